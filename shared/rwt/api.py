@@ -1,0 +1,101 @@
+"""The two main calls: a signature from a graph, and a comparison from two."""
+
+from typing import Any
+
+import msgspec
+
+from rwt.backend import Backend, Progress
+from rwt.comparison import Comparison, compare_signatures, require_comparable
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse, take
+from rwt.signatures import Signature, is_signature_file, load_signature
+
+
+def signature(
+    graph: Any,
+    *,
+    threads: int | None = None,
+    backend: Backend | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Signature:
+    """Walk a graph, given as anything that `load_graph` takes.
+
+    The options are `method`, `iterations`, `runs`, `seed`, `threshold` and `quantile` (see
+    `rwt.options.WalkOptions`), and those of `load_graph`. `threads` defaults to all cores, and
+    never changes the result.
+
+    >>> signature([(0, 1), (1, 2)], method="paper", iterations=2).rates.tolist()
+    [[0.5, 1.0]]
+
+    The method is from Fang and Wang, "Efficient identifications of structural similarities for
+    graphs", doi:10.1007/s10878-012-9505-8.
+    """
+    read = take(ReadOptions, options)
+    walk = parse(WalkOptions, options)
+    return _walk(graph, read, walk, choose_backend(backend, threads), progress)
+
+
+def compare(
+    a: Any,
+    b: Any,
+    *,
+    threads: int | None = None,
+    backend: Backend | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Comparison:
+    """Compare two graphs, signatures or files of either.
+
+    The options are `alpha`, `size_filter` and those of `signature`. A graph that meets a
+    signature is walked as that signature was, unless options say otherwise.
+
+    >>> import networkx as nx
+    >>> compare(nx.star_graph(30), nx.path_graph(31)).similar
+    False
+    """
+    verdict = take(VerdictOptions, options)
+    read = take(ReadOptions, options)
+    sides = [stored_or_source(side) for side in (a, b)]
+    walk = options_to_meet([side for side in sides if isinstance(side, Signature)], options)
+    first, second = (
+        side
+        if isinstance(side, Signature)
+        else _walk(side, read, walk, choose_backend(backend, threads), progress)
+        for side in sides
+    )
+    return compare_signatures(first, second, verdict)
+
+
+def stored_or_source(source: Any) -> Any:
+    """The signature that `source` names if it names one, or else `source` itself."""
+    return load_signature(source) if is_signature_file(source) else source
+
+
+def options_to_meet(stored: list[Signature], given: dict[str, Any]) -> WalkOptions:
+    """The options for graphs that will be compared with these signatures."""
+    if not stored:
+        return parse(WalkOptions, given)
+    inherited = msgspec.structs.asdict(stored[0].options)
+    if given.get("method", inherited["method"]) != inherited["method"]:
+        inherited = {}
+    walk = parse(WalkOptions, inherited | given)
+    for other in stored:
+        require_comparable(other.options, walk)
+    return walk
+
+
+def choose_backend(backend: Backend | None, threads: int | None) -> Backend:
+    """`backend`, or else this process."""
+    if backend is not None:
+        return backend
+    from rwt.local import LocalBackend  # loads Numba, which stored signatures don't need
+
+    return LocalBackend(threads)
+
+
+def _walk(
+    source: Any, read: ReadOptions, walk: WalkOptions, backend: Backend, progress: Progress | None
+) -> Signature:
+    from rwt.readers import load_graph
+
+    return backend.signature(load_graph(source, **msgspec.structs.asdict(read)), walk, progress)

@@ -1,0 +1,23 @@
+"""Where signatures get computed: in this process, or on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
+
+from rwt.graph import Graph
+from rwt.options import WalkOptions
+from rwt.signatures import Signature
+
+Progress = Callable[[int, int], None]
+"""Called with the steps done and the steps in all."""
+
+
+class Backend(Protocol):
+    """Every backend gives the same signature, bit for bit."""
+
+    def signature(
+        self, graph: Graph, options: WalkOptions, progress: Progress | None = None
+    ) -> Signature:
+        """One graph's signature."""
+
+    def signatures(self, graphs: Iterable[Graph], options: WalkOptions) -> Iterator[Signature]:
+        """The graphs' signatures, in order. Only a bounded number of graphs is held at once."""

@@ -1,0 +1,35 @@
+"""Every error that rwt raises on purpose. Each message is one sentence for the user."""
+
+
+class RwtError(Exception):
+    """The root of the tree."""
+
+
+class OptionError(RwtError, ValueError):
+    """An option is unknown, out of range or at odds with another."""
+
+
+class InputError(RwtError, ValueError):
+    """A graph, a signature or a collection can't be read."""
+
+
+class MismatchError(RwtError, ValueError):
+    """Two signatures were made in ways that can't be compared."""
+
+
+class OutputError(RwtError):
+    """A result can't be written."""
+
+
+class MissingExtraError(RwtError, ImportError):
+    """A feature needs an optional package."""
+
+    def __init__(self, package: str, extra: str) -> None:
+        super().__init__(
+            f"This needs {package}: run `pip install {package}`, "
+            f"or install rwt-similarity with its [{extra}] extra."
+        )
+
+
+class ServiceError(RwtError):
+    """The cluster can't be reached, or didn't finish a job."""
