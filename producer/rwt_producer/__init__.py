@@ -1,0 +1,1 @@
+"""Submitting work to an rwt cluster, and the command line."""

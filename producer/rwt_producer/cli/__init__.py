@@ -1,0 +1,79 @@
+"""The `rwt` command."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import rwt
+from rwt_producer.cli.output import ExitCode, NoticeHandler, notice
+from rwt_producer.cli.parameters import expand_option_groups
+
+# Each command is the function of that name in its module, which is imported only when needed.
+COMMANDS = {
+    "Graphs": {
+        "info": "reading",
+        "convert": "reading",
+        "signature": "comparing",
+        "compare": "comparing",
+    },
+    "Many graphs": {
+        "index": "collections",
+        "search": "collections",
+        "matrix": "collections",
+        "cluster": "collections",
+        "changes": "series",
+        "plot": "pictures",
+        "paper": "pictures",
+    },
+    "Queue service": {
+        "up": "deployment",
+        "worker": "deployment",
+        "doctor": "deployment",
+        "submit": "jobs",
+        "status": "jobs",
+        "wait": "jobs",
+        "cancel": "jobs",
+    },
+}
+
+
+def main() -> None:
+    """Run a command, and turn an expected failure into one sentence and an exit code."""
+    logger = logging.getLogger("rwt")
+    logger.addHandler(NoticeHandler())
+    logger.setLevel(logging.INFO)
+    try:
+        _app(sys.argv[1] if sys.argv[1:] else None)()
+    except rwt.RwtError as error:
+        notice(f"error: {error}")
+        sys.exit(ExitCode.SERVICE if isinstance(error, rwt.ServiceError) else ExitCode.BAD_INPUT)
+    except MemoryError:
+        notice("error: This machine hasn't the memory for that.")
+        sys.exit(ExitCode.BAD_INPUT)
+
+
+def _app(first_argument: str | None) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    commands = [(panel, *entry) for panel, group in COMMANDS.items() for entry in group.items()]
+    for panel, name, module in [c for c in commands if c[1] == first_argument] or commands:
+        function = getattr(import_module(f"{__name__}.{module}"), name)
+        app.command(name, rich_help_panel=panel)(expand_option_groups(function))
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"rwt {rwt.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tell how alike graphs are in structure, in linear time."""

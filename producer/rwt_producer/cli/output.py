@@ -1,0 +1,104 @@
+"""Results go to stdout; progress and notices go to stderr. Users' text stays text in both."""
+
+import csv
+import json
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any, Protocol
+
+
+class ExitCode(IntEnum):
+    NOT_SIMILAR = 1
+    BAD_INPUT = 2
+    SERVICE = 3
+    SOME_FAILED = 4
+
+
+class ShowProgress(Protocol):
+    def __call__(self, done: int, total: int | None, /) -> None: ...
+
+
+def notice(message: str) -> None:
+    print(f"rwt: {_printable(message)}", file=sys.stderr)
+
+
+class NoticeHandler(logging.Handler):
+    """Shows what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage())
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_fields(fields: Mapping[str, Any]) -> None:
+    """One record, a field a line."""
+    print_table(None, [(name.replace("_", " "), _cell(value)) for name, value in fields.items()])
+
+
+def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
+    """Aligned columns, with numbers to the right. No cell is ever cut short."""
+    from rich.cells import cell_len
+
+    body = list(rows)
+    numeric = [type(value) in (int, float) for value in body[0]] if body else []
+    lines = [[_cell(value) for value in row] for row in ([header] if header else []) + body]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [
+            gap + cell if numeric and numeric[column] else cell + gap
+            for column, (cell, gap) in enumerate(zip(line, gaps, strict=True))
+        ]
+        print("  ".join(cells).rstrip())
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_not_a_formula, header))
+    writer.writerows(map(_not_a_formula, row) for row in rows)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[ShowProgress]:
+    """A bar with the time left, when stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(_printable(description)), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_cell, value)) or "-"
+    return _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    """Control characters are spelled out, so that a name can't drive the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _not_a_formula(value: Any) -> Any:
+    """Spreadsheets take a leading apostrophe to mean text."""
+    starts_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if starts_formula else value

@@ -1,0 +1,118 @@
+"""Command-line parameters, made from the option groups that the library declares."""
+
+import csv
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+
+import msgspec
+import typer
+from msgspec import Meta
+
+from rwt.errors import OptionError
+from rwt.options import Options, parse
+
+if TYPE_CHECKING:
+    from rwt.backend import Backend
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+REDIS_VARIABLE = "RWT_REDIS_URL"
+
+Given = dict[str, Any]
+"""The options of a group that the user typed; declare one as `Annotated[Given, WalkOptions]`."""
+
+
+class PlaceOptions(Options, frozen=True):
+    """Where the work runs."""
+
+    threads: Annotated[
+        Annotated[int, Meta(ge=1)] | None, Meta(description="Threads to use (all cores).")
+    ] = None
+    redis: Annotated[
+        str | None,
+        Meta(description="Run on the cluster at this Redis URL.", extra={"envvar": REDIS_VARIABLE}),
+    ] = None
+    shards: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="Shards to cut a graph into, on a cluster (as its size needs)."),
+    ] = None
+
+
+def backend_for(given: Given) -> "Backend":
+    """The backend that a command's `PlaceOptions` ask for."""
+    place = parse(PlaceOptions, given)
+    if place.redis:
+        from rwt_producer.backend import ClusterBackend
+
+        return ClusterBackend(place.redis, place.shards)
+    if place.shards:
+        raise OptionError("--shards goes with --redis.")
+    from rwt.local import LocalBackend
+
+    return LocalBackend(place.threads)
+
+
+def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show each `Annotated[Given, Group]` parameter as the group's own options."""
+    groups: dict[str, type[Options]] = {}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        group = (get_args(parameter.annotation) or [None])[-1]
+        if isinstance(group, type) and issubclass(group, Options):
+            groups[parameter.name] = group
+            parameters += [_option(field, group) for field in msgspec.structs.fields(group)]
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            typed = {field: values.pop(field) for field in group.__struct_fields__}
+            values[name] = {field: value for field, value in typed.items() if value is not None}
+        command(**values)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.Parameter:
+    declared, meta = get_args(field.type)
+    kind: Any = msgspec.inspect.type_info(declared)
+    if isinstance(kind, msgspec.inspect.UnionType):
+        kind = kind.types[0]
+    extra = dict(meta.extra or {})
+    python_type: Any = _SCALARS.get(type(kind), str)
+    if isinstance(kind, msgspec.inspect.LiteralType):
+        python_type = Literal[kind.values]
+    elif isinstance(kind, msgspec.inspect.TupleType):
+        extra |= {"callback": _split_pair, "metavar": "A,B"}
+    option = typer.Option(
+        help=meta.description,
+        show_default=field.default is not None and str(field.default).lower(),
+        rich_help_panel=group.__name__.replace("Options", " options"),
+        **extra,
+    )
+    # None stands for "not typed", so that a stored signature's options can take effect.
+    return inspect.Parameter(
+        field.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[python_type | None, option],
+    )
+
+
+def _split_pair(text: str | None) -> list[str | int] | None:
+    if text is None:
+        return None
+    parts = [part.strip() for part in next(csv.reader([text], skipinitialspace=True))]
+    return [int(part) if part.isdecimal() else part for part in parts]
+
+
+_SCALARS = {
+    msgspec.inspect.BoolType: bool,
+    msgspec.inspect.IntType: int,
+    msgspec.inspect.FloatType: float,
+}

@@ -1,0 +1,1 @@
+"""The walk: one kernel, and the ways to run it on threads and on shards."""

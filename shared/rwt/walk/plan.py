@@ -1,0 +1,64 @@
+"""What is settled about a walk before it starts."""
+
+import math
+
+import msgspec
+
+from rwt.graph import Graph
+from rwt.methods import PAPER_QUANTILE, paper_threshold, profile_thresholds
+from rwt.options import MAX_RUN_ITERATIONS, WalkOptions
+
+WALKER_BUDGET = 2_000_000
+MAX_DEFAULT_RUNS = 8_192
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """All that a shard needs to know of the whole graph. It travels as JSON."""
+
+    options: WalkOptions
+    thresholds: tuple[float, ...]
+    """Ascending, one for each curve."""
+    runs: int
+    n_nodes: int
+    n_connected: int
+    n_edges: int
+
+    @property
+    def curves(self) -> int:
+        return len(self.thresholds)
+
+    @property
+    def steps(self) -> int:
+        """Step 0 only sends walkers off, and the last only settles them."""
+        return self.options.iterations + 1
+
+    @property
+    def walkers(self) -> int:
+        """Walkers that move in the first iteration, over all runs: the size of a step."""
+        return 2 * self.n_edges * self.runs
+
+
+def make_plan(graph: Graph, options: WalkOptions) -> Plan:
+    """Fix the thresholds and the number of runs for method `profile` or `paper`."""
+    if options.method == "paper":
+        thresholds, runs = (_paper_threshold(graph, options),), 1
+    else:
+        thresholds = tuple(profile_thresholds(graph.n_edges, graph.n_connected).tolist())
+        runs = math.ceil(WALKER_BUDGET / (2 * graph.n_edges)) if graph.n_edges else 1
+        runs = min(runs, MAX_DEFAULT_RUNS, MAX_RUN_ITERATIONS // options.iterations)
+    return Plan(
+        options=options,
+        thresholds=thresholds,
+        runs=options.runs or runs,
+        n_nodes=graph.n_nodes,
+        n_connected=graph.n_connected,
+        n_edges=graph.n_edges,
+    )
+
+
+def _paper_threshold(graph: Graph, options: WalkOptions) -> float:
+    if options.threshold is not None:
+        # Walkers are whole, and only the profile rounds at random.
+        return float(math.floor(options.threshold))
+    quantile = PAPER_QUANTILE if options.quantile is None else options.quantile
+    return float(paper_threshold(graph.degrees, quantile))
