@@ -1,0 +1,85 @@
+"""What all pictures share. No figure touches pyplot, so none leaks or opens a window."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rwt.errors import MissingExtraError, OptionError
+from rwt.files import StrPath, atomic_write
+
+try:
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
+except ImportError as error:
+    raise MissingExtraError("matplotlib", "plot") from error
+
+FORMATS = "png", "svg", "pdf"
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, RED, GREEN, PINK, ORANGE, SKY, BLACK = COLOURS = (
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222",
+)  # fmt: skip
+GREY = "#777777"
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""For any text that holds a user's name, where `$` must not start a formula."""
+MAX_LABEL = 40
+_DOTS_PER_INCH = 120
+
+
+class NotebookFigure(Figure):
+    """A bare Figure shows in a notebook only after pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        return _render(self, "png")
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure, sized in inches."""
+    return NotebookFigure(figsize=(width, height), layout="constrained", facecolor="white")
+
+
+def tidy(axes: Axes) -> None:
+    """A light frame and grid."""
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e8e8e8", linewidth=0.8)
+    axes.set_axisbelow(True)
+
+
+def label(name: object) -> str:
+    """A name on one line, with its middle left out if it is long."""
+    text = "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(name))
+    half = MAX_LABEL // 2
+    return text if len(text) <= MAX_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], **style: Any) -> None:
+    """A legend that shows the names as they are."""
+    # Names go in afterwards, since matplotlib drops any that starts with an underscore.
+    legend = figure.legend(handles, ["name"] * len(handles), frameon=False, **style)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=label(name), **AS_TEXT)
+
+
+def picture_format(path: StrPath) -> str:
+    """The format that a path's suffix asks for. Call it early, to refuse before long work."""
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in FORMATS:
+        raise OptionError(f"Can't draw {path}: a picture's name ends in .png, .svg or .pdf.")
+    return suffix
+
+
+def save_figure(figure: Figure, path: StrPath) -> None:
+    """Write PNG, SVG or PDF, as the suffix says, atomically."""
+    picture = _render(figure, picture_format(path))
+    with atomic_write(path) as file:
+        file.write(picture)
+
+
+def _render(figure: Figure, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        # The picture itself shows a box for a character that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
+        figure.savefig(buffer, format=suffix, dpi=_DOTS_PER_INCH)
+    return buffer.getvalue()
