@@ -1,0 +1,216 @@
+"""Named signatures that were computed once, to be searched, grouped and learnt from."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from rwt.analysis import scores, storage
+from rwt.analysis.building import Build, BuildReport, inherit_options
+from rwt.analysis.features import feature_matrix
+from rwt.analysis.groups import group_graphs
+from rwt.analysis.pace import BuildProgress
+from rwt.analysis.records import Table, require_same_options
+from rwt.analysis.results import Groups, Match, Matches, Neighbours, html_preview
+from rwt.analysis.sources import Sources, named_sources
+from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
+from rwt.backend import Backend, Progress
+from rwt.comparison import compare_signatures
+from rwt.errors import InputError, OptionError
+from rwt.files import StrPath
+from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
+from rwt.signatures import Signature
+
+
+class _Asked(Options, frozen=True):
+    top: Annotated[int, Meta(ge=1)] = 1
+    groups: Annotated[int, Meta(ge=1)] | None = None
+    cutoff: Annotated[float, Meta(ge=0)] | None = None
+
+
+class Collection(Mapping[str, Signature]):
+    """A mapping from names to signatures, all made with the same options.
+
+    Make one with `build` or `load`. Every array that it gives follows the order of `names`.
+
+    >>> import networkx as nx
+    >>> graphs = {"star": nx.star_graph(20), "path": nx.path_graph(21)}
+    >>> library = Collection.build(graphs, method="expected")
+    >>> [(match.name, match.similar) for match in library.search(nx.path_graph(22))]
+    [('path', True), ('star', False)]
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.report = BuildReport()
+        """What the last `build` or `add` did, and which graphs it had to leave out."""
+
+    @classmethod
+    def build(
+        cls,
+        graphs: Any,
+        path: StrPath | None = None,
+        *,
+        threads: int | None = None,
+        backend: Backend | None = None,
+        progress: BuildProgress | None = None,
+        **options: Any,
+    ) -> "Collection":
+        """Walk a folder, a glob, a TU folder, a graph6 file, a mapping or any iterable of graphs.
+
+        With `path`, results are saved there as they come. What it already holds is kept and not
+        walked again, so the same call resumes an interrupted build. A graph that can't be read
+        is logged and listed in `report.failed`. The options are those of `rwt.signature`.
+        """
+        read, sources = take(ReadOptions, options), named_sources(graphs)
+        table = None if path is None else storage.open_collection(path)
+        if table is None:
+            table = Table(inherit_options(sources.first_signature_options(), options))
+        else:
+            require_same_options(table.options, inherit_options(table.options, options), str(path))
+        collection = cls(table)
+        collection._take_in(sources, path, read, threads, backend, progress)
+        if not collection:
+            failure = next(iter(collection.report.failed.values()), None)
+            raise InputError(
+                f"No graph could be read: {failure}" if failure else "Found no graphs."
+            )
+        return collection
+
+    def add(
+        self,
+        graphs: Any,
+        *,
+        threads: int | None = None,
+        backend: Backend | None = None,
+        progress: BuildProgress | None = None,
+        **options: Any,
+    ) -> BuildReport:
+        """Take in the graphs that are new or changed, as `build` does. No file is written."""
+        read = take(ReadOptions, options)
+        require_same_options(self.options, inherit_options(self.options, options), "The collection")
+        self._take_in(named_sources(graphs), None, read, threads, backend, progress)
+        return self.report
+
+    def _take_in(
+        self,
+        sources: Sources,
+        path: StrPath | None,
+        read: ReadOptions,
+        threads: int | None,
+        backend: Backend | None,
+        progress: BuildProgress | None,
+    ) -> None:
+        build = Build(self._table, sources, path, read, progress)
+        self.report = build.report
+        build.run(partial(choose_backend, backend, threads))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Collection":
+        """Read what `save`, `build` or `rwt index` wrote."""
+        return cls(storage.read_collection(path))
+
+    def save(self, path: StrPath) -> None:
+        """Write it, all or nothing, in place of any collection that is there."""
+        storage.write_collection(path, self._table)
+
+    @property
+    def names(self) -> list[str]:
+        """In the order that the graphs were first added."""
+        return list(self)
+
+    @property
+    def options(self) -> WalkOptions:
+        return self._table.options
+
+    def search(
+        self,
+        query: Any,
+        top: int = 10,
+        *,
+        threads: int | None = None,
+        backend: Backend | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> Matches:
+        """The graphs nearest to a graph, a signature, a file of either, or one of `names`.
+
+        The options, and each match's score, noise and verdict, are those of `rwt.compare`.
+        """
+        top = parse(_Asked, {"top": top}).top
+        verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
+        if isinstance(query, str) and query in self and not os.path.isfile(query):  # noqa: PTH113
+            query = self[query]
+        query = stored_or_source(query)
+        stored = [self._table.signature(0)] + ([query] if isinstance(query, Signature) else [])
+        walk = options_to_meet(stored, options)
+        if not isinstance(query, Signature):
+            given = msgspec.structs.asdict(walk) | msgspec.structs.asdict(read)
+            query = signature(query, threads=threads, backend=backend, progress=progress, **given)
+        found = scores.scores_against(query, self._table.rates)
+        return Matches(
+            Match(
+                name=self._table.identities[index].name,
+                **asdict(compare_signatures(query, self._table.signature(index), verdict)),
+            )
+            for index in scores.lowest(found, top)
+        )
+
+    def matrix(self, *, threads: int | None = None) -> NDArray[np.float64]:
+        """The score of every pair, as a square array."""
+        return scores.score_matrix(self._table.rates, self.options.method, threads)
+
+    def neighbours(self, top: int = 10, *, threads: int | None = None) -> Neighbours:
+        """The `top` nearest others of every graph, exactly, without holding the whole matrix."""
+        from rwt.analysis.nearest import nearest_graphs
+
+        top = min(parse(_Asked, {"top": top}).top, len(self) - 1)
+        rates, method = self._table.rates, self.options.method
+        indices = nearest_graphs(rates, method, top, threads)
+        return Neighbours(self.names, indices, scores.scores_of_pairs(rates, indices, method))
+
+    def cluster(
+        self, groups: int | None = None, *, cutoff: float | None = None, threads: int | None = None
+    ) -> Groups:
+        """Group the graphs by average linkage, and name a representative of each group.
+
+        Give the number of `groups`, or the `cutoff`: the highest mean score at which two groups
+        join. With neither, the number of groups is the one that parts them most clearly.
+        """
+        asked = parse(_Asked, {"groups": groups, "cutoff": cutoff})
+        if groups is not None and cutoff is not None:
+            raise OptionError("Give groups or cutoff, not both.")
+        if (asked.groups or 0) > len(self):
+            raise OptionError(f"Can't make {groups} groups of {len(self)} graphs.")
+        rates, method = self._table.rates, self.options.method
+        return group_graphs(self.names, rates, method, asked.groups, asked.cutoff, threads)
+
+    def features(self, counts: bool = True) -> NDArray[np.float64]:
+        """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""
+        return feature_matrix(self._table.records, counts)
+
+    def __getitem__(self, name: str) -> Signature:
+        return self._table.signature(self._table.positions[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._table.positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table.positions)
+
+    def __len__(self) -> int:
+        return len(self._table.positions)
+
+    def __repr__(self) -> str:
+        return f"Collection(graphs={len(self)}, method={self.options.method!r})"
+
+    def _repr_html_(self) -> str:
+        rows = ((name, graph.n_nodes, graph.n_edges) for name, graph in self.items())
+        caption = f"{len(self):,} graphs, method {self.options.method}"
+        return html_preview(("name", "nodes", "edges"), rows, caption)

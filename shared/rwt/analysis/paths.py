@@ -1,0 +1,113 @@
+"""From the folders, globs and files that people give to a list of named files."""
+
+import fnmatch
+import glob
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rwt.analysis.storage import SUFFIX
+from rwt.errors import InputError
+from rwt.files import StrPath
+
+# What lies beside graphs in a folder, and is no graph. A file named outright is always read.
+_CLUTTER = re.compile(
+    "|".join(
+        fnmatch.translate(pattern)
+        for pattern in (
+            *("readme*", "licen[cs]e*", "*.md", "*.rst", "*.pdf", "*.html", "*.png", "*.svg"),
+            *("*.jpg", "*.py", "*.ipynb", "*.sh", f"*{SUFFIX}"),
+        )
+    ),
+    re.IGNORECASE,
+)
+_HIDDEN = re.compile(
+    r"(\..*|~\$.*|.*~|.*\.rwtc-journal|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini)\Z", re.DOTALL
+)
+
+
+class NamedPath(NamedTuple):
+    name: str
+    path: str
+    problem: InputError | None = None
+
+
+def natural_order(text: str) -> list[str | int]:
+    """A sort key that reads digits as numbers.
+
+    >>> sorted(["day10", "Day3", "day2"], key=natural_order)
+    ['day2', 'Day3', 'day10']
+    """
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def is_local(path: str) -> bool:
+    """Whether it is neither stdin nor a URI."""
+    return path != "-" and "://" not in path
+
+
+def named_paths(given: Sequence[StrPath]) -> list[NamedPath]:
+    """Every graph file or TU folder, named by its path below what they all have in common."""
+    found: list[tuple[str, InputError | None]] = []
+    roots = set()
+    for typed in map(os.fsdecode, given):
+        if not is_local(typed):
+            found.append((typed, None))
+            continue
+        for path in _matches(os.path.expanduser(typed)):  # noqa: PTH111 - Path's may raise
+            inside = list(_below(path, set()))
+            is_root = [place for place, _ in inside] != [path]
+            roots.add(os.path.normpath(Path(path).absolute() / ("." if is_root else "..")))
+            found += inside
+    common = os.path.commonpath(roots) if roots else ""
+    return [NamedPath(_name(path, common), path, problem) for path, problem in found]
+
+
+def _name(path: str, common: str) -> str:
+    name = Path(os.path.relpath(path, common)).as_posix() if is_local(path) else path
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _matches(pattern: str) -> list[str]:
+    """A pattern that matches nothing stays, to be reported as a missing file."""
+    if os.path.lexists(pattern):
+        return [pattern]
+    paths = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 - it may be absolute
+    # `**` yields folders as well as all that is in them.
+    parents = {str(Path(path).parent) for path in paths}
+    paths = [path for path in paths if str(Path(path)) not in parents and _wanted(path, pattern)]
+    return sorted(paths, key=natural_order) or [pattern]
+
+
+def _wanted(path: str, pattern: str = "*") -> bool:
+    name = Path(path).name
+    if _HIDDEN.match(name):
+        return False
+    if _CLUTTER.match(name) and not pattern.endswith(SUFFIX):
+        if not name.endswith(SUFFIX):
+            logging.getLogger("rwt").info("Skipping %s, which isn't named like a graph.", path)
+        return False
+    return True
+
+
+def _below(path: str, above: set[Path]) -> Iterator[tuple[str, InputError | None]]:
+    from rwt.readers import collection_members
+
+    folder = Path(path)
+    try:
+        if not path or not folder.is_dir() or collection_members(path) is not None:
+            yield path, None
+            return
+        children = sorted(sorted(map(str, folder.iterdir())), key=natural_order)
+    except OSError as error:
+        yield path, InputError(f"Can't read {path}: {error.strerror}.")
+    except InputError as error:
+        yield path, error
+    else:
+        if (real := folder.resolve()) not in above:  # a link may lead back up
+            for child in filter(_wanted, children):
+                yield from _below(child, above | {real})

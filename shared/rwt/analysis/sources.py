@@ -1,0 +1,151 @@
+"""Folders, globs, files of many graphs, mappings and iterables, as one stream of named graphs."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import rwt
+from rwt.analysis.paths import NamedPath, is_local, named_paths
+from rwt.analysis.storage import is_collection_file, read_collection
+from rwt.api import stored_or_source
+from rwt.errors import InputError
+from rwt.graph import Graph
+from rwt.options import WalkOptions
+from rwt.signatures import Signature
+
+_PATH = str, os.PathLike
+
+
+class Source(NamedTuple):
+    """One graph that hasn't been read yet."""
+
+    name: str
+    item: Any
+    """A signature, what `load_graph` takes, or the error that kept it from being listed."""
+    origin: str = ""
+    """The full path or URI, with the member's name if the file holds many graphs."""
+    numbered: bool = False
+    """It came with no name, and so is called by its position."""
+
+    def load(self, **read_options: Any) -> Graph | Signature:
+        """Read it, or raise `InputError`."""
+        item = stored_or_source(self.item)
+        if isinstance(item, InputError):
+            raise item
+        return item if isinstance(item, Signature) else rwt.load_graph(item, **read_options)
+
+
+class Sources(Iterator[Source]):
+    """What `named_sources` returns."""
+
+    total: int | None = None
+    """How many there are, if known. It grows when a file turns out to hold many graphs."""
+
+    def __init__(self, graphs: Any) -> None:
+        self._stream = self._expand(graphs)
+
+    def __next__(self) -> Source:
+        return next(self._stream)
+
+    def first_signature_options(self) -> WalkOptions | None:
+        """If the next source is a signature, its options. The source isn't used up."""
+        first = list(islice(self._stream, 1))
+        self._stream = chain(first, self._stream)
+        with suppress(InputError):
+            if first and isinstance(stored := stored_or_source(first[0].item), Signature):
+                return stored.options
+        return None
+
+    def _expand(self, graphs: Any) -> Iterator[Source]:
+        if isinstance(graphs, _PATH) or _is_one_graph(graphs):
+            graphs = [graphs]
+        if isinstance(graphs, Mapping):
+            self.total = len(graphs)
+            return (Source(str(name), item) for name, item in graphs.items())
+        if not isinstance(graphs, Iterable):
+            raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
+        self.total = len(graphs) if isinstance(graphs, Sized) else None
+        return self._from_items(iter(graphs))
+
+    def _from_items(self, items: Iterator[Any]) -> Iterator[Source]:
+        # Paths are named together, so those at the start are gathered first.
+        paths = []
+        for item in items:
+            if not isinstance(item, _PATH):
+                items = chain([item], items)
+                break
+            paths.append(item)
+        else:
+            self.total = len(paths)
+        yield from self._from_paths(paths)
+        for position, item in enumerate(items, len(paths)):
+            if isinstance(item, _PATH):
+                yield from self._from_paths([item])
+            elif isinstance(item, tuple) and len(item) == 2 and _is_name(item[0], item[1]):
+                yield Source(*item)
+            else:
+                yield Source(str(position), item, "", True)
+
+    def _from_paths(self, paths: list[Any]) -> Iterator[Source]:
+        files = named_paths(paths)
+        self._count(len(files) - len(paths))
+        for file in files:
+            sources = _in_file(file, alone=len(files) == 1)
+            self._count(len(sources) - 1)
+            yield from sources
+
+    def _count(self, more: int) -> None:
+        if self.total is not None:
+            self.total += more
+
+
+def named_sources(graphs: Any) -> Sources:
+    """List the graphs in a folder, glob, TU folder, graph6 file, collection, mapping or iterable.
+
+    Folders and globs come in natural order (day2 before day10); all else keeps its order. An
+    iterable may hold graphs, signatures, paths of any of the above, and (name, graph) pairs.
+
+    >>> [source.name for source in named_sources([[(0, 1)], ("path", [(0, 1), (1, 2)])])]
+    ['0', 'path']
+    """
+    return Sources(graphs)
+
+
+def _is_one_graph(value: Any) -> bool:
+    """Some graphs are iterable too."""
+    is_table = getattr(value, "ndim", None) == 2
+    return isinstance(value, Graph | Signature) or is_table or hasattr(value, "is_directed")
+
+
+def _is_name(first: Any, second: Any) -> bool:
+    return isinstance(first, str) and not isinstance(second, int | float)
+
+
+def _in_file(file: NamedPath, alone: bool) -> list[Source]:
+    if not is_local(file.path):
+        return [Source(file.name, file.path, file.path)]
+    folder, last = os.path.split(os.path.abspath(file.path))  # noqa: PTH100 - keeps a link's name
+    origin = f"{os.path.realpath(folder)}/{last}"
+    if file.problem:
+        return [Source(file.name, file.problem, origin)]
+    sources, prefix = [], "" if alone else f"{file.name}/"
+    try:
+        members = _members(file.path)
+        if members is None:
+            return [Source(file.name, file.path, origin)]
+        for name, member in members:
+            sources.append(Source(prefix + name, member, f"{origin}/{name}"))
+    except InputError as error:
+        sources.append(Source(file.name, error, origin))
+    return sources
+
+
+def _members(path: str) -> Iterable[tuple[str, Graph | Signature]] | None:
+    if is_collection_file(path):
+        table = read_collection(path)
+        return [(name, table.signature(place)) for name, place in table.positions.items()]
+    from rwt.readers import collection_members
+
+    return collection_members(path)

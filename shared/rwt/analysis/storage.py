@@ -1,0 +1,181 @@
+"""The collection file: an SQLite database, whose transactions outlast a crash or a rival writer."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from rwt.analysis.records import Identity, Records, Table, record_type
+from rwt.errors import InputError, MismatchError, OutputError
+from rwt.files import StrPath
+from rwt.methods import METHODS
+from rwt.options import WalkOptions
+from rwt.signatures import require_version
+
+SUFFIX = ".rwtc"
+FORMAT_VERSION = 1
+_APPLICATION_ID = b"RWTC"
+_APPLICATION_ID_AT = 68  # its place in SQLite's header
+_LOCK_WAIT_SECONDS = 60
+_SCHEMA = (
+    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "CREATE TABLE parameters (options TEXT NOT NULL, method_version INTEGER NOT NULL)",
+    """CREATE TABLE graphs (
+        position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, origin BLOB NOT NULL,
+        fingerprint BLOB NOT NULL, record BLOB NOT NULL, checksum INTEGER NOT NULL)""",
+)
+_INSERT = "INSERT INTO graphs (name, origin, fingerprint, record, checksum) VALUES (?1,?2,?3,?4,?5)"
+# A row gives way only if it is as this writer last saw it (?6), or already what it would write.
+_UPSERT = f"""{_INSERT} ON CONFLICT (name) DO UPDATE
+    SET origin = ?2, fingerprint = ?3, record = ?4, checksum = ?5 WHERE fingerprint IN (?3, ?6)"""
+
+
+def is_collection_file(source: object) -> bool:
+    """Whether `source` names a saved collection, whatever its suffix."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    path = os.path.expanduser(source)  # noqa: PTH111 - Path's refuses a name like "~draft"
+    try:
+        if not Path(path).is_file():  # a look would consume a pipe
+            return False
+        with Path(path).open("rb") as file:
+            head = file.read(_APPLICATION_ID_AT + len(_APPLICATION_ID))
+    except (OSError, ValueError):
+        return False
+    return head.startswith(b"SQLite") and head[_APPLICATION_ID_AT:] == _APPLICATION_ID
+
+
+def read_collection(path: StrPath) -> Table:
+    """Check a whole file, and give its graphs in order."""
+    if not _place(path).exists():
+        raise InputError(f"Can't read {path}: No such file or directory.")
+    table = _read(path)
+    if table is None or not table.identities:
+        raise InputError(f"{path} is empty.")
+    return table
+
+
+def open_collection(path: StrPath) -> Table | None:
+    """What a build will add to; None if the file is missing or empty."""
+    place = _place(path)
+    if not (place.parent.is_dir() and os.access(place.parent, os.W_OK)):
+        raise OutputError(f"Can't write {path}: its folder is missing or read-only.")
+    return _read(path) if place.exists() else None
+
+
+def _read(path: StrPath) -> Table | None:
+    try:
+        with _transaction(path, "rw", "DEFERRED") as database:
+            options = _stored_options(database, path)
+            if options is None:
+                return None
+            identities, data, layout = [], bytearray(), record_type(options)
+            for name, origin, fingerprint, record, checksum in database.execute(
+                "SELECT name, origin, fingerprint, record, checksum FROM graphs ORDER BY position"
+            ):
+                if len(record) != layout.itemsize or checksum != _checksum(name, record):
+                    raise InputError(f"{path} is damaged: {name!r} fails its checksum.")
+                identities.append(Identity(name, origin, fingerprint))
+                data += record
+    except sqlite3.Error as error:
+        raise InputError(f"Can't read {path} as an rwt collection: {error}.") from None
+    except (TypeError, AttributeError, UnicodeError):
+        raise InputError(f"{path} is damaged: a value has the wrong type.") from None
+    table = Table(options)
+    table.put(identities, np.frombuffer(data, layout))
+    return table
+
+
+def write_collection(path: StrPath, table: Table) -> None:
+    """Make `path` hold just these graphs. Only a collection is ever overwritten."""
+    with _writing(path, table.options) as database:
+        database.execute("DELETE FROM graphs")
+        database.execute("DELETE FROM parameters")
+        _write_parameters(database, table.options)
+        database.executemany(_INSERT, _rows(table.identities, table.records))
+
+
+def update_collection(
+    path: StrPath, table: Table, identities: Sequence[Identity], records: Records
+) -> None:
+    """Write, all or none, graphs that are about to be put in `table`."""
+    places = (table.positions.get(identity.name) for identity in identities)
+    replaced = (None if at is None else table.identities[at].fingerprint for at in places)
+    with _writing(path, table.options) as database:
+        if _stored_options(database, path) != table.options:
+            raise MismatchError(f"Another process has written {path} with other options.")
+        rows = ((*row, old) for row, old in zip(_rows(identities, records), replaced, strict=True))
+        if database.executemany(_UPSERT, rows).rowcount != len(identities):
+            raise OutputError(f"Another process gave {path} graphs of the same names; run again.")
+
+
+@contextmanager
+def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection]:
+    try:
+        with _transaction(path, "rwc", "IMMEDIATE") as database:
+            if _stored_options(database, path) is None:
+                for statement in _SCHEMA:
+                    database.execute(statement)
+                _write_parameters(database, options)
+            yield database
+    except sqlite3.Error as error:
+        raise OutputError(f"Can't write {path}: {error}.") from None
+
+
+@contextmanager
+def _transaction(path: StrPath, mode: str, locking: str) -> Iterator[sqlite3.Connection]:
+    place = _place(path)
+    # SQLite would take a one-byte file for an empty database, and overwrite it.
+    if place.exists() and (not place.is_file() or place.stat().st_size == 1):
+        raise InputError(f"{path} is not an rwt collection.")
+    uri = f"{place.as_uri()}?mode={mode}"
+    connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
+    with closing(connection) as database, database:
+        database.execute(f"BEGIN {locking}")
+        yield database
+
+
+def _stored_options(database: sqlite3.Connection, path: StrPath) -> WalkOptions | None:
+    """None if nothing was ever written."""
+    application, version, changes = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("application_id", "user_version", "schema_version")
+    )
+    if not (application or changes):
+        return None
+    if application != int.from_bytes(_APPLICATION_ID):
+        raise InputError(f"{path} is not an rwt collection.")
+    require_version(str(path), "format version", version, FORMAT_VERSION)
+    try:
+        [(text, method_version)] = database.execute("SELECT * FROM parameters")
+        options = msgspec.json.decode(text, type=WalkOptions)
+    except (ValueError, msgspec.DecodeError) as error:
+        raise InputError(f"{path} has damaged parameters: {error}.") from None
+    known = METHODS[options.method].version
+    require_version(str(path), f"{options.method} version", method_version, known)
+    return options
+
+
+def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> None:
+    row = msgspec.json.encode(options).decode(), METHODS[options.method].version
+    database.execute("INSERT INTO parameters VALUES (?, ?)", row)
+
+
+def _rows(identities: Sequence[Identity], records: Records) -> Iterator[tuple[object, ...]]:
+    for identity, record in zip(identities, records.view(f"V{records.itemsize}"), strict=True):
+        data = record.item()
+        yield *identity, data, _checksum(identity.name, data)
+
+
+def _checksum(name: str, record: bytes) -> int:
+    return zlib.crc32(record, zlib.crc32(name.encode()))
+
+
+def _place(path: StrPath) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
