@@ -1,0 +1,1 @@
+"""The Celery workers of an rwt cluster. Start one with `rwt worker`."""

@@ -1,0 +1,139 @@
+"""`rwt submit`, `status`, `wait` and `cancel`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rwt.errors import OptionError
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions
+from rwt_producer.cli.comparing import print_comparison, print_signature
+from rwt_producer.cli.output import (
+    ExitCode,
+    notice,
+    print_fields,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson, Given
+
+if TYPE_CHECKING:
+    from rwt.service.records import Status
+    from rwt_producer.client import Client
+    from rwt_producer.job import Entry
+
+Redis = Annotated[str | None, typer.Option(envvar=REDIS_VARIABLE, help="The cluster's Redis URL.")]
+JobId = Annotated[str, typer.Argument(help="As `rwt submit` printed it, or a Celery task id.")]
+
+
+def submit(
+    *,
+    graphs: Annotated[
+        list[str],
+        typer.Argument(help="One graph for its signature, or two to compare: files or URIs."),
+    ],
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Get the signatures of any number of graphs.")
+    ] = False,
+    idempotency_key: Annotated[
+        str | None, typer.Option(help="The same key gives the same job.")
+    ] = None,
+    shards: Annotated[int | None, typer.Option(help="Shards to cut each graph into.")] = None,
+    redis: Redis = None,
+    as_json: AsJson = False,
+    verdict: Annotated[Given, VerdictOptions],
+    walk: Annotated[Given, WalkOptions],
+    read: Annotated[Given, ReadOptions],
+) -> None:
+    """Start a job on a cluster, and print its id."""
+    if not batch and len(graphs) > 2:
+        raise OptionError("Give one graph or two, or add --batch.")
+    if verdict and (batch or len(graphs) == 1):
+        raise OptionError("--alpha and --size-filter go with two graphs to compare.")
+    options = verdict | walk | read | {"shards": shards, "idempotency_key": idempotency_key}
+    client = _client(redis)
+    if batch:
+        job = client.batch(graphs, **options).id
+    elif len(graphs) == 2:
+        job = client.compare(*graphs, **options).id
+    else:
+        job = client.submit(*graphs, **options).id
+    if not client.workers():
+        notice("No worker is alive; the job waits for one.")
+    if as_json:
+        print_json(client.status(job).to_dict())
+    else:
+        print(job)
+
+
+def status(*, job: JobId, redis: Redis = None, as_json: AsJson = False) -> None:
+    """Show where a job stands."""
+    _print_status(_client(redis).status(job), as_json)
+
+
+def wait(
+    *,
+    job: JobId,
+    timeout: Annotated[
+        float | None, typer.Option(min=0, help="Give up after these seconds.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save the result here, as JSON.")
+    ] = None,
+    redis: Redis = None,
+    as_json: AsJson = False,
+) -> None:
+    """Wait for a job, and print its result."""
+    import msgspec
+
+    from rwt.comparison import Comparison
+    from rwt.files import atomic_write
+    from rwt.signatures import Signature
+
+    with progress_bar("Waiting") as progress:
+        result = _client(redis).job(job).result(timeout, progress)
+    single = isinstance(result, Signature | Comparison)
+    record = result.to_dict() if single else {"graphs": [entry.to_dict() for entry in result]}
+    if output:
+        with atomic_write(output) as file:
+            file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    if as_json:
+        print_json(record)
+    elif isinstance(result, Signature):
+        print_signature(result, as_json)
+    elif isinstance(result, Comparison):
+        print_comparison(result, as_json)
+    else:
+        print_table(["graph", "nodes", "edges", "error"], map(_row, result))
+    if not single and any(entry.error for entry in result):
+        raise typer.Exit(ExitCode.SOME_FAILED)
+
+
+def cancel(*, job: JobId, redis: Redis = None, as_json: AsJson = False) -> None:
+    """Stop a job and free its memory."""
+    _print_status(_client(redis).cancel(job), as_json)
+
+
+def _client(redis: str | None) -> "Client":
+    from rwt_producer.client import Client
+
+    return Client(redis)
+
+
+def _row(entry: "Entry") -> tuple[str, int | None, int | None, str | None]:
+    if entry.signature is None:
+        return entry.name, None, None, entry.error
+    return entry.name, entry.signature.n_nodes, entry.signature.n_edges, None
+
+
+def _print_status(found: "Status", as_json: bool) -> None:
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        fields = {"id": found.id, "state": found.state, "task": found.task, "phase": found.phase}
+        fields |= {"progress": found.summary() if found.units else None, "error": found.error}
+        print_fields({name: value for name, value in fields.items() if value})
+    if found.state == "unknown":
+        notice(f"error: Redis doesn't know job {found.id}: the id is wrong, or it has expired.")
+        raise typer.Exit(ExitCode.BAD_INPUT)

@@ -1,0 +1,1 @@
+"""What producer and workers share: settings, job messages and the state kept in Redis."""

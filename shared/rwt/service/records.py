@@ -1,0 +1,145 @@
+"""What is written down about a job, its parts and the workers."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+
+import rwt
+from rwt.options import VerdictOptions, WalkOptions
+from rwt.walk.plan import Plan
+
+QUEUE = "rwt"
+"""Where other apps send their tasks."""
+QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE = "rwt.quick", "rwt.bulk", "rwt.host."
+LOAD, FINISH = "load", "finish"
+
+
+def release(version: str | None = None) -> str:
+    """Major and minor version. Only processes of one release can share a job."""
+    return ".".join((version or rwt.__version__).split(".")[:2])
+
+
+class State(StrEnum):
+    UNKNOWN = "unknown"
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    """Where a job stands."""
+
+    id: str
+    state: State = State.UNKNOWN
+    task: str | None = None
+    phase: Literal["load", "walk", "finish"] | None = None
+    iteration: int = 0
+    """Of the sharded graph that moved last; 0 only sends the walkers off."""
+    iterations: int = 0
+    shards_done: int = 0
+    """In that iteration."""
+    shards: int = 0
+    units_done: int = 0
+    units: int = 0
+    """Shard tasks and packs of small graphs, over the whole job."""
+    error: str | None = None
+    error_type: str | None = None
+
+    @property
+    def over(self) -> bool:
+        """Whether the job has ended, one way or another."""
+        return self.state in (State.SUCCEEDED, State.FAILED, State.CANCELLED)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form."""
+        return dict(msgspec.to_builtins(self))
+
+    def summary(self) -> str:
+        """The progress in a few words."""
+        done = f"{self.units_done} of {self.units} tasks done"
+        if not self.shards:
+            return done
+        shards = f"{self.shards_done} of {self.shards} shards"
+        return f"iteration {self.iteration} of {self.iterations}, {shards}; {done}"
+
+    def exception(self) -> rwt.RwtError:
+        """Why a job that failed or was cancelled has no result."""
+        kinds = rwt.InputError, rwt.OptionError, rwt.MismatchError
+        kind = next((k for k in kinds if k.__name__ == self.error_type), rwt.ServiceError)
+        return kind(self.error)
+
+
+class Pack(msgspec.Struct, frozen=True, tag=True):
+    """Whole graphs that one task walks."""
+
+    blob: str
+    options: WalkOptions
+    positions: list[int]
+    """Where each graph stands in the job."""
+
+    @property
+    def signatures_blob(self) -> str:
+        return f"{self.blob}.signatures"
+
+
+class Split(msgspec.Struct, frozen=True, tag=True):
+    """A graph that is walked in shards, a step at a time."""
+
+    blob: str
+    plan: Plan
+    position: int
+    bounds: list[int]
+    servers: int
+    """How many data servers the producer spread it over."""
+
+    @property
+    def shards(self) -> int:
+        return len(self.bounds) - 1
+
+    def edges_blob(self, shard: int) -> str:
+        return f"{self.blob}.edges.{shard}"
+
+    def arrivals_blob(self, step: int, sender: int, receiver: int) -> str:
+        return f"{self.blob}.arrivals.{step}.{sender}.{receiver}"
+
+    def tally_blob(self, step: int, shard: int) -> str:
+        return f"{self.blob}.tally.{step}.{shard}"
+
+
+Part = Pack | Split
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    """All that the coordinator needs to put a job's result together."""
+
+    verdict: VerdictOptions
+    names: list[str] = []
+    parts: list[Part] = []
+    stored: dict[int, dict[str, Any]] = {}
+    """Signatures that came with the request, by position."""
+    errors: dict[int, str] = {}
+    """Why a graph of a batch couldn't be read, by position."""
+
+
+class Caller(msgspec.Struct, frozen=True):
+    """The job's own Celery message, less its arguments. It is sent again for the result."""
+
+    task: str
+    headers: str = "{}"
+    body: str = "[[], {}, {}]"
+    """The last item holds the caller's chain, chord and callbacks."""
+
+
+class WorkerInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """A worker's heartbeat."""
+
+    name: str
+    version: str
+    host: str
+    """Workers that share a shard cache are one host."""
+    slots: int
+    busy: int
+    data_servers: int

@@ -1,0 +1,64 @@
+"""The Celery app, for workers and for Flower (`celery -A rwt_workers.app flower`)."""
+
+import os
+import ssl
+from typing import Any
+from urllib.parse import quote
+
+from celery import Celery
+
+from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
+from rwt.service.messages import BATCH, COMPARE, SIGNATURE
+from rwt.service.records import QUEUE
+from rwt.service.settings import Settings
+
+
+def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
+    """Each password stands where Celery hides it from logs and from Flower."""
+    user, password = (quote(text or "", safe="") for text in (address.username, address.password))
+    tls = address.tls
+    if tls:
+        tls["ssl_cert_reqs"] = ssl.VerifyMode[f"CERT_{tls['ssl_cert_reqs'].upper()}"]
+    timeouts = {"socket_timeout": REPLY_SECONDS, "socket_connect_timeout": CONNECT_SECONDS}
+    return {
+        "broker_url": ";".join(address.urls(f"{user}:{password}@" if user or password else "")),
+        "broker_use_ssl": tls,
+        "broker_transport_options": address.sentinel
+        | timeouts
+        | {
+            # Tasks are acknowledged as they start, so this only brings back a message whose
+            # worker died in the moment of taking it.
+            "visibility_timeout": settings.lease_seconds,
+            "unacked_restore_interval": settings.tick_seconds / 5,
+            "unacked_mutex_expire": max(round(settings.lease_seconds), 1),
+        },
+        "result_backend": str(address),
+        "result_backend_transport_options": address.sentinel,
+        "redis_username": address.username,
+        "redis_password": address.password,
+        "redis_backend_use_ssl": tls,
+    } | {f"redis_{name}": seconds for name, seconds in timeouts.items()}
+
+
+# Celery would put another app's variables before our configuration.
+for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
+    os.environ.pop(f"CELERY_{_name}", None)
+
+settings = Settings.from_environment()
+app = Celery("rwt", include=["rwt_workers.tasks", "rwt_workers.consumer"])
+app.conf.update(
+    _redis_config(Address.parse(settings.redis_url), settings),
+    accept_content=["json"],
+    broker_channel_error_retry=True,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    result_backend_always_retry=True,
+    result_expires=max(round(settings.result_ttl_seconds), 1),
+    # Other tasks in a caller's chain keep Celery's default queue, which we don't read.
+    task_routes={name: {"queue": QUEUE} for name in (SIGNATURE, COMPARE, BATCH)},
+    worker_consumer="rwt_workers.consumer:Consumer",
+    worker_disable_prefetch=True,
+    worker_enable_prefetch_count_reduction=False,
+    worker_prefetch_multiplier=1,
+    worker_send_task_events=True,
+)

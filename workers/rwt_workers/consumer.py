@@ -1,0 +1,105 @@
+"""The worker's main process: it takes messages, survives bad ones and keeps the heartbeat."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from billiard.exceptions import WorkerLostError
+from celery import signals
+from celery.worker import consumer, request
+
+from rwt.errors import InputError
+from rwt.local import LocalBackend
+from rwt.options import WalkOptions
+from rwt.readers import load_graph
+from rwt.service.records import BULK_QUEUE, HOST_QUEUE, QUEUE, QUICK_QUEUE
+from rwt.service.store import Store
+from rwt.walk.exchange import step_shard
+from rwt.walk.plan import make_plan
+from rwt.walk.shards import cut_shard
+from rwt_workers import intake
+from rwt_workers.app import app, settings
+from rwt_workers.heartbeat import Heartbeat
+from rwt_workers.process import shard_cache, store
+
+logger = logging.getLogger(__name__)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class JobRequest(request.Request):  # type: ignore[misc]
+    """A job's own task, as the main process sees it."""
+
+    def on_failure(self, exc_info: Any, *args: Any, **kwargs: Any) -> Any:
+        """The death of a pool process is no outcome: the sweeper sends the unit again."""
+        if issubclass(exc_info.type, WorkerLostError):
+            request.task_ready(self)
+            return self.acknowledge()
+        return super().on_failure(exc_info, *args, **kwargs)
+
+
+class Consumer(consumer.Consumer):  # type: ignore[misc]
+    """Celery's own stops the worker at a malformed message, or leaves its sender waiting."""
+
+    def create_task_handler(self, *args: Any) -> Callable[[Any], None]:
+        handle = super().create_task_handler(*args)
+        handlers = self.task_consumer.channel.handlers
+        read = handlers["BRPOP"]
+
+        def read_safely() -> Any:
+            try:
+                return read()
+            except _MALFORMED as error:
+                logger.error("Dropped something that isn't a Celery message: %r", type(error))
+                return None
+
+        def handle_safely(message: Any) -> None:
+            try:
+                handle(message)
+            except _MALFORMED as error:
+                self.on_decode_error(message, error)
+
+        handlers["BRPOP"] = read_safely
+        return handle_safely
+
+    def on_invalid_task(self, body: Any, message: Any, exc: Exception) -> None:
+        self.on_decode_error(message, exc)
+
+    def on_decode_error(self, message: Any, exc: Exception) -> None:
+        message.ack()
+        error = InputError(f"The message is not a Celery task in JSON: {exc!r:.200}.")
+        job = message.headers.get("id") if isinstance(message.headers, dict) else None
+        logger.error("Job %s: %s", job, error)
+        if isinstance(job, str):
+            app.backend.mark_as_failure(job, error)
+            self.event_dispatcher.send("task-failed", uuid=job, exception=repr(error))
+
+
+@signals.task_received.connect  # type: ignore[untyped-decorator]
+def _record_before_the_ack(request: Any, **_: Any) -> None:
+    """From here on a job survives the death of this worker."""
+    if isinstance(request, JobRequest) and not request.eta:
+        context = request._context
+        if not intake.is_resent(context) and (
+            caller := intake.accept(store(), request.name, context)
+        ):
+            intake.known_jobs[request.id] = caller
+
+
+@signals.celeryd_after_setup.connect  # type: ignore[untyped-decorator]
+def _prepare(**_: Any) -> None:
+    """Choose the queues, and load the kernels once for all the processes that will be forked."""
+    for queue in (QUEUE, QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE + shard_cache().host):
+        app.amqp.queues.select_add(queue)
+    app.amqp.queues.deselect([app.conf.task_default_queue])
+    graph, backend = load_graph([(0, 1), (1, 2)]), LocalBackend(threads=1)
+    for options in (WalkOptions(runs=2), WalkOptions(method="expected")):
+        list(backend.signatures([graph], options))
+    plan, shard = make_plan(graph, WalkOptions(runs=2)), cut_shard(graph, 0, 3)
+    step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)
+
+
+@signals.worker_ready.connect  # type: ignore[untyped-decorator]
+def _start_heartbeat(sender: Any, **_: Any) -> None:
+    heartbeat = Heartbeat(sender.controller, Store(settings, retries=1), shard_cache())
+    heartbeat.start()
+    signals.worker_shutdown.connect(lambda **_: heartbeat.stop(), weak=False)
