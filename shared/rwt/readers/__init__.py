@@ -1,63 +1,40 @@
-"""Graphs from files and from objects in memory."""
+"""Graphs from files and from objects in memory: right, or refused with the cause.
 
-import os
-import re
-from pathlib import Path
-from typing import Any, BinaryIO
+A file is unpacked (`archives`), its format is found (`formats`), and its reader gives `Edges`,
+numbered by sorted id (`ids`). One step (`edges.build_graph`) makes the graph of them.
+"""
 
-import numpy as np
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from rwt.errors import InputError
-from rwt.graph import Graph
-from rwt.options import ReadOptions, parse
+from rwt.readers.loading import Reading, load_graph, read_graph, read_stream
 
+if TYPE_CHECKING:
+    from rwt.readers.formats.binary import save_graph
+    from rwt.readers.members import collection_members, tu_labels
+    from rwt.readers.timed import read_timed_edges
 
-def load_graph(source: Any, **options: Any) -> Graph:
-    """Read a graph from a path, a networkx graph, a sparse matrix or pairs of ids."""
-    if isinstance(source, Graph):
-        return source
-    parse(ReadOptions, options)
-    if isinstance(source, str | os.PathLike):
-        try:
-            with Path(source).open("rb") as file:
-                return read_stream(file, str(source), **options)
-        except OSError as error:
-            raise InputError(f"Can't read {source}: {error.strerror}.") from error
-    if hasattr(source, "adj"):
-        return _from_ids([end for edge in source.edges() for end in edge], list(source))
-    if hasattr(source, "tocoo"):
-        return _build(np.column_stack(source.nonzero()), source.shape[0])
-    if isinstance(source, np.ndarray) and source.dtype.kind in "iu":
-        ids, numbers = np.unique(source, return_inverse=True)
-        return _build(numbers.reshape(-1, 2), len(ids))
-    return _from_ids([end for edge in source for end in edge], [])
+__all__ = [
+    "Reading",
+    "collection_members",
+    "load_graph",
+    "read_graph",
+    "read_stream",
+    "read_timed_edges",
+    "save_graph",
+    "tu_labels",
+]
 
-
-def read_stream(file: BinaryIO, name: str, **options: Any) -> Graph:
-    """Read a graph from an open file."""
-    lines = [line for line in file.read().decode().splitlines() if line[:1] not in "#%"]
-    rows = [re.split(r"[,\s]+", line.strip())[:2] for line in lines]
-    if not rows or any(len(row) < 2 for row in rows):
-        raise InputError(f"{name} is not an edge list.")
-    if rows[0][0].lower() in ("source", "from", "id_1"):
-        del rows[0]
-    return _from_ids([end for row in rows for end in row], [])
+# Loaded on first use, so that reading one small file doesn't wait for Arrow.
+_HOMES = {
+    "collection_members": "members",
+    "read_timed_edges": "timed",
+    "save_graph": "formats.binary",
+    "tu_labels": "members",
+}
 
 
-def _from_ids(ends: list[Any], nodes: list[Any]) -> Graph:
-    ids = sorted({str(node) for node in ends + nodes})
-    if all(re.fullmatch("0|-?[1-9][0-9]*", node) for node in ids):
-        ids.sort(key=int)
-    number = {node: place for place, node in enumerate(ids)}
-    return _build(np.array([number[str(end)] for end in ends], int).reshape(-1, 2), len(ids))
-
-
-def _build(pairs: Any, n_nodes: int) -> Graph:
-    first, second = pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int64).T
-    arcs = np.unique(np.concatenate([first << 32 | second, second << 32 | first]))
-    degrees = np.bincount(arcs >> 32, minlength=n_nodes).astype(np.int32)
-    offsets = np.concatenate([[0], np.cumsum(degrees[degrees > 0], dtype=np.int64)])
-    neighbours = (np.cumsum(degrees > 0) - 1)[arcs & 0xFFFFFFFF].astype(np.int32)
-    for array in (degrees, offsets, neighbours):
-        array.setflags(write=False)
-    return Graph(degrees, offsets, neighbours)
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,173 @@
+"""Opening a file through its compression, which its first bytes tell."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from rwt.options import ReadOptions
+from rwt.readers import source as sources
+from rwt.readers.machine import require_memory
+from rwt.readers.problems import Unreadable, damaged, listed, quoted
+from rwt.readers.source import Source
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
+COMPRESSIONS = {
+    "gzip": (rb"\x1f\x8b", "gzip"),
+    "bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", "bz2"),
+    "xz": (rb"\xfd7zXZ\x00", "lzma"),
+}
+ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+PACKED_SUFFIX = re.compile(r"(\.(gz|gzip|bz2|xz|zip))+$", re.IGNORECASE)
+MAX_LAYERS = 3
+# Real graphs shrink 3 to 30 times, and a matrix of mostly zeros about 1,000 times.
+MAX_EXPANSION = 2_000
+UNCHECKED_BYTES = 2**27
+
+_NOT_DATA = re.compile(
+    r"(^|/)(\.|__MACOSX/|readme|licen[cs]e|meta\.)|(/|\.md|\.html?|\.pdf)$", re.I
+)
+_TU_EDGES = re.compile(r"_A\.txt(\.gz|\.bz2|\.xz)?$")
+
+IsGraphName = Callable[[str], bool]
+
+
+@contextmanager
+def open_source(
+    file: BinaryIO, name: str, options: ReadOptions, is_graph_name: IsGraphName = bool
+) -> Iterator[Source]:
+    """`is_graph_name` picks the graph among a zip archive's files."""
+    packed_size = None
+    if file.seekable() and file.tell() == 0:
+        packed_size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+    pieces = _pieces(file)
+    source = Source(name, next(pieces, b""), pieces, options, file if packed_size else None)
+    packed = _Stream(source)
+    with ExitStack() as stack:
+        for layer in range(MAX_LAYERS):
+            kind = next((k for k, c in COMPRESSIONS.items() if re.match(c[0], source.start)), None)
+            stream = _Stream(source) if layer else packed
+            name, member = PACKED_SUFFIX.sub("", source.name), source.member
+            if kind:
+                inner = stack.enter_context(import_module(COMPRESSIONS[kind][1]).open(stream))
+                pieces = _expanded(inner, kind, stream, packed, packed_size)
+            elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
+                archive = stack.enter_context(open_zip(source.seekable()))
+                kind, name = "zip", _choose_member(archive, is_graph_name, source.notes)
+                with damaged("zip archive"):
+                    inner = stack.enter_context(archive.open(member := name))
+                pieces = _expanded(inner, kind)
+            else:
+                break
+            start = next(pieces, b"")
+            source = Source(name, start, pieces, options, None, kind, member, source.notes)
+        yield source
+
+
+def is_npz(start: bytes) -> bool:
+    """By the name of a zip archive's first member."""
+    name = start[30 : 30 + int.from_bytes(start[26:28], "little")]
+    return start.startswith(ZIP_STARTS) and name.endswith(b".npy")
+
+
+def open_zip(file: BinaryIO) -> "ZipFile":
+    from zipfile import ZipFile
+
+    with damaged("zip archive"):
+        archive = ZipFile(file)
+    size = sum(member.file_size for member in archive.infolist())
+    _require_modest_expansion(size, sum(member.compress_size for member in archive.infolist()))
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise Unreadable("the zip archive needs a password; unpack it first")
+    return archive
+
+
+def data_files(names: list[str]) -> list[str]:
+    return sorted(name for name in names if not _NOT_DATA.search(name.removeprefix("./")))
+
+
+def tu_prefix(names: list[str]) -> str | None:
+    """What the files of a TU data set begin with, if these are of exactly one."""
+    prefixes = [_TU_EDGES.sub("", name) for name in data_files(names) if _TU_EDGES.search(name)]
+    if len(prefixes) == 1 and any(n.startswith(f"{prefixes[0]}_graph_indicator.") for n in names):
+        return prefixes[0]
+    return None
+
+
+def _choose_member(archive: "ZipFile", is_graph_name: IsGraphName, notes: list[str]) -> str:
+    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+        raise Unreadable("it is a spreadsheet or a document; save the edge table as CSV")
+    if tu_prefix(archive.namelist()):
+        raise Unreadable("it is a TU data set of many graphs, which `rwt index` reads")
+    names = data_files(archive.namelist())
+    if len(names) == 1:
+        return names[0]
+    likely = [name for name in names if is_graph_name(PurePath(name).name)]
+    if len(likely) != 1:
+        held = f"several files ({listed(names)}); unpack the one to read" if names else "no graph"
+        raise Unreadable(f"the zip archive holds {held}")
+    names.remove(likely[0])
+    notes.append(f"read {quoted(likely[0])} from the archive, and not {listed(names)}")
+    return likely[0]
+
+
+def _pieces(file: Any) -> Iterator[bytes]:
+    while piece := file.read(sources.BLOCK_BYTES):
+        # A pipe or a socket may give less than it has.
+        while len(piece) < sources.BLOCK_BYTES and (more := file.read(sources.BLOCK_BYTES)):
+            piece += more
+        yield piece
+
+
+def _expanded(
+    file: Any,
+    kind: str,
+    stream: "_Stream | None" = None,
+    packed: "_Stream | None" = None,
+    packed_size: int | None = None,
+) -> Iterator[bytes]:
+    size = 0
+    with damaged(f"{kind} archive"):
+        for piece in _pieces(file):
+            size += len(piece)
+            if packed and size > UNCHECKED_BYTES:
+                scale = max(1, (packed_size or 0) / max(packed.taken, 1))
+                _require_modest_expansion(size * scale, packed.taken * scale)
+            yield piece
+    # Python's bz2 and lzma stop without a word at a later stream whose start is damaged.
+    if stream and stream.read(16).strip(b"\0"):
+        raise Unreadable(f"the {kind} archive is damaged (it has bytes after its end)")
+
+
+def _require_modest_expansion(size: float, packed_size: float) -> None:
+    if size > UNCHECKED_BYTES and size > MAX_EXPANSION * packed_size:
+        raise Unreadable(
+            f"it expands over {MAX_EXPANSION:,} times; unpack it first if that is meant"
+        )
+    require_memory(size, f"it expands to about {size / 1e9:,.0f} GB")
+
+
+class _Stream(io.RawIOBase):
+    """A source as a file again, which counts the bytes taken."""
+
+    def __init__(self, source: Source) -> None:
+        self.taken = 0
+        self._piece = io.BytesIO(source.start)
+        self._rest = source.rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._piece.readinto(buffer)
+        if size < len(buffer):
+            self._piece = io.BytesIO(next(self._rest, b""))
+            size += self._piece.readinto(memoryview(buffer)[size:])
+        self.taken += size
+        return size

@@ -1,0 +1,157 @@
+"""Kernels that turn numbered endpoints into sorted adjacency lists.
+
+Writing each arc straight to its node's list would miss the cache every time. So arcs first go
+to buckets of `2**shift` consecutive nodes, and each bucket is then sorted within the cache.
+Indexes are unsigned, which spares Numba's test for negative ones.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rwt.jit import inlined, kernel
+
+MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits
+RADIX_BITS = 11
+u64 = np.uint64
+
+
+@kernel
+def count_arcs(ends: Any, low: Any, shift: Any, counts: Any, kept: Any) -> int:
+    """Add up each bucket's arcs. Returns the number of loops, whose nodes are marked as kept."""
+    loops = 0
+    for edge in range(len(ends) // 2):
+        a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
+        if a == b:
+            kept[a] = 1
+            loops += 1
+        else:
+            counts[a >> u64(shift)] += 1
+            counts[b >> u64(shift)] += 1
+    return loops
+
+
+@kernel
+def scatter_arcs(ends: Any, low: Any, shift: Any, cursors: Any, sources: Any, targets: Any) -> None:
+    """Write both arcs of each edge to their buckets."""
+    mask = u64((1 << shift) - 1)
+    for edge in range(len(ends) // 2):
+        a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
+        if a != b:
+            for source, target in ((a, b), (b, a)):
+                at = cursors[source >> u64(shift)]
+                cursors[source >> u64(shift)] = at + 1
+                sources[u64(at)] = source & mask
+                targets[u64(at)] = target
+
+
+@inlined
+def _bit_length(value: Any) -> int:
+    bits = 0
+    while value >> bits:
+        bits += 1
+    return bits
+
+
+@kernel
+def sort_bucket(
+    sources: Any, targets: Any, span: int, degrees: Any, keys: Any, spare: Any, places: Any
+) -> int:
+    """Radix-sort one bucket's arcs and merge repeats, in place. Returns how many are left."""
+    size = len(targets)
+    target_bits = _bit_length(span - 1)
+    bits = target_bits + _bit_length(len(degrees) - 1)
+    widest = min(RADIX_BITS, _bit_length(size) + 1)
+    passes = (bits + widest - 1) // widest
+    width = (bits + passes - 1) // max(passes, 1)
+    mask = (1 << width) - 1
+    for i in range(size):
+        keys[i] = np.int64(sources[i]) << target_bits | targets[i]
+    for turn in range(passes):
+        shift = turn * width
+        for digit in range(mask + 1):
+            places[digit] = 0
+        for i in range(size):
+            places[u64(keys[i] >> shift & mask)] += 1
+        total = 0
+        for digit in range(mask + 1):
+            places[digit], total = total, total + places[digit]
+        for i in range(size):
+            key = keys[i]
+            at = places[u64(key >> shift & mask)]
+            places[u64(key >> shift & mask)] = at + 1
+            spare[u64(at)] = key
+        keys, spare = spare, keys
+    left, previous, degree = 0, -1, 0
+    for i in range(size):
+        key = keys[i]
+        targets[u64(left)] = key & ((1 << target_bits) - 1)
+        degree = degree * (key >> target_bits == previous >> target_bits) + (key != previous)
+        degrees[u64(key >> target_bits)] = degree
+        left += key != previous
+        previous = key
+    return left
+
+
+@kernel
+def number_nodes(degrees: Any, kept: Any, ranks: Any, offsets: Any) -> int:
+    """Rank the connected nodes, and close the gaps in `degrees`. Returns the number of nodes."""
+    nodes, connected = 0, 0
+    offsets[0] = 0
+    for node in range(len(degrees)):
+        degree = degrees[node]
+        if degree:
+            ranks[node] = connected
+            offsets[u64(connected + 1)] = offsets[u64(connected)] + degree
+            connected += 1
+        degrees[u64(nodes)] = degree
+        nodes += (degree != 0) | (kept[node] != 0)
+    return nodes
+
+
+@kernel
+def renumber(numbers: Any, ranks: Any) -> None:
+    for i in range(len(numbers)):
+        numbers[i] = ranks[np.uint32(numbers[i])]
+
+
+@kernel
+def build_small(ends: Any, n_nodes: int) -> Any:
+    """All of the above in one call, for one bucket. `n_nodes` is -1 if the ids may have gaps.
+
+    Returns degrees, offsets, neighbours and loops; loops is -1 if the ids lie too far apart.
+    """
+    low, high = 0, n_nodes - 1
+    if n_nodes < 0 and len(ends):
+        low = high = ends[0]
+        for i in range(len(ends)):
+            low, high = min(low, ends[i]), max(high, ends[i])
+    span = max(high - low + 1, 0)
+    fits = float(high) - float(low) < 2.0**32 and span <= 1 << MAX_SHIFT
+    size, span = len(ends) * fits, span * fits
+    numbers, targets = np.empty(size, np.int32), np.empty(size, np.int32)
+    degrees, ranks = np.empty(span, np.int32), np.empty(span, np.int32)
+    sources, kept = np.empty(size, np.uint16), np.empty(span, np.uint8)
+    work = np.empty(2 * size + (1 << RADIX_BITS), np.int64)
+    for i in range(size):
+        numbers[i] = ends[i] - low
+    for node in range(span):
+        degrees[node] = 0
+        kept[node] = n_nodes >= 0
+    zero, shift = np.int64(0), np.int64(MAX_SHIFT)  # literals would compile each kernel again
+    work[0] = 0
+    loops = count_arcs(numbers, zero, shift, work, kept)
+    work[0] = 0
+    scatter_arcs(numbers, zero, shift, work, sources, targets)
+    arcs = size - 2 * loops
+    if arcs:
+        arcs = sort_bucket(
+            sources, targets[:arcs], span, degrees, work, work[size:], work[2 * size :]
+        )
+    connected = 0
+    for node in range(span):
+        connected += degrees[node] != 0
+    offsets = np.empty(connected + 1, np.int64)
+    nodes = number_nodes(degrees, kept, ranks, offsets)
+    renumber(targets[:arcs], ranks)
+    return degrees[:nodes], offsets, targets[:arcs], loops if fits else -1

@@ -1,0 +1,75 @@
+"""Adjacency lists: a node, then its neighbours."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rwt.readers.edges import Edges, interleave
+from rwt.readers.ids import Chunk, Ids, as_chunk
+from rwt.readers.problems import Unreadable
+from rwt.readers.rows import SPACE, Dialect, Rows, map_rows
+from rwt.readers.sample import given_delimiter
+from rwt.readers.source import Source
+from rwt.readers.spelling import respell
+
+
+def read(source: Source) -> Edges:
+    data = [
+        line
+        for line in source.head.splitlines()[:999]
+        if not line.lstrip().startswith((b"#", b"%"))
+    ]
+    dialect = Dialect(given_delimiter(source) or _delimiter(data))
+
+    def check(rows: Rows) -> None:
+        heads = rows.columns(0)
+        colons = heads.data[np.maximum(heads.ends - 1, 0)] == ord(":")
+        if colons.all():  # `a: b c`
+            rows.fields.ends[rows.firsts[:-1]] -= 1
+        elif (braces := rows.fields.data[rows.fields.starts] == ord("{")).any():
+            raise rows.field_problem(rows.fields, braces.argmax(), "a node; try --format edges")
+
+    return read_lists(source, dialect, 1, check)
+
+
+def _delimiter(lines: list[bytes]) -> str:
+    """A mark counts if it separates something in every line that has a space."""
+    for mark in "\t;,":
+        marked = [line for line in lines if mark.encode() in line.strip()]
+        unmarked = [line for line in lines if len(line.split()) > 1 and line not in marked]
+        if len(marked) > len(unmarked) and not (mark == "\t" and _numbers_only(lines)):
+            return mark
+    return SPACE
+
+
+def _numbers_only(lines: list[bytes]) -> bool:
+    return all(word.isdigit() for line in lines for word in line.split())
+
+
+def read_lists(
+    source: Source, dialect: Dialect, first_neighbour: int, check: Callable[[Rows], None]
+) -> Edges:
+    """Each row's first field is a node, whose neighbours begin at a given column."""
+
+    def work(rows: Rows) -> tuple[Chunk, int]:
+        check(rows)
+        filled = rows.fields.starts < rows.fields.ends
+        if not filled[rows.firsts[:-1]].all():
+            raise rows.problem(filled[rows.firsts[:-1]].argmin(), "lacks its first node")
+        row, column = rows.positions()
+        # Paired with itself, a row's node is kept even if it has no neighbour.
+        chosen: Any = np.flatnonzero(filled & ((column == 0) | (column >= first_neighbour)))
+        ends = interleave(rows.firsts[row[chosen]], chosen, np.intp)
+        return as_chunk(rows.fields.take(ends)), len(rows)
+
+    ids, mentions = Ids(), 0
+    skipped = int(bool(source.options.header))
+    for chunk, n_rows in map_rows(source.blocks(skipped), dialect, work, skipped + 1):
+        ids.add(chunk)
+        mentions += n_rows
+    if not mentions:
+        raise Unreadable("it has no nodes")
+    edges = ids.edges(lambda names: respell(names, source.notes))
+    edges.mentions = mentions
+    return edges

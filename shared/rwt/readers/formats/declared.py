@@ -1,0 +1,20 @@
+"""What formats that list their nodes by id have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rwt.readers.edges import Edges
+from rwt.readers.ids import edges_between
+from rwt.readers.problems import listed
+from rwt.readers.source import Source
+
+
+def declared_edges(source: Source, ends: Sequence[Any], nodes: Sequence[Any]) -> Edges:
+    edges = edges_between(ends, nodes)
+    known = set(nodes)
+    if len(known) < len(nodes):
+        source.notes.append(f"merged {len(nodes) - len(known):,} nodes that repeat another's id")
+    if nodes and edges.span > len(known):
+        unknown = (end for end in dict.fromkeys(ends) if end not in known)
+        source.notes.append(f"added nodes that only its edges name: {listed(unknown, 3)}")
+    return edges

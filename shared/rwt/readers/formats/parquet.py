@@ -1,0 +1,39 @@
+"""Parquet edge tables. Only the columns that are needed are read."""
+
+import pyarrow.parquet as pq
+
+from rwt.readers.edges import Edges, require_size
+from rwt.readers.frames import BATCH_ROWS, frame_edges
+from rwt.readers.machine import require_memory
+from rwt.readers.problems import Unreadable, damaged
+from rwt.readers.source import Source
+
+
+def open_table(source: Source) -> pq.ParquetFile:
+    with damaged("Parquet file"):
+        file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
+        require_size(0, file.metadata.num_rows)
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        size = max((group.total_byte_size for group in groups), default=0)
+        require_memory(size, f"it declares a row group of {size:,} bytes")
+    return file
+
+
+def read(source: Source) -> Edges:
+    return read_table(source, open_table(source))
+
+
+def read_table(source: Source, file: pq.ParquetFile) -> Edges:
+    with damaged("Parquet file"):
+        edges = frame_edges(
+            file.schema_arrow.names,
+            lambda names: (
+                [batch[name] for name in names]
+                for batch in file.iter_batches(BATCH_ROWS, columns=names)
+            ),
+            source.options,
+            source.notes,
+        )
+    if edges.n_listed != file.metadata.num_rows:
+        raise Unreadable("the Parquet file is damaged (it lacks rows that it declares)")
+    return edges

@@ -1,0 +1,151 @@
+"""A hash table that numbers byte strings in the order of their first appearance."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rwt.jit import inlined, kernel
+from rwt.readers.machine import prefetch, word_at
+from rwt.readers.rows import Fields
+
+BATCH = 256
+u64 = np.uint64
+PLACE_BITS = u64(40)
+PLACE_MASK = u64(2**40 - 1)
+MIX = u64(0x9E3779B97F4A7C15)
+
+
+class Interner:
+    """Each string has a record in `records`: its number and length in one word, then its bytes.
+
+    A slot holds a record's place and some bits of its hash; place 0 marks a free slot.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._used = 1
+        self._slots = np.zeros(2**10, np.uint64)
+        self._records = np.zeros(2**10, np.uint64)
+        self._key = u64(hash(b"rwt") % 2**64)  # differs between processes, so no file can flood it
+
+    def numbers(self, fields: Fields) -> NDArray[np.int32]:
+        size = len(fields.starts)
+        words = self._used + 2 * size + int((fields.ends - fields.starts).sum()) // 8 + 1
+        if words > len(self._records):
+            records = np.empty(2 * words, np.uint64)
+            records[: self._used] = self._records[: self._used]
+            self._records = records
+        if 3 * (self.count + size) > 2 * len(self._slots):
+            self._slots = np.zeros(1 << (2 * (self.count + size)).bit_length(), np.uint64)
+            if self.count:
+                _refill(self._records, self._places(), self._key, self._slots)
+        numbers = np.empty(size, np.int32)
+        self.count, self._used = _intern(
+            *fields, self._key, self._slots, self._records, self.count, self._used, numbers
+        )
+        return numbers
+
+    def texts(self) -> list[str]:
+        places = self._places()
+        starts = 8 * places + 8
+        ends = starts + (self._records[places] >> u64(32)).astype(np.int64)
+        return Fields(self._records.view(np.uint8), starts, ends).texts()  # type: ignore[arg-type]
+
+    def words(self) -> NDArray[np.int64]:
+        """The strings as integers, if each has eight bytes."""
+        return self._records[2 : self._used : 2].view(np.int64)
+
+    def _places(self) -> NDArray[np.int64]:
+        places = np.empty(self.count, np.int64)
+        _find_places(self._records, places)
+        return places
+
+
+@inlined
+def _word(data: Any, at: Any, end: Any) -> Any:
+    spare = u64(8) - min(end - at, u64(8))
+    return word_at(data, at) & (u64(2**64 - 1) >> (u64(8) * spare))
+
+
+@inlined
+def _mix(state: Any, word: Any) -> Any:
+    state = (state ^ word) * MIX
+    state = (state ^ (state >> u64(32))) * MIX
+    return state ^ (state >> u64(29))
+
+
+@kernel
+def _intern(
+    data: Any,
+    starts: Any,
+    ends: Any,
+    key: Any,
+    slots: Any,
+    records: Any,
+    count: int,
+    used: Any,
+    numbers: Any,
+) -> tuple[int, int]:
+    """Takes a batch at a time, so that its slots and then its records are fetched together."""
+    mask = u64(len(slots) - 1)
+    hashes = np.empty(BATCH, np.uint64)
+    for base in range(0, len(starts), BATCH):
+        size = min(BATCH, len(starts) - base)
+        for i in range(size):
+            at, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
+            state = key + (end - at) * MIX
+            while at < end:
+                state = _mix(state, _word(data, at, end))
+                at += u64(8)
+            hashes[i] = state
+            prefetch(slots, state & mask)
+        for i in range(size):
+            prefetch(records, slots[hashes[i] & mask] & PLACE_MASK)
+        for i in range(size):
+            start, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
+            slot, tag = hashes[i] & mask, hashes[i] >> PLACE_BITS
+            while True:
+                place = slots[slot] & PLACE_MASK
+                new = place == 0
+                if new:
+                    place = u64(used)
+                    slots[slot] = tag << PLACE_BITS | place
+                    records[place] = (end - start) << u64(32) | u64(count)
+                    count += 1
+                    used += 1 + np.int64((end - start + u64(7)) >> u64(3))
+                if slots[slot] >> PLACE_BITS == tag and records[place] >> u64(32) == end - start:
+                    at, word, difference = start, place + u64(1), u64(0)
+                    while at < end:
+                        if new:
+                            records[word] = _word(data, at, end)
+                        difference |= records[word] ^ _word(data, at, end)
+                        at += u64(8)
+                        word += u64(1)
+                    if not difference:
+                        break
+                slot = (slot + u64(1)) & mask
+            numbers[u64(base + i)] = records[place] & u64(2**31 - 1)
+    return count, used
+
+
+@kernel
+def _find_places(records: Any, places: Any) -> None:
+    place: Any = 1
+    for i in range(len(places)):
+        places[i] = place
+        place += 1 + np.int64(((records[place] >> u64(32)) + u64(7)) >> u64(3))
+
+
+@kernel
+def _refill(records: Any, places: Any, key: Any, slots: Any) -> None:
+    mask = u64(len(slots) - 1)
+    for place in places:
+        length = records[place] >> u64(32)
+        state = key + length * MIX
+        for word in range(np.int64((length + u64(7)) >> u64(3))):
+            state = _mix(state, records[place + 1 + word])
+        slot = state & mask
+        while slots[slot]:
+            slot = (slot + u64(1)) & mask
+        slots[slot] = state >> PLACE_BITS << PLACE_BITS | u64(place)

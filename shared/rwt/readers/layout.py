@@ -1,0 +1,196 @@
+"""Where an edge table's rows begin, and which of their fields are the endpoints."""
+
+import re
+from dataclasses import dataclass
+
+from rwt.readers import columns
+from rwt.readers.problems import listed, quoted
+from rwt.readers.rows import SPACE, Dialect, split
+from rwt.readers.sample import DELIMITER_NAMES, MAX_TITLE_ROWS, WHOLE, Sample
+from rwt.readers.source import Source
+from rwt.readers.spelling import MISSING
+
+CLOCK = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT|Z")
+_NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+)?")
+
+
+@dataclass
+class Layout:
+    dialect: Dialect
+    first_line: int
+    """Of the rows, from 0."""
+    header: list[str] | None
+    """A name for each field, which is empty where the header has none."""
+    columns: tuple[int, int]
+    width: int
+    rows: list[list[str]]
+    """The first of the rows."""
+    comments: list[str]
+    """The lines above the rows."""
+
+    def name(self, column: int) -> str:
+        return self.header[column] if self.header and column < len(self.header) else ""
+
+
+def is_numeric(cell: str) -> bool:
+    """A number, a date or a time."""
+    return bool(_NUMERIC.fullmatch(cell))
+
+
+def find_layout(source: Source, sample: Sample) -> Layout:
+    rows, options = sample.rows, source.options
+    at = None if options.header is False else _header_row(source, sample)
+    titles = _titles_without_header(sample) if at is None else at
+    above = source.head.splitlines()[: sample.lines[titles] if rows else None]
+    comments = [line.decode() for line in above if line.strip()]
+    body = rows[titles if at is None else at + 1 :]
+    header = None if at is None else rows[at]
+    if header is None and options.header is not False and comments:
+        header = _commented_header(comments[-1], source, sample)
+    if header is None and options.header and rows:
+        at, header, body = titles, rows[titles], rows[titles + 1 :]
+    if at is None:
+        first_line = len(above)
+    else:
+        first_line = sample.lines[at] + 1 + sum(cell.count("\n") for cell in rows[at])
+    if header and body:
+        header = _aligned(header, body, sample, source.head.splitlines()[first_line - 1])
+    width = max(sample.width if body else 0, len(header or ()), 2)
+    names = header if header and len(header) > 1 else None
+    ends = columns.endpoint_columns(
+        names, max([width, *map(len, body)]), options.columns, source.notes
+    )
+    if not names and not options.columns and body and sample.width > 2:
+        filled = [column for column in range(width) if any(any(row[column:][:1]) for row in body)]
+        if len(filled) >= 2 and filled[0] > 0:  # a table that starts further right in its sheet
+            ends = filled[0], filled[1]
+    layout = Layout(sample.dialect, first_line, names, ends, width, body, comments)
+    source.notes += _doubts(source, layout, rows[:titles])
+    return layout
+
+
+def _header_row(source: Source, sample: Sample) -> int | None:
+    rows = sample.rows
+    wanted = [name for name in source.options.columns or () if isinstance(name, str)]
+    for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        if wanted and all(columns.find_column(name, row) is not None for name in wanted):
+            return at
+        if sample.dialect.delimiter == SPACE and len(row) > sample.width + 1:
+            continue
+        if not columns.surely_header(row):
+            continue
+        ends = columns.named_pairs(row)[0]
+        below = {cell for other in rows[at + 1 :] if other != row for cell in other if cell}
+        above = [other[end] for other in rows[:at] if len(other) == len(row) for end in ends]
+        if below.intersection(above) or (above and all(map(WHOLE.fullmatch, above))):
+            break  # the edges have begun
+        if not all(row[end] in below for end in ends):
+            return at
+        source.notes.append(
+            f"read {listed(row[end] for end in ends)} as nodes, since other rows name them; "
+            "--header makes the first row a header"
+        )
+    lone_cells = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    at = max(_words_above_numbers(sample) - 1, lone_cells)
+    return at if at < len(rows) and _unlike_the_rest(rows[at], rows[at + 1 :]) else None
+
+
+def _words_above_numbers(sample: Sample) -> int:
+    """How many rows of words there are above a table of numbers."""
+    rows = sample.rows
+    count = next((at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if is_numeric(row[0])), 0)
+    numbers = {cell for row in rows[count:] for cell in row[:2] if cell}
+    like_edges = (len(row) == sample.width > 1 and row[1] in numbers for row in rows[:count])
+    return count if count and all(map(is_numeric, numbers)) and not any(like_edges) else 0
+
+
+def _titles_without_header(sample: Sample) -> int:
+    count = _words_above_numbers(sample)
+    return 0 if any(len(row) == sample.width for row in sample.rows[:count] if all(row)) else count
+
+
+def _unlike_the_rest(row: list[str], rest: list[list[str]]) -> bool:
+    """Whether a row that names no endpoints in so many words is a header all the same."""
+    rest = [other for other in rest if other != row]
+    if len(row) < 2 or not rest:
+        return False
+    if not row[0] and len(row) > 2 and all(row[1:]) and all(other[0] for other in rest):
+        return True  # above a data frame's index
+    ids = {cell for other in rest for cell in other[:2]}
+    if any(is_numeric(cell) or cell in MISSING or cell in ids - {""} for cell in row):
+        return False
+    for column, cell in enumerate(row):
+        values = [other[column] for other in rest if any(other[column:][:1])]
+        if cell and values and all(is_numeric(value) or value in MISSING for value in values):
+            return True
+    if len(row) > 2 and (columns.has_weights(row[2:]) or columns.time_column(row[2:]) is not None):
+        return all(row[2:] != other[2:] for other in rest)
+    pairs = columns.named_pairs(row)
+    names = [row[column] for column in pairs[0]] if pairs else row[:2]
+    shapes = {_shape(cell) for other in rest for cell in other}
+    return bool(pairs or columns.generic(names)) and not shapes & set(map(_shape, names))
+
+
+def _shape(name: str) -> str:
+    """What ids of one family have in common: `node1` with `node7`, `a` with `k`."""
+    return re.sub(r"\d+|(?<![^\W_])[^\W\d_](?![^\W\d_])|(?<=[a-z])[A-Z]$", "", name)
+
+
+def _commented_header(comment: str, source: Source, sample: Sample) -> list[str] | None:
+    text = comment.lstrip("#% \t").encode() + b"\n"
+    names = next(iter(split(text, sample.dialect._replace(comments="")).texts(1)), [])
+    wanted = [name for name in source.options.columns or () if isinstance(name, str)]
+    if wanted and all(columns.find_column(name, names) is not None for name in wanted):
+        return names
+    if len(names) != sample.width or not columns.named_pairs(names) or any(map(is_numeric, names)):
+        return None
+    # A sentence can have as many words as a row has fields.
+    prose = {"edges", "links", "graph", "network", "the", "of"} & {name.lower() for name in names}
+    return None if prose else names
+
+
+def _aligned(header: list[str], body: list[list[str]], sample: Sample, line: bytes) -> list[str]:
+    """Leave room for fields that have no name."""
+    header = list(header)
+    if sample.dialect.delimiter == SPACE:
+        for column, cell in enumerate(body[0]):
+            if column and len(header) < len(body[0]) and CLOCK.fullmatch(cell):
+                header.insert(column, "")  # the time of day, after its date
+    row_names = [row[0] for row in body]
+    if len(header) == sample.width - 1 and len(set(row_names)) == len(body):
+        # As R writes them: quoted, or counting from 1 beside names that do not.
+        counting = row_names == [str(number + 1) for number in range(len(body))]
+        if line.startswith(b'"') or (
+            counting and not all(is_numeric(row[1]) for row in body if row[1:])
+        ):
+            header.insert(0, "")
+    return header
+
+
+def _doubts(source: Source, layout: Layout, titles: list[list[str]]) -> list[str]:
+    """Other ways to read the table."""
+    notes = []
+    rows, options, delimiter = layout.rows, source.options, layout.dialect.delimiter
+    full = [row for row in titles if len(row) == layout.width and all(row)]
+    if full:
+        notes.append(f"skipped {listed(full[0])} as a title; --no-header reads it as an edge")
+    if layout.header or not rows:
+        return notes
+    for mark in ",;" if options.delimiter is None else "":
+        if mark != delimiter and all(mark in "".join(row[:2]) for row in rows):
+            name = DELIMITER_NAMES[delimiter]
+            notes.append(f"split the rows at each {name}, not at {quoted(mark)}; see --delimiter")
+    thirds = [row[2] for row in rows if len(row) > 2 and row[2] not in MISSING]
+    if (
+        options.columns is None
+        and thirds
+        and not any(is_numeric(c) or c[:1] in "{" for c in thirds)
+    ):
+        if 4 * len({row[1] for row in rows if row[1:]}) <= len(set(thirds)):
+            notes.append("its second column looks like a relation; --columns 0,2 skips it")
+        elif delimiter == SPACE:
+            notes.append(
+                "took the first two words of each row as its endpoints; names with spaces need "
+                "quotes, and --columns picks other words"
+            )
+    return notes

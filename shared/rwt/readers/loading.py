@@ -1,0 +1,200 @@
+"""From any source to a graph, and to the record of how it was read."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+
+from rwt.graph import Graph
+from rwt.options import ReadOptions, parse
+from rwt.readers import csr, formats
+from rwt.readers.archives import open_source
+from rwt.readers.edges import SMALL_ENDS, Edges, build_graph, frozen_graph
+from rwt.readers.objects import object_edges
+from rwt.readers.problems import Unreadable, reading
+from rwt.readers.source import Source
+
+_DEFAULTS = ReadOptions()
+
+
+class Reading(msgspec.Struct, frozen=True, kw_only=True):
+    """What a source held, and how it was read. `rwt info` shows it."""
+
+    nodes: int
+    edges: int
+    max_degree: int
+    isolated_nodes: int
+    format: str
+    compression: str | None = None
+    member: str | None = None
+    """The file that was read from a zip archive."""
+    delimiter: str | None = None
+    header: bool | None = None
+    columns: tuple[str | int, str | int] | None = None
+    repeats_merged: int = 0
+    """Rows or entries that name an edge again, in either direction."""
+    loops_dropped: int = 0
+    direction_ignored: bool = False
+    weights_ignored: bool = False
+    notes: tuple[str, ...] = ()
+    """Doubts, which are also logged as warnings."""
+
+
+def load_graph(source: Any, **options: Any) -> Graph:
+    """Read a simple undirected graph, and leave `source` as it is.
+
+    `source` is a path (`-` for standard input), an open file, a networkx or igraph graph, a
+    matrix, a data frame, or pairs of ids. The options are `format`, `columns`, `delimiter` and
+    `header` (see `rwt.options.ReadOptions`). What can't be read raises `InputError`.
+
+    >>> load_graph([("a", "b"), ("b", "a"), ("b", "c"), ("d", "d")])
+    Graph(n_nodes=4, n_edges=2)
+    """
+    given = _options(options)
+    if isinstance(source, Graph):
+        return source
+    # Collections bring small arrays by the thousand.
+    if type(source) is np.ndarray and given == _DEFAULTS and _is_small_edge_array(source):
+        degrees, offsets, neighbours, loops = csr.build_small(source.astype(np.int64).ravel(), -1)
+        if loops >= 0:
+            return frozen_graph(degrees, offsets, neighbours)
+    return _read(source, given)[0]
+
+
+def read_graph(source: Any, **options: Any) -> tuple[Graph, Reading]:
+    """As `load_graph`, with the record of how the source was read.
+
+    >>> read_graph([(0, 1), (1, 0), (2, 2)])[1].repeats_merged
+    1
+    """
+    graph, details = _read(source, _options(options))
+    return graph, Reading(
+        nodes=graph.n_nodes,
+        edges=graph.n_edges,
+        max_degree=int(graph.degrees.max(initial=0)),
+        isolated_nodes=graph.n_nodes - graph.n_connected,
+        **details,
+    )
+
+
+def read_stream(file: BinaryIO, name: str, **options: Any) -> Graph:
+    """Read an open file. `name` gives its suffix, and stands for it in messages."""
+    return _read_file(file, name, _options(options))[0]
+
+
+@contextmanager
+def opened(file: Any, name: str, options: ReadOptions) -> Iterator[Source]:
+    """A path or an open file, unpacked. Its problems get its name, and its notes are logged."""
+    with (
+        reading(name),
+        _binary(file) as binary,
+        open_source(binary, name, options, formats.is_graph_name) as source,
+    ):
+        if not source.start:
+            raise Unreadable("it is empty")
+        yield source
+    _warn(name, source.notes)
+
+
+def name_of(path: Any) -> str:
+    return "standard input" if path == "-" else os.fsdecode(path)
+
+
+def _is_small_edge_array(array: Any) -> bool:
+    return array.shape[1:] == (2,) and array.size <= SMALL_ENDS and array.dtype.char in "bhilqBHI"
+
+
+def _options(values: dict[str, Any]) -> ReadOptions:
+    return parse(ReadOptions, values) if values else _DEFAULTS
+
+
+@contextmanager
+def _binary(file: Any) -> Iterator[BinaryIO]:
+    if file == "-":
+        file = sys.stdin
+    if isinstance(file, str | os.PathLike):
+        path = Path(os.path.expanduser(os.fsdecode(file)))  # noqa: PTH111 (Path's raises for ~name)
+        if "\0" in str(path):
+            raise Unreadable("no file has such a name")
+        if path.is_dir():
+            raise Unreadable("it is a folder, and `rwt index` reads folders of graphs")
+        with path.open("rb") as binary:
+            yield binary
+    elif isinstance(file.read(0), str):
+        yield file.buffer if file is sys.stdin and hasattr(file, "buffer") else _encoded(file)
+    else:
+        yield file
+
+
+def _encoded(file: Any) -> BinaryIO:
+    try:
+        return BytesIO(file.read().encode(errors="surrogateescape"))
+    except UnicodeError as error:
+        raise Unreadable(
+            "it isn't in the encoding that it was opened with; pass its path"
+        ) from error
+
+
+def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
+    if isinstance(source, Graph):
+        return source, {"format": "graph"}
+    if isinstance(source, str | os.PathLike):
+        return _read_file(source, name_of(source), options)
+    if hasattr(type(source), "read") or hasattr(source, "readline"):
+        name = getattr(source, "name", None)
+        return _read_file(source, name if isinstance(name, str) and name else "the file", options)
+    name = f"the {type(source).__name__}"
+    notes: list[str] = []
+    formats.given_format(options)
+    with reading(name):
+        edges, container = object_edges(source, options, notes)
+        graph, details = _build(edges, notes)
+    _warn(name, notes)
+    return graph, {"format": container, "notes": tuple(notes)} | details
+
+
+def _read_file(file: Any, name: str, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
+    with opened(file, name, options) as source:
+        kind = formats.detect(source)
+        found = formats.read(source, kind)
+        graph, details = (found, {}) if isinstance(found, Graph) else _build(found, source.notes)
+    packing = {"compression": source.compression, "member": source.member}
+    return graph, {"format": kind, "notes": tuple(source.notes)} | packing | details
+
+
+def _build(edges: Edges, notes: list[str]) -> tuple[Graph, dict[str, Any]]:
+    n_listed = edges.n_listed
+    first_edge = edges.chunks[0][:2].tolist() if edges.first_row_in_doubt and not edges.gaps else []
+    graph, loops = build_graph(edges)
+    if len(set(first_edge)) == 2 and (graph.degrees[first_edge] == 1).all():
+        notes.append(
+            "read its first row as an edge; no other row has those names, so it may need --header"
+        )
+    both_ways = 2 * graph.n_edges
+    if edges.stated_nodes not in (None, graph.n_nodes) or edges.stated_edges not in (
+        None, n_listed, graph.n_edges, graph.n_edges + loops, both_ways
+    ):  # fmt: skip
+        nodes = f"{edges.stated_nodes:,} nodes and " if edges.stated_nodes is not None else ""
+        notes.append(
+            f"it states {nodes}{edges.stated_edges:,} edges, but its {n_listed:,} rows, which "
+            f"were all read, have {graph.n_nodes:,} nodes and {graph.n_edges:,} edges"
+        )
+    directed = n_listed - loops != both_ways if edges.directed is None else edges.directed
+    return graph, edges.details | {
+        "repeats_merged": n_listed - loops - graph.n_edges,
+        "loops_dropped": loops,
+        "direction_ignored": directed,
+        "weights_ignored": edges.weighted,
+    }
+
+
+def _warn(name: str, notes: list[str]) -> None:
+    for note in notes:
+        logging.getLogger("rwt").warning("%s: %s.", name, note)

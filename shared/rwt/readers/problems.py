@@ -1,0 +1,50 @@
+"""A reader says what is wrong and on which line; the file's name is added in one place."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from rwt.errors import InputError
+
+
+class Unreadable(Exception):
+    """The cause, as a clause. It never leaves the readers: `reading` turns it into `InputError`."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.line = line
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as problem:
+        place = name if problem.line is None else f"{name}, line {problem.line}"
+        raise InputError(f"Can't read {place}: {problem.cause}.") from problem.__cause__
+    except OSError as error:
+        raise InputError(f"Can't read {name}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def damaged(kind: str) -> Iterator[None]:
+    """Around a library's decoder, which meets bad bytes with errors of any type."""
+    try:
+        yield
+    except Unreadable:
+        raise
+    except Exception as error:
+        detail = str(error).partition("\n")[0][:120].rstrip(".") or type(error).__name__
+        raise Unreadable(f"the {kind} is damaged or cut short ({detail})") from error
+
+
+def quoted(value: object) -> str:
+    """A user's text, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    shown = [quoted(value) for value in islice(values, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if shown[most:] else "")

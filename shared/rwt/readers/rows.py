@@ -1,0 +1,202 @@
+"""Text as rows of fields, a block at a time and on all cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rwt.readers import tokens
+from rwt.readers.machine import work_ahead
+from rwt.readers.problems import Unreadable, quoted
+
+Result = TypeVar("Result")
+
+SPACE = " "
+MAX_LINE_BYTES = 2**28
+MAX_QUOTED_BYTES = 2**22
+_STAND_IN = b"\x1f"  # for a delimiter of several bytes
+
+
+class Dialect(NamedTuple):
+    delimiter: str = SPACE
+    """`SPACE` stands for any run of spaces and tabs."""
+    comments: str = "#%"
+    loose_comments: str = ""
+    """Marks that begin a comment only before a blank, because names begin with them too."""
+    keep_blank: bool = False
+
+
+class Fields(NamedTuple):
+    """Stretches of `data`, which has `tokens.PADDING` bytes to spare after the last."""
+
+    data: NDArray[np.uint8]
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+
+    def take(self, index: Any) -> "Fields":
+        return Fields(self.data, self.starts[index], self.ends[index])
+
+    def integers(self) -> NDArray[np.int64] | None:
+        """The values, if all are integers in their one plain spelling."""
+        values = np.empty(len(self.starts), np.int64)
+        return values if tokens.parse_integers(*self, values) else None
+
+    def classes(self) -> NDArray[np.uint8]:
+        classes = np.empty(len(self.starts), np.uint8)
+        tokens.classify_entries(*self, classes)
+        return classes
+
+    def equal_to(self, text: str) -> NDArray[np.intp]:
+        """The places of the fields that read `text`."""
+        wanted = text.encode()
+        places = np.flatnonzero(self.ends - self.starts == len(wanted))
+        for offset, byte in enumerate(wanted):
+            places = places[self.data[self.starts[places] + offset] == byte]
+        return places
+
+    def texts(self) -> list[str]:
+        data = self.data[: self.ends.max(initial=0)].tobytes()
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [data[start:end].decode() for start, end in spans]
+
+
+@dataclass
+class Rows:
+    """One block of text. Its problems carry line numbers that count from the block's start."""
+
+    block: bytes
+    fields: Fields
+    firsts: NDArray[np.int32]
+    """Each row's first field."""
+    lines: NDArray[np.int32]
+    n_lines: int
+    unread: bytes
+    """A last row whose quote is still open."""
+    doubtful_line: int
+    """A comment that could be a row, or -1."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def widths(self) -> NDArray[np.int32]:
+        return np.diff(self.firsts)
+
+    def positions(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The row and the column of every field."""
+        rows = np.repeat(np.arange(len(self), dtype=np.int32), self.widths)
+        return rows, np.arange(len(rows), dtype=np.int32) - self.firsts[rows]
+
+    def columns(self, *columns: int, rows: Any = slice(None)) -> Fields:
+        """These columns' fields, row after row."""
+        short = self.widths[rows] <= max(columns)
+        if short.any():
+            row = np.arange(len(self))[rows][short.argmax()]
+            raise self.problem(row, "has too few fields")
+        firsts = self.firsts[:-1][rows]
+        if len(firsts) * len(columns) == len(self.fields.starts) and columns == (0, 1):
+            return self.fields
+        index = np.empty((len(firsts), len(columns)), np.intp)
+        for place, column in enumerate(columns):
+            np.add(firsts, column, out=index[:, place])
+        return self.fields.take(index.ravel())
+
+    def node_numbers(self, fields: Fields, n_nodes: Any) -> NDArray[np.int32]:
+        """Numbers from 1 to `n_nodes` in the text, as numbers from 0."""
+        values: Any = fields.integers()
+        if values is None:
+            values = np.array([whole_number(text) or 0 for text in fields.texts()], np.float64)
+        wrong = (values < 1) | (values > n_nodes)
+        if wrong.any():
+            place = wrong.argmax()
+            limit = np.broadcast_to(n_nodes, wrong.shape)[place]
+            raise self.field_problem(fields, place, f"a node number from 1 to {limit:,}")
+        return np.asarray(values - 1, np.int32)
+
+    def texts(self, limit: int) -> list[list[str]]:
+        """The first rows."""
+        firsts = self.firsts[: limit + 1].tolist()
+        cells = self.fields.take(slice(firsts[-1])).texts()
+        return [cells[start:end] for start, end in pairwise(firsts)]
+
+    def line_text(self, line: int) -> str:
+        return self.block.splitlines()[line].decode()
+
+    def problem(self, row: Any, predicate: str) -> Unreadable:
+        line = int(self.lines[row])
+        return Unreadable(f"the row {quoted(self.line_text(line))} {predicate}", line)
+
+    def field_problem(self, fields: Fields, place: Any, wanted: str) -> Unreadable:
+        row_starts = self.fields.starts[np.minimum(self.firsts[:-1], len(self.fields.starts) - 1)]
+        row = np.flatnonzero((row_starts <= fields.starts[place]) & (self.widths > 0))[-1]
+        text = fields.take([place]).texts()[0]
+        return Unreadable(f"{quoted(text)} is not {wanted}", int(self.lines[row]))
+
+
+def whole_number(text: str) -> int | None:
+    """A count or a node's number, which some programs write as `007` or `7.0e+00`."""
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() and value >= 0 else None
+
+
+def split(block: bytes, dialect: Dialect) -> Rows:
+    """Cut a block of whole lines into rows."""
+    if len(block) > MAX_LINE_BYTES:
+        raise Unreadable(f"a line is longer than {MAX_LINE_BYTES >> 20} MB", 0)
+    delimiter = dialect.delimiter.encode()
+    text = block.replace(delimiter, _STAND_IN) if len(delimiter) > 1 else block
+    data = np.zeros(len(text) + tokens.PADDING, np.uint8)
+    data[: len(text)] = np.frombuffer(text, np.uint8)
+    starts, ends, firsts, lines = (np.empty(len(text) + 1, np.int32) for _ in range(4))
+    spaced = dialect.delimiter == SPACE
+    rows, n_lines, size, doubtful = tokens.split_rows(
+        data, *_byte_tables(dialect), spaced, dialect.keep_blank, starts, ends, firsts, lines
+    )
+    fields = Fields(data, starts[: firsts[rows]], ends[: firsts[rows]])
+    return Rows(block, fields, firsts[: rows + 1], lines[:rows], n_lines, text[size:], doubtful)
+
+
+def map_rows(
+    blocks: Iterable[bytes], dialect: Dialect, work: Callable[[Rows], Result], line: int = 1
+) -> Iterator[Result]:
+    """What `work` makes of each block's rows, in order. The first block starts at `line`."""
+
+    def split_and_work(block: bytes) -> tuple[Result, int, bytes]:
+        rows = split(block, dialect)
+        return work(rows), rows.n_lines, rows.unread
+
+    unread = b""
+    for block, outcome in work_ahead(split_and_work, blocks):
+        try:
+            # A block that began inside a quote was split under a wrong assumption.
+            result, n_lines, unread = split_and_work(unread + block) if unread else outcome()
+        except Unreadable as problem:
+            problem.line = None if problem.line is None else line + problem.line
+            raise
+        line += n_lines
+        yield result
+        if len(unread) > MAX_QUOTED_BYTES:
+            break
+    if unread:
+        raise Unreadable("a quote opens and never closes", line)
+
+
+@cache
+def _byte_tables(dialect: Dialect) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    kinds, marks = np.zeros(256, np.uint8), np.zeros(256, np.uint8)
+    kinds[list(b" \t")] = tokens.BLANK
+    kinds[list(b"\r\n")] = tokens.LINE_END
+    if dialect.delimiter != SPACE:
+        delimiter = dialect.delimiter.encode()
+        kinds[(_STAND_IN if len(delimiter) > 1 else delimiter)[0]] = tokens.DELIMITER
+    marks[list(dialect.comments.encode())] = tokens.COMMENT
+    marks[list(dialect.loose_comments.encode())] = tokens.COMMENT_BEFORE_BLANK
+    marks[kinds != 0] = 0
+    return kinds, marks

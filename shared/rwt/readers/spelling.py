@@ -1,0 +1,52 @@
+"""Ids that other programs have misspelt, and ids that may stand for no node at all."""
+
+import re
+
+from rwt.readers.ids import INTEGER
+from rwt.readers.problems import Unreadable, listed, quoted
+
+MISSING = frozenset(
+    ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", r"\N", "-", "?")
+)
+
+# As pandas, NumPy and R write an integer that has been a float, or with a remark after it.
+_DISGUISED = re.compile(
+    r"(-?(?:0|[1-9][0-9]{0,15})(?:\.0+)?|-?[0-9](?:\.[0-9]+)?e\+[01][0-9])(\s+#.*)?"
+)
+_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+\d\d$", re.MULTILINE)
+_REMARK = re.compile(r".*\s#\s.*")
+
+
+def respell(ids: list[str], notes: list[str]) -> list[str]:
+    """Tidy a table's distinct ids, some of which are not plain integers."""
+    ids = [name.strip() for name in ids]
+    if "" in ids:
+        raise Unreadable("a row lacks an endpoint, and has only an unusual space in its place")
+    if all(map(_DISGUISED.fullmatch, ids)):
+        values = [float(name.partition("#")[0]) for name in ids]
+        if all(value.is_integer() and abs(value) < 2**53 for value in values):
+            plain = [str(int(value)) for value in values]
+            if len(set(plain)) < len(set(ids)):
+                example = next(name for name in ids if not INTEGER.fullmatch(name))
+                notes.append(f"read ids such as {quoted(example)} as the integers that they equal")
+            return plain
+    notes += doubts(ids)
+    return ids
+
+
+def doubts(ids: list[str]) -> list[str]:
+    notes = []
+    text = "\n".join(ids)
+    if missing := sorted(MISSING.intersection(ids)):
+        notes.append(f"read {listed(missing)} as names, though they often mean a missing value")
+    if "E+" in text and (match := _ROUNDED.search(text)):
+        notes.append(f"a spreadsheet seems to have rounded ids such as {quoted(match[0])}")
+    if " # " in text:
+        remark = next(filter(_REMARK.match, ids), "#")
+        notes.append(f"read {quoted(remark)} as a name; a comment needs a line of its own")
+    if ".0" in text and (twins := {n[:-2] for n in ids if n.endswith(".0")}.intersection(ids)):
+        notes.append(f"read {quoted(min(twins))} and {quoted(min(twins) + '.0')} as two nodes")
+    numeric = not missing and sum(map(str.isdecimal, ids[:9999])) > 0.9 * len(ids[:9999])
+    if numeric and (words := [name for name in ids if not re.search(r"\d", name)]):
+        notes.append(f"read {listed(words, 3)} as nodes, though nearly all ids are numbers")
+    return notes

@@ -1,0 +1,173 @@
+"""Kernels that cut text into fields and read numbers. Every line-based format goes through them.
+
+No library does this both right and fast: they merge `007` with `7`, cut `C#` short, or refuse
+comments and runs of spaces. The text ends in a line end, followed by `PADDING` bytes.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rwt.jit import inlined, kernel
+from rwt.readers.machine import word_at
+
+PADDING = 8
+
+# What a byte is within a line.
+BLANK, DELIMITER, LINE_END = 1, 2, 3
+# What a byte is at the start of a line.
+COMMENT, COMMENT_BEFORE_BLANK = 1, 2
+# What a field is as a matrix entry.
+ZERO, NONZERO, TEXT = 0, 1, 2
+
+QUOTE, APOSTROPHE, OPEN, CLOSE, CR, LF, TAB = b"\"'{}\r\n\t"
+DIGIT_0, DIGIT_9, MINUS, PLUS, POINT, COMMA, LETTER_E = b"09-+.,e"
+u64 = np.uint64
+ONE = u64(1)
+
+
+@inlined
+def _skip_blanks(data: Any, kinds: Any, at: Any) -> Any:
+    while kinds[data[at]] == BLANK:
+        at += ONE
+    return at
+
+
+@inlined
+def _line_end(data: Any, kinds: Any, at: Any) -> Any:
+    while kinds[data[at]] != LINE_END:
+        at += ONE
+    return at
+
+
+@kernel
+def split_rows(
+    data: Any,
+    kinds: Any,
+    marks: Any,
+    spaced: bool,
+    keep_blank: bool,
+    starts: Any,
+    ends: Any,
+    firsts: Any,
+    lines: Any,
+) -> tuple[Any, int, Any, int]:
+    """Row `r` is on line `lines[r]` and has the fields `firsts[r]` up to `firsts[r + 1]`.
+
+    Returns the rows, the lines and the bytes that were read, which stop short of a row whose
+    quote is still open, and the first comment line that looks like a row, or -1.
+    """
+    size = u64(len(data) - PADDING)
+    stop = BLANK if spaced else DELIMITER
+    at, rows, fields = u64(0), u64(0), u64(0)
+    line, doubtful = 0, -1
+    firsts[0] = 0
+    while at < size:
+        row_start, row_line, first, filled = at, line, fields, u64(0)
+        while True:
+            while kinds[data[at]] == BLANK:
+                at += ONE
+            byte, start = data[at], at
+            end = at
+            if spaced and kinds[byte] == LINE_END:
+                break
+            if marks[byte] and (fields == first or (spaced and fields > first + ONE)):
+                loose = kinds[data[at + ONE]] != 0 or data[at + ONE] == byte
+                if loose or marks[byte] == COMMENT:
+                    if doubtful < 0 and fields == first and not loose:
+                        doubtful = line
+                    at = _line_end(data, kinds, at)
+                    break
+            if byte == QUOTE:
+                # A quote is an ordinary character unless its partner ends the field.
+                close, breaks = at + ONE, 0
+                while close < size and (data[close] != QUOTE or data[close + ONE] == QUOTE):
+                    breaks += data[close] == LF or (data[close] == CR and data[close + ONE] != LF)
+                    if spaced and breaks:
+                        break
+                    close += ONE + u64(data[close] == QUOTE)
+                if close >= size and not spaced:
+                    return np.int64(rows), row_line, np.int64(row_start), doubtful
+                if close < size and data[close] == QUOTE:
+                    after = close + ONE if spaced else _skip_blanks(data, kinds, close + ONE)
+                    if kinds[data[after]]:
+                        at = _skip_blanks(data, kinds, at + ONE)
+                        while at < close:
+                            data[end] = data[at]
+                            end += ONE
+                            at += ONE + u64(data[at] == QUOTE)
+                        at = after
+                        line += breaks
+            elif byte == OPEN and fields > first + ONE and kinds[TAB] == BLANK:
+                # networkx ends a row with its edge's attributes: {} or {'weight': 1, ...}
+                following = data[at + ONE]
+                if following == APOSTROPHE or following == CLOSE:  # noqa: SIM109 (compiles faster)
+                    at = end = _line_end(data, kinds, at)
+            if at == start:
+                while kinds[data[at]] < stop:
+                    at += ONE
+                end = at
+            if not spaced:
+                while end > start and kinds[data[end - ONE]] == BLANK:
+                    end -= ONE
+            starts[fields], ends[fields] = start, end
+            fields += ONE
+            filled |= end - start
+            if kinds[data[at]] == LINE_END:
+                break
+            at += ONE
+        if filled or (keep_blank and _skip_blanks(data, kinds, row_start) == at):
+            lines[rows] = row_line
+            rows += ONE
+            firsts[rows] = fields
+        else:
+            fields = first
+        at += ONE + u64(data[at] == CR and data[at + ONE] == LF)
+        line += 1
+    return np.int64(rows), line, np.int64(size), doubtful
+
+
+@kernel
+def parse_integers(data: Any, starts: Any, ends: Any, values: Any) -> bool:
+    """Whether every field is an int64 as Python would print it. Reads eight digits at a time."""
+    for i in range(len(starts)):
+        at, end = u64(starts[i]), u64(ends[i])
+        negative = data[at] == MINUS
+        at += u64(negative)
+        digits = end - at
+        if digits - ONE >= u64(19) or (data[at] == DIGIT_0 and (digits > ONE or negative)):
+            return False
+        value = u64(0)
+        while at < end:
+            count = ((end - at - ONE) & u64(7)) + ONE
+            word = (word_at(data, at) ^ u64(0x3030303030303030)) << (u64(64) - u64(8) * count)
+            if (word | (word + u64(0x7676767676767676))) & u64(0x8080808080808080):
+                return False
+            word = (word * u64(10) + (word >> u64(8))) & u64(0x00FF00FF00FF00FF)
+            word = (word * u64(100) + (word >> u64(16))) & u64(0x0000FFFF0000FFFF)
+            word = (word * u64(10_000) + (word >> u64(32))) & u64(0xFFFFFFFF)
+            value = value * u64(100_000_000) + word
+            at += count
+        if value >> u64(63):
+            return False
+        values[i] = -np.int64(value) if negative else np.int64(value)
+    return True
+
+
+@kernel
+def classify_entries(data: Any, starts: Any, ends: Any, classes: Any) -> None:
+    """Tell zeros and empty fields from other decimal numbers and from text."""
+    for i in range(len(starts)):
+        found = ZERO if starts[i] == ends[i] else TEXT
+        exponent = False
+        for at in range(starts[i], ends[i]):
+            byte = data[u64(at)]
+            if DIGIT_0 <= byte <= DIGIT_9:
+                if not exponent and found != NONZERO:
+                    found = ZERO if byte == DIGIT_0 else NONZERO
+            elif byte | 32 == LETTER_E and found != TEXT and not exponent:
+                exponent = True
+            elif byte != MINUS and byte != PLUS and byte != POINT and byte != COMMA:
+                found = TEXT
+                break
+        classes[i] = found
