@@ -3,10 +3,10 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -25,6 +25,7 @@ from rwt.signatures import Signature
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_GRAPHS = 8_192
 
+Tag = TypeVar("Tag")
 _log = logging.getLogger("rwt")
 
 
@@ -45,6 +46,34 @@ def inherit_options(stored: WalkOptions | None, given: dict[str, Any]) -> WalkOp
     return parse(WalkOptions, msgspec.to_builtins(stored) | given if inherits else given)
 
 
+def walk_in_order(
+    items: Iterable[tuple[Tag, Graph | Signature]],
+    options: WalkOptions,
+    backend: Callable[[], Backend],
+) -> Iterator[tuple[Tag, Signature]]:
+    """Send the graphs through the backend, and let signatures pass in their turn."""
+    waiting: deque[tuple[Tag, Signature | None]] = deque()
+
+    def graphs_to_walk() -> Iterator[Graph]:
+        for tag, item in items:
+            waiting.append((tag, None if isinstance(item, Graph) else item))
+            if isinstance(item, Graph):
+                yield item
+
+    def ready() -> Iterator[tuple[Tag, Signature]]:
+        while waiting and (signature := waiting[0][1]) is not None:
+            yield waiting.popleft()[0], signature
+
+    graphs = graphs_to_walk()
+    # With nothing to walk, neither Numba nor a cluster is woken.
+    if (first := next(graphs, None)) is not None:
+        graphs, first = chain(iter([first]), graphs), None
+        for signature in backend().signatures(graphs, options):
+            yield from ready()
+            yield waiting.popleft()[0], signature
+    yield from ready()
+
+
 class Build:
     """One pass over the sources. Results go to the table and its file about once a second."""
 
@@ -61,14 +90,12 @@ class Build:
         self.read_options = {k: v for k, v in msgspec.to_builtins(read).items() if v is not None}
         self.report = BuildReport()
         self.pace = Pace(sources, progress, table.options.method)
-        # In the sources' order: graphs at the backend, and signatures that came ready.
-        self._waiting: deque[tuple[Identity, Signature | None]] = deque()
 
     def run(self, backend: Callable[[], Backend]) -> None:
         batch: list[tuple[Identity, Signature]] = []
         kept_at = time.monotonic()
         try:
-            for result in self._results(backend):
+            for result in walk_in_order(self._fresh_graphs(), self.options, backend):
                 batch.append(result)
                 self.pace.advance()
                 now = time.monotonic()
@@ -87,35 +114,20 @@ class Build:
             update_collection(self.path, self.table, identities, records)
         self.table.put(identities, records)
 
-    def _results(self, backend: Callable[[], Backend]) -> Iterator[tuple[Identity, Signature]]:
-        graphs = self._graphs_to_walk()
-        # With nothing to walk, neither Numba nor a cluster is woken.
-        if (first := next(graphs, None)) is not None:
-            graphs, first = chain([first], graphs), None
-            for signature in backend().signatures(graphs, self.options):
-                yield from self._ready()
-                yield self._waiting.popleft()[0], signature
-        yield from self._ready()
-
-    def _ready(self) -> Iterator[tuple[Identity, Signature]]:
-        while self._waiting and (signature := self._waiting[0][1]) is not None:
-            yield self._waiting.popleft()[0], signature
-
-    def _graphs_to_walk(self) -> Iterator[Graph]:
+    def _fresh_graphs(self) -> Iterator[tuple[Identity, Graph | Signature]]:
         for source in self.sources:
             try:
                 fresh = self._if_fresh(source)
             except (InputError, MismatchError) as error:
+                if self.sources.total == 1 and not self.table.identities:
+                    raise  # there is nothing to go on with
                 self.report.failed[source.name] = str(error)
                 _log.warning("Left out %s: %s", source.name, error)
                 fresh = None
             if fresh is None:
                 self.pace.advance()
-                continue
-            identity, content = fresh
-            self._waiting.append((identity, None if isinstance(content, Graph) else content))
-            if isinstance(content, Graph):
-                yield content
+            else:
+                yield fresh
 
     def _if_fresh(self, source: Source) -> tuple[Identity, Graph | Signature] | None:
         content = None

@@ -68,7 +68,7 @@ class Collection(Mapping[str, Signature]):
         walked again, so the same call resumes an interrupted build. A graph that can't be read
         is logged and listed in `report.failed`. The options are those of `rwt.signature`.
         """
-        read, sources = take(ReadOptions, options), named_sources(graphs)
+        read, sources = take(ReadOptions, options), Sources(graphs, path)
         table = None if path is None else storage.open_collection(path)
         if table is None:
             table = Table(inherit_options(sources.first_signature_options(), options))

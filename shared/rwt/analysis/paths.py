@@ -18,8 +18,8 @@ _CLUTTER = re.compile(
     "|".join(
         fnmatch.translate(pattern)
         for pattern in (
-            *("readme*", "licen[cs]e*", "*.md", "*.rst", "*.pdf", "*.html", "*.png", "*.svg"),
-            *("*.jpg", "*.py", "*.ipynb", "*.sh", f"*{SUFFIX}"),
+            *("readme", "*readme.txt", "licen[cs]e", "licen[cs]e.txt", "*.md", "*.rst", "*.pdf"),
+            *("*.html", "*.png", "*.svg", "*.jpg", "*.py", "*.ipynb", "*.sh", f"*{SUFFIX}"),
         )
     ),
     re.IGNORECASE,
@@ -50,8 +50,11 @@ def is_local(path: str) -> bool:
     return path != "-" and "://" not in path
 
 
-def named_paths(given: Sequence[StrPath]) -> list[NamedPath]:
-    """Every graph file or TU folder, named by its path below what they all have in common."""
+def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list[NamedPath]:
+    """Every graph file or TU folder, named by its path below what they all have in common.
+
+    `output` is the collection being written, which may lie among them.
+    """
     found: list[tuple[str, InputError | None]] = []
     roots = set()
     for typed in map(os.fsdecode, given):
@@ -63,8 +66,16 @@ def named_paths(given: Sequence[StrPath]) -> list[NamedPath]:
             is_root = [place for place, _ in inside] != [path]
             roots.add(os.path.normpath(Path(path).absolute() / ("." if is_root else "..")))
             found += inside
+    if output is not None:
+        own = Path(output).expanduser()
+        found = [entry for entry in found if not _belongs_to(entry[0], own)]
     common = os.path.commonpath(roots) if roots else ""
     return [NamedPath(_name(path, common), path, problem) for path, problem in found]
+
+
+def _belongs_to(path: str, collection: Path) -> bool:
+    database = path.removesuffix("-journal")
+    return database.endswith(collection.name) and Path(database).resolve() == collection.resolve()
 
 
 def _name(path: str, common: str) -> str:

@@ -11,6 +11,7 @@ from rwt.analysis.paths import NamedPath, is_local, named_paths
 from rwt.analysis.storage import is_collection_file, read_collection
 from rwt.api import stored_or_source
 from rwt.errors import InputError
+from rwt.files import StrPath
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
@@ -43,7 +44,8 @@ class Sources(Iterator[Source]):
     total: int | None = None
     """How many there are, if known. It grows when a file turns out to hold many graphs."""
 
-    def __init__(self, graphs: Any) -> None:
+    def __init__(self, graphs: Any, output: StrPath | None = None) -> None:
+        self._output = output
         self._stream = self._expand(graphs)
 
     def __next__(self) -> Source:
@@ -89,10 +91,10 @@ class Sources(Iterator[Source]):
                 yield Source(str(position), item, "", True)
 
     def _from_paths(self, paths: list[Any]) -> Iterator[Source]:
-        files = named_paths(paths)
+        files = named_paths(paths, self._output)
         self._count(len(files) - len(paths))
         for file in files:
-            sources = _in_file(file, alone=len(files) == 1)
+            sources = _in_file(file)
             self._count(len(sources) - 1)
             yield from sources
 
@@ -123,14 +125,14 @@ def _is_name(first: Any, second: Any) -> bool:
     return isinstance(first, str) and not isinstance(second, int | float)
 
 
-def _in_file(file: NamedPath, alone: bool) -> list[Source]:
+def _in_file(file: NamedPath) -> list[Source]:
     if not is_local(file.path):
         return [Source(file.name, file.path, file.path)]
     folder, last = os.path.split(os.path.abspath(file.path))  # noqa: PTH100 - keeps a link's name
     origin = f"{os.path.realpath(folder)}/{last}"
     if file.problem:
         return [Source(file.name, file.problem, origin)]
-    sources, prefix = [], "" if alone else f"{file.name}/"
+    sources, prefix = [], file.name[: file.name.rfind("/") + 1]
     try:
         members = _members(file.path)
         if members is None:

@@ -1,0 +1,60 @@
+"""Other whole-graph descriptors. Each takes networkx graphs on 0..n-1 and gives a row a graph.
+
+LDP is karateclub's (`pip install --no-deps karateclub`), and NetLSD its authors'; both run on
+their defaults.
+"""
+
+import importlib
+import importlib.util
+import sys
+
+import networkx as nx
+import numpy as np
+
+
+def as_networkx(n_nodes, edges):
+    graph = nx.empty_graph(n_nodes)
+    graph.add_edges_from(edges.tolist())
+    return graph
+
+
+def ldp_model():
+    # The packages' own __init__ files import every other model, and all that those depend on.
+    for package in ("karateclub", "karateclub.graph_embedding"):
+        if package not in sys.modules:
+            spec = importlib.util.find_spec(package)
+            if spec is None:
+                raise SystemExit("This needs LDP: pip install --no-deps karateclub")
+            sys.modules[package] = importlib.util.module_from_spec(spec)
+    return importlib.import_module("karateclub.graph_embedding.ldp").LDP()
+
+
+def ldp(graphs):
+    """It adds a self-loop to every node of the graphs that it is given."""
+    model = ldp_model()
+    model.fit(graphs)
+    return model.get_embedding()
+
+
+def netlsd_heat(graphs):
+    import netlsd
+
+    return np.array([netlsd.heat(graph) for graph in graphs])
+
+
+def degree_histogram(graphs):
+    histograms = [nx.degree_histogram(graph) for graph in graphs]
+    width = max(map(len, histograms))
+    return np.array([counts + [0] * (width - len(counts)) for counts in histograms])
+
+
+def node_and_edge_counts(graphs):
+    return np.array([(graph.number_of_nodes(), graph.number_of_edges()) for graph in graphs])
+
+
+DESCRIPTORS = {
+    "LDP": ldp,
+    "NetLSD": netlsd_heat,
+    "degree histogram": degree_histogram,
+    "node and edge counts": node_and_edge_counts,
+}

@@ -1,0 +1,224 @@
+"""`rwt index`, `rwt search`, `rwt matrix` and `rwt cluster`."""
+
+import io
+import json
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+import rwt
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
+from rwt_producer.cli.output import (
+    ExitCode,
+    notice,
+    print_csv,
+    print_fields,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+
+if TYPE_CHECKING:
+    from rwt.analysis.collection import Collection
+    from rwt.analysis.results import Neighbours
+
+MAX_TABLE_GRAPHS = 100
+_KINDS = "folders, globs, graph files, graph6 files, TU folders or saved signatures"
+Graphs = Annotated[list[str], typer.Argument(help=f"A collection, or {_KINDS}.")]
+Plot = Annotated[Path | None, typer.Option(help="Also draw a heat map, as PNG or SVG.")]
+
+
+def index(
+    *,
+    graphs: Annotated[list[str], typer.Argument(help=f"Collections, {_KINDS}.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The collection to add to.")],
+    as_json: AsJson = False,
+    walk: Annotated[Given, WalkOptions],
+    read: Annotated[Given, ReadOptions],
+    place: Annotated[Given, PlaceOptions],
+) -> None:
+    """Save many graphs' signatures in one file. Only new or changed graphs are walked."""
+    library = _build(graphs, output, walk | read, place)
+    summary = {"graphs": len(library), "method": library.options.method} | asdict(library.report)
+    if as_json:
+        print_json(summary)
+    else:
+        print_fields(summary | {"failed": len(library.report.failed)})
+    _exit_if_any_failed(library)
+
+
+def search(
+    *,
+    collection: Annotated[str, typer.Argument(help="A collection, or a folder of graphs.")],
+    query: Annotated[str, typer.Argument(help="A graph, a signature or a name in the collection.")],
+    top: Annotated[int, typer.Option(min=1, help="How many graphs to list.")] = 10,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    verdict: Annotated[Given, VerdictOptions],
+    walk: Annotated[Given, WalkOptions],
+    read: Annotated[Given, ReadOptions],
+    place: Annotated[Given, PlaceOptions],
+) -> None:
+    """List the graphs that are nearest to a query."""
+    from rwt.analysis.storage import is_collection_file
+
+    _require_one_format(as_json, as_csv)
+    if is_collection_file(query) or (Path(query).is_dir() and not is_collection_file(collection)):
+        collection, query = query, collection  # only one order makes sense
+    if is_collection_file(collection):
+        library = rwt.Collection.load(collection)
+    else:
+        library = _build([collection], None, walk | read, place)
+    with progress_bar("Walking") as progress:
+        options = verdict | walk | read | _where(place)
+        matches = library.search(query, top, progress=progress, **options)
+    if as_json:
+        print_json([{"name": match.name} | match.to_dict() for match in matches])
+    else:
+        (print_csv if as_csv else print_table)(matches.header, matches.rows())
+    _exit_if_any_failed(library)
+
+
+def matrix(
+    *,
+    graphs: Graphs,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="List only this many neighbours of each graph.")
+    ] = None,
+    plot: Plot = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    walk: Annotated[Given, WalkOptions],
+    read: Annotated[Given, ReadOptions],
+    place: Annotated[Given, PlaceOptions],
+) -> None:
+    """Score all pairs of graphs, or find the nearest others of each."""
+    _require_one_format(as_json, as_csv)
+    library, threads = _open(graphs, walk, read, place, plot), place.get("threads")
+    if not (top or as_json or as_csv) and len(library) > MAX_TABLE_GRAPHS:
+        notice("Too wide for a table, so here are the nearest; --csv and --json give all pairs.")
+        top = 3
+    if top:
+        _print_neighbours(library.neighbours(top, threads=threads), as_json, as_csv)
+    else:
+        _print_matrix(library.names, library.matrix(threads=threads), as_json, as_csv)
+    _finish(library, plot)
+
+
+def cluster(
+    *,
+    graphs: Graphs,
+    groups: Annotated[
+        int | None, typer.Option(min=1, help="How many groups (as many as part most clearly).")
+    ] = None,
+    cutoff: Annotated[
+        float | None, typer.Option(min=0, help="Or the highest mean score at which groups join.")
+    ] = None,
+    plot: Plot = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    walk: Annotated[Given, WalkOptions],
+    read: Annotated[Given, ReadOptions],
+    place: Annotated[Given, PlaceOptions],
+) -> None:
+    """Group like graphs, and name a representative of each group."""
+    _require_one_format(as_json, as_csv)
+    library = _open(graphs, walk, read, place, plot)
+    found = library.cluster(groups, cutoff=cutoff, threads=place.get("threads"))
+    if as_json:
+        print_json([{"group": number} | asdict(group) for number, group in enumerate(found)])
+    elif as_csv:
+        print_csv(found.header, found.rows())
+    else:
+        print_table(found.summary_header, found.summary_rows())
+    _finish(library, plot)
+
+
+def _require_one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise rwt.OptionError("Give --json or --csv, not both.")
+
+
+def _where(place: Given) -> Given:
+    """A local backend is left for the library to make, as it loads Numba."""
+    asked = parse(PlaceOptions, place)
+    on_cluster = asked.redis or asked.shards
+    return {"backend": backend_for(place)} if on_cluster else {"threads": asked.threads}
+
+
+def _build(graphs: list[str], output: Path | None, options: Given, place: Given) -> "Collection":
+    with progress_bar("Indexing") as progress:
+        return rwt.Collection.build(graphs, output, progress=progress, **options, **_where(place))
+
+
+def _open(
+    graphs: list[str], walk: Given, read: Given, place: Given, plot: Path | None
+) -> "Collection":
+    from rwt.analysis.storage import is_collection_file
+
+    if plot:
+        from rwt.analysis.plots import picture_format
+
+        picture_format(plot)  # a bad suffix or a missing extra is refused before the work
+    if len(graphs) > 1 or not is_collection_file(graphs[0]):
+        return _build(graphs, None, walk | read, place)
+    library = rwt.Collection.load(graphs[0])
+    library.add([], **walk)  # refuses options that it wasn't made with
+    return library
+
+
+def _finish(library: "Collection", plot: Path | None) -> None:
+    if plot:
+        from rwt.analysis.plots import heat_map, save_figure
+
+        save_figure(heat_map(library), plot)
+    _exit_if_any_failed(library)
+
+
+def _exit_if_any_failed(library: "Collection") -> None:
+    if library.report.failed:
+        raise typer.Exit(ExitCode.SOME_FAILED)
+
+
+def _print_matrix(names: list[str], scores: Any, as_json: bool, as_csv: bool) -> None:
+    # A row at a time, through msgspec: Python's own writers take ten times as long.
+    rows = (msgspec.json.encode(row.tolist()).decode() for row in scores)
+    if as_json:
+        print(f'{{"names": {json.dumps(names)}, "scores": [{next(rows)}', end="")
+        sys.stdout.writelines(f", {row}" for row in rows)
+        print("]}")
+    elif as_csv:
+        print_csv(["name", *names], [])
+        for name, row in zip(names, rows, strict=True):
+            print(_csv_cell(name), row[1:-1], sep=",")
+    else:
+        numbers = range(1, len(names) + 1)
+        print_table(
+            ["", "name", *map(str, numbers)], zip(numbers, names, *scores.tolist(), strict=True)
+        )
+
+
+def _csv_cell(text: str) -> str:
+    with redirect_stdout(io.StringIO()) as line:
+        print_csv([text], [])
+    return line.getvalue().removesuffix("\n")
+
+
+def _print_neighbours(found: "Neighbours", as_json: bool, as_csv: bool) -> None:
+    if as_json:
+        others = [[name for name, _ in near] for _, near in found.by_name()]
+        print_json({"names": found.names, "neighbours": others, "scores": found.scores.tolist()})
+    elif as_csv:
+        print_csv(found.header, found.rows())
+    else:
+        rows = (
+            (name, ", ".join(f"{other} ({score:.4f})" for other, score in near))
+            for name, near in found.by_name()
+        )
+        print_table(["name", "nearest (score)"], rows)

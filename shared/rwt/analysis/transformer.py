@@ -1,0 +1,102 @@
+"""Graphs to features, as a step of a scikit-learn pipeline. It needs the `sklearn` extra."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rwt.analysis.building import walk_in_order
+from rwt.analysis.features import feature_matrix, feature_names
+from rwt.analysis.records import require_same_options, to_records
+from rwt.analysis.sources import named_sources
+from rwt.api import choose_backend
+from rwt.backend import Backend
+from rwt.errors import InputError, MissingExtraError
+from rwt.graph import Graph
+from rwt.options import Method, WalkOptions, parse
+from rwt.signatures import Signature
+
+try:
+    from sklearn.base import BaseEstimator, TransformerMixin
+except ImportError as error:
+    raise MissingExtraError("scikit-learn", "sklearn") from error
+
+
+class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Gives each graph the row that `Collection.features` would.
+
+    Nothing is learnt in `fit`, so a graph's features never depend on the other graphs. The
+    options are those of `rwt.signature`, but the method defaults to the quick `expected`.
+    `counts=False` leaves out the node and edge counts.
+
+    >>> import networkx as nx
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> graphs = [make(n) for make in (nx.star_graph, nx.path_graph) for n in (10, 20, 30)]
+    >>> model = make_pipeline(RWTTransformer(), DecisionTreeClassifier(random_state=0))
+    >>> model.fit(graphs, list("SSSPPP")).predict([nx.path_graph(25)]).tolist()
+    ['P']
+    """
+
+    def __init__(
+        self,
+        method: Method = "expected",
+        *,
+        iterations: int = WalkOptions().iterations,
+        runs: int | None = None,
+        seed: int = WalkOptions().seed,
+        threshold: float | None = None,
+        quantile: float | None = None,
+        counts: bool = True,
+        threads: int | None = None,
+        backend: Backend | None = None,
+    ) -> None:
+        self.method = method
+        self.iterations = iterations
+        self.runs = runs
+        self.seed = seed
+        self.threshold = threshold
+        self.quantile = quantile
+        self.counts = counts
+        self.threads = threads
+        self.backend = backend
+
+    def fit(self, X: Any, y: Any = None) -> "RWTTransformer":
+        """Check the options."""
+        self._options()
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """`X` is whatever `Collection.build` takes. A bad graph raises, since rows must line up."""
+        options = self._options()
+        backend = partial(choose_backend, self.backend, self.threads)
+        signatures = [found for _, found in walk_in_order(_loaded(X, options), options, backend)]
+        return feature_matrix(to_records(signatures, options), self.counts)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """A name for each column."""
+        return np.array(feature_names(self._options(), self.counts), dtype=object)
+
+    def _options(self) -> WalkOptions:
+        fields = WalkOptions.__struct_fields__
+        return parse(WalkOptions, {name: getattr(self, name) for name in fields})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = tags.input_tags.two_d_array = False
+        return tags
+
+
+def _loaded(graphs: Any, options: WalkOptions) -> Iterator[tuple[str, Graph | Signature]]:
+    if getattr(graphs, "shape", ())[1:] == (1,):  # as a ColumnTransformer hands over one column
+        graphs = np.asarray(graphs)[:, 0]
+    for source in named_sources(graphs):
+        try:
+            item = source.load()
+        except InputError as error:
+            raise InputError(f"Graph {source.name}: {error}") from None
+        if isinstance(item, Signature):
+            require_same_options(item.options, options, f"Signature {source.name}")
+        yield source.name, item

@@ -1,0 +1,112 @@
+import csv
+import io
+import json
+
+import networkx as nx
+import pytest
+
+import rwt
+from tests.collections.support import QUICK, families, run, small_graphs, write_graph
+
+ODD_NAMES = ["=1+1", 'a,"b"\nc', "[red]x\x1b[2J"]
+
+
+def read_csv(done):
+    return list(csv.reader(io.StringIO(done.stdout)))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("commands") / "graphs"
+    for name, graph in families(each=3).items():
+        write_graph(folder / f"{name}.csv", graph)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def saved(folder):
+    run("index", folder, "-o", folder.with_name("saved.rwtc"), "--method", "expected")
+    return folder.with_name("saved.rwtc")
+
+
+def test_index_reports_a_bad_file_by_name_and_in_its_exit_code(tmp_path):
+    write_graph(tmp_path / "good.csv", nx.path_graph(5))
+    (tmp_path / "bad.csv").touch()
+    done = run("index", tmp_path, "-o", tmp_path / "a.rwtc", "--runs", 2, "--json", code=4)
+    summary = json.loads(done.stdout)
+    assert (summary["graphs"], summary["added"], list(summary["failed"])) == (1, 1, ["bad.csv"])
+    assert "bad.csv" in done.stderr
+    (tmp_path / "bad.csv").unlink()
+    assert "unchanged  1" in run("index", tmp_path, "-o", tmp_path / "a.rwtc").stdout
+
+
+def test_search_gives_the_librarys_answer_in_either_order(folder, saved):
+    query = folder / "ba1.csv"
+    wanted = [match.to_dict() for match in rwt.Collection.load(saved).search(query, 3, alpha=0.5)]
+    for pair in ((saved, query), (query, saved)):
+        assert (
+            json.loads(run("search", *pair, "--top", 3, "--alpha", 0.5, "--json").stdout) == wanted
+        )
+    first = run("search", saved, "ws0.csv").stdout.splitlines()[1].split()
+    assert first[:4] == ["ws0.csv", "0.0000", "0.0000", "yes"]
+
+
+def test_matrix_gives_all_pairs_with_their_names(folder, saved):
+    library = rwt.Collection.load(saved)
+    wanted = {"names": library.names, "scores": library.matrix().tolist()}
+    assert json.loads(run("matrix", folder, "--method", "expected", "--json").stdout) == wanted
+    header, *rows = read_csv(run("matrix", saved, "--csv"))
+    assert header[1:] == [row[0] for row in rows] == library.names
+    assert [list(map(float, row[1:])) for row in rows] == wanted["scores"]
+
+
+def test_matrix_gives_the_top_of_each(saved):
+    found = json.loads(run("matrix", saved, "--top", 2, "--json").stdout)
+    for name, others in zip(found["names"], found["neighbours"], strict=True):
+        assert {other[:2] for other in others} == {name[:2]}
+    header, *rows = read_csv(run("matrix", saved, "--top", 2, "--csv"))
+    assert header == ["name", "rank", "neighbour", "score"]
+    assert [float(row[3]) for row in rows] == [score for pair in found["scores"] for score in pair]
+
+
+def test_a_matrix_too_wide_for_a_table_says_so(tmp_path):
+    rwt.Collection.build(small_graphs(101), tmp_path / "a.rwtc", **QUICK)
+    done = run("matrix", tmp_path / "a.rwtc")
+    assert "--csv" in done.stderr
+    assert len(done.stdout.splitlines()) == 102
+
+
+def test_cluster_gives_groups_and_a_picture(saved, tmp_path):
+    groups = json.loads(run("cluster", saved, "--json", "--plot", tmp_path / "map.svg").stdout)
+    assert [{name[:2] for name in group["members"]} for group in groups] == [{"ba"}, {"er"}, {"ws"}]
+    assert "<svg" in (tmp_path / "map.svg").read_text()
+    assert {row[1] for row in read_csv(run("cluster", saved, "--groups", 2, "--csv"))[1:]} == {
+        "0",
+        "1",
+    }
+
+
+@pytest.mark.parametrize("command", [["search", "=1+1"], ["matrix"], ["cluster"]])
+def test_names_stay_text(command, tmp_path):
+    path = tmp_path / "a.rwtc"
+    rwt.Collection.build(dict(zip(ODD_NAMES, small_graphs(3), strict=True)), path, **QUICK)
+    arguments = command[0], path, *command[1:]
+    firsts = {row[0] for row in read_csv(run(*arguments, "--csv"))[1:]}
+    assert firsts == {"'=1+1", *ODD_NAMES[1:]}
+    assert "[red]x\\x1b[2J" in run(*arguments).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (["matrix", "saved.rwtc", "--method", "paper"], "made with method 'expected'"),
+        (["matrix", "saved.rwtc", "--json", "--csv"], "not both"),
+        (["cluster", "saved.rwtc", "--plot", "map.doc"], "map.doc"),
+        (["search", "missing.rwtc", "graphs/er0.csv"], "missing.rwtc"),
+        (["index", "graphs", "-o", "graphs/er0.csv"], "er0.csv"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(saved, arguments, problem):
+    done = run(*arguments, code=2, cwd=saved.parent)
+    assert problem in done.stderr
+    assert (len(done.stderr.splitlines()), done.stdout) == (1, "")

@@ -1,0 +1,141 @@
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import rwt
+from tests.collections.support import QUICK, small_graphs
+
+Collection = rwt.Collection
+FROZEN = Path(__file__).parents[1] / "frozen" / "collection-v1.rwtc"
+# It commits after every graph, so a kill is likely to land inside a transaction.
+BUILD = """
+import sys, rwt
+from rwt.analysis import building
+building.CHECKPOINT_GRAPHS = 1
+path, prefix, count = sys.argv[1:]
+graphs = {f"{prefix}{n}": [(0, end) for end in range(1, 2 + n % 50)] for n in range(int(count))}
+rwt.Collection.build(graphs, path, method="expected", threads=1)
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    Collection.build(small_graphs(12), **QUICK).save(tmp_path / "what? 100% #1.rwtc")
+    return tmp_path / "what? 100% #1.rwtc"
+
+
+def execute(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+def test_the_first_format_still_opens():
+    library = Collection.load(FROZEN)
+    assert library.names == ["star", "path", "réseau"]
+    assert (library["star"].n_nodes, library["star"].n_edges) == (9, 8)
+    # At the top threshold, a leaf is a sink with chance 2/9 short of one, and half go to leaves.
+    assert library["star"].rates[2, 0] == pytest.approx(7 / 18)
+    assert library.search(nx.path_graph(9))[0].name == "path"
+
+
+def test_saving_replaces_a_collection_whole(path):
+    other = Collection.build({"x": nx.path_graph(4)}, method="paper")
+    other.save(path)
+    assert Collection.load(path) == other
+    assert [file.name for file in path.parent.iterdir()] == [path.name]
+
+
+@pytest.mark.parametrize(
+    ("statement", "problem"),
+    [
+        ("PRAGMA user_version = 2", "format version 2"),
+        ("UPDATE parameters SET method_version = 9", "expected version 9"),
+        ("UPDATE parameters SET options = '{'", "damaged"),
+        ("DELETE FROM parameters", "damaged"),
+        ("UPDATE graphs SET name = 'other' WHERE position = 3", "damaged"),
+        ("UPDATE graphs SET record = 5", "damaged"),
+    ],
+)
+def test_an_unknown_version_or_damage_is_refused_and_left_alone(path, statement, problem):
+    execute(path, statement)
+    before = path.read_bytes()
+    for use in (Collection.load, lambda file: Collection.build(small_graphs(13), file)):
+        with pytest.raises(rwt.InputError, match=problem):
+            use(path)
+    assert path.read_bytes() == before
+
+
+def test_a_cut_or_flipped_file_is_refused_or_unharmed(path):
+    whole, original, chance = path.read_bytes(), Collection.load(path), random.Random(0)
+    versions = [whole[:size] for size in range(1, len(whole), 499)]
+    for at in [*range(128), *chance.sample(range(len(whole)), 400)]:
+        versions.append(
+            whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :]
+        )
+    for version in versions:
+        path.write_bytes(version)
+        with suppress(rwt.InputError):
+            assert Collection.load(path) == original
+
+
+@pytest.mark.parametrize("content", [b"1", b"1,2\n", b"1,2\n" * 5_000, None])
+def test_a_file_of_another_kind_is_never_overwritten(tmp_path, content):
+    file = tmp_path / "precious"
+    if content is None:
+        execute(file, "CREATE TABLE graphs (x)")
+    else:
+        file.write_bytes(content)
+    before, library = file.read_bytes(), Collection.build(small_graphs(1), **QUICK)
+    for write in (library.save, lambda place: Collection.build(library, place)):
+        with pytest.raises(rwt.RwtError, match="precious"):
+            write(file)
+    assert file.read_bytes() == before
+
+
+def test_a_path_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    graphs = iter(small_graphs(3))
+    with pytest.raises(rwt.OutputError, match="folder is missing"):
+        Collection.build(graphs, tmp_path / "nowhere" / "a.rwtc")
+    assert len(list(graphs)) == 3
+
+
+def test_a_rival_build_of_the_same_name_is_not_overwritten(path):
+    def graphs():
+        Collection.build({"new": nx.star_graph(5)}, path)
+        yield "new", nx.path_graph(20)
+
+    with pytest.raises(rwt.OutputError, match="Another process"):
+        Collection.build(graphs(), path)
+    assert Collection.load(path)["new"].n_nodes == 6
+
+
+@pytest.mark.slow
+def test_two_processes_add_to_one_file_at_once(tmp_path):
+    path = tmp_path / "a.rwtc"
+    builds = [subprocess.Popen([sys.executable, "-c", BUILD, path, name, "150"]) for name in "ab"]
+    assert [build.wait() for build in builds] == [0, 0]
+    assert len(Collection.load(path)) == 300
+
+
+@pytest.mark.slow
+def test_a_killed_build_leaves_a_whole_file_that_grows(path):
+    held = len(Collection.load(path))
+    for _ in range(3):
+        size = path.stat().st_size
+        with subprocess.Popen([sys.executable, "-c", BUILD, path, "g", "50000"]) as build:
+            while path.stat().st_size < size + 30_000 and build.poll() is None:
+                time.sleep(0.002)
+            build.kill()
+        assert build.returncode == -signal.SIGKILL
+        library = Collection.load(path)
+        assert len(library) > held
+        held = len(library)
+        assert library.names[12:] == [f"g{n}" for n in range(held - 12)]
