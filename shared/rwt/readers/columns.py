@@ -94,6 +94,11 @@ def surely_header(names: Sequence[str]) -> bool:
     )
 
 
+def about_nodes(names: Sequence[str]) -> bool:
+    """Whether each has a word for a node, or is a lone letter such as `u`."""
+    return all(len(name) == 1 or _NODES.intersection(words(name)) for name in names)
+
+
 def generic(names: Sequence[str]) -> bool:
     """Whether these are words for kinds of node, such as `person` and `friend`."""
     return all(words(name) and set(words(name)) <= _NODES for name in names)

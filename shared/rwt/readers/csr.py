@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rwt.jit import inlined, kernel
+from rwt.readers.machine import prefetch
 
 MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits
 RADIX_BITS = 11
@@ -38,11 +39,16 @@ def scatter_arcs(ends: Any, low: Any, shift: Any, cursors: Any, sources: Any, ta
     for edge in range(len(ends) // 2):
         a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
         if a != b:
-            for source, target in ((a, b), (b, a)):
-                at = cursors[source >> u64(shift)]
-                cursors[source >> u64(shift)] = at + 1
-                sources[u64(at)] = source & mask
-                targets[u64(at)] = target
+            at = u64(cursors[a >> u64(shift)])
+            cursors[a >> u64(shift)] += 1
+            sources[at], targets[at] = a & mask, b
+            prefetch(sources, at + u64(32))
+            prefetch(targets, at + u64(16))
+            at = u64(cursors[b >> u64(shift)])
+            cursors[b >> u64(shift)] += 1
+            sources[at], targets[at] = b & mask, a
+            prefetch(sources, at + u64(32))
+            prefetch(targets, at + u64(16))
 
 
 @inlined

@@ -23,10 +23,16 @@ Batches = Callable[[list[Any]], Iterable[list[Any]]]
 """Given two columns' labels, yields their rows as pairs of Arrow arrays."""
 
 
+def collected(frame: Any) -> tuple[Any, list[Any]]:
+    """The frame, computed if it is lazy, and its columns' labels."""
+    frame = frame.collect() if hasattr(type(frame), "collect") else frame
+    return frame, list(
+        frame.column_names if hasattr(type(frame), "column_names") else frame.columns
+    )
+
+
 def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edges:
-    if hasattr(frame, "collect"):
-        frame = frame.collect()
-    labels = list(frame.column_names if hasattr(frame, "column_names") else frame.columns)
+    frame, labels = collected(frame)
     if hasattr(frame, "iloc") and _is_matrix(frame, options):
         names = [[id_text(label) for label in axis] for axis in frame.axes]
         try:
@@ -36,7 +42,7 @@ def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edge
         return dense_edges(values, options.format, names)
 
     def batches(chosen: list[Any]) -> Iterator[list[Any]]:
-        pair = [_arrow(frame[label]) for label in chosen]
+        pair = [arrow_column(frame[label]) for label in chosen]
         for at in range(0, len(pair[0]), BATCH_ROWS):
             yield [column.slice(at, BATCH_ROWS) for column in pair]
 
@@ -56,12 +62,12 @@ def _is_matrix(frame: Any, options: ReadOptions) -> bool:
     )
 
 
-def _arrow(column: Any) -> Any:
+def arrow_column(column: Any) -> Any:
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column
-    if hasattr(column, "to_arrow"):
+    if hasattr(type(column), "to_arrow"):
         return column.to_arrow()
-    if column.dtype != object:
+    if column.dtype.kind != "O" or column.dtype.name in ("str", "string"):
         return pa.array(column)
     return pa.array([None if is_missing(end) else id_text(end) for end in column], pa.string())
 

@@ -80,60 +80,63 @@ def as_chunk(fields: Fields) -> Chunk:
 
 
 class Ids:
-    """Gathers endpoints in bulk, a chunk at a time, and numbers them at the end."""
+    """Gathers endpoints in bulk, a chunk at a time, and numbers them at the end.
+
+    Integers that lie close together are their own numbers. Others, and text, get numbers in
+    order of appearance from a hash table, and are ranked when all have come.
+    """
 
     def __init__(self) -> None:
         self.size = 0
-        self._chunks: list[NDArray[Any]] = []
-        self._is_text: list[bool] = []
-        self._names = Interner()
+        self._chunks: list[Numbers] = []
+        self._tables: list[Interner | None] = []
+        self._names, self._integers = Interner(), Interner()
 
     def add(self, chunk: Chunk) -> None:
         """Integer arrays become ours to change."""
-        values = self._names.numbers(chunk) if isinstance(chunk, Fields) else chunk
-        if len(values):
-            self._chunks.append(values)
-            self._is_text.append(isinstance(chunk, Fields))
-            self.size += len(values)
+        table = None
+        numbers: Any = chunk
+        if isinstance(chunk, Fields):
+            table, numbers = self._names, self._names.numbers(chunk)
+        elif chunk.dtype == np.int64:
+            table, numbers = self._integers, self._intern(chunk)
+        if len(numbers):
+            self._chunks.append(numbers)
+            self._tables.append(table)
+            self.size += len(numbers)
             require_memory(self.size * BYTES_PER_EDGE // 2, f"it has over {self.size // 2:,} edges")
+
+    def has_any(self, names: Sequence[str]) -> bool:
+        return not set(names).isdisjoint(self._names.texts())
+
+    def narrow_range(self) -> tuple[int, int] | None:
+        """The least and the greatest id, if all are 32-bit integers."""
+        if not self._chunks or any(self._tables):
+            return None
+        return min(int(c.min()) for c in self._chunks), max(int(c.max()) for c in self._chunks)
 
     def edges(self, respell: Respell = list) -> Edges:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
-        chunks = self._chunks
-        if not chunks:
-            return Edges([], 0)
-        if not any(self._is_text):
-            low, high = self.integer_range()
-            if high - low < self.size + 2**12 and max(-low, high, high - low) < MAX_NODES:
-                return Edges(chunks, high - low + 1, low, gaps=True)
-        integers = self._intern_integers()
-        if any(self._is_text):
+        bounds = self.narrow_range()
+        if bounds and bounds[1] - bounds[0] < min(self.size + 2**12, MAX_NODES):
+            return Edges(self._chunks, bounds[1] - bounds[0] + 1, bounds[0], gaps=True)
+        for chunk, table in zip(self._chunks, self._tables, strict=True):
+            if table is None:
+                chunk[:] = self._intern(chunk)
+        integers = self._integers.words()
+        if self._names.count:
             ranks, count = rank_ids(respell([*map(str, integers.tolist()), *self._names.texts()]))
         else:
             ranks, count = np.empty(len(integers), np.int32), len(integers)
             ranks[integers.argsort()] = np.arange(count, dtype=np.int32)
-        self._names = Interner()
-        tables = [ranks[len(integers) :] if is_text else ranks for is_text in self._is_text]
-        in_threads(lambda pair: csr.renumber(*pair), zip(chunks, tables, strict=True))
-        return Edges(chunks, count)
+        own = [ranks[len(integers) :] if table is self._names else ranks for table in self._tables]
+        in_threads(lambda pair: csr.renumber(*pair), zip(self._chunks, own, strict=True))
+        return Edges(self._chunks, count)
 
-    @property
-    def all_integers(self) -> bool:
-        return bool(self._chunks) and not any(self._is_text)
-
-    def integer_range(self) -> tuple[int, int]:
-        lows, highs = zip(*((int(c.min()), int(c.max())) for c in self._chunks), strict=True)
-        return min(lows), max(highs)
-
-    def _intern_integers(self) -> NDArray[np.int64]:
-        """Integers that lie far apart go through the hash table too, as strings of eight bytes."""
-        table = Interner()
-        for place, is_text in enumerate(self._is_text):
-            if not is_text:
-                data = self._chunks[place].astype(np.int64, copy=False).view(np.uint8)
-                starts = np.arange(0, len(data), 8, dtype=np.int32)
-                self._chunks[place] = table.numbers(Fields(data, starts, starts + 8))
-        return table.words().copy()
+    def _intern(self, integers: NDArray[Any]) -> Numbers:
+        data = integers.astype(np.int64, copy=False).view(np.uint8)
+        starts = np.arange(0, len(data), 8, dtype=np.int32)
+        return self._integers.numbers(Fields(data, starts, starts + 8))
 
 
 def separate_sides(edges: Edges) -> Edges:

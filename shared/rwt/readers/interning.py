@@ -40,9 +40,9 @@ class Interner:
             self._slots = np.zeros(1 << (2 * (self.count + size)).bit_length(), np.uint64)
             if self.count:
                 _refill(self._records, self._places(), self._key, self._slots)
-        numbers = np.empty(size, np.int32)
+        numbers, hashes = np.empty(size, np.int32), np.empty(BATCH, np.uint64)
         self.count, self._used = _intern(
-            *fields, self._key, self._slots, self._records, self.count, self._used, numbers
+            *fields, self._key, self._slots, self._records, self.count, self._used, hashes, numbers
         )
         return numbers
 
@@ -63,9 +63,9 @@ class Interner:
 
 
 @inlined
-def _word(data: Any, at: Any, end: Any) -> Any:
-    spare = u64(8) - min(end - at, u64(8))
-    return word_at(data, at) & (u64(2**64 - 1) >> (u64(8) * spare))
+def _cut(word: Any, length: Any) -> Any:
+    """Without the bytes that lie beyond the string's end."""
+    return word if length >= u64(8) else word & ((u64(1) << (u64(8) * length)) - u64(1))
 
 
 @inlined
@@ -85,23 +85,28 @@ def _intern(
     records: Any,
     count: int,
     used: Any,
+    hashes: Any,
     numbers: Any,
 ) -> tuple[int, int]:
     """Takes a batch at a time, so that its slots and then its records are fetched together."""
     mask = u64(len(slots) - 1)
-    hashes = np.empty(BATCH, np.uint64)
     for base in range(0, len(starts), BATCH):
-        size = min(BATCH, len(starts) - base)
+        size = BATCH if base + BATCH < len(starts) else len(starts) - base
         for i in range(size):
             at, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
             state = key + (end - at) * MIX
             while at < end:
-                state = _mix(state, _word(data, at, end))
+                state = _mix(state, _cut(word_at(data, at), end - at))
                 at += u64(8)
             hashes[i] = state
             prefetch(slots, state & mask)
+            prefetch(slots, (state & mask) + u64(2))
         for i in range(size):
-            prefetch(records, slots[hashes[i] & mask] & PLACE_MASK)
+            slot = hashes[i] & mask
+            while slots[slot] and (slots[slot] ^ hashes[i]) >> PLACE_BITS:
+                slot = (slot + u64(1)) & mask
+            prefetch(records, slots[slot] & PLACE_MASK)
+            prefetch(records, (slots[slot] & PLACE_MASK) + u64(3))
         for i in range(size):
             start, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
             slot, tag = hashes[i] & mask, hashes[i] >> PLACE_BITS
@@ -117,9 +122,10 @@ def _intern(
                 if slots[slot] >> PLACE_BITS == tag and records[place] >> u64(32) == end - start:
                     at, word, difference = start, place + u64(1), u64(0)
                     while at < end:
+                        value = _cut(word_at(data, at), end - at)
                         if new:
-                            records[word] = _word(data, at, end)
-                        difference |= records[word] ^ _word(data, at, end)
+                            records[word] = value
+                        difference |= records[word] ^ value
                         at += u64(8)
                         word += u64(1)
                     if not difference:

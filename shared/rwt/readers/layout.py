@@ -27,6 +27,8 @@ class Layout:
     """The first of the rows."""
     comments: list[str]
     """The lines above the rows."""
+    guessed_header: bool
+    """Whether the header was known only by being unlike the first rows."""
 
     def name(self, column: int) -> str:
         return self.header[column] if self.header and column < len(self.header) else ""
@@ -64,7 +66,10 @@ def find_layout(source: Source, sample: Sample) -> Layout:
         filled = [column for column in range(width) if any(any(row[column:][:1]) for row in body)]
         if len(filled) >= 2 and filled[0] > 0:  # a table that starts further right in its sheet
             ends = filled[0], filled[1]
-    layout = Layout(sample.dialect, first_line, names, ends, width, body, comments)
+    guessed = at is not None and not (
+        options.header or options.columns or columns.surely_header(rows[at])
+    )
+    layout = Layout(sample.dialect, first_line, names, ends, width, body, comments, guessed)
     source.notes += _doubts(source, layout, rows[:titles])
     return layout
 
@@ -127,8 +132,12 @@ def _unlike_the_rest(row: list[str], rest: list[list[str]]) -> bool:
         return all(row[2:] != other[2:] for other in rest)
     pairs = columns.named_pairs(row)
     names = [row[column] for column in pairs[0]] if pairs else row[:2]
-    shapes = {_shape(cell) for other in rest for cell in other}
-    return bool(pairs or columns.generic(names)) and not shapes & set(map(_shape, names))
+    return bool(pairs or columns.generic(names)) and not could_be_kin(names, rest)
+
+
+def could_be_kin(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether other rows have ids of the same family as these."""
+    return not {_shape(cell) for row in rows for cell in row if cell}.isdisjoint(map(_shape, names))
 
 
 def _shape(name: str) -> str:

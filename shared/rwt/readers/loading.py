@@ -100,7 +100,7 @@ def opened(file: Any, name: str, options: ReadOptions) -> Iterator[Source]:
         if not source.start:
             raise Unreadable("it is empty")
         yield source
-    _warn(name, source.notes)
+    warn(name, source.notes)
 
 
 def name_of(path: Any) -> str:
@@ -156,7 +156,7 @@ def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
     with reading(name):
         edges, container = object_edges(source, options, notes)
         graph, details = _build(edges, notes)
-    _warn(name, notes)
+    warn(name, notes)
     return graph, {"format": container, "notes": tuple(notes)} | details
 
 
@@ -195,6 +195,6 @@ def _build(edges: Edges, notes: list[str]) -> tuple[Graph, dict[str, Any]]:
     }
 
 
-def _warn(name: str, notes: list[str]) -> None:
+def warn(name: str, notes: list[str]) -> None:
     for note in notes:
         logging.getLogger("rwt").warning("%s: %s.", name, note)

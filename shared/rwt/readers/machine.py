@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,13 +53,16 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
 
 def require_memory(size: float, claim: str) -> None:
     """Refuse input that would take `size` bytes, if the machine hasn't that many."""
-    if size <= ALWAYS_FITS_BYTES:
-        return
+    if size > ALWAYS_FITS_BYTES and size > _memory_bytes():
+        raise Unreadable(f"{claim}, which is more than this machine's memory can hold")
+
+
+@cache
+def _memory_bytes() -> int:
     import psutil
 
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
-    if size > psutil.virtual_memory().total or (limit.isdecimal() and size > int(limit)):
-        raise Unreadable(f"{claim}, which is more than this machine's memory can hold")
+    return min(psutil.virtual_memory().total, int(limit) if limit.isdecimal() else 2**63)
 
 
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic

@@ -37,6 +37,13 @@ class Fields(NamedTuple):
     starts: NDArray[np.int32]
     ends: NDArray[np.int32]
 
+    @classmethod
+    def of(cls, texts: list[str]) -> "Fields":
+        encoded = [text.encode() for text in texts]
+        bounds = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+        data = bytearray(b"".join(encoded) + bytes(tokens.PADDING))
+        return cls(np.frombuffer(data, np.uint8), bounds[:-1], bounds[1:])
+
     def take(self, index: Any) -> "Fields":
         return Fields(self.data, self.starts[index], self.ends[index])
 

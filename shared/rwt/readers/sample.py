@@ -30,8 +30,9 @@ class Sample:
     @cached_property
     def width(self) -> int:
         """The commonest among the later rows, since the first may be titles."""
-        later = self.rows[min(len(self.rows) // 2, MAX_TITLE_ROWS) :]
-        return Counter(map(len, later)).most_common(1)[0][0] if later else 0
+        overall = Counter(map(len, self.rows))
+        later = Counter(map(len, self.rows[min(len(self.rows) // 2, MAX_TITLE_ROWS) :]))
+        return max(later, key=lambda width: (later[width], overall[width]), default=0)
 
     @property
     def share_split(self) -> float:

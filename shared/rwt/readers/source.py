@@ -18,6 +18,7 @@ from rwt.readers.problems import Unreadable
 
 BLOCK_BYTES = 2**19
 SNIFF_BYTES = 2**13
+HEAD_LINES = 8
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
@@ -56,8 +57,12 @@ class Source:
 
     @cached_property
     def head(self) -> bytes:
-        """The first block of lines."""
-        head = next(self._blocks, b"")
+        """The first block of lines, or several if the lines are very long."""
+        head = b""
+        for block in self._blocks:
+            head += block
+            if len(head.split(b"\n", HEAD_LINES)) > HEAD_LINES or head.count(b"\r") > HEAD_LINES:
+                break
         if _CONTROL.search(head, 0, SNIFF_BYTES):
             raise Unreadable("it is neither text nor a binary format that rwt reads")
         return head

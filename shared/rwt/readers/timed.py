@@ -1,37 +1,43 @@
 """Edge tables with a column of times."""
 
+import os
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rwt.files import StrPath
 from rwt.options import ReadOptions, parse
 from rwt.readers import columns, csr, formats
 from rwt.readers.edges import Edges
-from rwt.readers.formats import table
+from rwt.readers.formats.statements import konect_kind
+from rwt.readers.formats.table import read_table
 from rwt.readers.layout import CLOCK, Layout, find_layout, is_numeric
-from rwt.readers.loading import name_of, opened
-from rwt.readers.problems import Unreadable, damaged
+from rwt.readers.loading import name_of, opened, warn
+from rwt.readers.problems import Unreadable, damaged, reading
 from rwt.readers.rows import SPACE, Rows
 from rwt.readers.sample import take_sample
 from rwt.readers.source import Source
 
-_UNNAMED = "no column is named for a time; choose one with --time-column"
-
 
 def read_timed_edges(
-    path: StrPath, time_column: str | int | None = None, **options: Any
+    table: Any, time_column: str | int | None = None, **options: Any
 ) -> tuple[NDArray[np.int32], Any, str]:
-    """Each row's endpoints, numbered from 0 by sorted id; its time as Arrow text; and the name
-    of the column of times. Repeats and loops are kept.
+    """Each row's endpoints, numbered from 0 by sorted id; its time; and that column's name.
+
+    `table` is a path or a data frame. The times are an Arrow array: a text file's as they are
+    written, and others' of their own type. Repeats and loops are kept.
     """
-    with opened(path, name_of(path), parse(ReadOptions, options)) as source:
-        kind = formats.detect(source)
-        if kind not in ("edges", "parquet"):
-            raise Unreadable(f"times need an edge table, and its format is {kind}")
-        edges, times, name = (_from_text if kind == "edges" else _from_parquet)(source, time_column)
+    given = parse(ReadOptions, options)
+    if not isinstance(table, str | os.PathLike):
+        edges, times, name = _from_frame(table, time_column, given)
+    else:
+        with opened(table, name_of(table), given) as source:
+            kind = formats.detect(source)
+            if kind not in ("edges", "parquet"):
+                raise Unreadable(f"times need an edge table, and its format is {kind}")
+            read = _from_text if kind == "edges" else _from_parquet
+            edges, times, name = read(source, time_column)
     ends = np.concatenate([np.empty(0, np.int32), *edges.chunks])
     if edges.gaps:
         ends -= edges.low
@@ -60,28 +66,43 @@ def _from_text(source: Source, wanted: str | int | None) -> tuple[Edges, Any, st
         spans = pa.Array.from_buffers(pa.string(), 2 * len(starts), buffers)
         return spans.take(np.arange(0, len(spans), 2)).cast(pa.large_string())
 
-    edges, parts = table.read_table(source, layout, times)
+    edges, parts = read_table(source, layout, times)
     name = layout.name(column) or f"column {column}"
     return edges, pa.concat_arrays(parts), name
 
 
-def _time_column(layout: Layout, wanted: str | int | None) -> int:
+def _named_column(
+    wanted: str | int | None, names: list[str] | None, width: int, ends: tuple[int, int]
+) -> int:
+    """As given, or as the header names it, or else the only other column."""
     if wanted is not None:
-        column = columns.require_column(wanted, layout.header, layout.width, "--time-column")
-        if column in layout.columns:
+        column = columns.require_column(wanted, names, width, "--time-column")
+        if column in ends:
             raise Unreadable("the column of times is an endpoint too; name those with --columns")
         return column
+    others = {at: name for at, name in enumerate(names or ()) if name and at not in ends}
+    named = columns.time_column(list(others.values()))
+    if named is None and (len(others) != 1 or columns.has_weights(list(others.values()))):
+        raise Unreadable("no column is named for a time; choose one with --time-column")
+    return list(others)[named or 0]
+
+
+def _time_column(layout: Layout, wanted: str | int | None) -> int:
     first = layout.rows[0] if layout.rows else []
-    named = columns.time_column(layout.header or [])
-    if named is not None and named not in layout.columns:
-        return named
-    if not layout.header and layout.columns == (0, 1) and all(map(is_numeric, first[2:4])):
-        n_fields = sum(not CLOCK.fullmatch(cell) for cell in first[2:])
+    unnamed = wanted is None and not layout.header and layout.columns == (0, 1)
+    if unnamed and all(map(is_numeric, first[2:4])):
+        spaced = layout.dialect.delimiter == SPACE
+        n_fields = len(first[2:3]) + sum(not (spaced and CLOCK.fullmatch(c)) for c in first[3:])
         if n_fields == 2:  # KONECT: a weight, then the time
             return 3
-        if n_fields == 1 and not table.konect_kind(layout):
+        if n_fields == 1 and not konect_kind(layout):  # SNAP
             return 2
-    raise Unreadable(_UNNAMED)
+    return _named_column(wanted, layout.header, layout.width, layout.columns)
+
+
+def _column_of(names: list[str], wanted: str | int | None, options: ReadOptions) -> int:
+    ends = columns.endpoint_columns(names, len(names), options.columns, [])
+    return _named_column(wanted, names, len(names), ends)
 
 
 def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any, str]:
@@ -89,13 +110,29 @@ def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any,
 
     file = parquet.open_table(source)
     names = file.schema_arrow.names
-    if wanted is None:
-        column = columns.time_column(names)
-    else:
-        column = columns.require_column(wanted, names, len(names), "--time-column")
-    if column is None:
-        raise Unreadable(_UNNAMED)
+    name = names[_column_of(names, wanted, source.options)]
     edges = parquet.read_table(source, file)
     with damaged("Parquet file"):
-        times = file.read([names[column]])[0].cast(pa.large_string()).fill_null("")
-    return edges, times.combine_chunks(), names[column]
+        return edges, file.read([name])[0].combine_chunks(), name
+
+
+def _from_frame(
+    frame: Any, wanted: str | int | None, options: ReadOptions
+) -> tuple[Edges, Any, str]:
+    from rwt.readers import frames
+
+    name = f"the {type(frame).__name__}"
+    notes: list[str] = []
+    with reading(name):
+        if not hasattr(type(frame), "columns"):
+            raise Unreadable("times need a path or a data frame")
+        frame, labels = frames.collected(frame)
+        label = labels[_column_of(list(map(str, labels)), wanted, options)]
+        edges = frames.data_frame_edges(frame, options, notes)
+    warn(name, notes)
+    times = frames.arrow_column(frame[label])
+    return (
+        edges,
+        times.combine_chunks() if isinstance(times, pa.ChunkedArray) else times,
+        str(label),
+    )

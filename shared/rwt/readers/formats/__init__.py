@@ -34,7 +34,7 @@ FORMATS = {
     "dimacs": Format(
         "dimacs",
         ".col .clq .dimacs .gr",
-        opening=r"(c\b[^\n]*\n\s*)*+p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d",
+        opening=r"(c[^\n]*\n\s*)*+p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
     ),
     "pajek": Format("pajek", ".net .paj .pajek", opening=r"(?i)\*(vertices|network)\b"),
     "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
@@ -58,8 +58,9 @@ _NOT_READ = {
     r"\(tlp ": "in Tulip's format",
     r"LEDA\.GRAPH": "in LEDA's format",
     r"@nodes\s*\n": "in LEMON's format",
-    r"# \S+\n(\S+( [-+.\de]+)?\n)+# \S+\n": "in LGL",
 }
+# These would pass for edge lists.
+_SUFFIXES_NOT_READ = {".lgl": "in LGL", ".tgf": "in TGF"}
 _COMMENTS = re.compile(r"(\s*[#%][^\n]*\n)*+\s*")
 
 
@@ -99,15 +100,15 @@ def detect(source: Source) -> str:
     head = head.replace("\r\n", "\n").replace("\r", "\n")
     if re.match(r"(?i)\s*%+\s*MatrixMarket", head):
         return "mtx"
+    if re.match(r"#.*\n# GMT .*\n#", head):  # networkx's stamp
+        return "adjlist"
     text = _COMMENTS.sub("", head, count=1)
     for name, entry in FORMATS.items():
         if entry.opening and re.match(entry.opening, text, re.DOTALL):
             return name
-    for pattern, what in _NOT_READ.items():
-        if re.match(pattern, head if what == "in LGL" else text, re.DOTALL):
-            raise Unreadable(
-                f"it is {what}, which rwt doesn't read; export GraphML or an edge list"
-            )
+    matching = (what for pattern, what in _NOT_READ.items() if re.match(pattern, text, re.DOTALL))
+    if what := next(matching, _SUFFIXES_NOT_READ.get(source.suffix)):
+        raise Unreadable(f"it is {what}, which rwt doesn't read; export GraphML or an edge list")
     by_name = format_of_name(source.name)
     # People save edge lists under these suffixes too.
     if by_name in ("pajek", "dimacs") and not re.match(r"\*|[cp]\s", text):

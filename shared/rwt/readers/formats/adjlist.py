@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 
 from rwt.readers.edges import Edges, interleave
+from rwt.readers.formats import matrix
 from rwt.readers.ids import Chunk, Ids, as_chunk
 from rwt.readers.problems import Unreadable
 from rwt.readers.rows import SPACE, Dialect, Rows, map_rows
-from rwt.readers.sample import given_delimiter
+from rwt.readers.sample import given_delimiter, take_sample
 from rwt.readers.source import Source
 from rwt.readers.spelling import respell
 
 
 def read(source: Source) -> Edges:
+    unsure = source.suffix == ".adj" and not source.options.format
+    if unsure and matrix.looks_like_one(source, take_sample(source)):
+        return matrix.read(source)
     data = [
         line
         for line in source.head.splitlines()[:999]

@@ -8,19 +8,16 @@ from typing import Any
 import numpy as np
 
 from rwt.readers import columns, tokens
-from rwt.readers.edges import Edges, require_size
+from rwt.readers.edges import Edges
 from rwt.readers.formats import matrix
-from rwt.readers.ids import Chunk, Ids, as_chunk, narrowed, separate_sides
+from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
+from rwt.readers.ids import Chunk, Ids, as_chunk, separate_sides
 from rwt.readers.layout import Layout, find_layout, is_numeric
 from rwt.readers.problems import Unreadable, listed, quoted
-from rwt.readers.rows import SPACE, Rows, map_rows
-from rwt.readers.sample import DELIMITER_NAMES, take_sample
+from rwt.readers.rows import SPACE, Fields, Rows, map_rows
+from rwt.readers.sample import take_sample
 from rwt.readers.source import Source
 from rwt.readers.spelling import respell
-
-_STATED = re.compile(r"(?i)#\s*nodes:\s*(\d{1,18})\W+edges:\s*(\d{1,18})\b")
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\b(\s+\w+)?\s*$")
-_KONECT_SIZES = re.compile(r"%\s*(\d{1,18})\s+\d+\s+\d+\s*$")
 
 Visit = Callable[[Rows, Any], Any]
 """Takes more from a block than the endpoints. Gets the block, and which of its rows are edges."""
@@ -40,18 +37,13 @@ def read(source: Source) -> Edges:
     return read_table(source, find_layout(source, sample))[0]
 
 
-def konect_kind(layout: Layout) -> str | None:
-    match = _KONECT.match(layout.comments[0]) if layout.comments else None
-    return match[1] if match else None
-
-
 def read_table(
     source: Source, layout: Layout, visit: Visit | None = None
 ) -> tuple[Edges, list[Any]]:
     """The edges, and what `visit` made of each block."""
     ids, visited = Ids(), []
     notes: dict[str, str] = {}
-    sizes = None if visit else _possible_size_row(source, layout)
+    sizes = None if visit else possible_size_row(source, layout)
     for part in _parts(source, layout, visit, skip=bool(sizes)):
         ids.add(part.chunk)
         notes = part.notes | notes
@@ -59,28 +51,27 @@ def read_table(
     source.notes += notes.values()
     if not ids.size and not sizes:
         raise Unreadable("it has a header but no edges" if layout.header else "it has no edges")
-    edges = _settle_size_row(source, ids, sizes) if sizes else None
+    if not visit:
+        _settle_header(source, layout, ids)
+    edges = settle_size_row(source, ids, sizes) if sizes else None
     edges = edges or ids.edges(lambda names: respell(names, source.notes))
-
-    kind = konect_kind(layout)
-    if kind == "bip" or source.bipartite:
+    if konect_kind(layout) == "bip" or source.bipartite:
         separate_sides(edges)
-    edges.directed = kind == "asym" or any(re.match(r"#\s*Directed", c) for c in layout.comments)
-    header, first = layout.header, layout.rows[0] if layout.rows else []
-    extra = [cell for column, cell in enumerate(first) if column not in layout.columns]
-    edges.weighted = any("'weight'" in cell for cell in extra) or (
-        columns.has_weights(header) if header else any(map(is_numeric, extra[:1]))
-    )
-    edges.details |= {
-        "delimiter": DELIMITER_NAMES.get(layout.dialect.delimiter, layout.dialect.delimiter),
-        "header": header is not None or edges.details.get("header", False),
-        "columns": tuple(layout.name(column) or column for column in layout.columns),
-    }
-    edges.stated_nodes, edges.stated_edges = _stated_counts(layout)
-    edges.first_row_in_doubt = bool(
-        not header and source.options.header is None and not ids.all_integers and ids.size > 4
-    ) and not any(re.search(r"\d", cell) for cell in first[:2])
+    describe(edges, source, layout)
     return edges, visited
+
+
+def _settle_header(source: Source, layout: Layout, ids: Ids) -> None:
+    """A header that was a guess, such as `BRCA1 BRCA2`, is an edge if its names come again."""
+    if not (layout.header and layout.guessed_header and layout.columns == (0, 1)):
+        return
+    names = layout.header[:2]
+    numbers_below = any(map(is_numeric, layout.rows[0]))
+    if ids.has_any(names):
+        ids.add(Fields.of(names))
+        layout.header = None
+    elif len(layout.header) == 2 and not numbers_below and not columns.about_nodes(names):
+        source.notes.append(f"took {listed(names)} as a header; --no-header reads it as an edge")
 
 
 def _parts(source: Source, layout: Layout, visit: Visit | None, skip: bool) -> Iterator[_Part]:
@@ -169,54 +160,3 @@ def _has_optional_third(rows: Rows, layout: Layout) -> bool:
 
 def _all_whole(layout: Layout) -> bool:
     return all(cell.isdecimal() for row in layout.rows for cell in row)
-
-
-def _possible_size_row(source: Source, layout: Layout) -> list[int] | None:
-    """A first row that may be `nodes edges` or `nodes nodes edges`."""
-    options, rows = source.options, layout.rows
-    if layout.header or options.header is not None or options.columns or len(rows) < 3:
-        return None
-    if not all(re.fullmatch("[1-9][0-9]{0,9}", cell) for cell in rows[0]) or layout.columns != (
-        0,
-        1,
-    ):
-        return None
-    sizes = list(map(int, rows[0]))
-    ids = [cell for row in rows[1:] for cell in row[:2]]
-    if len(sizes) not in (2, 3) or sizes[0] != sizes[-2]:
-        return None
-    return sizes if all(c.isdecimal() and len(c) < 11 and int(c) <= sizes[0] for c in ids) else None
-
-
-def _settle_size_row(source: Source, ids: Ids, sizes: list[int]) -> Edges | None:
-    """The edges if the row gives their counts. Otherwise the row joins `ids` as an edge."""
-    n_nodes, n_edges = sizes[0], sizes[-1]
-    low, high = ids.integer_range() if ids.all_integers else (-1, -1)
-    row = f"its first row, {listed(sizes)},"
-    if low >= 0 and high <= n_nodes and ids.size == 2 * n_edges:
-        # As an edge, it would be a loop, or would lead to a node far beyond all others.
-        if len(sizes) == 3 or n_edges > n_nodes + 1:
-            source.notes.append(f"took {row} as counts; --no-header reads it as an edge")
-            require_size(n_nodes)
-            edges = ids.edges()
-            if high - low < n_nodes and edges.gaps:
-                edges.low, edges.span, edges.gaps = min(low, 1), n_nodes, False
-            edges.details["header"] = True
-            return edges
-        source.notes.append(f"took {row} as an edge; if it gives the counts, use --header")
-    elif low >= 0 and high <= n_nodes < n_edges - 1 and high >= n_nodes - 1:
-        source.notes.append(
-            f"took {row} as an edge, since {ids.size // 2:,} rows follow; if it gives the counts, "
-            "the file is incomplete, and --header skips the row"
-        )
-    ids.add(narrowed(np.array(sizes[:2])))
-    return None
-
-
-def _stated_counts(layout: Layout) -> tuple[int | None, int | None]:
-    for comment in layout.comments:
-        if match := _STATED.match(comment):
-            return int(match[1]), int(match[2])
-        if konect_kind(layout) and (match := _KONECT_SIZES.match(comment)):
-            return None, int(match[1])
-    return None, None

@@ -1,0 +1,67 @@
+"""`rwt info` and `rwt convert`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from rwt.errors import OptionError
+from rwt.options import ReadOptions
+from rwt_producer.cli.output import notice, print_fields, print_json
+from rwt_producer.cli.parameters import AsJson, Given
+
+if TYPE_CHECKING:
+    from rwt.readers import Reading
+
+GraphFile = Annotated[str, typer.Argument(help="A graph file, or - for stdin.")]
+
+
+def info(*, file: GraphFile, as_json: AsJson = False, read: Annotated[Given, ReadOptions]) -> None:
+    """Show a graph's size, and how its file was read."""
+    from rwt.readers import read_graph
+
+    _print_reading(read_graph(file, **read)[1], as_json)
+
+
+def convert(
+    *,
+    file: GraphFile,
+    target: Annotated[
+        Path | None, typer.Argument(help="The file to write (the same name, as .rwtg).")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same.")] = None,
+    as_json: AsJson = False,
+    read: Annotated[Given, ReadOptions],
+) -> None:
+    """Write a graph in the binary form, which loads at once."""
+    from rwt.readers import read_graph, save_graph
+
+    if target and output:
+        raise OptionError("Name the file to write once, with or without --output.")
+    path = target or output or _beside(file)
+    # The binary form keeps no ids, so it must never take the place of another kind of file.
+    if path.suffix.lower() != ".rwtg":
+        raise OptionError(f"rwt convert writes only its binary form, so {path} must end in .rwtg.")
+    graph, reading = read_graph(file, **read)
+    save_graph(graph, path)
+    _print_reading(reading, as_json)
+    notice(f"Wrote {path}.")
+
+
+def _beside(file: str) -> Path:
+    from rwt.readers.archives import PACKED_SUFFIX
+
+    path = Path(PACKED_SUFFIX.sub("", file))
+    if file == "-" or not path.name:
+        raise OptionError("Name the file to write, as in `rwt convert - graph.rwtg`.")
+    return path.with_suffix(".rwtg")
+
+
+def _print_reading(reading: "Reading", as_json: bool) -> None:
+    fields = msgspec.structs.asdict(reading)
+    if as_json:
+        print_json(fields)
+    else:
+        del fields["notes"]  # they have gone to stderr already
+        print_fields({name: value for name, value in fields.items() if value is not None})
