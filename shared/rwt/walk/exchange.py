@@ -1,4 +1,8 @@
-"""One shard's step, from bytes to bytes. How they travel is the cluster's business."""
+"""One shard's step, from bytes to bytes. How they travel is the cluster's business.
+
+A message is the lengths of its parts as 64-bit integers, and then the parts: the carries, the
+nodes' states (only in a shard's message to itself) and each cohort's packed counters.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -6,28 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.walk.kernel import step_nodes
-from rwt.walk.plan import Plan
-from rwt.walk.rates import Tally
+from rwt.walk.buffers import carries_of, describe_step, new_outbox, padded
+from rwt.walk.kernel import Nodes, step_nodes
+from rwt.walk.packing import Bytes, pack, unpack
+from rwt.walk.plan import Plan, Tally, max_message_bytes, tally_shape
+from rwt.walk.scatter import Outbox
 from rwt.walk.shards import Shard
 
 
 class StepResult(NamedTuple):
     tally: Tally
-    """Sum these over the shards. The shape is `tally_shape(plan)`."""
+    """Sum these over the shards."""
     messages: Iterator[bytes]
     """One for each shard in order, this one included, made on demand; none at the last step."""
-
-
-def tally_shape(plan: Plan) -> tuple[int, ...]:
-    return plan.runs, plan.curves, 2
-
-
-def max_message_bytes(plan: Plan, shards: int) -> int:
-    """An upper bound on all the messages of one step together."""
-    slots = plan.runs * plan.n_connected
-    arrivals = min(shards * slots * plan.curves, 2 * plan.walkers + shards * slots // 40)
-    return arrivals + slots + plan.walkers // 32 + 64 * shards**2
 
 
 def step_shard(
@@ -39,21 +34,53 @@ def step_shard(
     order; it is empty at step 0. A shard's message to itself carries its sinks, so nothing else
     is kept between steps. The same arguments always give the same bytes.
     """
-    import pickle  # TEMPORARY: the lead replaces this body; the signature stands.
-
-    got = [pickle.loads(m) for m in inbox]
-    width = shard.n_nodes
-    states = next((s for s, _, _ in got if s is not None), np.zeros((plan.runs, width), np.uint8)).copy()
-    box = np.array([b for _, b, _ in got], np.uint8).reshape(len(got), plan.curves, plan.runs, width)
-    carries = np.sort(np.concatenate([np.zeros(0, np.int64)] + [c for _, _, c in got]))
-    out = np.zeros((plan.curves, plan.runs, plan.n_connected), np.uint8)
-    carries_out = np.empty(plan.walkers // 256 + 1, np.int64)
+    nodes = _receive(plan, shard, inbox)
+    outbox = new_outbox(np.zeros((plan.curves, plan.runs, plan.n_connected), np.uint8), plan)
     tally = np.zeros(tally_shape(plan), np.int64)
-    moving = step < plan.steps - 1
-    n = step_nodes(shard.offsets, shard.neighbours, shard.first_node, 0, width, np.array(plan.thresholds), plan.options.seed, 0, step, moving, states, box, carries, out, carries_out, 0, tally)
-    plane, node = np.divmod(carries_out[:n], max(plan.n_connected, 1))
-    def messages() -> Iterator[bytes]:
-        for a, b in pairwise(bounds if moving else []):
-            mine = (node >= a) & (node < b)
-            yield pickle.dumps((states if a == shard.first_node else None, out[:, :, a:b].copy(), plane[mine] * (b - a) + node[mine] - a))
-    return StepResult(tally, messages())
+    described = describe_step(plan, step)
+    step_nodes(nodes, 0, shard.n_nodes, described, outbox, tally)
+    receivers = [] if described.is_last else list(pairwise(bounds))
+    return StepResult(tally, _send(outbox, receivers, shard.first_node, nodes.states))
+
+
+def _receive(plan: Plan, shard: Shard, messages: Iterable[bytes]) -> Nodes:
+    size, width = shard.n_nodes, padded(shard.n_nodes)
+    states = np.zeros((plan.runs, width), np.uint8)
+    inbox = np.zeros((1, plan.curves, plan.runs, width), np.uint8)
+    carries = [np.empty(0, np.int64)]
+    for message in messages:
+        its_carries, its_states, *cohorts = _split(message, 2 + plan.curves)
+        carries.append(its_carries.view(np.int64))
+        if len(its_states):
+            states[:] = its_states.reshape(states.shape)
+        for cohort, packed in enumerate(cohorts):
+            if len(packed):
+                counts = inbox[0, cohort, :, :size]
+                added = unpack(packed, counts.size).reshape(counts.shape)
+                counts += added
+                run, node = np.divmod(np.flatnonzero(counts < added), size)
+                carries.append((run * width + node) * plan.curves + cohort)
+    ascending = np.sort(np.concatenate(carries))
+    return Nodes(shard.first_node, shard.offsets, shard.neighbours, states, inbox, ascending)
+
+
+def _send(
+    outbox: Outbox, receivers: list[tuple[int, int]], sender: int, states: Bytes
+) -> Iterator[bytes]:
+    cohorts, _, nodes = outbox.counts.shape
+    runs, places = np.divmod(carries_of(outbox), max(nodes * cohorts, 1))
+    order = places.argsort(kind="stable")
+    runs, places = runs[order], places[order]
+    for start, stop in receivers:
+        theirs = slice(*places.searchsorted([start * cohorts, stop * cohorts]))
+        carries = (runs[theirs] * padded(stop - start) - start) * cohorts + places[theirs]
+        parts = [carries.view(np.uint8), states.ravel()[: None if start == sender else 0]]
+        parts += [pack(counts[:, start:stop].ravel()) for counts in outbox.counts]
+        lengths = np.array([len(part) for part in parts], np.int64)
+        yield b"".join([lengths.data, *(part.data for part in parts)])
+
+
+def _split(message: bytes, parts: int) -> list[Bytes]:
+    lengths = np.frombuffer(message, np.int64, count=parts)
+    body = np.frombuffer(message, np.uint8, offset=lengths.nbytes)
+    return np.split(body, lengths.cumsum()[:-1])

@@ -1,99 +1,206 @@
-"""One step of the walk over a range of nodes."""
+"""One step of the walk over a range of nodes, for threads and for workers alike.
 
-from typing import Any
+The paper's loop asks of each walker whether its target is a sink. Here a sender only counts
+arrivals, and the next step settles the deaths of each node, so no sender needs remote state.
+
+All curves share their walkers. Thresholds ascend, so a walker that is alive on one curve is alive
+on those before it. Cohort `c` is the walkers that are alive on curves 0 to `c` and no others.
+Each walker moves once, with its cohort.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rwt.jit import inlined, kernel
-from rwt.walk.draws import LANES, draw_edges, subkey, u64
+from rwt.jit import kernel, inlined
+from rwt.walk.draws import node_words, pick_neighbours, subkey, u64
+from rwt.walk.lanes import (
+    LANES,
+    counting,
+    load,
+    lowest_bit,
+    nonzero_bits,
+    prefetch,
+    rarely,
+    store,
+    total,
+    widen,
+)
+from rwt.walk.plan import ALIVE, SINKS, Tally
+from rwt.walk.scatter import CARRY, Outbox, scatter
 
-BLOCK = 1024
-BATCH = 1024
-ALIVE, SINKS = 0, 1
-u32 = np.uint32
+BLOCK_NODES = 2048
+BATCH_WALKERS = 1024
+EDGES_AHEAD = 1024
+# In a node's state, bit `c` says that it is no sink on curve `c`, and this bit shifted by `c`
+# says that it rounds that curve's threshold up.
+ROUNDS_UP = 16
+
+
+class Nodes(NamedTuple):
+    """A shard's nodes. Rows of `states` and `inbox` are padded to a multiple of `LANES`."""
+
+    first: int
+    offsets: NDArray[np.int64]
+    neighbours: NDArray[np.int32]
+    states: NDArray[np.uint8]
+    """Runs x nodes."""
+    inbox: NDArray[np.uint8]
+    """Senders x cohorts x runs x nodes. A step leaves it zero."""
+    carries: NDArray[np.int64]
+    """The inbox's, ascending."""
+
+
+class Step(NamedTuple):
+    number: int
+    is_last: bool
+    thresholds: NDArray[np.float64]
+    seed: int
+    first_run: int
+
+
+class _Block(NamedTuple):
+    """Working rows for the nodes in hand."""
+
+    arrived: NDArray[np.uint32]
+    """Arrivals that were alive on the curve in hand."""
+    moved: NDArray[np.uint32]
+    """Survivors on later curves, which have left with their own cohorts."""
+    movers: NDArray[np.uint32]
+    occupied: NDArray[np.uint64]
+    """A bit for each node that has movers."""
+    words: NDArray[np.uint32]
+    salts: NDArray[np.uint32]
+    edges: NDArray[np.uint64]
 
 
 @kernel
-def step_nodes(
-    offsets, neighbours, first_node, start, stop, thresholds, seed, first_run, step, moving,
-    states, inbox, carries_in, outbox, carries_out, carried, tally,
-):
-    senders, curves, runs, width = inbox.shape
-    arrived = np.empty(BLOCK, np.uint32)
-    ahead = np.empty(BLOCK, np.uint32)
-    movers = np.empty(BLOCK, np.uint32)
-    occupied = np.empty(BLOCK + 1, np.uint32)
-    edges = np.empty(BATCH + LANES, np.uint64)
+def step_nodes(nodes: Nodes, start: int, stop: int, step: Step, out: Outbox, tally: Tally) -> None:
+    """Settle the arrivals at nodes `start` to `stop`, add to the tally, and move the survivors.
+
+    `start` is a multiple of `LANES`, and so is `stop` unless it is the shard's end.
+    """
+    _, curves, runs, width = nodes.inbox.shape
+    rows = np.empty((5, BLOCK_NODES), np.uint32)
+    wide = np.empty((2, BATCH_WALKERS + LANES), np.uint64)
+    block = _Block(rows[0], rows[1], rows[2], wide[0], rows[3], rows[4], wide[1])
+    carry = 0
     for run in range(runs):
-        run_key = subkey(subkey(seed, 0), first_run + run)
-        for low in range(start, stop, BLOCK):
-            size = u64(min(BLOCK, stop - low))
-            base = u64(low)
-            for i in range(size):
-                ahead[i] = 0
-                arrived[i] = 0
-            if step == 0:
-                key = subkey(run_key, 0)
-                for i in range(size):
-                    arrived[i] = offsets[base + i + u64(1)] - offsets[base + i]
-                    states[run, base + i] = 7
-                for curve in range(curves):
-                    fraction = u64((thresholds[curve] % 1.0) * 2.0**32)
-                    if fraction:
-                        for i in range(size):
-                            up = subkey(key, u64(first_node) + base + i) >> u64(32) < fraction
-                            states[run, base + i] |= up << (4 + curve)
+        run_key = subkey(subkey(step.seed, 0), step.first_run + run)
+        for low in range(start, stop, BLOCK_NODES):
+            size, here = min(BLOCK_NODES, stop - low), run * width + low
+            for i in range(0, size, LANES):
+                store(block.arrived, i, 0)
+                store(block.moved, i, 0)
+            if step.number == 0:
+                _place(nodes, low, size, here, step.thresholds, subkey(run_key, 0), block)
+            while carry < len(nodes.carries) and nodes.carries[carry] < here * curves:
+                carry += 1
             for curve in range(curves - 1, -1, -1):
-                for sender in range(senders):
-                    for i in range(size):
-                        arrived[i] += inbox[sender, curve, run, base + i]
-                        inbox[sender, curve, run, base + i] = 0
-                slot = (curve * runs + run) * width + low
-                at = np.searchsorted(carries_in, slot) if len(carries_in) else 0
-                while at < len(carries_in) and carries_in[at] < slot + np.int64(size):
-                    arrived[carries_in[at] - slot] += 256
-                    at += 1
-                floor = u32(min(thresholds[curve], 2.0**32 - 2))
-                bit = u32(1 << curve)
-                alive = u64(0)
-                sinks = u32(0)
-                for i in range(size):
-                    state = u32(states[run, base + i])
-                    walkers = arrived[i] if state & bit else u32(0)
-                    sink = walkers <= u32(floor + u32(u32(state & u32(bit << u32(4))) != 0))
-                    states[run, base + i] = u32(state & ~bit) if sink else state
-                    movers[i] = walkers - ahead[i]
-                    ahead[i] = walkers
-                    alive += walkers
-                    sinks = u32(sinks + u32(sink))
+                _collect(nodes, size, here, curve, carry, block)
+                threshold = step.thresholds[curve]
+                alive, sinks, moving = _settle(nodes.states, size, here, curve, threshold, block)
                 tally[run, curve, ALIVE] += alive
                 tally[run, curve, SINKS] += sinks
-                if not moving or not alive:
-                    continue
-                count = u64(0)
-                for i in range(size):
-                    occupied[count] = i
-                    count += u64(movers[i] != 0)
-                key = subkey(run_key, 1 + step * curves + curve)
-                j = u64(0)
-                done = u64(0)
-                while j < count:
-                    filled = u64(0)
-                    while j < count and filled < u64(BATCH):
-                        i = u64(occupied[j])
-                        left = u64(movers[i]) - done
-                        first = u64(offsets[base + i])
-                        degree = u64(offsets[base + i + u64(1)]) - first
-                        draw_edges(edges, filled, subkey(key, u64(first_node) + base + i), done, first, degree)
-                        filled += min(left, u64(LANES))
-                        last = u64(left <= u64(LANES))
-                        done = (done + u64(LANES)) & (last - u64(1))
-                        j += last
-                    for k in range(filled):
-                        target = u32(neighbours[edges[k]])
-                        value = np.uint8(outbox[curve, run, target] + 1)
-                        outbox[curve, run, target] = value
-                        if value == 0:
-                            carries_out[carried] = (curve * runs + run) * outbox.shape[2] + target
-                            carried += 1
-    return carried
+                if moving and not step.is_last:
+                    key = subkey(run_key, 1 + step.number * curves + curve)
+                    _move(nodes, low, size, key, block, out, curve, run)
+
+
+@inlined
+def _place(
+    nodes: Nodes, low: int, size: int, here: int, thresholds: Any, key: Any, block: _Block
+) -> None:
+    """A node starts with a walker for each edge, and rounds its thresholds once a run."""
+    for i in range(u64(size)):
+        node = u64(low) + i
+        block.arrived[i] = nodes.offsets[node + u64(1)] - nodes.offsets[node]
+    for i in range(0, size, LANES):
+        # One draw serves all curves, which keeps a node's thresholds ascending.
+        draws = node_words(key, nodes.first + low + i)[0]
+        state = (counting() + i < size) & (ROUNDS_UP - 1)
+        for curve in range(len(thresholds)):
+            fraction = thresholds[curve] - np.floor(thresholds[curve])
+            state = state | (draws < u64(fraction * 2.0**32)) & (ROUNDS_UP << curve)
+        store(nodes.states, here + i, state)
+
+
+@inlined
+def _collect(nodes: Nodes, size: int, here: int, cohort: int, carry: int, block: _Block) -> None:
+    """Add a cohort's arrivals to those of the later cohorts, and empty its counters."""
+    senders, cohorts, runs, width = nodes.inbox.shape
+    for sender in range(senders):
+        at = (sender * cohorts + cohort) * runs * width + here
+        for i in range(0, size, LANES):
+            store(block.arrived, i, load(block.arrived, i) + load(nodes.inbox, at + i))
+            store(nodes.inbox, at + i, 0)
+    while carry < len(nodes.carries) and nodes.carries[carry] < (here + size) * cohorts:
+        node, its_cohort = divmod(np.uint32(nodes.carries[carry] - here * cohorts), np.uint32(cohorts))
+        block.arrived[node] += CARRY * (its_cohort == cohort)
+        carry += 1
+
+
+@inlined
+def _settle(
+    states: NDArray[np.uint8], size: int, here: int, curve: int, threshold: float, block: _Block
+) -> tuple[int, int, bool]:
+    """Arrivals at a sink die, and a node left with at most its threshold becomes a sink.
+
+    Returns the survivors, the sinks, and whether this curve's cohort has anyone to move.
+    """
+    is_open, floor = 1 << curve, int(min(threshold, 2.0**32 - 2))
+    alive, still_open, anyone = widen(0), counting() & 0, u64(0)
+    for i in range(0, size, LANES):
+        state = load(states, here + i)
+        walkers = load(block.arrived, i) & (state & is_open > 0)
+        stays_open = walkers > ((state & (ROUNDS_UP << curve) > 0) & 1) + floor
+        store(states, here + i, state & (stays_open | ~is_open))
+        movers = walkers - load(block.moved, i)
+        store(block.movers, i, movers)
+        store(block.moved, i, walkers)
+        alive, still_open = alive + widen(walkers), still_open + (stays_open & 1)
+        anyone = (anyone if i & 63 else u64(0)) | nonzero_bits(movers) << u64(i & 63)
+        block.occupied[u64(i >> 6)] = anyone
+    for word in range(u64(size >> 6)):
+        anyone |= block.occupied[word]
+    return total(alive), size - total(widen(still_open)), anyone != 0
+
+
+@inlined
+def _move(
+    nodes: Nodes, low: int, size: int, key: Any, block: _Block, out: Outbox, cohort: int, run: int
+) -> None:
+    """Each walker takes a uniformly chosen edge.
+
+    Edges are drawn `LANES` at a time, and the next node overwrites those that weren't needed.
+    They are scattered in batches, so that many cache misses are under way at once.
+    """
+    cohorts, _, width = out.counts.shape
+    counts, first_carry = out.counts[cohort, run], run * width * cohorts + cohort
+    for i in range(0, size, LANES):
+        words, salts = node_words(key, nodes.first + low + i)
+        store(block.words, i, words)
+        store(block.salts, i, salts)
+    filled = 0
+    for group in range(u64((size + 63) >> 6)):
+        occupied = block.occupied[group]
+        while occupied:
+            i = group * u64(64) + lowest_bit(occupied)
+            occupied &= occupied - u64(1)
+            first_edge = nodes.offsets[u64(low) + i]
+            degree = nodes.offsets[u64(low) + i + u64(1)] - first_edge
+            word, salt, walkers = block.words[i], block.salts[i], np.int64(block.movers[i])
+            walker = 0
+            while walker < walkers:
+                if rarely(filled + walker >= BATCH_WALKERS):
+                    batch = block.edges[: filled + walker]
+                    scatter(batch, nodes.neighbours, counts, out.carries, first_carry, cohorts)
+                    filled = -walker
+                # Picks jump about within a node's list, which defeats the processor's read-ahead.
+                prefetch(nodes.neighbours, first_edge + walker + EDGES_AHEAD, 0)
+                picks = pick_neighbours(word, salt, walker, degree)
+                store(block.edges, filled + walker, picks + first_edge)
+                walker += LANES
+            filled += walkers
+    scatter(block.edges[:filled], nodes.neighbours, counts, out.carries, first_carry, cohorts)

@@ -3,6 +3,8 @@
 import math
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from rwt.graph import Graph
 from rwt.methods import PAPER_QUANTILE, paper_threshold, profile_thresholds
@@ -10,6 +12,10 @@ from rwt.options import MAX_RUN_ITERATIONS, WalkOptions
 
 WALKER_BUDGET = 2_000_000
 MAX_DEFAULT_RUNS = 8_192
+
+Tally = NDArray[np.int64]
+"""A step's counts: runs x curves x (ALIVE, SINKS)."""
+ALIVE, SINKS = 0, 1
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,6 +60,19 @@ def make_plan(graph: Graph, options: WalkOptions) -> Plan:
         n_connected=graph.n_connected,
         n_edges=graph.n_edges,
     )
+
+
+def tally_shape(plan: Plan) -> tuple[int, ...]:
+    return plan.runs, plan.curves, 2
+
+
+def max_message_bytes(plan: Plan, shards: int) -> int:
+    """An upper bound on all the messages that the shards exchange in one step."""
+    states = plan.runs * plan.n_connected
+    dense = shards * plan.curves * states
+    counters = min(dense, 2 * plan.walkers + dense // 127)
+    carries, headers_and_padding = plan.walkers // 32, 8 * shards * (8 * shards + plan.runs)
+    return states + counters + carries + headers_and_padding
 
 
 def _paper_threshold(graph: Graph, options: WalkOptions) -> float:
