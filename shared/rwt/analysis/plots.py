@@ -13,11 +13,14 @@ from rwt.analysis.figures import (
     save_figure,
     tidy,
 )
+from rwt.analysis.heat_map import heat_map
+from rwt.analysis.paper_plot import experiments
+from rwt.analysis.timeline_plot import timeline
 from rwt.comparison import require_comparable
 from rwt.errors import InputError
 from rwt.signatures import Signature
 
-__all__ = ["cooling_curves", "picture_format", "save_figure"]
+__all__ = ["cooling_curves", "experiments", "heat_map", "picture_format", "save_figure", "timeline"]
 
 _DASHES = "solid", "dashed", "dotted"
 MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)

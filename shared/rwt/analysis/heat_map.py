@@ -1,0 +1,70 @@
+"""The picture of a collection: every pair's score, with like graphs side by side."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rwt.analysis.figures import AS_TEXT, GREY, Axes, Figure, label, new_figure
+from rwt.analysis.variation import Floats, Positions
+from rwt.errors import InputError
+
+if TYPE_CHECKING:
+    from rwt.analysis.collection import Collection
+
+MAX_GRAPHS = 10_000
+_MAX_NAMED = 60
+_MAX_CELLS = 1_000  # along a side; more than the picture has pixels for
+_MAX_BRANCHES = 300
+
+
+def heat_map(collection: "Collection") -> Figure:
+    """Rows and columns follow an average-linkage tree, which is drawn above them."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import squareform
+
+    count = len(collection)
+    if count > MAX_GRAPHS:
+        raise InputError(f"A heat map holds at most {MAX_GRAPHS:,} graphs, not {count:,}.")
+    names, scores = [label(name) for name in collection.names], collection.matrix()
+    named = count <= _MAX_NAMED
+    side = min(max(0.16 * count, 4.2), 9.6) if named else 6.5
+    margin = 0.07 * max(map(len, names)) if named else 0.3
+    figure = new_figure(side + margin + 1.2, side + margin + 1.0)
+    above, axes = figure.subplots(2, sharex=True, height_ratios=(0.8, side))
+    above.set_axis_off()
+    order = np.arange(count)
+    if count > 1:
+        tree = linkage(squareform(scores, checks=False), "average")
+        order = leaves_list(tree)
+        _draw_tree(above, tree, order)
+    shown = order[:: -(-count // _MAX_CELLS)]
+    image = axes.imshow(
+        scores[np.ix_(shown, shown)],
+        cmap="viridis_r",
+        vmin=0,
+        vmax=max(float(scores.max()), 0.1),
+        aspect="auto",
+        interpolation="nearest",
+        extent=(-0.5, count - 0.5, count - 0.5, -0.5),
+    )
+    figure.colorbar(image, ax=axes, label="score (0 is alike)", aspect=30)
+    ticks = [names[graph] for graph in order] if named else []
+    axes.set_xticks(range(len(ticks)), ticks, rotation=90, size=8.5, **AS_TEXT)
+    axes.set_yticks(range(len(ticks)), ticks, size=8.5, **AS_TEXT)
+    if not named:
+        axes.set_xlabel(f"{count:,} graphs")
+    return figure
+
+
+def _draw_tree(axes: Axes, tree: Floats, order: Positions) -> None:
+    """SciPy's `dendrogram` recurses, and so fails on the deep trees that equal graphs make."""
+    places, heights = np.argsort(order).tolist(), [0.0] * len(order)
+    xs, ys = [], []
+    for left, right, height in ((int(a), int(b), height) for a, b, height, _ in tree):
+        xs.append([places[left], places[left], places[right], places[right]])
+        ys.append([heights[left], height, height, heights[right]])
+        places.append((places[left] + places[right]) / 2)
+        heights.append(height)
+    top = np.s_[-_MAX_BRANCHES:]
+    axes.plot(np.transpose(xs[top]), np.transpose(ys[top]), color=GREY, linewidth=0.9)
+    axes.set_ylim(0, 1.05 * max(heights[-1], 0.1))

@@ -1,0 +1,185 @@
+"""Cutting a span of time into periods of one length, and naming them."""
+
+import logging
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rwt.analysis.series_options import TimeOptions
+from rwt.analysis.times import PER_SECOND, Times, since_epoch
+from rwt.errors import OptionError
+
+MAX_PERIODS = 100_000
+_UNITS = {
+    "ms": "ms|milliseconds?",
+    "s": "s|secs?|seconds?",
+    "min": "mins?|minutes?",
+    "h": "h|hrs?|hours?",
+    "d": "d|days?",
+    "w": "w|wks?|weeks?",
+    "mo": "mos?|months?",
+    "y": "y|yrs?|years?",
+}
+_SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+_MONTHS = {"mo": 1, "y": 12}
+_SHORTEST_MONTH = 28 * 86_400
+_DAY = 86_400 * 10**6
+_ROUND_TIMES = "1ms 10ms 100ms 1s 10s 1min 5min 10min 30min 1h 1d 1w 1mo 3mo 1y 10y"
+# A chosen length gives few enough periods to read, with enough edges in each to have a structure.
+_FEWEST, _MOST, _ENOUGH_ROWS = 12, 500, 200
+_ENOUGH_ROWS_AT_ONE_TIME = 10
+_SAMPLE = 200_000
+
+
+class Every(NamedTuple):
+    """A period's length. With no unit it counts in the time column's own numbers."""
+
+    amount: float
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.amount:.15g}{self.unit}"
+
+
+class Periods(NamedTuple):
+    every: Every
+    numbers: NDArray[np.int64]
+    """The period of each row, from 0."""
+    starts: NDArray[Any]
+    """Of every period from the first row's to the last's, empty ones too."""
+
+    def names(self) -> list[str]:
+        """Each start, as briefly as tells it exactly."""
+        if self.starts.dtype.kind != "M":
+            return [f"{start:.15g}" for start in self.starts]
+        units: list[Any] = {"y": ["Y"], "mo": ["M"]}.get(self.every.unit, ["D", "m", "s", "ms"])
+        exact = (unit for unit in units if (self.starts.astype(f"M8[{unit}]") == self.starts).all())
+        texts = np.datetime_as_string(self.starts, next(exact, "us"))
+        return [text.replace("T", " ") for text in texts.tolist()]
+
+
+def parse_every(text: str) -> Every:
+    """Read a length of time.
+
+    >>> str(parse_every("2 Weeks")), str(parse_every("day")), str(parse_every("5"))
+    ('2w', '1d', '5')
+    """
+    match = re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)?\s*([a-z]*)", text.strip().lower())
+    if match and match[2] == "m":
+        raise OptionError(f"Bad every {text!r}: write min for minutes or mo for months.")
+    if match and match[0]:
+        count = float(match[1] or 1)
+        unit = next((unit for unit, ways in _UNITS.items() if re.fullmatch(ways, match[2])), "")
+        whole = count.is_integer() or unit not in _MONTHS
+        size = count * (_SECONDS.get(unit, _SHORTEST_MONTH) if unit else 1)
+        if (unit or not match[2]) and whole and 1e-6 <= size <= (1e12 if unit else 1e300):
+            return Every(count, unit)
+    raise OptionError(
+        f"Bad every {text!r}: expected a length such as 30s, 10min, 1h, 1d, 1w, 1mo or 1y, "
+        "or a number of steps."
+    )
+
+
+def cut_periods(times: Times, options: TimeOptions) -> Periods:
+    """Days start at midnight, weeks on Monday, and months and years with the calendar."""
+    every = _chosen_every(times) if options.every is None else parse_every(options.every)
+    values = times.values
+    if every.unit and not times.are_dates:
+        values = _steps_as_dates(values, every, options)
+    elif times.are_dates and not every.unit:
+        if times.unit is None:
+            raise OptionError(f"The times are dates, so every needs a unit, as in {every}d.")
+        every = Every(every.amount / PER_SECOND[times.unit], "s")
+    numbers, origin, length = _number(values, every)
+    first, count = numbers.min(), numbers.max() - numbers.min() + 1
+    if not 2 <= count <= MAX_PERIODS:
+        ends = [_shown(end) for end in (values.min(), values.max())]
+        fault = "one snapshot" if count < 2 else f"more than {MAX_PERIODS:,} snapshots"
+        raise OptionError(
+            f"The times run from {ends[0]} to {ends[1]}, so every {every} makes {fault}."
+        )
+    starts = origin + length * (first + np.arange(count))
+    return Periods(every, (numbers - first).astype(np.int64, copy=False), starts)
+
+
+def _shown(time: Any) -> str:
+    return str(time.astype("M8[s]")) if isinstance(time, np.datetime64) else f"{time:.15g}"
+
+
+def _number(values: NDArray[Any], every: Every) -> tuple[NDArray[Any], Any, Any]:
+    """Each value's period, the start of period 0, and a period's length."""
+    if not every.unit:
+        origin = values.min()
+        with np.errstate(over="ignore", invalid="ignore"):
+            # Rounding first keeps 0.3 / 0.1 from flooring to 2.
+            return np.floor(np.round((values - origin) / every.amount, 9)), origin, every.amount
+    unit: Any
+    if every.unit in _MONTHS:
+        unit, length = "M", int(every.amount) * _MONTHS[every.unit]
+        ticks = values.astype("M8[M]").view(np.int64)
+        origin = ticks.min() // 12 * 12
+    else:
+        unit, length = "us", max(round(every.amount * _SECONDS[every.unit] * 10**6), 1)
+        ticks = values.view(np.int64)
+        day = ticks.min() // _DAY
+        origin = _DAY * (day - (day + 3) % 7 if every.unit == "w" else day)  # day 0 is a Thursday
+    return (
+        (ticks - origin) // length,
+        np.datetime64(int(origin), unit),
+        np.timedelta64(length, unit),
+    )
+
+
+def _steps_as_dates(steps: NDArray[np.float64], every: Every, options: TimeOptions) -> NDArray[Any]:
+    """Small numbers meet a length of time: they are years, or seconds from some start."""
+    low, high = steps.min(), steps.max()
+    if every.unit == "y" and low >= 1 and high <= 9999:
+        return (np.floor(steps) - 1970).astype(np.int64).view("M8[Y]").astype("M8[us]")
+    seconds = every.amount * _SECONDS.get(every.unit, _SHORTEST_MONTH)
+    if not seconds <= high - low <= 10**9:
+        raise OptionError(
+            f"The times are plain numbers from {low:.15g} to {high:.15g}, so give every as a "
+            "plain number too, or their unit with --time-unit."
+        )
+    logging.getLogger("rwt").info("Taking the times as seconds; --time-unit says otherwise.")
+    return since_epoch(steps, "s", options.timezone).values
+
+
+def _chosen_every(times: Times) -> Every:
+    """The shortest round length whose snapshots aren't too many or too thin."""
+    values = times.values
+    stride = len(values) // _SAMPLE + 1
+    sample = np.sort(np.append(values[::stride], [values.min(), values.max()]))
+    distinct = np.unique(sample)
+    if len(distinct) < 2:
+        raise OptionError("All the edges have the same time, so there is no series.")
+    choices = _round_lengths(distinct)
+    chosen = choices[-1]
+    for every in reversed(choices):
+        numbers = _number(sample, every)[0]
+        rows = np.unique(numbers, return_counts=True)[1] * stride
+        # Data that came as snapshots stays that way.
+        as_given = len(rows) == len(distinct)
+        enough = _ENOUGH_ROWS_AT_ONE_TIME if as_given else _ENOUGH_ROWS
+        if numbers[-1] - numbers[0] >= MAX_PERIODS or len(rows) > _MOST * (1 + as_given):
+            break
+        if np.median(rows) >= enough or len(np.unique(_number(sample, chosen)[0])) < _FEWEST:
+            chosen = every
+        if as_given:
+            break
+    return chosen
+
+
+def _round_lengths(distinct: NDArray[Any]) -> list[Every]:
+    """Ascending."""
+    if distinct.dtype.kind == "M":
+        return [parse_every(text) for text in _ROUND_TIMES.split()]
+    finest, span = float(f"{np.diff(distinct).min():.9g}"), distinct[-1] - distinct[0]
+    powers = range(math.floor(math.log10(finest)), math.ceil(math.log10(span)) + 1)
+    counts = [digit * 10.0**power for power in powers for digit in (1, 2, 5)]
+    return [
+        Every(count) for count in [finest, *(count for count in counts if finest < count <= span)]
+    ]

@@ -1,0 +1,46 @@
+"""The options of `changes`, declared once for Python and the command line."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from rwt.options import Options
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+TimeUnit = Literal["s", "ms", "us", "ns"]
+
+
+class TimeOptions(Options, frozen=True):
+    """How one edge list is cut into snapshots."""
+
+    every: Annotated[
+        str | None,
+        Meta(
+            description="A snapshot's length: 30s, 10min, 1h, 1d, 1w, 1mo, 1y or a number of "
+            "steps. By default it follows from the times."
+        ),
+    ] = None
+    time_column: Annotated[
+        str | int | None, Meta(description="The time column, by name or by position from 0.")
+    ] = None
+    date_order: Annotated[
+        DateOrder | None, Meta(description="How to read dates such as 01/02/2024.")
+    ] = None
+    time_unit: Annotated[
+        TimeUnit | None, Meta(description="Times are numbers of this unit since 1970.")
+    ] = None
+    timezone: Annotated[
+        str, Meta(description="The zone whose clock cuts the snapshots, such as Europe/Paris.")
+    ] = "UTC"
+
+
+class ChangeOptions(Options, frozen=True):
+    """What counts as a change."""
+
+    sensitivity: Annotated[
+        float, Meta(ge=0.01, le=100, description="Above 1 flags more, and below 1 flags less.")
+    ] = 1.0
+    lasting: Annotated[
+        int,
+        Meta(ge=2, le=100, description="A change that lasts this many snapshots is a shift."),
+    ] = 3

@@ -1,0 +1,76 @@
+import itertools
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+from rwt.analysis.models import MODELS, generate, reroutings
+from rwt.analysis.paper import Lab
+from rwt.analysis.paper_options import PaperOptions
+from rwt.local import LocalBackend
+
+PUBLISHED = {
+    500: {"ER vs BA": 1.6337, "ER vs WS": 1.3569, "BA vs WS": 2.7603},
+    1000: {"ER vs BA": 1.9921, "ER vs WS": 1.2260, "BA vs WS": 2.9754},
+}
+
+
+def lab(**options):
+    return Lab(LocalBackend(), PaperOptions(**options))
+
+
+def rerouted(model, nodes, count, seed=0):
+    chance = random.Random(seed)
+    graph = generate(model, nodes, chance)
+    return graph, next(itertools.islice(reroutings(model, graph, chance), count - 1, None))
+
+
+@pytest.mark.parametrize("nodes", PUBLISHED)
+def test_the_mean_of_16_graphs_is_within_0_2_of_table_1(nodes):
+    means = {trial.model: trial.mean for trial in lab(repeats=16).cross_model(nodes)}
+    assert means == pytest.approx(PUBLISHED[nodes], abs=0.2)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_self_similarity_comes_from_two_walks_and_improves_with_size(model):
+    small, large = (lab(repeats=8).self_similarity(model, nodes) for nodes in (100, 700))
+    assert 0 < large.low < large.mean < large.high and large.mean < small.mean
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("count", [1, 50])
+def test_rerouting_moves_exactly_that_many_edges(model, count):
+    graph, changed = rerouted(model, 60, count)
+    assert nx.difference(graph, changed).size() == nx.difference(changed, graph).size() == count
+    assert not nx.number_of_selfloops(changed)
+
+
+def test_rerouting_keeps_preferential_attachment():
+    graph, changed = rerouted("BA", 200, 500)
+    assert sorted(map(max, graph.edges)) == sorted(map(max, changed.edges))
+    moved = nx.difference(changed, graph).edges
+    chosen = sum(graph.degree[min(edge)] for edge in moved)
+    evenly = 0
+    for young in map(max, moved):
+        free = [graph.degree[node] for node in range(young) if node not in graph[young]]
+        evenly += sum(free) / len(free)
+    assert chosen > 1.15 * evenly
+
+
+def test_with_runs_averaged_the_score_grows_with_the_edges_rerouted():
+    means = {t.rerouted: t.mean for t in lab(repeats=4).rerouting("WS", 250) if t.runs > 1}
+    assert 0 < means[0] < means[10] < means[50]
+
+
+@pytest.mark.slow
+def test_the_command_runs_and_draws_all_three_experiments(tmp_path):
+    command = [Path(sys.executable).with_name("rwt"), "paper", "--repeats", "1", "--json"]
+    results = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert {trial["nodes"] for trial in results["self_similarity"]} >= {100, 3000}
+    assert {trial["rerouted"] for trial in results["rerouting"]} >= {1, 50}
+    assert [trial["published"] for trial in results["cross_model"]][2:4] == [1.6337, 1.9921]
+    assert (tmp_path / "rwt-paper.png").read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,165 @@
+"""`rwt.changes` and `rwt changes` on each kind of input."""
+
+import csv
+import gzip
+import io
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import rwt
+
+RWT = Path(sys.executable).with_name("rwt")
+FAST = {"method": "expected"}
+START = datetime(2024, 3, 1)
+EVENTS = [("2024-03-05", "spike"), ("2024-03-15", "shift")]
+
+
+def graph_of(day):
+    if day == 4:
+        return nx.circulant_graph(200, [1, 2])
+    return nx.barabasi_albert_graph(200, 2 if day < 14 else 4, seed=day)
+
+
+@pytest.fixture(scope="module")
+def rows():
+    """Twenty days in no order, of which day 8 is empty."""
+    chance = np.random.default_rng(0)
+    rows = [
+        (a, b, START + timedelta(day, int(chance.integers(86_400))))
+        for day in range(20)
+        for a, b in graph_of(day).edges
+        if day != 8
+    ]
+    return [rows[at] for at in chance.permutation(len(rows))]
+
+
+@pytest.fixture(scope="module")
+def contacts(rows, tmp_path_factory):
+    path = tmp_path_factory.mktemp("series") / "contacts.csv"
+    path.write_text("source,target,time\n" + "".join(f"{a},{b},{t}\n" for a, b, t in rows))
+    return path
+
+
+@pytest.fixture(scope="module")
+def reference(contacts):
+    return rwt.changes(contacts, every="1d", **FAST)
+
+
+def run(*arguments):
+    command = [RWT, "changes", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_an_edge_list_is_cut_into_the_graphs_of_its_days(reference):
+    assert [(event.name, event.kind) for event in reference.events] == EVENTS
+    assert reference.snapshots[8].kind == "empty"
+    assert reference.signatures[17] == rwt.signature(graph_of(17), **FAST)
+
+
+def test_the_length_of_a_snapshot_may_be_left_out_or_be_a_timedelta(contacts, reference):
+    assert rwt.changes(contacts, **FAST) == reference
+    assert rwt.changes(contacts, every=timedelta(1), **FAST).snapshots == reference.snapshots
+
+
+def test_a_konect_file_with_epoch_times_needs_no_options(rows, reference, tmp_path):
+    lines = (f"{a + 1} {b + 1} 1 {t.replace(tzinfo=UTC).timestamp():.0f}\n" for a, b, t in rows)
+    path = tmp_path / "out.contacts.gz"
+    path.write_bytes(gzip.compress(("% sym positive\n" + "".join(lines)).encode()))
+    assert rwt.changes(path, **FAST) == reference
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda frame: frame,
+        lambda frame: frame[["when", "a", "b"]].set_index(frame.index[::-1]),
+        lambda frame: frame.assign(when=frame.when.dt.strftime("%d %b %Y").astype("category")),
+        lambda frame: frame.assign(when=frame.when.dt.date),
+        lambda frame: frame.assign(when=frame.when.dt.tz_localize("UTC").dt.tz_convert("+09:00")),
+        lambda frame: frame.assign(when=frame.when.dt.as_unit("s").astype(int)).to_numpy(),
+        pl.from_pandas,
+        lambda frame: pl.from_pandas(frame).cast({"when": str}).lazy(),
+        pa.table,
+    ],
+)
+def test_a_table_in_memory_gives_what_its_file_gives(convert, rows, reference):
+    assert rwt.changes(convert(pd.DataFrame(rows, columns=["a", "b", "when"])), **FAST) == reference
+
+
+def test_a_table_without_a_column_named_for_a_time_asks_for_it(rows, reference):
+    frame = pd.DataFrame(rows, columns=["a", "b", "seen"])
+    with pytest.raises(rwt.InputError, match="time_column"):
+        rwt.changes(frame)
+    assert rwt.changes(frame, time_column="seen", **FAST) == reference
+
+
+def test_days_that_the_data_begins_or_ends_within_are_not_judged(rows):
+    begun, ended = START + timedelta(hours=20), START + timedelta(19, hours=3)
+    frame = pd.DataFrame([row for row in rows if begun < row[2] < ended], columns=["a", "b", "t"])
+    changes = rwt.changes(frame, every="1d", **FAST)
+    assert changes.snapshots[0].kind == changes.snapshots[-1].kind == "partial"
+    assert [(event.name, event.kind) for event in changes.events] == EVENTS
+
+
+def test_a_folder_is_read_in_natural_order_and_a_collection_gives_the_same(tmp_path):
+    for day in range(20):
+        nx.write_edgelist(graph_of(day), tmp_path / f"day{day}.txt", data=False)
+    steps = []
+    changes = rwt.changes(tmp_path, progress=lambda *step: steps.append(step), **FAST)
+    assert [event.name for event in changes.events] == ["day4.txt", "day14.txt"]
+    assert steps[-1] == (20, 20)
+    rwt.Collection.build(tmp_path, tmp_path / "days.rwtc", **FAST)
+    assert rwt.changes(tmp_path / "days.rwtc") == changes
+
+
+@pytest.mark.parametrize(
+    ("series", "options", "error", "message"),
+    [
+        ([], {}, rwt.InputError, "at least 2 snapshots"),
+        ([nx.path_graph(3), nx.empty_graph(3)], {}, rwt.InputError, "this has 1"),
+        ([nx.path_graph(3)] * 5, {"every": "1d"}, rwt.OptionError, "not with snapshots"),
+        ([nx.path_graph(3)] * 5, {"evry": "1d"}, rwt.OptionError, "Unknown option"),
+        (["no-such-1.csv", "no-such-2.csv"], {}, rwt.InputError, "no-such-1"),
+    ],
+)
+def test_what_is_no_series_is_refused(series, options, error, message):
+    with pytest.raises(error, match=message):
+        rwt.changes(series, **options)
+
+
+def test_signatures_of_different_methods_are_refused():
+    mixed = [rwt.signature(graph_of(0), method=method) for method in ("expected", "paper")]
+    with pytest.raises(rwt.MismatchError):
+        rwt.changes(mixed)
+
+
+def test_the_command_prints_the_events_and_draws_them(contacts, tmp_path):
+    done = run(contacts, "--method", "expected", "--plot", tmp_path / "changes.png")
+    assert done.stdout.startswith("20 snapshots of 1d (1 empty): 1 spike, 1 shift\n")
+    assert [tuple(line.split()[1:3]) for line in done.stdout.splitlines()[3:]] == EVENTS
+    assert (tmp_path / "changes.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_json_and_csv_hold_every_snapshot(contacts, reference):
+    options = contacts, "--method", "expected", "--time-column", "2"
+    assert json.loads(run(*options, "--json").stdout) == reference.to_dict()
+    table = csv.DictReader(io.StringIO(run(*options, "--csv").stdout))
+    assert [row["kind"] for row in table] == [each.kind for each in reference.snapshots]
+
+
+def test_ambiguous_dates_end_the_command_with_one_sentence(tmp_path):
+    path = tmp_path / "mail.csv"
+    path.write_text("from,to,date\na,b,01/02/2024\nb,c,02/02/2024\n")
+    done = run(path)
+    assert done.returncode == 2 and "--date-order" in done.stderr
+    assert "Traceback" not in done.stderr

@@ -1,0 +1,130 @@
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from rwt import InputError, OptionError
+from rwt.analysis.series_options import TimeOptions
+from rwt.analysis.times import read_times
+
+MOMENT = datetime(2024, 3, 18, 15, 4, 5)
+
+
+def read(values, **options):
+    return read_times(pa.array(values), "time", TimeOptions(**options)).values.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-18 15:04:05",
+        "  2024-03-18T15:04:05 ",
+        "2024-03-18T15:04:05Z",
+        "2024-03-18T15:04:05.000000000Z",
+        "2024-03-18T16:04:05+01:00",
+        "2024-03-19 01:04:05 +1000",
+        "2024-03-18 15:04:05 UTC",
+        "2024-03-18 15:04:05,000",
+        "2024/03/18 15:04:05",
+        "2024.3.18 15:04:05",
+        "20240318T150405",
+        "20240318150405",
+        "3/18/2024 3:04:05 PM",
+        "3/18/24, 3:04:05\u202fpm",
+        "18/03/2024 15:04:05",
+        "18.03.2024 15:04:05",
+        "18-Mar-2024 15:04:05",
+        "18-Mar-24 15:04:05",
+        "18MAR2024:15:04:05",
+        "18/Mar/2024:08:04:05 -0700",
+        "March 18th, 2024 at 3:04:05 p.m.",
+        "15:04:05 18/03/2024",
+        "Mon, 18 Mar 2024 08:04:05 -0700 (PDT)",
+        "Mon Mar 18 15:04:05 UTC 2024",
+        "Mon Mar 18 2024 16:04:05 GMT+0100 (Central European Standard Time)",
+        "1710774245",
+        "1710774245.0",
+        "1.710774245e9",
+        "1710774245000",
+        "1710774245000000",
+        "1710774245000000000",
+    ],
+)
+def test_every_usual_spelling_gives_the_same_instant(text):
+    assert read([text]) == [MOMENT]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["%d/%m/%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p", "%b %d %Y %H:%M:%S", "%Y%m%d%H%M%S"]
+)
+def test_random_instants_come_back_from_their_spelling(pattern):
+    seconds = np.random.default_rng(0).integers(0, 50 * 365 * 86_400, 300).tolist()
+    moments = [datetime(1985, 1, 1) + timedelta(seconds=second) for second in seconds]
+    assert read([moment.strftime(pattern) for moment in moments]) == moments
+
+
+@pytest.mark.parametrize(
+    "value", ["2024-03-01", "2024-03", "March 2024", 20240301, "202403", date(2024, 3, 1)]
+)
+def test_a_date_alone_means_its_midnight(value):
+    assert read([value]) == [datetime(2024, 3, 1)]
+
+
+def test_twelve_am_is_midnight_and_twelve_pm_is_noon():
+    assert [t.hour for t in read(["3/18/2024 12:30 AM", "3/18/2024 12:30 PM"])] == [0, 12]
+
+
+def test_a_day_that_could_be_a_month_is_refused_with_the_option_that_settles_it():
+    with pytest.raises(InputError, match=r"01/02/2024 could be .* --date-order"):
+        read(["01/02/2024", "03/02/2024"])
+    assert read(["01/02/2024"], date_order="dmy") == [datetime(2024, 2, 1)]
+    assert read(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
+
+
+def test_a_year_of_two_digits_that_could_be_a_day_is_refused():
+    with pytest.raises(InputError, match="--date-order"):
+        read(["24/03/01", "24/03/18"])
+    assert read(["24/03/01"], date_order="ymd") == [datetime(2024, 3, 1)]
+
+
+def test_one_late_row_settles_the_order_for_the_whole_column():
+    assert read(["01/02/2024"] * 5_000 + ["13/02/2024"])[0] == datetime(2024, 2, 1)
+
+
+def test_small_numbers_are_steps_unless_a_unit_is_given():
+    assert read(["1990", "-3", "2.5"]) == [1990, -3, 2.5]
+    assert read([1500], time_unit="ms") == [datetime(1970, 1, 1, 0, 0, 1, 500_000)]
+
+
+def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
+    sydney = {"timezone": "Australia/Sydney"}
+    there = [MOMENT + timedelta(hours=11)]
+    assert read([1710774245], **sydney) == read(["18 Mar 2024 15:04:05 GMT"], **sydney) == there
+    assert read([str(MOMENT)], **sydney) == [MOMENT]
+    with pytest.raises(OptionError, match="Bad timezone"):
+        read([1], timezone="Mars/Olympus")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["2024-03-18", ""], "Edge 2 .* is missing"),
+        ([1.0, None], "Edge 2 .* is missing"),
+        (["1", "nan"], "Edge 2 .* is missing"),
+        (["1710774245"] * 2_000 + ["n/a"], "Edge 2,001 .*'n/a'.* is not a number"),
+        (["2024-03-18", "soon"], "Edge 2 .*'soon'"),
+        (["2024-03-18", "2024-02-31"], "Edge 2 .*'2024-02-31'"),
+        (["2024-03-18", "2024-13-01"], "Edge 2 .*'2024-13-01'"),
+        (["2024-03-18", "1710774245"], "Edge 2 .*'1710774245'"),
+        (["13/01/2024", "14/01/2024", "01/13/2024"], "Edge 3 .* no date in the order dmy"),
+        (["3/18/2024 25:61"], "impossible time of day"),
+        (["Mar 18 15:04:05"], "has no year"),
+        (["15:04:05"], "has no year"),
+        (["2024-03-18 15:04 IST"], "zone IST"),
+        ([1710774245] * 3 + [1710774245000], "Edge 4 .* out of range"),
+    ],
+)
+def test_a_time_that_cannot_be_read_is_refused_with_its_row(values, message):
+    with pytest.raises(InputError, match=message):
+        read(values)
