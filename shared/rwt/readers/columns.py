@@ -32,6 +32,7 @@ _CLEAR_TIMES = ("time", "timestamp", "datetime", "date", "created")
 _TIMES = (*_CLEAR_TIMES, "ts", "t", "day", "when", "year")
 _MEASURES = _vocabulary("weight valid score count port type lat lon lng").union(_TIMES)
 _ROW_NUMBERS = {(), ("unnamed", "0"), ("edge", "id"), ("row",), ("row", "id"), ("edge",)}
+_END_WORD = re.compile("|".join(_FIRST) + r"|[^\x00-\x7f]")
 _RUN_TOGETHER = re.compile(r"^(from|to|source|target|src|dst)(?=node|id$)|node(?=id$|[ab]$)")
 
 
@@ -86,6 +87,8 @@ def _rank(first: str, second: str, about: set[str], leading: bool) -> int | None
 
 def surely_header(names: Sequence[str]) -> bool:
     """Whether these name the endpoints in words that hardly any node would have as its id."""
+    if not _END_WORD.search("\n".join(names).lower()):  # spares rows of data the closer look
+        return False
     ends = _FIRST | _SECOND
     return any(
         set(words(names[column])) & ends and set(words(names[column])) <= ends | _NODES

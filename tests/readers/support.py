@@ -1,0 +1,47 @@
+"""What a graph should look like, worked out in plain Python."""
+
+import random
+
+import networkx as nx
+
+
+def arrays(graph):
+    return graph.degrees.tolist(), graph.offsets.tolist(), graph.neighbours.tolist()
+
+
+def expected(edges, nodes=()):
+    """The arrays for these edges and further nodes, whose ids must sort as they are."""
+    adjacent = {node: set() for node in sorted({*nodes, *(end for edge in edges for end in edge)})}
+    for a, b in edges:
+        if a != b:
+            adjacent[a].add(b)
+            adjacent[b].add(a)
+    number = {node: at for at, node in enumerate(node for node in adjacent if adjacent[node])}
+    offsets, neighbours = [0], []
+    for node in number:
+        neighbours += sorted(number[other] for other in adjacent[node])
+        offsets.append(len(neighbours))
+    return [len(others) for others in adjacent.values()], offsets, neighbours
+
+
+def expected_of(graph):
+    return expected(list(graph.edges()), graph)
+
+
+def pairs(text):
+    """`a-b b-c` as edges."""
+    return [tuple(edge.split("-")) for edge in text.split()]
+
+
+def random_graph(seed, names=None, isolated=True):
+    """With nodes and edges in a random order. `names` makes a node's id from its number."""
+    rng = random.Random(seed)
+    n = rng.randint(6, 40)
+    plain = nx.gnm_random_graph(n, rng.randint(n // 2, 2 * n), seed=seed)
+    if not isolated:
+        plain.remove_nodes_from(list(nx.isolates(plain)))
+    plain = nx.relabel_nodes(plain, names) if names else plain
+    graph = nx.Graph()
+    graph.add_nodes_from(rng.sample(list(plain), len(plain)))
+    graph.add_edges_from(rng.sample(list(plain.edges), len(plain.edges)))
+    return graph

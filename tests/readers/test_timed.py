@@ -1,0 +1,59 @@
+"""Edge tables with a column of times."""
+
+import pandas as pd
+import pytest
+
+from rwt import InputError
+from rwt.readers import read_timed_edges
+
+DAYS = ["2024-01-02 10:00:00", "2024-01-03 11:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "times", "name"),
+    [
+        ("Date,to,from\n{},b,a\n{},c,b\n", None, DAYS, "Date"),
+        ("source,target,met\na,b,{}\nsource,target,met\nb,c,{}\n", None, DAYS, "met"),
+        ("time from to\n{} a b\n{} b c\n", None, DAYS, "time"),
+        ("from,to,sent,read\na,b,1,{}\nb,c,2,{}\n", "read", DAYS, "read"),
+        ("5 70 {}\n70 900 {}\n", None, DAYS, "column 2"),
+        ("5 70 100\n70 900 200\n", None, ["100", "200"], "column 2"),
+        ("% sym positive\n5 70 1 100\n70 900 1 200\n", None, ["100", "200"], "column 3"),
+        ("5 70 100 1 1\n70 900 200 1 1\n", 2, ["100", "200"], "column 2"),
+    ],
+)
+def test_the_column_of_times_is_found_and_kept_whole(text, wanted, times, name, write):
+    ends, found, found_name = read_timed_edges(write(text.format(*DAYS)), wanted)
+    assert (ends.tolist(), found.to_pylist(), found_name) == ([[0, 1], [1, 2]], times, name)
+
+
+def test_times_stay_with_their_rows_across_blocks(write, small_blocks):
+    ends, times, _ = read_timed_edges(
+        write("".join(f"{k} {k + 1} {k}\n" for k in range(900))), None
+    )
+    assert times.to_pylist() == [str(first) for first in ends[:, 0]] == list(map(str, range(900)))
+
+
+def test_frames_and_parquet_keep_the_type_of_their_times(tmp_path):
+    frame = pd.DataFrame({"when": pd.to_datetime(DAYS), "src": ["a", "b"], "dst": ["b", "c"]})
+    frame.to_parquet(tmp_path / "graph.parquet")
+    for table in (frame, tmp_path / "graph.parquet"):
+        ends, times, name = read_timed_edges(table, None)
+        assert (ends.tolist(), name) == ([[0, 1], [1, 2]], "when")
+        assert times.to_pylist() == list(frame["when"])
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "cause"),
+    [
+        ("1 2\n2 3\n", None, "--time-column"),
+        ("source,target,weight\na,b,1\n", None, "--time-column"),
+        ("% sym positive\n1 2 5\n", None, "--time-column"),
+        ("source,target,time\na,b,1\n", "day", "its columns are"),
+        ("source,target,time\na,b,1\nb,c\n", None, "line 3: .* lacks a time"),
+        ("*Vertices 2\n", None, "an edge table"),
+    ],
+)
+def test_a_table_without_clear_times_is_refused(text, wanted, cause, write):
+    with pytest.raises(InputError, match=cause):
+        read_timed_edges(write(text), wanted)
