@@ -18,7 +18,7 @@ from rwt_producer.job import Job
 
 JOBS_IN_FLIGHT = 3
 FIRST_BATCH_GRAPHS = 64
-MAX_BATCH_GRAPHS = 1_024
+LAST_BATCH_GRAPHS = 1_000
 MAX_BATCH_EDGES = 20_000_000
 
 
@@ -65,7 +65,7 @@ def _batches(graphs: Iterator[Graph]) -> Iterator[Iterator[Graph]]:
     size = FIRST_BATCH_GRAPHS
     for first in graphs:
         yield batch(first, size)
-        size = min(2 * size, MAX_BATCH_GRAPHS)
+        size = min(2 * size, LAST_BATCH_GRAPHS)
 
 
 def _take_first(jobs: deque[Job[Any]]) -> list[Signature]:

@@ -56,9 +56,11 @@ app.conf.update(
     result_expires=max(round(settings.result_ttl_seconds), 1),
     # Other tasks in a caller's chain keep Celery's default queue, which we don't read.
     task_routes={name: {"queue": QUEUE} for name in (SIGNATURE, COMPARE, BATCH)},
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # ours are never acked late
     worker_consumer="rwt_workers.consumer:Consumer",
     worker_disable_prefetch=True,
     worker_enable_prefetch_count_reduction=False,
+    worker_lost_wait=settings.tick_seconds,  # until then a dead process keeps its slot
     worker_prefetch_multiplier=1,
     worker_send_task_events=True,
 )

@@ -1,6 +1,5 @@
 """The coordinator: from the tallies and signatures that units left, to the job's result."""
 
-import io
 from typing import Any
 
 import msgspec
@@ -11,7 +10,7 @@ from rwt.service.blobs import BlobServer
 from rwt.service.messages import COMPARE, SIGNATURE
 from rwt.service.records import Manifest, Pack, Split
 from rwt.signatures import Signature
-from rwt.walk.exchange import tally_shape
+from rwt.walk.plan import tally_shape
 from rwt.walk.rates import signature_from_tallies
 
 
@@ -45,5 +44,6 @@ def _aggregate(server: BlobServer, job: str, split: Split) -> Signature:
     for step, total in enumerate(tallies):
         blobs = [split.tally_blob(step, shard) for shard in range(split.shards)]
         for data in server.read(job, blobs):
-            total += np.load(io.BytesIO(data), allow_pickle=False).astype(np.int64)
+            narrow = np.frombuffer(data, f"u{len(data) // total.size}")
+            total += narrow.astype(np.int64).reshape(total.shape)
     return signature_from_tallies(split.plan, tallies)

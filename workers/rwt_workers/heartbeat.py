@@ -87,7 +87,7 @@ class Heartbeat:
     def _keep_data(self, jobs: set[str]) -> None:
         now, period = time.monotonic(), self._store.settings.work_ttl_seconds / 4
         fresh = {job: at for job, at in self._renewed.items() if job in jobs and now < at + period}
-        for server in (self._store.main, *self._store.data_servers):
+        for server in self._store.servers:
             server.keep(jobs - fresh.keys())
         self._renewed = dict.fromkeys(jobs, now) | fresh
 

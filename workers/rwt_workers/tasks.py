@@ -32,8 +32,8 @@ class UnitTask(Task):  # type: ignore[misc]
         return store().claim(job, unit, name)
 
     def commit(self, job: str, unit: str, work: dict[str, Any] | None = None) -> None:
-        if store().commit(job, unit, shard_cache().host, work):
-            status = store().status(job)
+        due = store().commit(job, unit, shard_cache().host, work)
+        if due and not (status := store().status(job)).over:
             # Flower reads only events. It shows `result`, and the final one takes its place.
             self.announce("task-progress", uuid=job, name=status.task, result=status.summary())
 
@@ -122,6 +122,8 @@ class JobTask(UnitTask):
         if status.state is State.CANCELLED:
             revoked = TaskRevokedError(status.error)
             self.backend.mark_as_failure(job, revoked, request=self.request, state=states.REVOKED)
+            # Monitors rank PROGRESS above REVOKED, but let any state follow RETRY.
+            self.announce("task-retried", uuid=job, retried=None)
             self.announce("task-revoked", uuid=job, name=self.name, result=None)
             self.commit(job, FINISH)
         raise Ignore

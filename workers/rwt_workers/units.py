@@ -1,6 +1,5 @@
 """The work of each kind of unit. A unit may run twice, and then writes the same bytes."""
 
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -66,9 +65,9 @@ def walk_shard(
         split.plan, split.bounds, cache.shard(server, job, edges), step, server.read(job, inbox)
     )
     outbox: dict[BlobServer, list[tuple[str, Buffers]]] = defaultdict(list)
-    tally = io.BytesIO()
-    np.save(tally, result.tally.astype(np.min_scalar_type(result.tally.max())))
-    outbox[store.main].append((split.tally_blob(step, shard), [tally.getvalue()]))
+    counts = result.tally.view(np.uint64)  # stored in as few bytes as hold them
+    narrow = counts.astype(np.min_scalar_type(counts.max()))
+    outbox[store.main].append((split.tally_blob(step, shard), [narrow.tobytes()]))
     held = 0
     for receiver, message in enumerate(result.messages):
         blob = split.arrivals_blob(step + 1, shard, receiver)

@@ -70,6 +70,8 @@ class Address:
         if not query.keys() <= _QUERY[address.scheme]:
             allowed = ", ".join(sorted(_QUERY[address.scheme])) or "nothing"
             raise OptionError(f"After the ?, a {address.scheme}:// URL takes {allowed}.")
+        if address.tls.get("ssl_cert_reqs", "none") not in ("required", "optional", "none"):
+            raise OptionError("ssl_cert_reqs is one of required, optional and none.")
         return address
 
     @property

@@ -14,6 +14,7 @@ from rwt.signatures import SignatureRecord
 SIGNATURE, COMPARE, BATCH = "rwt.signature", "rwt.compare", "rwt.batch"
 MAX_SHARDS = 1_024
 MAX_BATCH_GRAPHS = 100_000
+MAX_BATCH_ITERATIONS = 1_000_000  # of all its graphs together
 
 _Id = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | str
 
@@ -82,10 +83,10 @@ def parse_request(task: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
     graphs = [(name, values.pop(name)) for name in names]
     shards = take(JobOptions, values).shards
     verdict = take(VerdictOptions, values) if task == COMPARE else VerdictOptions()
-    if task != COMPARE:
-        parse(WalkOptions, values)
-    if task == BATCH:
+    walk = None if task == COMPARE else parse(WalkOptions, values)
+    if walk and task == BATCH:
         graphs = _members(graphs[0][1])
+        require_batch_size(len(graphs), walk)
     return Request(task=task, graphs=graphs, walk=values, verdict=verdict, shards=shards)
 
 
@@ -102,17 +103,19 @@ def parse_source(name: str, value: Any) -> Source:
 def _members(graphs: Any) -> list[tuple[str, Any]]:
     if not isinstance(graphs, list | dict):
         raise InputError("`graphs` must be a list of graphs, or an object that names each.")
-    require_batch_size(len(graphs))
     if isinstance(graphs, dict):
         return list(graphs.items())
     names = [isinstance(g, dict) and (g.get("name") or g.get("uri")) for g in graphs]
     return [(str(names[index] or index), graph) for index, graph in enumerate(graphs)]
 
 
-def require_batch_size(graphs: int) -> None:
+def require_batch_size(graphs: int, options: WalkOptions) -> None:
     """Refuse a batch whose result would be too large for one Redis value."""
-    if graphs > MAX_BATCH_GRAPHS:
-        raise InputError(f"A batch takes at most {MAX_BATCH_GRAPHS:,} graphs.")
+    limit = min(MAX_BATCH_GRAPHS, MAX_BATCH_ITERATIONS // options.iterations)
+    if graphs > limit:
+        raise InputError(
+            f"A batch takes at most {limit:,} graphs at {options.iterations} iterations."
+        )
 
 
 def json_schema() -> dict[str, Any]:
@@ -148,3 +151,7 @@ def json_schema() -> dict[str, Any]:
 
 def _fields(group: type[Options]) -> list[tuple[str, Any, Any]]:
     return [(field.name, field.type, field.default) for field in msgspec.structs.fields(group)]
+
+
+if __name__ == "__main__":
+    print(msgspec.json.format(msgspec.json.encode(json_schema())).decode())

@@ -1,5 +1,6 @@
 """The cluster's state in Redis. Each change is one Lua script; lua/common.lua lists the keys."""
 
+import weakref
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -18,19 +19,20 @@ class Store:
 
     def __init__(self, settings: Settings, retries: int = 3) -> None:
         self.settings = settings
-        self.main, *self.data_servers = (
+        self.servers = [
             BlobServer(url, settings.work_ttl_seconds, retries)
             for url in (settings.redis_url, *settings.data_urls)
-        )
+        ]
+        self.main, *self.data_servers = self.servers
         self.redis = self.main.redis
+        weakref.finalize(self, _disconnect, self.servers)
         self._scripts = {
             name: self.redis.register_script(_lua("common") + _lua(name))
             for name in ("submit", "claim", "commit", "stop", "sweep")
         }
 
     def close(self) -> None:
-        for server in (self.main, *self.data_servers):
-            server.redis.close()
+        _disconnect(self.servers)
 
     def server_for(self, shard: int) -> BlobServer:
         """Where a shard's edges and the arrivals for it are kept."""
@@ -38,7 +40,7 @@ class Store:
         return servers[shard % len(servers)]
 
     def drop_data(self, job: str) -> None:
-        for server in (self.main, *self.data_servers):
+        for server in self.servers:
             server.drop(job)
 
     def submit(self, job: str, caller: Caller, fingerprint: str = "", **start: Any) -> str:
@@ -137,6 +139,11 @@ class Store:
         }
         with explained(self.settings.redis_url):
             return self._scripts[script](args=[msgspec.json.encode(arguments)])
+
+
+def _disconnect(servers: list[BlobServer]) -> None:
+    for server in servers:
+        server.redis.close()
 
 
 def _described(error: RwtError) -> dict[str, str]:

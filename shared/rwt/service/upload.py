@@ -18,7 +18,7 @@ from rwt.service.messages import MAX_SHARDS, Request, require_batch_size
 from rwt.service.records import Caller, Manifest, Pack, Split
 from rwt.service.store import Store
 from rwt.signatures import Signature
-from rwt.walk.plan import Plan, make_plan
+from rwt.walk.plan import Plan, make_plan, max_message_bytes, tally_shape
 from rwt.walk.shards import cut_shard, shard_bounds
 
 # Work is counted in walker steps, of a few nanoseconds each. A task costs about 2 ms besides.
@@ -53,7 +53,7 @@ class Upload:
     def add(self, name: str, item: Graph | Signature | Exception) -> None:
         """A graph to walk, a signature that needs no walk, or why a graph couldn't be read."""
         position = len(self._manifest.names)
-        require_batch_size(position + 1)
+        require_batch_size(position + 1, self._options)
         self._manifest.names.append(name)
         if isinstance(item, Exception):
             self._manifest.errors[position] = str(item)
@@ -87,7 +87,7 @@ class Upload:
 
     def abandon(self) -> None:
         """Free what was uploaded, and nothing of another upload for the same job."""
-        for server in (self._store.main, *self._store.data_servers):
+        for server in self._store.servers:
             server.discard_prefix(self._job, self._prefix)
 
     def _next_blob(self) -> str:
@@ -112,8 +112,6 @@ class Upload:
         self._pack, self._pack_load = {}, 0.0
 
     def _add_split(self, position: int, graph: Graph, plan: Plan) -> None:
-        from rwt.walk.exchange import max_message_bytes, tally_shape
-
         store = self._store
         bounds = shard_bounds(graph, self._shards or shard_count(plan, self._slots))
         split = Split(self._next_blob(), plan, position, bounds, len(store.data_servers))

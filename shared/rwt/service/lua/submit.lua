@@ -3,6 +3,7 @@
 local job = args.job
 if redis.call('EXISTS', job_key(job)) == 1 then
   if is_over(job) then redis.call('UNLINK', data_key(job)) end
+  if get(job, 'body') then redis.call('ZADD', 'rwt:jobs', 'NX', 0, job) end
   return get(job, 'fingerprint')
 end
 

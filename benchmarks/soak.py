@@ -1,0 +1,109 @@
+"""Run mixed jobs from several clients while a worker is killed and replaced every few seconds.
+
+    python -m benchmarks.soak [--jobs 200] [--clients 4] [--kill-every 4]
+
+Exits with 0 only if every job finishes and equals the in-process result. Needs redis-server.
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+import rwt
+from rwt_producer import Client
+from tests.cluster.harness import Cluster, wait_until
+from tests.cluster.support import sender, working_keys
+
+TIMEOUT_SECONDS = 300
+KINDS = "whole", "sharded", "large", "compare", "batch", "celery"
+
+
+def random_edges(generator, most_nodes):
+    nodes = int(generator.integers(most_nodes // 10, most_nodes))
+    return generator.integers(0, nodes, (nodes * int(generator.integers(1, 6)), 2))
+
+
+def run_job(cluster, seed):
+    """Returns the job's kind, and whether its result is the in-process one."""
+    generator, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
+    graph = random_edges(generator, 300_000 if kind == "large" else 2_000)
+    options = {"seed": seed, "method": str(generator.choice(["profile", "paper"]))}
+    shards = None if kind in ("whole", "batch") else int(generator.integers(1, 6))
+    with Client(cluster.url) as client:
+        if kind == "compare":
+            other = random_edges(generator, 2_000)
+            found = client.compare(graph, other, shards=shards, **options).result(TIMEOUT_SECONDS)
+            return kind, found == rwt.compare(graph, other, threads=1, **options)
+        if kind == "batch":
+            graphs = [random_edges(generator, 100) for _ in range(12)]
+            entries = client.batch(graphs, **options).result(TIMEOUT_SECONDS)
+            expected = [rwt.signature(member, threads=1, **options) for member in graphs]
+            return kind, [entry.signature for entry in entries] == expected
+        if kind == "celery":
+            with sender(cluster) as app:
+                kwargs = {"graph": {"edges": graph.tolist()}, "shards": shards, **options}
+                task = app.send_task("rwt.signature", kwargs=kwargs, queue="rwt")
+                found = rwt.Signature.from_dict(task.get(TIMEOUT_SECONDS))
+        else:
+            found = client.submit(graph, shards=shards, **options).result(TIMEOUT_SECONDS)
+    return kind, found == rwt.signature(graph, threads=1, **options)
+
+
+def outcome(cluster, seed):
+    try:
+        kind, equal = run_job(cluster, seed)
+    except Exception as error:
+        print(f"Job {seed} didn't finish: {error!r}", file=sys.stderr)
+        return "unfinished"
+    if not equal:
+        print(f"Job {seed} ({kind}) differs from the in-process result.", file=sys.stderr)
+    return "equal" if equal else "different"
+
+
+def keep_killing(cluster, seconds, done):
+    """Returns the number of workers killed."""
+    living, choose = list(cluster.workers), random.Random(0).randrange
+    kills, due = 0, time.monotonic() + seconds
+    while not done.wait(max(due - time.monotonic(), 0)):
+        due = time.monotonic() + seconds
+        living.pop(choose(len(living))).kill()
+        living.append(cluster.start_worker())
+        kills += 1
+    return kills
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--jobs", type=int, default=200)
+    parser.add_argument("--clients", type=int, default=4)
+    parser.add_argument("--kill-every", type=float, default=4, metavar="SECONDS")
+    given = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder, Cluster(folder, workers=2) as cluster:
+        start, done = time.monotonic(), threading.Event()
+        with ThreadPoolExecutor(1) as chaos, ThreadPoolExecutor(given.clients) as clients:
+            kills = chaos.submit(keep_killing, cluster, given.kill_every, done)
+            try:
+                counts = Counter(clients.map(outcome, [cluster] * given.jobs, range(given.jobs)))
+            finally:
+                done.set()
+        resent = sum(worker.log().count(" again, as ") for worker in cluster.workers)
+        print(
+            f"{counts['equal']} of {given.jobs} jobs equal the in-process result "
+            f"({counts['different']} differ, {counts['unfinished']} didn't finish) "
+            f"in {time.monotonic() - start:.0f} s; {kills.result()} workers were killed "
+            f"and {resent} tasks sent again."
+        )
+        wait_until(lambda: not working_keys(cluster), what="the working keys to go")
+    return counts["equal"] != given.jobs
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""Sending one job: uploading the graphs that are here, or naming those that workers will read."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_128
+
+import rwt
+from rwt.errors import InputError, OptionError, RwtError, ServiceError
+from rwt.graph import Graph
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions
+from rwt.service.messages import BATCH, COMPARE, Request
+from rwt.service.records import Caller
+from rwt.service.store import Store
+from rwt.service.upload import Upload, submit_request
+from rwt.signatures import Signature
+
+Named = tuple[str, Any]
+_KEY_NAMESPACE = uuid.UUID("6f1d0c0e-5b0a-4c55-9d53-0b1f7a3e2c48")
+_MIXED = "A job's graphs are either all URIs, which workers read, or all read here."
+
+
+class Submission:
+    """An idempotency key fixes the job's id, and a fingerprint tells if it is used rightly."""
+
+    def __init__(
+        self,
+        store: Store,
+        task: str,
+        key: str | None,
+        walk: WalkOptions,
+        verdict: VerdictOptions,
+        shards: int | None,
+    ) -> None:
+        self._store, self._task, self._key = store, task, key
+        self._walk, self._verdict, self._shards = walk, verdict, shards
+        self._job = str(uuid.uuid4() if key is None else uuid.uuid5(_KEY_NAMESPACE, ascii(key)))
+        self._fingerprint = xxh3_128(msgspec.json.encode([task, walk, verdict]))
+
+    def send(self, graphs: Iterable[Named], read: ReadOptions) -> str:
+        """Returns the job's id."""
+        earlier = None if self._key is None else self._store.fingerprint(self._job)
+        stream, options = iter(graphs), msgspec.structs.asdict(read)
+        head = list(islice(stream, 2))
+        if any(_is_uri(item) for _, item in head):
+            request = self._request(chain(head, stream), options)
+            found = earlier or self._send_request(request)
+        elif earlier is None:
+            found = self._upload(self._loaded(chain(head, stream), options))
+        else:
+            found = earlier
+            for _ in self._loaded(chain(head, stream), options):
+                pass  # only for the fingerprint
+        if found != self._fingerprint.hexdigest():
+            raise OptionError(f"The idempotency key {self._key!r} was used for another request.")
+        return self._job
+
+    def _request(self, graphs: Iterable[Named], read: dict[str, Any]) -> Request:
+        sources: list[Named] = []
+        for name, item in graphs:
+            if isinstance(item, Signature):
+                sources.append((name, {"signature": item.to_dict()}))
+            elif _is_uri(item):
+                sources.append((name, {"uri": item} | read))
+            else:
+                raise InputError(_MIXED)
+        self._fingerprint.update(ascii(sources).encode())
+        return Request(
+            task=self._task,
+            graphs=sources,
+            walk=msgspec.structs.asdict(self._walk),
+            verdict=self._verdict,
+            shards=self._shards,
+        )
+
+    def _send_request(self, request: Request) -> str:
+        fingerprint = self._fingerprint.hexdigest()
+        return submit_request(self._store, self._job, Caller(self._task), request, fingerprint)
+
+    def _upload(self, items: Iterable[Named]) -> str:
+        upload = Upload(self._store, self._job, self._walk, self._verdict, self._shards)
+        try:
+            for name, item in items:
+                upload.add(name, item)
+            work = upload.finish()
+        except BaseException:
+            with suppress(ServiceError):
+                upload.abandon()
+            raise
+        fingerprint = self._fingerprint.hexdigest()
+        return self._store.submit(self._job, Caller(self._task), fingerprint, work=work)
+
+    def _loaded(self, graphs: Iterable[Named], read: dict[str, Any]) -> Iterator[Named]:
+        """Each graph, or in a batch its error."""
+        for name, source in graphs:
+            if _is_uri(source):
+                raise InputError(_MIXED)
+            item: Graph | Signature | RwtError
+            try:
+                item = self._load(source, read)
+            except RwtError as error:
+                if self._task != BATCH:
+                    raise
+                item = error
+            if self._key is not None:
+                self._note(name, item)
+            yield name, item
+
+    def _load(self, source: Any, read: dict[str, Any]) -> Graph | Signature:
+        if isinstance(source, InputError):  # from listing a folder
+            raise source
+        if isinstance(source, Graph) or (isinstance(source, Signature) and self._task == COMPARE):
+            return source
+        return rwt.load_graph(source, **read)
+
+    def _note(self, name: str, item: Graph | Signature | RwtError) -> None:
+        described = item.to_dict() if isinstance(item, Signature) else item
+        self._fingerprint.update(ascii([name, described]).encode())
+        if isinstance(item, Graph):
+            self._fingerprint.update(item.degrees.data)
+            self._fingerprint.update(item.neighbours.data)
+
+
+def _is_uri(source: Any) -> bool:
+    return isinstance(source, str) and "://" in source

@@ -1,0 +1,64 @@
+"""A real worker whose steps pass through gates, so that a test can strike at a chosen moment.
+
+A gate notes each visit in FOLDER/POINT.visits, and obeys the order in FOLDER/POINT if any.
+"""
+
+import ctypes
+import functools
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import rwt
+
+
+def visit(point):
+    order = Path(os.environ["RWT_GATES"]) / point
+    with order.with_suffix(".visits").open("a") as visits:
+        visits.write(f"{os.getpid()}\n")
+    with suppress(FileNotFoundError):
+        what = order.read_text()
+        if what == "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if what == "allocate":
+            bytearray(1 << 60)
+        if what == "dawdle":
+            time.sleep(0.2)
+            return
+        # The other orders are for the first visitor only.
+        taken = order.rename(order.with_suffix(f".taken-by-{os.getpid()}"))
+        if what == "hog":
+            ctypes.PyDLL(None).sleep(5)  # without letting go of the GIL
+        while what == "pause" and taken.exists():
+            time.sleep(0.01)
+
+
+def gate(owner, name, before=None, after=None):
+    function = getattr(owner, name)
+
+    @functools.wraps(function)
+    def gated(*arguments):
+        if before:
+            visit(before)
+        result = function(*arguments)
+        if after:
+            visit(after)
+        return result
+
+    setattr(owner, name, gated)
+
+
+if __name__ == "__main__":
+    from rwt.service.store import Store
+    from rwt_workers import coordinator, units
+    from rwt_workers.__main__ import main
+
+    rwt.__version__ = os.environ.get("RWT_PRETEND_VERSION", rwt.__version__)
+    gate(units, "load", before="load")
+    gate(units, "walk_pack", before="pack")
+    gate(units, "walk_shard", before="shard", after="written")
+    gate(Store, "commit", after="committed")
+    gate(coordinator, "job_result", before="finish")
+    main()

@@ -1,0 +1,185 @@
+"""Faults that a job survives, with the very same result."""
+
+import json
+import os
+import signal
+import time
+
+import psutil
+import pytest
+
+from rwt.service.records import BULK_QUEUE
+from tests.cluster.harness import wait_until
+from tests.cluster.support import EDGES, QUICK, GatedCluster, assert_tidy, in_process, sender
+
+pytestmark = pytest.mark.slow
+LATE_SECONDS = 15
+SHARD_TASKS = 2 * (QUICK["iterations"] + 1)
+
+
+def send(app, **options):
+    kwargs = {"graph": {"edges": EDGES}, **QUICK, **options}
+    return app.send_task("rwt.signature", kwargs=kwargs, queue="rwt")
+
+
+def assert_right(cluster, result):
+    assert result.get(timeout=LATE_SECONDS) == in_process().to_dict()
+    assert cluster.client.wait(result.id, 5) == in_process()
+
+
+@pytest.fixture
+def app(gated):
+    with sender(gated) as celery:
+        yield celery
+
+
+@pytest.mark.parametrize("point", ["load", "pack", "shard", "written", "committed", "finish"])
+def test_a_pool_process_is_killed(gated, app, point):
+    gated.order(point, "pause")
+    result = send(app, shards=None if point == "pack" else 2)
+    os.kill(gated.caught(point), signal.SIGKILL)
+    assert_right(gated, result)
+    assert_tidy(gated)
+
+
+def test_with_default_settings_a_lone_worker_gets_over_the_death_of_its_process(start_cluster):
+    cluster = start_cluster(1, kind=GatedCluster, lease_seconds="")
+    cluster.order("finish", "pause")
+    with sender(cluster) as app:
+        result = send(app)
+        os.kill(cluster.caught("finish"), signal.SIGKILL)
+        assert result.get(timeout=LATE_SECONDS) == in_process().to_dict()
+    assert "exited with 'signal 9" in cluster.workers[0].log()
+
+
+@pytest.mark.parametrize("point", ["load", "shard", "committed", "finish"])
+def test_a_whole_worker_is_killed(gated, app, point):
+    gated.order(point, "pause")
+    result = send(app, shards=2)
+    gated.worker_of(gated.caught(point)).kill()
+    assert_right(gated, result)
+
+
+def test_with_default_settings_a_killed_worker_costs_at_most_15_seconds(start_cluster):
+    cluster = start_cluster(kind=GatedCluster, lease_seconds="")
+    cluster.order("shard", "pause")
+    job = cluster.client.submit(EDGES, shards=2, **QUICK)
+    cluster.worker_of(cluster.caught("shard")).kill()
+    assert job.result(LATE_SECONDS) == in_process()
+
+
+@pytest.mark.parametrize("point", ["load", "shard", "written", "finish"])
+def test_a_frozen_worker_is_passed_over_and_does_no_harm_when_it_resumes(gated, app, point):
+    gated.order(point, "pause")
+    result = send(app, shards=2)
+    worker = gated.worker_of(gated.caught(point))
+    worker.signal(signal.SIGSTOP)
+    try:
+        assert_right(gated, result)
+    finally:
+        gated.open_gates()
+        worker.signal(signal.SIGCONT)
+    gated.wait_for(worker)
+    wait_until(lambda: not any(info.busy for info in gated.client.workers()))
+    assert_tidy(gated)
+    assert_right(gated, app.AsyncResult(result.id))
+
+
+@pytest.mark.parametrize("point", ["shard", "written"])
+def test_a_frozen_process_resumes_while_the_job_still_runs(gated, point):
+    gated.order(point, "pause")
+    job = gated.client.submit(EDGES, shards=2, **QUICK)
+    frozen = psutil.Process(gated.caught(point))
+    gated.order("finish", "pause")
+    frozen.suspend()
+    gated.caught("finish")
+    next(gated.gates.glob(f"{point}.taken-by-*")).unlink()
+    frozen.resume()
+    wait_until(lambda: sum(info.busy for info in gated.client.workers()) == 1, 10, "the stale run")
+    gated.open_gates()
+    assert job.result(LATE_SECONDS) == in_process()
+    assert job.status().units_done == SHARD_TASKS
+
+
+def test_repeated_messages_repeat_no_work(start_cluster):
+    cluster = start_cluster(0, kind=GatedCluster)
+    with sender(cluster) as app:
+        result = send(app, shards=2)
+        job = cluster.client.submit(EDGES, shards=2, **QUICK)
+        for queue in ("rwt", BULK_QUEUE):
+            for message in map(json.loads, 3 * cluster.redis.lrange(queue, 0, -1)):
+                message["properties"]["delivery_tag"] = os.urandom(8).hex()
+                cluster.redis.lpush(queue, json.dumps(message))
+        cluster.start_worker(concurrency=3)
+        assert_right(cluster, result)
+    assert job.result(LATE_SECONDS) == in_process()
+    assert len(cluster.visits("shard")) == 2 * SHARD_TASKS
+    assert len(cluster.visits("load")) == 1
+
+
+def test_a_message_is_lost_while_the_queue_is_busy(gated):
+    for worker in gated.living():
+        worker.signal(signal.SIGSTOP)
+    try:
+        time.sleep(1.2)  # for the workers' last request for a message to run out
+        job = gated.client.submit(EDGES, shards=2, **QUICK)
+        assert gated.redis.rpop(BULK_QUEUE)
+    finally:
+        for worker in gated.living():
+            worker.signal(signal.SIGCONT)
+    gated.order("shard", "dawdle")
+    deadline, others = time.monotonic() + LATE_SECONDS, []
+    while not job.status().over:
+        assert time.monotonic() < deadline
+        if gated.redis.llen(BULK_QUEUE) < 4:
+            others.append(gated.client.batch([EDGES, EDGES], shards=1, runs=1, iterations=1))
+        time.sleep(0.02)
+    assert job.result(0) == in_process()
+    assert any("its message was lost" in worker.log() for worker in gated.living())
+    gated.open_gates()
+    assert all(other.wait(30).state == "succeeded" for other in others)
+
+
+def test_a_message_that_only_waits_long_is_not_sent_again(start_cluster):
+    cluster = start_cluster(1, kind=GatedCluster, lease_seconds=1)
+    cluster.order("shard", "pause")
+    job = cluster.client.submit(EDGES, shards=2, **QUICK)
+    cluster.caught("shard")
+    time.sleep(2.5)
+    assert cluster.redis.llen(BULK_QUEUE) == 1
+    cluster.open_gates()
+    assert job.result(LATE_SECONDS) == in_process()
+
+
+@pytest.mark.parametrize("point", ["shard", "finish"])
+def test_redis_restarts_with_its_append_only_file(gated, app, point):
+    gated.order(point, "pause")
+    job = gated.client.job(send(app, shards=2).id)
+    gated.caught(point)
+    gated.server.kill()
+    gated.open_gates()
+    time.sleep(1)
+    gated.server.start()
+    assert job.result(LATE_SECONDS) == in_process()
+    assert len(gated.living()) == 2
+
+
+def test_a_task_that_outlasts_its_lease_runs_once_even_if_it_holds_the_gil(gated):
+    gated.order("shard", "hog")
+    job = gated.client.submit(EDGES, shards=2, **QUICK)
+    gated.caught("shard")
+    assert job.result(30) == in_process()
+    assert len(gated.visits("shard")) == SHARD_TASKS
+
+
+def test_a_worker_that_is_asked_to_stop_first_ends_its_task(gated):
+    gated.order("shard", "pause")
+    job = gated.client.submit(EDGES, shards=2, **QUICK)
+    worker = gated.worker_of(gated.caught("shard"))
+    worker.process.terminate()
+    time.sleep(3)
+    gated.open_gates()
+    assert worker.process.wait(20) == 0
+    assert job.result(LATE_SECONDS) == in_process()
+    assert len(gated.visits("shard")) == SHARD_TASKS
+    assert worker.name not in [info.name for info in gated.client.workers()]

@@ -1,0 +1,119 @@
+"""The cluster gives what this process gives, bit for bit."""
+
+import itertools
+
+import msgspec
+import networkx as nx
+import numpy as np
+import pytest
+
+import rwt
+from rwt.local import LocalBackend
+from rwt.options import WalkOptions
+from rwt.service import upload
+from rwt.walk.plan import make_plan
+from rwt_producer.backend import ClusterBackend
+from tests.cluster.harness import wait_until
+from tests.cluster.support import EDGES, QUICK, assert_tidy, in_process
+
+GRAPHS = {
+    "fewer nodes than shards": nx.path_graph(3),
+    "a hub that outweighs a shard": nx.star_graph(2000),
+    "all walkers die early": nx.cycle_graph(40),
+    "isolated nodes": nx.disjoint_union(nx.empty_graph(5), nx.karate_club_graph()),
+    "no edges": nx.empty_graph(4),
+}
+
+
+@pytest.mark.parametrize("shards", [None, 1, 2, 7, 64])
+def test_any_number_of_shards_gives_the_same_signature(client, shards):
+    job = client.submit(EDGES, shards=shards, **QUICK)
+    assert job.result(120) == in_process()
+    status = job.status()
+    assert status.units_done == status.units
+    assert status.shards == (shards or 0) or 50 < status.shards < shards
+
+
+@pytest.mark.parametrize("method", ["profile", "paper", "expected"])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_awkward_graphs_give_the_same_signature(client, name, method):
+    options = {"method": method, "iterations": 3, "seed": 2**63 - 1}
+    options |= {} if method == "expected" else {"runs": 3}
+    expected = rwt.signature(GRAPHS[name], **options)
+    assert client.submit(GRAPHS[name], shards=7, **options).result(60) == expected
+
+
+def test_default_options_give_the_same_signature(client):
+    graph = nx.karate_club_graph()
+    assert client.submit(graph, shards=2).result(60) == rwt.signature(graph)
+
+
+def test_a_graph_of_several_megabytes_gives_the_same_signature(client):
+    graph = rwt.load_graph(np.random.default_rng(0).integers(0, 400_000, (900_000, 2)))
+    expected = rwt.signature(graph, **QUICK)
+    for shards in (None, 3):
+        assert client.submit(graph, shards=shards, **QUICK).result(60) == expected
+
+
+def test_a_comparison_takes_graphs_and_signatures(client, tmp_path):
+    other = nx.gnm_random_graph(300, 890, seed=0)
+    expected = rwt.compare(EDGES, other, alpha=0.5, **QUICK)
+    in_process().save(tmp_path / "a.json")
+    assert client.compare(EDGES, other, alpha=0.5, shards=2, **QUICK).result(60) == expected
+    assert client.compare(tmp_path / "a.json", other, alpha=0.5).result(60) == expected
+    assert client.compare(in_process(), in_process()).result(60).score == 0
+    with pytest.raises(rwt.MismatchError):
+        client.compare(in_process(), other, method="paper")
+
+
+def test_a_batch_packs_small_graphs_shards_large_ones_and_names_bad_ones(client, monkeypatch):
+    monkeypatch.setattr(upload, "WHOLE_GRAPH_STEPS", 10_000)
+    graphs = {f"path {size}": nx.path_graph(size) for size in range(2, 40)}
+    graphs |= {"large": EDGES, "bad": "no such file.csv", "last": nx.star_graph(4)}
+    job = client.batch(graphs, **QUICK)
+    entries = job.result(60)
+    assert [entry.name for entry in entries] == list(graphs)
+    assert job.status().units == 1 + (QUICK["iterations"] + 1)
+    for name, signature, error in entries:
+        if name == "bad":
+            assert signature is None
+            assert "no such file.csv" in error
+        else:
+            assert (signature, error) == (rwt.signature(graphs[name], **QUICK), None)
+
+
+def test_an_empty_batch_has_an_empty_result(client):
+    assert client.batch([]).result(30) == []
+
+
+def test_the_backend_keeps_the_order_of_a_long_mixed_stream(cluster, monkeypatch):
+    monkeypatch.setattr(upload, "WHOLE_GRAPH_STEPS", 10_000)
+    monkeypatch.setattr(upload, "PACK_GRAPHS", 7)
+    graphs = [nx.gnm_random_graph(12, 5 + seed % 30, seed=seed) for seed in range(500)]
+    graphs[3] = graphs[200] = EDGES
+    graphs, options = list(map(rwt.load_graph, graphs)), WalkOptions(**QUICK)
+    found = ClusterBackend(cluster.url).signatures(iter(graphs), options)
+    assert list(found) == list(LocalBackend().signatures(graphs, options))
+    assert_tidy(cluster)
+
+
+def test_the_backend_reads_only_so_far_ahead_and_cancels_what_is_not_wanted(cluster):
+    graph, taken = rwt.load_graph(EDGES), itertools.count()
+    stream = (graph for _ in taken)
+    found = ClusterBackend(cluster.url).signatures(stream, WalkOptions(runs=100))
+    next(found)
+    found.close()
+    assert next(taken) < 1000
+    keys = cluster.redis.keys("rwt:job:*")
+    assert not {cluster.redis.hget(key, "state") for key in keys} & {b"queued"}
+    wait_until(lambda: not cluster.redis.exists("rwt:jobs"), 10)
+
+
+@pytest.mark.parametrize(
+    ("walkers", "slots", "shards"),
+    [(10**6, 8, 1), (2 * 10**7, 8, 2), (2 * 10**8, 2, 2), (2 * 10**9, 3, 9), (10**13, 64, 1024)],
+)
+def test_the_shard_count_follows_the_size_and_the_workers(walkers, slots, shards):
+    plan = make_plan(rwt.load_graph([(0, 1)]), WalkOptions(runs=1))
+    plan = msgspec.structs.replace(plan, n_edges=walkers // 2)
+    assert upload.shard_count(plan, slots) == shards

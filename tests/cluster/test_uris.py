@@ -1,0 +1,121 @@
+"""Graphs that workers read, and only under the roots that the operator lists."""
+
+import gzip
+import os
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+from rwt import InputError
+from rwt.service.messages import Source
+from rwt.service.settings import Settings
+from rwt_workers.sources import load_source
+from tests.cluster.support import EDGES, QUICK, in_process
+
+TEXT = "".join(f"{a} {b}\n" for a, b in EDGES)
+
+
+def test_a_worker_reads_a_file_under_its_root(client, app, readable):
+    path = readable / "my edges.txt.gz"
+    path.write_bytes(gzip.compress(TEXT.encode()))
+    assert client.submit(path.as_uri(), shards=2, **QUICK).result(60) == in_process()
+    assert client.compare(in_process(), path.as_uri()).result(60).score == 0
+    result = app.send_task("rwt.signature", [{"uri": str(path)}], QUICK, queue="rwt")
+    assert result.get(timeout=60) == in_process().to_dict()
+
+
+def test_read_options_reach_the_worker(client, readable):
+    path = readable / "wide.csv"
+    path.write_text("when,u,v\n" + "".join(f"7,{a},{b}\n" for a, b in EDGES))
+    assert client.submit(path.as_uri(), columns=("u", "v"), **QUICK).result(60) == in_process()
+
+
+def test_a_missing_file_fails_a_job_but_only_its_own_entry_in_a_batch(client, readable):
+    (readable / "good.txt").write_text(TEXT)
+    good, gone = ((readable / name).as_uri() for name in ("good.txt", "gone.txt"))
+    with pytest.raises(InputError, match=r"gone\.txt: no such file"):
+        client.submit(gone).result(60)
+    first, second = client.batch([gone, good], **QUICK).result(60)
+    assert (first.name, first.signature, second.signature) == (gone, None, in_process())
+    with pytest.raises(InputError, match="all URIs"):
+        client.compare(good, EDGES)
+
+
+@pytest.fixture
+def root(tmp_path):
+    for folder in ("root", "root-2"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "edges.txt").write_text(TEXT)
+    (tmp_path / "root" / "link.txt").symlink_to(tmp_path / "root-2" / "edges.txt")
+    (tmp_path / "root" / "door").symlink_to(tmp_path / "root-2")
+    return tmp_path / "root"
+
+
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "{root}-2/edges.txt",
+        "{root}-2/missing.txt",
+        "{root}/../root-2/edges.txt",
+        "file://{root}/%2e%2e/root-2/edges.txt",
+        "{root}/link.txt",
+        "{root}/door/edges.txt",
+        "simplecache::file://{root}-2/edges.txt",
+        "local://{root}-2/edges.txt",
+        "memory://allowed-2/edges.txt",
+        "memory://allowed/../other/edges.txt",
+        "memory://allowed/a::file://{root}-2/edges.txt",
+    ],
+)
+def test_nothing_outside_the_roots_is_read(root, uri):
+    with pytest.raises(InputError, match="may not read"):
+        load_source("graph", Source(uri=uri.format(root=root)), [str(root), "memory://allowed"])
+
+
+def test_there_are_no_roots_by_default(root):
+    source = Source(uri=str(root / "edges.txt"))
+    assert load_source("graph", source, [root.as_uri()]).n_edges == len(EDGES)
+    with pytest.raises(InputError, match="may not read"):
+        load_source("graph", source, Settings(redis_url="").allowed_roots)
+
+
+def test_a_pipe_or_a_folder_is_refused(root):
+    os.mkfifo(root / "pipe")
+    for path in (root / "pipe", root):
+        with pytest.raises(InputError, match="is not a file"):
+            load_source("graph", Source(uri=str(path)), [str(root)])
+
+
+@pytest.mark.slow
+def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+            monkeypatch.delenv(name)
+        for name, value in {
+            "ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+            "ACCESS_KEY_ID": "dummy",
+            "SECRET_ACCESS_KEY": "dummy",
+            "DEFAULT_REGION": "us-east-1",
+            "EC2_METADATA_DISABLED": "true",
+            "CONFIG_FILE": os.devnull,
+            "SHARED_CREDENTIALS_FILE": os.devnull,
+        }.items():
+            monkeypatch.setenv(f"AWS_{name}", value)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        s3 = boto3.session.Session().client("s3")
+        s3.create_bucket(Bucket="graphs")
+        for key in ("open/edges.txt.gz", "private/edges.txt.gz"):
+            s3.put_object(Bucket="graphs", Key=key, Body=gzip.compress(TEXT.encode()))
+        s3.close()
+
+        client = start_cluster(1, allowed_roots="s3://graphs/open").client
+        assert client.submit("s3://graphs/open/edges.txt.gz", **QUICK).result(60) == in_process()
+        with pytest.raises(InputError, match="may not read"):
+            client.submit("s3://graphs/private/edges.txt.gz").result(60)
+        with pytest.raises(InputError, match="no such file"):
+            client.submit("s3://graphs/open/gone.txt").result(60)
+    finally:
+        server.stop()
