@@ -16,7 +16,12 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Counting references to arrays takes atomic instructions, a third of a small graph's time.
-_PART = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+_PART = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 
 
 def kernel(function: Function) -> Function:

@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
+
 from rwt.backend import Progress
 from rwt.graph import Graph
 from rwt.options import WalkOptions, thread_count
 from rwt.signatures import Signature
 from rwt.walk.plan import make_plan
-from rwt.walk.rates import signature_from_tallies
+from rwt.walk.rates import plan_more_runs, signature_from_tallies
 from rwt.walk.threads import walk
 
 # A graph with more edges has all threads to itself; smaller ones get a thread each.
@@ -67,8 +69,12 @@ def _signatures(
         from rwt.walk.expected import expected_signatures
 
         return expected_signatures(graphs, options)
-    plans = [make_plan(graph, options) for graph in graphs]
-    return [
-        signature_from_tallies(plan, walk(graph, plan, threads, progress or (lambda *_: None)))
-        for graph, plan in zip(graphs, plans, strict=True)
-    ]
+    return [_sampled(graph, options, threads, progress or (lambda *_: None)) for graph in graphs]
+
+
+def _sampled(graph: Graph, options: WalkOptions, threads: int, progress: Progress) -> Signature:
+    plan = make_plan(graph, options)
+    tallies = walk(graph, plan, threads, progress)
+    if more := plan_more_runs(plan, tallies):
+        tallies = np.concatenate([tallies, walk(graph, more, threads, progress)], axis=1)
+    return signature_from_tallies(plan, tallies)

@@ -26,6 +26,6 @@ def carries_of(outbox: Outbox) -> NDArray[np.int64]:
     return outbox.carries[1 : 1 + outbox.carries[0]]
 
 
-def describe_step(plan: Plan, number: int, first_run: int = 0) -> Step:
-    is_last = number == plan.steps - 1
+def describe_step(plan: Plan, number: int, skipped_runs: int = 0) -> Step:
+    is_last, first_run = number == plan.steps - 1, plan.first_run + skipped_runs
     return Step(number, is_last, np.array(plan.thresholds), plan.options.seed, first_run)

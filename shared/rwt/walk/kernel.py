@@ -136,7 +136,9 @@ def _collect(nodes: Nodes, size: int, here: int, cohort: int, carry: int, block:
             store(block.arrived, i, load(block.arrived, i) + load(nodes.inbox, at + i))
             store(nodes.inbox, at + i, 0)
     while carry < len(nodes.carries) and nodes.carries[carry] < (here + size) * cohorts:
-        node, its_cohort = divmod(np.uint32(nodes.carries[carry] - here * cohorts), np.uint32(cohorts))
+        node, its_cohort = divmod(
+            np.uint32(nodes.carries[carry] - here * cohorts), np.uint32(cohorts)
+        )
         block.arrived[node] += CARRY * (its_cohort == cohort)
         carry += 1
 

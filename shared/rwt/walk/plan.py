@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from rwt.graph import Graph
 from rwt.methods import PAPER_QUANTILE, paper_threshold, profile_thresholds
-from rwt.options import MAX_RUN_ITERATIONS, WalkOptions
+from rwt.options import WalkOptions
 
-WALKER_BUDGET = 2_000_000
-MAX_DEFAULT_RUNS = 8_192
+# The default method first makes enough runs for this many walkers, and more if they prove noisy.
+FIRST_WALKERS = 2_000_000
+MAX_FIRST_RUNS = 1_024
 
 Tally = NDArray[np.int64]
 """A step's counts: runs x curves x (ALIVE, SINKS)."""
@@ -25,6 +26,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: tuple[float, ...]
     """Ascending, one for each curve."""
     runs: int
+    first_run: int = 0
     n_nodes: int
     n_connected: int
     n_edges: int
@@ -45,13 +47,13 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def make_plan(graph: Graph, options: WalkOptions) -> Plan:
-    """Fix the thresholds and the number of runs for method `profile` or `paper`."""
+    """Fix the thresholds and the first runs for method `profile` or `paper`."""
     if options.method == "paper":
         thresholds, runs = (_paper_threshold(graph, options),), 1
     else:
         thresholds = tuple(profile_thresholds(graph.n_edges, graph.n_connected).tolist())
-        runs = math.ceil(WALKER_BUDGET / (2 * graph.n_edges)) if graph.n_edges else 1
-        runs = min(runs, MAX_DEFAULT_RUNS, MAX_RUN_ITERATIONS // options.iterations)
+        runs = math.ceil(FIRST_WALKERS / (2 * graph.n_edges)) if graph.n_edges else 1
+        runs = min(runs, MAX_FIRST_RUNS)
     return Plan(
         options=options,
         thresholds=thresholds,

@@ -1,26 +1,82 @@
 """From the tallies of a walk to its signature."""
 
+import math
+
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from rwt.comparison import noise
+from rwt.jit import kernel
+from rwt.options import MAX_RUN_ITERATIONS
 from rwt.signatures import Signature
-from rwt.walk.plan import Plan
+from rwt.walk.plan import ALIVE, SINKS, Plan, Tally
+from rwt.walk.spread import add_run_variance
 
-Tally = NDArray[np.int64]
+# A graph's score against itself stays under three times its noise, so under the default alpha.
+TARGET_NOISE = 0.03
+MAX_RUNS_GROWTH = 32
+# With fewer runs than this, the variance between them is helped by the model of one run.
+TELLING_RUNS = 9
 
 
 def signature_from_tallies(plan: Plan, tallies: Tally) -> Signature:
-    """`tallies[step]` is that step's tally, summed over the shards."""
-    alive = tallies[..., 0]
-    rates = (alive[:-1] - alive[1:]) / np.maximum(alive[:-1], 1) + (alive[:-1] == 0)
-    sinks = tallies[:-1, ..., 1].mean(axis=1) / max(plan.n_connected, 1)
+    """`tallies[step]` is that step's tally over all shards, and all runs in their order."""
+    thresholds = np.array(plan.thresholds)
+    rates, spread, sinks = summary = np.zeros((3, plan.curves, plan.options.iterations))
+    _summarise(np.ascontiguousarray(tallies), thresholds, plan.n_connected, summary)
     return Signature(
-        rates=rates.mean(axis=1).T.copy(),
-        spread=rates.std(axis=1).T / np.sqrt(plan.runs),
-        sinks=sinks.T.copy(),
-        thresholds=np.array(plan.thresholds),
-        runs=plan.runs,
+        rates=rates,
+        spread=spread,
+        sinks=sinks,
+        thresholds=thresholds,
+        runs=tallies.shape[1],
         n_nodes=plan.n_nodes,
         n_edges=plan.n_edges,
         options=plan.options,
     )
+
+
+def plan_more_runs(plan: Plan, tallies: Tally) -> Plan | None:
+    """The further runs that bring the noise down to its target, if the first ones haven't.
+
+    This is asked once, after the runs of `make_plan`, and only the default number of runs grows.
+    """
+    if plan.options.method != "profile" or plan.options.runs:
+        return None
+    first = signature_from_tallies(plan, tallies)
+    found = float(noise(first.rates, first.spread, first.rates, first.spread, "profile"))
+    growth = min((found / TARGET_NOISE) ** 2, MAX_RUNS_GROWTH)
+    runs = min(math.ceil(plan.runs * growth), MAX_RUN_ITERATIONS // plan.options.iterations)
+    if runs <= plan.runs:
+        return None
+    return msgspec.structs.replace(plan, first_run=plan.runs, runs=runs - plan.runs)
+
+
+@kernel
+def _summarise(
+    tallies: Tally, thresholds: NDArray[np.float64], nodes: int, summary: NDArray[np.float64]
+) -> None:
+    steps, runs, curves, _ = tallies.shape
+    modelled = max(TELLING_RUNS - runs, 0)
+    for curve in range(curves):
+        rates, spread, sinks = summary[0, curve], summary[1, curve], summary[2, curve]
+        for run in range(runs if modelled else 0):
+            counts = tallies[:, run, curve]
+            add_run_variance(counts[:, ALIVE], counts[:, SINKS], thresholds[curve], nodes, spread)
+        for step in range(steps - 1):
+            total = squares = 0.0
+            for run in range(runs):
+                before, after = (
+                    tallies[step, run, curve, ALIVE],
+                    tallies[step + 1, run, curve, ALIVE],
+                )
+                rate = (before - after) / before if before else 1.0
+                total += rate
+                squares += rate * rate
+                sinks[step] += tallies[step, run, curve, SINKS]
+            rates[step] = total / runs
+            sinks[step] /= runs * max(nodes, 1)
+            between_runs = max(squares - total * rates[step], 0.0)
+            variance = (between_runs + modelled * spread[step] / runs) / (runs - 1 + modelled)
+            spread[step] = math.sqrt(variance / runs)
