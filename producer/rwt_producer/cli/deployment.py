@@ -1,0 +1,95 @@
+"""`rwt up`, `worker` and `doctor`."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from types import FrameType
+from typing import Annotated
+
+import msgspec
+import typer
+
+from rwt.service.settings import Settings
+from rwt_producer.cli.jobs import Redis
+from rwt_producer.cli.output import ExitCode, notice, print_fields, print_json, print_table
+from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson
+from rwt_producer.programs import WORKER, environment
+
+Concurrency = Annotated[
+    int | None, typer.Option(min=1, help="A worker's processes (together, one for each core).")
+]
+_STOP_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP"
+
+
+def up(
+    *,
+    workers: Annotated[int, typer.Option(min=1, help="Workers to start.")] = 2,
+    concurrency: Concurrency = None,
+    redis_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Redis's port (any that is free).")
+    ] = None,
+    flower_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Flower's port (any that is free).")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a private Redis, workers and Flower on this machine, until Ctrl-C."""
+    from rwt_producer.stack import running_stack
+
+    for name in _STOP_SIGNALS:
+        if name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup
+            signal.signal(signal.Signals[name], _interrupt_once)
+    with (
+        suppress(KeyboardInterrupt),
+        running_stack(workers, concurrency, redis_port, flower_port) as stack,
+    ):
+        access = msgspec.structs.asdict(stack.access)
+        if as_json:
+            print_json(access)
+        else:
+            print_fields(access)
+            print(f"\nIn another terminal:\n  export {REDIS_VARIABLE}={stack.access.redis_url}")
+        sys.stdout.flush()
+        notice("Ready. Ctrl-C stops it all, and its jobs and results go with it.")
+        stack.supervise()
+
+
+def worker(*, redis: Redis = None, concurrency: Concurrency = None) -> None:
+    """Serve a cluster's jobs. The RWT_* variables hold the other settings."""
+    Settings.from_environment(redis_url=redis, concurrency=concurrency)
+    # The worker takes this process's place, so the URL's password leaves the process list.
+    os.execve(WORKER[0], WORKER, environment(redis_url=redis, concurrency=concurrency))
+
+
+def doctor(
+    *,
+    redis: Redis = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="Only check that a worker on this machine is alive.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check a cluster's Redis and workers, and say what to change."""
+    from rwt_producer.doctor import examine
+
+    checks = examine(Settings.from_environment(redis_url=redis), local)
+    healthy = all(check.state != "problem" for check in checks)
+    if as_json:
+        print_json({"healthy": healthy, "checks": msgspec.to_builtins(checks)})
+    else:
+        rows: list[tuple[str, str, str]] = []
+        for check in checks:
+            rows.append((check.state, check.name, check.found))
+            if check.advice:
+                rows.append(("", "", check.advice))
+        print_table(None, rows)
+    if not healthy:
+        raise typer.Exit(ExitCode.SERVICE)
+
+
+def _interrupt_once(number: int, frame: FrameType | None) -> None:
+    """A second Ctrl-C must not cut the tidying short."""
+    for name in _STOP_SIGNALS:
+        signal.signal(signal.Signals[name], signal.SIG_IGN)
+    raise KeyboardInterrupt
