@@ -19,7 +19,9 @@ def plain_curves(graph, threshold):
     for _ in range(OPTIONS.iterations):
         arrivals = adjacency @ (walkers / degrees)
         before, walkers = walkers.sum(), living * arrivals
-        yield 1 - walkers.sum() / before if before else 1, 1 - living.mean()
+        shares = walkers / max(walkers.sum(), 1e-300)
+        rate = 1 - walkers.sum() / before if before else 1
+        yield rate, 1 - living.mean(), shares @ degrees, shares @ shares
         living = living * expit(3.4 * (np.sqrt(arrivals) - np.sqrt(threshold + 0.5)))
 
 
@@ -28,9 +30,12 @@ def test_the_kernel_follows_the_plain_formulas(graph):
     graph = nx.Graph(list(graph.edges))
     signature = rwt.signature(graph, method="expected")
     for curve, threshold in enumerate(signature.thresholds):
-        rates, sinks = zip(*plain_curves(graph, threshold), strict=True)
+        rates, sinks, degree, crowding = np.array(list(plain_curves(graph, threshold))).T
         assert signature.rates[curve] == pytest.approx(rates, abs=1e-4)
         assert signature.sinks[curve] == pytest.approx(sinks, abs=1e-4)
+        some_left = rates < 0.9999
+        assert signature.walker_degree[curve, some_left] == pytest.approx(degree[some_left], 1e-2)
+        assert signature.crowding[curve, some_left] == pytest.approx(crowding[some_left], 1e-2)
 
 
 def test_a_signature_is_the_same_bit_for_bit_whatever_it_is_walked_with():
@@ -62,6 +67,8 @@ def test_the_curves_are_near_the_sampled_ones(name):
     graph = families(each=1)[name]
     sampled, expected = (rwt.signature(graph, method=m) for m in ("profile", "expected"))
     assert expected.rates == pytest.approx(sampled.rates, abs=0.03)
+    assert expected.sinks == pytest.approx(sampled.sinks, abs=0.05)
+    assert expected.walker_degree[:, :2] == pytest.approx(sampled.walker_degree[:, :2], rel=0.03)
 
 
 def test_neither_node_names_nor_isolated_nodes_change_the_rates():

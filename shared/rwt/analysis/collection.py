@@ -153,14 +153,15 @@ class Collection(Mapping[str, Signature]):
         if not isinstance(query, Signature):
             given = msgspec.structs.asdict(walk) | msgspec.structs.asdict(read)
             query = signature(query, threads=threads, backend=backend, progress=progress, **given)
-        found = scores.scores_against(query, self._table.rates)
-        return Matches(
+        found = scores.scores_against(query, self._table.rate_columns)
+        matches = [
             Match(
                 name=self._table.identities[index].name,
                 **asdict(compare_signatures(query, self._table.signature(index), verdict)),
             )
             for index in scores.lowest(found, top)
-        )
+        ]
+        return Matches(sorted(matches, key=lambda match: match.score))
 
     def matrix(self, *, threads: int | None = None) -> NDArray[np.float64]:
         """The score of every pair, as a square array."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rwt.analysis.records import Records, record_type
 from rwt.options import WalkOptions
 
-_CURVES = "rates", "sinks", "thresholds"
+_CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds"
 _COUNTS = "n_nodes", "n_edges"
 
 

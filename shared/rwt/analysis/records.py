@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from rwt.errors import MismatchError
 from rwt.methods import METHODS
 from rwt.options import WalkOptions
-from rwt.signatures import Curves, Signature
+from rwt.signatures import TABLES, Curves, Signature
 
 Records = NDArray[np.void]
+_CACHED_RECORDS = 256
 
 
 class Identity(NamedTuple):
@@ -30,7 +31,7 @@ def record_type(options: WalkOptions) -> np.dtype[np.void]:
     """The fields are `Signature`'s. This is also the layout in a collection file."""
     curves = METHODS[options.method].curves
     counts = [(name, "<i8") for name in ("n_nodes", "n_edges", "runs")]
-    tables = [(name, "<f8", (curves, options.iterations)) for name in ("rates", "spread", "sinks")]
+    tables = [(name, "<f8", (curves, options.iterations)) for name in TABLES]
     return np.dtype([*counts, ("thresholds", "<f8", (curves,)), *tables])
 
 
@@ -56,7 +57,7 @@ class Table:
         self.identities: list[Identity] = []
         self.positions: dict[str, int] = {}
         self._parts = [to_records([], options)]  # joined when read, so that adding copies nothing
-        self._rates: Curves | None = None
+        self._columns: Curves | None = None
 
     @property
     def records(self) -> Records:
@@ -66,15 +67,26 @@ class Table:
 
     @property
     def rates(self) -> Curves:
-        """Graphs x curves x iterations, contiguous for the sake of searches."""
-        if self._rates is None:
-            self._rates = np.ascontiguousarray(self.records["rates"])
-        return self._rates
+        """Graphs x curves x iterations."""
+        return self.records["rates"]
+
+    @property
+    def rate_columns(self) -> Curves:
+        """The same, laid out so that NumPy's inner loops run over the graphs: twice as quick."""
+        if self._columns is None:
+            columns = np.empty(self.rates.shape, order="F")
+            for start in range(0, len(columns), _CACHED_RECORDS):
+                rows = slice(start, start + _CACHED_RECORDS)
+                columns[rows] = self.rates[rows]
+            self._columns = columns
+        return self._columns
 
     def signature(self, position: int) -> Signature:
         n_nodes, n_edges, runs, *arrays = self.records[position].item()
-        thresholds, rates, spread, sinks = (np.array(array) for array in arrays)
-        return Signature(rates, spread, sinks, thresholds, runs, n_nodes, n_edges, self.options)
+        thresholds, rates, spread, sinks, degree, crowding = map(np.array, arrays)
+        return Signature(
+            rates, spread, sinks, degree, crowding, thresholds, runs, n_nodes, n_edges, self.options
+        )
 
     def put(self, identities: Sequence[Identity], records: Records) -> None:
         """A graph takes the place of its namesake, or else goes last."""
@@ -88,4 +100,4 @@ class Table:
             self.identities.append(identity)
         new = records[places < 0] if (places >= 0).any() else records
         self._parts = [*filter(len, self._parts), new]
-        self._rates = None
+        self._columns = None

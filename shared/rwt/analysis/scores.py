@@ -14,6 +14,7 @@ from rwt.signatures import Curves, Signature
 
 Scores = NDArray[np.float64]
 _CACHED_VALUES = 1 << 15  # NumPy's temporaries for this many stay in the processor's cache
+_GRAPHS_A_PASS = 4_096
 _ROWS_A_TASK = 64
 
 
@@ -37,13 +38,13 @@ def scores_against(query: Signature, rates: Curves) -> Scores:
     """One graph against all, over the iterations that both have."""
     both = np.s_[..., : min(query.options.iterations, rates.shape[-1])]
     scores = np.empty(len(rates))
-    for rows in blocks(len(rates), _CACHED_VALUES // rates[0].size):
+    for rows in blocks(len(rates), _GRAPHS_A_PASS):
         scores[rows] = score(query.rates[both], rates[rows][both], query.method)
     return scores
 
 
 def lowest(scores: Scores, top: int) -> list[int]:
-    """The places of the lowest scores, in order; of equal ones, the earliest."""
+    """The places of the lowest scores; of equal ones, the earliest."""
     last = min(top, len(scores)) - 1
     near = np.flatnonzero(scores <= np.partition(scores, last)[last])
     return [int(place) for place in near[np.argsort(scores[near], kind="stable")[:top]]]

@@ -18,7 +18,7 @@ from rwt.graph import Graph
 from rwt.jit import inlined, kernel
 from rwt.methods import profile_thresholds
 from rwt.options import WalkOptions
-from rwt.signatures import Curves, Signature
+from rwt.signatures import TABLES, Signature
 
 _CURVES = 3
 _STEEPNESS = 3.4  # the root of a Poisson count is near normal with deviation 1/2
@@ -33,16 +33,20 @@ def expected_signatures(graphs: Sequence[Graph], options: WalkOptions) -> list[S
     connected = np.array([graph.n_connected for graph in graphs])
     edges = [graph.n_edges for graph in graphs]
     thresholds = profile_thresholds(np.array(edges), connected)
-    rates, spread, sinks = np.zeros((3, len(graphs), _CURVES, options.iterations))
+    tables = np.zeros((len(TABLES), len(graphs), _CURVES, options.iterations))
+    rates, spread, sinks, degree, crowding = tables
     offsets = _joined([graph.offsets for graph in graphs])
     neighbours = _joined([graph.neighbours for graph in graphs])
     work = np.empty((2, _CURVES, connected.max()))
     sent = np.empty((connected.max(), _CURVES), np.float32)
-    _walk_all(connected, offsets, neighbours, thresholds, work[0], work[1], sent, rates, sinks)
+    _walk_all(connected, offsets, neighbours, thresholds, work[0], work[1], sent, tables)
     return [
-        Signature(rates[i], spread[i], sinks[i], thresholds[i], 0, graph.n_nodes, edges[i], options)
+        Signature(
+            rates[i], spread[i], sinks[i], degree[i], crowding[i],
+            thresholds[i], 0, graph.n_nodes, edges[i], options,
+        )
         for i, graph in enumerate(graphs)
-    ]
+    ]  # fmt: skip
 
 
 def _joined(parts: list[NDArray[np.integer]]) -> NDArray[np.integer]:
@@ -71,10 +75,10 @@ def _walk_all(
     living: NDArray[np.float64],
     arrivals: NDArray[np.float64],
     sent: NDArray[np.float32],
-    rates: Curves,
-    sinks: Curves,
+    tables: NDArray[np.float64],
 ) -> None:
     """The graphs' arrays lie end to end. `sent[i]` is what node `i` sends along each edge."""
+    rates, sinks, walker_degree, crowding = tables[0], tables[2], tables[3], tables[4]
     first_node = first_edge = u64(0)
     for graph in range(len(connected)):
         n = u64(connected[graph])
@@ -96,15 +100,22 @@ def _walk_all(
                 arrivals[0, i], arrivals[1, i], arrivals[2, i] = low, middle, high
 
             for curve in range(_CURVES):
-                moved = deaths = dead_nodes = 0.0
+                moved = deaths = dead_nodes = survivors = degrees = squares = 0.0
                 for i in range(n):
                     alive, arrived = living[curve, i], arrivals[curve, i]
                     moved += arrived
                     deaths += (1 - alive) * arrived
                     dead_nodes += 1 - alive
-                    sent[i, curve] = alive * arrived / (ends[i + 1] - ends[i])
+                    walkers, degree = alive * arrived, ends[i + 1] - ends[i]
+                    survivors += walkers
+                    degrees += walkers * degree
+                    squares += walkers * walkers
+                    sent[i, curve] = walkers / degree
                 rates[graph, curve, iteration] = deaths / moved if moved > 0 else 1.0
                 sinks[graph, curve, iteration] = dead_nodes / max(n, u64(1))
+                if survivors > 0:
+                    walker_degree[graph, curve, iteration] = degrees / survivors
+                    crowding[graph, curve, iteration] = min(squares / (survivors * survivors), 1.0)
 
                 root = np.sqrt(thresholds[graph, curve] + 0.5)
                 for i in range(n):
