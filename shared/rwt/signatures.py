@@ -19,7 +19,8 @@ from rwt.options import Method, WalkOptions
 
 FORMAT = "rwt-signature"
 FORMAT_VERSION = 1
-MAX_FILE_BYTES = 4 << 20  # the longest signature, indented, takes a twentieth of this
+MAX_FILE_BYTES = 4 << 20  # the longest signature, indented, takes an eighth of this
+TABLES = "rates", "spread", "sinks", "walker_degree", "crowding"
 
 Curves = NDArray[np.float64]
 _Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -41,6 +42,8 @@ class SignatureRecord(msgspec.Struct, kw_only=True):
     rates: _Shares
     spread: _Shares
     sinks: _Shares
+    walker_degree: list[list[Annotated[float, Meta(ge=0, le=2**31)]]]
+    crowding: _Shares
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -53,6 +56,10 @@ class Signature:
     """The standard error of each rate."""
     sinks: Curves
     """The share of connected nodes that are sinks as each iteration begins."""
+    walker_degree: Curves
+    """The mean degree of the nodes that an iteration's survivors stand on; 0 without any."""
+    crowding: Curves
+    """The chance that two draws from those survivors share a node; 0 without any."""
     thresholds: NDArray[np.float64]
     runs: int
     """Runs that were made; 0 if nothing was sampled."""
@@ -76,9 +83,7 @@ class Signature:
             thresholds=self.thresholds.tolist(),
             nodes=self.n_nodes,
             edges=self.n_edges,
-            rates=self.rates.tolist(),
-            spread=self.spread.tolist(),
-            sinks=self.sinks.tolist(),
+            **{table: getattr(self, table).tolist() for table in TABLES},
         )
         return dict(msgspec.to_builtins(record))
 
@@ -95,17 +100,15 @@ class Signature:
         facts = METHODS[record.method]
         require_version(name, f"{record.method} version", record.method_version, facts.version)
         shape = [record.options.iterations] * facts.curves
-        tables = record.rates, record.spread, record.sinks
+        tables = {table: getattr(record, table) for table in TABLES}
         if (
             record.method != record.options.method
             or len(record.thresholds) != facts.curves
-            or any([len(curve) for curve in table] != shape for table in tables)
+            or any([len(curve) for curve in table] != shape for table in tables.values())
         ):
             raise InputError(f"{name} is damaged: its curves don't fit its options.")
         return cls(
-            rates=np.array(record.rates),
-            spread=np.array(record.spread),
-            sinks=np.array(record.sinks),
+            **{table: np.array(rows) for table, rows in tables.items()},
             thresholds=np.array(record.thresholds),
             runs=record.runs,
             n_nodes=record.nodes,

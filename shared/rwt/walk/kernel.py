@@ -27,7 +27,7 @@ from rwt.walk.lanes import (
     total,
     widen,
 )
-from rwt.walk.plan import ALIVE, SINKS, Tally
+from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Tally
 from rwt.walk.scatter import CARRY, Outbox, scatter
 
 BLOCK_NODES = 2048
@@ -63,6 +63,7 @@ class Step(NamedTuple):
 class _Block(NamedTuple):
     """Working rows for the nodes in hand."""
 
+    degrees: NDArray[np.uint32]
     arrived: NDArray[np.uint32]
     """Arrivals that were alive on the curve in hand."""
     moved: NDArray[np.uint32]
@@ -82,40 +83,42 @@ def step_nodes(nodes: Nodes, start: int, stop: int, step: Step, out: Outbox, tal
     `start` is a multiple of `LANES`, and so is `stop` unless it is the shard's end.
     """
     _, curves, runs, width = nodes.inbox.shape
-    rows = np.empty((5, BLOCK_NODES), np.uint32)
+    rows = np.empty((6, BLOCK_NODES), np.uint32)
     wide = np.empty((2, BATCH_WALKERS + LANES), np.uint64)
-    block = _Block(rows[0], rows[1], rows[2], wide[0], rows[3], rows[4], wide[1])
+    block = _Block(rows[0], rows[1], rows[2], rows[3], wide[0], rows[4], rows[5], wide[1])
     carry = 0
     for run in range(runs):
         run_key = subkey(subkey(step.seed, 0), step.first_run + run)
         for low in range(start, stop, BLOCK_NODES):
             size, here = min(BLOCK_NODES, stop - low), run * width + low
-            for i in range(0, size, LANES):
-                store(block.arrived, i, 0)
-                store(block.moved, i, 0)
+            if run == 0 or stop - start > BLOCK_NODES:
+                for i in range(u64(size)):
+                    node = u64(low) + i
+                    block.degrees[i] = nodes.offsets[node + u64(1)] - nodes.offsets[node]
             if step.number == 0:
-                _place(nodes, low, size, here, step.thresholds, subkey(run_key, 0), block)
+                _round(nodes, low, size, here, step.thresholds, subkey(run_key, 0))
+            any_state = counting() & 0
+            for i in range(0, size, LANES):
+                # A node starts with a walker for each edge.
+                store(block.arrived, i, load(block.degrees, i) * int(step.number == 0))
+                store(block.moved, i, 0)
+                any_state = any_state | load(nodes.states, here + i)
             while carry < len(nodes.carries) and nodes.carries[carry] < here * curves:
                 carry += 1
             for curve in range(curves - 1, -1, -1):
                 _collect(nodes, size, here, curve, carry, block)
-                threshold = step.thresholds[curve]
-                alive, sinks, moving = _settle(nodes.states, size, here, curve, threshold, block)
-                tally[run, curve, ALIVE] += alive
-                tally[run, curve, SINKS] += sinks
-                if moving and not step.is_last:
+                if not nonzero_bits(any_state & 1 << curve):
+                    tally[run, curve, SINKS] += size
+                    continue
+                _settle(nodes, size, here, curve, step.thresholds[curve], block, tally[run, curve])
+                if not step.is_last and _has_movers(block, size):
                     key = subkey(run_key, 1 + step.number * curves + curve)
                     _move(nodes, low, size, key, block, out, curve, run)
 
 
 @inlined
-def _place(
-    nodes: Nodes, low: int, size: int, here: int, thresholds: Any, key: Any, block: _Block
-) -> None:
-    """A node starts with a walker for each edge, and rounds its thresholds once a run."""
-    for i in range(u64(size)):
-        node = u64(low) + i
-        block.arrived[i] = nodes.offsets[node + u64(1)] - nodes.offsets[node]
+def _round(nodes: Nodes, low: int, size: int, here: int, thresholds: Any, key: Any) -> None:
+    """Once a run, each node rounds a threshold up with a probability equal to its fraction."""
     for i in range(0, size, LANES):
         # One draw serves all curves, which keeps a node's thresholds ascending.
         draws = node_words(key, nodes.first + low + i)[0]
@@ -145,28 +148,37 @@ def _collect(nodes: Nodes, size: int, here: int, cohort: int, carry: int, block:
 
 @inlined
 def _settle(
-    states: NDArray[np.uint8], size: int, here: int, curve: int, threshold: float, block: _Block
-) -> tuple[int, int, bool]:
-    """Arrivals at a sink die, and a node left with at most its threshold becomes a sink.
-
-    Returns the survivors, the sinks, and whether this curve's cohort has anyone to move.
-    """
+    nodes: Nodes, size: int, here: int, curve: int, threshold: float, block: _Block, tally: Tally
+) -> None:
+    """Arrivals at a sink die, and a node left with at most its threshold becomes a sink."""
     is_open, floor = 1 << curve, int(min(threshold, 2.0**32 - 2))
-    alive, still_open, anyone = widen(0), counting() & 0, u64(0)
+    alive = degrees = squares = widen(0)
+    still_open, occupied = counting() & 0, u64(0)
     for i in range(0, size, LANES):
-        state = load(states, here + i)
+        state = load(nodes.states, here + i)
         walkers = load(block.arrived, i) & (state & is_open > 0)
         stays_open = walkers > ((state & (ROUNDS_UP << curve) > 0) & 1) + floor
-        store(states, here + i, state & (stays_open | ~is_open))
+        store(nodes.states, here + i, state & (stays_open | ~is_open))
         movers = walkers - load(block.moved, i)
         store(block.movers, i, movers)
         store(block.moved, i, walkers)
         alive, still_open = alive + widen(walkers), still_open + (stays_open & 1)
-        anyone = (anyone if i & 63 else u64(0)) | nonzero_bits(movers) << u64(i & 63)
-        block.occupied[u64(i >> 6)] = anyone
-    for word in range(u64(size >> 6)):
-        anyone |= block.occupied[word]
-    return total(alive), size - total(widen(still_open)), anyone != 0
+        degrees = degrees + widen(walkers) * load(block.degrees, i)
+        squares = squares + widen(walkers) * walkers
+        occupied = (occupied if i & 63 else u64(0)) | nonzero_bits(movers) << u64(i & 63)
+        block.occupied[u64(i >> 6)] = occupied
+    tally[ALIVE] += total(alive)
+    tally[SINKS] += size - total(widen(still_open))
+    tally[DEGREES] += total(degrees)
+    tally[SQUARES] += total(squares)
+
+
+@inlined
+def _has_movers(block: _Block, size: int) -> bool:
+    occupied = u64(0)
+    for group in range(u64((size + 63) >> 6)):
+        occupied |= block.occupied[group]
+    return bool(occupied)
 
 
 @inlined

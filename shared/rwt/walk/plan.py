@@ -15,8 +15,9 @@ FIRST_WALKERS = 2_000_000
 MAX_FIRST_RUNS = 1_024
 
 Tally = NDArray[np.int64]
-"""A step's counts: runs x curves x (ALIVE, SINKS)."""
-ALIVE, SINKS = 0, 1
+"""A step's sums over the nodes: runs x curves x COLUMNS."""
+# With `w` survivors on a node: the sums of w, of being a sink, of w * degree and of w * w.
+COLUMNS = ALIVE, SINKS, DEGREES, SQUARES = range(4)
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -65,7 +66,7 @@ def make_plan(graph: Graph, options: WalkOptions) -> Plan:
 
 
 def tally_shape(plan: Plan) -> tuple[int, ...]:
-    return plan.runs, plan.curves, 2
+    return plan.runs, plan.curves, len(COLUMNS)
 
 
 def max_message_bytes(plan: Plan, shards: int) -> int:

@@ -10,7 +10,7 @@ from rwt.comparison import noise
 from rwt.jit import kernel
 from rwt.options import MAX_RUN_ITERATIONS
 from rwt.signatures import Signature
-from rwt.walk.plan import ALIVE, SINKS, Plan, Tally
+from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Plan, Tally
 from rwt.walk.spread import add_run_variance
 
 # A graph's score against itself stays under three times its noise, so under the default alpha.
@@ -23,12 +23,15 @@ TELLING_RUNS = 9
 def signature_from_tallies(plan: Plan, tallies: Tally) -> Signature:
     """`tallies[step]` is that step's tally over all shards, and all runs in their order."""
     thresholds = np.array(plan.thresholds)
-    rates, spread, sinks = summary = np.zeros((3, plan.curves, plan.options.iterations))
+    summary = np.zeros((5, plan.curves, plan.options.iterations))
     _summarise(np.ascontiguousarray(tallies), thresholds, plan.n_connected, summary)
+    rates, spread, sinks, walker_degree, crowding = summary
     return Signature(
         rates=rates,
         spread=spread,
         sinks=sinks,
+        walker_degree=walker_degree,
+        crowding=crowding,
         thresholds=thresholds,
         runs=tallies.shape[1],
         n_nodes=plan.n_nodes,
@@ -61,22 +64,26 @@ def _summarise(
     modelled = max(TELLING_RUNS - runs, 0)
     for curve in range(curves):
         rates, spread, sinks = summary[0, curve], summary[1, curve], summary[2, curve]
+        walker_degree, crowding = summary[3, curve], summary[4, curve]
+        counts = tallies[:, :, curve]
         for run in range(runs if modelled else 0):
-            counts = tallies[:, run, curve]
-            add_run_variance(counts[:, ALIVE], counts[:, SINKS], thresholds[curve], nodes, spread)
+            alive, sunk = counts[:, run, ALIVE], counts[:, run, SINKS]
+            add_run_variance(alive, sunk, thresholds[curve], nodes, spread)
         for step in range(steps - 1):
             total = squares = 0.0
             for run in range(runs):
-                before, after = (
-                    tallies[step, run, curve, ALIVE],
-                    tallies[step + 1, run, curve, ALIVE],
-                )
+                before, after = counts[step, run, ALIVE], counts[step + 1, run, ALIVE]
                 rate = (before - after) / before if before else 1.0
                 total += rate
                 squares += rate * rate
-                sinks[step] += tallies[step, run, curve, SINKS]
+                sinks[step] += counts[step, run, SINKS]
+                if after:
+                    walker_degree[step] += np.uint64(counts[step + 1, run, DEGREES]) / after
+                    crowding[step] += np.uint64(counts[step + 1, run, SQUARES]) / after / after
             rates[step] = total / runs
             sinks[step] /= runs * max(nodes, 1)
+            walker_degree[step] /= runs
+            crowding[step] /= runs
             between_runs = max(squares - total * rates[step], 0.0)
             variance = (between_runs + modelled * spread[step] / runs) / (runs - 1 + modelled)
             spread[step] = math.sqrt(variance / runs)

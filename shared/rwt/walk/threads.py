@@ -13,7 +13,7 @@ from rwt.backend import Progress
 from rwt.graph import Graph
 from rwt.walk.buffers import carries_of, describe_step, new_outbox, padded
 from rwt.walk.kernel import Nodes, Step, step_nodes
-from rwt.walk.plan import Plan, Tally, tally_shape
+from rwt.walk.plan import COLUMNS, Plan, Tally, tally_shape
 from rwt.walk.scatter import Outbox
 from rwt.walk.shards import shard_bounds
 
@@ -88,7 +88,7 @@ def _steps(
 
 def _take_ranges(nodes: Nodes, ranges: Iterator[tuple[int, int]], step: Step, out: Outbox) -> Tally:
     curves, runs, _ = out.counts.shape
-    tally = np.zeros((runs, curves, 2), np.int64)
+    tally = np.zeros((runs, curves, len(COLUMNS)), np.int64)
     for start, stop in ranges:
         carries = nodes.carries[nodes.carries.searchsorted(start * curves) :]
         step_nodes(nodes._replace(carries=carries), start, stop, step, out, tally)
