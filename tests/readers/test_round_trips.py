@@ -7,6 +7,7 @@ import lzma
 import random
 import zipfile
 
+import networkx as nx
 import pytest
 
 from rwt import InputError
@@ -123,3 +124,10 @@ def test_a_format_that_can_tell_refuses_half_a_file(name, tmp_path):
     _, data = written(tmp_path, name, 0)
     with pytest.raises(InputError):
         read_stream(io.BytesIO(data[: data.rindex(b" ", 0, len(data) * 2 // 3)]), name)
+
+
+@pytest.mark.parametrize("write", [nx.write_edgelist, nx.write_adjlist])
+def test_networkx_files_of_tuple_nodes_give_the_graph_that_was_written(write, tmp_path):
+    graph = nx.grid_2d_graph(4, 12)
+    write(graph, tmp_path / "grid.txt")
+    assert arrays(load_graph(tmp_path / "grid.txt")) == arrays(load_graph(graph))

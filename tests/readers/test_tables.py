@@ -42,6 +42,7 @@ SAME_WORDS = {
     "title": "Who knows whom,\n,\nsource,target\nann,bo\nbo,cy\nbo,di\n",
     "title of words": "Links from one to another\nsource target\nann bo\nbo cy\nbo di\n",
     "many titles": "Report\nMarch\nDraft\nSecret\nBy us\nsource;target\nann;bo\nbo;cy\nbo;di\n",
+    "odd hint": "sep=!\nann!bo\nbo!cy\nbo!di\n",
     "excel's hint": "sep=;\nann;bo\nbo;cy\nbo;di\n",
     "offset in its sheet": ",,\n,ann,bo\n,bo,cy\n,bo,di\n",
     "trailing delimiter": "source,target,\nann,bo,\nbo,cy,\nbo,di,\n",
@@ -51,6 +52,10 @@ SAME_WORDS = {
     "line break in a remark": 'source,target,note\nann,bo,"x\ny,z"\nbo,cy,\nbo,di,5" disk\n',
     "time first": "time from to\n2024-01-02 10:00 ann bo\n2024-01-02 11:00 bo cy\n"
     "2024-01-03 9:00 bo di",
+    "arrows": "ann -> bo\nbo -> cy\nbo -> di\n",
+    "lists with colons": "ann: bo\nbo: cy di\n",
+    "title above nouns": "Who knows whom\nperson friend\nann bo\nbo cy\nbo di\n",
+    "nodes named like the header": "ann,bo,weight\nann,bo,1\nbo,cy,1\nbo,di,1\n",
     "no-break space": "ann,bo\u00a0\nbo,cy\nbo,di\n",
     "dirty weight in the first row": "ann,bo,n/a\nbo,cy,2\nbo,di,3\n",
 }
@@ -80,10 +85,12 @@ NAMES = {
     "like a header": ["node1", "node2", "node3", "node4"],
     "letters": ["a", "b", "c", "d"],
     "other scripts": ["Šárka", "Zoë", "北京", "Œuvre"],
+    "tuples": ["(0, 0)", "(0, 1)", "((1, 2), 3)", "(sic"],
     "an inch mark": ['5"', '"x', "y", "z"],
 }
 REFUSALS = {
     "": "it is empty",
+    b"\xff\xfe": "it has no edges",
     "# nothing\n\n": "it has no edges",
     "source,target\n": "a header but no edges",
     "source,target\na,b\nb,\n": "line 3: the row 'b,' lacks an endpoint",
@@ -95,6 +102,11 @@ REFUSALS = {
     "Bern Basel\nNew York Bern\nBasel Rome\n": "line 2: .* quote names",
     "source,target\na,b\nLee, Ann,b\n": "line 3: .* 3 fields",
     "1 2 3 4 5\n2 3\n3 4 5 6\n4 5\n": "--format adjlist",
+    "Ann Lee E1 {}\nBo Wu E1 {}\n": "more words than columns",
+    "source target\nAnn Lee Bo Wu\n": "more words than columns",
+    "(1, 2)\n(2, 3)\n": "lacks an endpoint",
+    "Title\nwer,wen\nann,bo\n": "begin a title with #",
+    "0,1,0,0,1,x y\n" * 6: "'x y' is not a number",
     "target,weight\na,1\nb,2\n": "--columns",
     "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "choose with --columns",
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",
@@ -104,6 +116,8 @@ REFUSALS = {
 }
 NOTES = {
     "NA ZA\nZA BW\n": "'NA' as names",
+    "Eve,Bo\nBo,eve\n": "'Eve' and 'eve' as two nodes",
+    "1,2\n2,3\nTotal,5\n": "'Total' as nodes",
     "1,2.0\n2,3.0\n": "as the integers",
     "# Nodes: 9 Edges: 5\n1 2\n2 3\n": "states 9 nodes and 5 edges",
     "% sym unweighted\n% 7 3 3\n1 2\n2 3\n": "states 7 edges",
@@ -274,3 +288,8 @@ def test_a_first_row_that_resembles_a_header_is_an_edge_if_its_names_ever_return
     text = "".join(f"{a}\t{b}\n" for a, b in edges)
     assert arrays(load_graph(write(text))) == expected(edges)
     assert "--no-header" in read_graph(write(text.replace("g5\tBRCA2", "")))[1].notes[0]
+
+
+def test_quoted_names_between_spaces_may_hold_any_delimiter(write):
+    graph = load_graph(write('"Ann Lee" "Wu, Bo"\n"Cy Ito" "Ann Lee"\n'))
+    assert arrays(graph) == expected([("Ann Lee", "Wu, Bo"), ("Cy Ito", "Ann Lee")])

@@ -31,6 +31,7 @@ _NODES = _PLAIN | _vocabulary(
 _CLEAR_TIMES = ("time", "timestamp", "datetime", "date", "created")
 _TIMES = (*_CLEAR_TIMES, "ts", "t", "day", "when", "year")
 _MEASURES = _vocabulary("weight valid score count port type lat lon lng").union(_TIMES)
+MEASURE_NAMES = {("weight",), ("time",), ("timestamp",), ("date",)}
 _ROW_NUMBERS = {(), ("unnamed", "0"), ("edge", "id"), ("row",), ("row", "id"), ("edge",)}
 _END_WORD = re.compile("|".join(_FIRST) + r"|[^\x00-\x7f]")
 _RUN_TOGETHER = re.compile(r"^(from|to|source|target|src|dst)(?=node|id$)|node(?=id$|[ab]$)")
@@ -149,7 +150,7 @@ def endpoint_columns(
     rest = [column for column, name in enumerate(names) if words(name) not in _ROW_NUMBERS]
     first, second = rest[:2] if len(rest) >= 2 else (0, 1)
     taken = [words(name) for name in (names[first], names[second])]
-    if {("weight",), ("time",), ("timestamp",), ("date",)}.intersection(taken):
+    if MEASURE_NAMES.intersection(taken):
         raise Unreadable(f"its columns are {listed(names)}; name the two endpoints with --columns")
     if len(rest) > 2 and taken[0][-1] in ("id", "index") and taken[1][-1] != taken[0][-1]:
         chosen = listed([names[first], names[second]])

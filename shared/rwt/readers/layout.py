@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 
 from rwt.readers import columns
-from rwt.readers.problems import listed, quoted
+from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.rows import SPACE, Dialect, split
-from rwt.readers.sample import DELIMITER_NAMES, MAX_TITLE_ROWS, WHOLE, Sample
+from rwt.readers.sample import MAX_TITLE_ROWS, WHOLE, Sample, delimiter_name
 from rwt.readers.source import Source
 from rwt.readers.spelling import MISSING
 
 CLOCK = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT|Z")
+_ARROWS = ("->", "-->", "--", "-", "<->", "=>", "\N{RIGHTWARDS ARROW}")
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+)?")
 
 
@@ -50,7 +51,8 @@ def find_layout(source: Source, sample: Sample) -> Layout:
     if header is None and options.header is not False and comments:
         header = _commented_header(comments[-1], source, sample)
     if header is None and options.header and rows:
-        at, header, body = titles, rows[titles], rows[titles + 1 :]
+        at = titles = titles or _first_of_words(sample)
+        header, body = rows[at], rows[at + 1 :]
     if at is None:
         first_line = len(above)
     else:
@@ -62,16 +64,34 @@ def find_layout(source: Source, sample: Sample) -> Layout:
     ends = columns.endpoint_columns(
         names, max([width, *map(len, body)]), options.columns, source.notes
     )
-    if not names and not options.columns and body and sample.width > 2:
-        filled = [column for column in range(width) if any(any(row[column:][:1]) for row in body)]
-        if len(filled) >= 2 and filled[0] > 0:  # a table that starts further right in its sheet
-            ends = filled[0], filled[1]
-    guessed = at is not None and not (
-        options.header or options.columns or columns.surely_header(rows[at])
-    )
+    if not options.columns and body:
+        if not names:
+            ends = _unnamed_endpoints(body, width)
+        _refuse_split_names(sample, names, body[0])
+    sure = at is None or columns.surely_header(rows[at]) or _names_a_measure(rows[at])
+    guessed = not (sure or options.header or options.columns)
     layout = Layout(sample.dialect, first_line, names, ends, width, body, comments, guessed)
     source.notes += _doubts(source, layout, rows[:titles])
     return layout
+
+
+def _unnamed_endpoints(body: list[list[str]], width: int) -> tuple[int, int]:
+    if all(len(row) > 2 and row[1] in _ARROWS for row in body):
+        return 0, 2
+    filled = [column for column in range(width) if any(any(row[column:][:1]) for row in body)]
+    # A table may start further right in its sheet.
+    return (filled[0], filled[1]) if len(filled) >= 2 and filled[0] > 0 else (0, 1)
+
+
+def _refuse_split_names(sample: Sample, header: list[str] | None, row: list[str]) -> None:
+    """Words where the header, or networkx's closing `{}`, leaves room for none."""
+    extra = row[len(header) :] if header else row[2:-1] if row[-1].startswith("{") else []
+    words = [cell for cell in extra if not is_numeric(cell) and not cell.startswith("{")]
+    if sample.dialect.delimiter == SPACE and words and not all(is_numeric(c) for c in row[:2]):
+        raise Unreadable(
+            f"the row {quoted(SPACE.join(row))} has more words than columns; quote names that "
+            "hold spaces, or name the endpoints with --columns"
+        )
 
 
 def _header_row(source: Source, sample: Sample) -> int | None:
@@ -95,9 +115,19 @@ def _header_row(source: Source, sample: Sample) -> int | None:
             f"read {listed(row[end] for end in ends)} as nodes, since other rows name them; "
             "--header makes the first row a header"
         )
-    lone_cells = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
-    at = max(_words_above_numbers(sample) - 1, lone_cells)
+    at = max(_words_above_numbers(sample) - 1, _first_of_words(sample))
     return at if at < len(rows) and _unlike_the_rest(rows[at], rows[at + 1 :]) else None
+
+
+def _first_of_words(sample: Sample) -> int:
+    """Where a promised header is: the first row that could be one, or else the very first."""
+    at = next((at for at, row in enumerate(sample.rows) if _could_be_header(row, sample)), 0)
+    return 0 if at and is_numeric(sample.rows[at][0]) else at
+
+
+def _could_be_header(row: list[str], sample: Sample) -> bool:
+    sentence = sample.dialect.delimiter == SPACE and len(row) > sample.width
+    return sum(map(bool, row)) > 1 and not sentence
 
 
 def _words_above_numbers(sample: Sample) -> int:
@@ -121,18 +151,23 @@ def _unlike_the_rest(row: list[str], rest: list[list[str]]) -> bool:
         return False
     if not row[0] and len(row) > 2 and all(row[1:]) and all(other[0] for other in rest):
         return True  # above a data frame's index
-    ids = {cell for other in rest for cell in other[:2]}
-    if any(is_numeric(cell) or cell in MISSING or cell in ids - {""} for cell in row):
+    if any(is_numeric(cell) or cell in MISSING for cell in row):
+        return False
+    if _names_a_measure(row):
+        return all(row[2:] != other[2:] for other in rest)
+    if {cell for other in rest for cell in other[:2] if cell}.intersection(row):
         return False
     for column, cell in enumerate(row):
         values = [other[column] for other in rest if any(other[column:][:1])]
         if cell and values and all(is_numeric(value) or value in MISSING for value in values):
             return True
-    if len(row) > 2 and (columns.has_weights(row[2:]) or columns.time_column(row[2:]) is not None):
-        return all(row[2:] != other[2:] for other in rest)
     pairs = columns.named_pairs(row)
     names = [row[column] for column in pairs[0]] if pairs else row[:2]
     return bool(pairs or columns.generic(names)) and not could_be_kin(names, rest)
+
+
+def _names_a_measure(row: list[str]) -> bool:
+    return any(columns.words(cell) in columns.MEASURE_NAMES for cell in row[2:])
 
 
 def could_be_kin(names: list[str], rows: list[list[str]]) -> bool:
@@ -183,11 +218,13 @@ def _doubts(source: Source, layout: Layout, titles: list[list[str]]) -> list[str
     full = [row for row in titles if len(row) == layout.width and all(row)]
     if full:
         notes.append(f"skipped {listed(full[0])} as a title; --no-header reads it as an edge")
-    if layout.header or not rows:
+    if layout.header or not rows or layout.columns != (0, 1):
         return notes
     for mark in ",;" if options.delimiter is None else "":
-        if mark != delimiter and all(mark in "".join(row[:2]) for row in rows):
-            name = DELIMITER_NAMES[delimiter]
+        if mark != delimiter and all(
+            mark in "".join(row[:2]) and row[0][:1] != "(" for row in rows
+        ):
+            name = delimiter_name(delimiter)
             notes.append(f"split the rows at each {name}, not at {quoted(mark)}; see --delimiter")
     thirds = [row[2] for row in rows if len(row) > 2 and row[2] not in MISSING]
     if (

@@ -69,7 +69,7 @@ def relabelled(edges: Edges, labels: Sequence[str]) -> Edges:
 
 def _core(name: str) -> str:
     """What is left of a name when R or pandas has made a column name of it."""
-    return re.sub(r"^[XV](?=\d)|[\W_]", "", name)
+    return re.sub(r"^[XV](?=\d)|[\W_]", "", name).casefold()
 
 
 def sparse_edges(matrix: Any, given_format: str | None) -> Edges:

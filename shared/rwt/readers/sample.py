@@ -15,6 +15,7 @@ MAX_TITLE_ROWS = 20
 DELIMITER_NAMES = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", SPACE: "space"}
 
 WHOLE = re.compile(r"[-+]?[0-9]+")
+_WRAPPED_PAIR = re.compile(r'" "|\) \(|\] \[')
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*[\r\n]')
 
 
@@ -52,6 +53,10 @@ class Sample:
     def has_named_header(self) -> bool:
         pairs = zip(self.rows[:MAX_TITLE_ROWS], self.rows[1:], strict=False)
         return any(len(row) > 1 < len(below) and surely_header(row) for row, below in pairs)
+
+
+def delimiter_name(delimiter: str) -> str:
+    return DELIMITER_NAMES.get(delimiter, delimiter)
 
 
 def given_delimiter(source: Source) -> str | None:
@@ -118,6 +123,8 @@ def _is_spaced(spaced: Sample, rival: Sample) -> bool:
         doubled = all("" in row[:2] for row in rival.rows)
         if doubled or (rival.share_even < 1 and all(all(row) for row in spaced.rows)):
             return True
+    if spaced.share_even == 1 and any(_WRAPPED_PAIR.search(row[0]) for row in rival.rows):
+        return True
     if rival.has_named_header:
         return False
     if spaced.of_integers and " " in rival.rows[-1][0]:

@@ -108,7 +108,7 @@ class Source:
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
     """Holds a piece back until the next has come, so that a small file is one block."""
     pending: list[bytes | memoryview] = []
-    piece = next(pieces)
+    piece = next(pieces, b"")
     for following in pieces:
         if b"\0" in piece:
             break

@@ -1,19 +1,37 @@
 """Ids that other programs have misspelt, and ids that may stand for no node at all."""
 
 import re
+import unicodedata
 
 from rwt.readers.ids import INTEGER
 from rwt.readers.problems import Unreadable, listed, quoted
 
 MISSING = frozenset(
-    ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", r"\N", "-", "?")
+    (
+        "NA",
+        "N/A",
+        "n/a",
+        "#N/A",
+        "NaN",
+        "nan",
+        "null",
+        "NULL",
+        "None",
+        "<NA>",
+        r"\N",
+        "-",
+        "---",
+        "?",
+    )
 )
+
+MAX_TYPED_IDS = 50_000  # larger tables come from programs
 
 # As pandas, NumPy and R write an integer that has been a float, or with a remark after it.
 _DISGUISED = re.compile(
-    r"(-?(?:0|[1-9][0-9]{0,15})(?:\.0+)?|-?[0-9](?:\.[0-9]+)?e\+[01][0-9])(\s+#.*)?"
+    r"(-?(?:0|[1-9][0-9]{0,15})(?:\.0+)?|-?[0-9](?:\.[0-9]+)?(?:e\+1|[eE]\+0)[0-9])(\s+#.*)?"
 )
-_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+\d\d$", re.MULTILINE)
+_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+[1-9]\d$", re.MULTILINE)
 _REMARK = re.compile(r".*\s#\s.*")
 
 
@@ -44,9 +62,21 @@ def doubts(ids: list[str]) -> list[str]:
     if " # " in text:
         remark = next(filter(_REMARK.match, ids), "#")
         notes.append(f"read {quoted(remark)} as a name; a comment needs a line of its own")
-    if ".0" in text and (twins := {n[:-2] for n in ids if n.endswith(".0")}.intersection(ids)):
-        notes.append(f"read {quoted(min(twins))} and {quoted(min(twins) + '.0')} as two nodes")
-    numeric = not missing and sum(map(str.isdecimal, ids[:9999])) > 0.9 * len(ids[:9999])
+    if len(ids) <= MAX_TYPED_IDS and (twins := _twins(ids)):
+        notes.append(f"read {quoted(twins[0])} and {quoted(twins[1])} as two nodes")
+    some = ids[:MAX_TYPED_IDS]
+    numbers = sum(map(str.isdecimal, some))
+    numeric = not missing and numbers + ("Total" in some) > 0.9 * len(some)
     if numeric and (words := [name for name in ids if not re.search(r"\d", name)]):
         notes.append(f"read {listed(words, 3)} as nodes, though nearly all ids are numbers")
     return notes
+
+
+def _twins(ids: list[str]) -> tuple[str, str] | None:
+    """Two ids that differ only as one name does when it is typed twice."""
+    seen: dict[str, str] = {}
+    for name in ids:
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").strip(" .")
+        if seen.setdefault(plain, name) != name:
+            return seen[plain], name
+    return None

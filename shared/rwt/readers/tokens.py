@@ -12,6 +12,7 @@ from rwt.jit import inlined, kernel
 from rwt.readers.machine import word_at
 
 PADDING = 8
+MAX_BRACKETED = 80
 
 # What a byte is within a line.
 BLANK, DELIMITER, LINE_END = 1, 2, 3
@@ -21,6 +22,7 @@ COMMENT, COMMENT_BEFORE_BLANK = 1, 2
 ZERO, NONZERO, TEXT = 0, 1, 2
 
 QUOTE, APOSTROPHE, OPEN, CLOSE, CR, LF, TAB = b"\"'{}\r\n\t"
+ROUND, ROUND_END, SQUARE, SQUARE_END = b"()[]"
 DIGIT_0, DIGIT_9, MINUS, PLUS, POINT, COMMA, LETTER_E = b"09-+.,e"
 u64 = np.uint64
 ONE = u64(1)
@@ -38,6 +40,19 @@ def _line_end(data: Any, kinds: Any, at: Any) -> Any:
     while kinds[data[at]] != LINE_END:
         at += ONE
     return at
+
+
+@inlined
+def _closing_bracket(data: Any, kinds: Any, start: Any) -> Any:
+    """An id such as `(0, 1)` stays whole. Returns `start` if the bracket doesn't close soon."""
+    at, depth = start, 0
+    while kinds[data[at]] != LINE_END and data[at] != TAB and at - start < u64(MAX_BRACKETED):
+        depth += (data[at] == ROUND) + (data[at] == SQUARE)
+        depth -= (data[at] == ROUND_END) + (data[at] == SQUARE_END)
+        if not depth:
+            break
+        at += ONE
+    return start if depth or kinds[data[start + ONE]] else at
 
 
 @kernel
@@ -104,6 +119,8 @@ def split_rows(
                 if following == APOSTROPHE or following == CLOSE:  # noqa: SIM109 (compiles faster)
                     at = end = _line_end(data, kinds, at)
             if at == start:
+                if byte == ROUND or byte == SQUARE:  # noqa: SIM109
+                    at = _closing_bracket(data, kinds, at)
                 while kinds[data[at]] < stop:
                     at += ONE
                 end = at

@@ -1,5 +1,6 @@
 """Adjacency lists: a node, then its neighbours."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -34,15 +35,18 @@ def read(source: Source) -> Edges:
         elif (braces := rows.fields.data[rows.fields.starts] == ord("{")).any():
             raise rows.field_problem(rows.fields, braces.argmax(), "a node; try --format edges")
 
-    return read_lists(source, dialect, 1, check)
+    edges = read_lists(source, dialect, 1, check)
+    edges.details["format"] = "adjlist"
+    return edges
 
 
 def _delimiter(lines: list[bytes]) -> str:
-    """A mark counts if it separates something in every line that has a space."""
+    """A mark counts if more lines have it than have only spaces."""
+    lines = [re.sub(rb"\([^()]*\)", b"()", line) for line in lines]
     for mark in "\t;,":
-        marked = [line for line in lines if mark.encode() in line.strip()]
-        unmarked = [line for line in lines if len(line.split()) > 1 and line not in marked]
-        if len(marked) > len(unmarked) and not (mark == "\t" and _numbers_only(lines)):
+        marked = sum(mark.encode() in line.strip() for line in lines)
+        unmarked = sum(len(line.split()) > 1 and mark.encode() not in line for line in lines)
+        if marked > unmarked and not (mark == "\t" and _numbers_only(lines)):
             return mark
     return SPACE
 

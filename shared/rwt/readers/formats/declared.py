@@ -7,6 +7,7 @@ from rwt.readers.edges import Edges
 from rwt.readers.ids import edges_between
 from rwt.readers.problems import listed
 from rwt.readers.source import Source
+from rwt.readers.spelling import doubts
 
 
 def declared_edges(source: Source, ends: Sequence[Any], nodes: Sequence[Any]) -> Edges:
@@ -17,4 +18,6 @@ def declared_edges(source: Source, ends: Sequence[Any], nodes: Sequence[Any]) ->
     if nodes and edges.span > len(known):
         unknown = (end for end in dict.fromkeys(ends) if end not in known)
         source.notes.append(f"added nodes that only its edges name: {listed(unknown, 3)}")
+    if not nodes:
+        source.notes += doubts(list(dict.fromkeys(ends)))
     return edges

@@ -10,7 +10,7 @@ from rwt.readers.edges import Edges, interleave
 from rwt.readers.matrices import NARROW, labelled_edges
 from rwt.readers.problems import Unreadable
 from rwt.readers.rows import Fields, Rows, map_rows
-from rwt.readers.sample import DELIMITER_NAMES, MAX_TITLE_ROWS, Sample, take_sample
+from rwt.readers.sample import MAX_TITLE_ROWS, Sample, delimiter_name, take_sample
 from rwt.readers.source import Source
 from rwt.readers.spelling import MISSING
 
@@ -69,6 +69,8 @@ def looks_like_one(source: Source, sample: Sample) -> bool:
     """Whether a table with no stated format is a matrix rather than a list of edges."""
     if source.options.columns or sample.width < 3 or len(sample.rows) < 2:
         return False
+    if sample.width > NARROW and not sample.has_named_header and _mostly_flags(sample.rows[1:]):
+        return True  # even with a stray word in it, since as edges it would have two nodes
     if not all(map(_is_entry, sample.rows[-1][1:])):
         return False
     top, names, row_names = _frame(source, sample)
@@ -83,7 +85,7 @@ def looks_like_one(source: Source, sample: Sample) -> bool:
     if not all(_is_entry(cell) for row in cells for cell in row):
         return False
     if names and row_names and len(body) > 1 and {row[0] for row in body} <= set(names):
-        return True
+        return names != ["0", "1"]  # pandas's names for two columns
     if width < 3 or (names and not row_names and _names_endpoints(names)):
         return False
     if all(_is_zero_or_one(cell) for row in cells for cell in row):
@@ -97,10 +99,19 @@ def looks_like_one(source: Source, sample: Sample) -> bool:
     return width > NARROW and not _begins_with_ids(body if row_names and not names else cells)
 
 
+def _mostly_flags(rows: list[list[str]]) -> bool:
+    flags = [_is_zero_or_one(cell) for row in rows for cell in row[1:NARROW]]
+    return len(rows) > NARROW and sum(flags) > 0.9 * len(flags) and len(rows) < 2 * len(rows[0])
+
+
 def _names_endpoints(names: list[str]) -> bool:
     """`id1, id2` does, but not as the start of `id1, id2, id3`."""
     stems = {columns.words(name)[:-1] for name in names}
-    return columns.surely_header(names) or (bool(columns.named_pairs(names)) and len(stems) > 1)
+    return (
+        columns.surely_header(names)
+        or columns.has_weights(names[2:])
+        or (bool(columns.named_pairs(names)) and len(stems) > 1)
+    )
 
 
 def _begins_with_ids(cells: list[list[str]]) -> bool:
@@ -142,7 +153,7 @@ def read(source: Source) -> Edges:
         chunks, (n_rows, n_columns), row_names or None, names, source.options.format
     )
     edges.weighted = weighted
-    delimiter = DELIMITER_NAMES.get(sample.dialect.delimiter, sample.dialect.delimiter)
+    delimiter = delimiter_name(sample.dialect.delimiter)
     edges.details |= {"format": "matrix", "header": names is not None, "delimiter": delimiter}
     return edges
 

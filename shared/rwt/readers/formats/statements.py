@@ -9,7 +9,7 @@ from rwt.readers.edges import Edges, require_size
 from rwt.readers.ids import Ids, narrowed
 from rwt.readers.layout import Layout, could_be_kin, is_numeric
 from rwt.readers.problems import listed
-from rwt.readers.sample import DELIMITER_NAMES
+from rwt.readers.sample import delimiter_name
 from rwt.readers.source import Source
 
 _STATED = re.compile(r"(?i)#\s*nodes:\s*(\d{1,18})\W+edges:\s*(\d{1,18})\b")
@@ -35,7 +35,7 @@ def describe(edges: Edges, source: Source, layout: Layout) -> None:
         columns.has_weights(header) if header else any(map(is_numeric, extra[:1]))
     )
     edges.details |= {
-        "delimiter": DELIMITER_NAMES.get(layout.dialect.delimiter, layout.dialect.delimiter),
+        "delimiter": delimiter_name(layout.dialect.delimiter),
         "header": header is not None or edges.details.get("header", False),
         "columns": tuple(layout.name(column) or column for column in layout.columns),
     }

@@ -9,7 +9,7 @@ import numpy as np
 
 from rwt.readers import columns, tokens
 from rwt.readers.edges import Edges
-from rwt.readers.formats import matrix
+from rwt.readers.formats import adjlist, matrix
 from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
 from rwt.readers.ids import Chunk, Ids, as_chunk, separate_sides
 from rwt.readers.layout import Layout, find_layout, is_numeric
@@ -32,8 +32,15 @@ class _Part:
 
 def read(source: Source) -> Edges:
     sample = take_sample(source)
-    if source.options.format in (None, "bipartite") and matrix.looks_like_one(source, sample):
-        return matrix.read(source)
+    if source.options.format in (None, "bipartite"):
+        if len(sample.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in sample.rows):
+            return adjlist.read(source)
+        if matrix.looks_like_one(source, sample):
+            try:
+                return matrix.read(source)
+            except Unreadable as problem:
+                problem.cause += "; if it is no matrix, name its endpoints with --columns"
+                raise
     return read_table(source, find_layout(source, sample))[0]
 
 
@@ -106,7 +113,9 @@ def _require_endpoints(rows: Rows, layout: Layout) -> None:
         row = (rows.widths <= max(layout.columns)).argmax()
         text = rows.line_text(rows.lines[row]).strip()
         hint = ""
-        if re.search(r"[\s,;|:]", text) and rows.widths[row] == 1:
+        if layout.rows[:1] == rows.texts(1) and row == 0 and not text.isdecimal():
+            hint = "; begin a title with #, or name what separates the columns with --delimiter"
+        elif re.search(r"[\s,;|:]", text) and rows.widths[row] == 1:
             hint = "; if it has two, name what separates them with --delimiter"
         elif text.isdecimal() and not layout.header:
             hint = "; --format adjlist allows that, and --header skips a first row"
@@ -119,10 +128,11 @@ def _edge_rows(rows: Rows, layout: Layout) -> Any:
     empty = (ends[0].starts == ends[0].ends) | (ends[1].starts == ends[1].ends)
     if empty.any():
         raise rows.problem(empty.argmax(), "lacks an endpoint")
-    if layout.header and max(layout.columns) < len(layout.header):
-        first, second = (layout.header[column] for column in layout.columns)
-        copies = ends[0].equal_to(first)
-        copies = copies[ends[1].take(copies).equal_to(second)]
+    header = layout.header or []
+    if len(header) > 2 or layout.guessed_header or columns.surely_header(header):
+        copies = np.flatnonzero(rows.widths == len(header))
+        for column, name in enumerate(header):
+            copies = copies[rows.columns(column, rows=copies).equal_to(name)]
         if len(copies):
             return np.delete(np.arange(len(rows)), copies)
     return slice(None)
