@@ -17,6 +17,7 @@ import pyarrow as pa
 import pytest
 
 import rwt
+from tests.cluster.harness import Cluster
 
 RWT = Path(sys.executable).with_name("rwt")
 FAST = {"method": "expected"}
@@ -82,7 +83,7 @@ def test_a_konect_file_with_epoch_times_needs_no_options(rows, reference, tmp_pa
     "convert",
     [
         lambda frame: frame,
-        lambda frame: frame[["when", "a", "b"]].set_index(frame.index[::-1]),
+        lambda frame: frame.set_axis(["from", "to", "date"], axis=1).iloc[::-1, ::-1],
         lambda frame: frame.assign(when=frame.when.dt.strftime("%d %b %Y").astype("category")),
         lambda frame: frame.assign(when=frame.when.dt.date),
         lambda frame: frame.assign(when=frame.when.dt.tz_localize("UTC").dt.tz_convert("+09:00")),
@@ -97,8 +98,8 @@ def test_a_table_in_memory_gives_what_its_file_gives(convert, rows, reference):
 
 
 def test_a_table_without_a_column_named_for_a_time_asks_for_it(rows, reference):
-    frame = pd.DataFrame(rows, columns=["a", "b", "seen"])
-    with pytest.raises(rwt.InputError, match="time_column"):
+    frame = pd.DataFrame(rows, columns=["a", "b", "seen"]).assign(room=7)
+    with pytest.raises(rwt.InputError, match=r"time.column"):
         rwt.changes(frame)
     assert rwt.changes(frame, time_column="seen", **FAST) == reference
 
@@ -163,3 +164,10 @@ def test_ambiguous_dates_end_the_command_with_one_sentence(tmp_path):
     done = run(path)
     assert done.returncode == 2 and "--date-order" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_answer(contacts, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        done = run(contacts, "--runs", 20, "--json", "--redis", cluster.url)
+    assert json.loads(done.stdout) == rwt.changes(contacts, runs=20).to_dict()

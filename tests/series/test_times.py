@@ -27,6 +27,7 @@ def read(values, **options):
         "2024-03-18 15:04:05 UTC",
         "2024-03-18 15:04:05,000",
         "2024/03/18 15:04:05",
+        "2024/3/18 15:4:5",
         "2024.3.18 15:04:05",
         "20240318T150405",
         "20240318150405",
@@ -34,6 +35,7 @@ def read(values, **options):
         "3/18/24, 3:04:05\u202fpm",
         "18/03/2024 15:04:05",
         "18.03.2024 15:04:05",
+        "Monday 18 03 2024 15:04:05",
         "18-Mar-2024 15:04:05",
         "18-Mar-24 15:04:05",
         "18MAR2024:15:04:05",
@@ -95,6 +97,7 @@ def test_one_late_row_settles_the_order_for_the_whole_column():
 def test_small_numbers_are_steps_unless_a_unit_is_given():
     assert read(["1990", "-3", "2.5"]) == [1990, -3, 2.5]
     assert read([1500], time_unit="ms") == [datetime(1970, 1, 1, 0, 0, 1, 500_000)]
+    assert read(["45369.6278356481"], time_unit="excel") == [MOMENT]
 
 
 def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
@@ -118,7 +121,8 @@ def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
         (["2024-03-18", "2024-13-01"], "Edge 2 .*'2024-13-01'"),
         (["2024-03-18", "1710774245"], "Edge 2 .*'1710774245'"),
         (["13/01/2024", "14/01/2024", "01/13/2024"], "Edge 3 .* no date in the order dmy"),
-        (["3/18/2024 25:61"], "impossible time of day"),
+        (["3/18/2024 25:61"], "time of day"),
+        (["20240318T150405+05:30"], "time of day"),
         (["Mar 18 15:04:05"], "has no year"),
         (["15:04:05"], "has no year"),
         (["2024-03-18 15:04 IST"], "zone IST"),

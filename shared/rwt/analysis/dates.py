@@ -1,13 +1,12 @@
 """Dates as people spell them.
 
-A column has many rows but few distinct days. So Arrow takes the clock out of every row, and
-dateutil reads each distinct remainder once.
+A column has many rows but few distinct days. So Arrow takes the minutes out of every row, then the
+hour out of what is distinct, and dateutil reads each distinct day once.
 """
 
 import re
-from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -18,14 +17,18 @@ from numpy.typing import NDArray
 from rwt.analysis.series_options import DateOrder
 from rwt.errors import InputError
 
-_ROW = (
-    r"(?i)^(?P<before>.*?)(?:(?:^|[\s\pZ:,_T])"
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?(?P<after>.*))?$"
+# What follows a row's first colon, with one more colon at its end. Web logs put the hour there too.
+_MINUTES = (
+    r"^(?P<hour>\d\d:)??(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?P<rest>:|[^:\d].*)$"
 )
-_ALL_NUMBERS = re.compile(r"(?<![\d:/.-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?")
+_HOUR = (
+    r"(?is)^(?P<before>.*?)(?:(?:^|[\s\pZ:,_T])(?P<hour>\d\d?):00"
+    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?(?P<after>.*))?:$"
+)
+_ALL_NUMBERS = re.compile(r"\D*(?:00:00\D+)?((\d\d?)([-/. ]) ?(\d\d?)\3 ?(\d{4}|\d\d)\b\.?)")
 # dateutil reads GMT+0100 as POSIX does, as an hour west. Browsers write it to mean east.
 _BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
+_CODED = pa.dictionary(pa.int32(), pa.string())
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -42,44 +45,73 @@ def read_dates(
     >>> read_dates(pa.array(["2 Jan 1970, 12:00:01 AM"]), None)[0].tolist()
     [86401000000]
     """
-    parts = pc.extract_regex(pc.replace_substring(texts, "\n", " "), _ROW)
-    midnight = pc.if_else(pc.equal(parts.field("hour"), ""), "", " 00:00 ")
+    on_the_hour, hour_of_row, seconds = _split_off_minutes(texts)
+    parts = pc.extract_regex(on_the_hour, _HOUR)
+    has_clock = pc.not_equal(parts.field("hour"), "")
+    midnight = pc.if_else(has_clock, " 00:00 ", "")
     days = pc.binary_join_element_wise(parts.field("before"), midnight, parts.field("after"), "")
     days = days.dictionary_encode()
-    which, spellings = days.indices.to_numpy(), days.dictionary.to_pylist()
+    day_of_row = days.indices.to_numpy()[hour_of_row]
+    spellings = days.dictionary.to_pylist()
     order = order or _only_order(spellings)
     starts, zoned = np.zeros(len(spellings), np.int64), np.zeros(len(spellings), bool)
     for place, spelling in enumerate(spellings):
         try:
             day = _read_day(spelling, order)
         except BadTime as error:
-            raise BadTime(int(np.argmax(which == place)), error.args[1]) from None
+            raise BadTime(int(np.argmax(day_of_row == place)), error.args[1]) from None
         zoned[place] = day.tzinfo is not None
         starts[place] = (day - _EPOCH.replace(tzinfo=UTC if day.tzinfo else None)) // _MICROSECOND
-    return starts[which] + _clocks(parts), zoned[which]
-
-
-def _clocks(parts: pa.StructArray) -> NDArray[np.int64]:
-    hour, minute, second = (
-        pc.utf8_lpad(pc.replace_substring(parts.field(name), ",", "."), 1, "0")
-        .cast(pa.float64())
-        .to_numpy()
-        for name in ("hour", "minute", "second")
-    )
-    am, pm = (
-        pc.starts_with(parts.field("half"), half, ignore_case=True).to_numpy(zero_copy_only=False)
-        for half in "ap"
-    )
-    wrong = (hour > np.where(am | pm, 12, 24)) | (minute > 59) | (second >= 61)
+    clocks = 3600 * _hours(parts)[hour_of_row] + seconds
+    wrong = np.isnan(clocks) | ((seconds > 0) & ~np.asarray(has_clock)[hour_of_row])
     if wrong.any():
-        raise BadTime(int(wrong.argmax()), "has an impossible time of day")
-    hour = np.where(am | pm, hour % 12 + 12 * pm, hour)
-    return np.asarray((hour * 3600 + minute * 60 + second) * 1e6, np.int64)
+        raise BadTime(int(wrong.argmax()), "has a time of day that can't be read")
+    return starts[day_of_row] + (clocks * 1e6).astype(np.int64), zoned[day_of_row]
+
+
+def _split_off_minutes(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.float64]]:
+    """The distinct texts once set to the full hour, each row's text, and its seconds past that."""
+    closed = pc.binary_join_element_wise(texts, *(pa.scalar(end, texts.type) for end in ("", ":")))
+    halves = pc.split_pattern(closed, ":", max_splits=1)
+    heads, tails = (
+        pc.list_element(halves, half).dictionary_encode().cast(_CODED) for half in (0, 1)
+    )
+    parts = pc.extract_regex(tails.dictionary, _MINUTES)
+    minute, second = (_numbers(pc.struct_field(parts, name)) for name in ("minute", "second"))
+    seconds = np.where((minute < 60) & (second < 61), 60 * minute + second, np.nan)
+    zeroed = pc.binary_join_element_wise(
+        pc.struct_field(parts, "hour"), "00", pc.struct_field(parts, "rest"), ""
+    )
+    rests = pc.coalesce(zeroed, tails.dictionary).dictionary_encode()
+    tail_of_row, count = tails.indices.to_numpy(), len(rests.dictionary)
+    pairs = (
+        heads.indices.to_numpy().astype(np.int64) * count + rests.indices.to_numpy()[tail_of_row]
+    )
+    distinct = pa.array(pairs).dictionary_encode()
+    head, rest = np.divmod(distinct.dictionary.to_numpy(), count)
+    joined = pc.binary_join_element_wise(
+        heads.dictionary.take(head), rests.dictionary.take(rest), ":"
+    )
+    return joined, distinct.indices.to_numpy(), seconds[tail_of_row]
+
+
+def _hours(parts: pa.StructArray) -> NDArray[np.float64]:
+    """On the 24-hour clock; NaN where impossible."""
+    hour, half = _numbers(parts.field("hour")), pc.utf8_lower(parts.field("half"))
+    am, pm = (np.asarray(pc.equal(half, letter)) for letter in "ap")
+    possible = hour <= np.where(am | pm, 12, 24)
+    return np.where(possible, np.where(am | pm, hour % 12 + 12 * pm, hour), np.nan)
+
+
+def _numbers(texts: pa.Array) -> NDArray[np.float64]:
+    """What is left out is 0."""
+    digits = pc.utf8_lpad(pc.replace_substring(texts.fill_null(""), ",", "."), 1, "0")
+    return np.asarray(digits.cast(pa.float64()))
 
 
 def _only_order(spellings: list[str]) -> DateOrder:
     """The order of day, month and year that the whole column allows, if it allows one only."""
-    found = [match for match in map(_ALL_NUMBERS.search, spellings) if match]
+    found = [match for match in map(_ALL_NUMBERS.match, spellings) if match]
     readings = {
         order: [_in_order(match, order) for match in found] for order in get_args(DateOrder)
     }
@@ -90,14 +122,14 @@ def _only_order(spellings: list[str]) -> DateOrder:
         for match, day, other in zip(found, readings[best], days, strict=True):
             if day != other:
                 raise InputError(
-                    f"The date {match[0]} could be {day} or {other}: "
+                    f"The date {match[1]} could be {day} or {other}: "
                     "say which with --date-order dmy, mdy or ymd."
                 )
     return best
 
 
 def _in_order(match: re.Match[str], order: DateOrder) -> date | None:
-    part = dict(zip(order, match.group(1, 3, 4), strict=True))
+    part = dict(zip(order, match.group(2, 4, 5), strict=True))
     year = int(part["y"])
     if len(part["y"]) == 2:
         year += 2000 if year < 69 else 1900  # as POSIX has it
@@ -108,16 +140,15 @@ def _in_order(match: re.Match[str], order: DateOrder) -> date | None:
 
 
 def _read_day(spelling: str, order: DateOrder) -> datetime:
-    if match := _ALL_NUMBERS.search(spelling):
+    if match := _ALL_NUMBERS.match(spelling):
         if (day := _in_order(match, order)) is None:
             raise BadTime(0, f"is no date in the order {order}")
-        spelling = spelling.replace(match[0], f" {day} ")
+        spelling = spelling.replace(match[1], f" {day} ")
     spelling = _BEFORE_OFFSET.sub("", spelling)
-    zones: Callable[..., Any] = _known_zone
     try:
         # What the text leaves out comes from the default, so two defaults show a missing year.
         first, second = (
-            parser.parse(spelling, default=datetime(year, 1, 1), tzinfos=zones)
+            parser.parse(spelling, default=datetime(year, 1, 1), tzinfos=_known_zone)
             for year in (2000, 2004)
         )
         first.utcoffset()

@@ -15,7 +15,8 @@ _PUBLISHED: dict[str, Any] = {"marker": "*", "s": 110, "zorder": 3}
 def experiments(results: "Experiments") -> Figure:
     """Self-similarity and Table 1 above, and rerouting below, from `paper.reproduce`."""
     figure = new_figure(10.5, 7.4)
-    upper, lower = (figure.add_subfigure(row) for row in figure.add_gridspec(2))
+    rows = figure.add_gridspec(2)
+    upper, lower = (figure.add_subfigure(rows[row]) for row in range(2))
     own, cross = upper.subplots(1, 2)
     _draw_self_similarity(own, results.self_similarity)
     _draw_cross_model(cross, results.cross_model)

@@ -142,7 +142,7 @@ def _steps_as_dates(steps: NDArray[np.float64], every: Every, options: TimeOptio
     if not seconds <= high - low <= 10**9:
         raise OptionError(
             f"The times are plain numbers from {low:.15g} to {high:.15g}, so give every as a "
-            "plain number too, or their unit with --time-unit."
+            "plain number too, or their --time-unit (s, ms, us, ns or excel)."
         )
     logging.getLogger("rwt").info("Taking the times as seconds; --time-unit says otherwise.")
     return since_epoch(steps, "s", options.timezone).values

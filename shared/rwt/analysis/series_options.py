@@ -7,7 +7,7 @@ from msgspec import Meta
 from rwt.options import Options
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
-TimeUnit = Literal["s", "ms", "us", "ns"]
+TimeUnit = Literal["s", "ms", "us", "ns", "excel"]
 
 
 class TimeOptions(Options, frozen=True):
@@ -27,7 +27,8 @@ class TimeOptions(Options, frozen=True):
         DateOrder | None, Meta(description="How to read dates such as 01/02/2024.")
     ] = None
     time_unit: Annotated[
-        TimeUnit | None, Meta(description="Times are numbers of this unit since 1970.")
+        TimeUnit | None,
+        Meta(description="Times count this unit since 1970, or are a spreadsheet's days."),
     ] = None
     timezone: Annotated[
         str, Meta(description="The zone whose clock cuts the snapshots, such as Europe/Paris.")

@@ -31,36 +31,35 @@ class Snapshots(NamedTuple):
 
 def open_snapshots(series: Any, timing: TimeOptions, read: ReadOptions) -> Snapshots:
     """One table or one file is an edge list with times. All else is snapshots already."""
-    if hasattr(type(series), "columns") or (isinstance(series, np.ndarray) and series.ndim == 2):
-        return _cut_edge_list(series, timing, read)
+    options = msgspec.structs.asdict(read)
+    if isinstance(series, np.ndarray) and series.shape[1:] == (3,):
+        import pyarrow as pa
+
+        series = pa.table(list(series.T), ["source", "target", "time"])
+    if hasattr(type(series), "columns"):
+        return _cut_edge_list(series, timing, options)
     sources = named_sources(series)
     head = list(islice(sources, 2))
     lone = head[0].item if len(head) == 1 else None
     if isinstance(lone, str | os.PathLike) and not is_signature_file(lone):
-        return _cut_edge_list(lone, timing, read)
+        return _cut_edge_list(lone, timing, options)
     if isinstance(lone, InputError):
         raise lone
     for name, value in msgspec.structs.asdict(timing).items():
         if value != getattr(TimeOptions(), name):
             raise OptionError(f"{name} goes with one edge list that has times, not with snapshots.")
-    options = msgspec.structs.asdict(read)
     named = ((source.name, source.load(**options)) for source in chain(head, sources))
     return Snapshots(named, sources.total)
 
 
-def _cut_edge_list(source: Any, timing: TimeOptions, read: ReadOptions) -> Snapshots:
+def _cut_edge_list(source: Any, timing: TimeOptions, options: dict[str, Any]) -> Snapshots:
     from rwt.analysis.periods import cut_periods, parse_every
-    from rwt.analysis.timed_tables import read_timed_table
     from rwt.analysis.times import read_times
     from rwt.readers import read_timed_edges
 
     if timing.every is not None:
         parse_every(timing.every)  # a slip is refused before a long read
-    if isinstance(source, str | os.PathLike):
-        options = msgspec.structs.asdict(read)
-        endpoints, column, name = read_timed_edges(source, timing.time_column, **options)
-    else:
-        endpoints, column, name = read_timed_table(source, timing.time_column, read)
+    endpoints, column, name = read_timed_edges(source, timing.time_column, **options)
     if not len(endpoints):
         raise InputError("The edge list has no edges.")
     times = read_times(column, name, timing)

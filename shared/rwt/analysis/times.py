@@ -15,6 +15,7 @@ from rwt.errors import InputError, OptionError
 PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _EPOCH_SECONDS = 10**8, 10**11  # 1973 to 5138, so that no number fits two units
 _MAX_SECONDS = 253_402_300_799  # the end of 9999
+_EXCEL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
 _COMPACT_DIGITS = 6, 8, 10, 12, 14  # from 202401 to 20240131235959
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
 _SAMPLE = 1_000  # Arrow is slow to refuse a long column, so a few rows are tried first
@@ -31,14 +32,13 @@ class Times(NamedTuple):
         return self.values.dtype.kind == "M"
 
 
-def read_times(column: pa.Array | pa.ChunkedArray, name: str, options: TimeOptions) -> Times:
+def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
     """Read text, numbers or timestamps. `name` is what an error calls the column.
 
     >>> read_times(pa.array(["1700000000"]), "time", TimeOptions()).values[0].item()
     datetime.datetime(2023, 11, 14, 22, 13, 20)
     """
-    column = pa.chunked_array(column).combine_chunks() if hasattr(column, "chunks") else column
-    _local(pa.array([0], _ZONED), options.timezone)
+    _local(pa.array([0], _ZONED), options.timezone)  # refuses a bad zone, whatever the times are
     try:
         return _read(column, options)
     except BadTime as error:
@@ -87,20 +87,18 @@ def _is_number(texts: pa.Array) -> pa.Array:
 
 
 def _from_spellings(texts: pa.Array, options: TimeOptions) -> Times:
-    distinct = texts.dictionary_encode()
-    which = distinct.indices.to_numpy()
-    try:
-        instants, zoned = read_dates(distinct.dictionary.cast(pa.string()), options.date_order)
-    except BadTime as error:
-        raise BadTime(int(np.argmax(which == error.args[0])), error.args[1]) from None
+    instants, zoned = read_dates(texts, options.date_order)
     values = instants.view("datetime64[us]")
     values[zoned] = _local(pa.array(instants[zoned], _ZONED), options.timezone)
-    return Times(values[which])
+    return Times(values)
 
 
 def _from_numbers(numbers: NDArray[Any], options: TimeOptions) -> Times:
     _require(pa.array(np.isfinite(numbers)), "is missing")
     unit = options.time_unit
+    if unit == "excel":  # they carry no zone, and rounding keeps midnight from falling short
+        seconds = np.round((numbers.astype(np.float64) - _EXCEL_EPOCH) * 86_400)
+        return Times(since_epoch(seconds, "s", "UTC").values)
     if unit is None:
         if (dates := _compact_dates(numbers)) is not None:
             return Times(dates)
