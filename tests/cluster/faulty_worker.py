@@ -60,5 +60,6 @@ if __name__ == "__main__":
     gate(units, "walk_pack", before="pack")
     gate(units, "walk_shard", before="shard", after="written")
     gate(Store, "commit", after="committed")
+    gate(coordinator, "aggregate", after="aggregate")
     gate(coordinator, "job_result", before="finish")
     main()

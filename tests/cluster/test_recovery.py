@@ -33,7 +33,7 @@ def app(gated):
         yield celery
 
 
-@pytest.mark.parametrize("point", ["load", "pack", "shard", "written", "committed", "finish"])
+@pytest.mark.parametrize("point", ["load", "pack", "shard", "committed", "aggregate", "finish"])
 def test_a_pool_process_is_killed(gated, app, point):
     gated.order(point, "pause")
     result = send(app, shards=None if point == "pack" else 2)
@@ -52,7 +52,7 @@ def test_with_default_settings_a_lone_worker_gets_over_the_death_of_its_process(
     assert "exited with 'signal 9" in cluster.workers[0].log()
 
 
-@pytest.mark.parametrize("point", ["load", "shard", "committed", "finish"])
+@pytest.mark.parametrize("point", ["load", "shard", "aggregate", "finish"])
 def test_a_whole_worker_is_killed(gated, app, point):
     gated.order(point, "pause")
     result = send(app, shards=2)

@@ -43,9 +43,14 @@ def test_awkward_graphs_give_the_same_signature(client, name, method):
     assert client.submit(GRAPHS[name], shards=7, **options).result(60) == expected
 
 
-def test_default_options_give_the_same_signature(client):
-    graph = nx.karate_club_graph()
-    assert client.submit(graph, shards=2).result(60) == rwt.signature(graph)
+def test_default_options_give_the_same_signature_with_further_runs_or_without(client):
+    graphs = [rwt.load_graph(graph) for graph in (nx.complete_graph(6), EDGES, nx.path_graph(5))]
+    expected = [rwt.signature(graph) for graph in graphs]
+    grew = [s.runs > make_plan(g, s.options).runs for g, s in zip(graphs, expected, strict=True)]
+    assert set(grew) == {True, False}
+    job = client.batch(graphs, shards=2)
+    assert [entry.signature for entry in job.result(60)] == expected
+    assert job.status().units_done == job.status().units == 2 * 11 * (3 + sum(grew))
 
 
 def test_a_graph_of_several_megabytes_gives_the_same_signature(client):
@@ -111,7 +116,7 @@ def test_the_backend_reads_only_so_far_ahead_and_cancels_what_is_not_wanted(clus
 
 @pytest.mark.parametrize(
     ("walkers", "slots", "shards"),
-    [(10**6, 8, 1), (2 * 10**7, 8, 2), (2 * 10**8, 2, 2), (2 * 10**9, 3, 9), (10**13, 64, 1024)],
+    [(10**6, 8, 1), (10**7, 8, 2), (2 * 10**8, 2, 2), (2 * 10**9, 3, 9), (10**13, 64, 1024)],
 )
 def test_the_shard_count_follows_the_size_and_the_workers(walkers, slots, shards):
     plan = make_plan(rwt.load_graph([(0, 1)]), WalkOptions(runs=1))

@@ -92,7 +92,7 @@ def _prepare(**_: Any) -> None:
         app.amqp.queues.select_add(queue)
     app.amqp.queues.deselect([app.conf.task_default_queue])
     graph, backend = load_graph([(0, 1), (1, 2)]), LocalBackend(threads=1)
-    for options in (WalkOptions(runs=2), WalkOptions(method="expected")):
+    for options in (WalkOptions(iterations=1), WalkOptions(method="expected")):
         list(backend.signatures([graph], options))
     plan, shard = make_plan(graph, WalkOptions(runs=2)), cut_shard(graph, 0, 3)
     step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)

@@ -97,6 +97,21 @@ class ShardTask(UnitTask):
             store().server_for(shard).discard(job, used)
 
 
+class AggregateTask(UnitTask):
+    name = "rwt.aggregate"
+
+    def run(self, job: str, part: int) -> None:
+        unit = f"aggregate.{part}"
+        if record := self.claim(job, unit):
+            with failing_the_job(job, unit):
+                split = msgspec.json.decode(record, type=Split)
+                further = coordinator.aggregate(store(), job, split)
+                work = {"record": msgspec.json.encode(further).decode()} if further else None
+                self.commit(job, unit, work)
+            if not further:
+                coordinator.discard_split(store(), job, split)
+
+
 class JobTask(UnitTask):
     """The task that other apps send. It runs once to start the job, and again to end it.
 
@@ -106,7 +121,10 @@ class JobTask(UnitTask):
     Request = "rwt_workers.consumer:JobRequest"
     ignore_result = False
 
-    def run(self, /, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return self.run()  # `intake` checks the arguments, whatever their names
+
+    def run(self) -> dict[str, Any]:
         job = self.request.id
         try:
             result = self._finish(job)
@@ -137,7 +155,7 @@ class JobTask(UnitTask):
         if store().status(job).over:
             return {}
         with failing_the_job(job, FINISH):
-            result = coordinator.job_result(store().main, job, self.name, manifest.decode())
+            result = coordinator.job_result(store(), job, self.name, manifest.decode())
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore
         return result
@@ -151,7 +169,7 @@ class JobTask(UnitTask):
             self.commit(job, FINISH)
 
 
-for _task in (LoadTask, PackTask, ShardTask):
+for _task in (LoadTask, PackTask, ShardTask, AggregateTask):
     app.register_task(_task())
 for _name in (SIGNATURE, COMPARE, BATCH):
     app.register_task(type("JobTask", (JobTask,), {"name": _name})())

@@ -18,6 +18,7 @@ from rwt.service.upload import REQUEST_BLOB, Upload, unpack
 from rwt.signatures import Signature
 from rwt.walk.exchange import step_shard
 from rwt_workers.cache import ShardCache
+from rwt_workers.coordinator import store_signatures
 from rwt_workers.sources import load_source
 
 OUTBOX_BYTES = 1 << 20  # smaller messages wait to share a round trip
@@ -46,8 +47,7 @@ def walk_pack(store: Store, job: str, pack: Pack) -> None:
     """Walk small graphs whole, and store their signatures."""
     (data,) = store.main.read(job, [pack.blob])
     signatures = LocalBackend(threads=1).signatures(unpack(data), pack.options)
-    records = msgspec.msgpack.encode([signature.to_dict() for signature in signatures])
-    store.main.write(job, [(pack.signatures_blob, [records])])
+    store_signatures(store, job, pack, signatures)
 
 
 def walk_shard(
@@ -67,7 +67,7 @@ def walk_shard(
     outbox: dict[BlobServer, list[tuple[str, Buffers]]] = defaultdict(list)
     counts = result.tally.view(np.uint64)  # stored in as few bytes as hold them
     narrow = counts.astype(np.min_scalar_type(counts.max()))
-    outbox[store.main].append((split.tally_blob(step, shard), [narrow.tobytes()]))
+    outbox[store.main].append((split.tally_blob(split.plan, step, shard), [narrow.tobytes()]))
     held = 0
     for receiver, message in enumerate(result.messages):
         blob = split.arrivals_blob(step + 1, shard, receiver)
@@ -77,7 +77,7 @@ def walk_shard(
             _post(job, outbox)
             held = 0
     _post(job, outbox)
-    return [*inbox, edges] if step == split.plan.steps - 1 else inbox
+    return inbox
 
 
 def _post(job: str, outbox: dict[BlobServer, list[tuple[str, Buffers]]]) -> None:

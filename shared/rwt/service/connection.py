@@ -114,6 +114,7 @@ def connect(url: str, retries: int = 3) -> redis.Redis:
         "password": address.password,
         "socket_connect_timeout": CONNECT_SECONDS,
         "socket_timeout": REPLY_SECONDS,
+        "socket_read_size": 1 << 20,  # a chunk of a shard comes in one call
         "retry": Retry(ExponentialBackoff(cap=1, base=0.05), retries),
     }
     if sentinel := address.sentinel:

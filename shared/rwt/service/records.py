@@ -72,28 +72,33 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
         return kind(self.error)
 
 
-class Pack(msgspec.Struct, frozen=True, tag=True):
-    """Whole graphs that one task walks."""
+class Part(msgspec.Struct, frozen=True, tag=True):
+    """A piece of a job that ends in signatures."""
 
     blob: str
-    options: WalkOptions
     positions: list[int]
-    """Where each graph stands in the job."""
+    """Where each of its graphs stands in the job."""
 
     @property
     def signatures_blob(self) -> str:
         return f"{self.blob}.signatures"
 
 
-class Split(msgspec.Struct, frozen=True, tag=True):
-    """A graph that is walked in shards, a step at a time."""
+class Pack(Part, frozen=True):
+    """Whole graphs that one task walks."""
 
-    blob: str
+    options: WalkOptions
+
+
+class Split(Part, frozen=True):
+    """One graph that is walked in shards, a step at a time."""
+
     plan: Plan
-    position: int
     bounds: list[int]
     servers: int
     """How many data servers the producer spread it over."""
+    earlier: Plan | None = None
+    """If these are further runs, the first ones, which proved too noisy."""
 
     @property
     def shards(self) -> int:
@@ -103,13 +108,10 @@ class Split(msgspec.Struct, frozen=True, tag=True):
         return f"{self.blob}.edges.{shard}"
 
     def arrivals_blob(self, step: int, sender: int, receiver: int) -> str:
-        return f"{self.blob}.arrivals.{step}.{sender}.{receiver}"
+        return f"{self.blob}.arrivals.{self.plan.first_run}.{step}.{sender}.{receiver}"
 
-    def tally_blob(self, step: int, shard: int) -> str:
-        return f"{self.blob}.tally.{step}.{shard}"
-
-
-Part = Pack | Split
+    def tally_blob(self, plan: Plan, step: int, shard: int) -> str:
+        return f"{self.blob}.tally.{plan.first_run}.{step}.{shard}"
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -117,7 +119,7 @@ class Manifest(msgspec.Struct, kw_only=True):
 
     verdict: VerdictOptions
     names: list[str] = []
-    parts: list[Part] = []
+    parts: list[Pack | Split] = []
     stored: dict[int, dict[str, Any]] = {}
     """Signatures that came with the request, by position."""
     errors: dict[int, str] = {}

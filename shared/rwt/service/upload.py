@@ -21,13 +21,15 @@ from rwt.signatures import Signature
 from rwt.walk.plan import Plan, make_plan, max_message_bytes, tally_shape
 from rwt.walk.shards import cut_shard, shard_bounds
 
-# Work is counted in walker steps, of a few nanoseconds each. A task costs about 2 ms besides.
+# Work is counted in walker steps, of a few ns each. A task costs a few ms besides.
 PACK_STEPS = 100_000_000
-WHOLE_GRAPH_STEPS = 200_000_000
-MIN_SHARD_STEPS = 8_000_000
+WHOLE_GRAPH_STEPS = 100_000_000
+MIN_SHARD_STEPS = 4_000_000
 MAX_SHARD_STEPS = 250_000_000  # a small job may have to wait for one such task
+NOISY_GRAPH_WALKERS = 300_000  # about what a tiny graph takes once its further runs are added
 PACK_BYTES = 4 << 20
-PACK_GRAPHS = 500
+PACK_GRAPHS = 1_000
+ASSUMED_SLOTS = 4  # when no worker has started yet
 QUICK_REQUEST_BYTES = 1 << 20
 REQUEST_BLOB = "request"
 
@@ -45,7 +47,7 @@ class Upload:
     ) -> None:
         self._store, self._job, self._options, self._shards = store, job, options, shards
         self._manifest = Manifest(verdict=verdict)
-        self._slots = sum(worker.slots for worker in store.workers())
+        self._slots = sum(worker.slots for worker in store.workers()) or ASSUMED_SLOTS
         self._prefix = os.urandom(6).hex()  # two uploads of one job must never mix
         self._pack: dict[int, Graph] = {}
         self._pack_load = 0.0
@@ -66,7 +68,9 @@ class Upload:
             if self._shards or plan.walkers * plan.steps > WHOLE_GRAPH_STEPS:
                 self._add_split(position, item, plan)
             else:
-                self._add_to_pack(position, item, plan.walkers * plan.steps)
+                may_grow = self._options.method == "profile" and not self._options.runs
+                walkers = max(plan.walkers, NOISY_GRAPH_WALKERS * may_grow)
+                self._add_to_pack(position, item, walkers * plan.steps)
 
     def finish(self) -> dict[str, Any]:
         """The job's work, as the Lua scripts take it."""
@@ -96,7 +100,8 @@ class Upload:
     def _add_to_pack(self, position: int, graph: Graph, steps: int) -> None:
         size = sum(array.nbytes for array in _arrays(graph))
         load = max(steps / PACK_STEPS, size / PACK_BYTES, 1 / PACK_GRAPHS)
-        if self._pack_load + load > 1:
+        # A job's first packs are smaller, so that a short one spreads over the workers too.
+        if self._pack_load + load > min((1 + len(self._manifest.parts) // self._slots) / 4, 1):
             self._close_pack()
         self._pack[position] = graph
         self._pack_load += load
@@ -104,7 +109,7 @@ class Upload:
     def _close_pack(self) -> None:
         if not self._pack:
             return
-        pack = Pack(self._next_blob(), self._options, list(self._pack))
+        pack = Pack(self._next_blob(), list(self._pack), self._options)
         data = msgspec.msgpack.encode([[a.data for a in _arrays(g)] for g in self._pack.values()])
         self._store.main.require_room(len(data))
         self._store.main.write(self._job, [(pack.blob, [data])])
@@ -114,15 +119,8 @@ class Upload:
     def _add_split(self, position: int, graph: Graph, plan: Plan) -> None:
         store = self._store
         bounds = shard_bounds(graph, self._shards or shard_count(plan, self._slots))
-        split = Split(self._next_blob(), plan, position, bounds, len(store.data_servers))
-        # The arrivals of two steps exist at once.
-        size = graph.offsets.nbytes + graph.neighbours.nbytes
-        size += 2 * max_message_bytes(plan, split.shards)
-        needs = {store.main: 4 * math.prod(tally_shape(plan)) * plan.steps * split.shards}
-        for server in map(store.server_for, range(split.shards)):
-            needs[server] = needs.get(server, 0) + size // split.shards
-        for server, need in needs.items():
-            server.require_room(need)
+        split = Split(self._next_blob(), [position], plan, bounds, len(store.data_servers))
+        require_room(store, split, graph.offsets.nbytes + graph.neighbours.nbytes)
         for shard, (start, stop) in enumerate(pairwise(bounds)):
             blob = split.edges_blob(shard), cut_shard(graph, start, stop).buffers()
             store.server_for(shard).write(self._job, [blob])
@@ -142,9 +140,21 @@ def submit_request(
     return store.submit(job, caller, fingerprint, quick=quick)
 
 
+def require_room(store: Store, split: Split, edge_bytes: int = 0) -> None:
+    """Refuse a walk whose data wouldn't fit. The arrivals of two steps exist at once."""
+    plan, shards = split.plan, split.shards
+    share = (edge_bytes + 2 * max_message_bytes(plan, shards)) // shards
+    count_bytes = min(np.min_scalar_type((2 * plan.n_edges) ** 2).itemsize, 8)
+    needs = {store.main: count_bytes * math.prod(tally_shape(plan)) * plan.steps * shards}
+    for server in map(store.server_for, range(shards)):
+        needs[server] = needs.get(server, 0) + share
+    for server, need in needs.items():
+        server.require_room(need)
+
+
 def shard_count(plan: Plan, slots: int) -> int:
     """One shard for each worker process that it can keep busy, or a multiple if they are large."""
-    busy = max(min(slots or 4, plan.walkers // MIN_SHARD_STEPS), 1)
+    busy = max(min(slots, plan.walkers // MIN_SHARD_STEPS), 1)
     return min(busy * math.ceil(plan.walkers / (busy * MAX_SHARD_STEPS)), MAX_SHARDS)
 
 

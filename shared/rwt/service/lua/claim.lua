@@ -18,5 +18,5 @@ record.holder = args.holder
 write_unit(job, unit, record)
 renew(args.holder)
 
-local part = unit:match('^%a+%.(%d+)')
+local _, part = parse_unit(unit)
 return get(job, part and 'part.' .. part or 'manifest') or ''

@@ -17,22 +17,30 @@ local function end_part()
   if add(job, 'ended', 1) == tonumber(get(job, 'parts')) then start_finish(job) end
 end
 
-local part, iteration, shard = unit:match('^shard%.(%d+)%.(%d+)%.(%d+)$')
-if unit == 'load' then
+local kind, part, iteration, shard = parse_unit(unit)
+if kind == 'load' then
   start_walk(job, args.work)
-elseif not part then
+elseif kind == 'pack' then
   add(job, 'units_done', 1)
   end_part()
-else
+elseif kind == 'shard' then
   add(job, 'units_done', 1)
   local shards, left = tonumber(get(job, 'shards.' .. part)), add(job, 'left.' .. part, -1)
-  set(job, 'home.' .. part .. '.' .. shard, HOST .. args.host,
+  set(job, home_field(job, part, shard), HOST .. args.host,
     'iteration', iteration, 'shards', shards, 'shards_done', shards - left)
-  if left == 0 and iteration == get(job, 'iterations') then
-    end_part()
+  if left == 0 and iteration == tonumber(get(job, 'iterations')) then
+    send(job, 'aggregate.' .. part, QUICK)
   elseif left == 0 then
     start_iteration(job, part, iteration + 1)
   end
+elseif args.work then
+  -- The aggregate asks for further runs.
+  local further, shards = part + get(job, 'parts'), get(job, 'shards.' .. part)
+  set(job, 'part.' .. further, args.work.record, 'shards.' .. further, shards)
+  add(job, 'units', shards * (get(job, 'iterations') + 1))
+  start_iteration(job, further, 0)
+else
+  end_part()
 end
 
 if get(job, 'phase') == 'finish' or now < (get(job, 'reported') or 0) + REPORT_EVERY then

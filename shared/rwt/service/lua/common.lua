@@ -8,7 +8,8 @@
 -- rwt:alive      zset  workers, hosts and holders of claims, by when their lease ends
 -- rwt:workers    hash  each worker's last heartbeat
 --
--- A unit is "load", "pack.PART", "shard.PART.ITERATION.SHARD" or "finish". Times are in ms.
+-- A unit is "load", "pack.PART", "shard.PART.ITERATION.SHARD", "aggregate.PART" or "finish".
+-- The further runs of a sharded part P are the part P + the number of parts. Times are in ms.
 
 local QUICK, BULK, HOST = 'rwt.quick', 'rwt.bulk', 'rwt.host.'
 local args = cjson.decode(ARGV[1])
@@ -37,6 +38,11 @@ local function renew(name)
   keep('rwt:alive')
 end
 
+local function parse_unit(unit)
+  local kind, part, iteration, shard = unit:match('^(%a+)%.?(%d*)%.?(%d*)%.?(%d*)$')
+  return kind, tonumber(part), tonumber(iteration), tonumber(shard)
+end
+
 local function read_unit(job, unit)
   local record = redis.call('HGET', units_key(job), unit)
   return record and cjson.decode(record)
@@ -54,10 +60,8 @@ local function task_for(job, unit)
     headers.task, headers.id = get(job, 'task'), job
     return headers, get(job, 'body')
   end
-  local kind, part, iteration, shard = unit:match('^(%a+)%.?(%d*)%.?(%d*)%.?(%d*)$')
-  local kwargs = cjson.encode({
-    job = job, part = tonumber(part), iteration = tonumber(iteration), shard = tonumber(shard),
-  })
+  local kind, part, iteration, shard = parse_unit(unit)
+  local kwargs = cjson.encode({job = job, part = part, iteration = iteration, shard = shard})
   local headers = {
     task = 'rwt.' .. kind, id = job .. '.' .. unit, root_id = job, parent_id = job,
     kwargsrepr = kwargs,
@@ -83,12 +87,16 @@ local function send(job, unit, queue, failures)
   write_unit(job, unit, {queue = queue, sent = now, failures = failures or 0})
 end
 
+local function home_field(job, part, shard)
+  return 'home.' .. part % get(job, 'parts') .. '.' .. shard
+end
+
 -- Each shard goes to the host that has it cached, if that host lives.
 local function start_iteration(job, part, iteration)
   local shards = tonumber(get(job, 'shards.' .. part))
   set(job, 'left.' .. part, shards)
   for shard = 0, shards - 1 do
-    local home = get(job, 'home.' .. part .. '.' .. shard)
+    local home = get(job, home_field(job, part, shard))
     local queue = home and is_alive(home) and home or BULK
     send(job, 'shard.' .. part .. '.' .. iteration .. '.' .. shard, queue)
   end
