@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+export PATH := $(BIN):$(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: demo test lint wheel-check bench servers
+
+demo: .venv/base.done
+	$(BIN)/python examples/make_graphs.py build/demo
+	cd build/demo && $(BIN)/rwt compare karate.csv les_miserables.csv
+	cd build/demo && $(BIN)/rwt index graphs -o graphs.rwtc
+	cd build/demo && $(BIN)/rwt search graphs.rwtc graphs/ba_1.csv --top 5
+
+test: .venv/dev.done servers
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/dev.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check: .venv/dev.done
+	scripts/check-wheel
+
+bench: .venv/bench.done servers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+servers:
+	scripts/get-servers
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/base.done: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/dev.done: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[dev]'
+	touch $@
+
+# karateclub pins old releases of NumPy and networkx, and runs on the current ones.
+.venv/bench.done: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[bench]'
+	$(INSTALL) --no-deps karateclub
+	touch $@

@@ -1,0 +1,138 @@
+from itertools import pairwise
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rwt
+from rwt.options import WalkOptions
+from rwt.walk.buffers import describe_step, new_outbox
+from rwt.walk.exchange import step_shard
+from rwt.walk.kernel import Nodes, step_nodes
+from rwt.walk.packing import pack, unpack
+from rwt.walk.plan import ALIVE, SQUARES, Plan, make_plan, max_message_bytes, tally_shape
+from rwt.walk.rates import signature_from_tallies
+from rwt.walk.shards import Shard, cut_shard, shard_bounds
+
+seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+
+
+def sharded(graph, options, shards):
+    """Walk shard by shard, through the stored forms, with each inbox in a shuffled order."""
+    plan, bounds = make_plan(graph, options), shard_bounds(graph, shards)
+    cut = [cut_shard(graph, start, stop) for start, stop in pairwise(bounds)]
+    stored = [Shard.from_buffer(b"".join(shard.buffers())) for shard in cut]
+    inboxes, tallies, random = [[] for _ in stored], [], np.random.default_rng(0)
+    for step in range(plan.steps):
+        results = [
+            step_shard(plan, bounds, shard, step, [inbox[i] for i in random.permutation(len(inbox))])
+            for shard, inbox in zip(stored, inboxes, strict=True)
+        ]
+        tallies.append(sum(result.tally for result in results))
+        inboxes = list(zip(*(result.messages for result in results), strict=True))
+        sent = sum(len(message) for inbox in inboxes for message in inbox)
+        assert sent <= max_message_bytes(plan, len(stored))
+    return signature_from_tallies(plan, np.array(tallies))
+
+
+@seeded
+@given(
+    edges=st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=150),
+    shards=st.integers(1, 12),
+    options=st.fixed_dictionaries(
+        {
+            "method": st.sampled_from(["paper", "profile"]),
+            "runs": st.integers(1, 12),
+            "iterations": st.integers(1, 5),
+            "seed": st.integers(0, 2**63 - 1),
+        }
+    ),
+)
+def test_any_sharding_of_any_graph_gives_the_same_signature(edges, shards, options):
+    graph = rwt.load_graph(edges)
+    assert sharded(graph, WalkOptions(**options), shards) == rwt.signature(graph, **options)
+
+
+CASES = {
+    "more shards than nodes": (nx.path_graph(5), {"runs": 50}),
+    "a hub outweighs a shard": (nx.wheel_graph(9_000), {"runs": 2}),
+    "counters wrap": (nx.gnp_random_graph(700, 0.6, seed=0), {"runs": 3}),
+    "all die early": (nx.grid_2d_graph(150, 150), {"method": "paper"}),
+    "several blocks and runs": (nx.barabasi_albert_graph(6_001, 4, seed=0), {"runs": 5}),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_threads_and_shards_change_no_bit(case):
+    source, options = CASES[case]
+    graph, options = rwt.load_graph(source), options | {"iterations": 4}
+    alone = rwt.signature(graph, threads=1, **options)
+    for threads in (2, 3):
+        assert rwt.signature(graph, threads=threads, **options) == alone
+    for shards in (1, 2, 7, 64):
+        assert sharded(graph, WalkOptions(**options), shards) == alone
+
+
+def test_added_runs_continue_the_first_ones():
+    graph = nx.path_graph(8)
+    default = rwt.signature(graph)
+    assert default.runs > make_plan(rwt.load_graph(graph), WalkOptions()).runs
+    assert np.array_equal(default.rates, rwt.signature(graph, runs=default.runs).rates)
+
+
+def test_shards_hold_about_equal_numbers_of_edges():
+    graph = rwt.load_graph(nx.barabasi_albert_graph(5_000, 5, seed=0))
+    sizes = np.diff(graph.offsets[shard_bounds(graph, 7)])
+    assert len(sizes) == 7
+    assert np.ptp(sizes) <= 2 * graph.degrees.max()
+
+
+@seeded
+@given(size=st.integers(0, 3_000), density=st.floats(0, 1), seed=st.integers(0, 1_000))
+def test_counters_travel_in_the_smaller_form(size, density, seed):
+    random = np.random.default_rng(seed)
+    counts = random.integers(1, 256, size, np.uint8) * (random.random(size) < density**4)
+    packed = pack(counts)
+    assert len(packed) <= min(size, 2 * np.count_nonzero(counts) + size // 127)
+    assert np.array_equal(unpack(np.frombuffer(packed.tobytes(), np.uint8), size), counts)
+
+
+def read_only(values, dtype):
+    array = np.asarray(values, dtype)
+    array.setflags(write=False)
+    return array
+
+
+def test_edges_past_two_to_the_32_are_reached(tmp_path):
+    graph, far = rwt.load_graph(nx.karate_club_graph()), 2**32 + 5
+    sparse_file = np.memmap(tmp_path / "edges", np.int32, "w+", shape=far + len(graph.neighbours))
+    sparse_file[far:] = graph.neighbours
+    shifted = Shard(0, read_only(graph.offsets + far, np.int64), read_only(sparse_file, np.int32))
+    plan, bounds = make_plan(graph, WalkOptions(runs=5)), [0, graph.n_connected]
+    near = step_shard(plan, bounds, cut_shard(graph, *bounds), 0, [])
+    assert list(step_shard(plan, bounds, shifted, 0, []).messages) == list(near.messages)
+
+
+def test_tallies_past_two_to_the_32_are_exact():
+    hubs, degree = 9, 2**29 + 1
+    options = WalkOptions(method="paper", iterations=1)
+    sizes = {"n_nodes": hubs, "n_connected": hubs, "n_edges": 0}
+    plan = Plan(options=options, thresholds=(0.0,), runs=1, **sizes)
+    nodes = Nodes(
+        first=0,
+        offsets=read_only(np.arange(hubs + 1) * degree, np.int64),
+        neighbours=read_only([], np.int32),
+        states=np.zeros((1, 16), np.uint8),
+        inbox=np.zeros((1, 1, 1, 16), np.uint8),
+        carries=np.zeros(0, np.int64),
+    )
+    tally = np.zeros(tally_shape(plan), np.int64)
+    settle_only = describe_step(plan, 0)._replace(is_last=True)
+    step_nodes(nodes, 0, hubs, settle_only, new_outbox(nodes.inbox[0], plan), tally)
+    assert tally[0, 0, ALIVE] == hubs * degree > 2**32
+    assert tally[0, 0, SQUARES] == hubs * degree**2
+
+    found = signature_from_tallies(plan, np.array([4 * tally, 3 * tally]))
+    assert found.rates.tolist() == [[0.25]]
