@@ -1,3 +1,4 @@
+import io
 import logging
 import shutil
 import time
@@ -150,6 +151,19 @@ def test_collections_merge(tmp_path):
     for part in ("ab", "cd"):
         Collection.build({name: graphs[name] for name in part}, tmp_path / f"{part}.rwtc", **QUICK)
     assert Collection.build(tmp_path / "*.rwtc") == Collection.build(graphs, **QUICK)
+
+
+def test_a_merged_collection_still_knows_its_files(folder, path, tmp_path):
+    Collection.build(folder, path, **QUICK)
+    Collection.build(path, tmp_path / "merged.rwtc")
+    assert Collection.build(folder, tmp_path / "merged.rwtc").report == BuildReport(unchanged=6)
+
+
+def test_a_graph_from_stdin_never_replaces_the_one_before(path, monkeypatch):
+    for rows in (b"1,2\n", b"1,2\n2,3\n"):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(rows)))
+        library = Collection.build("-", path, **QUICK)
+    assert [signature.n_edges for signature in library.values()] == [1, 2]
 
 
 @pytest.mark.parametrize("name", ["library.rwtc", "library.db"])

@@ -1,11 +1,15 @@
 import csv
 import io
 import json
+import pickle
 
 import networkx as nx
 import pytest
+from sklearn.base import clone
 
 import rwt
+from rwt_producer.backend import ClusterBackend
+from tests.cluster.harness import Cluster
 from tests.collections.support import QUICK, families, run, small_graphs, write_graph
 
 ODD_NAMES = ["=1+1", 'a,"b"\nc', "[red]x\x1b[2J"]
@@ -110,3 +114,16 @@ def test_a_mistake_gets_one_sentence(saved, arguments, problem):
     done = run(*arguments, code=2, cwd=saved.parent)
     assert problem in done.stderr
     assert (len(done.stderr.splitlines()), done.stdout) == (1, "")
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_collection_and_features(folder, saved, tmp_path):
+    with Cluster(tmp_path, workers=1) as cluster:
+        path = tmp_path / "a.rwtc"
+        run("index", folder, "-o", path, "--method", "expected", "--redis", cluster.url)
+        transformer = clone(rwt.RWTTransformer(backend=ClusterBackend(cluster.url)))
+        rows = transformer.transform(folder)
+    assert isinstance(transformer.backend, ClusterBackend)
+    assert pickle.loads(pickle.dumps(transformer)).backend is None
+    assert rwt.Collection.load(path) == rwt.Collection.load(saved)
+    assert rows.tolist() == rwt.Collection.load(saved).features().tolist()

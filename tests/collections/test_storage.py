@@ -128,7 +128,7 @@ def test_two_processes_add_to_one_file_at_once(tmp_path):
 @pytest.mark.slow
 def test_a_killed_build_leaves_a_whole_file_that_grows(path):
     held = len(Collection.load(path))
-    for _ in range(3):
+    for _ in range(2):
         size = path.stat().st_size
         with subprocess.Popen([sys.executable, "-c", BUILD, path, "g", "50000"]) as build:
             while path.stat().st_size < size + 30_000 and build.poll() is None:

@@ -22,7 +22,10 @@ def test_a_grid_search_classifies_graphs_that_it_has_not_seen():
     graphs = families(each=9, nodes=80)
     unseen = {name: graphs.pop(name) for name in ("er8", "ba8", "ws8")}
     model = make_pipeline(rwt.RWTTransformer(), StandardScaler(), LogisticRegression())
-    grid = {"rwttransformer__iterations": np.array([3, 6]), "rwttransformer__counts": [True, False]}
+    grid = {
+        "rwttransformer__iterations": np.array([3, 6]),
+        "rwttransformer__counts": np.array([True, False]),
+    }
     search = GridSearchCV(model, grid, cv=2).fit(list(graphs.values()), [n[:2] for n in graphs])
     restored = pickle.loads(pickle.dumps(search))
     assert restored.predict(list(unseen.values())).tolist() == ["er", "ba", "ws"]

@@ -131,7 +131,7 @@ class Build:
 
     def _if_fresh(self, source: Source) -> tuple[Identity, Graph | Signature] | None:
         content = None
-        fingerprint = file_fingerprint(source.item, self.read_options)
+        fingerprint = source.fingerprint or file_fingerprint(source.item, self.read_options)
         if fingerprint is None:
             content = source.load(**self.read_options)
             fingerprint = content_fingerprint(content)

@@ -48,6 +48,7 @@ class Collection(Mapping[str, Signature]):
 
     def __init__(self, table: Table) -> None:
         self._table = table
+        table.rate_columns()  # now, so that the first search is as quick as the rest
         self.report = BuildReport()
         """What the last `build` or `add` did, and which graphs it had to leave out."""
 
@@ -110,6 +111,7 @@ class Collection(Mapping[str, Signature]):
         build = Build(self._table, sources, path, read, progress)
         self.report = build.report
         build.run(partial(choose_backend, backend, threads))
+        self._table.rate_columns()
 
     @classmethod
     def load(cls, path: StrPath) -> "Collection":
@@ -153,13 +155,12 @@ class Collection(Mapping[str, Signature]):
         if not isinstance(query, Signature):
             given = msgspec.structs.asdict(walk) | msgspec.structs.asdict(read)
             query = signature(query, threads=threads, backend=backend, progress=progress, **given)
-        found = scores.scores_against(query, self._table.rate_columns)
         matches = [
             Match(
                 name=self._table.identities[index].name,
                 **asdict(compare_signatures(query, self._table.signature(index), verdict)),
             )
-            for index in scores.lowest(found, top)
+            for index in scores.lowest_scoring(query, self._table.rate_columns(), top)
         ]
         return Matches(sorted(matches, key=lambda match: match.score))
 

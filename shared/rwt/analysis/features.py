@@ -12,9 +12,13 @@ _CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds"
 _COUNTS = "n_nodes", "n_edges"
 
 
+def _fields(counts: bool) -> tuple[str, ...]:
+    return _CURVES + _COUNTS if counts else _CURVES
+
+
 def feature_matrix(records: Records, counts: bool) -> NDArray[np.float64]:
     """A row a graph. It depends on that graph alone."""
-    parts = [records[field] for field in _CURVES + _COUNTS * counts]
+    parts = [records[field] for field in _fields(counts)]
     flat = [part.reshape(len(part), math.prod(part.shape[1:])) for part in parts]
     return np.hstack(flat, dtype=np.float64)
 
@@ -28,6 +32,6 @@ def feature_names(options: WalkOptions, counts: bool) -> list[str]:
     layout = record_type(options)
     return [
         "_".join([field, *(str(index + 1) for index in place)])
-        for field in _CURVES + _COUNTS * counts
+        for field in _fields(counts)
         for place in np.ndindex(layout[field].shape)
     ]

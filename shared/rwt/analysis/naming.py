@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from rwt.analysis.paths import is_local
+from rwt.analysis.paths import STDIN, as_text
 from rwt.analysis.records import Identity
 from rwt.analysis.sources import Source
 from rwt.errors import InputError
@@ -22,7 +22,7 @@ _DIGEST_BYTES = 16
 
 def file_fingerprint(item: Any, read_options: Mapping[str, Any]) -> bytes | None:
     """Of a plain file's bytes, which is much quicker than reading its graph; else None."""
-    if not isinstance(item, str | os.PathLike) or not is_local(os.fspath(item)):
+    if not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
     try:
         if not Path(item).is_file():
@@ -94,7 +94,7 @@ class Namer:
 def _longer_names(source: Source) -> Iterator[str]:
     """1.csv, then b/1.csv, then data/b/1.csv."""
     yield source.name
-    parts = os.fsencode(source.origin).decode(errors="backslashreplace").split("/")
+    parts = as_text(source.origin).split("/")
     for length in range(source.name.count("/") + 2, len(parts) + 1):
         yield "/".join(parts[-length:])
     yield from (f"{source.name} ({copy})" for copy in count(2))

@@ -10,14 +10,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.scores import blocks, canberra_points, on_threads, require_memory
+from rwt.analysis.scores import TINY, blocks, canberra_points, on_threads, require_memory
 from rwt.jit import inlined, kernel
 from rwt.options import Method
 from rwt.signatures import Curves
 
 Points = NDArray[np.float64]
 Indices = NDArray[np.int64]
-_TINY = 1e-300  # makes 0 / 0 come out as 0
 _QUERIES_A_TASK = 512
 
 
@@ -61,7 +60,7 @@ def _tree_order(points: Points, width: int) -> Indices:
 
 @inlined
 def _term(a: float, b: float) -> float:
-    return abs(a - b) / (a + b + _TINY)
+    return abs(a - b) / (a + b + TINY)
 
 
 @inlined

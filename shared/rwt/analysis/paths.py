@@ -13,6 +13,7 @@ from rwt.analysis.storage import SUFFIX
 from rwt.errors import InputError
 from rwt.files import StrPath
 
+STDIN = "-"
 # What lies beside graphs in a folder, and is no graph. A file named outright is always read.
 _CLUTTER = re.compile(
     "|".join(
@@ -45,9 +46,9 @@ def natural_order(text: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def is_local(path: str) -> bool:
-    """Whether it is neither stdin nor a URI."""
-    return path != "-" and "://" not in path
+def as_text(name: str) -> str:
+    """Bytes of a file name that aren't UTF-8 are spelled out, so that it can be stored."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list[NamedPath]:
@@ -58,7 +59,7 @@ def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list
     found: list[tuple[str, InputError | None]] = []
     roots = set()
     for typed in map(os.fsdecode, given):
-        if not is_local(typed):
+        if _is_no_path(typed):
             found.append((typed, None))
             continue
         for path in _matches(os.path.expanduser(typed)):  # noqa: PTH111 - Path's may raise
@@ -73,14 +74,17 @@ def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list
     return [NamedPath(_name(path, common), path, problem) for path, problem in found]
 
 
+def _is_no_path(text: str) -> bool:
+    return text == STDIN or "://" in text  # a cluster's workers read URIs
+
+
 def _belongs_to(path: str, collection: Path) -> bool:
     database = path.removesuffix("-journal")
     return database.endswith(collection.name) and Path(database).resolve() == collection.resolve()
 
 
 def _name(path: str, common: str) -> str:
-    name = Path(os.path.relpath(path, common)).as_posix() if is_local(path) else path
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return as_text(path if _is_no_path(path) else Path(os.path.relpath(path, common)).as_posix())
 
 
 def _matches(pattern: str) -> list[str]:

@@ -70,14 +70,13 @@ class Table:
         """Graphs x curves x iterations."""
         return self.records["rates"]
 
-    @property
     def rate_columns(self) -> Curves:
-        """The same, laid out so that NumPy's inner loops run over the graphs: twice as quick."""
+        """Curves x iterations x graphs, for searches. It is made once, and kept."""
         if self._columns is None:
-            columns = np.empty(self.rates.shape, order="F")
-            for start in range(0, len(columns), _CACHED_RECORDS):
+            columns = np.empty((*self.rates.shape[1:], len(self.rates)))
+            for start in range(0, len(self.rates), _CACHED_RECORDS):
                 rows = slice(start, start + _CACHED_RECORDS)
-                columns[rows] = self.rates[rows]
+                columns[..., rows] = self.rates[rows].transpose(1, 2, 0)
             self._columns = columns
         return self._columns
 

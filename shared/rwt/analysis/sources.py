@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import rwt
-from rwt.analysis.paths import NamedPath, is_local, named_paths
+from rwt.analysis.paths import STDIN, NamedPath, as_text, named_paths
 from rwt.analysis.storage import is_collection_file, read_collection
 from rwt.api import stored_or_source
 from rwt.errors import InputError
@@ -26,9 +27,11 @@ class Source(NamedTuple):
     item: Any
     """A signature, what `load_graph` takes, or the error that kept it from being listed."""
     origin: str = ""
-    """The full path or URI, with the member's name if the file holds many graphs."""
+    """The full path, with the member's name if the file holds many graphs."""
     numbered: bool = False
     """It came with no name, and so is called by its position."""
+    fingerprint: bytes | None = None
+    """If it comes from a collection, what that knew of its content."""
 
     def load(self, **read_options: Any) -> Graph | Signature:
         """Read it, or raise `InputError`."""
@@ -65,7 +68,7 @@ class Sources(Iterator[Source]):
             graphs = [graphs]
         if isinstance(graphs, Mapping):
             self.total = len(graphs)
-            return (Source(str(name), item) for name, item in graphs.items())
+            return (Source(as_text(str(name)), item) for name, item in graphs.items())
         if not isinstance(graphs, Iterable):
             raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
         self.total = len(graphs) if isinstance(graphs, Sized) else None
@@ -86,7 +89,7 @@ class Sources(Iterator[Source]):
             if isinstance(item, _PATH):
                 yield from self._from_paths([item])
             elif isinstance(item, tuple) and len(item) == 2 and _is_name(item[0], item[1]):
-                yield Source(*item)
+                yield Source(as_text(item[0]), item[1])
             else:
                 yield Source(str(position), item, "", True)
 
@@ -126,8 +129,8 @@ def _is_name(first: Any, second: Any) -> bool:
 
 
 def _in_file(file: NamedPath) -> list[Source]:
-    if not is_local(file.path):
-        return [Source(file.name, file.path, file.path)]
+    if file.path == STDIN or (not file.problem and _is_stream(file.path)):
+        return [Source(file.name, file.path, numbered=True)]  # next time it holds another graph
     folder, last = os.path.split(os.path.abspath(file.path))  # noqa: PTH100 - keeps a link's name
     origin = f"{os.path.realpath(folder)}/{last}"
     if file.problem:
@@ -137,17 +140,26 @@ def _in_file(file: NamedPath) -> list[Source]:
         members = _members(file.path)
         if members is None:
             return [Source(file.name, file.path, origin)]
-        for name, member in members:
-            sources.append(Source(prefix + name, member, f"{origin}/{name}"))
+        for name, item, fingerprint in members:
+            whole_name = prefix + as_text(name)
+            sources.append(Source(whole_name, item, f"{origin}/{name}", False, fingerprint))
     except InputError as error:
         sources.append(Source(file.name, error, origin))
     return sources
 
 
-def _members(path: str) -> Iterable[tuple[str, Graph | Signature]] | None:
+def _is_stream(path: str) -> bool:
+    return os.path.exists(path) and not (Path(path).is_file() or Path(path).is_dir())  # noqa: PTH110
+
+
+def _members(path: str) -> Iterable[tuple[str, Graph | Signature, bytes | None]] | None:
     if is_collection_file(path):
         table = read_collection(path)
-        return [(name, table.signature(place)) for name, place in table.positions.items()]
+        return (
+            (identity.name, table.signature(place), identity.fingerprint)
+            for place, identity in enumerate(table.identities)
+        )
     from rwt.readers import collection_members
 
-    return collection_members(path)
+    members = collection_members(path)
+    return None if members is None else ((name, graph, None) for name, graph in members)

@@ -1,5 +1,6 @@
 """Graphs to features, as a step of a scikit-learn pipeline. It needs the `sklearn` extra."""
 
+import copy
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -82,6 +83,15 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _options(self) -> WalkOptions:
         fields = WalkOptions.__struct_fields__
         return parse(WalkOptions, {name: getattr(self, name) for name in fields})
+
+    def __sklearn_clone__(self) -> "RWTTransformer":
+        twin = copy.deepcopy(self)
+        twin.backend = self.backend
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A connection can't be copied, and its password doesn't belong in a saved model."""
+        return dict(super().__getstate__()) | {"backend": None}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
