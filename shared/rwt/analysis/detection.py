@@ -29,7 +29,7 @@ from rwt.options import VerdictOptions
 MIN_SNAPSHOTS = 4
 _NEIGHBOURS = 7  # to each side, in a baseline
 _OVER_NOISE = 3.0
-_MAX_DETOUR = 1.3
+_MAX_DETOUR = 1.3  # over the direct gap, for a snapshot that counts as on the way
 
 
 class Drift(NamedTuple):

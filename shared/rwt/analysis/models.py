@@ -34,7 +34,9 @@ def generate(model: Model, nodes: int, chance: random.Random) -> nx.Graph:
     if model == "ER":
         return nx.gnm_random_graph(nodes, edge_count(model, nodes), seed=chance)
     if model == "WS":
-        return nx.watts_strogatz_graph(nodes, _WS_DEGREE, _WS_REWIRING, seed=chance)
+        ring = nx.watts_strogatz_graph(nodes, _WS_DEGREE, _WS_REWIRING, seed=chance)
+        # Draws go by node number, so rings numbered alike would have much the same luck.
+        return nx.relabel_nodes(ring, dict(enumerate(chance.sample(range(nodes), nodes))))
     return nx.barabasi_albert_graph(nodes, _attachments(nodes), seed=chance)
 
 

@@ -18,6 +18,7 @@ from rwt.analysis.variation import (
 )
 
 _WIDENINGS = 1, 2, 4, 8  # of the shortest window, to find ever fainter or slower shifts
+_WINDOWS_AROUND = 12  # to each side, from which the usual gap across a cut is learnt
 _MEDIAN_VARIANCE = math.pi / 2  # a median's over a mean's
 
 
@@ -82,7 +83,8 @@ class ShiftSearch:
 
     def _faint(self, start: int, cut: int, stop: int, across: Floats, width: int) -> Floats:
         """The limit for a gap that only shows between medians. It needs other cuts to judge by."""
-        others = np.arange(max(cut - 12 * width, 1), min(cut + 12 * width, len(self.series)))
+        reach = _WINDOWS_AROUND * width
+        others = np.arange(max(cut - reach, 1), min(cut + reach, len(self.series)))
         place = np.searchsorted(self.cuts, others)
         room = np.minimum(
             np.take(self.cuts, place) - others, others - np.take(self.cuts, place - 1)

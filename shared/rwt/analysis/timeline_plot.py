@@ -74,10 +74,10 @@ def _draw_scores(axes: Axes, changes: Changes, line: dict[str, Any]) -> None:
 
 
 def _draw_events(scores: Axes, sizes: Axes, changes: Changes) -> None:
-    """Each on the panel of what changed. One of size alone is hollow among the scores."""
+    """Each on the panel where it stood out. One found by size is hollow among the scores."""
     for events, marker, colour in ((changes.spikes, "^", RED), (changes.shifts, "D", GREEN)):
         style: dict[str, Any] = {"marker": marker, "edgecolor": colour, "zorder": 3}
-        for alone, face, suffix in ((False, colour, ""), (True, "white", " in size alone")):
+        for alone, face, suffix in ((False, colour, ""), (True, "white", ", found by size")):
             if some := [event for event in events if (event.changed == "size") == alone]:
                 places = _column(some, "index"), _column(some, "score")
                 scores.scatter(*places, facecolor=face, label=some[0].kind + suffix, **style)
