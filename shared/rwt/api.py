@@ -54,6 +54,20 @@ def compare(
     False
     """
     verdict = take(VerdictOptions, options)
+    pair = signature_pair(a, b, threads=threads, backend=backend, progress=progress, **options)
+    return compare_signatures(*pair, verdict)
+
+
+def signature_pair(
+    a: Any,
+    b: Any,
+    *,
+    threads: int | None = None,
+    backend: Backend | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> tuple[Signature, Signature]:
+    """The two signatures that `compare` scores."""
     read = take(ReadOptions, options)
     sides = [stored_or_source(side) for side in (a, b)]
     walk = options_to_meet([side for side in sides if isinstance(side, Signature)], options)
@@ -63,7 +77,7 @@ def compare(
         else _walk(side, read, walk, choose_backend(backend, threads), progress)
         for side in sides
     )
-    return compare_signatures(first, second, verdict)
+    return first, second
 
 
 def stored_or_source(source: Any) -> Any:
@@ -80,7 +94,7 @@ def options_to_meet(stored: list[Signature], given: dict[str, Any]) -> WalkOptio
         inherited = {}
     walk = parse(WalkOptions, inherited | given)
     for other in stored:
-        require_comparable(other.options, walk)
+        require_comparable(walk, other.options)
     return walk
 
 

@@ -27,7 +27,9 @@ def sharded(graph, options, shards):
     inboxes, tallies, random = [[] for _ in stored], [], np.random.default_rng(0)
     for step in range(plan.steps):
         results = [
-            step_shard(plan, bounds, shard, step, [inbox[i] for i in random.permutation(len(inbox))])
+            step_shard(
+                plan, bounds, shard, step, [inbox[i] for i in random.permutation(len(inbox))]
+            )
             for shard, inbox in zip(stored, inboxes, strict=True)
         ]
         tallies.append(sum(result.tally for result in results))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import rwt
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
 from rwt_producer.cli.output import ExitCode, print_fields, print_json, print_table, progress_bar
-from rwt_producer.cli.parameters import AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, Plot, backend_for
 
 if TYPE_CHECKING:
     from rwt.comparison import Comparison
@@ -19,19 +19,25 @@ Side = Annotated[str, typer.Argument(help="A graph file or a saved signature.")]
 
 def signature(
     *,
-    file: Annotated[str, typer.Argument(help="A graph file, or - for stdin.")],
+    file: GraphFile,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save it here.")] = None,
+    plot: Plot = None,
     as_json: AsJson = False,
     walk: Annotated[Given, WalkOptions],
     read: Annotated[Given, ReadOptions],
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Compute a graph's signature."""
+    if output and output.exists() and Path(file).exists() and output.samefile(file):
+        raise rwt.OptionError(f"--output would overwrite the graph {file}.")
     with progress_bar("Walking") as progress:
         result = rwt.signature(file, backend=backend_for(place), progress=progress, **walk, **read)
-    if output:
-        result.save(output)
-    print_signature(result, as_json)
+    try:
+        if output:
+            result.save(output)
+    finally:  # a file that can't be written doesn't cost the result
+        print_signature(result, as_json)
+    _draw({file: result}, plot)
 
 
 def compare(
@@ -39,6 +45,7 @@ def compare(
     a: Side,
     b: Side,
     check: Annotated[bool, typer.Option("--check", help="Exit with 1 unless similar.")] = False,
+    plot: Plot = None,
     as_json: AsJson = False,
     verdict: Annotated[Given, VerdictOptions],
     walk: Annotated[Given, WalkOptions],
@@ -46,13 +53,23 @@ def compare(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Tell how alike two graphs are."""
+    from rwt.api import signature_pair
+
+    parse(VerdictOptions, verdict)  # before the work
     with progress_bar("Walking") as progress:
-        result = rwt.compare(
-            a, b, backend=backend_for(place), progress=progress, **verdict, **walk, **read
-        )
+        pair = signature_pair(a, b, backend=backend_for(place), progress=progress, **walk, **read)
+    result = rwt.compare(*pair, **verdict)
     print_comparison(result, as_json)
+    _draw(dict(zip((a, b), pair, strict=True)), plot)
     if check and not result.similar:
         raise typer.Exit(ExitCode.NOT_SIMILAR)
+
+
+def _draw(signatures: dict[str, "Signature"], path: Path | None) -> None:
+    if path:
+        from rwt.analysis.plots import cooling_curves, save_figure
+
+        save_figure(cooling_curves(signatures), path)
 
 
 def print_signature(result: "Signature", as_json: bool) -> None:

@@ -4,6 +4,7 @@ import csv
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import msgspec
@@ -18,7 +19,23 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+GraphFile = Annotated[str, typer.Argument(help="A graph file, or - for stdin.")]
 REDIS_VARIABLE = "RWT_REDIS_URL"
+
+
+def check_picture(path: Path | None) -> Path | None:
+    """Refuses a bad suffix or a missing extra before the work."""
+    if path:
+        from rwt.analysis.plots import picture_format
+
+        picture_format(path)
+    return path
+
+
+Plot = Annotated[
+    Path | None,
+    typer.Option(help="Also draw the result: PNG, SVG or PDF.", callback=check_picture),
+]
 
 Given = dict[str, Any]
 """The options of a group that the user typed; declare one as `Annotated[Given, WalkOptions]`."""

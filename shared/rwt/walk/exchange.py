@@ -13,7 +13,7 @@ import numpy as np
 from rwt.walk.buffers import carries_of, describe_step, new_outbox, padded
 from rwt.walk.kernel import Nodes, step_nodes
 from rwt.walk.packing import Bytes, pack, unpack
-from rwt.walk.plan import Plan, Tally, max_message_bytes, tally_shape
+from rwt.walk.plan import Plan, Tally, tally_shape
 from rwt.walk.scatter import Outbox
 from rwt.walk.shards import Shard
 

@@ -1,0 +1,19 @@
+"""All speed benchmarks that need no data, one after another: `make bench [ARGS=--large]`."""
+
+import argparse
+import subprocess
+import sys
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--large", action="store_true", help="add the largest sizes")
+large = ["--large"] * parser.parse_args().large
+
+for name, flags in {
+    "walk": large,
+    "peers": large,
+    "reading": [],
+    "commands": [],
+    "cluster": large,
+}.items():
+    print(f"\n## python -m benchmarks.{name}", *flags, flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *flags], check=True)

@@ -1,0 +1,59 @@
+"""The manual's `python` and `sh` blocks run as they stand, each page's in order."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.cluster.harness import Cluster
+from tests.commands import RWT, plain_environment
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", re.S | re.M)
+
+
+def as_script(page):
+    """One Python program, so that a block may use the names and files of those before it."""
+    lines = ["import subprocess as _subprocess"]
+    for language, code, shown in BLOCK.findall(page.read_text()):
+        if language == "python":
+            lines.append(code)
+            continue
+        command = ["bash", "-euo", "pipefail", "-c", code]
+        lines.append(f"_printed = _subprocess.check_output({command!r}, text=True)")
+        if shown:
+            lines.append(f"assert _printed == {shown!r}, _printed")
+    return "\n".join(lines)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_a_pages_code_runs_and_prints_what_the_page_shows(page, tmp_path, request):
+    environment = plain_environment()
+    if any(
+        re.search(r"Client\(|RWT_REDIS_URL|rwt submit", b[1])
+        for b in BLOCK.findall(page.read_text())
+    ):
+        cluster = Cluster(tmp_path / "cluster")
+        request.addfinalizer(cluster.close)
+        environment = cluster.environment()
+    environment["PATH"] = f"{RWT.parent}{os.pathsep}{environment['PATH']}"
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "page.py").write_text(as_script(page))
+    for script in ("examples/make_graphs.py", "page.py"):
+        done = subprocess.run(
+            [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
