@@ -128,7 +128,7 @@ def _split_pair(text: str | None) -> list[str | int] | None:
     return [int(part) if part.isdecimal() else part for part in parts]
 
 
-_SCALARS = {
+_SCALARS: dict[type, type] = {
     msgspec.inspect.BoolType: bool,
     msgspec.inspect.IntType: int,
     msgspec.inspect.FloatType: float,

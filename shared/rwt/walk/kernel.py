@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import kernel, inlined
+from rwt.jit import inlined, kernel
 from rwt.walk.draws import node_words, pick_neighbours, subkey, u64
 from rwt.walk.lanes import (
     LANES,
@@ -200,11 +200,10 @@ def _move(
     for group in range(u64((size + 63) >> 6)):
         occupied = block.occupied[group]
         while occupied:
-            i = group * u64(64) + lowest_bit(occupied)
+            at = group * u64(64) + lowest_bit(occupied)
             occupied &= occupied - u64(1)
-            first_edge = nodes.offsets[u64(low) + i]
-            degree = nodes.offsets[u64(low) + i + u64(1)] - first_edge
-            word, salt, walkers = block.words[i], block.salts[i], np.int64(block.movers[i])
+            first_edge, degree = nodes.offsets[u64(low) + at], block.degrees[at]
+            word, salt, walkers = block.words[at], block.salts[at], np.int64(block.movers[at])
             walker = 0
             while walker < walkers:
                 if rarely(filled + walker >= BATCH_WALKERS):

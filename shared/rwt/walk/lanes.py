@@ -85,7 +85,7 @@ def counting(_: Any) -> Any:
 @intrinsic
 def widen(_: Any, value: Any) -> Any:
     """As 64-bit lanes."""
-    return Lanes(64)(value), lambda _, builder, __, arguments: _as_lanes(builder, *arguments, 64)
+    return Lanes(64)(value), lambda _, builder, __, values: _as_lanes(builder, values[0], 64)
 
 
 @intrinsic
