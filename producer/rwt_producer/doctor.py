@@ -40,14 +40,15 @@ def examine(settings: Settings, local: bool = False) -> list[Check]:
             for server, url in zip(store.servers, urls, strict=True):
                 checks += server_checks(server, url)
         try:
-            workers = store.workers()
+            workers, jobs = store.workers(), len(store.open_jobs())
         except ServiceError as error:
             explained_already = checks and checks[0].state == "problem"
             return checks if explained_already else [*checks, _unreachable(error)]
     if local:
         here = f"@{socket.gethostname()}"
         return [_presence([worker for worker in workers if worker.name.endswith(here)])]
-    return [*checks, _presence(workers), *_agreement(workers, len(settings.data_urls))]
+    checks += [_presence(workers), *_agreement(workers, len(settings.data_urls))]
+    return [*checks, Check("jobs", "ok", f"{jobs:,} queued or running.")]
 
 
 def server_checks(server: BlobServer, url: str) -> list[Check]:

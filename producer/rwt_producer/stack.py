@@ -1,26 +1,33 @@
 """A whole cluster on this machine's loopback: Redis, workers and Flower."""
 
+import json
 import logging
+import math
 import os
 import secrets
 import signal
 import socket
-import subprocess
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http import HTTPStatus
+from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 import msgspec
 import psutil
 
 from rwt.errors import OptionError, ServiceError
 from rwt.options import thread_count
+from rwt.service.connection import UnreachableError
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt_producer import programs
 from rwt_producer.doctor import server_checks
+from rwt_producer.programs import Program
 
 logger = logging.getLogger("rwt")
 
@@ -28,6 +35,7 @@ LOOPBACK = "127.0.0.1"
 FLOWER_USER = "rwt"
 START_SECONDS = 600  # the first start compiles the kernels
 POLL_SECONDS = 0.1
+RESTART_SECONDS = 1
 
 
 class Access(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,52 +46,6 @@ class Access(msgspec.Struct, frozen=True, kw_only=True):
     flower_user: str
     flower_password: str
     logs: str
-
-
-class Program:
-    """A process and its children, in a session of their own, where Ctrl-C doesn't reach."""
-
-    def __init__(
-        self,
-        name: str,
-        command: Sequence[str],
-        folder: Path,
-        variables: dict[str, str] | None = None,
-        cwd: Path | None = None,
-    ) -> None:
-        self.name, self._log = name, folder / f"{name}.log"
-        self._command, self._variables, self._cwd = command, variables, cwd
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def start(self) -> None:
-        with self._log.open("ab") as log:
-            self._process = subprocess.Popen(
-                self._command,
-                env=self._variables,
-                cwd=self._cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-
-    def kill(self) -> None:
-        if self._process:
-            # macOS says "not permitted" of a group that has only dead members.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-            self._process = None
-
-    @property
-    def pid(self) -> int | None:
-        """None unless it is running."""
-        return self._process.pid if self._process and self._process.poll() is None else None
-
-    def require_running(self) -> None:
-        if not self.pid:
-            lines = self._log.read_text(errors="replace").strip().splitlines() or [""]
-            raise ServiceError(f"{self.name} stopped, and its log ends: {lines[-1]}")
 
 
 class Stack:
@@ -106,10 +68,12 @@ class Stack:
             redis_url=url,
             data_urls="",
             cache_dir=folder,
-            concurrency=settings.concurrency or -(-thread_count(None) // workers),
+            concurrency=settings.concurrency or math.ceil(thread_count(None) / workers),
         )
+        variables["TMPDIR"] = str(folder)  # a killed pool leaves its temporary files
+        self._interrupted = False
         self._store = Store(settings, retries=0)
-        self._redis_port, self._flower_port = redis_port, flower_port
+        self._flower_port = flower_port
         self._redis = _redis(folder, redis_port, redis_password)
         self._flower = _flower(folder, flower_port, flower_password, variables)
         self._workers = [
@@ -120,59 +84,83 @@ class Stack:
     def start(self) -> None:
         """Return once every program serves."""
         self._redis.start()
-        self._wait(self._redis, lambda: _listens(self._redis_port))
+        self._wait("Redis", self._redis_answers)
         for check in server_checks(self._store.main, self.access.redis_url):
             if check.state == "problem":
                 raise ServiceError(f"{check.found} {check.advice}".strip())
         logger.info("Starting workers and Flower. The first time on a machine, they compile.")
         for program in (self._flower, *self._workers):
             program.start()
-        for program in (self._flower, *self._workers):
-            self._wait_until_it_serves(program)
+        self._wait("the workers", lambda: len(self._store.workers()) == len(self._workers))
+        self._wait("Flower", self._flower_sees_a_worker)
 
-    def supervise(self) -> None:
-        """Replace a worker or Flower that ends. Raises if Redis ends, or a replacement fails."""
-        while True:
-            self._redis.require_running()
+    def supervise(self) -> NoReturn:
+        """Replace a worker or Flower that ends, for as long as Redis runs."""
+        while not (cause := self._redis.ending()):
             for program in (self._flower, *self._workers):
-                if not program.pid:
-                    logger.warning("%s stopped; starting another.", program.name)
-                    program.kill()
+                if ending := program.ending():
+                    logger.warning("%s Starting another.", ending)
+                    program.kill()  # its pool may have outlived it
+                    self._pause(RESTART_SECONDS)
                     program.start()
-                    self._wait_until_it_serves(program)
-            time.sleep(POLL_SECONDS)
+            self._pause(POLL_SECONDS)
+        raise ServiceError(cause)
+
+    def interrupt(self, *_: object) -> None:
+        """A signal handler. Raising at once could lose a process that is just being started."""
+        self._interrupted = True
 
     def stop(self) -> None:
-        """Nothing outlives this Redis, so no task is worth waiting for."""
+        """No job outlives this Redis, so no task is worth waiting for."""
         for program in (self._flower, *self._workers, self._redis):
             program.kill()
         self._store.close()
 
-    def _wait_until_it_serves(self, program: Program) -> None:
-        if program is self._flower:
-            self._wait(program, lambda: _listens(self._flower_port))
-        else:
-            prefix = f"rwt-{program.pid}@"
-            self._wait(
-                program, lambda: any(w.name.startswith(prefix) for w in self._store.workers())
-            )
-
-    def _wait(self, program: Program, ready: Callable[[], bool]) -> None:
+    def _wait(self, what: str, ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not ready():
-            program.require_running()
+            for program in (self._redis, *self._workers, self._flower):
+                if ending := program.ending():
+                    raise ServiceError(ending)
             if time.monotonic() > deadline:
-                raise ServiceError(f"{program.name} wasn't ready after {START_SECONDS} s.")
-            time.sleep(POLL_SECONDS)
+                raise ServiceError(f"Gave up waiting for {what} after {START_SECONDS} s.")
+            self._pause(POLL_SECONDS)
+
+    def _pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+    def _redis_answers(self) -> bool:
+        with suppress(UnreachableError):
+            self._store.workers()
+            return True
+        return False
+
+    def _flower_sees_a_worker(self) -> bool:
+        """Its port opens before it listens for events, and it never learns of a job it missed."""
+        login = b64encode(f"{FLOWER_USER}:{self.access.flower_password}".encode()).decode()
+        with suppress(OSError), closing(HTTPConnection(LOOPBACK, self._flower_port, 10)) as page:
+            page.request("GET", "/workers?json=1", headers={"Authorization": f"Basic {login}"})
+            answer = page.getresponse()
+            return answer.status == HTTPStatus.OK and bool(json.load(answer)["data"])
+        return False
 
 
 @contextmanager
 def running_stack(
     workers: int, concurrency: int | None, redis_port: int | None, flower_port: int | None
 ) -> Iterator[Stack]:
-    """A stack that serves. However the block ends, no process or file of it is left."""
+    """A stack that serves. However the block ends, no process or file of it is left.
+
+    It takes over this process's stop signals, and each comes out as a `KeyboardInterrupt`.
+    """
     with TemporaryDirectory(prefix="rwt-up-") as folder:
         stack = Stack(Path(folder), workers, concurrency, *_free_ports(redis_port, flower_port))
+        signal.signal(signal.SIGINT, stack.interrupt)
+        signal.signal(signal.SIGTERM, stack.interrupt)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            signal.signal(signal.SIGHUP, stack.interrupt)
         try:
             stack.start()
             yield stack
@@ -213,8 +201,3 @@ def _free_ports(*wanted: int | None) -> list[int]:
                 raise OptionError(f"Can't listen on port {port}: {cause}.") from None
             ports.append(probe.getsockname()[1])
     return ports
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0

@@ -1,10 +1,8 @@
 """`rwt up`, `worker` and `doctor`."""
 
 import os
-import signal
 import sys
 from contextlib import suppress
-from types import FrameType
 from typing import Annotated
 
 import msgspec
@@ -19,7 +17,6 @@ from rwt_producer.programs import WORKER, environment
 Concurrency = Annotated[
     int | None, typer.Option(min=1, help="A worker's processes (together, one for each core).")
 ]
-_STOP_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP"
 
 
 def up(
@@ -37,9 +34,6 @@ def up(
     """Run a private Redis, workers and Flower on this machine, until Ctrl-C."""
     from rwt_producer.stack import running_stack
 
-    for name in _STOP_SIGNALS:
-        if name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup
-            signal.signal(signal.Signals[name], _interrupt_once)
     with (
         suppress(KeyboardInterrupt),
         running_stack(workers, concurrency, redis_port, flower_port) as stack,
@@ -86,10 +80,3 @@ def doctor(
         print_table(None, rows)
     if not healthy:
         raise typer.Exit(ExitCode.SERVICE)
-
-
-def _interrupt_once(number: int, frame: FrameType | None) -> None:
-    """A second Ctrl-C must not cut the tidying short."""
-    for name in _STOP_SIGNALS:
-        signal.signal(signal.Signals[name], signal.SIG_IGN)
-    raise KeyboardInterrupt
