@@ -107,6 +107,7 @@ REFUSALS = {
     "(1, 2)\n(2, 3)\n": "lacks an endpoint",
     "Title\nwer,wen\nann,bo\n": "begin a title with #",
     "0,1,0,0,1,x y\n" * 6: "'x y' is not a number",
+    "year,exporter,importer\n1990,a,b\n": "--columns",
     "target,weight\na,1\nb,2\n": "--columns",
     "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "choose with --columns",
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",

@@ -16,6 +16,10 @@ DAYS = ["2024-01-02 10:00:00", "2024-01-03 11:00:00"]
         ("source,target,met\na,b,{}\nsource,target,met\nb,c,{}\n", None, DAYS, "met"),
         ("time from to\n{} a b\n{} b c\n", None, DAYS, "time"),
         ("from,to,sent,read\na,b,1,{}\nb,c,2,{}\n", "read", DAYS, "read"),
+        ("when,p,q\n{},a,b\n{},b,c\n", None, DAYS, "when"),
+        ("year,exporter,importer\n1990,a,b\n1991,b,c\n", None, ["1990", "1991"], "year"),
+        ("100 5 70\n200 70 900\n", 0, ["100", "200"], "column 0"),
+        ("{} a b\n{} b c\n", 0, DAYS, "column 0"),
         ("5 70 {}\n70 900 {}\n", None, DAYS, "column 2"),
         ("5 70 100\n70 900 200\n", None, ["100", "200"], "column 2"),
         ("% sym positive\n5 70 1 100\n70 900 1 200\n", None, ["100", "200"], "column 3"),
@@ -35,7 +39,7 @@ def test_times_stay_with_their_rows_across_blocks(write, small_blocks):
 
 
 def test_frames_and_parquet_keep_the_type_of_their_times(tmp_path):
-    frame = pd.DataFrame({"when": pd.to_datetime(DAYS), "src": ["a", "b"], "dst": ["b", "c"]})
+    frame = pd.DataFrame({"when": pd.to_datetime(DAYS), "p": ["a", "b"], "q": ["b", "c"]})
     frame.to_parquet(tmp_path / "graph.parquet")
     for table in (frame, tmp_path / "graph.parquet"):
         ends, times, name = read_timed_edges(table, None)

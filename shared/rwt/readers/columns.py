@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from rwt.readers.problems import Unreadable, listed, quoted
 
@@ -37,6 +38,7 @@ _END_WORD = re.compile("|".join(_FIRST) + r"|[^\x00-\x7f]")
 _RUN_TOGETHER = re.compile(r"^(from|to|source|target|src|dst)(?=node|id$)|node(?=id$|[ab]$)")
 
 
+@lru_cache(maxsize=1024)
 def words(name: str) -> tuple[str, ...]:
     """A name in any case and spacing.
 
@@ -132,25 +134,29 @@ def endpoint_columns(
     width: int,
     given: tuple[str | int, str | int] | None,
     notes: list[str],
+    spare: Collection[int] = (),
 ) -> tuple[int, int]:
-    """As given, or as the header names them, or else the first two."""
+    """As given, or as the header names them, or else the first two that are not `spare`."""
     if given:
         first, second = (require_column(wanted, names, width, "--columns") for wanted in given)
         if first == second:
             raise Unreadable("--columns names the same column twice")
         return first, second
-    if not names or len(names) < 2:
-        return 0, 1
+    free = [column for column in range(len(spare) + 2) if column not in spare]
+    if not names or len(names) <= free[1]:
+        return free[0], free[1]
     pairs = named_pairs(names)
     if pairs:
         if len(pairs) > 1 and set(pairs[0]) != {0, 1}:
             choices = listed((f"{names[a]},{names[b]}" for a, b in pairs), 4)
             raise Unreadable(f"the endpoints could be {choices}; choose with --columns")
         return pairs[0]
-    rest = [column for column, name in enumerate(names) if words(name) not in _ROW_NUMBERS]
-    first, second = rest[:2] if len(rest) >= 2 else (0, 1)
+    rest = [
+        at for at, name in enumerate(names) if words(name) not in _ROW_NUMBERS and at not in spare
+    ]
+    first, second = rest[:2] if len(rest) >= 2 else free[:2]
     taken = [words(name) for name in (names[first], names[second])]
-    if MEASURE_NAMES.intersection(taken):
+    if MEASURE_NAMES.union((word,) for word in _TIMES if word != "t").intersection(taken):
         raise Unreadable(f"its columns are {listed(names)}; name the two endpoints with --columns")
     if len(rest) > 2 and taken[0][-1] in ("id", "index") and taken[1][-1] != taken[0][-1]:
         chosen = listed([names[first], names[second]])
@@ -164,6 +170,14 @@ def time_column(names: Sequence[str]) -> int | None:
     alone = (split.index((word,)) for word in _TIMES if (word,) in split)
     among = (column for column, parts in enumerate(split) if set(parts) & set(_CLEAR_TIMES))
     return next(alone, next(among, None))
+
+
+def known_time_column(wanted: str | int | None, names: Sequence[str] | None) -> int | None:
+    """As given or as named, before the endpoints are chosen among the other columns."""
+    if wanted is not None:
+        return find_column(wanted, names)
+    ends = {column for pair in named_pairs(names or ()) for column in pair}
+    return time_column(["" if at in ends else name for at, name in enumerate(names or ())])
 
 
 def has_weights(names: Sequence[str]) -> bool:

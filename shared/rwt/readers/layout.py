@@ -1,6 +1,7 @@
 """Where an edge table's rows begin, and which of their fields are the endpoints."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from rwt.readers import columns
@@ -13,6 +14,10 @@ from rwt.readers.spelling import MISSING
 CLOCK = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT|Z")
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "\N{RIGHTWARDS ARROW}")
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+)?")
+
+
+SpareColumns = Callable[[list[str] | None, list[str]], range]
+"""Given the header and the first row, the columns that have another use than as endpoints."""
 
 
 @dataclass
@@ -40,7 +45,9 @@ def is_numeric(cell: str) -> bool:
     return bool(_NUMERIC.fullmatch(cell))
 
 
-def find_layout(source: Source, sample: Sample) -> Layout:
+def find_layout(
+    source: Source, sample: Sample, spare_columns: SpareColumns | None = None
+) -> Layout:
     rows, options = sample.rows, source.options
     at = None if options.header is False else _header_row(source, sample)
     titles = _titles_without_header(sample) if at is None else at
@@ -61,11 +68,11 @@ def find_layout(source: Source, sample: Sample) -> Layout:
         header = _aligned(header, body, sample, source.head.splitlines()[first_line - 1])
     width = max(sample.width if body else 0, len(header or ()), 2)
     names = header if header and len(header) > 1 else None
-    ends = columns.endpoint_columns(
-        names, max([width, *map(len, body)]), options.columns, source.notes
-    )
+    spare = spare_columns(names, body[0]) if spare_columns and body else range(0)
+    widest = max([width, *map(len, body)])
+    ends = columns.endpoint_columns(names, widest, options.columns, source.notes, spare)
     if not options.columns and body:
-        if not names:
+        if not names and ends == (0, 1):
             ends = _unnamed_endpoints(body, width)
         _refuse_split_names(sample, names, body[0])
     sure = at is None or columns.surely_header(rows[at]) or _names_a_measure(rows[at])

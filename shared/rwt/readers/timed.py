@@ -1,10 +1,12 @@
 """Edge tables with a column of times."""
 
 import os
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rwt.options import ReadOptions, parse
@@ -48,7 +50,16 @@ def read_timed_edges(
 
 
 def _from_text(source: Source, wanted: str | int | None) -> tuple[Edges, Any, str]:
-    layout = find_layout(source, take_sample(source))
+    sample = take_sample(source)
+
+    def time_fields(header: list[str] | None, row: list[str]) -> range:
+        first = columns.known_time_column(wanted, header)
+        if first is None:
+            return range(0)
+        clocks = takewhile(CLOCK.fullmatch, row[first + 1 :])
+        return range(first, first + 1 + len(list(clocks)) * (sample.dialect.delimiter == SPACE))
+
+    layout = find_layout(source, sample, time_fields)
     column = _time_column(layout, wanted)
     last = column
     if layout.dialect.delimiter == SPACE and layout.rows:
@@ -100,9 +111,14 @@ def _time_column(layout: Layout, wanted: str | int | None) -> int:
     return _named_column(wanted, layout.header, layout.width, layout.columns)
 
 
-def _column_of(names: list[str], wanted: str | int | None, options: ReadOptions) -> int:
-    ends = columns.endpoint_columns(names, len(names), options.columns, [])
-    return _named_column(wanted, names, len(names), ends)
+def _choose(
+    names: list[str], wanted: str | int | None, options: ReadOptions
+) -> tuple[int, ReadOptions]:
+    """The column of times, and options that name the endpoints."""
+    known = columns.known_time_column(wanted, names)
+    spare = () if known is None else (known,)
+    ends = columns.endpoint_columns(names, len(names), options.columns, [], spare)
+    return _named_column(wanted, names, len(names), ends), replace(options, columns=ends)
 
 
 def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any, str]:
@@ -110,7 +126,8 @@ def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any,
 
     file = parquet.open_table(source)
     names = file.schema_arrow.names
-    name = names[_column_of(names, wanted, source.options)]
+    column, source.options = _choose(names, wanted, source.options)
+    name = names[column]
     edges = parquet.read_table(source, file)
     with damaged("Parquet file"):
         return edges, file.read([name])[0].combine_chunks(), name
@@ -127,7 +144,8 @@ def _from_frame(
         if not hasattr(type(frame), "columns"):
             raise Unreadable("times need a path or a data frame")
         frame, labels = frames.collected(frame)
-        label = labels[_column_of(list(map(str, labels)), wanted, options)]
+        column, options = _choose(list(map(str, labels)), wanted, options)
+        label = labels[column]
         edges = frames.data_frame_edges(frame, options, notes)
     warn(name, notes)
     times = frames.arrow_column(frame[label])
