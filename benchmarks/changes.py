@@ -2,7 +2,7 @@
 
     python benchmarks/changes.py [SERIES_FOLDER] [--seeds 10] [--rows 10000000]
 
-The folder may hold real series as .npz files with `node_offsets`, `edge_offsets` and `edges`.
+The folder may hold real series as .npz files with `edges` and `edge_offsets`.
 """
 
 import argparse

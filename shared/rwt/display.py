@@ -72,10 +72,11 @@ def _sketch(signature: "Signature") -> str:
 
 
 def _row(tag: str, cells: Sequence[Any]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(_text(cell))}</{tag}>" for cell in cells) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{escape(cell_text(cell))}</{tag}>" for cell in cells) + "</tr>"
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
+    """A value as a table shows it to people."""
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -85,5 +86,5 @@ def _text(value: Any) -> str:
     if isinstance(value, Real):
         return f"{float(value):.4f}"
     if isinstance(value, list | tuple):
-        return ", ".join(map(_text, value)) or "-"
+        return ", ".join(map(cell_text, value)) or "-"
     return str(value)

@@ -83,6 +83,7 @@ def test_a_konect_file_with_epoch_times_needs_no_options(rows, reference, tmp_pa
     "convert",
     [
         lambda frame: frame,
+        lambda frame: frame[["when", "a", "b"]],
         lambda frame: frame.set_axis(["from", "to", "date"], axis=1).iloc[::-1, ::-1],
         lambda frame: frame.assign(when=frame.when.dt.strftime("%d %b %Y").astype("category")),
         lambda frame: frame.assign(when=frame.when.dt.date),

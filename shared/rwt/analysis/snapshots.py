@@ -65,7 +65,9 @@ def _cut_edge_list(source: Any, timing: TimeOptions, options: dict[str, Any]) ->
     times = read_times(column, name, timing)
     periods = cut_periods(times, timing)
     if timing.every is None:
-        logging.getLogger("rwt").info("One snapshot every %s; --every changes that.", periods.every)
+        logging.getLogger("rwt").info(
+            "One snapshot every %s of %r; --every changes that.", periods.every, name
+        )
     # NumPy sorts 16-bit numbers by radix, several times as fast.
     narrow = periods.numbers.astype(np.min_scalar_type(len(periods.starts)))
     rows = np.split(np.argsort(narrow, kind="stable"), np.cumsum(np.bincount(narrow))[:-1])

@@ -25,7 +25,8 @@ from rwt.methods import METHODS
 
 _MAX_NAMED_EVENTS = 8
 _MAX_DOTS = 150
-_STRIDES = {"1d": (1, 2, 7, 14, 28), "": (1, 2, 3, 6, 12, 24, 48)}  # between ticks, by `every`
+# Snapshots from one tick to the next, by `every`.
+_STRIDES = {"1d": (1, 2, 7, 14, 28), "": (1, 2, 3, 6, 12, 24, 50, 100, 200, 500, 1000)}
 _AXIS_CHARACTERS = 100  # of tick labels, side by side
 
 
@@ -38,7 +39,7 @@ def timeline(changes: Changes) -> Figure:
     title, names = _short_names(changes)
     _draw_scores(scores, changes, line)
     _name_highlights(scores, changes, names)
-    for count, colour in (("edges", BLACK), ("nodes", GREY)):
+    for count, colour in (("nodes", GREY), ("edges", BLACK)):
         sizes.plot(_column(changes.snapshots, count), color=colour, label=count, **line)
     _draw_events(scores, sizes, changes)
     sizes.set(ylabel="size", ylim=(0, 1.08 * sizes.dataLim.y1))

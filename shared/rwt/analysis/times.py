@@ -141,7 +141,7 @@ def _compact_dates(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
 
 def _local(instants: pa.Array, timezone: str) -> NDArray[np.datetime64]:
     """What the zone's clocks showed. Times without a zone are taken to be that already."""
-    if instants.type.tz is not None and timezone != "UTC":
+    if instants.type.tz is not None and timezone.upper() != "UTC":
         try:
             instants = pc.local_timestamp(instants.cast(pa.timestamp("us", timezone or "?")))
         except pa.ArrowInvalid:
