@@ -3,22 +3,23 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, cast
-
-import msgspec
+from typing import Any
 
 from rwt.backend import Progress
 from rwt.errors import ServiceError
 from rwt.graph import Graph
-from rwt.options import WalkOptions, parse
-from rwt.service.messages import JobOptions
+from rwt.options import ReadOptions, WalkOptions, parse
+from rwt.service.messages import BATCH, SIGNATURE, JobOptions, batch_limit
+from rwt.service.records import Terms
+from rwt.service.settings import Settings
+from rwt.service.store import Store
 from rwt.signatures import Signature
-from rwt_producer.client import Client
 from rwt_producer.job import Job
+from rwt_producer.submission import Submission
 
 JOBS_IN_FLIGHT = 3
 FIRST_BATCH_GRAPHS = 64
-LAST_BATCH_GRAPHS = 1_000
+LAST_BATCH_GRAPHS = 4_000
 MAX_BATCH_EDGES = 20_000_000
 
 
@@ -27,13 +28,13 @@ class ClusterBackend:
 
     def __init__(self, redis_url: str, shards: int | None = None) -> None:
         self._shards = parse(JobOptions, {"shards": shards}).shards
-        self._client = Client(redis_url)
+        self._store = Store(Settings.from_environment(redis_url=redis_url))
 
     def signature(
         self, graph: Graph, options: WalkOptions, progress: Progress | None = None
     ) -> Signature:
         with _cancelled_on_exit() as jobs:
-            jobs.append(self._client.submit(graph, **self._given(options)))
+            jobs.append(self._start(SIGNATURE, [graph], options))
             signature: Signature = jobs[0].result(progress=progress)
             jobs.clear()
         return signature
@@ -41,18 +42,25 @@ class ClusterBackend:
     def signatures(self, graphs: Iterable[Graph], options: WalkOptions) -> Iterator[Signature]:
         """Batches overlap, so that the workers stay busy while the next graphs are read."""
         with _cancelled_on_exit() as jobs:
-            for batch in _batches(iter(graphs)):
-                jobs.append(self._client.batch(batch, **self._given(options)))
+            for batch in _batches(iter(graphs), min(LAST_BATCH_GRAPHS, batch_limit(options))):
+                jobs.append(self._start(BATCH, batch, options))
                 while len(jobs) >= JOBS_IN_FLIGHT or (jobs and jobs[0].status().over):
-                    yield from _take_first(jobs)
+                    yield from self._take_first(jobs)
             while jobs:
-                yield from _take_first(jobs)
+                yield from self._take_first(jobs)
 
-    def _given(self, options: WalkOptions) -> dict[str, Any]:
-        return msgspec.structs.asdict(options) | {"shards": self._shards}
+    def _start(self, task: str, graphs: Iterable[Graph], options: WalkOptions) -> Job[Any]:
+        terms = Terms(task=task, walk=options, shards=self._shards, packed=task == BATCH)
+        named = (("", graph) for graph in graphs)
+        return Job(self._store, Submission(self._store, terms).send(named, ReadOptions()))
+
+    def _take_first(self, jobs: deque[Job[Any]]) -> list[Signature]:
+        entries = jobs[0].result()
+        self._store.forget(jobs.popleft().id)  # or a long stream would pile up in Redis
+        return [entry.signature for entry in entries]
 
 
-def _batches(graphs: Iterator[Graph]) -> Iterator[Iterator[Graph]]:
+def _batches(graphs: Iterator[Graph], most: int) -> Iterator[Iterator[Graph]]:
     """Lazy batches, small at first so that work starts at once. Use up each before the next."""
 
     def batch(graph: Graph | None, size: int) -> Iterator[Graph]:
@@ -65,13 +73,7 @@ def _batches(graphs: Iterator[Graph]) -> Iterator[Iterator[Graph]]:
     size = FIRST_BATCH_GRAPHS
     for first in graphs:
         yield batch(first, size)
-        size = min(2 * size, LAST_BATCH_GRAPHS)
-
-
-def _take_first(jobs: deque[Job[Any]]) -> list[Signature]:
-    entries = jobs[0].result()
-    jobs.popleft()
-    return [cast(Signature, entry.signature) for entry in entries]
+        size = min(2 * size, most)
 
 
 @contextmanager

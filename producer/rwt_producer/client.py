@@ -7,11 +7,12 @@ from rwt.api import options_to_meet, stored_or_source
 from rwt.comparison import Comparison
 from rwt.options import ReadOptions, VerdictOptions, take
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE, JobOptions
-from rwt.service.records import Status, WorkerInfo
+from rwt.service.records import Status, Terms, WorkerInfo
+from rwt.service.results import Entry
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt.signatures import Signature
-from rwt_producer.job import Entry, Job
+from rwt_producer.job import Job
 from rwt_producer.submission import Named, Submission
 
 
@@ -86,5 +87,5 @@ class Client:
         read = take(ReadOptions, options)
         verdict = take(VerdictOptions, options) if task == COMPARE else VerdictOptions()
         walk = options_to_meet(list(stored), options)
-        submission = Submission(self._store, task, key, walk, verdict, shards)
-        return self.job(submission.send(graphs, read))
+        terms = Terms(task=task, walk=walk, verdict=verdict, shards=shards)
+        return self.job(Submission(self._store, terms, key).send(graphs, read))

@@ -2,32 +2,18 @@
 
 import logging
 import time
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from rwt.backend import Progress
-from rwt.comparison import Comparison
 from rwt.errors import ServiceError
 from rwt.service.connection import UnreachableError
-from rwt.service.messages import COMPARE, SIGNATURE
 from rwt.service.records import State, Status
+from rwt.service.results import decode_result
 from rwt.service.store import Store
-from rwt.signatures import Signature
 
 Result = TypeVar("Result")
 _NO_WORKER = "No worker is alive"
 _WORKER_CHECK_SECONDS = 1.0
-
-
-class Entry(NamedTuple):
-    """One graph of a batch: its signature, or why it has none."""
-
-    name: str
-    signature: Signature | None
-    error: str | None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON form."""
-        return self._asdict() | {"signature": self.signature and self.signature.to_dict()}
 
 
 class WaitTimeoutError(ServiceError, TimeoutError):
@@ -58,7 +44,7 @@ class Job(Generic[Result]):
         status = self.wait(timeout, progress)
         if status.state is not State.SUCCEEDED:
             raise status.exception()
-        return cast(Result, _decode(status.task, self._store.result(self.id)))
+        return cast(Result, decode_result(status.task, self._store.result(self.id)))
 
     def wait(self, timeout: float | None = None, progress: Progress | None = None) -> Status:
         """Wait until the job has ended, in whatever way.
@@ -66,13 +52,9 @@ class Job(Generic[Result]):
         With no timeout, give up once Redis or all workers have been away for RWT_PATIENCE_SECONDS.
         """
         start = checked = healthy = time.monotonic()
-        status, trouble = self.status(), None
-        while not status.over:
-            if status.state is State.UNKNOWN:
-                raise ServiceError(
-                    f"Redis doesn't know job {self.id}: the id is wrong, the job has expired, "
-                    "or it was lost when Redis restarted empty."
-                )
+        status: Status | None = None
+        trouble: str | None = None
+        while not ((status := self._poll(progress) or status) and status.over):
             now = time.monotonic()
             late = timeout is not None and now - start >= timeout
             if late or now - checked >= _WORKER_CHECK_SECONDS:
@@ -81,17 +63,27 @@ class Job(Generic[Result]):
                     healthy = now
                 if late or (timeout is None and now - healthy > self._patience):
                     cause = trouble or f"The wait of {timeout:g} s is over"
-                    raise WaitTimeoutError(f"{cause}, and job {self.id} is still {status.state}.")
+                    state = status.state if status else "open"
+                    raise WaitTimeoutError(f"{cause}, and job {self.id} is still {state}.")
                 if trouble and not before:
                     logging.getLogger("rwt").warning("%s; job %s waits.", trouble, self.id)
-            if progress and status.units:
-                progress(status.units_done, status.units)
             # Polling survives a restart of Redis, and at this pace adds a twentieth at most.
             time.sleep(min(max((now - start) / 20, 0.002), 0.05))
-            try:
-                status = self.status()
-            except UnreachableError:
-                continue
+        return status
+
+    def _poll(self, progress: Progress | None) -> Status | None:
+        """None during an outage."""
+        try:
+            status = self.status()
+        except UnreachableError:
+            if not self._store.has_answered:
+                raise
+            return None
+        if status.state is State.UNKNOWN:
+            raise ServiceError(
+                f"Redis doesn't know job {self.id}: the id is wrong, the job has expired, "
+                "or it was lost when Redis restarted empty."
+            )
         if progress and status.units:
             progress(status.units_done, status.units)
         return status
@@ -105,14 +97,3 @@ class Job(Generic[Result]):
             return None if self._store.workers() else _NO_WORKER
         except UnreachableError as error:
             return str(error).rstrip(".")
-
-
-def _decode(task: str | None, result: dict[str, Any]) -> Signature | Comparison | list[Entry]:
-    if task == SIGNATURE:
-        return Signature.from_dict(result)
-    if task == COMPARE:
-        return Comparison(**result)
-    return [
-        Entry(e["name"], e["signature"] and Signature.from_dict(e["signature"]), e["error"])
-        for e in result["graphs"]
-    ]

@@ -12,9 +12,9 @@ from xxhash import xxh3_128
 import rwt
 from rwt.errors import InputError, OptionError, RwtError, ServiceError
 from rwt.graph import Graph
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions
+from rwt.options import ReadOptions
 from rwt.service.messages import BATCH, COMPARE, Request
-from rwt.service.records import Caller
+from rwt.service.records import Caller, Terms
 from rwt.service.store import Store
 from rwt.service.upload import Upload, submit_request
 from rwt.signatures import Signature
@@ -27,19 +27,10 @@ _MIXED = "A job's graphs are either all URIs, which workers read, or all read he
 class Submission:
     """An idempotency key fixes the job's id, and a fingerprint tells if it is used rightly."""
 
-    def __init__(
-        self,
-        store: Store,
-        task: str,
-        key: str | None,
-        walk: WalkOptions,
-        verdict: VerdictOptions,
-        shards: int | None,
-    ) -> None:
-        self._store, self._task, self._key = store, task, key
-        self._walk, self._verdict, self._shards = walk, verdict, shards
+    def __init__(self, store: Store, terms: Terms, key: str | None = None) -> None:
+        self._store, self._terms, self._task, self._key = store, terms, terms.task, key
         self._job = str(uuid.uuid4() if key is None else uuid.uuid5(_KEY_NAMESPACE, ascii(key)))
-        self._fingerprint = xxh3_128(msgspec.json.encode([task, walk, verdict]))
+        self._fingerprint = xxh3_128(msgspec.json.encode([terms.task, terms.walk, terms.verdict]))
 
     def send(self, graphs: Iterable[Named], read: ReadOptions) -> str:
         """Returns the job's id."""
@@ -72,9 +63,9 @@ class Submission:
         return Request(
             task=self._task,
             graphs=sources,
-            walk=msgspec.structs.asdict(self._walk),
-            verdict=self._verdict,
-            shards=self._shards,
+            walk=msgspec.structs.asdict(self._terms.walk),
+            verdict=self._terms.verdict,
+            shards=self._terms.shards,
         )
 
     def _send_request(self, request: Request) -> str:
@@ -82,7 +73,7 @@ class Submission:
         return submit_request(self._store, self._job, Caller(self._task), request, fingerprint)
 
     def _upload(self, items: Iterable[Named]) -> str:
-        upload = Upload(self._store, self._job, self._walk, self._verdict, self._shards)
+        upload = Upload(self._store, self._job, self._terms)
         try:
             for name, item in items:
                 upload.add(name, item)

@@ -49,7 +49,9 @@ def working_keys(cluster):
 
 
 def cached_shards(cluster):
-    return list(cluster.folder.glob("worker-*/shards-*/*.*"))
+    living = [worker for worker in cluster.workers if worker.process.poll() is None]
+    homes = [worker.log_path.with_suffix("") for worker in living]
+    return [path for home in homes for path in home.glob("shards-*/*.*")]
 
 
 def assert_tidy(cluster):

@@ -62,6 +62,15 @@ def test_a_running_job_shows_its_progress_and_can_be_cancelled(cluster, client, 
     assert_tidy(cluster)
 
 
+def test_celerys_revoke_cancels_a_job_but_cannot_drop_one_of_its_tasks(cluster, client, app):
+    job = client.submit(EDGES, **LONG)
+    app.control.revoke([f"{job.id}.shard.0.{iteration}.0" for iteration in range(20)])
+    wait_until(lambda: job.status().iteration > 20)
+    app.control.revoke(job.id)
+    assert job.wait(10).state == "cancelled"
+    assert_tidy(cluster)
+
+
 def test_cancelling_a_finished_job_keeps_its_result(client):
     job = client.submit(EDGES, **QUICK)
     job.wait(30)

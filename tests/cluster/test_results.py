@@ -98,7 +98,9 @@ def test_the_backend_keeps_the_order_of_a_long_mixed_stream(cluster, monkeypatch
     graphs[3] = graphs[200] = EDGES
     graphs, options = list(map(rwt.load_graph, graphs)), WalkOptions(**QUICK)
     found = ClusterBackend(cluster.url).signatures(iter(graphs), options)
+    results_before = len(cluster.redis.keys("celery-task-meta-*"))
     assert list(found) == list(LocalBackend().signatures(graphs, options))
+    assert len(cluster.redis.keys("celery-task-meta-*")) == results_before
     assert_tidy(cluster)
 
 

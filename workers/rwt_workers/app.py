@@ -9,7 +9,7 @@ from celery import Celery
 
 from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE
-from rwt.service.records import QUEUE
+from rwt.service.records import BULK_QUEUE, QUEUE, QUICK_QUEUE
 from rwt.service.settings import Settings
 
 
@@ -20,8 +20,10 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
     if tls:
         tls["ssl_cert_reqs"] = ssl.VerifyMode[f"CERT_{tls['ssl_cert_reqs'].upper()}"]
     timeouts = {"socket_timeout": REPLY_SECONDS, "socket_connect_timeout": CONNECT_SECONDS}
+    broker = ";".join(address.urls(f"{user}:{password}@" if user or password else ""))
     return {
-        "broker_url": ";".join(address.urls(f"{user}:{password}@" if user or password else "")),
+        # `broker_use_ssl` turns TLS on. With rediss://, kombu would warn that it verifies nothing.
+        "broker_url": broker.replace("rediss://", "redis://"),
         "broker_use_ssl": tls,
         "broker_transport_options": address.sentinel
         | timeouts
@@ -55,10 +57,14 @@ app.conf.update(
     result_backend_always_retry=True,
     result_expires=max(round(settings.result_ttl_seconds), 1),
     # Other tasks in a caller's chain keep Celery's default queue, which we don't read.
+    task_queues={
+        name: {"exchange": name, "routing_key": name} for name in (QUEUE, QUICK_QUEUE, BULK_QUEUE)
+    },
     task_routes={name: {"queue": QUEUE} for name in (SIGNATURE, COMPARE, BATCH)},
     worker_cancel_long_running_tasks_on_connection_loss=True,  # ours are never acked late
     worker_consumer="rwt_workers.consumer:Consumer",
     worker_disable_prefetch=True,
+    worker_disable_rate_limits=True,  # a message that is held back would count as lost
     worker_enable_prefetch_count_reduction=False,
     worker_lost_wait=settings.tick_seconds,  # until then a dead process keeps its slot
     worker_prefetch_multiplier=1,

@@ -9,25 +9,28 @@ from celery import signals
 from celery.worker import consumer, request
 
 from rwt.errors import InputError
-from rwt.local import LocalBackend
-from rwt.options import WalkOptions
-from rwt.readers import load_graph
-from rwt.service.records import BULK_QUEUE, HOST_QUEUE, QUEUE, QUICK_QUEUE
+from rwt.service.records import HOST_QUEUE
 from rwt.service.store import Store
-from rwt.walk.exchange import step_shard
-from rwt.walk.plan import make_plan
-from rwt.walk.shards import cut_shard
 from rwt_workers import intake
 from rwt_workers.app import app, settings
 from rwt_workers.heartbeat import Heartbeat
+from rwt_workers.kernels import load_kernels
 from rwt_workers.process import shard_cache, store
 
 logger = logging.getLogger(__name__)
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-class JobRequest(request.Request):  # type: ignore[misc]
-    """A job's own task, as the main process sees it."""
+class UnitRequest(request.Request):  # type: ignore[misc]
+    """A task, as the main process sees it."""
+
+    def revoked(self) -> bool:
+        """A unit that was dropped would be sent for ever. The heartbeat cancels a revoked job."""
+        return "rwt_unit" not in self.request_dict and super().revoked()
+
+
+class JobRequest(UnitRequest):
+    """A job's own task."""
 
     def on_failure(self, exc_info: Any, *args: Any, **kwargs: Any) -> Any:
         """The death of a pool process is no outcome: the sweeper sends the unit again."""
@@ -87,15 +90,9 @@ def _record_before_the_ack(request: Any, **_: Any) -> None:
 
 @signals.celeryd_after_setup.connect  # type: ignore[untyped-decorator]
 def _prepare(**_: Any) -> None:
-    """Choose the queues, and load the kernels once for all the processes that will be forked."""
-    for queue in (QUEUE, QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE + shard_cache().host):
-        app.amqp.queues.select_add(queue)
-    app.amqp.queues.deselect([app.conf.task_default_queue])
-    graph, backend = load_graph([(0, 1), (1, 2)]), LocalBackend(threads=1)
-    for options in (WalkOptions(iterations=1), WalkOptions(method="expected")):
-        list(backend.signatures([graph], options))
-    plan, shard = make_plan(graph, WalkOptions(runs=2)), cut_shard(graph, 0, 3)
-    step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)
+    """Listen for this host's shards, and load the kernels once, before the pool is forked."""
+    app.amqp.queues.select_add(HOST_QUEUE + shard_cache().host)
+    load_kernels()
 
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]

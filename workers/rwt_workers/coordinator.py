@@ -1,6 +1,5 @@
 """The coordinator: from the shards' tallies to a signature, and from signatures to the result."""
 
-from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
@@ -9,7 +8,9 @@ import numpy as np
 
 from rwt.comparison import compare_signatures
 from rwt.service.messages import COMPARE, SIGNATURE
-from rwt.service.records import Manifest, Part, Split
+from rwt.service.packs import pack_signatures, unpack_signatures
+from rwt.service.records import Manifest, Split
+from rwt.service.results import Entry, PackedResult, batch_to_dict
 from rwt.service.store import Store
 from rwt.service.upload import require_room
 from rwt.signatures import Signature
@@ -27,7 +28,8 @@ def aggregate(store: Store, job: str, split: Split) -> Split | None:
         further = msgspec.structs.replace(split, plan=more, earlier=first)
         require_room(store, further)
         return further
-    store_signatures(store, job, split, [signature_from_tallies(first, tallies)])
+    packed = pack_signatures([signature_from_tallies(first, tallies)], first.options)
+    store.main.write(job, [(split.signatures_blob, [packed])])
     return None
 
 
@@ -40,31 +42,27 @@ def discard_split(store: Store, job: str, split: Split) -> None:
         store.main.discard(job, [split.tally_blob(plan, step, shard) for step, shard in units])
 
 
-def store_signatures(store: Store, job: str, part: Part, signatures: Iterable[Signature]) -> None:
-    records = msgspec.msgpack.encode([signature.to_dict() for signature in signatures])
-    store.main.write(job, [(part.signatures_blob, [records])])
-
-
-def job_result(store: Store, job: str, task: str, manifest_blob: str) -> dict[str, Any]:
+def job_result(store: Store, job: str, manifest_blob: str) -> dict[str, Any]:
     """The JSON that the job's own task returns."""
     (data,) = store.main.read(job, [manifest_blob])
     manifest = msgspec.json.decode(data, type=Manifest)
-    records = dict(manifest.stored)
-    blobs = store.main.read(job, [part.signatures_blob for part in manifest.parts])
-    for part, data in zip(manifest.parts, blobs, strict=True):
-        records.update(zip(part.positions, msgspec.msgpack.decode(data), strict=True))
+    terms = manifest.terms
+    packed = b"".join(store.main.read(job, [part.signatures_blob for part in manifest.parts]))
+    positions = [position for part in manifest.parts for position in part.positions]
+    if terms.packed:
+        return dict(msgspec.to_builtins(PackedResult(terms.walk, positions, packed)))
 
-    if task == SIGNATURE:
-        return records[0]
-    if task == COMPARE:
-        a, b = (Signature.from_dict(records[position]) for position in (0, 1))
-        return compare_signatures(a, b, manifest.verdict).to_dict()
-    return {
-        "graphs": [
-            {"name": name, "signature": records.get(at), "error": manifest.errors.get(at)}
-            for at, name in enumerate(manifest.names)
-        ]
-    }
+    found = {at: Signature.from_dict(record) for at, record in manifest.stored.items()}
+    found.update(zip(positions, unpack_signatures(packed, terms.walk), strict=True))
+    if terms.task == SIGNATURE:
+        return found[0].to_dict()
+    if terms.task == COMPARE:
+        return compare_signatures(found[0], found[1], terms.verdict).to_dict()
+    entries = [
+        Entry(name, found.get(at), manifest.errors.get(at))
+        for at, name in enumerate(manifest.names)
+    ]
+    return batch_to_dict(entries)
 
 
 def _tallies(store: Store, job: str, split: Split, plan: Plan) -> Tally:

@@ -79,6 +79,9 @@ class Heartbeat:
             lost = ServiceError(f"Redis lost job {job}: it restarted empty, or evicts keys.")
             self._store.submit_failed(job, known_jobs[job], lost)  # a job that ended is left be
             del known_jobs[job]
+        for job in jobs:
+            if job in state.revoked:  # by Celery's `revoke`, or Flower's button
+                self._store.cancel(job)
         for job in jobs - remembered:
             if caller := self._store.caller(job):
                 known_jobs[job] = caller

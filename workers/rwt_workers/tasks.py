@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 class UnitTask(Task):  # type: ignore[misc]
     """Runs one unit of a job."""
 
+    Request = "rwt_workers.consumer:UnitRequest"
     typing = False
     ignore_result = True
     throws = (RwtError,)
@@ -35,7 +36,8 @@ class UnitTask(Task):  # type: ignore[misc]
         due = store().commit(job, unit, shard_cache().host, work)
         if due and not (status := store().status(job)).over:
             # Flower reads only events. It shows `result`, and the final one takes its place.
-            self.announce("task-progress", uuid=job, name=status.task, result=status.summary())
+            shown = {"name": status.task, "received": status.submitted, "result": status.summary()}
+            self.announce("task-progress", uuid=job, **shown)
 
     def announce(self, event: str, **fields: Any) -> None:
         try:
@@ -155,7 +157,7 @@ class JobTask(UnitTask):
         if store().status(job).over:
             return {}
         with failing_the_job(job, FINISH):
-            result = coordinator.job_result(store(), job, self.name, manifest.decode())
+            result = coordinator.job_result(store(), job, manifest.decode())
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore
         return result

@@ -12,13 +12,13 @@ from rwt.errors import RwtError, ServiceError
 from rwt.local import LocalBackend
 from rwt.service.blobs import BlobServer, Buffers
 from rwt.service.messages import BATCH, COMPARE, Request, parse_source
-from rwt.service.records import Pack, Split
+from rwt.service.packs import pack_signatures, unpack_graphs
+from rwt.service.records import Pack, Split, Terms
 from rwt.service.store import Store
-from rwt.service.upload import REQUEST_BLOB, Upload, unpack
+from rwt.service.upload import REQUEST_BLOB, Upload
 from rwt.signatures import Signature
 from rwt.walk.exchange import step_shard
 from rwt_workers.cache import ShardCache
-from rwt_workers.coordinator import store_signatures
 from rwt_workers.sources import load_source
 
 OUTBOX_BYTES = 1 << 20  # smaller messages wait to share a round trip
@@ -30,7 +30,8 @@ def load(store: Store, job: str) -> dict[str, Any]:
     request = msgspec.json.decode(data, type=Request)
     stored = dict(_stored_signatures(request))
     options = options_to_meet(list(stored.values()), request.walk)
-    upload = Upload(store, job, options, request.verdict, request.shards)
+    terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
+    upload = Upload(store, job, terms)
     roots = store.settings.allowed_roots
     for name, value in request.graphs:
         try:
@@ -46,8 +47,8 @@ def load(store: Store, job: str) -> dict[str, Any]:
 def walk_pack(store: Store, job: str, pack: Pack) -> None:
     """Walk small graphs whole, and store their signatures."""
     (data,) = store.main.read(job, [pack.blob])
-    signatures = LocalBackend(threads=1).signatures(unpack(data), pack.options)
-    store_signatures(store, job, pack, signatures)
+    signatures = list(LocalBackend(threads=1).signatures(unpack_graphs(data), pack.options))
+    store.main.write(job, [(pack.signatures_blob, [pack_signatures(signatures, pack.options)])])
 
 
 def walk_shard(

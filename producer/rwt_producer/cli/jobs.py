@@ -20,8 +20,8 @@ from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson, Given
 
 if TYPE_CHECKING:
     from rwt.service.records import Status
+    from rwt.service.results import Entry
     from rwt_producer.client import Client
-    from rwt_producer.job import Entry
 
 Redis = Annotated[str | None, typer.Option(envvar=REDIS_VARIABLE, help="The cluster's Redis URL.")]
 JobId = Annotated[str, typer.Argument(help="As `rwt submit` printed it, or a Celery task id.")]
@@ -89,12 +89,13 @@ def wait(
 
     from rwt.comparison import Comparison
     from rwt.files import atomic_write
+    from rwt.service.results import batch_to_dict
     from rwt.signatures import Signature
 
     with progress_bar("Waiting") as progress:
         result = _client(redis).job(job).result(timeout, progress)
     single = isinstance(result, Signature | Comparison)
-    record = result.to_dict() if single else {"graphs": [entry.to_dict() for entry in result]}
+    record = result.to_dict() if single else batch_to_dict(result)
     if output:
         with atomic_write(output) as file:
             file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")

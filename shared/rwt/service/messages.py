@@ -109,10 +109,13 @@ def _members(graphs: Any) -> list[tuple[str, Any]]:
     return [(str(names[index] or index), graph) for index, graph in enumerate(graphs)]
 
 
+def batch_limit(options: WalkOptions) -> int:
+    """The most graphs whose result fits in one Redis value."""
+    return min(MAX_BATCH_GRAPHS, MAX_BATCH_ITERATIONS // options.iterations)
+
+
 def require_batch_size(graphs: int, options: WalkOptions) -> None:
-    """Refuse a batch whose result would be too large for one Redis value."""
-    limit = min(MAX_BATCH_GRAPHS, MAX_BATCH_ITERATIONS // options.iterations)
-    if graphs > limit:
+    if graphs > (limit := batch_limit(options)):
         raise InputError(
             f"A batch takes at most {limit:,} graphs at {options.iterations} iterations."
         )

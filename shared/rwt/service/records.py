@@ -35,7 +35,10 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     state: State = State.UNKNOWN
     task: str | None = None
+    submitted: float | None = None
+    """In seconds since 1970, by Redis's clock."""
     phase: Literal["load", "walk", "finish"] | None = None
+    """None once it has ended."""
     iteration: int = 0
     """Of the sharded graph that moved last; 0 only sends the walkers off."""
     iterations: int = 0
@@ -114,10 +117,21 @@ class Split(Part, frozen=True):
         return f"{self.blob}.tally.{plan.first_run}.{step}.{shard}"
 
 
+class Terms(msgspec.Struct, frozen=True, kw_only=True):
+    """What a job is asked to do with its graphs."""
+
+    task: str
+    walk: WalkOptions
+    verdict: VerdictOptions = VerdictOptions()
+    shards: int | None = None
+    packed: bool = False
+    """A batch returns a `PackedResult`."""
+
+
 class Manifest(msgspec.Struct, kw_only=True):
     """All that the coordinator needs to put a job's result together."""
 
-    verdict: VerdictOptions
+    terms: Terms
     names: list[str] = []
     parts: list[Pack | Split] = []
     stored: dict[int, dict[str, Any]] = {}

@@ -1,6 +1,7 @@
 """The cluster's state in Redis. Each change is one Lua script; lua/common.lua lists the keys."""
 
 import weakref
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -25,6 +26,8 @@ class Store:
         ]
         self.main, *self.data_servers = self.servers
         self.redis = self.main.redis
+        self.has_answered = False
+        """If so, a silence is an outage and not a wrong address."""
         weakref.finalize(self, _disconnect, self.servers)
         self._scripts = {
             name: self.redis.register_script(_lua("common") + _lua(name))
@@ -74,8 +77,9 @@ class Store:
 
     def cancel(self, job: str) -> None:
         error = ServiceError(f"Job {job} was cancelled.")
-        # The finish unit frees the data servers, which a client need not be able to reach.
-        self._run("stop", job=job, state=State.CANCELLED, **_described(error))
+        if self._run("stop", job=job, state=State.CANCELLED, **_described(error)):
+            with suppress(ServiceError):  # the finish unit tries again, on a worker
+                self.drop_data(job)
 
     def sweep(self, worker: WorkerInfo, holders: list[str]) -> list[str]:
         """Renew a worker's leases, and send again what others dropped. Returns lines to log."""
@@ -110,6 +114,11 @@ class Store:
             raise ServiceError(f"The result of job {job} has expired.")
         return msgspec.json.decode(stored)["result"]
 
+    def forget(self, job: str) -> None:
+        """Free the result of a job that has succeeded, without waiting for it to expire."""
+        with explained(self.settings.redis_url):
+            self.redis.unlink(f"celery-task-meta-{job}")
+
     def open_jobs(self) -> set[str]:
         with explained(self.settings.redis_url):
             return {job.decode() for job in self.redis.zrange("rwt:jobs", 0, -1)}
@@ -128,6 +137,7 @@ class Store:
         names = record.__struct_fields__
         with explained(self.settings.redis_url):
             values = self.redis.hmget(f"rwt:job:{job}", names)
+        self.has_answered = True
         return {name: value.decode() for name, value in zip(names, values, strict=True) if value}
 
     def _run(self, script: str, **arguments: Any) -> Any:
@@ -138,7 +148,9 @@ class Store:
             "result_ttl": round(self.settings.result_ttl_seconds * 1000),
         }
         with explained(self.settings.redis_url):
-            return self._scripts[script](args=[msgspec.json.encode(arguments)])
+            answer = self._scripts[script](args=[msgspec.json.encode(arguments)])
+        self.has_answered = True
+        return answer
 
 
 def _disconnect(servers: list[BlobServer]) -> None:

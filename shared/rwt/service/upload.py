@@ -13,9 +13,9 @@ import numpy as np
 
 from rwt.errors import InputError
 from rwt.graph import Graph
-from rwt.options import VerdictOptions, WalkOptions
 from rwt.service.messages import MAX_SHARDS, Request, require_batch_size
-from rwt.service.records import Caller, Manifest, Pack, Split
+from rwt.service.packs import graph_bytes, pack_graphs
+from rwt.service.records import Caller, Manifest, Pack, Split, Terms
 from rwt.service.store import Store
 from rwt.signatures import Signature
 from rwt.walk.plan import Plan, make_plan, max_message_bytes, tally_shape
@@ -28,7 +28,7 @@ MIN_SHARD_STEPS = 4_000_000
 MAX_SHARD_STEPS = 250_000_000  # a small job may have to wait for one such task
 NOISY_GRAPH_WALKERS = 300_000  # about what a tiny graph takes once its further runs are added
 PACK_BYTES = 4 << 20
-PACK_GRAPHS = 1_000
+PACK_GRAPHS = 4_000
 ASSUMED_SLOTS = 4  # when no worker has started yet
 QUICK_REQUEST_BYTES = 1 << 20
 REQUEST_BLOB = "request"
@@ -37,16 +37,9 @@ REQUEST_BLOB = "request"
 class Upload:
     """Add a job's graphs in order, then hand `finish()` to the store."""
 
-    def __init__(
-        self,
-        store: Store,
-        job: str,
-        options: WalkOptions,
-        verdict: VerdictOptions,
-        shards: int | None,
-    ) -> None:
-        self._store, self._job, self._options, self._shards = store, job, options, shards
-        self._manifest = Manifest(verdict=verdict)
+    def __init__(self, store: Store, job: str, terms: Terms) -> None:
+        self._store, self._job, self._options, self._shards = store, job, terms.walk, terms.shards
+        self._manifest = Manifest(terms=terms)
         self._slots = sum(worker.slots for worker in store.workers()) or ASSUMED_SLOTS
         self._prefix = os.urandom(6).hex()  # two uploads of one job must never mix
         self._pack: dict[int, Graph] = {}
@@ -98,8 +91,7 @@ class Upload:
         return f"{self._prefix}-{len(self._manifest.parts)}"
 
     def _add_to_pack(self, position: int, graph: Graph, steps: int) -> None:
-        size = sum(array.nbytes for array in _arrays(graph))
-        load = max(steps / PACK_STEPS, size / PACK_BYTES, 1 / PACK_GRAPHS)
+        load = max(steps / PACK_STEPS, graph_bytes(graph) / PACK_BYTES, 1 / PACK_GRAPHS)
         # A job's first packs are smaller, so that a short one spreads over the workers too.
         if self._pack_load + load > min((1 + len(self._manifest.parts) // self._slots) / 4, 1):
             self._close_pack()
@@ -110,7 +102,7 @@ class Upload:
         if not self._pack:
             return
         pack = Pack(self._next_blob(), list(self._pack), self._options)
-        data = msgspec.msgpack.encode([[a.data for a in _arrays(g)] for g in self._pack.values()])
+        data = pack_graphs(self._pack.values())
         self._store.main.require_room(len(data))
         self._store.main.write(self._job, [(pack.blob, [data])])
         self._manifest.parts.append(pack)
@@ -156,19 +148,3 @@ def shard_count(plan: Plan, slots: int) -> int:
     """One shard for each worker process that it can keep busy, or a multiple if they are large."""
     busy = max(min(slots, plan.walkers // MIN_SHARD_STEPS), 1)
     return min(busy * math.ceil(plan.walkers / (busy * MAX_SHARD_STEPS)), MAX_SHARDS)
-
-
-def unpack(data: bytes) -> list[Graph]:
-    """The graphs of a pack."""
-    return [
-        Graph(
-            np.frombuffer(degrees, np.int32),
-            np.frombuffer(offsets, np.int64),
-            np.frombuffer(neighbours, np.int32),
-        )
-        for degrees, offsets, neighbours in msgspec.msgpack.decode(data)
-    ]
-
-
-def _arrays(graph: Graph) -> tuple[np.ndarray[Any, Any], ...]:
-    return graph.degrees, graph.offsets, graph.neighbours

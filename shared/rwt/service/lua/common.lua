@@ -61,7 +61,9 @@ local function task_for(job, unit)
     return headers, get(job, 'body')
   end
   local kind, part, iteration, shard = parse_unit(unit)
-  local kwargs = cjson.encode({job = job, part = part, iteration = iteration, shard = shard})
+  -- In this order, since Flower shows only the start.
+  local kwargs = '{' .. (shard and '"iteration":' .. iteration .. ',"shard":' .. shard .. ',' or '') ..
+    (part and '"part":' .. part .. ',' or '') .. '"job":' .. cjson.encode(job) .. '}'
   local headers = {
     task = 'rwt.' .. kind, id = job .. '.' .. unit, root_id = job, parent_id = job,
     kwargsrepr = kwargs,
@@ -132,6 +134,7 @@ end
 -- Ends a job early. Its finish unit still runs, to tell the caller.
 local function stop(job, state, error_type, message)
   set(job, 'state', state, 'error_type', error_type, 'error', message)
+  redis.call('HDEL', job_key(job), 'phase')
   redis.call('UNLINK', units_key(job), data_key(job))
   send(job, 'finish', QUICK)
 end
@@ -141,7 +144,7 @@ local function close(job)
   for _, field in ipairs(redis.call('HKEYS', job_key(job))) do
     if field:find('.', 1, true) then redis.call('HDEL', job_key(job), field) end
   end
-  redis.call('HDEL', job_key(job), 'headers', 'body')
+  redis.call('HDEL', job_key(job), 'headers', 'body', 'phase')
   keep(job_key(job))
   redis.call('UNLINK', units_key(job), data_key(job))
   redis.call('ZREM', 'rwt:jobs', job)

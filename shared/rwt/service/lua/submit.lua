@@ -8,7 +8,7 @@ if redis.call('EXISTS', job_key(job)) == 1 then
 end
 
 set(job, 'state', 'queued', 'phase', 'load', 'release', args.release,
-  'fingerprint', args.fingerprint,
+  'fingerprint', args.fingerprint, 'submitted', now / 1000,
   'task', args.caller.task, 'headers', args.caller.headers, 'body', args.caller.body)
 keep(job_key(job))
 redis.call('ZADD', 'rwt:jobs', 0, job)

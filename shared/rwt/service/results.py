@@ -1,0 +1,55 @@
+"""A job's result, between its JSON form and Python objects."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from rwt.comparison import Comparison
+from rwt.options import WalkOptions
+from rwt.service.messages import COMPARE, SIGNATURE
+from rwt.service.packs import unpack_signatures
+from rwt.signatures import Signature
+
+
+class Entry(NamedTuple):
+    """One graph of a batch: its signature, or why it has none."""
+
+    name: str
+    signature: Signature | None
+    error: str | None
+
+
+class PackedResult(msgspec.Struct):
+    """A batch of nameless graphs, between our own processes. JSON numbers are far slower."""
+
+    options: WalkOptions
+    positions: list[int]
+    signatures: bytes
+
+
+def batch_to_dict(entries: Iterable[Entry]) -> dict[str, Any]:
+    """The JSON form."""
+    return {
+        "graphs": [
+            {"name": name, "signature": signature and signature.to_dict(), "error": error}
+            for name, signature, error in entries
+        ]
+    }
+
+
+def decode_result(task: str | None, result: dict[str, Any]) -> Signature | Comparison | list[Entry]:
+    if task == SIGNATURE:
+        return Signature.from_dict(result)
+    if task == COMPARE:
+        return Comparison(**result)
+    if "graphs" in result:
+        return [
+            Entry(e["name"], e["signature"] and Signature.from_dict(e["signature"]), e["error"])
+            for e in result["graphs"]
+        ]
+    packed = msgspec.convert(result, PackedResult)
+    found = dict(
+        zip(packed.positions, unpack_signatures(packed.signatures, packed.options), strict=True)
+    )
+    return [Entry(str(position), found[position], None) for position in range(len(found))]

@@ -1,0 +1,21 @@
+"""Loading the compiled code ahead of any job. It needs no Redis, so an image's build can run it."""
+
+import io
+
+from rwt.local import LocalBackend
+from rwt.options import WalkOptions
+from rwt.readers import load_graph, read_stream
+from rwt.walk.exchange import step_shard
+from rwt.walk.plan import make_plan
+from rwt.walk.shards import cut_shard
+
+
+def load_kernels() -> None:
+    """Take a tiny graph down each path, which compiles whatever isn't cached yet."""
+    read_stream(io.BytesIO(b"0 1\n1 2\n"), "integers.txt")
+    read_stream(io.BytesIO(b"a b\nb c\n"), "text.txt")
+    graph, options = load_graph([(0, 1), (1, 2)]), WalkOptions(iterations=2)
+    for method in (options, WalkOptions(method="expected")):
+        LocalBackend(threads=1).signature(graph, method)
+    plan, shard = make_plan(graph, options), cut_shard(graph, 0, 3)
+    step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)
