@@ -17,7 +17,7 @@ WORKER = (sys.executable, "-P", "-m", "rwt_workers")
 FLOWER = (sys.executable, "-P", "-m", "celery", "-A", "rwt_workers.app", "flower")
 FLOWER_VARIABLES = {
     # A shard task's place is in its kwargs, and a running job's progress in its result.
-    "FLOWER_TASKS_COLUMNS": "name,uuid,state,kwargs,result,received,runtime",
+    "FLOWER_TASKS_COLUMNS": "name,uuid,state,result,kwargs,received,runtime",
     "FLOWER_PURGE_OFFLINE_WORKERS": "300",  # seconds; each new worker has a new name
 }
 

@@ -1,0 +1,135 @@
+"""A backend engineer's day on `rwt up`, as Flower shows it."""
+
+import json
+import signal
+
+import pytest
+
+import rwt
+from rwt_producer import Client
+from tests.cluster.harness import START_SECONDS, clean_environment, wait_until
+from tests.cluster.support import EDGES, QUICK, in_process, run_rwt, sender
+from tests.deployment.support import ENDLESS, Up, alive
+
+pytestmark = pytest.mark.slow
+
+REQUEST = {"graph": {"edges": EDGES}}
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    with Up(tmp_path_factory.mktemp("up"), "--json", "--concurrency", 1) as started:
+        yield started.ready()
+
+
+@pytest.fixture
+def flower(up):
+    return up.flower
+
+
+@pytest.fixture
+def client(up):
+    with Client(up.url) as connected:
+        yield connected
+
+
+@pytest.fixture
+def app(up):
+    with sender(up) as celery:
+        yield celery
+
+
+def test_another_apps_job_shows_under_its_name_with_its_shard_tasks(app, flower):
+    task = app.send_task("rwt.signature", kwargs=REQUEST | QUICK | {"shards": 2}, queue="rwt")
+    assert rwt.Signature.from_dict(task.get(60)) == in_process()
+    assert flower.task(task.id, "SUCCESS")["name"] == "rwt.signature"
+
+    def shards():
+        found = flower.get(f"/api/tasks?taskname=rwt.shard&search=kwargs:{task.id}").json()
+        places = [json.loads(shard["kwargs"]) for shard in found.values()]
+        return sorted((place["job"], place["iteration"], place["shard"]) for place in places)
+
+    expected = [(task.id, iteration, shard) for iteration in range(5) for shard in range(2)]
+    wait_until(lambda: shards() == expected, what="each shard task")
+
+
+def test_a_job_shows_live_progress_and_then_that_it_was_cancelled(up, client, flower):
+    job = client.compare(EDGES, EDGES, **ENDLESS)
+    first = flower.task(job.id, "PROGRESS")
+    assert first["name"] == "rwt.compare"
+    assert first["received"], "Flower sorts its list by this"
+    wait_until(lambda: flower.task(job.id, "PROGRESS")["result"] != first["result"])
+    assert "of 1000" in flower.get(f"/task/{job.id}").text
+    assert run_rwt(clean_environment(redis_url=up.url), "cancel", job.id).returncode == 0
+    assert flower.task(job.id, "REVOKED")["name"] == "rwt.compare"
+
+
+def test_revoking_a_job_in_flower_cancels_it(client, flower):
+    job = client.submit(EDGES, **ENDLESS)
+    try:
+        flower.task(job.id, "PROGRESS")
+        assert flower.request("POST", f"/api/task/revoke/{job.id}?terminate=true").ok
+        assert job.wait(15).state == "cancelled"
+        flower.task(job.id, "REVOKED")
+    finally:
+        job.cancel()
+
+
+def test_a_failed_job_shows_its_cause_as_text(client, flower):
+    job = client.submit("file:///<b>not-allowed</b>.csv")
+    task = flower.task(job.id, "FAILURE")
+    assert task["name"] == "rwt.signature"
+    assert "may not read" in task["exception"]
+    page = flower.get(f"/task/{job.id}").text
+    assert "not-allowed" in page
+    assert "<b>not-allowed" not in page
+
+
+@pytest.mark.parametrize("way", ["apply", "async-apply", "send-task"])
+def test_a_job_can_be_submitted_through_the_http_api(flower, way):
+    sent = flower.request(
+        "POST", f"/api/task/{way}/rwt.signature", json={"kwargs": REQUEST | QUICK}
+    )
+    id = sent.json()["task-id"]
+    result = flower.get(f"/api/task/result/{id}?timeout=50").json()["result"]
+    assert rwt.Signature.from_dict(result) == in_process()
+    assert flower.task(id, "SUCCESS")["name"] == "rwt.signature"
+
+
+@pytest.mark.parametrize("login", [None, ("rwt", ""), ("rwt", "wrong")])
+def test_pages_and_api_need_the_login(flower, login):
+    for path in ("/", "/tasks", "/broker", "/api/tasks", "/api/workers"):
+        assert flower.request("GET", path, auth=login).status_code == 401
+    body = {"kwargs": REQUEST}
+    answer = flower.request("POST", "/api/task/async-apply/rwt.signature", auth=login, json=body)
+    assert answer.status_code == 401
+
+
+def test_a_killed_worker_is_replaced_and_its_job_ends_with_the_same_result(up, client, flower):
+    options = {"iterations": 100, "runs": 1}
+    job = client.submit(EDGES, shards=2, **options)
+    wait_until(lambda: job.status().iteration >= 3)
+    victim = client.workers()[0].name
+    (process,) = [p for p in up.descendants() if victim.startswith(f"rwt-{p.pid}@")]
+    pool = process.children()
+    process.send_signal(signal.SIGKILL)
+    assert job.result(60) == rwt.signature(EDGES, **options)
+    flower.task(job.id, "SUCCESS")
+    wait_until(lambda: len(flower.online() - {victim}) == 2, START_SECONDS, "a new worker")
+    assert "was killed. Starting another." in up.errors()
+    assert pool
+    assert not alive(pool)
+
+
+def test_the_broker_page_lists_the_queue_that_jobs_wait_in(flower):
+    queues = flower.get("/api/queues/length").json()["active_queues"]
+    assert {"rwt", "rwt.bulk"} <= {queue["name"] for queue in queues}
+
+
+def test_logs_carry_the_job_id_and_nothing_shows_a_password(up, client, flower):
+    job = client.submit(EDGES, **QUICK)
+    flower.task(job.id, "SUCCESS")
+    assert job.id in up.logs()
+    shown = flower.everything() + flower.get(f"/task/{job.id}").text + up.logs() + up.errors()
+    assert "redis://:**" in shown
+    assert not any(password in shown for password in up.passwords)

@@ -1,0 +1,54 @@
+"""`rwt worker`: its settings, its refusals, and an upgrade under load."""
+
+import psutil
+import pytest
+
+import rwt
+from tests.cluster.harness import START_SECONDS, Cluster, clean_environment, wait_until
+from tests.cluster.support import EDGES, QUICK, in_process, run_rwt
+from tests.deployment.support import PASSWORD, RWT, alive, running
+
+
+@pytest.mark.slow
+def test_a_worker_serves_and_is_replaced_by_a_later_patch_under_a_running_job(tmp_path):
+    log, options = tmp_path / "old.log", {"iterations": 100, "runs": 1}
+    environment = clean_environment(cache_dir=tmp_path, concurrency=1)
+    with Cluster(tmp_path, 0, password=PASSWORD) as cluster:
+        client = cluster.client
+        command = [RWT, "worker", "--redis", cluster.url, "--concurrency", "2"]
+        with running(command, log, environment) as old:
+            (info,) = wait_until(client.workers, START_SECONDS, "the worker")
+            assert info.slots == 2
+            processes = [psutil.Process(old.pid), *psutil.Process(old.pid).children()]
+            assert PASSWORD not in repr([process.cmdline() for process in processes])
+            assert client.submit(EDGES, **QUICK).result(60) == in_process()
+
+            later = f"{rwt.__version__}.post1"
+            cluster.start_worker(
+                module="tests.cluster.faulty_worker", pretend_version=later, gates=tmp_path
+            )
+            job = client.submit(EDGES, shards=3, **options)
+            wait_until(lambda: job.status().iteration >= 3)
+            old.terminate()
+            assert old.wait(60) == 0
+            assert not alive(processes)
+        assert job.result(60) == rwt.signature(EDGES, **options)
+        assert [worker.version for worker in client.workers()] == [later]
+    assert job.id in log.read_text()
+    assert PASSWORD not in log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({}, "--redis URL or RWT_REDIS_URL"),
+        ({"redis_url": f"http://:{PASSWORD}@127.0.0.1"}, "A Redis URL looks like"),
+        ({"redis_url": "unused", "lease_seconds": "soon"}, "RWT_LEASE_SECONDS"),
+    ],
+)
+def test_a_bad_setting_gets_one_sentence(settings, cause):
+    done = run_rwt(clean_environment(**settings), "worker")
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert cause in line
+    assert PASSWORD not in line
