@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import rwt
+from rwt.methods import METHODS
 
 QUERIES = 50
 SAMPLED_GRAPHS = 200  # the sampled method is timed on this many
@@ -66,8 +67,11 @@ def indexing(path):
     # The others get their networkx graphs ready made; rwt starts from the arrays.
     graphs = list(map(as_networkx, nodes, edges))
     with threadpool_limits(1):
-        for other in ("NetLSD", "degree histogram", "LDP"):  # LDP changes the graphs
-            each[other] = best_cpu_seconds(lambda o=other: DESCRIPTORS[o](graphs), 2) / len(graphs)
+        # LDP goes last, as it changes the graphs.
+        for other, repeats in {"NetLSD": 1, "degree histogram": 3, "LDP": 3}.items():
+            each[other] = best_cpu_seconds(lambda o=other: DESCRIPTORS[o](graphs), repeats) / len(
+                graphs
+            )
 
     print(f"{name}: {len(edges):,} graphs, one thread\n")
     print("| Descriptor | Microseconds a graph | Times as fast as LDP |\n|---|--:|--:|")
@@ -107,7 +111,8 @@ def searching(count):
         top, peak = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         size = path.stat().st_size
 
-    points = np.array([signature.rates.ravel() + 0.01 for signature in library.values()])
+    points = np.array([signature.rates.ravel() for signature in library.values()])
+    points += METHODS["expected"].rate_offset
     some = points[:200]
     scipy_seconds, _ = timed(lambda: np.argpartition(cdist(some, points, "canberra"), 11))
 
