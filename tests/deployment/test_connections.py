@@ -1,5 +1,6 @@
 """Clusters whose Redis is behind TLS or Sentinel."""
 
+import re
 import socket
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import quote
@@ -40,7 +41,7 @@ def served(url, folder):
             assert doctor.returncode == 0, doctor.stdout
             shown = doctor.stdout + flower.everything() + "".join(log.read_text() for log in logs)
     for secret in (PASSWORD.partition("/")[0], SENTINEL_PASSWORD):
-        assert not [line for line in shown.splitlines() if secret in line]
+        assert not re.findall(f".{{0,80}}{secret}", shown)
 
 
 def assert_flower_runs_a_job(flower):
