@@ -52,3 +52,17 @@ def test_a_bad_setting_gets_one_sentence(settings, cause):
     assert done.returncode == 2
     assert cause in line
     assert PASSWORD not in line
+
+
+def test_a_wrong_password_or_a_server_that_is_down_gets_one_sentence(start_redis):
+    server = start_redis()
+
+    def refusal(url):
+        done = run_rwt(clean_environment(), "worker", "--redis", url)
+        (line,) = done.stderr.splitlines()
+        assert done.returncode == 3
+        return line
+
+    assert "wants another user or password" in refusal(server.url.replace(PASSWORD, "mistaken"))
+    server.kill()
+    assert "Can't reach Redis" in refusal(server.url)

@@ -51,7 +51,10 @@ def up(
 
 def worker(*, redis: Redis = None, concurrency: Concurrency = None) -> None:
     """Serve a cluster's jobs. The RWT_* variables hold the other settings."""
-    Settings.from_environment(redis_url=redis, concurrency=concurrency)
+    from rwt.service.store import Store
+
+    # A worker sits out any outage, so with a wrong URL or password it would wait for ever.
+    Store(Settings.from_environment(redis_url=redis, concurrency=concurrency)).workers()
     # The worker takes this process's place, so the URL's password leaves the process list.
     os.execve(WORKER[0], WORKER, environment(redis_url=redis, concurrency=concurrency))
 
