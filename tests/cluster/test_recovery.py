@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 
+import rwt
 from rwt.service.records import BULK_QUEUE
 from tests.cluster.harness import wait_until
 from tests.cluster.support import EDGES, QUICK, GatedCluster, assert_tidy, in_process, sender
@@ -58,6 +59,16 @@ def test_a_whole_worker_is_killed(gated, app, point):
     result = send(app, shards=2)
     gated.worker_of(gated.caught(point)).kill()
     assert_right(gated, result)
+    assert_tidy(gated)
+
+
+def test_shards_that_wait_for_a_dead_host_go_to_another(gated):
+    job = gated.client.submit(EDGES, shards=8, iterations=20, runs=1)
+    wait_until(lambda: job.status().iteration >= 1)
+    gated.order("shard", "pause")
+    gated.worker_of(gated.caught("shard")).kill()
+    assert job.result(30) == rwt.signature(EDGES, iterations=20, runs=1)
+    assert_tidy(gated)
 
 
 def test_with_default_settings_a_killed_worker_costs_at_most_15_seconds(start_cluster):

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+import billiard.pool
 from billiard.exceptions import WorkerLostError
 from celery import signals
-from celery.worker import consumer, request
+from celery.app.utils import filter_hidden_settings
+from celery.worker import consumer, control, request
 
 from rwt.errors import InputError
 from rwt.service.records import HOST_QUEUE
@@ -77,6 +79,12 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
             self.event_dispatcher.send("task-failed", uuid=job, exception=repr(error))
 
 
+@control.inspect_command()  # type: ignore[untyped-decorator]
+def stats(state: Any, **_: Any) -> Any:
+    """Celery's own would show Flower the sentinels' password."""
+    return filter_hidden_settings(state.consumer.controller.stats())
+
+
 @signals.task_received.connect  # type: ignore[untyped-decorator]
 def _record_before_the_ack(request: Any, **_: Any) -> None:
     """From here on a job survives the death of this worker."""
@@ -93,6 +101,8 @@ def _prepare(**_: Any) -> None:
     """Listen for this host's shards, and load the kernels once, before the pool is forked."""
     app.amqp.queues.select_add(HOST_QUEUE + shard_cache().host)
     load_kernels()
+    # A stopping pool process may wait 30 s for the main one to read a reply that it has dropped.
+    billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
 
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]

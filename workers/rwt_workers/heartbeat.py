@@ -80,7 +80,7 @@ class Heartbeat:
             self._store.submit_failed(job, known_jobs[job], lost)  # a job that ended is left be
             del known_jobs[job]
         for job in jobs:
-            if job in state.revoked:  # by Celery's `revoke`, or Flower's button
+            if job in state.revoked:  # by Celery's `revoke`, or Flower's
                 self._store.cancel(job)
         for job in jobs - remembered:
             if caller := self._store.caller(job):

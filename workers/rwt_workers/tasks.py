@@ -11,6 +11,7 @@ from celery import Task, states
 from celery.exceptions import Ignore, TaskRevokedError
 
 from rwt.errors import RwtError, ServiceError
+from rwt.service.connection import UnreachableError
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE
 from rwt.service.records import FINISH, LOAD, Pack, Split, State
 from rwt_workers import coordinator, intake, units
@@ -52,6 +53,8 @@ def failing_the_job(job: str, unit: str) -> Iterator[None]:
     """An error ends the job. It leaves as an `RwtError`: a `MemoryError` would stop the worker."""
     try:
         yield
+    except UnreachableError:
+        raise  # no fault of the job: its lease runs out, and the unit is sent again
     except Exception as cause:
         if isinstance(cause, RwtError):
             error = cause

@@ -137,7 +137,7 @@ def explained(url: str) -> Iterator[None]:
             raise ServiceError(f"Redis at {address} wants another user or password.") from None
         if isinstance(error, redis.OutOfMemoryError):
             raise ServiceError(f"Redis at {address} is out of memory.") from None
-        cause = str(error).rstrip(".")
+        cause = str(error).partition(" : ")[0].rstrip(".")  # Sentinel adds its clients' reprs
         for secret in filter(None, (address.password, address.query.get("sentinel_password"))):
             cause = cause.replace(secret, "***")
         if isinstance(error, OUTAGES):

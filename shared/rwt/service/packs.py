@@ -6,7 +6,7 @@ from dataclasses import fields
 import msgspec
 import numpy as np
 
-from rwt.analysis.records import record_type, to_records
+from rwt.analysis.collections.records import record_type, to_records
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature

@@ -3,6 +3,8 @@
 local MAX_FAILURES, JOBS_A_SWEEP = 3, 500
 local home, mended = HOST .. args.host, {}
 
+local function is_host(queue) return queue:sub(1, #HOST) == HOST end
+
 renew(args.worker)
 renew(home)
 for _, holder in ipairs(args.holders) do renew(holder) end
@@ -11,6 +13,7 @@ redis.call('PEXPIRE', 'rwt:workers', args.lease)
 for _, name in ipairs(redis.call('ZRANGE', 'rwt:alive', 0, now, 'BYSCORE')) do
   redis.call('HDEL', 'rwt:workers', name)
   redis.call('ZREM', 'rwt:alive', name)
+  if is_host(name) then redis.call('UNLINK', name) end
 end
 
 -- The headers of the message that is next in a queue, if it is one of ours.
@@ -26,8 +29,6 @@ local function is_queued(record)
   local waiting = next_in(record.queue)
   return waiting and waiting.rwt_sent <= record.sent
 end
-
-local function is_host(queue) return queue:sub(1, #HOST) == HOST end
 
 local function resend(job, unit, record, why)
   mended[#mended + 1] = 'Job ' .. job .. ': sending ' .. unit .. ' again, as ' .. why .. '.'
@@ -45,7 +46,7 @@ local function mend(job, unit, record)
       return close(job)
     else
       return stop(job, 'failed', 'ServiceError', 'The task "' .. unit .. '" lost its worker or ' ..
-        'its Redis ' .. MAX_FAILURES .. ' times; the workers may be short of memory.')
+        'its Redis ' .. MAX_FAILURES .. ' times: workers may be short of memory, or a server down.')
     end
   elseif is_host(record.queue) and not is_alive(record.queue) then
     resend(job, unit, record, 'its host is gone')
