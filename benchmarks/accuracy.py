@@ -1,6 +1,6 @@
 """Graph classification by rwt's features and by other descriptors, under one protocol.
 
-    python benchmarks/accuracy.py FOLDER [--only expected LDP] [--seed 0]
+    python -m benchmarks.accuracy FOLDER [--only expected LDP] [--seed 0]
 
 A 300-tree random forest, over 10 stratified, shuffled folds. graph_sets.py says what FOLDER holds.
 """
@@ -9,12 +9,12 @@ import argparse
 import time
 
 import numpy as np
-from descriptors import DESCRIPTORS, as_networkx
-from graph_sets import sets_in
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import rwt
+from benchmarks.descriptors import DESCRIPTORS, as_networkx
+from benchmarks.graph_sets import sets_in
 
 METHODS = "profile", "expected"
 

@@ -1,6 +1,6 @@
 """How well and how fast `rwt.changes` works.
 
-    python benchmarks/changes.py [SERIES_FOLDER] [--seeds 10] [--rows 10000000]
+    python -m benchmarks.changes [SERIES_FOLDER] [--seeds 10] [--rows 10000000]
 
 The folder may hold real series as .npz files with `edges` and `edge_offsets`.
 """
@@ -19,8 +19,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 import rwt
-from rwt.analysis.series_options import TimeOptions
-from rwt.analysis.snapshots import open_snapshots
+from rwt.analysis.series.options import TimeOptions
+from rwt.analysis.series.snapshots import open_snapshots
 from rwt.options import ReadOptions
 
 DAYS, NODES = 365, 300

@@ -18,20 +18,20 @@ def as_networkx(n_nodes, edges):
     return graph
 
 
-def ldp_model():
+def karateclub_model(module, name):
     # The packages' own __init__ files import every other model, and all that those depend on.
     for package in ("karateclub", "karateclub.graph_embedding"):
         if package not in sys.modules:
             spec = importlib.util.find_spec(package)
             if spec is None:
-                raise SystemExit("This needs LDP: pip install --no-deps karateclub")
+                raise SystemExit("This needs karateclub: pip install --no-deps karateclub")
             sys.modules[package] = importlib.util.module_from_spec(spec)
-    return importlib.import_module("karateclub.graph_embedding.ldp").LDP()
+    return getattr(importlib.import_module(f"karateclub.graph_embedding.{module}"), name)()
 
 
 def ldp(graphs):
     """It adds a self-loop to every node of the graphs that it is given."""
-    model = ldp_model()
+    model = karateclub_model("ldp", "LDP")
     model.fit(graphs)
     return model.get_embedding()
 

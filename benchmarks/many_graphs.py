@@ -1,6 +1,6 @@
 """How fast many small graphs are indexed, and how fast a large collection answers.
 
-    python benchmarks/many_graphs.py [--set NCI1.npz] [--signatures 100000]
+    python -m benchmarks.many_graphs [--set NCI1.npz] [--signatures 100000]
 
 Indexing is timed on one thread, on the given set (see graph_sets.py) or else on random graphs.
 """
@@ -45,9 +45,10 @@ def best_cpu_seconds(work, repeats=3):
 
 
 def indexing(path):
-    from descriptors import DESCRIPTORS, as_networkx
-    from graph_sets import load_set
     from threadpoolctl import threadpool_limits
+
+    from benchmarks.descriptors import DESCRIPTORS, as_networkx
+    from benchmarks.graph_sets import load_set
 
     if path:
         name, nodes, edges, _ = load_set(path)

@@ -1,6 +1,6 @@
 """How fast edge lists load, against networkx and NetworKit, and in how much memory.
 
-    python benchmarks/reading.py [--edges 10000000] [--only integers text]
+    python -m benchmarks.reading [--edges 10000000] [--only integers text]
 
 Each load runs in a process of its own, after a small one that pays for imports. Memory is how far
 the load raises that process's peak.

@@ -1,7 +1,6 @@
 """How alike two graphs are in structure, in linear time, by Random Walker Termination."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rwt.errors import (
     InputError,
@@ -12,11 +11,12 @@ from rwt.errors import (
     RwtError,
     ServiceError,
 )
+from rwt.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from rwt.analysis.changes import changes as changes
-    from rwt.analysis.collection import Collection as Collection
-    from rwt.analysis.transformer import RWTTransformer as RWTTransformer
+    from rwt.analysis.collections.collection import Collection as Collection
+    from rwt.analysis.collections.transformer import RWTTransformer as RWTTransformer
+    from rwt.analysis.series.changes import changes as changes
     from rwt.api import compare as compare
     from rwt.api import signature as signature
     from rwt.comparison import Comparison as Comparison
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rwt.signatures import load_signature as load_signature
 
 __version__ = "0.1.0"
+# RWTTransformer is left out, so that a star import works without scikit-learn.
 __all__ = [
     "Collection",
     "Comparison",
@@ -45,26 +46,19 @@ __all__ = [
     "signature",
 ]
 
-# Loaded on first use, so that `import rwt` and `rwt --help` don't wait for Numba.
 _HOMES = {
-    "Collection": "rwt.analysis.collection",
-    "Comparison": "rwt.comparison",
-    "Graph": "rwt.graph",
-    "RWTTransformer": "rwt.analysis.transformer",
-    "Signature": "rwt.signatures",
-    "changes": "rwt.analysis.changes",
-    "compare": "rwt.api",
-    "load_graph": "rwt.readers",
-    "load_signature": "rwt.signatures",
-    "signature": "rwt.api",
+    "Collection": "analysis.collections.collection",
+    "Comparison": "comparison",
+    "Graph": "graph",
+    "RWTTransformer": "analysis.collections.transformer",
+    "Signature": "signatures",
+    "changes": "analysis.series.changes",
+    "compare": "api",
+    "load_graph": "readers",
+    "load_signature": "signatures",
+    "signature": "api",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'rwt' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return value
+__getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

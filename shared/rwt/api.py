@@ -6,6 +6,7 @@ import msgspec
 
 from rwt.backend import Backend, Progress
 from rwt.comparison import Comparison, compare_signatures, require_comparable
+from rwt.local import LocalBackend
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.signatures import Signature, is_signature_file, load_signature
 
@@ -100,11 +101,7 @@ def options_to_meet(stored: list[Signature], given: dict[str, Any]) -> WalkOptio
 
 def choose_backend(backend: Backend | None, threads: int | None) -> Backend:
     """`backend`, or else this process."""
-    if backend is not None:
-        return backend
-    from rwt.local import LocalBackend  # loads Numba, which stored signatures don't need
-
-    return LocalBackend(threads)
+    return LocalBackend(threads) if backend is None else backend
 
 
 def _walk(

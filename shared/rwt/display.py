@@ -1,4 +1,4 @@
-"""Results as HTML, for notebooks. All text is escaped."""
+"""Results as people see them: table cells, and HTML for notebooks. All text is escaped."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -34,13 +34,17 @@ def signature_html(signature: "Signature") -> str:
         f"Termination rates, method {signature.method}: {signature.n_nodes:,} nodes, "
         f"{signature.n_edges:,} edges, {signature.runs:,} runs"
     )
+    return f"<div>{_sketch(signature)}{html_table(*rates_table(signature), caption)}</div>"
+
+
+def rates_table(signature: "Signature") -> tuple[list[str], Iterable[Sequence[Any]]]:
+    """A header, and a row for each iteration."""
     header = ["iteration", *(f"threshold {threshold:.4g}" for threshold in signature.thresholds)]
     columns = [
-        [f"{rate:.4f} ± {error:.4f}" for rate, error in zip(rates, spread, strict=True)]
+        [f"{rate:.4f} +/- {error:.4f}" for rate, error in zip(rates, spread, strict=True)]
         for rates, spread in zip(signature.rates, signature.spread, strict=True)
     ]
-    rows = zip(range(1, signature.options.iterations + 1), *columns, strict=True)
-    return f"<div>{_sketch(signature)}{html_table(header, rows, caption)}</div>"
+    return header, zip(range(1, signature.options.iterations + 1), *columns, strict=True)
 
 
 def comparison_html(comparison: "Comparison") -> str:
@@ -88,3 +92,10 @@ def cell_text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(cell_text, value)) or "-"
     return str(value)
+
+
+def printable(text: str) -> str:
+    """Control characters are spelled out, so that a name can't drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

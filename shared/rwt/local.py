@@ -11,8 +11,6 @@ from rwt.graph import Graph
 from rwt.options import WalkOptions, thread_count
 from rwt.signatures import Signature
 from rwt.walk.plan import make_plan
-from rwt.walk.rates import plan_more_runs, signature_from_tallies
-from rwt.walk.threads import walk
 
 # A graph with more edges has all threads to itself; smaller ones get a thread each.
 LARGE_EDGES = 500_000
@@ -73,6 +71,10 @@ def _signatures(
 
 
 def _sampled(graph: Graph, options: WalkOptions, threads: int, progress: Progress) -> Signature:
+    # Imported here, so that work on stored signatures never waits for Numba.
+    from rwt.walk.rates import plan_more_runs, signature_from_tallies
+    from rwt.walk.threads import walk
+
     plan = make_plan(graph, options)
     tallies = walk(graph, plan, threads, progress)
     if more := plan_more_runs(plan, tallies):

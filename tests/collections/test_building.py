@@ -7,8 +7,8 @@ import networkx as nx
 import pytest
 
 import rwt
-from rwt.analysis import building, pace
-from rwt.analysis.building import BuildReport
+from rwt.analysis.collections import building, pace
+from rwt.analysis.collections.building import BuildReport
 from tests.collections.support import QUICK, CountingBackend, small_graphs, write_graph
 
 Collection = rwt.Collection

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import rwt
-from rwt.analysis.nearest import nearest_graphs
+from rwt.analysis.collections.nearest import nearest_graphs
 from tests.collections.support import QUICK, families, small_graphs
 
 Collection = rwt.Collection

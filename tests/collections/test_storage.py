@@ -18,7 +18,7 @@ FROZEN = Path(__file__).parents[1] / "frozen" / "collection-v1.rwtc"
 # It commits after every graph, so a kill is likely to land inside a transaction.
 BUILD = """
 import sys, rwt
-from rwt.analysis import building
+from rwt.analysis.collections import building
 building.CHECKPOINT_GRAPHS = 1
 path, prefix, count = sys.argv[1:]
 graphs = {f"{prefix}{n}": [(0, end) for end in range(1, 2 + n % 50)] for n in range(int(count))}

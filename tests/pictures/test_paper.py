@@ -8,9 +8,9 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from rwt.analysis.models import MODELS, generate, reroutings
-from rwt.analysis.paper import Lab
-from rwt.analysis.paper_options import PaperOptions
+from rwt.analysis.paper.experiments import Lab
+from rwt.analysis.paper.models import MODELS, generate, reroutings
+from rwt.analysis.paper.options import PaperOptions
 from rwt.local import LocalBackend
 
 PUBLISHED = {

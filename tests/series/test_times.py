@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from rwt import InputError, OptionError
-from rwt.analysis.series_options import TimeOptions
-from rwt.analysis.times import read_times
+from rwt.analysis.series.options import TimeOptions
+from rwt.analysis.series.times import read_times
 
 MOMENT = datetime(2024, 3, 18, 15, 4, 5)
 

@@ -1,9 +1,7 @@
 """`rwt index`, `rwt search`, `rwt matrix` and `rwt cluster`."""
 
-import io
 import json
 import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,9 +10,10 @@ import msgspec
 import typer
 
 import rwt
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
+    csv_cell,
     notice,
     print_csv,
     print_fields,
@@ -22,16 +21,15 @@ from rwt_producer.cli.output import (
     print_table,
     progress_bar,
 )
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, Plot, backend_for
 
 if TYPE_CHECKING:
-    from rwt.analysis.collection import Collection
-    from rwt.analysis.results import Neighbours
+    from rwt.analysis.collections.collection import Collection
+    from rwt.analysis.collections.results import Neighbours
 
 MAX_TABLE_GRAPHS = 100
 _KINDS = "folders, globs, graph files, graph6 files, TU folders or saved signatures"
 Graphs = Annotated[list[str], typer.Argument(help=f"A collection, or {_KINDS}.")]
-Plot = Annotated[Path | None, typer.Option(help="Also draw a heat map, as PNG or SVG.")]
 
 
 def index(
@@ -66,9 +64,8 @@ def search(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """List the graphs that are nearest to a query."""
-    from rwt.analysis.storage import is_collection_file
+    from rwt.analysis.collections.storage import is_collection_file
 
-    _require_one_format(as_json, as_csv)
     if is_collection_file(query) or (Path(query).is_dir() and not is_collection_file(collection)):
         collection, query = query, collection  # only one order makes sense
     if is_collection_file(collection):
@@ -76,8 +73,8 @@ def search(
     else:
         library = _build([collection], None, walk | read, place)
     with progress_bar("Walking") as progress:
-        options = verdict | walk | read | _where(place)
-        matches = library.search(query, top, progress=progress, **options)
+        backend, options = backend_for(place), verdict | walk | read
+        matches = library.search(query, top, backend=backend, progress=progress, **options)
     if as_json:
         print_json([{"name": match.name} | match.to_dict() for match in matches])
     else:
@@ -99,8 +96,7 @@ def matrix(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Score all pairs of graphs, or find the nearest others of each."""
-    _require_one_format(as_json, as_csv)
-    library, threads = _open(graphs, walk, read, place, plot), place.get("threads")
+    library, threads = _open(graphs, walk, read, place), place.get("threads")
     if not (top or as_json or as_csv) and len(library) > MAX_TABLE_GRAPHS:
         notice("Too wide for a table, so here are the nearest; --csv and --json give all pairs.")
         top = 3
@@ -128,8 +124,7 @@ def cluster(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Group like graphs, and name a representative of each group."""
-    _require_one_format(as_json, as_csv)
-    library = _open(graphs, walk, read, place, plot)
+    library = _open(graphs, walk, read, place)
     found = library.cluster(groups, cutoff=cutoff, threads=place.get("threads"))
     if as_json:
         print_json([{"group": number} | asdict(group) for number, group in enumerate(found)])
@@ -140,32 +135,16 @@ def cluster(
     _finish(library, plot)
 
 
-def _require_one_format(as_json: bool, as_csv: bool) -> None:
-    if as_json and as_csv:
-        raise rwt.OptionError("Give --json or --csv, not both.")
-
-
-def _where(place: Given) -> Given:
-    """A local backend is left for the library to make, as it loads Numba."""
-    asked = parse(PlaceOptions, place)
-    on_cluster = asked.redis or asked.shards
-    return {"backend": backend_for(place)} if on_cluster else {"threads": asked.threads}
-
-
 def _build(graphs: list[str], output: Path | None, options: Given, place: Given) -> "Collection":
     with progress_bar("Indexing") as progress:
-        return rwt.Collection.build(graphs, output, progress=progress, **options, **_where(place))
+        return rwt.Collection.build(
+            graphs, output, progress=progress, **options, backend=backend_for(place)
+        )
 
 
-def _open(
-    graphs: list[str], walk: Given, read: Given, place: Given, plot: Path | None
-) -> "Collection":
-    from rwt.analysis.storage import is_collection_file
+def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collection":
+    from rwt.analysis.collections.storage import is_collection_file
 
-    if plot:
-        from rwt.analysis.plots import picture_format
-
-        picture_format(plot)  # a bad suffix or a missing extra is refused before the work
     if len(graphs) > 1 or not is_collection_file(graphs[0]):
         return _build(graphs, None, walk | read, place)
     library = rwt.Collection.load(graphs[0])
@@ -196,18 +175,12 @@ def _print_matrix(names: list[str], scores: Any, as_json: bool, as_csv: bool) ->
     elif as_csv:
         print_csv(["name", *names], [])
         for name, row in zip(names, rows, strict=True):
-            print(_csv_cell(name), row[1:-1], sep=",")
+            print(csv_cell(name), row[1:-1], sep=",")
     else:
         numbers = range(1, len(names) + 1)
         print_table(
             ["", "name", *map(str, numbers)], zip(numbers, names, *scores.tolist(), strict=True)
         )
-
-
-def _csv_cell(text: str) -> str:
-    with redirect_stdout(io.StringIO()) as line:
-        print_csv([text], [])
-    return line.getvalue().removesuffix("\n")
 
 
 def _print_neighbours(found: "Neighbours", as_json: bool, as_csv: bool) -> None:

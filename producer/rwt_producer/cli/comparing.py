@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import rwt
+from rwt.display import rates_table
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
 from rwt_producer.cli.output import ExitCode, print_fields, print_json, print_table, progress_bar
 from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, Plot, backend_for
@@ -78,12 +79,7 @@ def print_signature(result: "Signature", as_json: bool) -> None:
         return print_json(record)
     print_fields({name: record[name] for name in ("method", "nodes", "edges", "runs")})
     print()
-    curves = [
-        [f"{rate:.4f} +/- {error:.4f}" for rate, error in zip(rates, spread, strict=True)]
-        for rates, spread in zip(result.rates, result.spread, strict=True)
-    ]
-    header = ["iteration", *(f"threshold {threshold:.4g}" for threshold in result.thresholds)]
-    return print_table(header, zip(range(1, len(curves[0]) + 1), *curves, strict=True))
+    return print_table(*rates_table(result))
 
 
 def print_comparison(result: "Comparison", as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """Results go to stdout; progress and notices go to stderr. Users' text stays text in both."""
 
 import csv
+import io
 import json
 import logging
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, Protocol
+
+from rwt.display import cell_text, printable
 
 
 class ExitCode(IntEnum):
@@ -22,7 +25,7 @@ class ShowProgress(Protocol):
 
 
 def notice(message: str) -> None:
-    print(f"rwt: {_printable(message)}", file=sys.stderr)
+    print(f"rwt: {printable(message)}", file=sys.stderr)
 
 
 class NoticeHandler(logging.Handler):
@@ -64,6 +67,13 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     writer.writerows(map(_not_a_formula, row) for row in rows)
 
 
+def csv_cell(text: str) -> str:
+    """One cell as `print_csv` would write it."""
+    line = io.StringIO()
+    csv.writer(line).writerow([_not_a_formula(text)])
+    return line.getvalue().removesuffix("\r\n")
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[ShowProgress]:
     """A bar with the time left, when stderr is a terminal."""
@@ -75,27 +85,12 @@ def progress_bar(description: str) -> Iterator[ShowProgress]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(_printable(description)), total=None)
+        task = bar.add_task(escape(printable(description)), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _cell(value: Any) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return f"{value:,}"
-    if isinstance(value, float):
-        return f"{value:.4f}"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_cell, value)) or "-"
-    return _printable(str(value))
-
-
-def _printable(text: str) -> str:
-    """Control characters are spelled out, so that a name can't drive the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return printable(cell_text(value))
 
 
 def _not_a_formula(value: Any) -> Any:

@@ -85,6 +85,8 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
+        if values.get("as_json") and values.get("as_csv"):
+            raise OptionError("Give --json or --csv, not both.")
         for name, group in groups.items():
             typed = {field: values.pop(field) for field in group.__struct_fields__}
             values[name] = {field: value for field, value in typed.items() if value is not None}
@@ -97,15 +99,17 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.Parameter:
     declared, meta = get_args(field.type)
-    kind: Any = msgspec.inspect.type_info(declared)
-    if isinstance(kind, msgspec.inspect.UnionType):
-        kind = kind.types[0]
+    info = msgspec.inspect.type_info(declared)
+    kinds: list[Any] = list(getattr(info, "types", [info]))
+    kind, scalars = kinds[0], {_SCALARS.get(type(kind)) for kind in kinds}
     extra = dict(meta.extra or {})
     python_type: Any = _SCALARS.get(type(kind), str)
     if isinstance(kind, msgspec.inspect.LiteralType):
         python_type = Literal[kind.values]
     elif isinstance(kind, msgspec.inspect.TupleType):
         extra |= {"callback": _split_pair, "metavar": "A,B"}
+    elif {str, int} <= scalars:
+        python_type, extra = str, extra | {"callback": _name_or_position}
     option = typer.Option(
         help=meta.description,
         show_default=field.default is not None and str(field.default).lower(),
@@ -121,15 +125,20 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.P
     )
 
 
-def _split_pair(text: str | None) -> list[str | int] | None:
+def _split_pair(text: str | None) -> list[Any] | None:
     if text is None:
         return None
-    parts = [part.strip() for part in next(csv.reader([text], skipinitialspace=True))]
-    return [int(part) if part.isdecimal() else part for part in parts]
+    parts = next(csv.reader([text], skipinitialspace=True))
+    return [_name_or_position(part.strip()) for part in parts]
+
+
+def _name_or_position(text: str | None) -> str | int | None:
+    return int(text) if text and text.isdecimal() else text
 
 
 _SCALARS: dict[type, type] = {
     msgspec.inspect.BoolType: bool,
     msgspec.inspect.IntType: int,
     msgspec.inspect.FloatType: float,
+    msgspec.inspect.StrType: str,
 }

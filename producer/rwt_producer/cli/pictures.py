@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 import rwt
-from rwt.analysis.paper_options import PaperOptions
-from rwt.analysis.series_options import TimeOptions
+from rwt.analysis.paper.options import PaperOptions
+from rwt.analysis.series.options import TimeOptions
 from rwt.options import ReadOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
@@ -18,10 +18,24 @@ from rwt_producer.cli.output import (
     print_table,
     progress_bar,
 )
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.parameters import (
+    AsCsv,
+    AsJson,
+    Given,
+    PlaceOptions,
+    backend_for,
+    check_picture,
+)
 
 Picture = Annotated[
-    Path, typer.Option("--output", "-o", "--plot", help="The picture to write: PNG, SVG or PDF.")
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        "--plot",
+        help="The picture to write: PNG, SVG or PDF.",
+        callback=check_picture,
+    ),
 ]
 
 
@@ -45,9 +59,8 @@ def plot(
 ) -> None:
     """Draw cooling curves, a clustered heat map or a timeline of changes."""
     from rwt.analysis import plots
-    from rwt.analysis.storage import is_collection_file
+    from rwt.analysis.collections.storage import is_collection_file
 
-    plots.picture_format(output)
     if timing and kind not in (None, "timeline"):
         raise rwt.OptionError("The time options go with --kind timeline.")
     failed, options = False, timing | walk | read
@@ -77,11 +90,8 @@ def paper(
 ) -> None:
     """Rerun and draw the three experiments of the paper that defines the method."""
     from rwt.analysis import plots
-    from rwt.analysis.paper import Trial, reproduce
+    from rwt.analysis.paper.experiments import Trial, reproduce
 
-    if as_json and as_csv:
-        raise rwt.OptionError("Give --json or --csv, not both.")
-    plots.picture_format(output)
     with progress_bar("Experiments") as progress:
         results = reproduce(backend=backend_for(place), progress=progress, **settings)
     if as_json:

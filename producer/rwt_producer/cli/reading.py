@@ -9,12 +9,10 @@ import typer
 from rwt.errors import OptionError
 from rwt.options import ReadOptions
 from rwt_producer.cli.output import notice, print_fields, print_json
-from rwt_producer.cli.parameters import AsJson, Given
+from rwt_producer.cli.parameters import AsJson, Given, GraphFile
 
 if TYPE_CHECKING:
     from rwt.readers import Reading
-
-GraphFile = Annotated[str, typer.Argument(help="A graph file, or - for stdin.")]
 
 
 def info(*, file: GraphFile, as_json: AsJson = False, read: Annotated[Given, ReadOptions]) -> None:

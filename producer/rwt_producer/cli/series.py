@@ -1,15 +1,14 @@
 """`rwt changes`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import rwt
-from rwt.analysis.series_options import ChangeOptions, TimeOptions
+from rwt.analysis.series.options import ChangeOptions, TimeOptions
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import print_csv, print_json, print_table, progress_bar
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, Plot, backend_for
 
 
 def changes(
@@ -20,9 +19,7 @@ def changes(
             help="One edge list with times, or snapshots: files, a folder or a collection."
         ),
     ],
-    plot: Annotated[
-        Path | None, typer.Option(help="Also draw the timeline, as PNG or SVG.")
-    ] = None,
+    plot: Plot = None,
     everything: Annotated[
         bool, typer.Option("--all", help="List every snapshot, as --json and --csv do.")
     ] = False,
@@ -36,14 +33,6 @@ def changes(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Find when a graph's structure changed: one-off spikes and lasting shifts."""
-    if as_json and as_csv:
-        raise rwt.OptionError("Give --json or --csv, not both.")
-    if plot:
-        from rwt.analysis import plots
-
-        plots.picture_format(plot)  # a bad suffix or a missing extra is refused before the work
-    if timing.get("time_column", "").isdecimal():
-        timing["time_column"] = int(timing["time_column"])
     with progress_bar("Walking") as progress:
         options = timing | judging | verdict | walk | read
         found = rwt.changes(series, backend=backend_for(place), progress=progress, **options)
@@ -58,4 +47,6 @@ def changes(
             print("\nThe snapshots that came closest:" if closest else "")
             print_table([column.replace("_", " ") for column in found.header], rows)
     if plot:
+        from rwt.analysis import plots
+
         plots.save_figure(plots.timeline(found), plot)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rwt.analysis.storage import SUFFIX
+from rwt.analysis.collections.storage import SUFFIX
 from rwt.errors import InputError
 from rwt.files import StrPath
 

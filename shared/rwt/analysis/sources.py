@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import rwt
+from rwt.analysis.collections.storage import is_collection_file, read_collection
 from rwt.analysis.paths import STDIN, NamedPath, as_text, named_paths
-from rwt.analysis.storage import is_collection_file, read_collection
 from rwt.api import stored_or_source
 from rwt.errors import InputError
 from rwt.files import StrPath

@@ -4,9 +4,9 @@ A file is unpacked (`archives`), its format is found (`formats`), and its reader
 numbered by sorted id (`ids`). One step (`edges.build_graph`) makes the graph of them.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from rwt.lazy import lazy_exports
 from rwt.readers.loading import Reading, load_graph, read_graph, read_stream
 
 if TYPE_CHECKING:
@@ -32,9 +32,4 @@ _HOMES = {
     "save_graph": "formats.binary",
     "tu_labels": "members",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(__name__, _HOMES)

@@ -203,7 +203,7 @@ def _move(
             at = group * u64(64) + lowest_bit(occupied)
             occupied &= occupied - u64(1)
             first_edge, degree = nodes.offsets[u64(low) + at], block.degrees[at]
-            word, salt, walkers = block.words[at], block.salts[at], np.int64(block.movers[at])
+            word, salt, walkers = block.words[at], block.salts[at], int(np.int64(block.movers[at]))
             walker = 0
             while walker < walkers:
                 if rarely(filled + walker >= BATCH_WALKERS):

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rwt.analysis.figures import AS_TEXT, GREY, Axes, Figure, label, new_figure
-from rwt.analysis.variation import Floats, Positions
+from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, label, new_figure
+from rwt.analysis.series.variation import Floats, Positions
 from rwt.errors import InputError
 
 if TYPE_CHECKING:
-    from rwt.analysis.collection import Collection
+    from rwt.analysis.collections.collection import Collection
 
 MAX_GRAPHS = 10_000
 _MAX_NAMED = 60

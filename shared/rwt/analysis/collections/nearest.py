@@ -10,7 +10,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.scores import TINY, blocks, canberra_points, on_threads, require_memory
+from rwt.analysis.collections.scores import (
+    TINY,
+    blocks,
+    canberra_points,
+    on_threads,
+    require_memory,
+)
 from rwt.jit import inlined, kernel
 from rwt.options import Method
 from rwt.signatures import Curves

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from rwt.analysis.naming import Namer, content_fingerprint, file_fingerprint
-from rwt.analysis.pace import BuildProgress, Pace
-from rwt.analysis.records import Identity, Table, require_same_options, to_records
+from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fingerprint
+from rwt.analysis.collections.pace import BuildProgress, Pace
+from rwt.analysis.collections.records import Identity, Table, require_same_options, to_records
+from rwt.analysis.collections.storage import update_collection
 from rwt.analysis.sources import Source, Sources
-from rwt.analysis.storage import update_collection
 from rwt.backend import Backend
 from rwt.errors import InputError, MismatchError
 from rwt.files import StrPath

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
-from rwt.analysis.results import Row, html_preview
+from rwt.analysis.collections.results import Row, html_preview
 from rwt.options import Method
 from rwt.signatures import Signature
 

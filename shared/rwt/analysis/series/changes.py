@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from rwt.analysis.detection import find_changes
-from rwt.analysis.series_options import ChangeOptions, TimeOptions
-from rwt.analysis.snapshots import Snapshots, open_snapshots
-from rwt.analysis.timeline import Changes, Drift, Kind, Snapshot
-from rwt.analysis.variation import MEASURES, Floats, Series
+from rwt.analysis.series.detection import find_changes
+from rwt.analysis.series.options import ChangeOptions, TimeOptions
+from rwt.analysis.series.snapshots import Snapshots, open_snapshots
+from rwt.analysis.series.timeline import Changes, Drift, Kind, Snapshot
+from rwt.analysis.series.variation import MEASURES, Floats, Series
 from rwt.api import choose_backend, options_to_meet
 from rwt.backend import Backend
 from rwt.comparison import require_comparable

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
+from rwt.analysis.collections.records import Identity
 from rwt.analysis.paths import STDIN, as_text
-from rwt.analysis.records import Identity
 from rwt.analysis.sources import Source
 from rwt.errors import InputError
 from rwt.graph import Graph

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import rwt
-from rwt.analysis.models import MODELS, Model, edge_count, generate, reroutings
-from rwt.analysis.paper_options import PaperOptions
+from rwt.analysis.paper.models import MODELS, Model, edge_count, generate, reroutings
+from rwt.analysis.paper.options import PaperOptions
 from rwt.api import choose_backend
 from rwt.backend import Backend, Progress
 from rwt.comparison import score

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rwt.analysis.series_options import ChangeOptions
-from rwt.analysis.variation import (
+from rwt.analysis.series.options import ChangeOptions
+from rwt.analysis.series.variation import (
     OVER_SLOPE,
     ROUNDING,
     USUAL_TO_LIMIT,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from rwt.display import printable
 from rwt.errors import MissingExtraError, OptionError
 from rwt.files import StrPath, atomic_write
 
@@ -48,7 +49,7 @@ def tidy(axes: Axes) -> None:
 
 def label(name: object) -> str:
     """A name on one line, with its middle left out if it is long."""
-    text = "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(name))
+    text = printable(str(name))
     half = MAX_LABEL // 2
     return text if len(text) <= MAX_LABEL else f"{text[: half - 1]}…{text[-half:]}"
 

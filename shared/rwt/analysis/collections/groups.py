@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.results import Group, Groups
-from rwt.analysis.scores import Scores, require_memory, score_matrix
+from rwt.analysis.collections.results import Group, Groups
+from rwt.analysis.collections.scores import Scores, require_memory, score_matrix
 from rwt.options import Method, VerdictOptions
 from rwt.signatures import Curves
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rwt.analysis.dates import BadTime, read_dates
-from rwt.analysis.series_options import TimeOptions, TimeUnit
+from rwt.analysis.series.dates import BadTime, read_dates
+from rwt.analysis.series.options import TimeOptions, TimeUnit
 from rwt.errors import InputError, OptionError
 
 PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

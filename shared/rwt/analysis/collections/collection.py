@@ -11,13 +11,13 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from rwt.analysis import scores, storage
-from rwt.analysis.building import Build, BuildReport, inherit_options
-from rwt.analysis.features import feature_matrix
-from rwt.analysis.groups import group_graphs
-from rwt.analysis.pace import BuildProgress
-from rwt.analysis.records import Table, require_same_options
-from rwt.analysis.results import Groups, Match, Matches, Neighbours, html_preview
+from rwt.analysis.collections import scores, storage
+from rwt.analysis.collections.building import Build, BuildReport, inherit_options
+from rwt.analysis.collections.features import feature_matrix
+from rwt.analysis.collections.groups import group_graphs
+from rwt.analysis.collections.pace import BuildProgress
+from rwt.analysis.collections.records import Table, require_same_options
+from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
 from rwt.analysis.sources import Sources, named_sources
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.backend import Backend, Progress
@@ -170,7 +170,7 @@ class Collection(Mapping[str, Signature]):
 
     def neighbours(self, top: int = 10, *, threads: int | None = None) -> Neighbours:
         """The `top` nearest others of every graph, exactly, without holding the whole matrix."""
-        from rwt.analysis.nearest import nearest_graphs
+        from rwt.analysis.collections.nearest import nearest_graphs
 
         top = min(parse(_Asked, {"top": top}).top, len(self) - 1)
         rates, method = self._table.rates, self.options.method

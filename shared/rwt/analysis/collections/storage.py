@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from rwt.analysis.records import Identity, Records, Table, record_type
+from rwt.analysis.collections.records import Identity, Records, Table, record_type
 from rwt.errors import InputError, MismatchError, OutputError
 from rwt.files import StrPath
 from rwt.methods import METHODS

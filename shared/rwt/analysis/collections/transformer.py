@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.building import walk_in_order
-from rwt.analysis.features import feature_matrix, feature_names
-from rwt.analysis.records import require_same_options, to_records
+from rwt.analysis.collections.building import walk_in_order
+from rwt.analysis.collections.features import feature_matrix, feature_names
+from rwt.analysis.collections.records import require_same_options, to_records
 from rwt.analysis.sources import named_sources
 from rwt.api import choose_backend
 from rwt.backend import Backend

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.records import Records, record_type
+from rwt.analysis.collections.records import Records, record_type
 from rwt.options import WalkOptions
 
 _CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import rwt
-from rwt.analysis.series_options import TimeOptions
+from rwt.analysis.series.options import TimeOptions
 from rwt.analysis.sources import named_sources
 from rwt.errors import InputError, OptionError
 from rwt.graph import Graph
@@ -53,8 +53,8 @@ def open_snapshots(series: Any, timing: TimeOptions, read: ReadOptions) -> Snaps
 
 
 def _cut_edge_list(source: Any, timing: TimeOptions, options: dict[str, Any]) -> Snapshots:
-    from rwt.analysis.periods import cut_periods, parse_every
-    from rwt.analysis.times import read_times
+    from rwt.analysis.series.periods import cut_periods, parse_every
+    from rwt.analysis.series.times import read_times
     from rwt.readers import read_timed_edges
 
     if timing.every is not None:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.analysis.series_options import ChangeOptions
-from rwt.analysis.shifts import ShiftSearch
-from rwt.analysis.variation import (
+from rwt.analysis.series.options import ChangeOptions
+from rwt.analysis.series.shifts import ShiftSearch
+from rwt.analysis.series.variation import (
     OVER_SLOPE,
     ROUNDING,
     Floats,

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from dateutil import parser
 from numpy.typing import NDArray
 
-from rwt.analysis.series_options import DateOrder
+from rwt.analysis.series.options import DateOrder
 from rwt.errors import InputError
 
 # What follows a row's first colon, with one more colon at its end. Web logs put the hour there too.

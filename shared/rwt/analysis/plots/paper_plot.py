@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from rwt.analysis.figures import BLACK, COLOURS, GREY, Axes, Figure, new_figure, tidy
+from rwt.analysis.plots.figures import BLACK, COLOURS, GREY, Axes, Figure, new_figure, tidy
 from rwt.options import VerdictOptions
 
 if TYPE_CHECKING:
-    from rwt.analysis.paper import Experiments, Trial
+    from rwt.analysis.paper.experiments import Experiments, Trial
 
 _PUBLISHED: dict[str, Any] = {"marker": "*", "s": 110, "zorder": 3}
 
@@ -50,7 +50,7 @@ def _draw_ranges(axes: Axes, trials: Sequence["Trial"]) -> None:
 
 
 def _draw_self_similarity(axes: Axes, trials: Sequence["Trial"]) -> None:
-    from rwt.analysis.paper import PUBLISHED_SELF_SCORE
+    from rwt.analysis.paper.experiments import PUBLISHED_SELF_SCORE
 
     _draw_ranges(axes, trials)
     axes.scatter(*PUBLISHED_SELF_SCORE, color=BLACK, label="published", **_PUBLISHED)
@@ -71,7 +71,7 @@ def _draw_cross_model(axes: Axes, trials: Sequence["Trial"]) -> None:
 
 
 def _draw_rerouting(panels: Sequence[Axes], trials: Sequence["Trial"]) -> None:
-    from rwt.analysis.paper import REROUTING_EDGES
+    from rwt.analysis.paper.experiments import REROUTING_EDGES
 
     for model, colour, own in _by_model(trials):
         sizes = dict.fromkeys(trial.edges for trial in own)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rwt.analysis.figures import (
+from rwt.analysis.plots.collection_plot import heat_map
+from rwt.analysis.plots.figures import (
     COLOURS,
     Figure,
     add_legend,
@@ -13,9 +14,8 @@ from rwt.analysis.figures import (
     save_figure,
     tidy,
 )
-from rwt.analysis.heat_map import heat_map
-from rwt.analysis.paper_plot import experiments
-from rwt.analysis.timeline_plot import timeline
+from rwt.analysis.plots.paper_plot import experiments
+from rwt.analysis.plots.timeline_plot import timeline
 from rwt.comparison import require_comparable
 from rwt.errors import InputError
 from rwt.signatures import Signature

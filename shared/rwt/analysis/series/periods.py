@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.series_options import TimeOptions
-from rwt.analysis.times import PER_SECOND, Times, since_epoch
+from rwt.analysis.series.options import TimeOptions
+from rwt.analysis.series.times import PER_SECOND, Times, since_epoch
 from rwt.errors import OptionError
 
 MAX_PERIODS = 100_000

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rwt.analysis.figures import (
+from rwt.analysis.plots.figures import (
     AS_TEXT,
     BLACK,
     BLUE,
@@ -19,8 +19,8 @@ from rwt.analysis.figures import (
     new_figure,
     tidy,
 )
-from rwt.analysis.timeline import Changes, Snapshot
-from rwt.analysis.variation import ROUNDING, Series
+from rwt.analysis.series.timeline import Changes, Snapshot
+from rwt.analysis.series.variation import ROUNDING, Series
 from rwt.methods import METHODS
 
 _MAX_NAMED_EVENTS = 8

@@ -1,0 +1,1 @@
+"""Named signatures: building and storing them, search, groups and features."""

@@ -1,0 +1,1 @@
+"""Change over time: cutting a series into snapshots, and finding what stands out."""
