@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import redis
 from redis.backoff import ExponentialBackoff
 from redis.retry import Retry
+from redis.sentinel import SentinelManagedConnection
 
 from rwt.errors import OptionError, ServiceError
 
@@ -105,6 +106,14 @@ class Address:
         return ";".join(self.urls())
 
 
+class _MasterConnection(SentinelManagedConnection):
+    """redis-py retries a command at the master that died; this asks the sentinels each time."""
+
+    def _connect(self) -> Any:
+        self.host, self.port = self.connection_pool.get_master_address()
+        return super()._connect()  # type: ignore[no-untyped-call]
+
+
 def connect(url: str, retries: int = 3) -> redis.Redis:
     """A client that connects on first use. Retries are 0.1 s apart at first, and 1 s at most."""
     address = Address.parse(url)
@@ -120,6 +129,7 @@ def connect(url: str, retries: int = 3) -> redis.Redis:
     if sentinel := address.sentinel:
         asking = sentinel["sentinel_kwargs"] | {"retry": Retry(ExponentialBackoff(), 0)}
         sentinels = redis.Sentinel(address.hosts, sentinel_kwargs=asking)
+        options["connection_class"] = _MasterConnection
         master: redis.Redis = sentinels.master_for(sentinel["master_name"], **options)
         return master
     ((host, port),) = address.hosts

@@ -22,6 +22,7 @@ local function data_key(job) return 'rwt:data:' .. job end
 local function get(job, field) return redis.call('HGET', job_key(job), field) end
 local function set(job, ...) redis.call('HSET', job_key(job), ...) end
 local function add(job, field, n) return redis.call('HINCRBY', job_key(job), field, n) end
+local function is_host(queue) return queue:sub(1, #HOST) == HOST end
 local function keep(key) redis.call('PEXPIRE', key, args.result_ttl) end
 
 local function is_over(job)
@@ -82,7 +83,8 @@ local function send(job, unit, queue, failures)
     properties = {
       correlation_id = headers.id,
       delivery_tag = headers.id .. '@' .. clock[1] .. '.' .. clock[2],
-      delivery_info = {exchange = '', routing_key = queue},
+      -- Celery puts a message back here if its worker dies on taking it.
+      delivery_info = {exchange = '', routing_key = is_host(queue) and BULK or queue},
     },
   }))
   keep(queue)

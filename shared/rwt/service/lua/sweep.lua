@@ -3,8 +3,6 @@
 local MAX_FAILURES, JOBS_A_SWEEP = 3, 500
 local home, mended = HOST .. args.host, {}
 
-local function is_host(queue) return queue:sub(1, #HOST) == HOST end
-
 renew(args.worker)
 renew(home)
 for _, holder in ipairs(args.holders) do renew(holder) end
