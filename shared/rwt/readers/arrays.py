@@ -10,9 +10,11 @@ import numpy as np
 from rwt.options import ReadOptions
 from rwt.readers.columns import endpoint_columns
 from rwt.readers.edges import Edges, require_size
+from rwt.readers.endpoints import require_ids
 from rwt.readers.ids import CHUNK_ENDS, Ids, edges_between, id_text, narrowed, separate_sides
 from rwt.readers.matrices import NARROW, dense_edges
 from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.sample import SAMPLE_ROWS
 
 
 def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
@@ -41,9 +43,15 @@ def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
     first, second = endpoint_columns(None, array.shape[1], options.columns, notes)
     if array.shape[1] < 2:
         raise Unreadable("the array has one column, where edges need two")
+    _require_ids(array, options)
     edges = _pair_edges(array if array.shape[1] == 2 and first == 0 else array[:, [first, second]])
     edges.weighted = array.shape[1] > 2
     return separate_sides(edges) if options.format == "bipartite" else edges
+
+
+def _require_ids(rows: Any, options: ReadOptions) -> None:
+    if len(rows) and len(rows[0]) > 2 and not options.columns and options.format != "bipartite":
+        require_ids(rows[:SAMPLE_ROWS], (0, 1), None)
 
 
 def _is_doubtful(shape: tuple[int, ...]) -> bool:
@@ -123,6 +131,7 @@ def sequence_edges(items: Iterable[Any], options: ReadOptions, notes: list[str])
             raise Unreadable(f"row {number:,} (from 0), {quoted(row)}, lacks an endpoint")
         if len(row) > NARROW and not options.columns:
             raise Unreadable(f"row {number:,} (from 0), {quoted(row)}, is not a pair of nodes")
+    _require_ids(rows, options)
     pairs = [(row[first], row[second]) for row in map(tuple, rows)]
     edges = sequence_edges(pairs, ReadOptions(format=options.format), notes)
     edges.weighted = max(widths) > 2

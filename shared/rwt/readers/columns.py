@@ -16,10 +16,14 @@ def _vocabulary(text: str) -> frozenset[str]:
 _SURE_FIRST = _vocabulary("source src from")
 _SURE_SECOND = _vocabulary("target tgt trg dst dest destination to")
 _FIRST = _SURE_FIRST | _vocabulary(
-    "origin sender tail head follower citing parent ego subject regulator tf caller"
+    "origin sender tail head follower citing parent ego subject regulator tf caller "
+    "winner lender payer buyer mentor predator bait "
+    "von quelle absender origen origem origine expéditeur источник 源"
 )
 _SECOND = _SURE_SECOND | _vocabulary(
-    "sink receiver recipient head tail followee followed cited child alter object callee"
+    "sink receiver recipient head tail followee followed cited child alter object callee "
+    "loser borrower payee seller mentee prey "
+    "nach ziel empfänger destino destinazione destinataire cible цель 目标"
 )
 # Words that mean one only beside a word for a node.
 _MARKS = {"1": "2", "a": "b", "start": "end", "u": "v", "i": "j", "x": "y"}
@@ -34,6 +38,7 @@ _TIMES = (*_CLEAR_TIMES, "ts", "t", "day", "when", "year")
 _MEASURES = _vocabulary("weight valid score count port type lat lon lng").union(_TIMES)
 MEASURE_NAMES = {("weight",), ("time",), ("timestamp",), ("date",)}
 _ROW_NUMBERS = {(), ("unnamed", "0"), ("edge", "id"), ("row",), ("row", "id"), ("edge",)}
+_ROW_NUMBERS |= {("unnamed", "0", "1")}  # saved twice with its index
 _END_WORD = re.compile("|".join(_FIRST) + r"|[^\x00-\x7f]")
 _RUN_TOGETHER = re.compile(r"^(from|to|source|target|src|dst)(?=node|id$)|node(?=id$|[ab]$)")
 

@@ -11,10 +11,12 @@ from rwt.options import ReadOptions
 from rwt.readers import columns, tokens
 from rwt.readers.arrays import is_missing, whole_values
 from rwt.readers.edges import Edges, interleave
+from rwt.readers.endpoints import require_ids
 from rwt.readers.ids import Chunk, Ids, as_chunk, id_text, narrowed, separate_sides
 from rwt.readers.matrices import NARROW, dense_edges
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.rows import Fields
+from rwt.readers.sample import SAMPLE_ROWS
 from rwt.readers.spelling import respell
 
 BATCH_ROWS = 2**16
@@ -46,7 +48,19 @@ def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edge
         for at in range(0, len(pair[0]), BATCH_ROWS):
             yield [column.slice(at, BATCH_ROWS) for column in pair]
 
-    return frame_edges(labels, batches, options, notes)
+    def first_rows() -> Iterable[Iterable[Any]]:
+        if hasattr(frame, "iloc"):
+            return list(frame.head(SAMPLE_ROWS).to_numpy(object))
+        head = frame[:SAMPLE_ROWS]
+        return arrow_rows(head.to_arrow() if hasattr(type(head), "to_arrow") else head)
+
+    return frame_edges(labels, batches, first_rows, options, notes)
+
+
+def arrow_rows(table: Any) -> Iterable[Iterable[Any]]:
+    """With times as text, since Python's own can't hold nanoseconds."""
+    plain = (a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in table.columns)
+    return zip(*(array.to_pylist() for array in plain), strict=True)
 
 
 def _is_matrix(frame: Any, options: ReadOptions) -> bool:
@@ -73,7 +87,11 @@ def arrow_column(column: Any) -> Any:
 
 
 def frame_edges(
-    labels: list[Any], batches: Batches, options: ReadOptions, notes: list[str]
+    labels: list[Any],
+    batches: Batches,
+    first_rows: Callable[[], Iterable[Iterable[Any]]],
+    options: ReadOptions,
+    notes: list[str],
 ) -> Edges:
     names = list(map(str, labels))
     if len(names) < 2:
@@ -81,6 +99,8 @@ def frame_edges(
     pair = columns.endpoint_columns(names, len(names), options.columns, notes)
     if any(names.count(names[column]) > 1 for column in pair):
         raise Unreadable(f"two of its columns have the same name ({listed(names)})")
+    if len(names) > 2 and not options.columns and options.format != "bipartite":
+        require_ids(first_rows(), pair, names)
     ids = Ids()
     for first, second in batches([labels[column] for column in pair]):
         ids.add(_chunk(first, second, ids.size // 2))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rwt.readers import columns
+from rwt.readers.endpoints import ENOUGH, begins_with_row_numbers
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.rows import SPACE, Dialect, split
 from rwt.readers.sample import MAX_TITLE_ROWS, WHOLE, Sample, delimiter_name
@@ -13,6 +14,7 @@ from rwt.readers.spelling import MISSING
 
 CLOCK = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT|Z")
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "\N{RIGHTWARDS ARROW}")
+_RULE = re.compile(r":?[-=]{3,}[-=+:]*")  # under a header, as Markdown and SQL shells draw it
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+)?")
 
 
@@ -60,7 +62,9 @@ def find_layout(
     if header is None and options.header and rows:
         at = titles = titles or _first_of_words(sample)
         header, body = rows[at], rows[at + 1 :]
-    if at is None:
+    if at is not None and body and all(map(_RULE.fullmatch, filter(None, body[0]))):
+        first_line, body = sample.lines[at + 1] + 1, body[1:]
+    elif at is None:
         first_line = len(above)
     else:
         first_line = sample.lines[at] + 1 + sum(cell.count("\n") for cell in rows[at])
@@ -158,6 +162,12 @@ def _unlike_the_rest(row: list[str], rest: list[list[str]]) -> bool:
         return False
     if not row[0] and len(row) > 2 and all(row[1:]) and all(other[0] for other in rest):
         return True  # above a data frame's index
+    if all(re.fullmatch(f"(_c|col_?|column_?)?{at}", cell) for at, cell in enumerate(row)):
+        # A data frame's own names, unless they are like the values below them.
+        fractions = len(row) > 2 and all("." in "".join(other[2:3]) for other in rest)
+        return (fractions and len(rest) >= ENOUGH) or not could_be_kin(
+            row[:2], [other[:2] for other in rest]
+        )
     if any(is_numeric(cell) or cell in MISSING for cell in row):
         return False
     if _names_a_measure(row):
@@ -211,8 +221,11 @@ def _aligned(header: list[str], body: list[list[str]], sample: Sample, line: byt
     if len(header) == sample.width - 1 and len(set(row_names)) == len(body):
         # As R writes them: quoted, or counting from 1 beside names that do not.
         counting = row_names == [str(number + 1) for number in range(len(body))]
-        if line.startswith(b'"') or (
-            counting and not all(is_numeric(row[1]) for row in body if row[1:])
+        numbered = begins_with_row_numbers(body)
+        if (
+            numbered
+            or line.startswith(b'"')
+            or (counting and not all(is_numeric(row[1]) for row in body if row[1:]))
         ):
             header.insert(0, "")
     return header

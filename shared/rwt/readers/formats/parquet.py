@@ -1,11 +1,12 @@
-"""Parquet edge tables. Only the columns that are needed are read."""
+"""Parquet edge tables. Past the first rows, only the columns that are needed are read."""
 
 import pyarrow.parquet as pq
 
 from rwt.readers.edges import Edges, require_size
-from rwt.readers.frames import BATCH_ROWS, frame_edges
+from rwt.readers.frames import BATCH_ROWS, arrow_rows, frame_edges
 from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, damaged
+from rwt.readers.sample import SAMPLE_ROWS
 from rwt.readers.source import Source
 
 
@@ -31,6 +32,7 @@ def read_table(source: Source, file: pq.ParquetFile) -> Edges:
                 [batch[name] for name in names]
                 for batch in file.iter_batches(BATCH_ROWS, columns=names)
             ),
+            lambda: next(map(arrow_rows, file.iter_batches(SAMPLE_ROWS)), ()),
             source.options,
             source.notes,
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from rwt.readers import columns, tokens
 from rwt.readers.edges import Edges
+from rwt.readers.endpoints import ENOUGH, require_ids
 from rwt.readers.formats import adjlist, matrix
 from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
 from rwt.readers.ids import Chunk, Ids, as_chunk, separate_sides
@@ -48,6 +49,13 @@ def read_table(
     source: Source, layout: Layout, visit: Visit | None = None
 ) -> tuple[Edges, list[Any]]:
     """The edges, and what `visit` made of each block."""
+    if not (source.options.columns or source.bipartite or konect_kind(layout)):
+        require_ids(layout.rows, layout.columns, layout.header)
+        if len(layout.rows) == 2 and layout.width > 2 * ENOUGH and not layout.header:
+            raise Unreadable(
+                f"it has 2 rows of {layout.width:,} fields; transpose it so that each row is an "
+                "edge, or name the endpoints with --columns"
+            )
     ids, visited = Ids(), []
     notes: dict[str, str] = {}
     sizes = None if visit else possible_size_row(source, layout)
