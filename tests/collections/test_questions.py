@@ -129,3 +129,14 @@ def test_names_stay_text_in_a_notebook():
     for result in (library, library.search("y"), library.neighbours(), library.cluster()):
         assert "&lt;b&gt;x" in result._repr_html_()
         assert "<b>" not in result._repr_html_()
+
+
+def test_a_mistyped_name_is_told_how_names_look():
+    library = rwt.Collection.build({"set:1": [(0, 1), (1, 2)]}, method="expected")
+    with pytest.raises(rwt.InputError, match=r"set:9 is neither a file nor a name.*set:1"):
+        library.search("set:9")
+
+
+def test_the_constructor_points_to_build_and_load():
+    with pytest.raises(TypeError, match=r"Collection\.load"):
+        rwt.Collection("library.rwtc")

@@ -47,8 +47,12 @@ def test_a_tu_data_set_gives_its_graphs_and_labels(zipped, write, tmp_path):
 def test_other_paths_are_no_collections(write, tmp_path):
     for path in (write("1 2\n"), write("not a zip", "graph.zip"), tmp_path, tmp_path / "absent"):
         assert collection_members(path) is None
-        assert tu_labels(path) is None
-    assert tu_labels(tu_folder(write)) is None
+
+
+def test_missing_labels_are_an_error(write, tmp_path):
+    for path in tu_folder(write), tmp_path / "absent":
+        with pytest.raises(InputError, match="graph_labels"):
+            tu_labels(path)
 
 
 @pytest.mark.parametrize(

@@ -39,9 +39,15 @@ def collection_members(path: StrPath) -> Members | None:
     return None
 
 
-def tu_labels(path: StrPath) -> list[str] | None:
-    """Each graph's label, in the order of `collection_members`, if a TU data set has labels."""
-    place = Path(path).expanduser()
+def tu_labels(path: StrPath) -> list[str]:
+    """Each graph's label in a TU data set, in the order of `collection_members`."""
+    labels = _labels(Path(path).expanduser())
+    if labels is None:
+        raise InputError(f"Can't read labels from {path}: found no NAME_graph_labels.txt there.")
+    return labels
+
+
+def _labels(place: Path) -> list[str] | None:
     names = _listing(place)
     prefix = tu_prefix(names)
     name = prefix and _part(names, prefix, "graph_labels")
@@ -107,7 +113,7 @@ def _tu_members(place: Path, prefix: str, names: list[str]) -> Members:
 
     with _tu_rows(place, _part(names, prefix, "A"), pairs) as parts:
         ends = np.concatenate(list(parts))
-    labels = tu_labels(place)
+    labels = _labels(place)
     sizes = np.bincount(owners)
     if labels is not None and len(labels) != len(sizes):
         raise InputError(

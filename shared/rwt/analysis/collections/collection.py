@@ -47,6 +47,8 @@ class Collection(Mapping[str, Signature]):
     """
 
     def __init__(self, table: Table) -> None:
+        if not isinstance(table, Table):
+            raise TypeError("Make a collection with Collection.build or Collection.load.")
         self._table = table
         table.rate_columns()  # now, so that the first search is as quick as the rest
         self.report = BuildReport()
@@ -147,8 +149,14 @@ class Collection(Mapping[str, Signature]):
         """
         top = parse(_Asked, {"top": top}).top
         verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
-        if isinstance(query, str) and query in self and not os.path.isfile(query):  # noqa: PTH113
-            query = self[query]
+        if isinstance(query, str) and not os.path.isfile(query):  # noqa: PTH113
+            if query in self:
+                query = self[query]
+            elif query != "-" and not os.path.exists(os.path.expanduser(query)):  # noqa: PTH110, PTH111
+                raise InputError(
+                    f"{query} is neither a file nor a name in the collection, "
+                    f"such as {next(iter(self))}."
+                )
         query = stored_or_source(query)
         stored = [self._table.signature(0)] + ([query] if isinstance(query, Signature) else [])
         walk = options_to_meet(stored, options)
