@@ -35,7 +35,8 @@ def test_the_size_filter_parts_graphs_of_one_kind_and_different_sizes():
     filtered = rwt.compare(small, large)
     assert (filtered.similar, filtered.node_ratio, filtered.edge_ratio) == (False, 0.25, 0.25)
     assert filtered.reason == "the node ratio is below 0.8 and the edge ratio is below 0.8"
-    assert rwt.compare(small, large, size_filter=False).similar
+    assert not filtered
+    assert rwt.compare(small, large, size_filter=False)
     assert not rwt.compare(small, large, size_filter=False, alpha=0).similar
 
 

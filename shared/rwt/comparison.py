@@ -32,6 +32,10 @@ class Comparison:
     size_filter: bool
     method: Method
 
+    def __bool__(self) -> bool:
+        """The verdict, so that `if rwt.compare(a, b):` means what it seems to."""
+        return self.similar
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
         return asdict(self)
