@@ -100,6 +100,7 @@ def _record_before_the_ack(request: Any, **_: Any) -> None:
 def _prepare(**_: Any) -> None:
     """Listen for this host's shards, and load the kernels once, before the pool is forked."""
     app.amqp.queues.select_add(HOST_QUEUE + shard_cache().host)
+    app.conf.task_queues = None  # only Flower needs them, and `inspect conf` can't encode them
     load_kernels()
     # A stopping pool process may wait 30 s for the main one to read a reply that it has dropped.
     billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10

@@ -2,10 +2,13 @@
 
 import io
 
+import numpy as np
+
 from rwt.local import LocalBackend
 from rwt.options import WalkOptions
 from rwt.readers import load_graph, read_stream
 from rwt.walk.exchange import step_shard
+from rwt.walk.packing import pack, unpack
 from rwt.walk.plan import make_plan
 from rwt.walk.shards import cut_shard
 
@@ -19,3 +22,5 @@ def load_kernels() -> None:
         LocalBackend(threads=1).signature(graph, method)
     plan, shard = make_plan(graph, options), cut_shard(graph, 0, 3)
     step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)
+    sparse = np.eye(1, 1024, dtype=np.uint8)[0]
+    unpack(np.frombuffer(pack(sparse).tobytes(), np.uint8), len(sparse))
