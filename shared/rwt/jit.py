@@ -15,14 +15,6 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Counting references to arrays takes atomic instructions, a third of a small graph's time.
-_PART = {
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
-
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
@@ -40,12 +32,9 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A part of a kernel. Only compiled code calls it, and it makes and returns no array."""
-    return cast(Function, numba.njit(forceinline=True, **_PART)(function))
-
-
-def subroutine(function: Function) -> Function:
-    """Like `inlined`, for a hot loop that needs the registers to itself."""
-    return cast(Function, numba.njit(**_PART)(function))
+    # Counting references to arrays takes atomic instructions, a third of a small graph's time.
+    lean = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **lean)(function))
 
 
 def _imported_sources(function: Callable[..., Any]) -> list[int]:

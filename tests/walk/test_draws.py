@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rwt.walk.draws import node_words, pick_neighbours, subkey
+from rwt.walk.draws import WALKER_STRIDE, first_walkers, node_words, pick_neighbours, subkey
 from rwt.walk.lanes import LANES, store
 
 SIDE = 65_536
@@ -19,7 +19,8 @@ def picks(degree, places):
         word, salt = node_words(subkey(subkey(subkey(seed, 0), run), 1 + step), node)
         store(words, 0, word)
         store(words, LANES, salt)
-        store(found, row, pick_neighbours(words[0, 0], words[1, 0], walker, degree))
+        walkers = first_walkers(words[0, 0] + walker * WALKER_STRIDE)
+        store(found, row, pick_neighbours(walkers, words[1, 0], degree))
     return found[: len(places)]
 
 

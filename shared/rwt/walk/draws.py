@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rwt.jit import inlined
-from rwt.walk.lanes import counting, widen
+from rwt.walk.lanes import LANES, counting, widen
 
 u64 = np.uint64
 WALKER_STRIDE = 0x9E3779B9
@@ -39,7 +39,17 @@ def node_words(key: Any, first_node: int) -> tuple[Any, Any]:
 
 
 @inlined
-def pick_neighbours(word: Any, salt: Any, first_walker: Any, degree: Any) -> Any:
-    """A position below `degree` for each of a node's next `LANES` walkers."""
-    draws = _mix((counting() + first_walker) * WALKER_STRIDE + word, salt)
-    return widen(draws) * u64(np.uint32(degree)) >> 32
+def first_walkers(word: Any) -> Any:
+    """What stands for each of a node's first `LANES` walkers."""
+    return counting() * WALKER_STRIDE + word
+
+
+@inlined
+def next_walkers(walkers: Any) -> Any:
+    return walkers + LANES * WALKER_STRIDE
+
+
+@inlined
+def pick_neighbours(walkers: Any, salt: Any, degree: Any) -> Any:
+    """A position below `degree` for each walker."""
+    return widen(_mix(walkers, salt)) * u64(np.uint32(degree)) >> 32

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.jit import inlined, kernel
-from rwt.walk.draws import node_words, pick_neighbours, subkey, u64
+from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey, u64
 from rwt.walk.lanes import (
     LANES,
     counting,
@@ -28,10 +28,10 @@ from rwt.walk.lanes import (
     widen,
 )
 from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Tally
-from rwt.walk.scatter import CARRY, Outbox, scatter
+from rwt.walk.scatter import CARRY, Outbox, Scatter, begin_arrivals, finish_arrivals
 
-BLOCK_NODES = 2048
-BATCH_WALKERS = 1024
+BLOCK_NODES = 1024
+BATCH_WALKERS = 2048
 EDGES_AHEAD = 1024
 # In a node's state, bit `c` says that it is no sink on curve `c`, and this bit shifted by `c`
 # says that it rounds that curve's threshold up.
@@ -188,32 +188,36 @@ def _move(
     """Each walker takes a uniformly chosen edge.
 
     Edges are drawn `LANES` at a time, and the next node overwrites those that weren't needed.
-    They are scattered in batches, so that many cache misses are under way at once.
+    After each full draw, as many earlier edges are followed: waiting for memory then overlaps
+    with hashing, and the loop has one hard branch a node.
     """
     cohorts, _, width = out.counts.shape
     counts, first_carry = out.counts[cohort, run], run * width * cohorts + cohort
+    scatter = Scatter(block.edges, nodes.neighbours, counts, out.carries, first_carry, cohorts)
     for i in range(0, size, LANES):
         words, salts = node_words(key, nodes.first + low + i)
         store(block.words, i, words)
         store(block.salts, i, salts)
-    filled = 0
+    begun = filled = u64(0)
     for group in range(u64((size + 63) >> 6)):
         occupied = block.occupied[group]
         while occupied:
             at = group * u64(64) + lowest_bit(occupied)
             occupied &= occupied - u64(1)
             first_edge, degree = nodes.offsets[u64(low) + at], block.degrees[at]
-            word, salt, walkers = block.words[at], block.salts[at], int(np.int64(block.movers[at]))
-            walker = 0
-            while walker < walkers:
-                if rarely(filled + walker >= BATCH_WALKERS):
-                    batch = block.edges[: filled + walker]
-                    scatter(batch, nodes.neighbours, counts, out.carries, first_carry, cohorts)
-                    filled = -walker
+            walkers, salt = first_walkers(block.words[at]), block.salts[at]
+            left, ahead = u64(block.movers[at]), first_edge + EDGES_AHEAD
+            while True:
+                if rarely(filled >= u64(BATCH_WALKERS)):
+                    finish_arrivals(scatter, begun, filled)
+                    begun = filled = u64(0)
                 # Picks jump about within a node's list, which defeats the processor's read-ahead.
-                prefetch(nodes.neighbours, first_edge + walker + EDGES_AHEAD, 0)
-                picks = pick_neighbours(word, salt, walker, degree)
-                store(block.edges, filled + walker, picks + first_edge)
-                walker += LANES
-            filled += walkers
-    scatter(block.edges[:filled], nodes.neighbours, counts, out.carries, first_carry, cohorts)
+                prefetch(nodes.neighbours, ahead, 0)
+                store(block.edges, filled, pick_neighbours(walkers, salt, degree) + first_edge)
+                if left <= u64(LANES):
+                    break
+                begin_arrivals(scatter, begun, u64(LANES))
+                begun, filled, left = begun + u64(LANES), filled + u64(LANES), left - u64(LANES)
+                walkers, ahead = next_walkers(walkers), ahead + LANES
+            filled += left
+    finish_arrivals(scatter, begun, filled)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import inlined, subroutine
+from rwt.jit import inlined
 from rwt.walk.lanes import prefetch, rarely
 
 CARRY = 256
@@ -24,33 +24,45 @@ class Outbox(NamedTuple):
     """How many there are, and then each as `(run * nodes + node) * cohorts + cohort`."""
 
 
-@subroutine
-def scatter(
-    edges: NDArray[np.uint64],
-    neighbours: NDArray[np.int32],
-    counts: NDArray[np.uint8],
-    carries: NDArray[np.int64],
-    first_carry: int,
-    cohorts: int,
-) -> None:
-    """Count one arrival at the far end of each edge. This overwrites `edges`."""
-    if len(counts) <= CACHED_COUNTERS:
-        for k in range(len(edges)):
-            _count(np.uint32(neighbours[edges[k]]), counts, carries, first_carry, cohorts)
-        return
-    for k in range(len(edges)):
-        edges[k] = np.uint32(neighbours[edges[k]])
-        prefetch(counts, edges[k], 3)
-    for k in range(len(edges)):
-        _count(edges[k], counts, carries, first_carry, cohorts)
+class Scatter(NamedTuple):
+    """A batch of chosen edges, and the part of an outbox that counts their far ends."""
+
+    edges: NDArray[np.uint64]
+    neighbours: NDArray[np.int32]
+    counts: NDArray[np.uint8]
+    carries: NDArray[np.int64]
+    first_carry: int
+    cohorts: int
 
 
 @inlined
-def _count(
-    node: Any, counts: NDArray[np.uint8], carries: NDArray[np.int64], first_carry: int, cohorts: int
-) -> None:
-    count = np.uint8(counts[node] + 1)
-    counts[node] = count
+def begin_arrivals(scatter: Scatter, start: Any, count: Any) -> None:
+    """Follow some of the batch's edges: count their ends, or note and prefetch them."""
+    edges = scatter.edges
+    if len(scatter.counts) <= CACHED_COUNTERS:
+        for k in range(count):
+            _count(scatter, np.uint32(scatter.neighbours[edges[start + k]]))
+    else:
+        for k in range(count):
+            node = np.uint32(scatter.neighbours[edges[start + k]])
+            edges[start + k] = node
+            prefetch(scatter.counts, node, 3)
+
+
+@inlined
+def finish_arrivals(scatter: Scatter, begun: Any, filled: Any) -> None:
+    """Count all that is left of a batch of `filled` edges."""
+    begin_arrivals(scatter, begun, filled - begun)
+    if len(scatter.counts) > CACHED_COUNTERS:
+        for k in range(filled):
+            _count(scatter, scatter.edges[k])
+
+
+@inlined
+def _count(scatter: Scatter, node: Any) -> None:
+    count = np.uint8(scatter.counts[node] + 1)
+    scatter.counts[node] = count
     if rarely(count == 0):
+        carries = scatter.carries
         carries[0] += 1
-        carries[np.uint64(carries[0])] = first_carry + np.int64(node) * cohorts
+        carries[np.uint64(carries[0])] = scatter.first_carry + np.int64(node) * scatter.cohorts

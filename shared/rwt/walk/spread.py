@@ -10,10 +10,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import subroutine
+from rwt.jit import inlined
 
 
-@subroutine
+@inlined
 def add_run_variance(
     alive: NDArray[np.int64],
     sinks: NDArray[np.int64],
