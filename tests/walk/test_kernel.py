@@ -7,6 +7,7 @@ import pytest
 import rwt
 from rwt.options import WalkOptions
 from rwt.walk.plan import ALIVE, make_plan
+from rwt.walk.scatter import CACHED_NODES
 from rwt.walk.threads import walk
 from tests.walk import oracle
 
@@ -75,8 +76,8 @@ def test_no_walker_is_lost_where_counters_wrap_many_times():
         assert tallies[:, 0, 0, ALIVE].tolist() == [420_000, 420_000]
 
 
-def test_counters_beyond_the_cache_give_the_same_rates():
-    leaves = np.arange(1, 2_200_000)
+def test_a_hub_of_millions_of_leaves_gets_all_their_walkers():
+    leaves = np.arange(1, CACHED_NODES + 1_000)
     found = rwt.signature(np.stack([0 * leaves, leaves], axis=1), method="paper", iterations=2)
     assert found.rates.tolist() == [[0.5, 1]]
     assert found.walker_degree[0, 0] == len(leaves)

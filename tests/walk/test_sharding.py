@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rwt
+from benchmarks.shapes import heavy_tailed
 from rwt.options import WalkOptions
 from rwt.walk.buffers import describe_step, new_outbox
 from rwt.walk.exchange import step_shard
@@ -75,6 +76,18 @@ def test_threads_and_shards_change_no_bit(case):
         assert rwt.signature(graph, threads=threads, **options) == alone
     for shards in (1, 2, 7, 64):
         assert sharded(graph, WalkOptions(**options), shards) == alone
+
+
+@pytest.mark.parametrize("runs", [1, 5])
+def test_the_bins_of_large_graphs_change_no_bit(runs, monkeypatch):
+    graph, options = (
+        rwt.load_graph(heavy_tailed(600_000, degree=8)),
+        {"runs": runs, "iterations": 3},
+    )
+    direct = rwt.signature(graph, **options)
+    monkeypatch.setattr("rwt.walk.buffers.CACHED_NODES", 0)
+    assert rwt.signature(graph, threads=2, **options) == direct
+    assert sharded(graph, WalkOptions(**options), 3) == direct
 
 
 def test_added_runs_continue_the_first_ones():

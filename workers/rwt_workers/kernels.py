@@ -7,9 +7,11 @@ import numpy as np
 from rwt.local import LocalBackend
 from rwt.options import WalkOptions
 from rwt.readers import load_graph, read_stream
+from rwt.walk.buffers import new_outbox
 from rwt.walk.exchange import step_shard
 from rwt.walk.packing import pack, unpack
 from rwt.walk.plan import make_plan
+from rwt.walk.scatter import empty_bins
 from rwt.walk.shards import cut_shard
 
 
@@ -22,5 +24,10 @@ def load_kernels() -> None:
         LocalBackend(threads=1).signature(graph, method)
     plan, shard = make_plan(graph, options), cut_shard(graph, 0, 3)
     step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)
+    # Only large graphs reach these.
+    counts = np.zeros((1, 1, 8), np.uint8)
+    empty_bins(new_outbox(counts, plan))
+    counts[0, 0, 0] = 1
+    unpack(np.frombuffer(pack(counts.ravel()).tobytes(), np.uint8), counts.size)
     sparse = np.eye(1, 1024, dtype=np.uint8)[0]
     unpack(np.frombuffer(pack(sparse).tobytes(), np.uint8), len(sparse))

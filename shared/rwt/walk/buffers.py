@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from rwt.walk.kernel import Step
 from rwt.walk.lanes import LANES
 from rwt.walk.plan import Plan
-from rwt.walk.scatter import CARRY, Outbox
+from rwt.walk.scatter import BIN_PLACES, CACHED_NODES, CARRY, REGION_BITS, Outbox, empty_bins
 
 
 def padded(nodes: int) -> int:
@@ -16,14 +16,23 @@ def padded(nodes: int) -> int:
 
 def new_outbox(counts: NDArray[np.uint8], plan: Plan) -> Outbox:
     """An outbox over zeroed `counts`, with room for the carries of every walker."""
-    runs = counts.shape[1]
+    _, runs, nodes = counts.shape
     carries = np.empty(1 + 2 * plan.n_edges * runs // CARRY, np.int64)
     carries[0] = 0
-    return Outbox(counts, carries)
+    regions = (counts.size >> REGION_BITS) + 1 if nodes > CACHED_NODES else 0
+    bins = np.empty(regions * BIN_PLACES, np.uint16)
+    return Outbox(counts, counts.reshape(-1), carries, bins, np.zeros(regions, np.uint32))
 
 
-def carries_of(outbox: Outbox) -> NDArray[np.int64]:
-    return outbox.carries[1 : 1 + outbox.carries[0]]
+def close_outbox(outbox: Outbox) -> NDArray[np.int64]:
+    """Complete its counts, and return its carries as an inbox takes them."""
+    if len(outbox.waiting):
+        empty_bins(outbox)
+    carries = outbox.carries[1 : 1 + outbox.carries[0]]
+    if not len(carries):
+        return carries
+    cohort, place = np.divmod(carries, outbox.counts[0].size)
+    return place * len(outbox.counts) + cohort
 
 
 def describe_step(plan: Plan, number: int, skipped_runs: int = 0) -> Step:

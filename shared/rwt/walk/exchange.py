@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.walk.buffers import carries_of, describe_step, new_outbox, padded
+from rwt.walk.buffers import close_outbox, describe_step, new_outbox, padded
 from rwt.walk.kernel import Nodes, step_nodes
 from rwt.walk.packing import Bytes, pack, unpack
 from rwt.walk.plan import Plan, Tally, tally_shape
@@ -68,7 +68,7 @@ def _send(
     outbox: Outbox, receivers: list[tuple[int, int]], sender: int, states: Bytes
 ) -> Iterator[bytes]:
     cohorts, _, nodes = outbox.counts.shape
-    runs, places = np.divmod(carries_of(outbox), max(nodes * cohorts, 1))
+    runs, places = np.divmod(close_outbox(outbox), max(nodes * cohorts, 1))
     order = places.argsort(kind="stable")
     runs, places = runs[order], places[order]
     for start, stop in receivers:

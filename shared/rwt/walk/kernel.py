@@ -28,10 +28,9 @@ from rwt.walk.lanes import (
     widen,
 )
 from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Tally
-from rwt.walk.scatter import CARRY, Outbox, Scatter, begin_arrivals, finish_arrivals
+from rwt.walk.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
 
 BLOCK_NODES = 1024
-BATCH_WALKERS = 2048
 EDGES_AHEAD = 1024
 # In a node's state, bit `c` says that it is no sink on curve `c`, and this bit shifted by `c`
 # says that it rounds that curve's threshold up.
@@ -49,7 +48,7 @@ class Nodes(NamedTuple):
     inbox: NDArray[np.uint8]
     """Senders x cohorts x runs x nodes. A step leaves it zero."""
     carries: NDArray[np.int64]
-    """The inbox's, ascending."""
+    """The inbox's, ascending, each as `(run * nodes + node) * cohorts + cohort`."""
 
 
 class Step(NamedTuple):
@@ -191,14 +190,13 @@ def _move(
     After each full draw, as many earlier edges are followed: waiting for memory then overlaps
     with hashing, and the loop has one hard branch a node.
     """
-    cohorts, _, width = out.counts.shape
-    counts, first_carry = out.counts[cohort, run], run * width * cohorts + cohort
-    scatter = Scatter(block.edges, nodes.neighbours, counts, out.carries, first_carry, cohorts)
+    _, runs, width = out.counts.shape
+    row, edges = u64((cohort * runs + run) * width), block.edges
     for i in range(0, size, LANES):
         words, salts = node_words(key, nodes.first + low + i)
         store(block.words, i, words)
         store(block.salts, i, salts)
-    begun = filled = u64(0)
+    done = filled = u64(0)
     for group in range(u64((size + 63) >> 6)):
         occupied = block.occupied[group]
         while occupied:
@@ -209,15 +207,15 @@ def _move(
             left, ahead = u64(block.movers[at]), first_edge + EDGES_AHEAD
             while True:
                 if rarely(filled >= u64(BATCH_WALKERS)):
-                    finish_arrivals(scatter, begun, filled)
-                    begun = filled = u64(0)
+                    arrive(out, row, nodes.neighbours, edges, done, filled - done)
+                    done = filled = u64(0)
                 # Picks jump about within a node's list, which defeats the processor's read-ahead.
                 prefetch(nodes.neighbours, ahead, 0)
-                store(block.edges, filled, pick_neighbours(walkers, salt, degree) + first_edge)
+                store(edges, filled, pick_neighbours(walkers, salt, degree) + first_edge)
                 if left <= u64(LANES):
                     break
-                begin_arrivals(scatter, begun, u64(LANES))
-                begun, filled, left = begun + u64(LANES), filled + u64(LANES), left - u64(LANES)
+                arrive(out, row, nodes.neighbours, edges, done, u64(LANES))
+                done, filled, left = done + u64(LANES), filled + u64(LANES), left - u64(LANES)
                 walkers, ahead = next_walkers(walkers), ahead + LANES
             filled += left
-    finish_arrivals(scatter, begun, filled)
+    arrive(out, row, nodes.neighbours, edges, done, filled - done)

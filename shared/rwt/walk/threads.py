@@ -8,10 +8,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rwt.backend import Progress
 from rwt.graph import Graph
-from rwt.walk.buffers import carries_of, describe_step, new_outbox, padded
+from rwt.walk.buffers import close_outbox, describe_step, new_outbox, padded
 from rwt.walk.kernel import Nodes, Step, step_nodes
 from rwt.walk.plan import COLUMNS, Plan, Tally, tally_shape
 from rwt.walk.scatter import Outbox
@@ -78,18 +79,22 @@ def _steps(
         step = describe_step(plan, number, runs.start)
         outboxes = [new_outbox(counts, plan) for counts in sent]
         ranges = iter(list(pairwise(bounds)))
-        for tally in run_all(partial(_take_ranges, nodes, ranges, step), outboxes):
+        results = list(run_all(partial(_take_ranges, nodes, ranges, step), outboxes))
+        for tally, _ in results:
             tallies[number, runs.start : runs.stop] += tally
-        carries = np.concatenate([carries_of(outbox) for outbox in outboxes])
+        carries = np.concatenate([carried for _, carried in results])
         carries.sort()
         inbox, sent = sent, inbox
         yield number
 
 
-def _take_ranges(nodes: Nodes, ranges: Iterator[tuple[int, int]], step: Step, out: Outbox) -> Tally:
+def _take_ranges(
+    nodes: Nodes, ranges: Iterator[tuple[int, int]], step: Step, out: Outbox
+) -> tuple[Tally, NDArray[np.int64]]:
+    """One thread's tally and carries."""
     curves, runs, _ = out.counts.shape
     tally = np.zeros((runs, curves, len(COLUMNS)), np.int64)
     for start, stop in ranges:
         carries = nodes.carries[nodes.carries.searchsorted(start * curves) :]
         step_nodes(nodes._replace(carries=carries), start, stop, step, out, tally)
-    return tally
+    return tally, close_outbox(out)
