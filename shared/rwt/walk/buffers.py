@@ -32,7 +32,7 @@ def close_outbox(outbox: Outbox) -> NDArray[np.int64]:
     if not len(carries):
         return carries
     cohort, place = np.divmod(carries, outbox.counts[0].size)
-    return place * len(outbox.counts) + cohort
+    return np.asarray(place * len(outbox.counts) + cohort)
 
 
 def describe_step(plan: Plan, number: int, skipped_runs: int = 0) -> Step:
