@@ -2,6 +2,8 @@
 
 import gzip
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import boto3
 import pytest
@@ -119,3 +121,30 @@ def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
             client.submit("s3://graphs/open/gone.txt").result(60)
     finally:
         server.stop()
+
+
+def test_a_redirect_does_not_lead_out_of_a_web_root():
+    asked = []
+
+    class Site(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_response(302 if self.path == "/open/moved.txt" else 200)
+            self.send_header("Location", "/private/edges.txt")
+            self.send_header("Content-Length", str(len(TEXT)))
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(TEXT.encode())
+
+    with HTTPServer(("127.0.0.1", 0), Site) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        root = f"http://127.0.0.1:{server.server_port}/open"
+        try:
+            assert load_source("graph", Source(uri=f"{root}/edges.txt"), [root]).n_edges
+            with pytest.raises(InputError, match=r"moved\.txt"):
+                load_source("graph", Source(uri=f"{root}/moved.txt"), [root])
+        finally:
+            server.shutdown()
+    assert "/private/edges.txt" not in asked

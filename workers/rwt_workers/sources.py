@@ -44,7 +44,9 @@ def _open(uri: str, roots: Sequence[str]) -> BinaryIO:
                 raise InputError(f"{uri} is not a file.")
             return path.open("rb")
     elif _is_plain(uri) and any(uri.startswith(root.rstrip("/") + "/") for root in roots):
-        system, location = fsspec.url_to_fs(uri, use_listings_cache=False)
+        # A redirect could lead out of the roots. aiohttp refuses the one that reaches this count.
+        web = {"max_redirects": 1} if uri.startswith(("http:", "https:")) else {}
+        system, location = fsspec.url_to_fs(uri, use_listings_cache=False, **web)
         return cast(BinaryIO, system.open(location, "rb"))
     raise InputError(f"Workers may not read {uri}: it isn't under any of RWT_ALLOWED_ROOTS.")
 
