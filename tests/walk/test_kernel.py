@@ -69,11 +69,11 @@ def test_the_survivors_of_a_star_all_stand_on_its_hub():
 
 
 def test_no_walker_is_lost_where_counters_wrap_many_times():
-    graph = rwt.load_graph(nx.complete_bipartite_graph(3, 70_000))
+    graph = rwt.load_graph(nx.complete_bipartite_graph(3, 90_000))
     plan = make_plan(graph, WalkOptions(method="paper", threshold=0, iterations=1))
     for threads in (1, 2):
         tallies = walk(graph, plan, threads, lambda *_: None)
-        assert tallies[:, 0, 0, ALIVE].tolist() == [420_000, 420_000]
+        assert tallies[:, 0, 0, ALIVE].tolist() == [540_000, 540_000]
 
 
 def test_a_hub_of_millions_of_leaves_gets_all_their_walkers():

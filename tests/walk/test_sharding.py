@@ -68,7 +68,8 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_threads_and_shards_change_no_bit(case):
+def test_threads_and_shards_change_no_bit(case, monkeypatch):
+    monkeypatch.setattr("rwt.walk.threads.RANGE_WALKERS", 1_000)  # so that small graphs split
     source, options = CASES[case]
     graph, options = rwt.load_graph(source), options | {"iterations": 4}
     alone = rwt.signature(graph, threads=1, **options)

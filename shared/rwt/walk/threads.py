@@ -20,6 +20,7 @@ from rwt.walk.shards import shard_bounds
 
 THREAD_WALKERS = 30_000  # fewer don't pay for waking a thread
 BATCH_WALKERS = 500_000  # in the runs that go through the kernel together
+RANGE_WALKERS = 250_000  # the fewest in a range of nodes, as threads meet at every step
 RANGES_A_THREAD = 16  # walkers die unevenly, so threads take the next range as they come free
 
 Map = Callable[..., Iterator[Any]]
@@ -59,6 +60,8 @@ def _share_nodes(
 ) -> None:
     # Each thread has its own counters. On many cores, keep them near the size of the graph.
     threads = min(threads, max(8, 2 * plan.n_edges // max(plan.n_connected, 1)))
+    threads = max(min(threads, 2 * plan.n_edges // RANGE_WALKERS), 1)
+    run_all = run_all if threads > 1 else map
     for run in range(plan.runs):
         for step in _steps(graph, plan, range(run, run + 1), tallies, threads, run_all):
             progress(run * plan.steps + step + 1, plan.runs * plan.steps)
@@ -72,7 +75,8 @@ def _steps(
     states = np.empty((len(runs), width), np.uint8)
     inbox, sent = np.zeros((2, threads, plan.curves, len(runs), width), np.uint8)
     carries = np.empty(0, np.int64)
-    bounds = shard_bounds(graph, 1 if threads == 1 else threads * RANGES_A_THREAD)
+    most = min(threads * RANGES_A_THREAD, 2 * plan.n_edges // RANGE_WALKERS)
+    bounds = shard_bounds(graph, most if threads > 1 else 1)
     bounds = [min(padded(bound), plan.n_connected) for bound in bounds]
     for number in range(plan.steps):
         nodes = Nodes(0, graph.offsets, graph.neighbours, states, inbox, carries)
