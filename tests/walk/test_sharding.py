@@ -34,7 +34,7 @@ def sharded(graph, options, shards):
             for shard, inbox in zip(stored, inboxes, strict=True)
         ]
         tallies.append(sum(result.tally for result in results))
-        inboxes = list(zip(*(result.messages for result in results), strict=True))
+        inboxes = list(zip(*(map(b"".join, result.messages) for result in results), strict=True))
         sent = sum(len(message) for inbox in inboxes for message in inbox)
         assert sent <= max_message_bytes(plan, len(stored))
     return signature_from_tallies(plan, np.array(tallies))

@@ -23,11 +23,9 @@ def load_kernels() -> None:
     for method in (options, WalkOptions(method="expected")):
         LocalBackend(threads=1).signature(graph, method)
     plan, shard = make_plan(graph, options), cut_shard(graph, 0, 3)
-    step_shard(plan, [0, 3], shard, 1, step_shard(plan, [0, 3], shard, 0, []).messages)
+    sent = step_shard(plan, [0, 3], shard, 0, []).messages
+    step_shard(plan, [0, 3], shard, 1, map(b"".join, sent))
     # Only large graphs reach these.
-    counts = np.zeros((1, 1, 8), np.uint8)
-    empty_bins(new_outbox(counts, plan))
-    counts[0, 0, 0] = 1
-    unpack(np.frombuffer(pack(counts.ravel()).tobytes(), np.uint8), counts.size)
+    empty_bins(new_outbox(np.zeros((1, 1, 8), np.uint8), plan))
     sparse = np.eye(1, 1024, dtype=np.uint8)[0]
     unpack(np.frombuffer(pack(sparse).tobytes(), np.uint8), len(sparse))

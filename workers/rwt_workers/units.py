@@ -72,8 +72,8 @@ def walk_shard(
     held = 0
     for receiver, message in enumerate(result.messages):
         blob = split.arrivals_blob(step + 1, shard, receiver)
-        outbox[store.server_for(receiver)].append((blob, [message]))
-        held += len(message)
+        outbox[store.server_for(receiver)].append((blob, message))
+        held += sum(map(len, message))
         if held > OUTBOX_BYTES:
             _post(job, outbox)
             held = 0

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 from xxhash import xxh3_64
 
 from rwt.errors import ServiceError
 from rwt.service.connection import Address, connect, explained
 
-CHUNK_BYTES = 1 << 20  # Redis moves larger values several times slower
+# Redis moves larger values several times slower, and rounds a full megabyte up by a quarter.
+CHUNK_BYTES = (1 << 20) - 64
 USABLE_MEMORY = 0.9
 
 Buffers = Sequence[bytes | memoryview]
@@ -40,9 +42,15 @@ class BlobServer:
         if fields:
             self._store(job, fields)
 
-    def read(self, job: str, names: Sequence[str]) -> Iterator[bytes]:
+    def read(self, job: str, names: Sequence[str]) -> Iterator[memoryview]:
         """Each blob, whole."""
-        return (b"".join(chunks) for _, chunks in self.stream(job, names))
+        for size, chunks in self.stream(job, names):
+            # NumPy asks for huge pages, which cost far less to fill than those of `bytes`.
+            whole, start = np.empty(size, np.uint8).data, 0
+            for chunk in chunks:
+                whole[start : start + len(chunk)] = chunk
+                start += len(chunk)
+            yield whole.toreadonly()
 
     def stream(self, job: str, names: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
         """Each blob's size and chunks. The chunks end in an error if the checksum is wrong."""

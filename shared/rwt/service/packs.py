@@ -21,7 +21,7 @@ def pack_graphs(graphs: Iterable[Graph]) -> bytes:
     return msgspec.msgpack.encode(arrays)
 
 
-def unpack_graphs(data: bytes) -> list[Graph]:
+def unpack_graphs(data: memoryview) -> list[Graph]:
     return [
         Graph(
             np.frombuffer(degrees, np.int32),

@@ -17,16 +17,18 @@ from rwt.walk.plan import Plan, Tally, tally_shape
 from rwt.walk.scatter import Outbox
 from rwt.walk.shards import Shard
 
+Message = bytes | memoryview
+
 
 class StepResult(NamedTuple):
     tally: Tally
     """Sum these over the shards."""
-    messages: Iterator[bytes]
-    """One for each shard in order, this one included, made on demand; none at the last step."""
+    messages: Iterator[list[memoryview]]
+    """In parts, and on demand: one for each shard, this one included; none at the last step."""
 
 
 def step_shard(
-    plan: Plan, bounds: Sequence[int], shard: Shard, step: int, inbox: Iterable[bytes]
+    plan: Plan, bounds: Sequence[int], shard: Shard, step: int, inbox: Iterable[Message]
 ) -> StepResult:
     """Settle the walkers that arrived, and send the survivors on.
 
@@ -43,7 +45,7 @@ def step_shard(
     return StepResult(tally, _send(outbox, receivers, shard.first_node, nodes.states))
 
 
-def _receive(plan: Plan, shard: Shard, messages: Iterable[bytes]) -> Nodes:
+def _receive(plan: Plan, shard: Shard, messages: Iterable[Message]) -> Nodes:
     size, width = shard.n_nodes, padded(shard.n_nodes)
     states = np.zeros((plan.runs, width), np.uint8)
     inbox = np.zeros((1, plan.curves, plan.runs, width), np.uint8)
@@ -66,7 +68,7 @@ def _receive(plan: Plan, shard: Shard, messages: Iterable[bytes]) -> Nodes:
 
 def _send(
     outbox: Outbox, receivers: list[tuple[int, int]], sender: int, states: Bytes
-) -> Iterator[bytes]:
+) -> Iterator[list[memoryview]]:
     cohorts, _, nodes = outbox.counts.shape
     runs, places = np.divmod(close_outbox(outbox), max(nodes * cohorts, 1))
     order = places.argsort(kind="stable")
@@ -77,10 +79,10 @@ def _send(
         parts = [carries.view(np.uint8), states.ravel()[: None if start == sender else 0]]
         parts += [pack(counts[:, start:stop].ravel()) for counts in outbox.counts]
         lengths = np.array([len(part) for part in parts], np.int64)
-        yield b"".join([lengths.data, *(part.data for part in parts)])
+        yield [part.data for part in (lengths.view(np.uint8), *parts)]
 
 
-def _split(message: bytes, parts: int) -> list[Bytes]:
+def _split(message: Message, parts: int) -> list[Bytes]:
     lengths = np.frombuffer(message, np.int64, count=parts)
     body = np.frombuffer(message, np.uint8, offset=lengths.nbytes)
     return np.split(body, lengths.cumsum()[:-1])

@@ -5,10 +5,14 @@ isn't zero: how far it lies past the one before, and its count. Pairs with a cou
 longer gaps. The sparse form is used only when shorter, so the length tells which it is.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import kernel
+from rwt.jit import inlined, kernel
+from rwt.walk.draws import u64
+from rwt.walk.lanes import LANES, load, lowest_bit, nonzero_bits, rarely
 
 MAX_GAP = 255
 Bytes = NDArray[np.uint8]
@@ -20,7 +24,7 @@ def pack(counts: Bytes) -> Bytes:
     most_pairs = nonzero + len(counts) // MAX_GAP if nonzero else 0
     if 2 * most_pairs >= len(counts):
         return counts
-    pairs = np.empty(2 * most_pairs + 2, np.uint8)
+    pairs = np.empty(2 * most_pairs, np.uint8)
     return pairs[: _write_pairs(counts, pairs) if nonzero else 0]
 
 
@@ -35,15 +39,31 @@ def unpack(packed: Bytes, size: int) -> Bytes:
 
 @kernel
 def _write_pairs(counts: Bytes, pairs: Bytes) -> int:
-    end = gap = 0
-    for node in range(len(counts)):
-        # Each pair is written, and kept only if needed: a branch here would mispredict.
-        pairs[np.uint64(end)] = gap
-        pairs[np.uint64(end + 1)] = counts[node]
-        keep = int((counts[node] != 0) | (gap == MAX_GAP))
-        end += 2 * keep
-        gap = (gap & (keep - 1)) + 1
-    return end
+    end = previous = u64(0)
+    for group in range(0, len(counts), 64):
+        occupied = _occupied(counts, group)
+        while occupied:
+            node = u64(group) + lowest_bit(occupied)
+            occupied &= occupied - u64(1)
+            while rarely(node - previous > u64(MAX_GAP)):
+                pairs[end], pairs[end + u64(1)] = MAX_GAP, 0
+                end, previous = end + u64(2), previous + u64(MAX_GAP)
+            pairs[end], pairs[end + u64(1)] = node - previous, counts[node]
+            end, previous = end + u64(2), node
+    return int(end)
+
+
+@inlined
+def _occupied(counts: Bytes, first: int) -> Any:
+    """A bit for each of the next 64 counters that isn't zero."""
+    bits = u64(0)
+    if first + 64 <= len(counts):
+        for i in range(0, 64, LANES):
+            bits |= nonzero_bits(load(counts, first + i)) << u64(i)
+    else:
+        for i in range(len(counts) - first):
+            bits |= u64(counts[first + i] != 0) << u64(i)
+    return bits
 
 
 @kernel
@@ -52,4 +72,4 @@ def _read_pairs(pairs: Bytes, counts: Bytes) -> None:
     for at in range(0, len(pairs) - 1, 2):
         node += pairs[at]
         if node < len(counts):
-            counts[np.uint64(node)] = pairs[at + 1]
+            counts[u64(node)] = pairs[at + 1]
