@@ -50,7 +50,7 @@ class ClusterBackend:
                 yield from self._take_first(jobs)
 
     def _start(self, task: str, graphs: Iterable[Graph], options: WalkOptions) -> Job[Any]:
-        terms = Terms(task=task, walk=options, shards=self._shards, packed=task == BATCH)
+        terms = Terms(task=task, walk=options, shards=self._shards, from_client=True)
         named = (("", graph) for graph in graphs)
         return Job(self._store, Submission(self._store, terms).send(named, ReadOptions()))
 

@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 
 from rwt.comparison import compare_signatures
-from rwt.service.messages import COMPARE, SIGNATURE
+from rwt.service.messages import BATCH, SIGNATURE
 from rwt.service.packs import pack_signatures, unpack_signatures
 from rwt.service.records import Manifest, Split
-from rwt.service.results import Entry, PackedResult, batch_to_dict
+from rwt.service.results import PackedBatch, batch_to_dict
 from rwt.service.store import Store
 from rwt.service.upload import require_room
 from rwt.signatures import Signature
@@ -49,20 +49,17 @@ def job_result(store: Store, job: str, manifest_blob: str) -> dict[str, Any]:
     terms = manifest.terms
     packed = b"".join(store.main.read(job, [part.signatures_blob for part in manifest.parts]))
     positions = [position for part in manifest.parts for position in part.positions]
-    if terms.packed:
-        return dict(msgspec.to_builtins(PackedResult(terms.walk, positions, packed)))
+    if terms.task == BATCH:
+        batch = PackedBatch(terms.walk, manifest.names, manifest.errors, positions, packed)
+        if terms.from_client:
+            return dict(msgspec.to_builtins(batch, str_keys=True))
+        return batch_to_dict(batch.entries())
 
     found = {at: Signature.from_dict(record) for at, record in manifest.stored.items()}
     found.update(zip(positions, unpack_signatures(packed, terms.walk), strict=True))
     if terms.task == SIGNATURE:
         return found[0].to_dict()
-    if terms.task == COMPARE:
-        return compare_signatures(found[0], found[1], terms.verdict).to_dict()
-    entries = [
-        Entry(name, found.get(at), manifest.errors.get(at))
-        for at, name in enumerate(manifest.names)
-    ]
-    return batch_to_dict(entries)
+    return compare_signatures(found[0], found[1], terms.verdict).to_dict()
 
 
 def _tallies(store: Store, job: str, split: Split, plan: Plan) -> Tally:

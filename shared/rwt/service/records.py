@@ -124,8 +124,8 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     walk: WalkOptions
     verdict: VerdictOptions = VerdictOptions()
     shards: int | None = None
-    packed: bool = False
-    """A batch returns a `PackedResult`."""
+    from_client: bool = False
+    """If so, a batch returns a `PackedBatch`."""
 
 
 class Manifest(msgspec.Struct, kw_only=True):

@@ -20,12 +20,21 @@ class Entry(NamedTuple):
     error: str | None
 
 
-class PackedResult(msgspec.Struct):
-    """A batch of nameless graphs, between our own processes. JSON numbers are far slower."""
+class PackedBatch(msgspec.Struct):
+    """A batch's result between our own processes, since JSON numbers are far slower."""
 
     options: WalkOptions
+    names: list[str]
+    errors: dict[int, str]
     positions: list[int]
     signatures: bytes
+
+    def entries(self) -> list[Entry]:
+        signatures = unpack_signatures(self.signatures, self.options)
+        found = dict(zip(self.positions, signatures, strict=True))
+        return [
+            Entry(name, found.get(at), self.errors.get(at)) for at, name in enumerate(self.names)
+        ]
 
 
 def batch_to_dict(entries: Iterable[Entry]) -> dict[str, Any]:
@@ -48,8 +57,4 @@ def decode_result(task: str | None, result: dict[str, Any]) -> Signature | Compa
             Entry(e["name"], e["signature"] and Signature.from_dict(e["signature"]), e["error"])
             for e in result["graphs"]
         ]
-    packed = msgspec.convert(result, PackedResult)
-    found = dict(
-        zip(packed.positions, unpack_signatures(packed.signatures, packed.options), strict=True)
-    )
-    return [Entry(str(position), found[position], None) for position in range(len(found))]
+    return msgspec.convert(result, PackedBatch, str_keys=True).entries()
