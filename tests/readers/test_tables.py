@@ -56,6 +56,7 @@ SAME_WORDS = {
     "lists with colons": "ann: bo\nbo: cy di\n",
     "title above nouns": "Who knows whom\nperson friend\nann bo\nbo cy\nbo di\n",
     "nodes named like the header": "ann,bo,weight\nann,bo,1\nbo,cy,1\nbo,di,1\n",
+    "a row of types": "source,target,weight\nstring,string,int\nann,bo,1\nbo,cy,1\nbo,di,1\n",
     "no-break space": "ann,bo\u00a0\nbo,cy\nbo,di\n",
     "dirty weight in the first row": "ann,bo,n/a\nbo,cy,2\nbo,di,3\n",
 }
@@ -83,6 +84,7 @@ NAMES = {
     "url-encoded": ["%C3%85land", "Oslo", "Turku", "Visby"],
     "versions": ["1.1", "1.10", "1.2", "1.20"],
     "like a header": ["node1", "node2", "node3", "node4"],
+    "types": ["int", "long", "float", "double"],
     "letters": ["a", "b", "c", "d"],
     "other scripts": ["Šárka", "Zoë", "北京", "Œuvre"],
     "tuples": ["(0, 0)", "(0, 1)", "((1, 2), 3)", "(sic"],
@@ -111,6 +113,7 @@ REFUSALS = {
     "target,weight\na,1\nb,2\n": "--columns",
     "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "choose with --columns",
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",
+    "     [,1] [,2]\n[1,]    1    2\n[2,]    2    3\n": "as R prints it",
     "digraph g {\n a -> b\n}\n": "DOT",
     "<!DOCTYPE html>\n<html>Not found</html>\n": "web page",
     "version https://git-lfs.github.com/spec/v1\noid sha256:1\nsize 5\n": "Git LFS",
@@ -130,6 +133,8 @@ NOTES = {
     "1.23457E+17,5\n5,6\n": "rounded",
     "id,person,friend\n1,ann,bo\n2,bo,cy\n": "--columns",
     "from to\nto be\nbe from\n": "as nodes",
+    "0,1\n52,7\n7,9\n": "if pandas wrote the file",
+    "4 9\nann bo\nbo cy\n": "the file is incomplete",
     "4 3\n1 2\n2 3\n3 4\n": "if it gives the counts",
 }
 
@@ -220,6 +225,12 @@ def test_a_first_row_of_counts_is_no_edge_and_declares_the_nodes(counts, write):
     edges = [(1, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 4), (4, 3)]
     graph, reading = read_graph(write(counts + "".join(f"\n{a} {b}" for a, b in edges)))
     assert arrays(graph) == expected(edges, [5])
+    assert "--no-header" in reading.notes[0]
+
+
+def test_a_first_row_of_counts_above_names_declares_the_nodes(write):
+    graph, reading = read_graph(write("5 3\nann bo\nbo cy\nbo di\n"))
+    assert arrays(graph) == expected(WORDS, ["eve"])
     assert "--no-header" in reading.notes[0]
 
 

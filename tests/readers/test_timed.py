@@ -47,6 +47,15 @@ def test_frames_and_parquet_keep_the_type_of_their_times(tmp_path):
         assert times.to_pylist() == list(frame["when"])
 
 
+def test_a_frame_whose_first_column_holds_no_nodes_is_refused(tmp_path):
+    ring = {"p": [f"n{i}" for i in range(20)], "q": [f"n{(i + 1) % 20}" for i in range(20)]}
+    frame = pd.DataFrame({"cost": [i + 0.5 for i in range(20)], **ring, "time": range(20)})
+    frame.to_parquet(tmp_path / "graph.parquet")
+    for table in (frame, tmp_path / "graph.parquet"):
+        with pytest.raises(InputError, match="--columns p,q"):
+            read_timed_edges(table, None)
+
+
 @pytest.mark.parametrize(
     ("text", "wanted", "cause"),
     [

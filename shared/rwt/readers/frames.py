@@ -1,6 +1,6 @@
 """Edge tables in columns: pandas, polars, Arrow and Parquet. All pass through Arrow."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,11 @@ def collected(frame: Any) -> tuple[Any, list[Any]]:
     )
 
 
-def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edges:
+def data_frame_edges(
+    frame: Any, options: ReadOptions, notes: list[str], spare: Collection[int] = ()
+) -> Edges:
     frame, labels = collected(frame)
-    if hasattr(frame, "iloc") and _is_matrix(frame, options):
+    if hasattr(frame, "iloc") and not spare and _is_matrix(frame, options):
         names = [[id_text(label) for label in axis] for axis in frame.axes]
         try:
             values = frame.to_numpy(float, na_value=np.nan)
@@ -54,7 +56,7 @@ def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edge
         head = frame[:SAMPLE_ROWS]
         return arrow_rows(head.to_arrow() if hasattr(type(head), "to_arrow") else head)
 
-    return frame_edges(labels, batches, first_rows, options, notes)
+    return frame_edges(labels, batches, first_rows, options, notes, spare)
 
 
 def arrow_rows(table: Any) -> Iterable[Iterable[Any]]:
@@ -92,11 +94,13 @@ def frame_edges(
     first_rows: Callable[[], Iterable[Iterable[Any]]],
     options: ReadOptions,
     notes: list[str],
+    spare: Collection[int] = (),
 ) -> Edges:
+    """The `spare` columns have another use than as endpoints."""
     names = list(map(str, labels))
     if len(names) < 2:
         raise Unreadable(f"edges need two columns, and it has {listed(names) or 'none'}")
-    pair = columns.endpoint_columns(names, len(names), options.columns, notes)
+    pair = columns.endpoint_columns(names, len(names), options.columns, notes, spare)
     if any(names.count(names[column]) > 1 for column in pair):
         raise Unreadable(f"two of its columns have the same name ({listed(names)})")
     if len(names) > 2 and not options.columns and options.format != "bipartite":

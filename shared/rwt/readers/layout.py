@@ -15,6 +15,9 @@ from rwt.readers.spelling import MISSING
 CLOCK = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT|Z")
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "\N{RIGHTWARDS ARROW}")
 _RULE = re.compile(r":?[-=]{3,}[-=+:]*")  # under a header, as Markdown and SQL shells draw it
+_TYPE = re.compile(
+    r"(?i)<(chr|dbl|fct|int)>|str|string|text|varchar|integer|long|double|(int|float)(32|64)?"
+)
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+)?")
 
 
@@ -62,7 +65,7 @@ def find_layout(
     if header is None and options.header and rows:
         at = titles = titles or _first_of_words(sample)
         header, body = rows[at], rows[at + 1 :]
-    if at is not None and body and all(map(_RULE.fullmatch, filter(None, body[0]))):
+    if at is not None and body and _underlines_a_header(body):
         first_line, body = sample.lines[at + 1] + 1, body[1:]
     elif at is None:
         first_line = len(above)
@@ -84,6 +87,14 @@ def find_layout(
     layout = Layout(sample.dialect, first_line, names, ends, width, body, comments, guessed)
     source.notes += _doubts(source, layout, rows[:titles])
     return layout
+
+
+def _underlines_a_header(body: list[list[str]]) -> bool:
+    """Whether the first row is a rule, or gives the columns' types."""
+    first = list(filter(None, body[0]))
+    # The two ends have one type, and in a graph of types the names would come again.
+    types = all(map(_TYPE.fullmatch, first)) and len(set(first)) < len(first) and len(body) > 1
+    return all(map(_RULE.fullmatch, first)) or (types and all(map(set(first).isdisjoint, body[1:])))
 
 
 def _unnamed_endpoints(body: list[list[str]], width: int) -> tuple[int, int]:
@@ -231,6 +242,12 @@ def _aligned(header: list[str], body: list[list[str]], sample: Sample, line: byt
     return header
 
 
+def _may_number_the_columns(rows: list[list[str]]) -> bool:
+    """A list of edges that begins with 0,1 is in order, so it goes on near there."""
+    counting = rows[0] == list(map(str, range(len(rows[0]))))
+    return counting and len(rows) > 1 and {"0", "1", "2"}.isdisjoint(rows[1][:2])
+
+
 def _doubts(source: Source, layout: Layout, titles: list[list[str]]) -> list[str]:
     """Other ways to read the table."""
     notes = []
@@ -240,6 +257,8 @@ def _doubts(source: Source, layout: Layout, titles: list[list[str]]) -> list[str
         notes.append(f"skipped {listed(full[0])} as a title; --no-header reads it as an edge")
     if layout.header or not rows or layout.columns != (0, 1):
         return notes
+    if options.header is None and delimiter != SPACE and _may_number_the_columns(rows):
+        notes.append(f"took {listed(rows[0])} as an edge; if pandas wrote the file, use --header")
     for mark in ",;" if options.delimiter is None else "":
         if mark != delimiter and all(
             mark in "".join(row[:2]) and row[0][:1] != "(" for row in rows

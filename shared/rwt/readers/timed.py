@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rwt.options import ReadOptions, parse
@@ -111,14 +110,12 @@ def _time_column(layout: Layout, wanted: str | int | None) -> int:
     return _named_column(wanted, layout.header, layout.width, layout.columns)
 
 
-def _choose(
-    names: list[str], wanted: str | int | None, options: ReadOptions
-) -> tuple[int, ReadOptions]:
-    """The column of times, and options that name the endpoints."""
+def _choose(names: list[str], wanted: str | int | None, options: ReadOptions) -> int:
+    """The column of times."""
     known = columns.known_time_column(wanted, names)
     spare = () if known is None else (known,)
     ends = columns.endpoint_columns(names, len(names), options.columns, [], spare)
-    return _named_column(wanted, names, len(names), ends), replace(options, columns=ends)
+    return _named_column(wanted, names, len(names), ends)
 
 
 def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any, str]:
@@ -126,9 +123,9 @@ def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any,
 
     file = parquet.open_table(source)
     names = file.schema_arrow.names
-    column, source.options = _choose(names, wanted, source.options)
+    column = _choose(names, wanted, source.options)
     name = names[column]
-    edges = parquet.read_table(source, file)
+    edges = parquet.read_table(source, file, [column])
     with damaged("Parquet file"):
         return edges, file.read([name])[0].combine_chunks(), name
 
@@ -144,9 +141,9 @@ def _from_frame(
         if not hasattr(type(frame), "columns"):
             raise Unreadable("times need a path or a data frame")
         frame, labels = frames.collected(frame)
-        column, options = _choose(list(map(str, labels)), wanted, options)
+        column = _choose(list(map(str, labels)), wanted, options)
         label = labels[column]
-        edges = frames.data_frame_edges(frame, options, notes)
+        edges = frames.data_frame_edges(frame, options, notes, [column])
     warn(name, notes)
     times = frames.arrow_column(frame[label])
     return (

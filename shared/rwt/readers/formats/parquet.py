@@ -1,5 +1,7 @@
 """Parquet edge tables. Past the first rows, only the columns that are needed are read."""
 
+from collections.abc import Collection
+
 import pyarrow.parquet as pq
 
 from rwt.readers.edges import Edges, require_size
@@ -24,7 +26,7 @@ def read(source: Source) -> Edges:
     return read_table(source, open_table(source))
 
 
-def read_table(source: Source, file: pq.ParquetFile) -> Edges:
+def read_table(source: Source, file: pq.ParquetFile, spare: Collection[int] = ()) -> Edges:
     with damaged("Parquet file"):
         edges = frame_edges(
             file.schema_arrow.names,
@@ -35,6 +37,7 @@ def read_table(source: Source, file: pq.ParquetFile) -> Edges:
             lambda: next(map(arrow_rows, file.iter_batches(SAMPLE_ROWS)), ()),
             source.options,
             source.notes,
+            spare,
         )
     if edges.n_listed != file.metadata.num_rows:
         raise Unreadable("the Parquet file is damaged (it lacks rows that it declares)")

@@ -11,8 +11,10 @@ from rwt.readers.layout import Layout, could_be_kin, is_numeric
 from rwt.readers.problems import listed
 from rwt.readers.sample import delimiter_name
 from rwt.readers.source import Source
+from rwt.readers.spelling import respell
 
 _STATED = re.compile(r"(?i)#\s*nodes:\s*(\d{1,18})\W+edges:\s*(\d{1,18})\b")
+_COUNT = re.compile("[1-9][0-9]{0,9}")
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b(\s+\w+)?\s*$")
 _KONECT_SIZES = re.compile(r"%\s*(\d{1,18})\s+\d+\s+\d+\s*$")
 
@@ -54,41 +56,47 @@ def possible_size_row(source: Source, layout: Layout) -> list[int] | None:
     options, rows = source.options, layout.rows
     if layout.header or options.header is not None or options.columns or len(rows) < 3:
         return None
-    if not all(re.fullmatch("[1-9][0-9]{0,9}", cell) for cell in rows[0]) or layout.columns != (
-        0,
-        1,
-    ):
+    if layout.columns != (0, 1) or not all(map(_COUNT.fullmatch, rows[0])):
         return None
     sizes = list(map(int, rows[0]))
     ids = [cell for row in rows[1:] for cell in row[:2]]
     if len(sizes) not in (2, 3) or sizes[0] != sizes[-2]:
         return None
-    return sizes if all(c.isdecimal() and len(c) < 11 and int(c) <= sizes[0] for c in ids) else None
+    within = all(cell.isdecimal() and len(cell) < 11 and int(cell) <= sizes[0] for cell in ids)
+    return sizes if within or _has_named_nodes(layout) else None
 
 
-def settle_size_row(source: Source, ids: Ids, sizes: list[int]) -> Edges | None:
+def settle_size_row(source: Source, layout: Layout, ids: Ids, sizes: list[int]) -> Edges | None:
     """The edges if the row gives their counts. Otherwise the row joins `ids` as an edge."""
     n_nodes, n_edges = sizes[0], sizes[-1]
     low, high = ids.narrow_range() or (-1, -1)
     row = f"its first row, {listed(sizes)},"
-    if low >= 0 and high <= n_nodes and ids.size == 2 * n_edges:
-        # As an edge, it would be a loop, or would lead to a node far beyond all others.
-        if len(sizes) == 3 or n_edges > n_nodes + 1:
+    named = _has_named_nodes(layout) and not ids.has_any(layout.rows[0])
+    if (named or (low >= 0 and high <= n_nodes)) and ids.size == 2 * n_edges:
+        # As an edge, it would be a loop, or would lead to a node unlike all others.
+        if named or len(sizes) == 3 or n_edges > n_nodes + 1:
             source.notes.append(f"took {row} as counts; --no-header reads it as an edge")
             require_size(n_nodes)
-            edges = ids.edges()
-            if high - low < n_nodes and edges.gaps:
+            edges = ids.edges(lambda names: respell(names, source.notes))
+            if named:
+                edges.span = max(edges.span, n_nodes)
+            elif high - low < n_nodes and edges.gaps:
                 edges.low, edges.span, edges.gaps = min(low, 1), n_nodes, False
             edges.details["header"] = True
             return edges
         source.notes.append(f"took {row} as an edge; if it gives the counts, use --header")
-    elif low >= 0 and high <= n_nodes < n_edges - 1 and high >= n_nodes - 1:
+    elif named or (low >= 0 and high <= n_nodes < n_edges - 1 and high >= n_nodes - 1):
         source.notes.append(
             f"took {row} as an edge, since {ids.size // 2:,} rows follow; if it gives the counts, "
             "the file is incomplete, and --header skips the row"
         )
     ids.add(narrowed(np.array(sizes[:2])))
     return None
+
+
+def _has_named_nodes(layout: Layout) -> bool:
+    """Whether no id below the first row is a number."""
+    return not any(is_numeric(cell) for row in layout.rows[1:] for cell in row[:2])
 
 
 def _stated_counts(layout: Layout) -> tuple[int | None, int | None]:

@@ -20,6 +20,8 @@ from rwt.readers.sample import take_sample
 from rwt.readers.source import Source
 from rwt.readers.spelling import respell
 
+_PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
+
 Visit = Callable[[Rows, Any], Any]
 """Takes more from a block than the endpoints. Gets the block, and which of its rows are edges."""
 
@@ -34,6 +36,8 @@ class _Part:
 def read(source: Source) -> Edges:
     sample = take_sample(source)
     if source.options.format in (None, "bipartite"):
+        if _PRINTED_BY_R.match(source.head):
+            raise Unreadable("it is a matrix as R prints it; save it with write.csv")
         if len(sample.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in sample.rows):
             return adjlist.read(source)
         if matrix.looks_like_one(source, sample):
@@ -68,7 +72,7 @@ def read_table(
         raise Unreadable("it has a header but no edges" if layout.header else "it has no edges")
     if not visit:
         _settle_header(source, layout, ids)
-    edges = settle_size_row(source, ids, sizes) if sizes else None
+    edges = settle_size_row(source, layout, ids, sizes) if sizes else None
     edges = edges or ids.edges(lambda names: respell(names, source.notes))
     if konect_kind(layout) == "bip" or source.bipartite:
         separate_sides(edges)
