@@ -104,7 +104,9 @@ class Submission:
     def _load(self, source: Any, read: dict[str, Any]) -> Graph | Signature:
         if isinstance(source, InputError):  # from listing a folder
             raise source
-        if isinstance(source, Graph) or (isinstance(source, Signature) and self._task == COMPARE):
+        if isinstance(source, Signature) and self._task != COMPARE:
+            raise InputError("It is a signature already, and only a comparison takes one.")
+        if isinstance(source, Graph | Signature):
             return source
         return rwt.load_graph(source, **read)
 

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one or the new one, never a part."""
+"""Users' paths, and writing a file so that a crash leaves the old one or the new one."""
 
 import os
 from collections.abc import Iterator
@@ -11,10 +11,15 @@ from rwt.errors import OutputError
 StrPath = str | os.PathLike[str]
 
 
+def expanded(path: StrPath) -> Path:
+    """With `~` for a home folder. A name such as `~draft` stays, where `Path` would raise."""
+    return Path(os.path.expanduser(os.fsdecode(path)))  # noqa: PTH111
+
+
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` when the block ends well."""
-    given = Path(path).expanduser()
+    given = expanded(path)
     target = given.resolve()
     draft = target.parent / f".{os.urandom(8).hex()}.tmp"
     try:

@@ -65,14 +65,15 @@ def test_cancel_status_and_wait_say_what_became_of_a_job(cluster, client):
     assert (unknown.returncode, json.loads(unknown.stdout)["state"]) == (2, "unknown")
 
 
-def test_ctrl_c_cancels_a_computing_command(cluster, client, files):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_computing_command_that_is_stopped_cancels_its_job(cluster, client, files, stop):
     wait_until(lambda: not cluster.redis.exists("rwt:jobs"))
     arguments = ["signature", files[0], "--iterations", "1000", "--shards", "8", "--runs", "1"]
     program = Path(sys.executable).with_name("rwt")
     with subprocess.Popen([program, *arguments], env=cluster.environment()) as command:
         (job,) = wait_until(lambda: cluster.redis.zrange("rwt:jobs", 0, -1))
         wait_until(lambda: client.status(job.decode()).iteration)
-        command.send_signal(signal.SIGINT)
+        command.send_signal(stop)
     assert client.status(job.decode()).state == "cancelled"
     assert_tidy(cluster)
 

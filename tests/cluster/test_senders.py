@@ -71,6 +71,43 @@ def test_the_callers_own_task_id_names_the_job_and_makes_a_resend_harmless(clien
     assert client.status("my id/1:é").units_done == 1
 
 
+def test_chains_that_share_a_task_id_all_go_on(app):
+    def send():
+        first = task(app, "signature", graph=GRAPH, **QUICK).set(task_id="shared")
+        return chain(first, task(app, "compare", b=GRAPH)).delay()
+
+    for at_once in (3, 1):
+        for result in [send() for _ in range(at_once)]:
+            assert result.get(timeout=60)["score"] == 0
+
+
+def test_a_repeated_message_of_a_chain_runs_once(cluster, app):
+    follower = task(app, "compare", b=GRAPH).set(task_id="follower")
+    for _ in range(2):
+        sent = {"kwargs": {"graph": GRAPH, **QUICK}, "chain": [follower], "task_id": "leader"}
+        app.send_task("rwt.signature", queue="rwt", **sent)
+        assert app.AsyncResult("follower").get(timeout=60)["score"] == 0
+        assert_tidy(cluster)
+    time.sleep(1.5)  # a message that waited its turn would be back by now
+    assert sum(worker.log().count("Job leader: accepted") for worker in cluster.workers) == 1
+
+
+def test_a_task_whose_result_was_forgotten_runs_again(cluster, app):
+    for _ in range(2):
+        result = task(app, "signature", graph=GRAPH, **QUICK).apply_async(task_id="forgotten")
+        assert result.get(timeout=60) == in_process().to_dict()
+        assert_tidy(cluster)
+        result.forget()
+
+
+def test_a_name_that_is_not_unicode_fails_its_job_and_no_more(cluster, client, app):
+    with pytest.raises(Exception, match="malformed"):
+        task(app, "signature", graph={"uri": "caf\udce9.csv"}).delay().get(timeout=60)
+    bad, good = client.batch(["caf\udce9.csv", EDGES], **QUICK).result(60)
+    assert "No such file" in bad.error and good.signature == in_process()
+    assert_tidy(cluster)
+
+
 def test_a_countdown_is_kept(app):
     start = time.monotonic()
     result = task(app, "signature", graph=GRAPH, **QUICK).apply_async(countdown=1.5)

@@ -3,7 +3,8 @@
 import gzip
 import os
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
 import pytest
@@ -72,21 +73,21 @@ def root(tmp_path):
 )
 def test_nothing_outside_the_roots_is_read(root, uri):
     with pytest.raises(InputError, match="may not read"):
-        load_source("graph", Source(uri=uri.format(root=root)), [str(root), "memory://allowed"])
+        load_source("graph", Source(uri=uri.format(root=root)), [str(root), "memory://allowed"], 30)
 
 
 def test_there_are_no_roots_by_default(root):
     source = Source(uri=str(root / "edges.txt"))
-    assert load_source("graph", source, [root.as_uri()]).n_edges == len(EDGES)
+    assert load_source("graph", source, [root.as_uri()], 30).n_edges == len(EDGES)
     with pytest.raises(InputError, match="may not read"):
-        load_source("graph", source, Settings(redis_url="").allowed_roots)
+        load_source("graph", source, Settings(redis_url="").allowed_roots, 30)
 
 
 def test_a_pipe_or_a_folder_is_refused(root):
     os.mkfifo(root / "pipe")
     for path in (root / "pipe", root):
         with pytest.raises(InputError, match="is not a file"):
-            load_source("graph", Source(uri=str(path)), [str(root)])
+            load_source("graph", Source(uri=str(path)), [str(root)], 30)
 
 
 @pytest.mark.slow
@@ -123,28 +124,54 @@ def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
         server.stop()
 
 
-def test_a_redirect_does_not_lead_out_of_a_web_root():
-    asked = []
+class Site(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.asked.append((self.path, self.headers["Authorization"]))
+        if self.path == "/open/silent.txt":
+            self.server.closing.wait()
+        statuses = {"/open/moved.txt": 302, "/open/busy.txt": 503}
+        self.send_response(statuses.get(self.path, 200))
+        self.send_header("Location", "/private/edges.txt")
+        self.send_header("Content-Length", str(len(TEXT)))
+        self.end_headers()
 
-    class Site(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            self.send_response(302 if self.path == "/open/moved.txt" else 200)
-            self.send_header("Location", "/private/edges.txt")
-            self.send_header("Content-Length", str(len(TEXT)))
-            self.end_headers()
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(TEXT.encode())
 
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(TEXT.encode())
 
-    with HTTPServer(("127.0.0.1", 0), Site) as server:
+@pytest.fixture
+def site():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
+        server.asked, server.closing = [], threading.Event()
+        server.root = f"http://127.0.0.1:{server.server_port}/open"
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        root = f"http://127.0.0.1:{server.server_port}/open"
-        try:
-            assert load_source("graph", Source(uri=f"{root}/edges.txt"), [root]).n_edges
-            with pytest.raises(InputError, match=r"moved\.txt"):
-                load_source("graph", Source(uri=f"{root}/moved.txt"), [root])
-        finally:
-            server.shutdown()
-    assert "/private/edges.txt" not in asked
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+def test_a_redirect_does_not_lead_out_of_a_web_root(site):
+    assert load_source("graph", Source(uri=f"{site.root}/edges.txt"), [site.root], 30).n_edges
+    with pytest.raises(InputError, match=r"moved\.txt"):
+        load_source("graph", Source(uri=f"{site.root}/moved.txt"), [site.root], 30)
+    assert "/private/edges.txt" not in dict(site.asked)
+
+
+@pytest.mark.parametrize(
+    ("name", "patience", "cause"), [("busy", 30, "status 503"), ("silent", 0.2, "doesn't answer")]
+)
+def test_a_web_server_in_trouble_is_not_taken_for_a_missing_file(site, name, patience, cause):
+    with pytest.raises(InputError, match=cause):
+        load_source("graph", Source(uri=f"{site.root}/{name}.txt"), [site.root], patience)
+
+
+def test_a_roots_login_serves_its_files_and_shows_nowhere(site, start_cluster):
+    secret = site.root.replace("//", "//ann:sesame@")
+    cluster = start_cluster(workers=1, allowed_roots=secret)
+    uris = [f"{site.root}/edges.txt", f"{site.root}/busy.txt", f"{secret}/edges.txt"]
+    entries = cluster.client.batch(uris, **QUICK).result(60)
+    assert entries[0].signature == in_process()
+    assert dict(site.asked)["/open/edges.txt"] == f"Basic {b64encode(b'ann:sesame').decode()}"
+    assert "holds a password" in entries[2].error
+    assert "sesame" not in repr(entries) + cluster.workers[0].log()

@@ -9,7 +9,6 @@ from celery import Celery
 from kombu.entity import Exchange, Queue
 
 from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
-from rwt.service.messages import BATCH, COMPARE, SIGNATURE
 from rwt.service.records import BULK_QUEUE, QUEUE, QUICK_QUEUE
 from rwt.service.settings import Settings
 
@@ -59,7 +58,7 @@ app.conf.update(
     result_expires=max(round(settings.result_ttl_seconds), 1),
     # Other tasks in a caller's chain keep Celery's default queue, which we don't read.
     task_queues=[Queue(name, Exchange(name), name) for name in (QUEUE, QUICK_QUEUE, BULK_QUEUE)],  # type: ignore[no-untyped-call]
-    task_routes={name: {"queue": QUEUE} for name in (SIGNATURE, COMPARE, BATCH)},
+    task_routes={"rwt.*": {"queue": QUEUE}},
     worker_cancel_long_running_tasks_on_connection_loss=True,  # ours are never acked late
     worker_consumer="rwt_workers.consumer:Consumer",
     worker_disable_prefetch=True,

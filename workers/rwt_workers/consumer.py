@@ -11,6 +11,7 @@ from celery.app.utils import filter_hidden_settings
 from celery.worker import consumer, control, request
 
 from rwt.errors import InputError
+from rwt.service.messages import shown
 from rwt.service.records import HOST_QUEUE
 from rwt.service.store import Store
 from rwt_workers import intake
@@ -33,6 +34,10 @@ class UnitRequest(request.Request):  # type: ignore[misc]
 
 class JobRequest(UnitRequest):
     """A job's own task."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._argsrepr, self._kwargsrepr = shown(str(self.argsrepr)), shown(str(self.kwargsrepr))
 
     def on_failure(self, exc_info: Any, *args: Any, **kwargs: Any) -> Any:
         """The death of a pool process is no outcome: the sweeper sends the unit again."""

@@ -57,13 +57,14 @@ class Heartbeat:
 
     def _beat(self) -> None:
         name, active = self._worker.hostname, tuple(state.active_requests)
-        slots = self._worker.pool.num_processes
+        stopping = state.should_stop is not None
+        slots = self._worker.concurrency if stopping else self._worker.pool.num_processes
         info = WorkerInfo(
             name=name,
             version=rwt.__version__,
             host=self._cache.host,
             slots=slots,
-            busy=slots if state.should_stop is not None else len(active),
+            busy=slots if stopping else len(active),
             data_servers=len(self._store.data_servers),
         )
         holders = [holder(name, r.worker_pid, r.id) for r in active if _runs(r.worker_pid)]

@@ -5,15 +5,17 @@ import logging
 from typing import Any
 
 from kombu.utils import json as celery_json
+from xxhash import xxh3_128_hexdigest
 
 from rwt.errors import InputError, RwtError
 from rwt.service.connection import UnreachableError
-from rwt.service.messages import parse_request
+from rwt.service.messages import parse_request, shown
 from rwt.service.records import Caller
 from rwt.service.store import Store
 from rwt.service.upload import submit_request
 
 logger = logging.getLogger(__name__)
+_FOLLOWERS = "callbacks", "errbacks", "chain", "chord"
 
 known_jobs: dict[str, Caller] = {}
 """Open jobs, remembered so that their callers can be told if Redis forgets them."""
@@ -25,27 +27,53 @@ def is_resent(context: Any) -> bool:
 
 
 def accept(store: Store, task: str, context: Any) -> Caller | None:
-    """Record a task as a job, under the task's id. None if that job exists already."""
-    job = context.id
-    if store.fingerprint(job) is not None:
-        return None
+    """Record a task as a job, under the task's id. None if that job exists already.
+
+    A job that has ended runs again for another chain, or if its result was forgotten.
+    """
+    job, sequel = context.id, _sequel(context)
+    if (earlier := store.fingerprint(job)) is not None:
+        if store.caller(job) or (earlier == sequel if sequel else store.has_result(job)):
+            return None
+        store.remove_ended(job)
     caller = _caller(task, context)
     try:
-        submit_request(store, job, caller, parse_request(task, context.args, context.kwargs))
+        request = parse_request(task, context.args, context.kwargs)
+        submit_request(store, job, caller, request, sequel)
     except UnreachableError:
         raise
     except RwtError as error:
-        store.submit_failed(job, caller, error)
+        store.submit_failed(job, caller, error, sequel)
     except (ValueError, TypeError, RecursionError) as error:
-        store.submit_failed(job, caller, InputError(f"The request is malformed: {error}."))
+        malformed = InputError(f"The request is malformed: {error}.")
+        store.submit_failed(job, caller, malformed, sequel)
     logger.info("Job %s: accepted %s.", job, task)
     return caller
+
+
+def waits_its_turn(store: Store, context: Any) -> bool:
+    """Whether the job of this id is still serving another chain."""
+    sequel = _sequel(context)
+    return bool(sequel) and store.fingerprint(context.id) != sequel
 
 
 def _caller(task: str, context: Any) -> Caller:
     """All of the message that Celery needs to go on with the caller's chain or chord."""
     kept = "root_id", "parent_id", "group", "group_index", "shadow", "kwargsrepr"
-    headers = {name: context.get(name) for name in kept if context.get(name) is not None}
-    embedded = {name: context.get(name) for name in ("callbacks", "errbacks", "chain", "chord")}
-    body = celery_json.dumps([[], {}, embedded])  # type: ignore[no-untyped-call]
-    return Caller(task, json.dumps(headers), body)
+    # Only whole numbers and clean text, since Lua's JSON reader is stricter than Python's.
+    headers = {
+        name: value if isinstance(value, int) else shown(str(value))
+        for name in kept
+        if (value := context.get(name)) is not None
+    }
+    return Caller(task, json.dumps(headers), _body(context))
+
+
+def _body(context: Any) -> str:
+    embedded = {name: context.get(name) for name in _FOLLOWERS}
+    return str(celery_json.dumps([[], {}, embedded]))  # type: ignore[no-untyped-call]
+
+
+def _sequel(context: Any) -> str:
+    """A digest of the tasks that wait for this one; empty if there are none."""
+    return xxh3_128_hexdigest(_body(context).encode()) if any(map(context.get, _FOLLOWERS)) else ""

@@ -154,6 +154,8 @@ class JobTask(UnitTask):
     def _finish(self, job: str) -> dict[str, Any]:
         if not intake.is_resent(self.request):
             intake.accept(store(), self.name, self.request)
+            if intake.waits_its_turn(store(), self.request):
+                self.signature_from_request().apply_async(countdown=1)
             raise Ignore
         if (manifest := self.claim(job, FINISH)) is None:
             raise Ignore

@@ -32,10 +32,10 @@ def load(store: Store, job: str) -> dict[str, Any]:
     options = options_to_meet(list(stored.values()), request.walk)
     terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
     upload = Upload(store, job, terms)
-    roots = store.settings.allowed_roots
+    access = store.settings.allowed_roots, store.settings.patience_seconds
     for name, value in request.graphs:
         try:
-            item: Any = stored.get(name) or load_source(name, parse_source(name, value), roots)
+            item: Any = stored.get(name) or load_source(name, parse_source(name, value), *access)
         except RwtError as error:
             if request.task != BATCH:
                 raise

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rwt.errors import OptionError
+from rwt.errors import InputError, OptionError
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.comparing import print_comparison, print_signature
 from rwt_producer.cli.output import (
@@ -54,6 +54,10 @@ def submit(
     options = verdict | walk | read | {"shards": shards, "idempotency_key": idempotency_key}
     client = _client(redis)
     if batch:
+        from rwt.analysis.paths import named_paths
+
+        if not named_paths(graphs):
+            raise InputError("Found no graphs.")
         job = client.batch(graphs, **options).id
     elif len(graphs) == 2:
         job = client.compare(*graphs, **options).id

@@ -3,6 +3,8 @@
 import csv
 import functools
 import inspect
+import signal
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
@@ -63,6 +65,8 @@ def backend_for(given: Given) -> "Backend":
     if place.redis:
         from rwt_producer.backend import ClusterBackend
 
+        # Leave as on Ctrl-C, which cancels the jobs.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         return ClusterBackend(place.redis, place.shards)
     if place.shards:
         raise OptionError("--shards goes with --redis.")

@@ -1,5 +1,6 @@
 """The JSON that other apps send, and the JSON Schema that describes it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -16,6 +17,7 @@ MAX_SHARDS = 1_024
 MAX_BATCH_GRAPHS = 100_000
 MAX_BATCH_ITERATIONS = 1_000_000  # of all its graphs together
 
+_PASSWORD = re.compile(r"(://[^/:@\s]*+):[^/\s]*@")
 _Id = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | str
 
 
@@ -88,6 +90,16 @@ def parse_request(task: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
         graphs = _members(graphs[0][1])
         require_batch_size(len(graphs), walk)
     return Request(task=task, graphs=graphs, walk=values, verdict=verdict, shards=shards)
+
+
+def shown(text: str) -> str:
+    """A sender's text, fit for a log, a result or a page: valid, and with no URI's password.
+
+    >>> shown("https://ann:secret@example.org/a.csv")
+    'https://ann:***@example.org/a.csv'
+    """
+    valid = text.encode(errors="backslashreplace").decode()
+    return _PASSWORD.sub(r"\1:***@", valid) if "@" in valid else valid
 
 
 def parse_source(name: str, value: Any) -> Source:

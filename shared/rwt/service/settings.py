@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from rwt.errors import OptionError
+from rwt.files import expanded
 
 _Seconds = Annotated[float, Meta(ge=0.5, le=10**8)]
 _TICKS_A_LEASE = 5
@@ -62,4 +63,4 @@ def variable(name: str) -> str:
 
 
 def _to_path(kind: type, value: str) -> Path:
-    return Path(value).expanduser()
+    return expanded(value)

@@ -11,6 +11,7 @@ import msgspec
 from rwt.errors import RwtError, ServiceError
 from rwt.service.blobs import BlobServer
 from rwt.service.connection import explained
+from rwt.service.messages import shown
 from rwt.service.records import Caller, State, Status, WorkerInfo, release
 from rwt.service.settings import Settings
 
@@ -31,7 +32,7 @@ class Store:
         weakref.finalize(self, _disconnect, self.servers)
         self._scripts = {
             name: self.redis.register_script(_lua("common") + _lua(name))
-            for name in ("submit", "claim", "commit", "stop", "sweep")
+            for name in ("submit", "claim", "commit", "stop", "sweep", "remove")
         }
 
     def close(self) -> None:
@@ -54,9 +55,11 @@ class Store:
         found = self._run("submit", job=job, caller=caller, fingerprint=fingerprint, **start)
         return str(found.decode())
 
-    def submit_failed(self, job: str, caller: Caller, error: RwtError) -> None:
+    def submit_failed(
+        self, job: str, caller: Caller, error: RwtError, fingerprint: str = ""
+    ) -> None:
         """Create a job only to tell its caller of an error."""
-        self.submit(job, caller, **_described(error))
+        self.submit(job, caller, fingerprint, **_described(error))
 
     def claim(self, job: str, unit: str, holder: str) -> bytes | None:
         """Take a unit under a lease, and get its part's record. None if it isn't to be had."""
@@ -114,6 +117,14 @@ class Store:
             raise ServiceError(f"The result of job {job} has expired.")
         return msgspec.json.decode(stored)["result"]
 
+    def has_result(self, job: str) -> bool:
+        with explained(self.settings.redis_url):
+            return bool(self.redis.exists(f"celery-task-meta-{job}"))
+
+    def remove_ended(self, job: str) -> None:
+        """Free a job's id for another, unless the job is open."""
+        self._run("remove", job=job)
+
     def forget(self, job: str) -> None:
         """Free the result of a job that has succeeded, without waiting for it to expire."""
         with explained(self.settings.redis_url):
@@ -159,7 +170,7 @@ def _disconnect(servers: list[BlobServer]) -> None:
 
 
 def _described(error: RwtError) -> dict[str, str]:
-    text = str(error).encode(errors="replace").decode()
+    text = shown(str(error))
     return {"error": text[:2000], "error_type": type(error).__name__}
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from rwt.errors import InputError
 from rwt.graph import Graph
-from rwt.service.messages import MAX_SHARDS, Request, require_batch_size
+from rwt.service.messages import MAX_SHARDS, Request, require_batch_size, shown
 from rwt.service.packs import graph_bytes, pack_graphs
 from rwt.service.records import Caller, Manifest, Pack, Split, Terms
 from rwt.service.store import Store
@@ -49,9 +49,9 @@ class Upload:
         """A graph to walk, a signature that needs no walk, or why a graph couldn't be read."""
         position = len(self._manifest.names)
         require_batch_size(position + 1, self._options)
-        self._manifest.names.append(name)
+        self._manifest.names.append(shown(name))
         if isinstance(item, Exception):
-            self._manifest.errors[position] = str(item)
+            self._manifest.errors[position] = shown(str(item))
         elif isinstance(item, Signature):
             self._manifest.stored[position] = item.to_dict()
         elif self._options.method == "expected" or not item.n_edges:
