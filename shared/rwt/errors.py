@@ -13,6 +13,10 @@ class InputError(RwtError, ValueError):
     """A graph, a signature or a collection can't be read."""
 
 
+class EmptyError(InputError):
+    """A file holds no rows. In a series, that is a period in which nothing happened."""
+
+
 class MismatchError(RwtError, ValueError):
     """Two signatures were made in ways that can't be compared."""
 

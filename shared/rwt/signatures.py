@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -13,7 +12,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from rwt.errors import InputError
-from rwt.files import StrPath, atomic_write
+from rwt.files import StrPath, atomic_write, expanded
 from rwt.methods import METHODS
 from rwt.options import Method, WalkOptions
 
@@ -162,12 +161,12 @@ def is_signature_file(source: object) -> bool:
         return False
     try:
         # A pipe is left alone: a look would consume it.
-        head = _head(source, 4096) if Path(source).expanduser().is_file() else b""
+        head = _head(source, 4096) if expanded(source).is_file() else b""
     except (OSError, ValueError):
         return False
     return f'"{FORMAT}"'.encode() in head.replace(b"\0", b"")
 
 
 def _head(path: StrPath, size: int) -> bytes:
-    with Path(path).expanduser().open("rb") as file:
+    with expanded(path).open("rb") as file:
         return file.read(size)

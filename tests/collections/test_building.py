@@ -4,6 +4,7 @@ import shutil
 import time
 
 import networkx as nx
+import pandas as pd
 import pytest
 
 import rwt
@@ -76,6 +77,53 @@ def test_another_folders_file_of_the_same_name_replaces_nothing(folder, path):
     assert after["g1.csv"] == before["g1.csv"]
     assert after["other/g1.csv"].n_nodes == 31
     assert Collection.build(other, path).report == BuildReport(unchanged=1)
+
+
+def test_a_copy_in_another_folder_is_no_move(folder, path):
+    before = Collection.build(folder / "g1.csv", path, **QUICK)["g1.csv"]
+    other = shutil.copytree(folder, folder.with_name("other"))
+    Collection.build(other / "g1.csv", path)
+    library = Collection.build(write_graph(other / "g1.csv", nx.star_graph(30)), path)
+    assert (library["g1.csv"], library["other/g1.csv"].n_nodes) == (before, 31)
+
+
+def test_a_collection_that_moves_with_its_files_knows_them_and_holds_no_full_path(folder, tmp_path):
+    Collection.build(folder, folder / "library.rwtc", **QUICK)
+    moved = shutil.move(folder, tmp_path / "moved")
+    write_graph(moved / "g1.csv", nx.star_graph(9))
+    library = Collection.build(moved, moved / "library.rwtc")
+    assert library.report == BuildReport(changed=1, unchanged=5)
+    assert tmp_path.name.encode() not in (moved / "library.rwtc").read_bytes()
+
+
+def test_graphs_that_are_gone_are_kept_and_reported(folder, path, caplog):
+    (folder / "s.g6").write_text("Bw\nCF\nC~\n")
+    Collection.build(folder, path, **QUICK)
+    (folder / "s.g6").write_text("Bw\nCF\n")
+    (folder / "g2.csv").unlink()
+    library = Collection.build(folder, path)
+    assert (len(library), library.report.missing) == (9, ["g2.csv", "s:3"])
+    assert "g2.csv, s:3" in caplog.text
+    assert Collection.build(folder / "g1.csv", path).report.missing == ["g2.csv"]
+
+
+def test_read_options_stay_with_a_file_and_pass_to_those_beside_it(tmp_path, path):
+    (tmp_path / "in").mkdir()
+    table = "a,b,c\n1,2,9\n3,4,9\n"
+    (tmp_path / "in" / "old.csv").write_text(table)
+    Collection.build(tmp_path / "in", path, columns=("a", "c"), **QUICK)
+    for name in ("in/new.csv", "elsewhere.csv"):
+        (tmp_path / name).write_text(table)
+    library = Collection.build([tmp_path / "in", tmp_path / "elsewhere.csv"], path)
+    assert library.report == BuildReport(added=2, unchanged=1)
+    assert [signature.n_nodes for signature in library.values()] == [3, 3, 4]
+    assert Collection.load(path).search(tmp_path / "in" / "old.csv")[0].name == "old.csv"
+
+
+def test_pairs_and_columns_may_name_their_graphs_by_anything():
+    graphs = small_graphs(2)
+    assert Collection.build(enumerate(graphs, 2020), **QUICK).names == ["2020", "2021"]
+    assert Collection.build(pd.Series(graphs, ["a", "b"]), **QUICK).names == ["a", "b"]
 
 
 def test_unnamed_graphs_are_appended_once_and_named_ones_replace():

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import pickle
+import subprocess
 
 import networkx as nx
 import pytest
@@ -9,8 +10,9 @@ from sklearn.base import clone
 
 import rwt
 from rwt_producer.backend import ClusterBackend
+from rwt_producer.cli.output import print_csv
 from tests.cluster.harness import Cluster
-from tests.collections.support import QUICK, families, run, small_graphs, write_graph
+from tests.collections.support import QUICK, RWT, families, run, small_graphs, write_graph
 
 ODD_NAMES = ["=1+1", 'a,"b"\nc', "[red]x\x1b[2J"]
 
@@ -127,3 +129,29 @@ def test_a_cluster_gives_the_same_collection_and_features(folder, saved, tmp_pat
     assert pickle.loads(pickle.dumps(transformer)).backend is None
     assert rwt.Collection.load(path) == rwt.Collection.load(saved)
     assert rows.tolist() == rwt.Collection.load(saved).features().tolist()
+
+
+def test_reports_saved_among_the_graphs_are_no_graphs(tmp_path):
+    for number, graph in enumerate(small_graphs(4)):
+        write_graph(tmp_path / f"g{number}.csv", graph)
+    commands = ["matrix"], ["matrix", "--top=1"], ["cluster"], ["changes"], ["search", "g1.csv"]
+    for number, (command, *more) in enumerate(commands):
+        with (tmp_path / f"report{number}.csv").open("w") as report:
+            arguments = [RWT, command, ".", *more, "--csv", "--method=expected"]
+            subprocess.run(arguments, stdout=report, cwd=tmp_path, check=True)
+    assert len(rwt.Collection.build(tmp_path, method="expected")) == 4
+
+
+def test_a_carriage_return_in_a_name_starts_no_row(capsys):
+    print_csv(["name"], [["a\r=1+1"]])
+    assert capsys.readouterr().out == 'name\n"a\r=1+1"\n'
+
+
+def test_other_commands_neither_misread_nor_overwrite_a_collection(tmp_path):
+    write_graph(tmp_path / "g.csv", small_graphs(1)[0])
+    run("index", "g.csv", "-o", "~draft.rwtc", "--method=expected", cwd=tmp_path)
+    run("signature", "g.csv", "-o", "~draft.json", "--method=expected", cwd=tmp_path)
+    assert "it is a collection" in run("info", "~draft.rwtc", code=2, cwd=tmp_path).stderr
+    assert "it is a signature" in run("info", "~draft.json", code=2, cwd=tmp_path).stderr
+    refused = run("signature", "g.csv", "-o", "~draft.rwtc", code=2, cwd=tmp_path)
+    assert "would overwrite" in refused.stderr

@@ -117,3 +117,14 @@ def test_the_command_draws_a_heat_map_of_a_collection_unless_told_otherwise(libr
     for options, text in (([], "0 is alike"), (["--kind", "timeline"], "5 snapshots")):
         assert run("all.rwtc", "-o", "out.svg", *options, cwd=tmp_path).returncode == 0
         assert text in (tmp_path / "out.svg").read_text()
+
+
+def test_long_names_that_differ_only_in_the_middle_get_different_labels():
+    graphs = {f"{'folder/' * 6}{n}{'_suffix' * 6}": nx.path_graph(n) for n in (5, 9)}
+    ticks = plots.heat_map(graphs).axes[1].get_yticklabels()
+    assert {tick.get_text() for tick in ticks} == {"…older/5_suffi…", "…older/9_suffi…"}
+
+
+def test_curves_take_a_lone_signature_or_plain_graphs():
+    for graphs, count in ((rwt.signature(nx.path_graph(5)), 1), ([nx.path_graph(5)] * 2, 2)):
+        assert len(plots.cooling_curves(graphs).axes[0].lines) == count

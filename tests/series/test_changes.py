@@ -87,7 +87,7 @@ def test_a_konect_file_with_epoch_times_needs_no_options(rows, reference, tmp_pa
         lambda frame: frame.set_axis(["from", "to", "date"], axis=1).iloc[::-1, ::-1],
         lambda frame: frame.assign(when=frame.when.dt.strftime("%d %b %Y").astype("category")),
         lambda frame: frame.assign(when=frame.when.dt.date),
-        lambda frame: frame.assign(when=frame.when.dt.tz_localize("UTC").dt.tz_convert("+09:00")),
+        lambda frame: frame.assign(when=frame.when.dt.tz_localize("+09:00")),
         lambda frame: frame.assign(when=frame.when.dt.as_unit("s").astype(int)).to_numpy(),
         pl.from_pandas,
         lambda frame: pl.from_pandas(frame).cast({"when": str}).lazy(),
@@ -122,6 +122,68 @@ def test_a_folder_is_read_in_natural_order_and_a_collection_gives_the_same(tmp_p
     assert steps[-1] == (20, 20)
     rwt.Collection.build(tmp_path, tmp_path / "days.rwtc", **FAST)
     assert rwt.changes(tmp_path / "days.rwtc") == changes
+
+
+def write_days(folder, names):
+    for day, name in enumerate(names):
+        nx.write_edgelist(graph_of(day), folder / name, data=False)
+
+
+def snapshot_names(series, **options):
+    return [snapshot.name for snapshot in rwt.changes(series, **FAST, **options).snapshots]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["day8.txt", "day9.txt", "day10.txt"],
+        ["30-01-2024.txt", "31-01-2024.txt", "01-02-2024.txt"],
+        ["net_12_31_2023.txt", "net_1_1_2024.txt", "net_1_2_2024.txt"],
+        ["30Jan2024.txt", "2Feb2024.txt", "1Mar2024.txt"],
+        ["january 2024.txt", "february 2024.txt", "april 2024.txt"],
+        ["2024-Jan-30.txt", "2024-Feb-02.txt", "2024-Apr-01.txt"],
+    ],
+)
+def test_files_go_by_their_dates_and_numbers_unless_they_are_put_in_order(names, tmp_path):
+    write_days(tmp_path, names)
+    from_a_shell = sorted(tmp_path.iterdir())
+    assert snapshot_names(tmp_path) == snapshot_names(from_a_shell) == names
+    chosen = from_a_shell[::-1]
+    assert snapshot_names(chosen) == [path.name for path in chosen]
+
+
+def test_names_whose_dates_can_be_read_two_ways_ask_for_the_order(tmp_path):
+    write_days(tmp_path, names := ["02-01-2024.txt", "01-02-2024.txt"])
+    with pytest.raises(rwt.InputError, match="--date-order"):
+        snapshot_names(tmp_path)
+    assert snapshot_names(tmp_path, date_order="dmy") == names
+
+
+def test_a_day_that_a_collection_got_late_takes_its_place(tmp_path):
+    write_days(tmp_path, names := [f"day{day}.txt" for day in range(5)])
+    for given in ([tmp_path / name for name in names[2:]], tmp_path):
+        rwt.Collection.build(given, tmp_path / "days.rwtc", **FAST)
+    assert snapshot_names(tmp_path / "days.rwtc") == names
+
+
+@pytest.mark.parametrize("text", ["", "source,target\n", "# nothing today\n"])
+def test_a_file_without_rows_is_an_empty_day(text, tmp_path):
+    write_days(tmp_path, ["1.txt", "3.txt"])
+    (tmp_path / "2.txt").write_text(text)
+    kinds = [snapshot.kind for snapshot in rwt.changes(tmp_path, **FAST).snapshots]
+    assert kinds == ["steady", "empty", "steady"]
+
+
+def test_an_open_file_and_plain_rows_are_edge_lists(contacts, rows, reference):
+    with contacts.open() as file:
+        assert rwt.changes(file, every="1d", **FAST) == reference
+    assert rwt.changes(rows, every="1d", **FAST) == reference
+
+
+def test_a_nameless_column_that_may_hold_weights_is_not_taken_silently(tmp_path, caplog):
+    (tmp_path / "g.txt").write_text("".join(f"{k} {k + 1} {k % 3}\n" for k in range(30)))
+    rwt.changes(tmp_path / "g.txt", **FAST)
+    assert "may be weights" in caplog.text
 
 
 @pytest.mark.parametrize(

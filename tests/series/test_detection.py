@@ -18,6 +18,7 @@ MODELS = {
     "G": lambda seed: nx.random_geometric_graph(150, 0.14, seed=seed),
     ".": lambda seed: nx.empty_graph(5),
 }
+ODD_DAYS = [5, 11, 20, 24, 37, 45, 53]
 
 
 @functools.cache
@@ -56,6 +57,11 @@ def found(snapshots, **options):
         ("BBBEBBBBDDDD", [3], [8]),
         ("..BBB.BBB...BEBB.BB..DDD.DDD.", [13], [21]),
         ("B" * 30 + "G" * 30, [], [30]),
+        ("".join("BE"[t in ODD_DAYS] for t in range(60)), ODD_DAYS, []),
+        ("BBBBBBE" * 9, [], []),
+        ("BBB.BBE" + "BBBBBBE" * 3 + "BBBBBB." + "B.BBBBE" + "BBBBBBE" * 3, [], []),
+        ("B" * 6 + "W" + "E" * 6, [6], [7]),
+        ("B" * 18 + "WWBE", [18, 19, 21], []),
         ("BBBBBss" * 4 + "BBWBBss" + "BBBBBss" * 3, [30], []),
     ],
 )

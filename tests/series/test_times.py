@@ -28,6 +28,8 @@ def read(values, **options):
         "2024-03-18 15:04:05,000",
         "2024/03/18 15:04:05",
         "2024/3/18 15:4:5",
+        "2024-03-18_15-04-05",
+        "2024-03-18-15-04-05",
         "2024.3.18 15:04:05",
         "20240318T150405",
         "20240318150405",
@@ -100,6 +102,16 @@ def test_small_numbers_are_steps_unless_a_unit_is_given():
     assert read(["45369.6278356481"], time_unit="excel") == [MOMENT]
 
 
+def test_a_year_of_two_digits_has_one_century_in_any_spelling():
+    assert read(["18-Mar-70"]) == read(["3/18/70"]) == [datetime(1970, 3, 18)]
+
+
+def test_a_column_with_its_own_zone_keeps_that_clock():
+    column = pa.array([1710716400], pa.timestamp("s", "Europe/Paris"))
+    assert read(column) == [datetime(2024, 3, 18)]
+    assert read(column, timezone="UTC") == [datetime(2024, 3, 17, 23)]
+
+
 def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
     sydney = {"timezone": "Australia/Sydney"}
     there = [MOMENT + timedelta(hours=11)]
@@ -121,6 +133,8 @@ def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
         (["2024-03-18", "2024-13-01"], "Edge 2 .*'2024-13-01'"),
         (["2024-03-18", "1710774245"], "Edge 2 .*'1710774245'"),
         (["13/01/2024", "14/01/2024", "01/13/2024"], "Edge 3 .* no date in the order dmy"),
+        ([20240227, 20240228] * 9 + [20240230, 20240301], "Edge 19 .*'20240230'"),
+        ([0] + [20240227, 20240228] * 9, "Edge 1 .* is no date"),
         (["3/18/2024 25:61"], "time of day"),
         (["20240318T150405+05:30"], "time of day"),
         (["Mar 18 15:04:05"], "has no year"),

@@ -13,7 +13,7 @@ import rwt
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
-    csv_cell,
+    csv_line,
     notice,
     print_csv,
     print_fields,
@@ -43,11 +43,12 @@ def index(
 ) -> None:
     """Save many graphs' signatures in one file. Only new or changed graphs are walked."""
     library = _build(graphs, output, walk | read, place)
-    summary = {"graphs": len(library), "method": library.options.method} | asdict(library.report)
+    report = library.report
+    summary = {"graphs": len(library), "method": library.options.method} | asdict(report)
     if as_json:
         print_json(summary)
     else:
-        print_fields(summary | {"failed": len(library.report.failed)})
+        print_fields(summary | {"failed": len(report.failed), "missing": len(report.missing)})
     _exit_if_any_failed(library)
 
 
@@ -175,7 +176,7 @@ def _print_matrix(names: list[str], scores: Any, as_json: bool, as_csv: bool) ->
     elif as_csv:
         print_csv(["name", *names], [])
         for name, row in zip(names, rows, strict=True):
-            print(csv_cell(name), row[1:-1], sep=",")
+            print(csv_line([name]), row[1:-1], sep=",")
     else:
         numbers = range(1, len(names) + 1)
         print_table(

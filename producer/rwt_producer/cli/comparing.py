@@ -29,6 +29,8 @@ def signature(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Compute a graph's signature."""
+    if output and _is_collection(output):
+        raise rwt.OptionError(f"--output would overwrite {output}; `rwt index` adds to it.")
     if output and output.exists() and Path(file).exists() and output.samefile(file):
         raise rwt.OptionError(f"--output would overwrite the graph {file}.")
     with progress_bar("Walking") as progress:
@@ -64,6 +66,12 @@ def compare(
     _draw(dict(zip((a, b), pair, strict=True)), plot)
     if check and not result.similar:
         raise typer.Exit(ExitCode.NOT_SIMILAR)
+
+
+def _is_collection(path: Path) -> bool:
+    from rwt.analysis.collections.storage import is_collection_file
+
+    return is_collection_file(path)
 
 
 def _draw(signatures: dict[str, "Signature"], path: Path | None) -> None:

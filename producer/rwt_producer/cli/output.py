@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from itertools import chain
 from typing import Any, Protocol
 
 from rwt.display import cell_text, printable
@@ -62,16 +63,15 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> 
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_not_a_formula, header))
-    writer.writerows(map(_not_a_formula, row) for row in rows)
+    sys.stdout.writelines(f"{csv_line(row)}\n" for row in chain([header], rows))
 
 
-def csv_cell(text: str) -> str:
-    """One cell as `print_csv` would write it."""
+def csv_line(row: Sequence[Any]) -> str:
+    """Without its end. The writer quotes a bare CR only if its own lines end in one."""
     line = io.StringIO()
-    csv.writer(line).writerow([_not_a_formula(text)])
-    return line.getvalue().removesuffix("\r\n")
+    csv.writer(line).writerow(map(_not_a_formula, row))
+    text = line.getvalue().removesuffix("\r\n")
+    return printable(text) if not text.isprintable() and sys.stdout.isatty() else text
 
 
 @contextmanager

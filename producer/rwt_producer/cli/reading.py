@@ -42,9 +42,10 @@ def convert(
     if path.suffix.lower() != ".rwtg":
         raise OptionError(f"rwt convert writes only its binary form, so {path} must end in .rwtg.")
     graph, reading = read_graph(file, **read)
+    verb = "Replaced" if path.exists() else "Wrote"
     save_graph(graph, path)
     _print_reading(reading, as_json)
-    notice(f"Wrote {path}.")
+    notice(f"{verb} {path}.")
 
 
 def _beside(file: str) -> Path:

@@ -5,13 +5,14 @@ import glob
 import logging
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from rwt.analysis.collections.storage import SUFFIX
 from rwt.errors import InputError
-from rwt.files import StrPath
+from rwt.files import StrPath, expanded
 
 STDIN = "-"
 # What lies beside graphs in a folder, and is no graph. A file named outright is always read.
@@ -28,6 +29,13 @@ _CLUTTER = re.compile(
 _HIDDEN = re.compile(
     r"(\..*|~\$.*|.*~|.*\.rwtc-journal|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini)\Z", re.DOTALL
 )
+_REPORT_HEADERS = (
+    "name,score,noise,similar,",
+    "name,rank,neighbour,score",
+    "name,group,representative,score",
+    "index,name,kind,changed,score,",
+)
+_HEADER_CHARACTERS = 1_000
 
 
 class NamedPath(NamedTuple):
@@ -62,13 +70,13 @@ def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list
         if _is_no_path(typed):
             found.append((typed, None))
             continue
-        for path in _matches(os.path.expanduser(typed)):  # noqa: PTH111 - Path's may raise
+        for path in _matches(os.path.expanduser(typed)):  # noqa: PTH111 - keeps a last slash
             inside = list(_below(path, set()))
             is_root = [place for place, _ in inside] != [path]
             roots.add(os.path.normpath(Path(path).absolute() / ("." if is_root else "..")))
             found += inside
     if output is not None:
-        own = Path(output).expanduser()
+        own = expanded(output)
         found = [entry for entry in found if not _belongs_to(entry[0], own)]
     common = os.path.commonpath(roots) if roots else ""
     return [NamedPath(_name(path, common), path, problem) for path, problem in found]
@@ -106,7 +114,26 @@ def _wanted(path: str, pattern: str = "*") -> bool:
         if not name.endswith(SUFFIX):
             logging.getLogger("rwt").info("Skipping %s, which isn't named like a graph.", path)
         return False
+    if name.endswith(".csv") and _is_our_report(Path(path)):
+        logging.getLogger("rwt").info("Skipping %s, which rwt wrote.", path)
+        return False
     return True
+
+
+def _is_our_report(path: Path) -> bool:
+    """Whether `--csv` has written it, or is about to."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open(encoding="utf-8", errors="replace") as file:
+            header = file.readline(_HEADER_CHARACTERS)
+            if not header:
+                return os.path.sameopenfile(file.fileno(), sys.stdout.fileno())
+        # A matrix of scores names the files beside it.
+        is_matrix = header.startswith("name,") and (path.parent / header.split(",")[1]).is_file()
+    except (OSError, ValueError):
+        return False
+    return is_matrix or header.startswith(_REPORT_HEADERS)
 
 
 def _below(path: str, above: set[Path]) -> Iterator[tuple[str, InputError | None]]:

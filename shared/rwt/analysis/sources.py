@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import rwt
+from rwt.analysis.collections.origins import origin_of
+from rwt.analysis.collections.records import MEMBER, Identity
 from rwt.analysis.collections.storage import is_collection_file, read_collection
 from rwt.analysis.paths import STDIN, NamedPath, as_text, named_paths
 from rwt.api import stored_or_source
@@ -30,8 +32,8 @@ class Source(NamedTuple):
     """The full path, with the member's name if the file holds many graphs."""
     numbered: bool = False
     """It came with no name, and so is called by its position."""
-    fingerprint: bytes | None = None
-    """If it comes from a collection, what that knew of its content."""
+    known: Identity | None = None
+    """If it comes from a collection, what that knew of it."""
 
     def load(self, **read_options: Any) -> Graph | Signature:
         """Read it, or raise `InputError`."""
@@ -66,7 +68,7 @@ class Sources(Iterator[Source]):
     def _expand(self, graphs: Any) -> Iterator[Source]:
         if isinstance(graphs, _PATH) or _is_one_graph(graphs):
             graphs = [graphs]
-        if isinstance(graphs, Mapping):
+        if isinstance(graphs, Mapping) or _has_named_rows(graphs):
             self.total = len(graphs)
             return (Source(as_text(str(name)), item) for name, item in graphs.items())
         if not isinstance(graphs, Iterable):
@@ -89,7 +91,7 @@ class Sources(Iterator[Source]):
             if isinstance(item, _PATH):
                 yield from self._from_paths([item])
             elif isinstance(item, tuple) and len(item) == 2 and _is_name(item[0], item[1]):
-                yield Source(as_text(item[0]), item[1])
+                yield Source(as_text(str(item[0])), item[1])
             else:
                 yield Source(str(position), item, "", True)
 
@@ -124,15 +126,21 @@ def _is_one_graph(value: Any) -> bool:
     return isinstance(value, Graph | Signature) or is_table or hasattr(value, "is_directed")
 
 
+def _has_named_rows(graphs: Any) -> bool:
+    """Whether it is a pandas column whose index is more than positions."""
+    return hasattr(graphs, "iloc") and graphs.index.dtype.kind != "i" and graphs.index.is_unique
+
+
 def _is_name(first: Any, second: Any) -> bool:
-    return isinstance(first, str) and not isinstance(second, int | float)
+    """Whether a pair is a name and a graph, and not an edge or two edges."""
+    is_label = isinstance(first, str) or not isinstance(first, Iterable)
+    return is_label and (isinstance(second, Iterable | os.PathLike) or _is_one_graph(second))
 
 
 def _in_file(file: NamedPath) -> list[Source]:
     if file.path == STDIN or (not file.problem and _is_stream(file.path)):
         return [Source(file.name, file.path, numbered=True)]  # next time it holds another graph
-    folder, last = os.path.split(os.path.abspath(file.path))  # noqa: PTH100 - keeps a link's name
-    origin = f"{os.path.realpath(folder)}/{last}"
+    origin = origin_of(file.path)
     if file.problem:
         return [Source(file.name, file.problem, origin)]
     sources, prefix = [], file.name[: file.name.rfind("/") + 1]
@@ -140,9 +148,9 @@ def _in_file(file: NamedPath) -> list[Source]:
         members = _members(file.path)
         if members is None:
             return [Source(file.name, file.path, origin)]
-        for name, item, fingerprint in members:
+        for name, item, known in members:
             whole_name = prefix + as_text(name)
-            sources.append(Source(whole_name, item, f"{origin}/{name}", False, fingerprint))
+            sources.append(Source(whole_name, item, origin + MEMBER + name, False, known))
     except InputError as error:
         sources.append(Source(file.name, error, origin))
     return sources
@@ -152,11 +160,11 @@ def _is_stream(path: str) -> bool:
     return os.path.exists(path) and not (Path(path).is_file() or Path(path).is_dir())  # noqa: PTH110
 
 
-def _members(path: str) -> Iterable[tuple[str, Graph | Signature, bytes | None]] | None:
+def _members(path: str) -> Iterable[tuple[str, Graph | Signature, Identity | None]] | None:
     if is_collection_file(path):
         table = read_collection(path)
         return (
-            (identity.name, table.signature(place), identity.fingerprint)
+            (identity.name, table.signature(place), identity)
             for place, identity in enumerate(table.identities)
         )
     from rwt.readers import collection_members

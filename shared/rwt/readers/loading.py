@@ -6,19 +6,19 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
+from rwt.files import expanded
 from rwt.graph import Graph
 from rwt.options import ReadOptions, parse
 from rwt.readers import csr, formats
 from rwt.readers.archives import open_source
 from rwt.readers.edges import SMALL_ENDS, Edges, build_graph, frozen_graph
 from rwt.readers.objects import object_edges
-from rwt.readers.problems import Unreadable, reading
+from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.source import Source
 
 _DEFAULTS = ReadOptions()
@@ -98,7 +98,7 @@ def opened(file: Any, name: str, options: ReadOptions) -> Iterator[Source]:
         open_source(binary, name, options, formats.is_graph_name) as source,
     ):
         if not source.start:
-            raise Unreadable("it is empty")
+            raise Empty("it is empty")
         yield source
     warn(name, source.notes)
 
@@ -120,9 +120,11 @@ def _binary(file: Any) -> Iterator[BinaryIO]:
     if file == "-":
         file = sys.stdin
     if isinstance(file, str | os.PathLike):
-        path = Path(os.path.expanduser(os.fsdecode(file)))  # noqa: PTH111 (Path's raises for ~name)
+        path = expanded(file)
         if "\0" in str(path):
             raise Unreadable("no file has such a name")
+        if "://" in os.fsdecode(file) and not path.exists():
+            raise Unreadable("it is a URI, which only a worker reads, for `rwt submit` or `Client`")
         if path.is_dir():
             raise Unreadable("it is a folder, and `rwt index` reads folders of graphs")
         with path.open("rb") as binary:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rwt.errors import InputError
-from rwt.files import StrPath
+from rwt.files import StrPath, expanded
 from rwt.graph import MAX_NODES, Graph
 from rwt.options import ReadOptions
 from rwt.readers import csr
@@ -29,7 +29,7 @@ def collection_members(path: StrPath) -> Members | None:
 
     Only names are looked at until the first graph is asked for.
     """
-    place = Path(path).expanduser()
+    place = expanded(path)
     names = _listing(place)
     if prefix := tu_prefix(names):
         return _tu_members(place, prefix, names)
@@ -41,7 +41,7 @@ def collection_members(path: StrPath) -> Members | None:
 
 def tu_labels(path: StrPath) -> list[str]:
     """Each graph's label in a TU data set, in the order of `collection_members`."""
-    labels = _labels(Path(path).expanduser())
+    labels = _labels(expanded(path))
     if labels is None:
         raise InputError(f"Can't read labels from {path}: found no NAME_graph_labels.txt there.")
     return labels

@@ -4,16 +4,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from rwt.errors import InputError
+from rwt.errors import EmptyError, InputError
 
 
 class Unreadable(Exception):
     """The cause, as a clause. It never leaves the readers: `reading` turns it into `InputError`."""
 
+    error = InputError
+
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
         self.line = line
+
+
+class Empty(Unreadable):
+    error = EmptyError
 
 
 @contextmanager
@@ -22,7 +28,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except Unreadable as problem:
         place = name if problem.line is None else f"{name}, line {problem.line}"
-        raise InputError(f"Can't read {place}: {problem.cause}.") from problem.__cause__
+        raise problem.error(f"Can't read {place}: {problem.cause}.") from problem.__cause__
     except OSError as error:
         raise InputError(f"Can't read {name}: {error.strerror or error}.") from error
 

@@ -26,14 +26,15 @@ def read_timed_edges(
 ) -> tuple[NDArray[np.int32], Any, str]:
     """Each row's endpoints, numbered from 0 by sorted id; its time; and that column's name.
 
-    `table` is a path or a data frame. The times are an Arrow array: a text file's as they are
-    written, and others' of their own type. Repeats and loops are kept.
+    `table` is a path, an open file or a data frame. The times are an Arrow array: a text file's
+    as they are written, and others' of their own type. Repeats and loops are kept.
     """
     given = parse(ReadOptions, options)
-    if not isinstance(table, str | os.PathLike):
+    is_path = isinstance(table, str | os.PathLike)
+    if not (is_path or hasattr(table, "readline")):
         edges, times, name = _from_frame(table, time_column, given)
     else:
-        with opened(table, name_of(table), given) as source:
+        with opened(table, name_of(table) if is_path else "the file", given) as source:
             kind = formats.detect(source)
             if kind not in ("edges", "parquet"):
                 raise Unreadable(f"times need an edge table, and its format is {kind}")

@@ -38,6 +38,8 @@ class BuildReport:
     unchanged: int = 0
     failed: dict[str, str] = field(default_factory=dict)
     """The reason, by name."""
+    missing: list[str] = field(default_factory=list)
+    """Graphs that are gone from where they were read. Their signatures stay."""
 
 
 def inherit_options(stored: WalkOptions | None, given: dict[str, Any]) -> WalkOptions:
@@ -89,6 +91,8 @@ class Build:
         self.options, self.namer = table.options, Namer(table.identities)
         self.read_options = {k: v for k, v in msgspec.to_builtins(read).items() if v is not None}
         self.report = BuildReport()
+        self._met: set[str] = set()
+        self._recognised: set[str] = set()
         self.pace = Pace(sources, progress, table.options.method)
 
     def run(self, backend: Callable[[], Backend]) -> None:
@@ -106,6 +110,12 @@ class Build:
         finally:  # so Ctrl-C loses nothing that was finished
             if batch:
                 self._keep(batch)
+        if self._met:
+            given = self.namer.origins.missing(self._met)
+            self.report.missing = [name for name in given if name not in self._recognised]
+        if missing := self.report.missing:
+            names = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
+            _log.warning("Kept the signatures of graphs whose files are gone: %s", names)
 
     def _keep(self, batch: list[tuple[Identity, Signature]]) -> None:
         identities, signatures = zip(*batch, strict=True)
@@ -130,14 +140,19 @@ class Build:
                 yield fresh
 
     def _if_fresh(self, source: Source) -> tuple[Identity, Graph | Signature] | None:
-        content = None
-        fingerprint = source.fingerprint or file_fingerprint(source.item, self.read_options)
-        if fingerprint is None:
-            content = source.load(**self.read_options)
+        if source.origin:
+            self._met.add(source.origin)
+        options = self.read_options or self.namer.origins.read_options(source.origin, source.name)
+        content, read = None, msgspec.json.encode(options, order="sorted").decode()
+        if source.known:
+            fingerprint, read = source.known.fingerprint, source.known.read_options
+        elif not (fingerprint := file_fingerprint(source.item, read) or b""):
+            content = source.load(**options)
             fingerprint = content_fingerprint(content)
-        identity = self.namer.identify(source, fingerprint)
+        identity = self.namer.identify(source, fingerprint, read)
         if identity is None:
             return None
+        self._recognised.add(identity.name)
         before = self.namer.held.get(identity.name)
         if before is not None and before.fingerprint == fingerprint:
             self.report.unchanged += 1
@@ -145,7 +160,7 @@ class Build:
                 return None
             return identity, self.table.signature(self.table.positions[identity.name])  # it moved
         if content is None:
-            content = source.load(**self.read_options)
+            content = source.load(**options)
         if isinstance(content, Signature):
             require_same_options(content.options, self.options, "This signature")
         self.report.added += before is None

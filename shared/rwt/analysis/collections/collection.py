@@ -15,6 +15,7 @@ from rwt.analysis.collections import scores, storage
 from rwt.analysis.collections.building import Build, BuildReport, inherit_options
 from rwt.analysis.collections.features import feature_matrix
 from rwt.analysis.collections.groups import group_graphs
+from rwt.analysis.collections.origins import Origins, origin_of
 from rwt.analysis.collections.pace import BuildProgress
 from rwt.analysis.collections.records import Table, require_same_options
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
@@ -23,7 +24,7 @@ from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.backend import Backend, Progress
 from rwt.comparison import compare_signatures
 from rwt.errors import InputError, OptionError
-from rwt.files import StrPath
+from rwt.files import StrPath, expanded
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.signatures import Signature
 
@@ -50,7 +51,7 @@ class Collection(Mapping[str, Signature]):
         if not isinstance(table, Table):
             raise TypeError("Make a collection with Collection.build or Collection.load.")
         self._table = table
-        table.rate_columns()  # now, so that the first search is as quick as the rest
+        self._prepare_searches()
         self.report = BuildReport()
         """What the last `build` or `add` did, and which graphs it had to leave out."""
 
@@ -113,7 +114,12 @@ class Collection(Mapping[str, Signature]):
         build = Build(self._table, sources, path, read, progress)
         self.report = build.report
         build.run(partial(choose_backend, backend, threads))
+        self._prepare_searches()
+
+    def _prepare_searches(self) -> None:
+        """Ahead of time, so that the first is as quick as the rest."""
         self._table.rate_columns()
+        self._origins = Origins(self._table.identities)
 
     @classmethod
     def load(cls, path: StrPath) -> "Collection":
@@ -152,7 +158,7 @@ class Collection(Mapping[str, Signature]):
         if isinstance(query, str) and not os.path.isfile(query):  # noqa: PTH113
             if query in self:
                 query = self[query]
-            elif query != "-" and not os.path.exists(os.path.expanduser(query)):  # noqa: PTH110, PTH111
+            elif query != "-" and not os.path.exists(expanded(query)):  # noqa: PTH110
                 raise InputError(
                     f"{query} is neither a file nor a name in the collection, "
                     f"such as {next(iter(self))}."
@@ -162,6 +168,8 @@ class Collection(Mapping[str, Signature]):
         walk = options_to_meet(stored, options)
         if not isinstance(query, Signature):
             given = msgspec.structs.asdict(walk) | msgspec.structs.asdict(read)
+            if read == ReadOptions() and isinstance(query, str | os.PathLike):
+                given |= self._origins.read_options(origin_of(str(expanded(query))))
             query = signature(query, threads=threads, backend=backend, progress=progress, **given)
         matches = [
             Match(

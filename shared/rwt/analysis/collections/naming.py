@@ -3,14 +3,15 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from rwt.analysis.collections.records import Identity
+from rwt.analysis.collections.origins import Origins
+from rwt.analysis.collections.records import MEMBER, Identity
 from rwt.analysis.paths import STDIN, as_text
 from rwt.analysis.sources import Source
 from rwt.errors import InputError
@@ -20,7 +21,7 @@ from rwt.signatures import Signature
 _DIGEST_BYTES = 16
 
 
-def file_fingerprint(item: Any, read_options: Mapping[str, Any]) -> bytes | None:
+def file_fingerprint(item: Any, read_options: str) -> bytes | None:
     """Of a plain file's bytes, which is much quicker than reading its graph; else None."""
     if not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
@@ -31,7 +32,7 @@ def file_fingerprint(item: Any, read_options: Mapping[str, Any]) -> bytes | None
             digest = hashlib.file_digest(file, "sha256")
     except (OSError, ValueError):
         return None  # the reader will say what is wrong
-    digest.update(msgspec.json.encode(read_options, order="sorted"))
+    digest.update(read_options.encode())
     return digest.digest()[:_DIGEST_BYTES]
 
 
@@ -49,44 +50,48 @@ class Namer:
 
     def __init__(self, held: Sequence[Identity]) -> None:
         self.held = {identity.name: identity for identity in held}
+        self.origins = Origins(held)
         self._by_origin = {identity.origin: identity.name for identity in held}
         self._by_content: dict[bytes, list[str]] = defaultdict(list)
         for identity in reversed(held):
             if not identity.origin:
                 self._by_content[identity.fingerprint].append(identity.name)
-        self._given: dict[str, bytes] = {}
+        self._given: dict[str, str] = {}
         self._numbers = count(len(held))
 
-    def identify(self, source: Source, fingerprint: bytes) -> Identity | None:
+    def identify(self, source: Source, fingerprint: bytes, read_options: str) -> Identity | None:
         """None for a file that this build has met before."""
-        origin = b""
-        if source.origin:
-            origin = hashlib.sha256(os.fsencode(source.origin)).digest()[:_DIGEST_BYTES]
+        if origin := source.origin:
             name = self._by_origin.get(origin)
             if name is not None and self._given.get(name) == origin:
                 return None
             if name is None or name in self._given:
-                name = next(n for n in _longer_names(source) if self._fits(n, fingerprint))
+                name = next(n for n in _longer_names(source) if self._fits(n, fingerprint, source))
             self._by_origin[origin] = name
         elif source.numbered:
-            name = self._number(source.name, fingerprint)
+            name = self._number(source, fingerprint)
         elif (name := source.name) in self._given:
             raise InputError(f"Two graphs have the name {name!r}.")
         self._given[name] = origin
-        return Identity(name, origin, fingerprint)
+        return Identity(name, origin, fingerprint, read_options)
 
-    def _fits(self, name: str, fingerprint: bytes) -> bool:
-        """Whether the name is free, or belongs to this very graph."""
+    def _fits(self, name: str, fingerprint: bytes, source: Source) -> bool:
+        """Whether the name is free, or belongs to this very graph and not to a copy of its file."""
         holder = self.held.get(name)
-        return name not in self._given and (holder is None or holder.fingerprint == fingerprint)
+        if name in self._given or holder is None:
+            return name not in self._given
+        is_file = bool(source.origin) and not source.known
+        return holder.fingerprint == fingerprint and (
+            not is_file or self.origins.may_have_moved(holder)
+        )
 
-    def _number(self, position: str, fingerprint: bytes) -> str:
+    def _number(self, source: Source, fingerprint: bytes) -> str:
         twins = self._by_content.get(fingerprint)
         while twins:
             if (name := twins.pop()) not in self._given:
                 return name
-        name = position
-        while not self._fits(name, fingerprint):
+        name = source.name
+        while not self._fits(name, fingerprint, source):
             name = str(next(self._numbers))
         return name
 
@@ -94,7 +99,7 @@ class Namer:
 def _longer_names(source: Source) -> Iterator[str]:
     """1.csv, then b/1.csv, then data/b/1.csv."""
     yield source.name
-    parts = as_text(source.origin).split("/")
+    parts = as_text(source.origin.replace(MEMBER, "/")).split("/")
     for length in range(source.name.count("/") + 2, len(parts) + 1):
         yield "/".join(parts[-length:])
     yield from (f"{source.name} ({copy})" for copy in count(2))

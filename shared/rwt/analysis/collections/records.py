@@ -14,6 +14,7 @@ from rwt.options import WalkOptions
 from rwt.signatures import TABLES, Curves, Signature
 
 Records = NDArray[np.void]
+MEMBER = "\0"  # in an origin, between a file and the name of one of its many graphs
 _CACHED_RECORDS = 256
 
 
@@ -21,10 +22,12 @@ class Identity(NamedTuple):
     """How a later build recognises a graph."""
 
     name: str
-    origin: bytes
-    """A digest of where the graph was read; empty if it came from memory."""
+    origin: str
+    """Where the graph was read; empty if it came from memory."""
     fingerprint: bytes
     """A digest of its content."""
+    read_options: str = "{}"
+    """Those that were given, as JSON."""
 
 
 def record_type(options: WalkOptions) -> np.dtype[np.void]:

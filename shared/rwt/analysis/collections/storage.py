@@ -3,16 +3,17 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from rwt.analysis.collections.records import Identity, Records, Table, record_type
+from rwt.analysis.collections.records import MEMBER, Identity, Records, Table, record_type
 from rwt.errors import InputError, MismatchError, OutputError
-from rwt.files import StrPath
+from rwt.files import StrPath, expanded
 from rwt.methods import METHODS
 from rwt.options import WalkOptions
 from rwt.signatures import require_version
@@ -28,23 +29,25 @@ _SCHEMA = (
     "CREATE TABLE parameters (options TEXT NOT NULL, method_version INTEGER NOT NULL)",
     """CREATE TABLE graphs (
         position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, origin BLOB NOT NULL,
-        fingerprint BLOB NOT NULL, record BLOB NOT NULL, checksum INTEGER NOT NULL)""",
+        fingerprint BLOB NOT NULL, read_options TEXT NOT NULL, record BLOB NOT NULL,
+        checksum INTEGER NOT NULL)""",
 )
-_INSERT = "INSERT INTO graphs (name, origin, fingerprint, record, checksum) VALUES (?1,?2,?3,?4,?5)"
-# A row gives way only if it is as this writer last saw it (?6), or already what it would write.
+_COLUMNS = "name, origin, fingerprint, read_options, record, checksum"
+_INSERT = f"INSERT INTO graphs ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+# A row gives way only if it is as this writer last saw it (?7), or already what it would write.
 _UPSERT = f"""{_INSERT} ON CONFLICT (name) DO UPDATE
-    SET origin = ?2, fingerprint = ?3, record = ?4, checksum = ?5 WHERE fingerprint IN (?3, ?6)"""
+    SET ({_COLUMNS}) = (?1, ?2, ?3, ?4, ?5, ?6) WHERE fingerprint IN (?3, ?7)"""
 
 
 def is_collection_file(source: object) -> bool:
     """Whether `source` names a saved collection, whatever its suffix."""
     if not isinstance(source, str | os.PathLike):
         return False
-    path = os.path.expanduser(source)  # noqa: PTH111 - Path's refuses a name like "~draft"
+    path = expanded(source)
     try:
-        if not Path(path).is_file():  # a look would consume a pipe
+        if not path.is_file():  # a look would consume a pipe
             return False
-        with Path(path).open("rb") as file:
+        with path.open("rb") as file:
             head = file.read(_APPLICATION_ID_AT + len(_APPLICATION_ID))
     except (OSError, ValueError):
         return False
@@ -76,12 +79,15 @@ def _read(path: StrPath) -> Table | None:
             if options is None:
                 return None
             identities, data, layout = [], bytearray(), record_type(options)
-            for name, origin, fingerprint, record, checksum in database.execute(
-                "SELECT name, origin, fingerprint, record, checksum FROM graphs ORDER BY position"
+            folder = _folder(path)
+            absolute = cache(lambda file: os.path.normpath(f"{folder}/{file}".replace("//", "/")))
+            for name, origin, fingerprint, read, record, checksum in database.execute(
+                f"SELECT {_COLUMNS} FROM graphs ORDER BY position"
             ):
-                if len(record) != layout.itemsize or checksum != _checksum(name, record):
+                if len(record) != layout.itemsize or checksum != _checksum(name + read, record):
                     raise InputError(f"{path} is damaged: {name!r} fails its checksum.")
-                identities.append(Identity(name, origin, fingerprint))
+                whole = _respelled(os.fsdecode(origin), absolute)
+                identities.append(Identity(name, whole, fingerprint, read))
                 data += record
     except sqlite3.Error as error:
         raise InputError(f"Can't read {path} as an rwt collection: {error}.") from None
@@ -98,7 +104,7 @@ def write_collection(path: StrPath, table: Table) -> None:
         database.execute("DELETE FROM graphs")
         database.execute("DELETE FROM parameters")
         _write_parameters(database, table.options)
-        database.executemany(_INSERT, _rows(table.identities, table.records))
+        database.executemany(_INSERT, _rows(path, table.identities, table.records))
 
 
 def update_collection(
@@ -110,7 +116,8 @@ def update_collection(
     with _writing(path, table.options) as database:
         if _stored_options(database, path) != table.options:
             raise MismatchError(f"Another process has written {path} with other options.")
-        rows = ((*row, old) for row, old in zip(_rows(identities, records), replaced, strict=True))
+        new = _rows(path, identities, records)
+        rows = ((*row, old) for row, old in zip(new, replaced, strict=True))
         if database.executemany(_UPSERT, rows).rowcount != len(identities):
             raise OutputError(f"Another process gave {path} graphs of the same names; run again.")
 
@@ -167,15 +174,29 @@ def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> Non
     database.execute("INSERT INTO parameters VALUES (?, ?)", row)
 
 
-def _rows(identities: Sequence[Identity], records: Records) -> Iterator[tuple[object, ...]]:
+def _rows(
+    path: StrPath, identities: Sequence[Identity], records: Records
+) -> Iterator[tuple[object, ...]]:
+    """Origins are relative, so that a file that is passed on tells little of its machine."""
+    relative = cache(partial(os.path.relpath, start=_folder(path)))
     for identity, record in zip(identities, records.view(f"V{records.itemsize}"), strict=True):
-        data = record.item()
-        yield *identity, data, _checksum(identity.name, data)
+        name, origin, fingerprint, read = identity
+        place, data = os.fsencode(_respelled(origin, relative)), record.item()
+        yield name, place, fingerprint, read, data, _checksum(name + read, data)
 
 
-def _checksum(name: str, record: bytes) -> int:
-    return zlib.crc32(record, zlib.crc32(name.encode()))
+def _respelled(origin: str, spell: Callable[[str], str]) -> str:
+    file, *member = origin.partition(MEMBER)
+    return origin and "".join([spell(file), *member])
+
+
+def _checksum(text: str, record: bytes) -> int:
+    return zlib.crc32(record, zlib.crc32(text.encode()))
+
+
+def _folder(path: StrPath) -> str:
+    return str(_place(path).resolve().parent)
 
 
 def _place(path: StrPath) -> Path:
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+    return expanded(path).absolute()

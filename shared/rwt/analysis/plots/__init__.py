@@ -1,9 +1,11 @@
 """Pictures of results, as matplotlib figures. They need the `plot` extra."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
+import rwt
 from rwt.analysis.plots.collection_plot import heat_map
 from rwt.analysis.plots.figures import (
     COLOURS,
@@ -28,8 +30,13 @@ _BAND_ERRORS = 2
 _PROFILE_TITLES = "Low threshold", "Middle threshold", "High threshold"
 
 
-def cooling_curves(signatures: Mapping[str, Signature]) -> Figure:
-    """Each graph's termination rates, in a band of two standard errors; a panel a threshold."""
+def cooling_curves(graphs: Any) -> Figure:
+    """Each graph's termination rates, in a band of two standard errors; a panel a threshold.
+
+    `graphs` maps names to signatures, or is anything that `Collection.build` takes.
+    """
+    ready = isinstance(graphs, Mapping) and all(isinstance(s, Signature) for s in graphs.values())
+    signatures = graphs if ready else rwt.Collection.build(graphs)
     if not signatures:
         raise InputError("There is no graph to draw.")
     first, *others = signatures.values()

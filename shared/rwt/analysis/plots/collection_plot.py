@@ -1,15 +1,13 @@
 """The picture of a collection: every pair's score, with like graphs side by side."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, label, new_figure
+import rwt
+from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, labels, new_figure
 from rwt.analysis.series.variation import Floats, Positions
 from rwt.errors import InputError
-
-if TYPE_CHECKING:
-    from rwt.analysis.collections.collection import Collection
 
 MAX_GRAPHS = 10_000
 _MAX_NAMED = 60
@@ -17,15 +15,19 @@ _MAX_CELLS = 1_000  # along a side; more than the picture has pixels for
 _MAX_BRANCHES = 300
 
 
-def heat_map(collection: "Collection") -> Figure:
-    """Rows and columns follow an average-linkage tree, which is drawn above them."""
+def heat_map(graphs: Any) -> Figure:
+    """Rows and columns follow an average-linkage tree, which is drawn above them.
+
+    `graphs` is a collection, or anything that `Collection.build` takes.
+    """
     from scipy.cluster.hierarchy import leaves_list, linkage
     from scipy.spatial.distance import squareform
 
+    collection = graphs if isinstance(graphs, rwt.Collection) else rwt.Collection.build(graphs)
     count = len(collection)
     if count > MAX_GRAPHS:
         raise InputError(f"A heat map holds at most {MAX_GRAPHS:,} graphs, not {count:,}.")
-    names, scores = [label(name) for name in collection.names], collection.matrix()
+    names, scores = labels(collection.names), collection.matrix()
     named = count <= _MAX_NAMED
     side = min(max(0.16 * count, 4.2), 9.6) if named else 6.5
     margin = 0.07 * max(map(len, names)) if named else 0.3

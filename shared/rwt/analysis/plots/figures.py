@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ GREY = "#777777"
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 """For any text that holds a user's name, where `$` must not start a formula."""
 MAX_LABEL = 40
+_KEPT_CHARACTERS = 6  # of what all names share, beside where they differ
 _DOTS_PER_INCH = 120
 
 
@@ -47,19 +49,26 @@ def tidy(axes: Axes) -> None:
     axes.set_axisbelow(True)
 
 
-def label(name: object) -> str:
-    """A name on one line, with its middle left out if it is long."""
-    text = printable(str(name))
-    half = MAX_LABEL // 2
-    return text if len(text) <= MAX_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+def labels(names: Sequence[object], most: int = MAX_LABEL) -> list[str]:
+    """Each name on one line. Long ones lose the ends that all share, and then their middles."""
+    texts = [printable(str(name)) for name in names]
+    for way in (1, -1):
+        alike = takewhile(
+            lambda each: len(set(each)) == 1, zip(*(t[::way] for t in texts), strict=False)
+        )
+        shared = len(list(alike)) - _KEPT_CHARACTERS
+        if shared > 1 and len(texts) > 1 and max(map(len, texts)) > most:
+            texts = [f"…{text[::way][shared:]}"[::way] for text in texts]
+    half = most // 2
+    return [text if len(text) <= most else f"{text[: half - 1]}…{text[-half:]}" for text in texts]
 
 
 def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], **style: Any) -> None:
     """A legend that shows the names as they are."""
     # Names go in afterwards, since matplotlib drops any that starts with an underscore.
     legend = figure.legend(handles, ["name"] * len(handles), frameon=False, **style)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=label(name), **AS_TEXT)
+    for text, name in zip(legend.get_texts(), labels(names), strict=True):
+        text.set(text=name, **AS_TEXT)
 
 
 def picture_format(path: StrPath) -> str:

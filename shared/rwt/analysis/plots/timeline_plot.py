@@ -10,12 +10,12 @@ from rwt.analysis.plots.figures import (
     BLACK,
     BLUE,
     GREEN,
-    GREY,
     ORANGE,
     RED,
+    SKY,
     Axes,
     Figure,
-    label,
+    labels,
     new_figure,
     tidy,
 )
@@ -24,6 +24,7 @@ from rwt.analysis.series.variation import ROUNDING, Series
 from rwt.methods import METHODS
 
 _MAX_NAMED_EVENTS = 8
+_MAX_NAME = 24
 _MAX_DOTS = 150
 # Snapshots from one tick to the next, by `every`.
 _STRIDES = {"1d": (1, 2, 7, 14, 28), "": (1, 2, 3, 6, 12, 24, 50, 100, 200, 500, 1000)}
@@ -39,7 +40,7 @@ def timeline(changes: Changes) -> Figure:
     title, names = _short_names(changes)
     _draw_scores(scores, changes, line)
     _name_highlights(scores, changes, names)
-    for count, colour in (("nodes", GREY), ("edges", BLACK)):
+    for count, colour in (("nodes", SKY), ("edges", BLACK)):
         sizes.plot(_column(changes.snapshots, count), color=colour, label=count, **line)
     _draw_events(scores, sizes, changes)
     sizes.set(ylabel="size", ylim=(0, 1.08 * sizes.dataLim.y1))
@@ -92,7 +93,7 @@ def _name_highlights(axes: Axes, changes: Changes, names: list[str]) -> None:
     taken: list[tuple[float, float, float]] = []
     for event in sorted(changes.highlights(), key=lambda event: -(event.score or 0)):
         text = names[event.index]
-        half = len(text) / _AXIS_CHARACTERS / 2
+        half = (len(text) + 3) / _AXIS_CHARACTERS / 2
         x, y = min(max((event.index + 0.5) / span, half), 1 - half), (event.score or 0) / top + 0.04
         free = all(abs(x - at) > half + room or abs(y - high) > 0.07 for at, high, room in taken)
         if free and len(taken) < _MAX_NAMED_EVENTS:
@@ -169,7 +170,7 @@ def _mark_events(axes: Axes, changes: Changes, with_legend: bool) -> None:
 
 def _short_names(changes: Changes) -> tuple[str, list[str]]:
     """The time axis's title and the snapshots' names. A day that all share moves to the title."""
-    names = [label(snapshot.name) for snapshot in changes.snapshots]
+    names = labels([snapshot.name for snapshot in changes.snapshots], _MAX_NAME)
     day = names[0].partition(" ")[0]
     if changes.every and all(name.startswith(f"{day} ") for name in names):
         return f"time on {day}", [name.removeprefix(f"{day} ") for name in names]

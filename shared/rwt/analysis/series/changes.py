@@ -1,10 +1,13 @@
 """When the structure of a series of graphs changed."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
+
+import numpy as np
 
 from rwt.analysis.series.detection import find_changes
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
@@ -18,6 +21,8 @@ from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.options import ReadOptions, VerdictOptions, take
 from rwt.signatures import Signature
+
+_THIN_EDGES = 30
 
 SeriesProgress = Callable[[int, int | None], None]
 """Called with the snapshots done and, if it is known, their number."""
@@ -56,7 +61,7 @@ def changes(
         )
     judged = list(signatures)
     points = Series.of(list(signatures.values()))
-    found = find_changes(points, judging, verdict)
+    found = find_changes(points, np.array(judged), judging, verdict)
     kinds: dict[int, Kind] = dict.fromkeys(found.spikes, "spike")
     kinds |= dict.fromkeys(found.shifts, "shift")
     for place, (index, gap, limit) in enumerate(zip(judged, found.gaps, found.limits, strict=True)):
@@ -66,6 +71,11 @@ def changes(
         Drift(judged[drift.first], judged[drift.last], **_figures(drift.gap, drift.limit))
         for drift in found.drifts
     ]
+    if opened.every and sum(snapshots[judged[at]].edges < _THIN_EDGES for at in found.spikes) > 2:
+        logging.getLogger("rwt").warning(
+            "Snapshots of under %d edges differ widely by chance; try a longer --every.",
+            _THIN_EDGES,
+        )
     return Changes(snapshots, drifts, opened.every, points.method, signatures)
 
 

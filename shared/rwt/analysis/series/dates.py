@@ -37,6 +37,15 @@ class BadTime(Exception):
     """Its arguments are a position among the values, and what is wrong there."""
 
 
+class _Spellings(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Two digits as POSIX reads them. dateutil's own rule moves with today's date."""
+        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
+
+
+_SPELLINGS = _Spellings()
+
+
 def read_dates(
     texts: pa.Array, order: DateOrder | None
 ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
@@ -130,9 +139,7 @@ def _only_order(spellings: list[str]) -> DateOrder:
 
 def _in_order(match: re.Match[str], order: DateOrder) -> date | None:
     part = dict(zip(order, match.group(2, 4, 5), strict=True))
-    year = int(part["y"])
-    if len(part["y"]) == 2:
-        year += 2000 if year < 69 else 1900  # as POSIX has it
+    year = _SPELLINGS.convertyear(int(part["y"]), century_specified=len(part["y"]) > 2)
     try:
         return date(year, int(part["m"]), int(part["d"])) if len(part["y"]) > 1 else None
     except ValueError:
@@ -148,7 +155,7 @@ def _read_day(spelling: str, order: DateOrder) -> datetime:
     try:
         # What the text leaves out comes from the default, so two defaults show a missing year.
         first, second = (
-            parser.parse(spelling, default=datetime(year, 1, 1), tzinfos=_known_zone)
+            parser.parse(spelling, _SPELLINGS, default=datetime(year, 1, 1), tzinfos=_known_zone)
             for year in (2000, 2004)
         )
         first.utcoffset()

@@ -51,8 +51,13 @@ class Findings(NamedTuple):
     drifts: list[Drift]
 
 
-def find_changes(series: Series, options: ChangeOptions, verdict: VerdictOptions) -> Findings:
-    """Judge a series of two snapshots or more. Too short a series gets infinite limits."""
+def find_changes(
+    series: Series, times: Positions, options: ChangeOptions, verdict: VerdictOptions
+) -> Findings:
+    """Judge a series of two snapshots or more. Too short a series gets infinite limits.
+
+    `times` numbers the snapshots, and skips the empty ones.
+    """
     if len(series) < MIN_SNAPSHOTS:
         gaps = _gaps_to_baselines(series, *_neighbourhoods([0, len(series)], _NEIGHBOURS))
         return Findings(gaps, np.full_like(gaps, np.inf), [], [], [])
@@ -64,7 +69,7 @@ def find_changes(series: Series, options: ChangeOptions, verdict: VerdictOptions
 
     starts, stops = _neighbourhoods(search.cuts, max(_NEIGHBOURS, options.lasting))
     gaps = _gaps_to_baselines(series, starts, stops)
-    usual = np.max([limits(gaps), routine(gaps), _lag_limits(series, starts, stops)], axis=0)
+    usual = np.max([limits(gaps), routine(gaps, times), _lag_limits(series, starts, stops)], axis=0)
     limit = np.maximum(usual / options.sensitivity, floor)
     for cut in shifts:
         _excuse_transition(series, cut, starts[cut - 1], stops[cut], gaps, limit)
@@ -110,7 +115,10 @@ def _lag_limits(series: Series, starts: Positions, stops: Positions) -> Floats:
     starts, stops = np.where(ahead, here + 1, starts), np.where(ahead, stops, here)
     lags, near_end = np.zeros((len(series), 2)), (lopsided > 0) & (stops - starts > 2)
     if near_end.any():
-        lags[near_end] = series.slopes(starts[near_end], stops[near_end])
+        starts, stops = starts[near_end], stops[near_end]
+        # Drift shows in most steps. Other spikes tilt the side too, but in only a few.
+        covered = medians(series.steps(), starts, stops - 1) * (stops - starts)[:, None] / 2
+        lags[near_end] = np.minimum(series.slopes(starts, stops), covered)
     return np.asarray(OVER_SLOPE * lopsided[:, None] * lags)
 
 

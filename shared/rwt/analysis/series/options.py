@@ -31,8 +31,9 @@ class TimeOptions(Options, frozen=True):
         Meta(description="Times count this unit since 1970, or are a spreadsheet's days."),
     ] = None
     timezone: Annotated[
-        str, Meta(description="The zone whose clock cuts the snapshots, such as Europe/Paris.")
-    ] = "UTC"
+        str | None,
+        Meta(description="The zone whose clock cuts the snapshots, such as Europe/Paris (UTC)."),
+    ] = None
 
 
 class ChangeOptions(Options, frozen=True):

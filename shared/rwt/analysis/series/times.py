@@ -1,5 +1,7 @@
 """A time column, as instants on one clock or as plain step numbers."""
 
+import bisect
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,7 +19,9 @@ _EPOCH_SECONDS = 10**8, 10**11  # 1973 to 5138, so that no number fits two units
 _MAX_SECONDS = 253_402_300_799  # the end of 9999
 _EXCEL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
 _COMPACT_DIGITS = 6, 8, 10, 12, 14  # from 202401 to 20240131235959
+_DASHED_CLOCK = r"^(\d{4}-\d\d-\d\d)[-_](\d\d)-(\d\d)"  # whose minutes would pass for a zone
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
+_DATE_SAMPLE = 50
 _SAMPLE = 1_000  # Arrow is slow to refuse a long column, so a few rows are tried first
 
 
@@ -55,8 +59,9 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
     if pa.types.is_dictionary(column.type):
         return _read(column.dictionary_decode(), options)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        zoned = getattr(column.type, "tz", None) is not None
-        return Times(_local(column.cast(_ZONED if zoned else _NAIVE, safe=False), options.timezone))
+        own = getattr(column.type, "tz", None)
+        instants = column.cast(_ZONED if own else _NAIVE, safe=False)
+        return Times(_local(instants, options.timezone or own))
     if pa.types.is_duration(column.type):
         return Times(_local(column.cast("duration[us]", safe=False).view(_NAIVE), options.timezone))
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
@@ -87,6 +92,9 @@ def _is_number(texts: pa.Array) -> pa.Array:
 
 
 def _from_spellings(texts: pa.Array, options: TimeOptions) -> Times:
+    if re.match(_DASHED_CLOCK, texts[0].as_py()):
+        texts = pc.replace_substring_regex(texts, _DASHED_CLOCK + r"-(\d\d)", r"\1 \2:\3:\4")
+        texts = pc.replace_substring_regex(texts, _DASHED_CLOCK, r"\1 \2:\3")
     instants, zoned = read_dates(texts, options.date_order)
     values = instants.view("datetime64[us]")
     values[zoned] = _local(pa.array(instants[zoned], _ZONED), options.timezone)
@@ -102,6 +110,7 @@ def _from_numbers(numbers: NDArray[Any], options: TimeOptions) -> Times:
     if unit is None:
         if (dates := _compact_dates(numbers)) is not None:
             return Times(dates)
+        _refuse_stray_among_dates(numbers)
         typical = abs(float(np.median(numbers[:: len(numbers) // _SAMPLE + 1])))
         low, high = _EPOCH_SECONDS
         fitting = (unit for unit, scale in PER_SECOND.items() if low <= typical / scale < high)
@@ -110,7 +119,7 @@ def _from_numbers(numbers: NDArray[Any], options: TimeOptions) -> Times:
     return since_epoch(numbers, unit, options.timezone)
 
 
-def since_epoch(numbers: NDArray[Any], unit: TimeUnit, timezone: str) -> Times:
+def since_epoch(numbers: NDArray[Any], unit: TimeUnit, timezone: str | None) -> Times:
     """Numbers of `unit` since 1970."""
     scale = PER_SECOND[unit]
     _require(pa.array(np.abs(numbers / scale) <= _MAX_SECONDS), f"is out of range in {unit}")
@@ -139,9 +148,22 @@ def _compact_dates(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
         return None
 
 
-def _local(instants: pa.Array, timezone: str) -> NDArray[np.datetime64]:
+def _refuse_stray_among_dates(numbers: NDArray[Any]) -> None:
+    """One bad row mustn't turn a column of dates such as 20240131 into steps or seconds."""
+    sample = numbers[:: len(numbers) // _DATE_SAMPLE + 1]
+    dates = [one for one in sample[:, None] if one >= 10**7 and _compact_dates(one) is not None]
+    if len(dates) >= max(0.8 * len(sample), 2):
+        row = bisect.bisect(
+            range(len(numbers)),
+            False,
+            key=lambda last: _compact_dates(np.append(dates[0], numbers[: last + 1])) is None,
+        )
+        raise BadTime(row, "is no date, as the others are")
+
+
+def _local(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
     """What the zone's clocks showed. Times without a zone are taken to be that already."""
-    if instants.type.tz is not None and timezone.upper() != "UTC":
+    if instants.type.tz is not None and timezone is not None and timezone.upper() != "UTC":
         try:
             instants = pc.local_timestamp(instants.cast(pa.timestamp("us", timezone or "?")))
         except pa.ArrowInvalid:

@@ -6,6 +6,7 @@ A gap has two measures, on its last axis: the RWTScore, and the log of the size 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ _OVER_ROUTINE = 1.5
 OVER_SLOPE = 3.0  # steady drift makes a gap of twice that between a window's halves
 ROUNDING = 1e-9  # a gap of this size is no gap
 _ROUTINE_COUNT, _ROUTINE_SHARE = 7, 1 / 9  # what recurs this often, like Sundays, is no news
+_ROUTINE_RETURNS = 0.75  # if this share of it comes again one period later
 _MAX_GATHERED = 4_000_000  # numbers held at once while taking medians
 
 
@@ -114,19 +116,30 @@ def limits(gaps: Floats) -> Floats:
     return np.asarray((1 + deviations * _SCATTER) ** 2 * np.maximum(wide, narrow / 2))
 
 
-def routine(gaps: Floats) -> Floats:
-    """For each gap, a limit above those that keep recurring around it."""
+def routine(gaps: Floats, times: Positions) -> Floats:
+    """For each gap, a limit above those around it that come back at regular times."""
     windows = _windows(gaps, 2 * _WIDE)
     width = windows.shape[-1]
     rank = max(_ROUTINE_COUNT, round(_ROUTINE_SHARE * width))
     if width < 2 * rank:
         return np.zeros_like(gaps)
-    recurring = np.partition(windows, -rank, axis=-1)[..., -rank]
-    starts = np.arange(len(gaps)) - width // 2
-    return np.asarray(_OVER_ROUTINE * recurring.take(starts, axis=0, mode="clip"))
+    starts = np.clip(np.arange(len(gaps)) - width // 2, 0, len(windows) - 1)
+    recurring = np.partition(windows, -rank, axis=-1)[..., -rank][starts]
+    # An empty snapshot is as unusual as any, and past the end nothing is known.
+    by_time = np.full((times[-1] + 1 + width, 2), np.nan)
+    by_time[: times[-1]], by_time[times] = np.inf, gaps
+    regular = np.zeros(gaps.shape, bool)
+    for period in range(2, width // 3 + 1):
+        later = by_time[times + period]
+        large = (gaps >= recurring) & ~np.isnan(later)
+        tried, again = (
+            _windows(each, width).sum(axis=-1) for each in (large, large & (later >= recurring / 2))
+        )
+        regular |= (again >= _ROUTINE_RETURNS * np.maximum(tried, rank - 1))[starts]
+    return np.asarray(_OVER_ROUTINE * recurring * regular)
 
 
-def _windows(gaps: Floats, width: int) -> Floats:
+def _windows(gaps: NDArray[Any], width: int) -> NDArray[Any]:
     return np.lib.stride_tricks.sliding_window_view(gaps, min(width, len(gaps)), axis=0)
 
 

@@ -94,6 +94,8 @@ def detect(source: Source) -> str:
             return name
     if is_npz(source.start):
         return "npz"
+    if source.start.startswith(b"SQLite") and b"RWTC" in source.start[:100]:
+        raise Unreadable("it is a collection, which `rwt search`, `matrix` and `cluster` read")
     if source.start[257:262] == b"ustar":
         raise Unreadable("it is a tar archive; unpack the file to read")
     head = source.head[: 4 * SNIFF_BYTES].decode(errors="ignore")

@@ -9,6 +9,7 @@ from rwt.readers.formats.declared import declared_edges
 from rwt.readers.ids import id_text
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.source import Source
+from rwt.signatures import FORMAT as SIGNATURE_FORMAT
 
 _ID_KEYS = ("id", "key", "name", "label")
 
@@ -34,6 +35,8 @@ def _graph(document: Any) -> dict[str, Any]:
     if isinstance(document, list):
         return {"edges": document}
     if isinstance(document, dict):
+        if document.get("format") == SIGNATURE_FORMAT:
+            raise Unreadable("it is a signature, which `rwt compare`, `search` and `plot` read")
         for graph in (document, document.get("elements"), document.get("graph")):
             if isinstance(graph, dict) and ("links" in graph or "edges" in graph):
                 return graph

@@ -14,7 +14,7 @@ from rwt.readers.formats import adjlist, matrix
 from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
 from rwt.readers.ids import Chunk, Ids, as_chunk, separate_sides
 from rwt.readers.layout import Layout, find_layout, is_numeric
-from rwt.readers.problems import Unreadable, listed, quoted
+from rwt.readers.problems import Empty, Unreadable, listed, quoted
 from rwt.readers.rows import SPACE, Fields, Rows, map_rows
 from rwt.readers.sample import take_sample
 from rwt.readers.source import Source
@@ -69,7 +69,7 @@ def read_table(
         visited.append(part.visited)
     source.notes += notes.values()
     if not ids.size and not sizes:
-        raise Unreadable("it has a header but no edges" if layout.header else "it has no edges")
+        raise Empty("it has a header but no edges" if layout.header else "it has no edges")
     if not visit:
         _settle_header(source, layout, ids)
     edges = settle_size_row(source, layout, ids, sizes) if sizes else None

@@ -1,0 +1,63 @@
+"""Where a collection's graphs were read, and with what options. An origin is a full path."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rwt.analysis.collections.records import MEMBER, Identity
+from rwt.analysis.collections.storage import is_collection_file
+
+
+def origin_of(path: str) -> str:
+    """The same however the path is typed. A link keeps its own name."""
+    folder, last = os.path.split(os.path.abspath(path))  # noqa: PTH100 - Path's keeps `..`
+    return os.path.join(os.path.realpath(folder), last)  # noqa: PTH118
+
+
+def file_of(origin: str) -> str:
+    return origin.partition(MEMBER)[0]
+
+
+class Origins:
+    """What a collection knows of its files, as they stand when first asked about."""
+
+    def __init__(self, held: Iterable[Identity]) -> None:
+        self._held = {identity.name: identity for identity in held if identity.origin}
+        self._by_origin = {each.origin: each.read_options for each in self._held.values()}
+        self._by_kind: dict[tuple[str, str], str] = {}
+        if any(options != "{}" for options in self._by_origin.values()):
+            self._by_kind = {_kind(origin): each for origin, each in self._by_origin.items()}
+        self._exists, self._is_collection = cache(os.path.lexists), cache(is_collection_file)
+
+    def may_have_moved(self, held: Identity) -> bool:
+        """Whether a file elsewhere can be this graph's own, and not just a copy."""
+        file = file_of(held.origin)
+        return not self._exists(file) or (file != held.origin and self._is_collection(file))
+
+    def read_options(self, origin: str, name: str = "") -> dict[str, Any]:
+        """How the file was last read, or else one with its suffix in its folder."""
+        if not (origin and self._by_kind):
+            return {}
+        namesake = self._held.get(name)
+        moved = namesake.read_options if namesake and self.may_have_moved(namesake) else None
+        found = self._by_origin.get(origin) or moved or self._by_kind.get(_kind(origin), "{}")
+        return dict(msgspec.json.decode(found))
+
+    def missing(self, met: set[str]) -> list[str]:
+        """The graphs whose files are gone, or were read to their end without them."""
+        files = set(map(file_of, met))
+        return [
+            name
+            for name, held in self._held.items()
+            if held.origin not in met
+            and (file_of(held.origin) in files or not self._exists(file_of(held.origin)))
+        ]
+
+
+def _kind(origin: str) -> tuple[str, str]:
+    path = Path(file_of(origin))
+    return str(path.parent), path.suffix

@@ -1,0 +1,52 @@
+"""Putting snapshots in the order of the dates or numbers in their file names."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+from rwt.analysis.paths import natural_order
+from rwt.analysis.series.options import DateOrder
+from rwt.analysis.sources import Source
+from rwt.errors import InputError
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY, _YEAR, _MARK = r"\d\d?", r"(?:19|20)\d\d", "[-_. ]"
+# Natural order gets these wrong: 30-01-2024, 30 Jan 2024, Jan 30 2024, Jan 2024, 2024 Jan 30.
+_DATE = re.compile(
+    rf"(?<!\d)(?:{_DAY}{_MARK}{_DAY}{_MARK}{_YEAR}|{_YEAR}{_MARK}?{_MONTH}(?:{_MARK}?{_DAY})?"
+    rf"|(?:{_DAY}{_MARK}?)?{_MONTH}(?:{_MARK}?{_DAY}{_MARK})?{_MARK}?{_YEAR})(?!\d)",
+    re.IGNORECASE,
+)
+
+
+def in_time_order(sources: Sequence[Source], date_order: DateOrder | None) -> Sequence[Source]:
+    """Sorted if the names differ only in a date or in numbers, and else as they are."""
+    parts = [_DATE.split(source.name) for source in sources]
+    if len({tuple(re.sub(r"\d+", "0", text) for text in each) for each in parts}) != 1:
+        return sources
+    days = _days(sources, date_order) if len(parts[0]) > 1 else [0] * len(sources)
+    keys = [(day, natural_order("".join(each))) for day, each in zip(days, parts, strict=True)]
+    order = sorted(range(len(sources)), key=keys.__getitem__)
+    if order != list(range(len(sources))):
+        first, last = sources[order[0]].name, sources[order[-1]].name
+        logging.getLogger("rwt").info("The snapshots go by their names, %s to %s.", first, last)
+    return [sources[at] for at in order]
+
+
+def is_alphabetical(paths: list[str]) -> bool:
+    """Whether a shell may have listed them; most locales pass over case and punctuation."""
+    letters = [re.sub(r"[\W_]", "", path.casefold()) for path in paths]
+    return paths == sorted(paths) or letters == sorted(letters)
+
+
+def _days(sources: Sequence[Source], order: DateOrder | None) -> list[int]:
+    import pyarrow as pa
+
+    from rwt.analysis.series.dates import BadTime, read_dates
+
+    texts = [re.sub(_MARK, "-", _DATE.findall(source.name)[0]) for source in sources]
+    try:
+        return list(read_dates(pa.array(texts), order)[0].tolist())
+    except BadTime as error:
+        at, problem = error.args
+        raise InputError(f"The date in the name {sources[at].name} {problem}.") from None
