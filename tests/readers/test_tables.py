@@ -56,6 +56,7 @@ SAME_WORDS = {
     "lists with colons": "ann: bo\nbo: cy di\n",
     "title above nouns": "Who knows whom\nperson friend\nann bo\nbo cy\nbo di\n",
     "nodes named like the header": "ann,bo,weight\nann,bo,1\nbo,cy,1\nbo,di,1\n",
+    "a row of units": "source,target,weight\n-,-,kg\nann,bo,1\nbo,cy,1\nbo,di,1\n",
     "a row of types": "source,target,weight\nstring,string,int\nann,bo,1\nbo,cy,1\nbo,di,1\n",
     "no-break space": "ann,bo\u00a0\nbo,cy\nbo,di\n",
     "dirty weight in the first row": "ann,bo,n/a\nbo,cy,2\nbo,di,3\n",

@@ -90,8 +90,10 @@ def find_layout(
 
 
 def _underlines_a_header(body: list[list[str]]) -> bool:
-    """Whether the first row is a rule, or gives the columns' types."""
+    """Whether the first row is a rule, or gives the columns' types or units."""
     first = list(filter(None, body[0]))
+    if first[:2] == ["-", "-"]:
+        return True
     # The two ends have one type, and in a graph of types the names would come again.
     types = all(map(_TYPE.fullmatch, first)) and len(set(first)) < len(first) and len(body) > 1
     return all(map(_RULE.fullmatch, first)) or (types and all(map(set(first).isdisjoint, body[1:])))

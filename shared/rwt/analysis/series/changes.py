@@ -71,9 +71,9 @@ def changes(
         Drift(judged[drift.first], judged[drift.last], **_figures(drift.gap, drift.limit))
         for drift in found.drifts
     ]
-    if opened.every and sum(snapshots[judged[at]].edges < _THIN_EDGES for at in found.spikes) > 2:
+    if sum(snapshots[judged[at]].edges < _THIN_EDGES for at in found.spikes) > 2:
         logging.getLogger("rwt").warning(
-            "Snapshots of under %d edges differ widely by chance; try a longer --every.",
+            "Snapshots of under %d edges differ widely by chance; try longer periods.",
             _THIN_EDGES,
         )
     return Changes(snapshots, drifts, opened.every, points.method, signatures)
