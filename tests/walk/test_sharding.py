@@ -12,7 +12,7 @@ from rwt.options import WalkOptions
 from rwt.walk.buffers import describe_step, new_outbox
 from rwt.walk.exchange import step_shard
 from rwt.walk.kernel import Nodes, step_nodes
-from rwt.walk.packing import pack, unpack
+from rwt.walk.packing import add_packed, pack
 from rwt.walk.plan import ALIVE, SQUARES, Plan, make_plan, max_message_bytes, tally_shape
 from rwt.walk.rates import signature_from_tallies
 from rwt.walk.shards import Shard, cut_shard, shard_bounds
@@ -112,7 +112,11 @@ def test_counters_travel_in_the_smaller_form(size, density, seed):
     counts = random.integers(1, 256, size, np.uint8) * (random.random(size) < density**4)
     packed = pack(counts)
     assert len(packed) <= min(size, 2 * np.count_nonzero(counts) + size // 127)
-    assert np.array_equal(unpack(np.frombuffer(packed.tobytes(), np.uint8), size), counts)
+    before = random.integers(0, 256, size, np.uint8)
+    sums, totals = before.astype(int) + counts, before.copy()
+    wrapped = add_packed(np.frombuffer(packed.tobytes(), np.uint8), totals)
+    assert np.array_equal(totals, sums % 256)
+    assert np.array_equal(wrapped, np.flatnonzero(sums > 255))
 
 
 def read_only(values, dtype):

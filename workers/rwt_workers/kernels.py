@@ -9,7 +9,7 @@ from rwt.options import WalkOptions
 from rwt.readers import load_graph, read_stream
 from rwt.walk.buffers import new_outbox
 from rwt.walk.exchange import step_shard
-from rwt.walk.packing import pack, unpack
+from rwt.walk.packing import add_packed, pack
 from rwt.walk.plan import make_plan
 from rwt.walk.scatter import empty_bins
 from rwt.walk.shards import cut_shard
@@ -28,4 +28,4 @@ def load_kernels() -> None:
     # Only large graphs reach these.
     empty_bins(new_outbox(np.zeros((1, 1, 8), np.uint8), plan))
     sparse = np.eye(1, 1024, dtype=np.uint8)[0]
-    unpack(np.frombuffer(pack(sparse).tobytes(), np.uint8), len(sparse))
+    add_packed(np.frombuffer(pack(sparse).tobytes(), np.uint8), sparse)

@@ -12,7 +12,7 @@ import numpy as np
 
 from rwt.walk.buffers import close_outbox, describe_step, new_outbox, padded
 from rwt.walk.kernel import Nodes, step_nodes
-from rwt.walk.packing import Bytes, pack, unpack
+from rwt.walk.packing import Bytes, add_packed, pack
 from rwt.walk.plan import Plan, Tally, tally_shape
 from rwt.walk.scatter import Outbox
 from rwt.walk.shards import Shard
@@ -49,6 +49,8 @@ def _receive(plan: Plan, shard: Shard, messages: Iterable[Message]) -> Nodes:
     size, width = shard.n_nodes, padded(shard.n_nodes)
     states = np.zeros((plan.runs, width), np.uint8)
     inbox = np.zeros((1, plan.curves, plan.runs, width), np.uint8)
+    # Messages leave out the padding, which is at the very end if there is one run.
+    totals = inbox[0, ..., :size] if plan.runs == 1 else inbox[0, ..., :size].copy()
     carries = [np.empty(0, np.int64)]
     for message in messages:
         its_carries, its_states, *cohorts = _split(message, 2 + plan.curves)
@@ -57,11 +59,10 @@ def _receive(plan: Plan, shard: Shard, messages: Iterable[Message]) -> Nodes:
             states[:] = its_states.reshape(states.shape)
         for cohort, packed in enumerate(cohorts):
             if len(packed):
-                counts = inbox[0, cohort, :, :size]
-                added = unpack(packed, counts.size).reshape(counts.shape)
-                counts += added
-                run, node = np.divmod(np.flatnonzero(counts < added), size)
+                run, node = np.divmod(add_packed(packed, totals[cohort].reshape(-1)), size)
                 carries.append((run * width + node) * plan.curves + cohort)
+    if plan.runs > 1:
+        inbox[0, ..., :size] = totals
     ascending = np.sort(np.concatenate(carries))
     return Nodes(shard.first_node, shard.offsets, shard.neighbours, states, inbox, ascending)
 

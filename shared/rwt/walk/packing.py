@@ -28,13 +28,13 @@ def pack(counts: Bytes) -> Bytes:
     return pairs[: _write_pairs(counts, pairs) if nonzero else 0]
 
 
-def unpack(packed: Bytes, size: int) -> Bytes:
-    """The `size` counters that `pack` was given."""
-    if len(packed) == size:
-        return packed
-    counts = np.zeros(size, np.uint8)
-    _read_pairs(packed, counts)
-    return counts
+def add_packed(packed: Bytes, counts: Bytes) -> NDArray[np.int64]:
+    """Add what `pack` was given to as many counters. Returns the places of those that wrapped."""
+    if len(packed) == len(counts):
+        counts += packed
+        return np.flatnonzero(counts < packed)
+    wrapped = np.empty(len(packed) // 2, np.int64)
+    return wrapped[: _add_pairs(packed, counts, wrapped)]
 
 
 @kernel
@@ -67,9 +67,14 @@ def _occupied(counts: Bytes, first: int) -> Any:
 
 
 @kernel
-def _read_pairs(pairs: Bytes, counts: Bytes) -> None:
-    node = 0
-    for at in range(0, len(pairs) - 1, 2):
-        node += pairs[at]
+def _add_pairs(pairs: Bytes, counts: Bytes, wrapped: NDArray[np.int64]) -> int:
+    node, found = u64(0), 0
+    for pair in range(u64(len(pairs) // 2)):
+        node += pairs[u64(2) * pair]
         if node < len(counts):
-            counts[u64(node)] = pairs[at + 1]
+            total = counts[node] + pairs[u64(2) * pair + u64(1)]
+            counts[node] = total
+            if rarely(total > 255):
+                wrapped[found] = node
+                found += 1
+    return found
