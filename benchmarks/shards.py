@@ -1,0 +1,52 @@
+"""What more shards cost, in CPU time and in bytes to exchange. One process takes them in turn.
+
+python -m benchmarks.shards [--edges 100000000] [--shards 2 8 80]
+"""
+
+import argparse
+import time
+from itertools import pairwise
+
+import rwt
+from benchmarks.shapes import heavy_tailed
+from benchmarks.timing import print_header, print_row
+from rwt.options import WalkOptions
+from rwt.walk.exchange import step_shard
+from rwt.walk.plan import make_plan
+from rwt.walk.shards import cut_shard, shard_bounds
+
+
+def walk_in_shards(graph, count):
+    """The CPU seconds, and the bytes that each step sends."""
+    plan, bounds = make_plan(graph, WalkOptions(runs=1)), shard_bounds(graph, count)
+    shards = [cut_shard(graph, start, stop) for start, stop in pairwise(bounds)]
+    inboxes, sizes, start = [[] for _ in shards], [], time.process_time()
+    for step in range(plan.steps):
+        sent = [
+            list(map(b"".join, step_shard(plan, bounds, shard, step, inbox).messages))
+            for shard, inbox in zip(shards, inboxes, strict=True)
+        ]
+        inboxes = list(zip(*sent, strict=True))
+        sizes.append(sum(len(message) for messages in sent for message in messages))
+    return time.process_time() - start, sizes
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--edges", type=int, default=100_000_000)
+    parser.add_argument("--shards", type=int, nargs="+", default=[2, 8, 80])
+    arguments = parser.parse_args()
+
+    walk_in_shards(rwt.load_graph(heavy_tailed(100_000)), 80)  # loads the kernels
+    graph = rwt.load_graph(heavy_tailed(arguments.edges))
+    print_header(
+        f"For each of {graph.n_edges:,} edges, heavy-tailed",
+        *("Shards", "CPU ns", "Bytes of arrivals, in all", "In the largest step"),
+    )
+    for count in arguments.shards:
+        seconds, sizes = walk_in_shards(graph, count)
+        print_row(count, *(x / graph.n_edges for x in (1e9 * seconds, sum(sizes), max(sizes))))
+
+
+if __name__ == "__main__":
+    main()
