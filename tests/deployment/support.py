@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -64,6 +65,16 @@ class Flower:
                 w["hostname"] for w in self.get("/workers?json=1").json()["data"] if w["status"]
             }
         return set()
+
+    def wait_to_hear_a_worker(self):
+        """Events that are sent while it reconnects never reach it."""
+        since = time.time()
+
+        def heard():
+            workers = self.get("/workers?json=1").json()["data"]
+            return any(beat > since for worker in workers for beat in worker["heartbeats"])
+
+        wait_until(heard, what="Flower to hear a heartbeat")
 
     def task(self, id, state):
         """Wait until it shows the task in this state."""

@@ -160,6 +160,7 @@ def test_a_job_and_flower_outlive_a_failover(replicated, tmp_path, fault):
             wait_until(lambda: replicated.master.redis.info()["role"] == "slave")
         assert job.result(60) == rwt.signature(EDGES, **options)
         assert replicated.replica.redis.info()["role"] == "master"
+        flower.wait_to_hear_a_worker()
         assert_flower_runs_a_job(flower)
         assert replicated.replica.redis.exists(f"rwt:job:{job.id}")
 
