@@ -1,3 +1,4 @@
+import pickle
 import random
 import signal
 import sqlite3
@@ -44,6 +45,11 @@ def test_the_first_format_still_opens():
     # At the top threshold, a leaf is a sink with chance 2/9 short of one, and half go to leaves.
     assert library["star"].rates[2, 0] == pytest.approx(7 / 18)
     assert library.search(nx.path_graph(9))[0].name == "path"
+
+
+def test_a_collection_can_be_pickled(path):
+    library = Collection.load(path)
+    assert pickle.loads(pickle.dumps(library)) == library
 
 
 def test_saving_replaces_a_collection_whole(path):

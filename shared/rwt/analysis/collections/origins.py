@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ def file_of(origin: str) -> str:
 
 
 class Origins:
-    """What a collection knows of its files, as they stand when first asked about."""
+    """What a collection knows of its files."""
 
     def __init__(self, held: Iterable[Identity]) -> None:
         self._held = {identity.name: identity for identity in held if identity.origin}
@@ -31,12 +30,14 @@ class Origins:
         self._by_kind: dict[tuple[str, str], str] = {}
         if any(options != "{}" for options in self._by_origin.values()):
             self._by_kind = {_kind(origin): each for origin, each in self._by_origin.items()}
-        self._exists, self._is_collection = cache(os.path.lexists), cache(is_collection_file)
+        self._collections: dict[str, bool] = {}
 
     def may_have_moved(self, held: Identity) -> bool:
         """Whether a file elsewhere can be this graph's own, and not just a copy."""
         file = file_of(held.origin)
-        return not self._exists(file) or (file != held.origin and self._is_collection(file))
+        if file != held.origin and file not in self._collections:
+            self._collections[file] = is_collection_file(file)
+        return not os.path.lexists(file) or (file != held.origin and self._collections[file])
 
     def read_options(self, origin: str, name: str = "") -> dict[str, Any]:
         """How the file was last read, or else one with its suffix in its folder."""
@@ -49,13 +50,10 @@ class Origins:
 
     def missing(self, met: set[str]) -> list[str]:
         """The graphs whose files are gone, or were read to their end without them."""
-        files = set(map(file_of, met))
-        return [
-            name
-            for name, held in self._held.items()
-            if held.origin not in met
-            and (file_of(held.origin) in files or not self._exists(file_of(held.origin)))
-        ]
+        unmet = {name: file_of(h.origin) for name, h in self._held.items() if h.origin not in met}
+        read = set(map(file_of, met))
+        gone = {file for file in set(unmet.values()) if file in read or not os.path.lexists(file)}
+        return [name for name, file in unmet.items() if file in gone]
 
 
 def _kind(origin: str) -> tuple[str, str]:
