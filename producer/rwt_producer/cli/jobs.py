@@ -54,11 +54,12 @@ def submit(
     options = verdict | walk | read | {"shards": shards, "idempotency_key": idempotency_key}
     client = _client(redis)
     if batch:
-        from rwt.analysis.paths import named_paths
+        from rwt.analysis.sources import named_sources
 
-        if not named_paths(graphs):
+        sources = named_sources(graphs)
+        if sources.peek() is None:
             raise InputError("Found no graphs.")
-        job = client.batch(graphs, **options).id
+        job = client.batch(sources, **options).id
     elif len(graphs) == 2:
         job = client.compare(*graphs, **options).id
     else:

@@ -56,12 +56,17 @@ class Sources(Iterator[Source]):
     def __next__(self) -> Source:
         return next(self._stream)
 
-    def first_signature_options(self) -> WalkOptions | None:
-        """If the next source is a signature, its options. The source isn't used up."""
+    def peek(self) -> Source | None:
+        """The next source, which isn't used up."""
         first = list(islice(self._stream, 1))
         self._stream = chain(first, self._stream)
+        return first[0] if first else None
+
+    def first_signature_options(self) -> WalkOptions | None:
+        """If the next source is a signature, its options."""
+        first = self.peek()
         with suppress(InputError):
-            if first and isinstance(stored := stored_or_source(first[0].item), Signature):
+            if first and isinstance(stored := stored_or_source(first.item), Signature):
                 return stored.options
         return None
 
@@ -117,7 +122,7 @@ def named_sources(graphs: Any) -> Sources:
     >>> [source.name for source in named_sources([[(0, 1)], ("path", [(0, 1), (1, 2)])])]
     ['0', 'path']
     """
-    return Sources(graphs)
+    return graphs if isinstance(graphs, Sources) else Sources(graphs)
 
 
 def _is_one_graph(value: Any) -> bool:

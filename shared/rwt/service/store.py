@@ -112,14 +112,14 @@ class Store:
     def result(self, job: str) -> Any:
         """The JSON that a job's own task returned, from where Celery keeps it."""
         with explained(self.settings.redis_url):
-            stored = self.redis.get(f"celery-task-meta-{job}")
+            stored = self.redis.get(_result_key(job))
         if stored is None:
             raise ServiceError(f"The result of job {job} has expired.")
         return msgspec.json.decode(stored)["result"]
 
     def has_result(self, job: str) -> bool:
         with explained(self.settings.redis_url):
-            return bool(self.redis.exists(f"celery-task-meta-{job}"))
+            return bool(self.redis.exists(_result_key(job)))
 
     def remove_ended(self, job: str) -> None:
         """Free a job's id for another, unless the job is open."""
@@ -128,7 +128,7 @@ class Store:
     def forget(self, job: str) -> None:
         """Free the result of a job that has succeeded, without waiting for it to expire."""
         with explained(self.settings.redis_url):
-            self.redis.unlink(f"celery-task-meta-{job}")
+            self.redis.unlink(_result_key(job))
 
     def open_jobs(self) -> set[str]:
         with explained(self.settings.redis_url):
@@ -162,6 +162,10 @@ class Store:
             answer = self._scripts[script](args=[msgspec.json.encode(arguments)])
         self.has_answered = True
         return answer
+
+
+def _result_key(job: str) -> str:
+    return f"celery-task-meta-{job}"
 
 
 def _disconnect(servers: list[BlobServer]) -> None:

@@ -92,7 +92,6 @@ class Build:
         self.read_options = {k: v for k, v in msgspec.to_builtins(read).items() if v is not None}
         self.report = BuildReport()
         self._met: set[str] = set()
-        self._recognised: set[str] = set()
         self.pace = Pace(sources, progress, table.options.method)
 
     def run(self, backend: Callable[[], Backend]) -> None:
@@ -110,10 +109,8 @@ class Build:
         finally:  # so Ctrl-C loses nothing that was finished
             if batch:
                 self._keep(batch)
-        if self._met:
-            given = self.namer.origins.missing(self._met)
-            self.report.missing = [name for name in given if name not in self._recognised]
-        if missing := self.report.missing:
+        if self._met and (missing := self.namer.missing(self._met)):
+            self.report.missing = missing
             names = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
             _log.warning("Kept the signatures of graphs whose files are gone: %s", names)
 
@@ -144,15 +141,15 @@ class Build:
             self._met.add(source.origin)
         options = self.read_options or self.namer.origins.read_options(source.origin, source.name)
         content, read = None, msgspec.json.encode(options, order="sorted").decode()
+        fingerprint: bytes | None
         if source.known:
             fingerprint, read = source.known.fingerprint, source.known.read_options
-        elif not (fingerprint := file_fingerprint(source.item, read) or b""):
+        elif (fingerprint := file_fingerprint(source.item, read)) is None:
             content = source.load(**options)
             fingerprint = content_fingerprint(content)
         identity = self.namer.identify(source, fingerprint, read)
         if identity is None:
             return None
-        self._recognised.add(identity.name)
         before = self.namer.held.get(identity.name)
         if before is not None and before.fingerprint == fingerprint:
             self.report.unchanged += 1

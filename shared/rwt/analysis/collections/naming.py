@@ -75,6 +75,10 @@ class Namer:
         self._given[name] = origin
         return Identity(name, origin, fingerprint, read_options)
 
+    def missing(self, met: set[str]) -> list[str]:
+        """The held graphs that are gone from their origins, and didn't turn up elsewhere."""
+        return [name for name in self.origins.missing(met) if name not in self._given]
+
     def _fits(self, name: str, fingerprint: bytes, source: Source) -> bool:
         """Whether the name is free, or belongs to this very graph and not to a copy of its file."""
         holder = self.held.get(name)

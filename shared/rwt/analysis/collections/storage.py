@@ -80,7 +80,7 @@ def _read(path: StrPath) -> Table | None:
                 return None
             identities, data, layout = [], bytearray(), record_type(options)
             folder = _folder(path)
-            absolute = cache(lambda file: os.path.normpath(f"{folder}/{file}".replace("//", "/")))
+            absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
             for name, origin, fingerprint, read, record, checksum in database.execute(
                 f"SELECT {_COLUMNS} FROM graphs ORDER BY position"
             ):

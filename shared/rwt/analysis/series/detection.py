@@ -69,7 +69,8 @@ def find_changes(
 
     starts, stops = _neighbourhoods(search.cuts, max(_NEIGHBOURS, options.lasting))
     gaps = _gaps_to_baselines(series, starts, stops)
-    usual = np.max([limits(gaps), routine(gaps, times), _lag_limits(series, starts, stops)], axis=0)
+    lags = _lag_limits(series, search.steps, starts, stops)
+    usual = np.max([limits(gaps), routine(gaps, times), lags], axis=0)
     limit = np.maximum(usual / options.sensitivity, floor)
     for cut in shifts:
         _excuse_transition(series, cut, starts[cut - 1], stops[cut], gaps, limit)
@@ -106,7 +107,7 @@ def _gaps_to_baselines(series: Series, starts: Positions, stops: Positions) -> F
     return series.gap(series.points, baselines)
 
 
-def _lag_limits(series: Series, starts: Positions, stops: Positions) -> Floats:
+def _lag_limits(series: Series, steps: Floats, starts: Positions, stops: Positions) -> Floats:
     """Near the end of a stretch the neighbours lie to one side, so drift alone makes a gap."""
     here = np.arange(len(series))
     lopsided = np.abs((here - starts) - (stops - 1 - here)) / (stops - starts)
@@ -117,7 +118,7 @@ def _lag_limits(series: Series, starts: Positions, stops: Positions) -> Floats:
     if near_end.any():
         starts, stops = starts[near_end], stops[near_end]
         # Drift shows in most steps. Other spikes tilt the side too, but in only a few.
-        covered = medians(series.steps(), starts, stops - 1) * (stops - starts)[:, None] / 2
+        covered = medians(steps, starts, stops - 1) * (stops - starts)[:, None] / 2
         lags[near_end] = np.minimum(series.slopes(starts, stops), covered)
     return np.asarray(OVER_SLOPE * lopsided[:, None] * lags)
 
