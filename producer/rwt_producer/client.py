@@ -52,7 +52,7 @@ class Client:
 
         A graph that can't be read gets an error, and spoils no other.
         """
-        from rwt.analysis.sources import named_sources
+        from rwt.sources.listing import named_sources
 
         named = ((source.name, source.item) for source in named_sources(graphs))
         return self._start(BATCH, named, options)

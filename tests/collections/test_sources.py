@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import rwt
-from rwt.analysis.sources import named_sources
+from rwt.sources.listing import named_sources
 from tests.collections.support import QUICK, small_graphs, write_graph, write_tu
 
 PATH = nx.path_graph(5)

@@ -1,6 +1,6 @@
 import pytest
 
-from rwt.readers import source
+from rwt.readers.streams import source
 
 
 @pytest.fixture

@@ -16,7 +16,8 @@ import numpy as np
 import pytest
 
 from rwt import Graph, InputError
-from rwt.readers import archives, load_graph, machine, read_graph, read_stream, save_graph
+from rwt.readers import load_graph, machine, read_graph, read_stream, save_graph
+from rwt.readers.streams import archives
 from tests.readers.support import arrays, expected
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "graph-v1.rwtg"

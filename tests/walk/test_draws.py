@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rwt.native.lanes import LANES, store
 from rwt.walk.draws import WALKER_STRIDE, first_walkers, node_words, pick_neighbours, subkey
-from rwt.walk.lanes import LANES, store
 
 SIDE = 65_536
 AXES = ["seed", "run", "step", "node", "walker"]

@@ -54,7 +54,7 @@ def submit(
     options = verdict | walk | read | {"shards": shards, "idempotency_key": idempotency_key}
     client = _client(redis)
     if batch:
-        from rwt.analysis.sources import named_sources
+        from rwt.sources.listing import named_sources
 
         sources = named_sources(graphs)
         if sources.peek() is None:

@@ -49,7 +49,7 @@ def convert(
 
 
 def _beside(file: str) -> Path:
-    from rwt.readers.archives import PACKED_SUFFIX
+    from rwt.readers.streams.archives import PACKED_SUFFIX
 
     path = Path(PACKED_SUFFIX.sub("", file))
     if file == "-" or not path.name:

@@ -12,7 +12,7 @@ from rwt.readers.loading import Reading, load_graph, read_graph, read_stream
 if TYPE_CHECKING:
     from rwt.readers.formats.binary import save_graph
     from rwt.readers.members import collection_members, tu_labels
-    from rwt.readers.timed import read_timed_edges
+    from rwt.readers.tables.timed import read_timed_edges
 
 __all__ = [
     "Reading",
@@ -28,7 +28,7 @@ __all__ = [
 # Loaded on first use, so that reading one small file doesn't wait for Arrow.
 _HOMES = {
     "collection_members": "members",
-    "read_timed_edges": "timed",
+    "read_timed_edges": "tables.timed",
     "save_graph": "formats.binary",
     "tu_labels": "members",
 }

@@ -14,12 +14,13 @@ import numpy as np
 from rwt.files import expanded
 from rwt.graph import Graph
 from rwt.options import ReadOptions, parse
-from rwt.readers import csr, formats
-from rwt.readers.archives import open_source
-from rwt.readers.edges import SMALL_ENDS, Edges, build_graph, frozen_graph
-from rwt.readers.objects import object_edges
+from rwt.readers import formats
+from rwt.readers.building import csr
+from rwt.readers.building.edges import SMALL_ENDS, Edges, build_graph, frozen_graph
+from rwt.readers.objects.containers import object_edges
 from rwt.readers.problems import Empty, Unreadable, reading
-from rwt.readers.source import Source
+from rwt.readers.streams.archives import open_source
+from rwt.readers.streams.source import Source
 
 _DEFAULTS = ReadOptions()
 

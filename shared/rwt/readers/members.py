@@ -13,13 +13,13 @@ from rwt.errors import InputError
 from rwt.files import StrPath, expanded
 from rwt.graph import MAX_NODES, Graph
 from rwt.options import ReadOptions
-from rwt.readers import csr
-from rwt.readers.archives import PACKED_SUFFIX, open_zip, tu_prefix
-from rwt.readers.edges import Edges, build_graph
+from rwt.readers.building import csr
+from rwt.readers.building.edges import Edges, build_graph
 from rwt.readers.formats import format_of_name, graph6
 from rwt.readers.loading import opened
 from rwt.readers.problems import Unreadable, damaged, reading
-from rwt.readers.rows import Dialect, Rows, map_rows
+from rwt.readers.streams.archives import PACKED_SUFFIX, open_zip, tu_prefix
+from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 Members = Iterator[tuple[str, Graph]]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rwt.jit import inlined
-from rwt.walk.lanes import LANES, counting, widen
+from rwt.native.jit import inlined
+from rwt.native.lanes import LANES, counting, widen
 
 u64 = np.uint64
 WALKER_STRIDE = 0x9E3779B9

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import Graph
-from rwt.jit import inlined, kernel
 from rwt.methods import profile_thresholds
+from rwt.native.jit import inlined, kernel
 from rwt.options import WalkOptions
 from rwt.signatures import TABLES, Signature
 

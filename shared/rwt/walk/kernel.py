@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import inlined, kernel
-from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey, u64
-from rwt.walk.lanes import (
+from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import (
     LANES,
     counting,
     load,
@@ -27,6 +26,7 @@ from rwt.walk.lanes import (
     total,
     widen,
 )
+from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey, u64
 from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Tally
 from rwt.walk.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
 

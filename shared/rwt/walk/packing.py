@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import LANES, load, lowest_bit, nonzero_bits, rarely
 from rwt.walk.draws import u64
-from rwt.walk.lanes import LANES, load, lowest_bit, nonzero_bits, rarely
 
 MAX_GAP = 255
 Bytes = NDArray[np.uint8]

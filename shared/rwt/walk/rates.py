@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.comparison import noise
-from rwt.jit import kernel
+from rwt.native.jit import kernel
 from rwt.options import MAX_RUN_ITERATIONS
 from rwt.signatures import Signature
 from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Plan, Tally

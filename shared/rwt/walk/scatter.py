@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import prefetch, rarely
 from rwt.walk.draws import u64
-from rwt.walk.lanes import prefetch, rarely
 
 CARRY = 256
 CACHED_NODES = 5 << 20  # two threads with two busy cohorts each then fill most of a 32 MB cache

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import inlined
+from rwt.native.jit import inlined
 
 
 @inlined

@@ -14,13 +14,13 @@ from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fin
 from rwt.analysis.collections.pace import BuildProgress, Pace
 from rwt.analysis.collections.records import Identity, Table, require_same_options, to_records
 from rwt.analysis.collections.storage import update_collection
-from rwt.analysis.sources import Source, Sources
 from rwt.backend import Backend
 from rwt.errors import InputError, MismatchError
 from rwt.files import StrPath
 from rwt.graph import Graph
 from rwt.options import ReadOptions, WalkOptions, parse
 from rwt.signatures import Signature
+from rwt.sources.listing import Source, Sources
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_GRAPHS = 8_192

@@ -19,7 +19,6 @@ from rwt.analysis.collections.origins import Origins, origin_of
 from rwt.analysis.collections.pace import BuildProgress
 from rwt.analysis.collections.records import Table, require_same_options
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
-from rwt.analysis.sources import Sources, named_sources
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.backend import Backend, Progress
 from rwt.comparison import compare_signatures
@@ -27,6 +26,7 @@ from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.signatures import Signature
+from rwt.sources.listing import Sources, named_sources
 
 
 class _Asked(Options, frozen=True):

@@ -12,11 +12,11 @@ import msgspec
 
 from rwt.analysis.collections.origins import Origins
 from rwt.analysis.collections.records import MEMBER, Identity
-from rwt.analysis.paths import STDIN, as_text
-from rwt.analysis.sources import Source
 from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.signatures import Signature
+from rwt.sources.listing import Source
+from rwt.sources.paths import STDIN, as_text
 
 _DIGEST_BYTES = 16
 

@@ -17,7 +17,7 @@ from rwt.analysis.collections.scores import (
     on_threads,
     require_memory,
 )
-from rwt.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel
 from rwt.options import Method
 from rwt.signatures import Curves
 

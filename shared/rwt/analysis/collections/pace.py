@@ -4,8 +4,8 @@ import logging
 import math
 from collections.abc import Callable
 
-from rwt.analysis.sources import Sources
 from rwt.options import Method
+from rwt.sources.listing import Sources
 
 TIMING_SECONDS = 2.0  # a build is watched for this long before its end is foretold
 LONG_SECONDS = 15.0

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from rwt.analysis.collections.building import walk_in_order
 from rwt.analysis.collections.features import feature_matrix, feature_names
 from rwt.analysis.collections.records import require_same_options, to_records
-from rwt.analysis.sources import named_sources
 from rwt.api import choose_backend
 from rwt.backend import Backend
 from rwt.errors import InputError, MissingExtraError
 from rwt.graph import Graph
 from rwt.options import Method, WalkOptions, parse
 from rwt.signatures import Signature
+from rwt.sources.listing import named_sources
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

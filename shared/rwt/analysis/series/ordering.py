@@ -4,10 +4,10 @@ import logging
 import re
 from collections.abc import Sequence
 
-from rwt.analysis.paths import natural_order
 from rwt.analysis.series.options import DateOrder
-from rwt.analysis.sources import Source
 from rwt.errors import InputError
+from rwt.sources.listing import Source
+from rwt.sources.paths import natural_order
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY, _YEAR, _MARK = r"\d\d?", r"(?:19|20)\d\d", "[-_. ]"

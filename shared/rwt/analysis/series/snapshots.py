@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 import rwt
 from rwt.analysis.series.options import TimeOptions
 from rwt.analysis.series.ordering import in_time_order, is_alphabetical
-from rwt.analysis.sources import Source, named_sources
 from rwt.errors import EmptyError, InputError, OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.signatures import Signature, is_signature_file
+from rwt.sources.listing import Source, named_sources
 
 _WHOLE = 0.8  # a period at either end with less than this of the usual span and rows is partial
 

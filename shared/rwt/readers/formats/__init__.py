@@ -8,10 +8,10 @@ from typing import NamedTuple
 from rwt.errors import OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
-from rwt.readers.archives import PACKED_SUFFIX, is_npz
-from rwt.readers.edges import Edges
+from rwt.readers.building.edges import Edges
 from rwt.readers.problems import Unreadable
-from rwt.readers.source import SNIFF_BYTES, Source
+from rwt.readers.streams.archives import PACKED_SUFFIX, is_npz
+from rwt.readers.streams.source import SNIFF_BYTES, Source
 
 
 class Format(NamedTuple):

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.edges import Edges, interleave
+from rwt.readers.building.edges import Edges, interleave
+from rwt.readers.building.ids import Chunk, Ids, as_chunk
 from rwt.readers.formats import matrix
-from rwt.readers.ids import Chunk, Ids, as_chunk
 from rwt.readers.problems import Unreadable
-from rwt.readers.rows import SPACE, Dialect, Rows, map_rows
-from rwt.readers.sample import given_delimiter, take_sample
-from rwt.readers.source import Source
-from rwt.readers.spelling import respell
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.rows import SPACE, Dialect, Rows, map_rows
+from rwt.readers.tables.sample import given_delimiter, take_sample
+from rwt.readers.tables.spelling import respell
 
 
 def read(source: Source) -> Edges:

@@ -17,11 +17,11 @@ import numpy as np
 
 from rwt.files import StrPath, atomic_write
 from rwt.graph import MAX_NODES, Graph
-from rwt.jit import inlined, kernel
-from rwt.readers.edges import frozen_graph
+from rwt.native.jit import inlined, kernel
+from rwt.readers.building.edges import frozen_graph
 from rwt.readers.machine import in_threads
 from rwt.readers.problems import Unreadable
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
 
 MAGIC = b"\x89RWTG\r\n\x1a"
 VERSION = 1

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rwt.readers.edges import Edges
-from rwt.readers.ids import edges_between
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.ids import edges_between
 from rwt.readers.problems import listed
-from rwt.readers.source import Source
-from rwt.readers.spelling import doubts
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.spelling import doubts
 
 
 def declared_edges(source: Source, ends: Sequence[Any], nodes: Sequence[Any]) -> Edges:

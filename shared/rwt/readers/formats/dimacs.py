@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.edges import Edges, require_size
+from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
-from rwt.readers.rows import Dialect, Rows, map_rows
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect(comments="c#%")
 ABOUT_NODES = list(b"nvdx")

@@ -4,11 +4,11 @@ import html
 import re
 from collections.abc import Iterator
 
-from rwt.readers.edges import Edges
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.ids import id_text
 from rwt.readers.formats.declared import declared_edges
-from rwt.readers.ids import id_text
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
 
 _ITEM = re.compile(
     r"""(?: \s | \#[^\n]*+ )*+

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rwt.readers.edges import Edges, interleave, require_size
+from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.problems import Unreadable
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
 
 _LINE = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)(~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])([?-~]*)")
 

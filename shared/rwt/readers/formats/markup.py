@@ -2,11 +2,11 @@
 
 from xml.parsers import expat
 
-from rwt.readers.edges import Edges
+from rwt.readers.building.edges import Edges
 from rwt.readers.formats.declared import declared_edges
 from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
 
 MAX_DEPTH = 256
 BYTES_PER_ID = 100

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rwt.readers import columns, tokens
-from rwt.readers.edges import Edges, interleave
-from rwt.readers.matrices import NARROW, labelled_edges
+from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.problems import Unreadable
-from rwt.readers.rows import Fields, Rows, map_rows
-from rwt.readers.sample import MAX_TITLE_ROWS, Sample, delimiter_name, take_sample
-from rwt.readers.source import Source
-from rwt.readers.spelling import MISSING
+from rwt.readers.streams.source import Source
+from rwt.readers.tables import columns, tokens
+from rwt.readers.tables.matrices import NARROW, labelled_edges
+from rwt.readers.tables.rows import Fields, Rows, map_rows
+from rwt.readers.tables.sample import MAX_TITLE_ROWS, Sample, delimiter_name, take_sample
+from rwt.readers.tables.spelling import MISSING
 
 _TRUE, _FALSE = ("TRUE", "True", "true", "x", "X"), ("FALSE", "False", "false", *sorted(MISSING))
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")

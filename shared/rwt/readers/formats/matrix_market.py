@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.edges import Edges, interleave, require_size
+from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts, disagreement, first_row
-from rwt.readers.matrices import matrix_edges, require_shape
 from rwt.readers.problems import Unreadable
-from rwt.readers.rows import Dialect, Rows, map_rows
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.matrices import matrix_edges, require_shape
+from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect()
 

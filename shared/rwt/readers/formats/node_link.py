@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from rwt.readers import columns
-from rwt.readers.edges import Edges
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.ids import id_text
 from rwt.readers.formats.declared import declared_edges
-from rwt.readers.ids import id_text
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables import columns
 from rwt.signatures import FORMAT as SIGNATURE_FORMAT
 
 _ID_KEYS = ("id", "key", "name", "label")

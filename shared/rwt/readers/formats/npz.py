@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rwt.readers.archives import is_npz, open_zip
-from rwt.readers.arrays import array_edges, numbered_edges
-from rwt.readers.edges import Edges
-from rwt.readers.matrices import require_shape, sparse_edges
+from rwt.readers.building.edges import Edges
+from rwt.readers.objects.arrays import array_edges, numbered_edges
 from rwt.readers.problems import Unreadable, damaged, listed
-from rwt.readers.source import Source
+from rwt.readers.streams.archives import is_npz, open_zip
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.matrices import require_shape, sparse_edges
 
 
 def read(source: Source) -> Edges:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.edges import Edges, interleave, require_size
+from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts
-from rwt.readers.matrices import relabelled
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.rows import Dialect, Rows, map_rows
-from rwt.readers.source import BLOCK_BYTES, Source
+from rwt.readers.streams.source import BLOCK_BYTES, Source
+from rwt.readers.tables.matrices import relabelled
+from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect(comments="%#")
 _HEADING = re.compile(r"\n[ \t]*\*(\w*)([^\n]*)")

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import pyarrow.parquet as pq
 
-from rwt.readers.edges import Edges, require_size
-from rwt.readers.frames import BATCH_ROWS, arrow_rows, frame_edges
+from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, damaged
-from rwt.readers.sample import SAMPLE_ROWS
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.frames import BATCH_ROWS, arrow_rows, frame_edges
+from rwt.readers.tables.sample import SAMPLE_ROWS
 
 
 def open_table(source: Source) -> pq.ParquetFile:

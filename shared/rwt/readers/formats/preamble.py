@@ -1,8 +1,8 @@
 """The line of counts that Matrix Market, METIS and DIMACS files begin with."""
 
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.rows import Dialect, split, whole_number
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.rows import Dialect, split, whole_number
 
 
 def first_row(source: Source, dialect: Dialect) -> tuple[list[str], int]:

@@ -1,10 +1,10 @@
 """Cytoscape's SIF: a node, a relation, then the nodes that it has that relation to."""
 
-from rwt.readers.edges import Edges
+from rwt.readers.building.edges import Edges
 from rwt.readers.formats.adjlist import read_lists
-from rwt.readers.rows import SPACE, Dialect, Rows
-from rwt.readers.sample import given_delimiter
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.rows import SPACE, Dialect, Rows
+from rwt.readers.tables.sample import given_delimiter
 
 
 def read(source: Source) -> Edges:

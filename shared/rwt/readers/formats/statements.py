@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from rwt.readers import columns
-from rwt.readers.edges import Edges, require_size
-from rwt.readers.ids import Ids, narrowed
-from rwt.readers.layout import Layout, could_be_kin, is_numeric
+from rwt.readers.building.edges import Edges, require_size
+from rwt.readers.building.ids import Ids, narrowed
 from rwt.readers.problems import listed
-from rwt.readers.sample import delimiter_name
-from rwt.readers.source import Source
-from rwt.readers.spelling import respell
+from rwt.readers.streams.source import Source
+from rwt.readers.tables import columns
+from rwt.readers.tables.layout import Layout, could_be_kin, is_numeric
+from rwt.readers.tables.sample import delimiter_name
+from rwt.readers.tables.spelling import respell
 
 _STATED = re.compile(r"(?i)#\s*nodes:\s*(\d{1,18})\W+edges:\s*(\d{1,18})\b")
 _COUNT = re.compile("[1-9][0-9]{0,9}")

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers import columns, tokens
-from rwt.readers.edges import Edges
-from rwt.readers.endpoints import ENOUGH, require_ids
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.ids import Chunk, Ids, as_chunk, separate_sides
 from rwt.readers.formats import adjlist, matrix
 from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
-from rwt.readers.ids import Chunk, Ids, as_chunk, separate_sides
-from rwt.readers.layout import Layout, find_layout, is_numeric
 from rwt.readers.problems import Empty, Unreadable, listed, quoted
-from rwt.readers.rows import SPACE, Fields, Rows, map_rows
-from rwt.readers.sample import take_sample
-from rwt.readers.source import Source
-from rwt.readers.spelling import respell
+from rwt.readers.streams.source import Source
+from rwt.readers.tables import columns, tokens
+from rwt.readers.tables.endpoints import ENOUGH, require_ids
+from rwt.readers.tables.layout import Layout, find_layout, is_numeric
+from rwt.readers.tables.rows import SPACE, Fields, Rows, map_rows
+from rwt.readers.tables.sample import take_sample
+from rwt.readers.tables.spelling import respell
 
 _PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from rwt.readers.ids import INTEGER
+from rwt.readers.building.ids import INTEGER
 from rwt.readers.problems import Unreadable, listed, quoted
 
 MISSING = frozenset(

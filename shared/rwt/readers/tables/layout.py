@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rwt.readers import columns
-from rwt.readers.endpoints import ENOUGH, begins_with_row_numbers
 from rwt.readers.problems import Unreadable, listed, quoted
-from rwt.readers.rows import SPACE, Dialect, split
-from rwt.readers.sample import MAX_TITLE_ROWS, WHOLE, Sample, delimiter_name
-from rwt.readers.source import Source
-from rwt.readers.spelling import MISSING
+from rwt.readers.streams.source import Source
+from rwt.readers.tables import columns
+from rwt.readers.tables.endpoints import ENOUGH, begins_with_row_numbers
+from rwt.readers.tables.rows import SPACE, Dialect, split
+from rwt.readers.tables.sample import MAX_TITLE_ROWS, WHOLE, Sample, delimiter_name
+from rwt.readers.tables.spelling import MISSING
 
 CLOCK = re.compile(r"\d\d?:\d\d.*|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT|Z")
 _ARROWS = ("->", "-->", "--", "-", "<->", "=>", "\N{RIGHTWARDS ARROW}")

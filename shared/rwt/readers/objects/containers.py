@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from rwt.options import ReadOptions
-from rwt.readers.arrays import array_edges, numbered_edges, sequence_edges
-from rwt.readers.edges import Edges, interleave
-from rwt.readers.ids import id_text, rank_ids
-from rwt.readers.matrices import relabelled, sparse_edges
+from rwt.readers.building.edges import Edges, interleave
+from rwt.readers.building.ids import id_text, rank_ids
+from rwt.readers.objects.arrays import array_edges, numbered_edges, sequence_edges
 from rwt.readers.problems import Unreadable
+from rwt.readers.tables.matrices import relabelled, sparse_edges
 
 
 def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[Edges, str]:
@@ -26,7 +26,7 @@ def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[E
     if hasattr(kind, "tocoo"):
         return sparse_edges(source, options.format), "sparse"
     if hasattr(kind, "columns"):
-        from rwt.readers.frames import data_frame_edges
+        from rwt.readers.tables.frames import data_frame_edges
 
         return data_frame_edges(source, options, notes), "data frame"
     if hasattr(kind, "__array__"):

@@ -11,13 +11,13 @@ import rwt
 from rwt.analysis.collections.origins import origin_of
 from rwt.analysis.collections.records import MEMBER, Identity
 from rwt.analysis.collections.storage import is_collection_file, read_collection
-from rwt.analysis.paths import STDIN, NamedPath, as_text, named_paths
 from rwt.api import stored_or_source
 from rwt.errors import InputError
 from rwt.files import StrPath
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
+from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths
 
 _PATH = str, os.PathLike
 

@@ -9,10 +9,10 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rwt.options import ReadOptions
-from rwt.readers import source as sources
 from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, damaged, listed, quoted
-from rwt.readers.source import Source
+from rwt.readers.streams import source as sources
+from rwt.readers.streams.source import Source
 
 if TYPE_CHECKING:
     from zipfile import ZipFile

@@ -8,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rwt.options import ReadOptions
-from rwt.readers import columns, tokens
-from rwt.readers.arrays import is_missing, whole_values
-from rwt.readers.edges import Edges, interleave
-from rwt.readers.endpoints import require_ids
-from rwt.readers.ids import Chunk, Ids, as_chunk, id_text, narrowed, separate_sides
-from rwt.readers.matrices import NARROW, dense_edges
+from rwt.readers.building.edges import Edges, interleave
+from rwt.readers.building.ids import Chunk, Ids, as_chunk, id_text, narrowed, separate_sides
+from rwt.readers.objects.arrays import is_missing, whole_values
 from rwt.readers.problems import Unreadable, listed
-from rwt.readers.rows import Fields
-from rwt.readers.sample import SAMPLE_ROWS
-from rwt.readers.spelling import respell
+from rwt.readers.tables import columns, tokens
+from rwt.readers.tables.endpoints import require_ids
+from rwt.readers.tables.matrices import NARROW, dense_edges
+from rwt.readers.tables.rows import Fields
+from rwt.readers.tables.sample import SAMPLE_ROWS
+from rwt.readers.tables.spelling import respell
 
 BATCH_ROWS = 2**16
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers import csr
-from rwt.readers.edges import Edges, Numbers, interleave, require_size
-from rwt.readers.ids import CHUNK_ENDS, rank_ids, rank_labels
+from rwt.readers.building import csr
+from rwt.readers.building.edges import Edges, Numbers, interleave, require_size
+from rwt.readers.building.ids import CHUNK_ENDS, rank_ids, rank_labels
 from rwt.readers.problems import Unreadable
 
 # A square of numbers that is no wider than this may as well be edges with weights and times.

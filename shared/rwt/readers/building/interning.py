@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel
 from rwt.readers.machine import prefetch, word_at
-from rwt.readers.rows import Fields
+from rwt.readers.tables.rows import Fields
 
 BATCH = 256
 u64 = np.uint64

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rwt.errors import OptionError
-from rwt.readers.columns import surely_header
-from rwt.readers.rows import SPACE, Dialect, split
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables.columns import surely_header
+from rwt.readers.tables.rows import SPACE, Dialect, split
 
 SAMPLE_ROWS = 200
 MAX_TITLE_ROWS = 20

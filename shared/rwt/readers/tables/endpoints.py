@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
-from rwt.readers import columns
 from rwt.readers.problems import Unreadable
+from rwt.readers.tables import columns
 
 ENOUGH = 8
 """Fewer rows or ids than this make a pattern by chance."""

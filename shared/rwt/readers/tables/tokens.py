@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rwt.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel
 from rwt.readers.machine import word_at
 
 PADDING = 8

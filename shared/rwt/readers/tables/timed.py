@@ -9,16 +9,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rwt.options import ReadOptions, parse
-from rwt.readers import columns, csr, formats
-from rwt.readers.edges import Edges
+from rwt.readers import formats
+from rwt.readers.building import csr
+from rwt.readers.building.edges import Edges
 from rwt.readers.formats.statements import konect_kind
 from rwt.readers.formats.table import read_table
-from rwt.readers.layout import CLOCK, Layout, find_layout, is_numeric
 from rwt.readers.loading import name_of, opened, warn
 from rwt.readers.problems import Unreadable, damaged, reading
-from rwt.readers.rows import SPACE, Rows
-from rwt.readers.sample import take_sample
-from rwt.readers.source import Source
+from rwt.readers.streams.source import Source
+from rwt.readers.tables import columns
+from rwt.readers.tables.layout import CLOCK, Layout, find_layout, is_numeric
+from rwt.readers.tables.rows import SPACE, Rows
+from rwt.readers.tables.sample import take_sample
 
 
 def read_timed_edges(
@@ -134,7 +136,7 @@ def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any,
 def _from_frame(
     frame: Any, wanted: str | int | None, options: ReadOptions
 ) -> tuple[Edges, Any, str]:
-    from rwt.readers import frames
+    from rwt.readers.tables import frames
 
     name = f"the {type(frame).__name__}"
     notes: list[str] = []

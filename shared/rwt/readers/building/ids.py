@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import MAX_NODES
-from rwt.readers import csr
-from rwt.readers.edges import BYTES_PER_EDGE, Edges, Numbers
-from rwt.readers.interning import Interner
+from rwt.readers.building import csr
+from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
+from rwt.readers.building.interning import Interner
 from rwt.readers.machine import in_threads, require_memory
 from rwt.readers.problems import Unreadable
-from rwt.readers.rows import Fields
+from rwt.readers.tables.rows import Fields
 
 CHUNK_ENDS = 2**18
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")

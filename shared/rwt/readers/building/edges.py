@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import MAX_NODES, Graph
-from rwt.readers import csr
+from rwt.readers.building import csr
 from rwt.readers.machine import in_threads, reading_threads, require_memory
 from rwt.readers.problems import Unreadable
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.readers import tokens
 from rwt.readers.machine import work_ahead
 from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.tables import tokens
 
 Result = TypeVar("Result")
 

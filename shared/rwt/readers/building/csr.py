@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rwt.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel
 from rwt.readers.machine import prefetch
 
 MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits

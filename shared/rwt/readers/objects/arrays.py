@@ -8,13 +8,20 @@ from typing import Any
 import numpy as np
 
 from rwt.options import ReadOptions
-from rwt.readers.columns import endpoint_columns
-from rwt.readers.edges import Edges, require_size
-from rwt.readers.endpoints import require_ids
-from rwt.readers.ids import CHUNK_ENDS, Ids, edges_between, id_text, narrowed, separate_sides
-from rwt.readers.matrices import NARROW, dense_edges
+from rwt.readers.building.edges import Edges, require_size
+from rwt.readers.building.ids import (
+    CHUNK_ENDS,
+    Ids,
+    edges_between,
+    id_text,
+    narrowed,
+    separate_sides,
+)
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.sample import SAMPLE_ROWS
+from rwt.readers.tables.columns import endpoint_columns
+from rwt.readers.tables.endpoints import require_ids
+from rwt.readers.tables.matrices import NARROW, dense_edges
+from rwt.readers.tables.sample import SAMPLE_ROWS
 
 
 def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:

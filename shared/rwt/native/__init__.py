@@ -1,0 +1,1 @@
+"""What stands close to the machine: compiling, vector lanes, threads and memory."""

@@ -1,0 +1,1 @@
+"""From ids and their pairs to a graph."""

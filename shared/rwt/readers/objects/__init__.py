@@ -1,0 +1,1 @@
+"""Graphs that are objects in memory."""

@@ -1,0 +1,1 @@
+"""Tables: splitting their rows, and telling which columns hold the edges."""

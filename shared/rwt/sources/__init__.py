@@ -1,0 +1,1 @@
+"""Many graphs as one stream: folders, globs, files of many graphs, and their names."""
