@@ -94,3 +94,18 @@ def test_without_scikit_learn_the_message_has_the_install_command():
     script = "import sys, rwt; sys.modules['sklearn'] = None; rwt.RWTTransformer"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "MissingExtraError: This needs scikit-learn: run `pip install" in done.stderr
+
+
+@pytest.mark.parametrize("many", ["folder", "folder/*.csv", "two.g6", "two.rwtc", "nothing"])
+def test_an_item_of_a_list_gives_one_row_or_an_error(tmp_path, many):
+    for folder in ("folder", "nothing"):
+        (tmp_path / folder).mkdir()
+    for name in ("one.csv", "folder/a.csv", "folder/b.csv"):
+        (tmp_path / name).write_text("1,2\n2,3\n")
+    (tmp_path / "two.g6").write_text("Bw\nCF\n")
+    rwt.Collection.build(tmp_path / "folder", tmp_path / "two.rwtc", method="expected")
+    transformer = rwt.RWTTransformer()
+    assert len(transformer.transform([tmp_path / "one.csv"] * 2)) == 2
+    assert len(transformer.transform(tmp_path / many)) == (0 if many == "nothing" else 2)
+    with pytest.raises(rwt.InputError, match=many[:3]):
+        transformer.transform([tmp_path / "one.csv", tmp_path / many])

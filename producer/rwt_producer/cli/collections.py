@@ -65,7 +65,7 @@ def search(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """List the graphs that are nearest to a query."""
-    from rwt.analysis.collections.storage import is_collection_file
+    from rwt.sources.storage import is_collection_file
 
     if is_collection_file(query) or (Path(query).is_dir() and not is_collection_file(collection)):
         collection, query = query, collection  # only one order makes sense
@@ -144,7 +144,7 @@ def _build(graphs: list[str], output: Path | None, options: Given, place: Given)
 
 
 def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collection":
-    from rwt.analysis.collections.storage import is_collection_file
+    from rwt.sources.storage import is_collection_file
 
     if len(graphs) > 1 or not is_collection_file(graphs[0]):
         return _build(graphs, None, walk | read, place)

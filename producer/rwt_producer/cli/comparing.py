@@ -69,7 +69,7 @@ def compare(
 
 
 def _is_collection(path: Path) -> bool:
-    from rwt.analysis.collections.storage import is_collection_file
+    from rwt.sources.storage import is_collection_file
 
     return is_collection_file(path)
 

@@ -59,7 +59,7 @@ def plot(
 ) -> None:
     """Draw cooling curves, a clustered heat map or a timeline of changes."""
     from rwt.analysis import plots
-    from rwt.analysis.collections.storage import is_collection_file
+    from rwt.sources.storage import is_collection_file
 
     if timing and kind not in (None, "timeline"):
         raise rwt.OptionError("The time options go with --kind timeline.")

@@ -6,10 +6,10 @@ from dataclasses import fields
 import msgspec
 import numpy as np
 
-from rwt.analysis.collections.records import record_type, to_records
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
+from rwt.sources.records import record_type, to_records
 
 
 def graph_bytes(graph: Graph) -> int:

@@ -7,22 +7,21 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import rwt
-from rwt.analysis.collections.origins import origin_of
-from rwt.analysis.collections.records import MEMBER, Identity
-from rwt.analysis.collections.storage import is_collection_file, read_collection
+from rwt import readers
 from rwt.api import stored_or_source
 from rwt.errors import InputError
 from rwt.files import StrPath
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
-from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths
+from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths, origin_of
+from rwt.sources.records import MEMBER, Identity
+from rwt.sources.storage import is_collection_file, read_collection
 
 _PATH = str, os.PathLike
 
 
-class Source(NamedTuple):
+class NamedSource(NamedTuple):
     """One graph that hasn't been read yet."""
 
     name: str
@@ -40,23 +39,25 @@ class Source(NamedTuple):
         item = stored_or_source(self.item)
         if isinstance(item, InputError):
             raise item
-        return item if isinstance(item, Signature) else rwt.load_graph(item, **read_options)
+        return item if isinstance(item, Signature) else readers.load_graph(item, **read_options)
 
 
-class Sources(Iterator[Source]):
+class NamedSources(Iterator[NamedSource]):
     """What `named_sources` returns."""
 
     total: int | None = None
     """How many there are, if known. It grows when a file turns out to hold many graphs."""
 
-    def __init__(self, graphs: Any, output: StrPath | None = None) -> None:
+    def __init__(self, graphs: Any, output: StrPath | None = None, one_each: bool = False) -> None:
+        """With `one_each`, a path in a list is one graph, and never a folder or a file of many."""
         self._output = output
+        self._expands_paths = isinstance(graphs, _PATH) or not one_each
         self._stream = self._expand(graphs)
 
-    def __next__(self) -> Source:
+    def __next__(self) -> NamedSource:
         return next(self._stream)
 
-    def peek(self) -> Source | None:
+    def peek(self) -> NamedSource | None:
         """The next source, which isn't used up."""
         first = list(islice(self._stream, 1))
         self._stream = chain(first, self._stream)
@@ -70,18 +71,18 @@ class Sources(Iterator[Source]):
                 return stored.options
         return None
 
-    def _expand(self, graphs: Any) -> Iterator[Source]:
+    def _expand(self, graphs: Any) -> Iterator[NamedSource]:
         if isinstance(graphs, _PATH) or _is_one_graph(graphs):
             graphs = [graphs]
         if isinstance(graphs, Mapping) or _has_named_rows(graphs):
             self.total = len(graphs)
-            return (Source(as_text(str(name)), item) for name, item in graphs.items())
+            return (NamedSource(as_text(str(name)), item) for name, item in graphs.items())
         if not isinstance(graphs, Iterable):
             raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
         self.total = len(graphs) if isinstance(graphs, Sized) else None
         return self._from_items(iter(graphs))
 
-    def _from_items(self, items: Iterator[Any]) -> Iterator[Source]:
+    def _from_items(self, items: Iterator[Any]) -> Iterator[NamedSource]:
         # Paths are named together, so those at the start are gathered first.
         paths = []
         for item in items:
@@ -96,11 +97,14 @@ class Sources(Iterator[Source]):
             if isinstance(item, _PATH):
                 yield from self._from_paths([item])
             elif isinstance(item, tuple) and len(item) == 2 and _is_name(item[0], item[1]):
-                yield Source(as_text(str(item[0])), item[1])
+                yield NamedSource(as_text(str(item[0])), item[1])
             else:
-                yield Source(str(position), item, "", True)
+                yield NamedSource(str(position), item, "", True)
 
-    def _from_paths(self, paths: list[Any]) -> Iterator[Source]:
+    def _from_paths(self, paths: list[Any]) -> Iterator[NamedSource]:
+        if not self._expands_paths:
+            yield from (NamedSource(as_text(os.fsdecode(path)), path) for path in paths)
+            return
         files = named_paths(paths, self._output)
         self._count(len(files) - len(paths))
         for file in files:
@@ -113,7 +117,7 @@ class Sources(Iterator[Source]):
             self.total += more
 
 
-def named_sources(graphs: Any) -> Sources:
+def named_sources(graphs: Any) -> NamedSources:
     """List the graphs in a folder, glob, TU folder, graph6 file, collection, mapping or iterable.
 
     Folders and globs come in natural order (day2 before day10); all else keeps its order. An
@@ -122,7 +126,7 @@ def named_sources(graphs: Any) -> Sources:
     >>> [source.name for source in named_sources([[(0, 1)], ("path", [(0, 1), (1, 2)])])]
     ['0', 'path']
     """
-    return graphs if isinstance(graphs, Sources) else Sources(graphs)
+    return graphs if isinstance(graphs, NamedSources) else NamedSources(graphs)
 
 
 def _is_one_graph(value: Any) -> bool:
@@ -142,22 +146,22 @@ def _is_name(first: Any, second: Any) -> bool:
     return is_label and (isinstance(second, Iterable | os.PathLike) or _is_one_graph(second))
 
 
-def _in_file(file: NamedPath) -> list[Source]:
+def _in_file(file: NamedPath) -> list[NamedSource]:
     if file.path == STDIN or (not file.problem and _is_stream(file.path)):
-        return [Source(file.name, file.path, numbered=True)]  # next time it holds another graph
+        return [NamedSource(file.name, file.path, numbered=True)]  # its graph differs each time
     origin = origin_of(file.path)
     if file.problem:
-        return [Source(file.name, file.problem, origin)]
+        return [NamedSource(file.name, file.problem, origin)]
     sources, prefix = [], file.name[: file.name.rfind("/") + 1]
     try:
         members = _members(file.path)
         if members is None:
-            return [Source(file.name, file.path, origin)]
+            return [NamedSource(file.name, file.path, origin)]
         for name, item, known in members:
             whole_name = prefix + as_text(name)
-            sources.append(Source(whole_name, item, origin + MEMBER + name, False, known))
+            sources.append(NamedSource(whole_name, item, origin + MEMBER + name, False, known))
     except InputError as error:
-        sources.append(Source(file.name, error, origin))
+        sources.append(NamedSource(file.name, error, origin))
     return sources
 
 
@@ -172,7 +176,5 @@ def _members(path: str) -> Iterable[tuple[str, Graph | Signature, Identity | Non
             (identity.name, table.signature(place), identity)
             for place, identity in enumerate(table.identities)
         )
-    from rwt.readers import collection_members
-
-    members = collection_members(path)
+    members = readers.collection_members(path)
     return None if members is None else ((name, graph, None) for name, graph in members)

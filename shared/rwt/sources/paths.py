@@ -10,9 +10,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rwt.analysis.collections.storage import SUFFIX
+from natsort import natsort_keygen, ns
+
+from rwt import readers
 from rwt.errors import InputError
 from rwt.files import StrPath, expanded
+from rwt.sources.storage import SUFFIX
 
 STDIN = "-"
 # What lies beside graphs in a folder, and is no graph. A file named outright is always read.
@@ -37,6 +40,8 @@ _REPORT_HEADERS = (
 )
 _HEADER_CHARACTERS = 1_000
 
+natural_order = natsort_keygen(alg=ns.IGNORECASE)  # day2 before day10
+
 
 class NamedPath(NamedTuple):
     name: str
@@ -44,14 +49,10 @@ class NamedPath(NamedTuple):
     problem: InputError | None = None
 
 
-def natural_order(text: str) -> list[str | int]:
-    """A sort key that reads digits as numbers.
-
-    >>> sorted(["day10", "Day3", "day2"], key=natural_order)
-    ['day2', 'Day3', 'day10']
-    """
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+def origin_of(path: str) -> str:
+    """The same however the path is typed. A link keeps its own name."""
+    folder, last = os.path.split(os.path.abspath(path))  # noqa: PTH100 - Path's keeps `..`
+    return os.path.join(os.path.realpath(folder), last)  # noqa: PTH118
 
 
 def as_text(name: str) -> str:
@@ -137,11 +138,9 @@ def _is_our_report(path: Path) -> bool:
 
 
 def _below(path: str, above: set[Path]) -> Iterator[tuple[str, InputError | None]]:
-    from rwt.readers import collection_members
-
     folder = Path(path)
     try:
-        if not path or not folder.is_dir() or collection_members(path) is not None:
+        if not path or not folder.is_dir() or readers.collection_members(path) is not None:
             yield path, None
             return
         children = sorted(sorted(map(str, folder.iterdir())), key=natural_order)

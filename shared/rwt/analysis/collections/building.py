@@ -12,15 +12,15 @@ import msgspec
 
 from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fingerprint
 from rwt.analysis.collections.pace import BuildProgress, Pace
-from rwt.analysis.collections.records import Identity, Table, require_same_options, to_records
-from rwt.analysis.collections.storage import update_collection
 from rwt.backend import Backend
 from rwt.errors import InputError, MismatchError
 from rwt.files import StrPath
 from rwt.graph import Graph
 from rwt.options import ReadOptions, WalkOptions, parse
 from rwt.signatures import Signature
-from rwt.sources.listing import Source, Sources
+from rwt.sources.listing import NamedSource, NamedSources
+from rwt.sources.records import Identity, Table, require_same_options, to_records
+from rwt.sources.storage import update_collection
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_GRAPHS = 8_192
@@ -82,7 +82,7 @@ class Build:
     def __init__(
         self,
         table: Table,
-        sources: Sources,
+        sources: NamedSources,
         path: StrPath | None,
         read: ReadOptions,
         progress: BuildProgress | None,
@@ -105,7 +105,7 @@ class Build:
                 if now - kept_at > CHECKPOINT_SECONDS or len(batch) >= CHECKPOINT_GRAPHS:
                     full, batch, kept_at = batch, [], now
                     self._keep(full)
-                    self.pace.foretell(now)
+                    self.pace.warn_if_long(now)
         finally:  # so Ctrl-C loses nothing that was finished
             if batch:
                 self._keep(batch)
@@ -136,7 +136,7 @@ class Build:
             else:
                 yield fresh
 
-    def _if_fresh(self, source: Source) -> tuple[Identity, Graph | Signature] | None:
+    def _if_fresh(self, source: NamedSource) -> tuple[Identity, Graph | Signature] | None:
         if source.origin:
             self._met.add(source.origin)
         options = self.read_options or self.namer.origins.read_options(source.origin, source.name)

@@ -11,13 +11,12 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from rwt.analysis.collections import scores, storage
+from rwt.analysis.collections import scores
 from rwt.analysis.collections.building import Build, BuildReport, inherit_options
 from rwt.analysis.collections.features import feature_matrix
 from rwt.analysis.collections.groups import group_graphs
-from rwt.analysis.collections.origins import Origins, origin_of
+from rwt.analysis.collections.origins import Origins
 from rwt.analysis.collections.pace import BuildProgress
-from rwt.analysis.collections.records import Table, require_same_options
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.backend import Backend, Progress
@@ -26,7 +25,10 @@ from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.signatures import Signature
-from rwt.sources.listing import Sources, named_sources
+from rwt.sources import storage
+from rwt.sources.listing import NamedSources, named_sources
+from rwt.sources.paths import origin_of
+from rwt.sources.records import Table, require_same_options
 
 
 class _Asked(Options, frozen=True):
@@ -72,7 +74,7 @@ class Collection(Mapping[str, Signature]):
         walked again, so the same call resumes an interrupted build. A graph that can't be read
         is logged and listed in `report.failed`. The options are those of `rwt.signature`.
         """
-        read, sources = take(ReadOptions, options), Sources(graphs, path)
+        read, sources = take(ReadOptions, options), NamedSources(graphs, path)
         table = None if path is None else storage.open_collection(path)
         if table is None:
             table = Table(inherit_options(sources.first_signature_options(), options))
@@ -104,7 +106,7 @@ class Collection(Mapping[str, Signature]):
 
     def _take_in(
         self,
-        sources: Sources,
+        sources: NamedSources,
         path: StrPath | None,
         read: ReadOptions,
         threads: int | None,

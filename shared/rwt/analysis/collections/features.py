@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.analysis.collections.records import Records, record_type
 from rwt.options import WalkOptions
+from rwt.sources.records import Records, record_type
 
 _CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds"
 _COUNTS = "n_nodes", "n_edges"

@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 
 from rwt.analysis.collections.origins import Origins
-from rwt.analysis.collections.records import MEMBER, Identity
 from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.signatures import Signature
-from rwt.sources.listing import Source
+from rwt.sources.listing import NamedSource
 from rwt.sources.paths import STDIN, as_text
+from rwt.sources.records import MEMBER, Identity
 
 _DIGEST_BYTES = 16
 
@@ -59,7 +59,9 @@ class Namer:
         self._given: dict[str, str] = {}
         self._numbers = count(len(held))
 
-    def identify(self, source: Source, fingerprint: bytes, read_options: str) -> Identity | None:
+    def identify(
+        self, source: NamedSource, fingerprint: bytes, read_options: str
+    ) -> Identity | None:
         """None for a file that this build has met before."""
         if origin := source.origin:
             name = self._by_origin.get(origin)
@@ -79,7 +81,7 @@ class Namer:
         """The held graphs that are gone from their origins, and didn't turn up elsewhere."""
         return [name for name in self.origins.missing(met) if name not in self._given]
 
-    def _fits(self, name: str, fingerprint: bytes, source: Source) -> bool:
+    def _fits(self, name: str, fingerprint: bytes, source: NamedSource) -> bool:
         """Whether the name is free, or belongs to this very graph and not to a copy of its file."""
         holder = self.held.get(name)
         if name in self._given or holder is None:
@@ -89,7 +91,7 @@ class Namer:
             not is_file or self.origins.may_have_moved(holder)
         )
 
-    def _number(self, source: Source, fingerprint: bytes) -> str:
+    def _number(self, source: NamedSource, fingerprint: bytes) -> str:
         twins = self._by_content.get(fingerprint)
         while twins:
             if (name := twins.pop()) not in self._given:
@@ -100,7 +102,7 @@ class Namer:
         return name
 
 
-def _longer_names(source: Source) -> Iterator[str]:
+def _longer_names(source: NamedSource) -> Iterator[str]:
     """1.csv, then b/1.csv, then data/b/1.csv."""
     yield source.name
     parts = as_text(source.origin.replace(MEMBER, "/")).split("/")

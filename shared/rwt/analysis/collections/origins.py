@@ -7,14 +7,8 @@ from typing import Any
 
 import msgspec
 
-from rwt.analysis.collections.records import MEMBER, Identity
-from rwt.analysis.collections.storage import is_collection_file
-
-
-def origin_of(path: str) -> str:
-    """The same however the path is typed. A link keeps its own name."""
-    folder, last = os.path.split(os.path.abspath(path))  # noqa: PTH100 - Path's keeps `..`
-    return os.path.join(os.path.realpath(folder), last)  # noqa: PTH118
+from rwt.sources.records import MEMBER, Identity
+from rwt.sources.storage import is_collection_file
 
 
 def file_of(origin: str) -> str:

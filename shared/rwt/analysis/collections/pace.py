@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable
 
 from rwt.options import Method
-from rwt.sources.listing import Sources
+from rwt.sources.listing import NamedSources
 
-TIMING_SECONDS = 2.0  # a build is watched for this long before its end is foretold
+TIMING_SECONDS = 2.0  # a build is watched for this long before its end is estimated
 LONG_SECONDS = 15.0
 _UNITS = ("hours", 3600), ("minutes", 60), ("seconds", 1)
 
@@ -16,7 +16,9 @@ BuildProgress = Callable[[int, int | None], None]
 
 
 class Pace:
-    def __init__(self, sources: Sources, progress: BuildProgress | None, method: Method) -> None:
+    def __init__(
+        self, sources: NamedSources, progress: BuildProgress | None, method: Method
+    ) -> None:
         self._sources, self._progress = sources, progress
         self._done = 0
         self._start: tuple[float, int] | None = None
@@ -27,7 +29,7 @@ class Pace:
         if self._progress:
             self._progress(self._done, self._sources.total)
 
-    def foretell(self, now: float) -> None:
+    def warn_if_long(self, now: float) -> None:
         """Say once that a default build will be long. Timing starts after any compiling."""
         self._start = self._start or (now, self._done)
         seconds, done = now - self._start[0], self._done - self._start[1]

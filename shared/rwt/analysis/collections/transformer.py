@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from rwt.analysis.collections.building import walk_in_order
 from rwt.analysis.collections.features import feature_matrix, feature_names
-from rwt.analysis.collections.records import require_same_options, to_records
 from rwt.api import choose_backend
 from rwt.backend import Backend
 from rwt.errors import InputError, MissingExtraError
 from rwt.graph import Graph
 from rwt.options import Method, WalkOptions, parse
 from rwt.signatures import Signature
-from rwt.sources.listing import named_sources
+from rwt.sources.listing import NamedSources
+from rwt.sources.records import require_same_options, to_records
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
@@ -70,7 +70,10 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """`X` is whatever `Collection.build` takes. A bad graph raises, since rows must line up."""
+        """`X` is whatever `Collection.build` takes.
+
+        Rows must line up with labels, so an item of a list that isn't one sound graph raises.
+        """
         options = self._options()
         backend = partial(choose_backend, self.backend, self.threads)
         signatures = [found for _, found in walk_in_order(_loaded(X, options), options, backend)]
@@ -102,7 +105,7 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 def _loaded(graphs: Any, options: WalkOptions) -> Iterator[tuple[str, Graph | Signature]]:
     if getattr(graphs, "shape", ())[1:] == (1,):  # as a ColumnTransformer hands over one column
         graphs = np.asarray(graphs)[:, 0]
-    for source in named_sources(graphs):
+    for source in NamedSources(graphs, one_each=True):
         try:
             item = source.load()
         except InputError as error:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rwt.analysis.series.options import DateOrder
 from rwt.errors import InputError
-from rwt.sources.listing import Source
+from rwt.sources.listing import NamedSource
 from rwt.sources.paths import natural_order
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -19,7 +19,9 @@ _DATE = re.compile(
 )
 
 
-def in_time_order(sources: Sequence[Source], date_order: DateOrder | None) -> Sequence[Source]:
+def in_time_order(
+    sources: Sequence[NamedSource], date_order: DateOrder | None
+) -> Sequence[NamedSource]:
     """Sorted if the names differ only in a date or in numbers, and else as they are."""
     parts = [_DATE.split(source.name) for source in sources]
     if len({tuple(re.sub(r"\d+", "0", text) for text in each) for each in parts}) != 1:
@@ -39,7 +41,7 @@ def is_alphabetical(paths: list[str]) -> bool:
     return paths == sorted(paths) or letters == sorted(letters)
 
 
-def _days(sources: Sequence[Source], order: DateOrder | None) -> list[int]:
+def _days(sources: Sequence[NamedSource], order: DateOrder | None) -> list[int]:
     import pyarrow as pa
 
     from rwt.analysis.series.dates import BadTime, read_dates

@@ -17,7 +17,7 @@ from rwt.errors import EmptyError, InputError, OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.signatures import Signature, is_signature_file
-from rwt.sources.listing import Source, named_sources
+from rwt.sources.listing import NamedSource, named_sources
 
 _WHOLE = 0.8  # a period at either end with less than this of the usual span and rows is partial
 
@@ -45,7 +45,7 @@ def open_snapshots(series: Any, timing: TimeOptions, read: ReadOptions) -> Snaps
     for name, value in msgspec.structs.asdict(timing).items():
         if name != "date_order" and value != getattr(TimeOptions(), name):
             raise OptionError(f"{name} goes with one edge list that has times, not with snapshots.")
-    sources: Iterable[Source] = chain(head, listed)
+    sources: Iterable[NamedSource] = chain(head, listed)
     if _leaves_order_open(series):
         sources = in_time_order(list(sources), timing.date_order)
     return Snapshots(((source.name, _load(source, options)) for source in sources), listed.total)
@@ -80,7 +80,7 @@ def _leaves_order_open(series: Any) -> bool:
     return are_paths and is_alphabetical(list(map(os.fsdecode, paths)))
 
 
-def _load(source: Source, options: dict[str, Any]) -> Graph | Signature:
+def _load(source: NamedSource, options: dict[str, Any]) -> Graph | Signature:
     try:
         return source.load(**options)
     except EmptyError:

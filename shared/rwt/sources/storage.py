@@ -11,12 +11,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from rwt.analysis.collections.records import MEMBER, Identity, Records, Table, record_type
 from rwt.errors import InputError, MismatchError, OutputError
 from rwt.files import StrPath, expanded
 from rwt.methods import METHODS
 from rwt.options import WalkOptions
 from rwt.signatures import require_version
+from rwt.sources.records import MEMBER, Identity, Records, Table, record_type
 
 SUFFIX = ".rwtc"
 FORMAT_VERSION = 1
