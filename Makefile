@@ -1,4 +1,5 @@
 PYTHON ?= python3
+JOBS ?= auto
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 export PATH := $(BIN):$(PATH):$(CURDIR)/.tools/bin
@@ -12,7 +13,7 @@ demo: .venv/base.done
 	cd build/demo && $(BIN)/rwt search graphs.rwtc graphs/ba_1.csv --top 5
 
 test: .venv/dev.done servers
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

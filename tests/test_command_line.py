@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 import rwt
-from tests.commands import RWT, plain_environment, run_rwt
+from tests.commands import RWT, plain_environment, run_rwt, spawn_rwt
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +69,7 @@ def test_version_is_the_librarys():
 
 
 def test_help_loads_nothing_heavy():
-    result = run_rwt("--help", PYTHONPROFILEIMPORTTIME="1")
+    result = spawn_rwt("--help", PYTHONPROFILEIMPORTTIME="1")
     loaded = {line.split()[-1] for line in result.stderr.splitlines()}
     assert "compare" in result.stdout
     assert "typer" in loaded
@@ -94,6 +94,6 @@ def test_a_terminal_gets_a_progress_bar_and_stdout_stays_clean():
 @pytest.mark.slow
 def test_the_first_compile_says_what_it_is_doing(tmp_path):
     cache = str(tmp_path / "cache")
-    first, second = (run_rwt("signature", "ring.txt", NUMBA_CACHE_DIR=cache) for _ in range(2))
+    first, second = (spawn_rwt("signature", "ring.txt", NUMBA_CACHE_DIR=cache) for _ in range(2))
     assert "Compiling" in first.stderr
     assert (second.stderr, second.stdout) == ("", first.stdout)

@@ -1,12 +1,5 @@
 """Submitting work to an rwt cluster, and the command line."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from rwt.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from rwt_producer.client import Client as Client
-    from rwt_producer.job import Job as Job
-
-__all__ = ["Client", "Job"]
-__getattr__ = lazy_exports(__name__, {"Client": "client", "Job": "job"})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

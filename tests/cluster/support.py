@@ -1,8 +1,6 @@
 """What the cluster's tests share, beyond the processes."""
 
 import functools
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import networkx as nx
 from celery import Celery
 
 import rwt
+from tests import commands
 from tests.cluster.harness import Cluster, wait_until
 
 EDGES = [list(edge) for edge in nx.barabasi_albert_graph(300, 3, seed=1).edges]
@@ -36,10 +35,7 @@ def sender(cluster):
 
 
 def run_rwt(environment, *arguments):
-    program = Path(sys.executable).with_name("rwt")
-    return subprocess.run(
-        [program, *map(str, arguments)], env=environment, capture_output=True, text=True
-    )
+    return commands.run_rwt(*arguments, env=environment)
 
 
 def working_keys(cluster):

@@ -1,12 +1,8 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import networkx as nx
 
 from rwt.local import LocalBackend
+from tests.commands import run_rwt
 
-RWT = str(Path(sys.executable).with_name("rwt"))
 QUICK = {"method": "expected"}
 
 
@@ -43,7 +39,7 @@ def write_tu(folder, graphs, labels):
 
 
 def run(*arguments, code=0, cwd=None):
-    done = subprocess.run([RWT, *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
+    done = run_rwt(*arguments, cwd=cwd)
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done

@@ -12,7 +12,8 @@ import rwt
 from rwt_producer.backend import ClusterBackend
 from rwt_producer.cli.output import print_csv
 from tests.cluster.harness import Cluster
-from tests.collections.support import QUICK, RWT, families, run, small_graphs, write_graph
+from tests.collections.support import QUICK, families, run, small_graphs, write_graph
+from tests.commands import RWT
 
 ODD_NAMES = ["=1+1", 'a,"b"\nc', "[red]x\x1b[2J"]
 

@@ -5,7 +5,8 @@ import pytest
 
 import rwt
 from tests.cluster.harness import START_SECONDS, Cluster, clean_environment, wait_until
-from tests.cluster.support import EDGES, QUICK, in_process, run_rwt
+from tests.cluster.support import EDGES, QUICK, in_process
+from tests.commands import spawn_rwt
 from tests.deployment.support import PASSWORD, RWT, alive, running
 
 
@@ -47,7 +48,7 @@ def test_a_worker_serves_and_is_replaced_by_a_later_patch_under_a_running_job(tm
     ],
 )
 def test_a_bad_setting_gets_one_sentence(settings, cause):
-    done = run_rwt(clean_environment(**settings), "worker")
+    done = spawn_rwt("worker", env=clean_environment(**settings))
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2
     assert cause in line
@@ -58,7 +59,7 @@ def test_a_wrong_password_or_a_server_that_is_down_gets_one_sentence(start_redis
     server = start_redis()
 
     def refusal(url):
-        done = run_rwt(clean_environment(), "worker", "--redis", url)
+        done = spawn_rwt("worker", "--redis", url)
         (line,) = done.stderr.splitlines()
         assert done.returncode == 3
         return line

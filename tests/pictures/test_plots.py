@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -10,8 +9,8 @@ import pytest
 
 import rwt
 from rwt.analysis import plots
+from tests.commands import run_rwt
 
-RWT = Path(sys.executable).with_name("rwt")
 NAMES = ["_first", "$\\nonsense$", "<b>&amp;", "a $1 or $2", "東京"]
 
 
@@ -30,7 +29,7 @@ def drawn_text(figure, tmp_path):
 
 
 def run(*arguments, cwd):
-    return subprocess.run([RWT, "plot", *arguments], cwd=cwd, capture_output=True, text=True)
+    return run_rwt("plot", *arguments, cwd=cwd)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,7 @@ import csv
 import gzip
 import io
 import json
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -18,8 +15,8 @@ import pytest
 
 import rwt
 from tests.cluster.harness import Cluster
+from tests.commands import run_rwt
 
-RWT = Path(sys.executable).with_name("rwt")
 FAST = {"method": "expected"}
 START = datetime(2024, 3, 1)
 EVENTS = [("2024-03-05", "spike"), ("2024-03-15", "shift")]
@@ -57,8 +54,7 @@ def reference(contacts):
 
 
 def run(*arguments):
-    command = [RWT, "changes", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return run_rwt("changes", *arguments)
 
 
 def test_an_edge_list_is_cut_into_the_graphs_of_its_days(reference):

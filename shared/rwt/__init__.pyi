@@ -1,0 +1,19 @@
+from .analysis.collections.collection import Collection as Collection
+from .analysis.collections.transformer import RWTTransformer as RWTTransformer
+from .analysis.series.changes import changes as changes
+from .api import compare as compare
+from .api import signature as signature
+from .comparison import Comparison as Comparison
+from .errors import InputError as InputError
+from .errors import MismatchError as MismatchError
+from .errors import MissingExtraError as MissingExtraError
+from .errors import OptionError as OptionError
+from .errors import OutputError as OutputError
+from .errors import RwtError as RwtError
+from .errors import ServiceError as ServiceError
+from .graph import Graph as Graph
+from .readers import load_graph as load_graph
+from .signatures import Signature as Signature
+from .signatures import load_signature as load_signature
+
+__version__: str
