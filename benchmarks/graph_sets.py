@@ -41,8 +41,7 @@ def _from_tu(folder):
     graphs = [graph for _, graph in collection_members(folder)]
     edges = []
     for graph in graphs:
-        ids = np.flatnonzero(graph.degrees)
-        arcs = np.column_stack([np.repeat(ids, graph.degrees[ids]), ids[graph.neighbours]])
+        arcs = np.column_stack([np.arange(graph.n_nodes).repeat(graph.degrees), graph.neighbours])
         edges.append(arcs[arcs[:, 0] < arcs[:, 1]])
     labels = np.asarray(tu_labels(folder))
     return GraphSet(folder.name, [graph.n_nodes for graph in graphs], edges, labels)

@@ -18,7 +18,7 @@ GIVE_UP_SECONDS = 4  # a peer that takes this long isn't tried at ten times the 
 
 
 def on_graph(compute):
-    return lambda edges: partial(compute, rwt.load_graph(edges))
+    return lambda edges: partial(compute, rwt.load_graph(edges).connected())
 
 
 def on_networkx(compute):

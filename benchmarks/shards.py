@@ -37,8 +37,8 @@ def main():
     parser.add_argument("--shards", type=int, nargs="+", default=[2, 8, 80])
     arguments = parser.parse_args()
 
-    walk_in_shards(rwt.load_graph(heavy_tailed(100_000)), 80)  # loads the kernels
-    graph = rwt.load_graph(heavy_tailed(arguments.edges))
+    walk_in_shards(rwt.load_graph(heavy_tailed(100_000)).connected(), 80)  # loads the kernels
+    graph = rwt.load_graph(heavy_tailed(arguments.edges)).connected()
     print_header(
         f"For each of {graph.n_edges:,} edges, heavy-tailed",
         *("Shards", "CPU ns", "Bytes of arrivals, in all", "In the largest step"),

@@ -28,6 +28,7 @@ SMALL_GRAPHS = {
 
 def time_graph(graph):
     """Seconds for each contender, and the walker steps of the paper's walk."""
+    graph = graph.connected()
     lists = graph.offsets, graph.neighbours
     paper = partial(rwt.signature, graph, method="paper")
     phi = int(paper().thresholds[0])

@@ -109,4 +109,6 @@ def _walk(
 ) -> Signature:
     from rwt.readers import load_graph
 
-    return backend.signature(load_graph(source, **msgspec.structs.asdict(read)), walk, progress)
+    threads = getattr(backend, "threads", None)
+    graph = load_graph(source, threads=threads, **msgspec.structs.asdict(read))
+    return backend.signature(graph, walk, progress)

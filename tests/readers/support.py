@@ -6,7 +6,8 @@ import networkx as nx
 
 
 def arrays(graph):
-    return graph.degrees.tolist(), graph.offsets.tolist(), graph.neighbours.tolist()
+    connected = graph.connected()
+    return graph.degrees.tolist(), connected.offsets.tolist(), connected.neighbours.tolist()
 
 
 def expected(edges, nodes=()):

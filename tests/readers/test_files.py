@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rwt import Graph, InputError
-from rwt.readers import load_graph, machine, read_graph, read_stream, save_graph
+from rwt import InputError
+from rwt.native import memory
+from rwt.readers import load_graph, read_graph, read_stream, save_graph
 from rwt.readers.streams import archives
 from tests.readers.support import arrays, expected
 
@@ -98,13 +99,13 @@ def test_an_expansion_beyond_reason_is_refused_early(write, monkeypatch):
 
 def test_an_expansion_beyond_memory_is_refused_early(write, monkeypatch):
     monkeypatch.setattr(archives, "UNCHECKED_BYTES", 2**20)
-    monkeypatch.setattr(machine, "_memory_bytes", lambda: 2**30)
+    monkeypatch.setattr(memory, "_memory_bytes", lambda: 2**30)
     with pytest.raises(InputError, match="expands to about"):
         load_graph(write(gzip.compress(b"1 2\n" * 2**20) * 1_000))
 
 
 def test_a_declared_size_beyond_memory_is_refused(write, monkeypatch):
-    monkeypatch.setattr(machine, "_memory_bytes", lambda: 2**30)
+    monkeypatch.setattr(memory, "_memory_bytes", lambda: 2**30)
     with pytest.raises(InputError, match="2,000,000,000 nodes, which is more than"):
         load_graph(write("p edge 2000000000 0\n"))
 
@@ -170,8 +171,13 @@ def test_an_unknown_version_of_the_binary_form_is_refused(write):
 def test_unsound_arrays_are_refused_despite_a_right_checksum(
     degrees, offsets, neighbours, tmp_path
 ):
-    graph = Graph(np.array(degrees, "i4"), np.array(offsets, "i8"), np.array(neighbours, "i4"))
-    save_graph(graph, tmp_path / "graph.rwtg")
+    body = struct.pack("<QQQ8x", len(degrees), len(offsets) - 1, len(neighbours))
+    body += struct.pack(
+        f"<{len(offsets)}q{len(degrees + neighbours)}i", *offsets, *degrees, *neighbours
+    )
+    (tmp_path / "graph.rwtg").write_bytes(
+        FROZEN.read_bytes()[:12] + struct.pack("<I", zlib.crc32(body)) + body
+    )
     with pytest.raises(InputError, match="arrays are wrong"):
         load_graph(tmp_path / "graph.rwtg")
 

@@ -60,7 +60,7 @@ def damaged(data, rng):
 
 def is_sound(graph):
     offsets, neighbours = graph.offsets.tolist(), graph.neighbours.tolist()
-    nodes = range(graph.n_connected)
+    nodes = range(graph.n_nodes)
     arcs = [
         (node, other) for node in nodes for other in neighbours[offsets[node] : offsets[node + 1]]
     ]

@@ -22,7 +22,8 @@ seeded = settings(derandomize=True, deadline=None, max_examples=60, database=Non
 
 def sharded(graph, options, shards):
     """Walk shard by shard, through the stored forms, with each inbox in a shuffled order."""
-    plan, bounds = make_plan(graph, options), shard_bounds(graph, shards)
+    plan, graph = make_plan(graph, options), graph.connected()
+    bounds = shard_bounds(graph, shards)
     cut = [cut_shard(graph, start, stop) for start, stop in pairwise(bounds)]
     stored = [Shard.from_buffer(b"".join(shard.buffers())) for shard in cut]
     inboxes, tallies, random = [[] for _ in stored], [], np.random.default_rng(0)

@@ -21,7 +21,7 @@ def load_source(name: str, source: Source, roots: Sequence[str], patience: float
     A web server may stay silent for `patience` seconds.
     """
     if source.edges is not None:
-        return load_graph(source.edges)
+        return load_graph(source.edges, threads=1)
     if source.uri is None:
         raise InputError(f"`{shown(name)}` is a signature, and only rwt.compare takes one.")
     options = {field.name: getattr(source, field.name) for field in _READ_FIELDS}
@@ -31,7 +31,7 @@ def load_source(name: str, source: Source, roots: Sequence[str], patience: float
         )
     try:
         with _open(source.uri, roots, patience) as file:
-            return read_stream(file, source.uri, **options)
+            return read_stream(file, source.uri, threads=1, **options)
     except MemoryError:
         raise
     except RwtError as error:

@@ -77,6 +77,17 @@ def store(_: Any, array: Any, at: Any, value: Any) -> Any:
 
 
 @intrinsic
+def word_at(_: Any, data: Any, at: Any) -> Any:
+    """The eight bytes from flat position `at` on, with the first as the lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, data, *arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(data, types.uint64), generate
+
+
+@intrinsic
 def counting(_: Any) -> Any:
     """The 32-bit lanes 0, 1, 2 and so on."""
     return Lanes(32)(), lambda *_: _vector(32)(list(range(LANES)))

@@ -13,6 +13,7 @@ import numpy as np
 
 from rwt.files import expanded
 from rwt.graph import Graph
+from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, parse
 from rwt.readers import formats
 from rwt.readers.building import csr
@@ -48,7 +49,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     """Doubts, which are also logged as warnings."""
 
 
-def load_graph(source: Any, **options: Any) -> Graph:
+def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Graph:
     """Read a simple undirected graph, and leave `source` as it is.
 
     `source` is a path (`-` for standard input), an open file, a networkx or igraph graph, a
@@ -63,19 +64,21 @@ def load_graph(source: Any, **options: Any) -> Graph:
         return source
     # Collections bring small arrays by the thousand.
     if type(source) is np.ndarray and given == _DEFAULTS and _is_small_edge_array(source):
-        degrees, offsets, neighbours, loops = csr.build_small(source.astype(np.int64).ravel(), -1)
+        offsets, neighbours, loops = csr.build_small(source.astype(np.int64).ravel(), -1)
         if loops >= 0:
-            return frozen_graph(degrees, offsets, neighbours)
-    return _read(source, given)[0]
+            return frozen_graph(offsets, neighbours)
+    with thread_limit(threads):
+        return _read(source, given)[0]
 
 
-def read_graph(source: Any, **options: Any) -> tuple[Graph, Reading]:
+def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tuple[Graph, Reading]:
     """As `load_graph`, with the record of how the source was read.
 
     >>> read_graph([(0, 1), (1, 0), (2, 2)])[1].repeats_merged
     1
     """
-    graph, details = _read(source, _options(options))
+    with thread_limit(threads):
+        graph, details = _read(source, _options(options))
     return graph, Reading(
         nodes=graph.n_nodes,
         edges=graph.n_edges,
@@ -85,9 +88,10 @@ def read_graph(source: Any, **options: Any) -> tuple[Graph, Reading]:
     )
 
 
-def read_stream(file: BinaryIO, name: str, **options: Any) -> Graph:
+def read_stream(file: BinaryIO, name: str, *, threads: int | None = None, **options: Any) -> Graph:
     """Read an open file. `name` gives its suffix, and stands for it in messages."""
-    return _read_file(file, name, _options(options))[0]
+    with thread_limit(threads):
+        return _read_file(file, name, _options(options))[0]
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from rwt.errors import EmptyError, InputError
+from rwt.native.memory import TooLargeError
 
 
 class Unreadable(Exception):
@@ -29,6 +30,8 @@ def reading(name: str) -> Iterator[None]:
     except Unreadable as problem:
         place = name if problem.line is None else f"{name}, line {problem.line}"
         raise problem.error(f"Can't read {place}: {problem.cause}.") from problem.__cause__
+    except TooLargeError as error:
+        raise InputError(f"Can't read {name}: {error}") from None
     except OSError as error:
         raise InputError(f"Can't read {name}: {error.strerror or error}.") from error
 
@@ -38,7 +41,7 @@ def damaged(kind: str) -> Iterator[None]:
     """Around a library's decoder, which meets bad bytes with errors of any type."""
     try:
         yield
-    except Unreadable:
+    except (Unreadable, TooLargeError):
         raise
     except Exception as error:
         detail = str(error).partition("\n")[0][:120].rstrip(".") or type(error).__name__

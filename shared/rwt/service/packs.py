@@ -13,22 +13,21 @@ from rwt.sources.records import record_type, to_records
 
 
 def graph_bytes(graph: Graph) -> int:
-    return graph.degrees.nbytes + graph.offsets.nbytes + graph.neighbours.nbytes
+    return graph.offsets.nbytes + graph.neighbours.nbytes
 
 
 def pack_graphs(graphs: Iterable[Graph]) -> bytes:
-    arrays = [(graph.degrees.data, graph.offsets.data, graph.neighbours.data) for graph in graphs]
+    arrays = [(graph.offsets.data, graph.neighbours.data) for graph in graphs]
     return msgspec.msgpack.encode(arrays)
 
 
 def unpack_graphs(data: memoryview) -> list[Graph]:
     return [
         Graph(
-            np.frombuffer(degrees, np.int32),
             np.frombuffer(offsets, np.int64),
             np.frombuffer(neighbours, np.int32),
         )
-        for degrees, offsets, neighbours in msgspec.msgpack.decode(data)
+        for offsets, neighbours in msgspec.msgpack.decode(data)
     ]
 
 

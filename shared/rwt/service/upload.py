@@ -59,7 +59,7 @@ class Upload:
         else:
             plan = make_plan(item, self._options)
             if self._shards or plan.walkers * plan.steps > WHOLE_GRAPH_STEPS:
-                self._add_split(position, item, plan)
+                self._add_split(position, item.connected(), plan)
             else:
                 may_grow = self._options.method == "profile" and not self._options.runs
                 walkers = max(plan.walkers, NOISY_GRAPH_WALKERS * may_grow)

@@ -35,8 +35,9 @@ def expected_signatures(graphs: Sequence[Graph], options: WalkOptions) -> list[S
     thresholds = profile_thresholds(np.array(edges), connected)
     tables = np.zeros((len(TABLES), len(graphs), _CURVES, options.iterations))
     rates, spread, sinks, degree, crowding = tables
-    offsets = _joined([graph.offsets for graph in graphs])
-    neighbours = _joined([graph.neighbours for graph in graphs])
+    walked = [graph.connected() for graph in graphs]
+    offsets = _joined([graph.offsets for graph in walked])
+    neighbours = _joined([graph.neighbours for graph in walked])
     work = np.empty((2, _CURVES, connected.max()))
     sent = np.empty((connected.max(), _CURVES), np.float32)
     _walk_all(connected, offsets, neighbours, thresholds, work[0], work[1], sent, tables)

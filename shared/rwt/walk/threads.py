@@ -28,6 +28,7 @@ Map = Callable[..., Iterator[Any]]
 
 def walk(graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
     """The tally of each step."""
+    graph = graph.connected()
     tallies = np.zeros((plan.steps, *tally_shape(plan)), np.int64)
     threads = max(min(threads, plan.walkers // THREAD_WALKERS), 1)
     with ExitStack() as stack:

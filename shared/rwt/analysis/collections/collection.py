@@ -23,6 +23,7 @@ from rwt.backend import Backend, Progress
 from rwt.comparison import compare_signatures
 from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
+from rwt.native.threads import thread_limit
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.signatures import Signature
 from rwt.sources import storage
@@ -115,7 +116,8 @@ class Collection(Mapping[str, Signature]):
     ) -> None:
         build = Build(self._table, sources, path, read, progress)
         self.report = build.report
-        build.run(partial(choose_backend, backend, threads))
+        with thread_limit(getattr(backend, "threads", threads)):
+            build.run(partial(choose_backend, backend, threads))
         self._prepare_searches()
 
     def _prepare_searches(self) -> None:

@@ -41,7 +41,7 @@ def content_fingerprint(content: Graph | Signature) -> bytes:
         digest = hashlib.sha256(msgspec.json.encode(content.to_dict()))
     else:
         digest = hashlib.sha256(content.degrees.data)
-        digest.update(content.neighbours.data)
+        digest.update(content.connected().neighbours.data)
     return digest.digest()[:_DIGEST_BYTES]
 
 

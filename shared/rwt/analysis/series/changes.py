@@ -19,6 +19,7 @@ from rwt.backend import Backend
 from rwt.comparison import require_comparable
 from rwt.errors import InputError
 from rwt.graph import Graph
+from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, VerdictOptions, take
 from rwt.signatures import Signature
 
@@ -53,8 +54,9 @@ def changes(
     timing, judging = take(TimeOptions, options), take(ChangeOptions, options)
     verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
     options_to_meet([], options)  # a slip is refused before a long read
-    opened = open_snapshots(series, timing, read)
-    snapshots, signatures = _walk(opened, options, choose_backend(backend, threads), progress)
+    with thread_limit(getattr(backend, "threads", threads)):
+        opened = open_snapshots(series, timing, read)
+        snapshots, signatures = _walk(opened, options, choose_backend(backend, threads), progress)
     if len(signatures) < 2:
         raise InputError(
             f"A series needs at least 2 snapshots that have edges, and this has {len(signatures)}."

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rwt.native.jit import inlined, kernel
-from rwt.readers.machine import prefetch
+from rwt.native.lanes import prefetch
 
 MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits
 RADIX_BITS = 11
@@ -42,13 +42,13 @@ def scatter_arcs(ends: Any, low: Any, shift: Any, cursors: Any, sources: Any, ta
             at = u64(cursors[a >> u64(shift)])
             cursors[a >> u64(shift)] += 1
             sources[at], targets[at] = a & mask, b
-            prefetch(sources, at + u64(32))
-            prefetch(targets, at + u64(16))
+            prefetch(sources, at + u64(32), 3)
+            prefetch(targets, at + u64(16), 3)
             at = u64(cursors[b >> u64(shift)])
             cursors[b >> u64(shift)] += 1
             sources[at], targets[at] = b & mask, a
-            prefetch(sources, at + u64(32))
-            prefetch(targets, at + u64(16))
+            prefetch(sources, at + u64(32), 3)
+            prefetch(targets, at + u64(16), 3)
 
 
 @inlined
@@ -100,18 +100,16 @@ def sort_bucket(
 
 
 @kernel
-def number_nodes(degrees: Any, kept: Any, ranks: Any, offsets: Any) -> int:
-    """Rank the connected nodes, and close the gaps in `degrees`. Returns the number of nodes."""
-    nodes, connected = 0, 0
+def number_nodes(degrees: Any, kept: Any, offsets: Any) -> int:
+    """Close the gaps: each number's degree becomes its node. Returns the number of nodes."""
+    nodes = 0
     offsets[0] = 0
-    for node in range(len(degrees)):
-        degree = degrees[node]
-        if degree:
-            ranks[node] = connected
-            offsets[u64(connected + 1)] = offsets[u64(connected)] + degree
-            connected += 1
-        degrees[u64(nodes)] = degree
-        nodes += (degree != 0) | (kept[node] != 0)
+    for number in range(len(degrees)):
+        degree, degrees[number] = degrees[number], nodes
+        if degree or kept[number]:
+            kept[number] = 1
+            offsets[u64(nodes + 1)] = offsets[u64(nodes)] + degree
+            nodes += 1
     return nodes
 
 
@@ -125,7 +123,7 @@ def renumber(numbers: Any, ranks: Any) -> None:
 def build_small(ends: Any, n_nodes: int) -> Any:
     """All of the above in one call, for one bucket. `n_nodes` is -1 if the ids may have gaps.
 
-    Returns degrees, offsets, neighbours and loops; loops is -1 if the ids lie too far apart.
+    Returns offsets, neighbours and loops; loops is -1 if the ids lie too far apart.
     """
     low, high = 0, n_nodes - 1
     if n_nodes < 0 and len(ends):
@@ -136,7 +134,7 @@ def build_small(ends: Any, n_nodes: int) -> Any:
     fits = float(high) - float(low) < 2.0**32 and span <= 1 << MAX_SHIFT
     size, span = len(ends) * fits, span * fits
     numbers, targets = np.empty(size, np.int32), np.empty(size, np.int32)
-    degrees, ranks = np.empty(span, np.int32), np.empty(span, np.int32)
+    degrees = np.empty(span, np.int32)
     sources, kept = np.empty(size, np.uint16), np.empty(span, np.uint8)
     work = np.empty(2 * size + (1 << RADIX_BITS), np.int64)
     for i in range(size):
@@ -154,10 +152,10 @@ def build_small(ends: Any, n_nodes: int) -> Any:
         arcs = sort_bucket(
             sources, targets[:arcs], span, degrees, work, work[size:], work[2 * size :]
         )
-    connected = 0
+    nodes = 0
     for node in range(span):
-        connected += degrees[node] != 0
-    offsets = np.empty(connected + 1, np.int64)
-    nodes = number_nodes(degrees, kept, ranks, offsets)
-    renumber(targets[:arcs], ranks)
-    return degrees[:nodes], offsets, targets[:arcs], loops if fits else -1
+        nodes += (degrees[node] != 0) | (kept[node] != 0)
+    offsets = np.empty(nodes + 1, np.int64)
+    if number_nodes(degrees, kept, offsets) < span:
+        renumber(targets[:arcs], degrees)
+    return offsets, targets[:arcs], loops if fits else -1

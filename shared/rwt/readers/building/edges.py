@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.graph import MAX_NODES, Graph
+from rwt.graph import MAX_NODES, Graph, read_only
+from rwt.native.memory import require_memory
+from rwt.native.threads import in_threads, reading_threads
 from rwt.readers.building import csr
-from rwt.readers.machine import in_threads, reading_threads, require_memory
 from rwt.readers.problems import Unreadable
 
 BYTES_PER_NODE = 32
@@ -63,11 +64,8 @@ def interleave(first: Any, second: Any, dtype: Any = np.int32) -> NDArray[Any]:
     return ends
 
 
-def frozen_graph(degrees: Any, offsets: Any, neighbours: Any) -> Graph:
-    degrees.setflags(False)
-    offsets.setflags(False)
-    neighbours.setflags(False)
-    return Graph(degrees, offsets, neighbours)
+def frozen_graph(offsets: Any, neighbours: Any) -> Graph:
+    return Graph(read_only(offsets), read_only(neighbours))
 
 
 def build_graph(edges: Edges) -> tuple[Graph, int]:
@@ -93,12 +91,10 @@ def build_graph(edges: Edges) -> tuple[Graph, int]:
             targets[end : end + left] = targets[start : start + left]
         end += left
     targets.resize(end, refcheck=False)
-    ranks = np.empty(edges.span, np.int32)
-    offsets = np.empty(np.count_nonzero(degrees) + 1, np.int64)
-    degrees.resize(csr.number_nodes(degrees, kept, ranks, offsets), refcheck=False)
-    if len(offsets) <= edges.span:
-        in_threads(lambda part: csr.renumber(part, ranks), np.array_split(targets, 8))
-    return frozen_graph(degrees, offsets, targets), loops - edges.mentions
+    offsets = np.empty(np.count_nonzero(degrees | kept) + 1, np.int64)
+    if csr.number_nodes(degrees, kept, offsets) < edges.span:
+        in_threads(lambda part: csr.renumber(part, degrees), np.array_split(targets, 8))
+    return frozen_graph(offsets, targets), loops - edges.mentions
 
 
 def _fill_buckets(edges: Edges, shift: int, kept: Any) -> tuple[Any, Any, list[int], int]:

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import MAX_NODES
+from rwt.native.memory import require_memory
+from rwt.native.threads import in_threads
 from rwt.readers.building import csr
 from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
 from rwt.readers.building.interning import Interner
-from rwt.readers.machine import in_threads, require_memory
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables.rows import Fields
 

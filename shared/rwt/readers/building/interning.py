@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.native.jit import inlined, kernel
-from rwt.readers.machine import prefetch, word_at
+from rwt.native.lanes import prefetch, word_at
 from rwt.readers.tables.rows import Fields
 
 BATCH = 256
@@ -99,14 +99,14 @@ def _intern(
                 state = _mix(state, _cut(word_at(data, at), end - at))
                 at += u64(8)
             hashes[i] = state
-            prefetch(slots, state & mask)
-            prefetch(slots, (state & mask) + u64(2))
+            prefetch(slots, state & mask, 3)
+            prefetch(slots, (state & mask) + u64(2), 3)
         for i in range(size):
             slot = hashes[i] & mask
             while slots[slot] and (slots[slot] ^ hashes[i]) >> PLACE_BITS:
                 slot = (slot + u64(1)) & mask
-            prefetch(records, slots[slot] & PLACE_MASK)
-            prefetch(records, (slots[slot] & PLACE_MASK) + u64(3))
+            prefetch(records, slots[slot] & PLACE_MASK, 3)
+            prefetch(records, (slots[slot] & PLACE_MASK) + u64(3), 3)
         for i in range(size):
             start, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
             slot, tag = hashes[i] & mask, hashes[i] >> PLACE_BITS

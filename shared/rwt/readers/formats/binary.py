@@ -18,8 +18,8 @@ import numpy as np
 from rwt.files import StrPath, atomic_write
 from rwt.graph import MAX_NODES, Graph
 from rwt.native.jit import inlined, kernel
+from rwt.native.threads import in_threads
 from rwt.readers.building.edges import frozen_graph
-from rwt.readers.machine import in_threads
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.source import Source
 
@@ -33,8 +33,9 @@ u64 = np.uint64
 
 def save_graph(graph: Graph, path: StrPath) -> None:
     """Write the binary form, which `load_graph` maps into memory instead of parsing."""
+    connected = graph.connected()
     sizes = _SIZES.pack(graph.n_nodes, graph.n_connected, len(graph.neighbours))
-    parts: list[Any] = [sizes, graph.offsets, graph.degrees, graph.neighbours]
+    parts: list[Any] = [sizes, connected.offsets, graph.degrees, connected.neighbours]
     checksum = 0
     for part in parts:
         checksum = zlib.crc32(part, checksum)
@@ -67,7 +68,10 @@ def read(source: Source) -> Graph:
         raise Unreadable(
             f"it is damaged (its {'arrays are' if passed[0] else 'checksum is'} wrong)"
         )
-    return frozen_graph(degrees, offsets, neighbours)
+    if n_connected < n_nodes:
+        offsets = np.append(0, degrees.cumsum(dtype=np.int64))
+        neighbours = np.flatnonzero(degrees).astype(np.int32)[neighbours]
+    return frozen_graph(offsets, neighbours)
 
 
 def _mapped(source: Source) -> mmap.mmap | bytes:

@@ -2,9 +2,9 @@
 
 from xml.parsers import expat
 
+from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats.declared import declared_edges
-from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.source import Source
 

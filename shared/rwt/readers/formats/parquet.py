@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import pyarrow.parquet as pq
 
+from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges, require_size
-from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams.source import Source
 from rwt.readers.tables.frames import BATCH_ROWS, arrow_rows, frame_edges

@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
-from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable, damaged, listed, quoted
 from rwt.readers.streams import source as sources
 from rwt.readers.streams.source import Source

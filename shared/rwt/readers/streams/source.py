@@ -12,8 +12,8 @@ from itertools import chain
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
+from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
-from rwt.readers.machine import require_memory
 from rwt.readers.problems import Unreadable
 
 BLOCK_BYTES = 2**19

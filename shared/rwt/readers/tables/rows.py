@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.readers.machine import work_ahead
+from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables import tokens
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rwt.native.jit import inlined, kernel
-from rwt.readers.machine import word_at
+from rwt.native.lanes import word_at
 
 PADDING = 8
 MAX_BRACKETED = 80

@@ -1,0 +1,72 @@
+"""The one way that rwt spreads work over threads, and the limit on how many it uses."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import chain, islice
+from typing import TypeVar
+
+from rwt.options import thread_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_READING_THREADS = 8  # more only wait for the one that reads the file
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+@contextmanager
+def thread_limit(threads: int | None) -> Iterator[None]:
+    """Within the block, reading uses at most this many threads. None keeps the limit in force."""
+    before = _limit.set(_limit.get() if threads is None else thread_count(threads))
+    try:
+        yield
+    finally:
+        _limit.reset(before)
+
+
+def reading_threads() -> int:
+    return min(thread_count(_limit.get()), MAX_READING_THREADS)
+
+
+def work_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Generator[tuple[Item, Callable[[], Result]], None, None]:
+    """Each item in order, with a call that gives its result. Threads keep a few items ahead.
+
+    `threads` defaults to `reading_threads()`. Work that runs on a thread gets no further ones.
+    """
+    remaining = iter(items)
+    first = list(islice(remaining, 2 * (threads != 1)))
+    if len(first) < 2 or (threads := threads or reading_threads()) == 1:
+        yield from ((item, partial(work, item)) for item in chain(first, remaining))
+        return
+    pool = ThreadPoolExecutor(threads, initializer=_limit.set, initargs=(1,))
+    pending: deque[tuple[Item, Future[Result]]] = deque()
+    try:
+        for item in chain(first, remaining):
+            pending.append((item, pool.submit(work, item)))
+            if len(pending) > 2 * threads:
+                oldest, future = pending.popleft()
+                yield oldest, future.result
+        yield from ((item, future.result) for item, future in pending)
+    finally:  # an error or Ctrl-C waits for nothing
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def thread_map(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Result]:
+    """As `map`, on threads. It takes only a few items more than it has given results."""
+    with closing(work_ahead(work, items, threads)) as results:
+        for _, result in results:
+            yield result()
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> list[Result]:
+    return list(thread_map(work, items, threads))
