@@ -1,6 +1,6 @@
 import pytest
 
-from rwt.readers.streams import source
+from rwt.readers.streams import open_file
 
 
 @pytest.fixture
@@ -17,4 +17,4 @@ def write(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Small files then cross block boundaries, and are read by several threads."""
-    monkeypatch.setattr(source, "BLOCK_BYTES", 512)
+    monkeypatch.setattr(open_file, "BLOCK_BYTES", 512)

@@ -21,7 +21,7 @@ from rwt.readers.building.edges import SMALL_ENDS, Edges, build_graph, frozen_gr
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import open_source
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 
 _DEFAULTS = ReadOptions()
 
@@ -95,7 +95,7 @@ def read_stream(file: BinaryIO, name: str, *, threads: int | None = None, **opti
 
 
 @contextmanager
-def opened(file: Any, name: str, options: ReadOptions) -> Iterator[Source]:
+def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
     """A path or an open file, unpacked. Its problems get its name, and its notes are logged."""
     with (
         reading(name),

@@ -11,7 +11,7 @@ from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import PACKED_SUFFIX, is_npz
-from rwt.readers.streams.source import SNIFF_BYTES, Source
+from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
 
 class Format(NamedTuple):
@@ -85,7 +85,7 @@ def given_format(options: ReadOptions) -> str | None:
     return name
 
 
-def detect(source: Source) -> str:
+def detect(source: OpenFile) -> str:
     """The format as given, or else by the content, or else by the suffix."""
     if given := given_format(source.options):
         return given
@@ -118,6 +118,6 @@ def detect(source: Source) -> str:
     return by_name or "edges"
 
 
-def read(source: Source, name: str) -> Edges | Graph:
+def read(source: OpenFile, name: str) -> Edges | Graph:
     found: Edges | Graph = import_module(f"{__name__}.{FORMATS[name].module}").read(source)
     return found

@@ -10,13 +10,13 @@ from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Chunk, Ids, as_chunk
 from rwt.readers.formats import matrix
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.rows import SPACE, Dialect, Rows, map_rows
 from rwt.readers.tables.sample import given_delimiter, take_sample
 from rwt.readers.tables.spelling import respell
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     unsure = source.suffix == ".adj" and not source.options.format
     if unsure and matrix.looks_like_one(source, take_sample(source)):
         return matrix.read(source)
@@ -56,7 +56,7 @@ def _numbers_only(lines: list[bytes]) -> bool:
 
 
 def read_lists(
-    source: Source, dialect: Dialect, first_neighbour: int, check: Callable[[Rows], None]
+    source: OpenFile, dialect: Dialect, first_neighbour: int, check: Callable[[Rows], None]
 ) -> Edges:
     """Each row's first field is a node, whose neighbours begin at a given column."""
 

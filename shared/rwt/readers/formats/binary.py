@@ -21,7 +21,7 @@ from rwt.native.jit import inlined, kernel
 from rwt.native.threads import in_threads
 from rwt.readers.building.edges import frozen_graph
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 
 MAGIC = b"\x89RWTG\r\n\x1a"
 VERSION = 1
@@ -45,7 +45,7 @@ def save_graph(graph: Graph, path: StrPath) -> None:
             file.write(part)
 
 
-def read(source: Source) -> Graph:
+def read(source: OpenFile) -> Graph:
     data = _mapped(source)
     at = _START.size + _SIZES.size
     if len(data) < at or data[: len(MAGIC)] != MAGIC:
@@ -74,7 +74,7 @@ def read(source: Source) -> Graph:
     return frozen_graph(offsets, neighbours)
 
 
-def _mapped(source: Source) -> mmap.mmap | bytes:
+def _mapped(source: OpenFile) -> mmap.mmap | bytes:
     """Small files are read: a map holds a file descriptor, and a collection has thousands."""
     file = source.file
     on_disk = isinstance(getattr(file, "raw", None), io.FileIO)

@@ -6,11 +6,11 @@ from typing import Any
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import edges_between
 from rwt.readers.problems import listed
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.spelling import doubts
 
 
-def declared_edges(source: Source, ends: Sequence[Any], nodes: Sequence[Any]) -> Edges:
+def declared_edges(source: OpenFile, ends: Sequence[Any], nodes: Sequence[Any]) -> Edges:
     edges = edges_between(ends, nodes)
     known = set(nodes)
     if len(known) < len(nodes):

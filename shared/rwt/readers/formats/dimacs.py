@@ -7,14 +7,14 @@ import numpy as np
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect(comments="c#%")
 ABOUT_NODES = list(b"nvdx")
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     cells, line = first_row(source, DIALECT)
     if cells[0] != "p":
         raise Unreadable("expected `p edge nodes edges`; see --format", line)

@@ -8,7 +8,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import id_text
 from rwt.readers.formats.declared import declared_edges
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 
 _ITEM = re.compile(
     r"""(?: \s | \#[^\n]*+ )*+
@@ -20,7 +20,7 @@ _ITEM = re.compile(
 )
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     text = source.text(cost=12)
     ends: list[str] = []
     nodes: list[str] = []

@@ -7,12 +7,12 @@ import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 
 _LINE = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)(~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])([?-~]*)")
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     graphs = read_all(source)
     edges = next(graphs)
     if next(graphs, None):
@@ -20,7 +20,7 @@ def read(source: Source) -> Edges:
     return edges
 
 
-def read_all(source: Source) -> Iterator[Edges]:
+def read_all(source: OpenFile) -> Iterator[Edges]:
     found = False
     lines = (line.strip() for block in source.blocks() for line in block.splitlines())
     for number, line in enumerate(lines, 1):

@@ -6,7 +6,7 @@ from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats.declared import declared_edges
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 
 MAX_DEPTH = 256
 BYTES_PER_ID = 100
@@ -63,7 +63,7 @@ def _refuse_entities(*declaration: object) -> None:
     raise Unreadable("it uses XML entities, which rwt doesn't expand")
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     handler = _Handler()
     parser = expat.ParserCreate("utf-8")  # the blocks are decoded already, whatever the file says
     parser.StartElementHandler = handler.start

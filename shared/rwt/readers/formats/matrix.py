@@ -7,9 +7,9 @@ import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns, tokens
-from rwt.readers.tables.matrices import NARROW, labelled_edges
+from rwt.readers.tables.adjacency import NARROW, labelled_edges
 from rwt.readers.tables.rows import Fields, Rows, map_rows
 from rwt.readers.tables.sample import MAX_TITLE_ROWS, Sample, delimiter_name, take_sample
 from rwt.readers.tables.spelling import MISSING
@@ -39,7 +39,7 @@ def _is_zero_or_one(cell: str) -> bool:
     return _is_zero(cell) or cell in _TRUE or bool(_ONE.fullmatch(cell))
 
 
-def _frame(source: Source, sample: Sample) -> _Frame:
+def _frame(source: OpenFile, sample: Sample) -> _Frame:
     """Which rows and columns hold names rather than entries."""
     at = 0
     for row in sample.rows[: min(MAX_TITLE_ROWS, len(sample.rows) - 1)]:
@@ -65,7 +65,7 @@ def _frame(source: Source, sample: Sample) -> _Frame:
     return _Frame(at, top[row_names and len(top) >= sample.width :], row_names)
 
 
-def looks_like_one(source: Source, sample: Sample) -> bool:
+def looks_like_one(source: OpenFile, sample: Sample) -> bool:
     """Whether a table with no stated format is a matrix rather than a list of edges."""
     if source.options.columns or sample.width < 3 or len(sample.rows) < 2:
         return False
@@ -120,7 +120,7 @@ def _begins_with_ids(cells: list[list[str]]) -> bool:
     return not fractions and 4 * sum(all(map(_is_zero, row[:2])) for row in cells) < len(cells)
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     sample = take_sample(source)
     if not sample.rows:
         raise Unreadable("it has no rows")

@@ -11,14 +11,14 @@ from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
-from rwt.readers.tables.matrices import matrix_edges, require_shape
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.adjacency import matrix_edges, require_shape
 from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect()
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     top = source.head[:200].lstrip().lower().splitlines()[:1]
     banner = top[0].decode(errors="ignore").split() if top and b"matrixmarket" in top[0] else []
     n_values = 2 if "complex" in banner else int(bool({"real", "integer", "double"} & set(banner)))
@@ -51,7 +51,7 @@ def _nonzero(rows: Rows, first: int, n_values: int) -> Any:
 
 
 def _coordinate_entries(
-    source: Source, line: int, shape: tuple[int, int], stated: int, n_values: int | None
+    source: OpenFile, line: int, shape: tuple[int, int], stated: int, n_values: int | None
 ) -> list[Any]:
     def work(rows: Rows) -> tuple[Any, int]:
         limits = shape[0] if shape[0] == shape[1] else np.tile(shape, len(rows))
@@ -67,7 +67,7 @@ def _coordinate_entries(
 
 
 def _array_entries(
-    source: Source, line: int, shape: tuple[int, int], symmetry: str | None, n_values: int
+    source: OpenFile, line: int, shape: tuple[int, int], symmetry: str | None, n_values: int
 ) -> list[Any]:
     """Values go column by column; a symmetric matrix has only those from the diagonal down."""
     parts = map_rows(

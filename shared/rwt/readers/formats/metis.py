@@ -7,13 +7,13 @@ import numpy as np
 from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 FORM = "nodes edges [flags [weights a node]]"
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     cells, line = first_row(source, Dialect())
     n_nodes, n_edges, flags, n_weights = [*counts(cells, range(2, 5), FORM, line), 0, 0][:4]
     if flags not in (0, 1, 10, 11, 100, 101, 110, 111):

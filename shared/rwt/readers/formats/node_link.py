@@ -7,14 +7,14 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import id_text
 from rwt.readers.formats.declared import declared_edges
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
 from rwt.signatures import FORMAT as SIGNATURE_FORMAT
 
 _ID_KEYS = ("id", "key", "name", "label")
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     try:
         document = json.loads(source.text(cost=16))
     except json.JSONDecodeError as error:
@@ -55,7 +55,7 @@ def _list(graph: dict[str, Any], key: str) -> list[Any]:
     return items
 
 
-def _ends(links: list[Any], source: Source) -> list[Any]:
+def _ends(links: list[Any], source: OpenFile) -> list[Any]:
     keys: list[Any] = [0, 1]
     if links and isinstance(links[0], dict):
         names = list(links[0])

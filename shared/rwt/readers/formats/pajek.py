@@ -10,8 +10,8 @@ from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.streams.source import BLOCK_BYTES, Source
-from rwt.readers.tables.matrices import relabelled
+from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
+from rwt.readers.tables.adjacency import relabelled
 from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect(comments="%#")
@@ -20,7 +20,7 @@ _HEADING = re.compile(r"\n[ \t]*\*(\w*)([^\n]*)")
 _ABOUT_NODES = ("partition", "vector", "permutation", "cluster", "hierarchy")
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     edges: Edges | None = None
     labels: list[str] = []
     first_mode, aside = 0, False

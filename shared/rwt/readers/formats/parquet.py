@@ -7,12 +7,12 @@ import pyarrow.parquet as pq
 from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.problems import Unreadable, damaged
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.frames import BATCH_ROWS, arrow_rows, frame_edges
 from rwt.readers.tables.sample import SAMPLE_ROWS
 
 
-def open_table(source: Source) -> pq.ParquetFile:
+def open_table(source: OpenFile) -> pq.ParquetFile:
     with damaged("Parquet file"):
         file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
         require_size(0, file.metadata.num_rows)
@@ -22,11 +22,11 @@ def open_table(source: Source) -> pq.ParquetFile:
     return file
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     return read_table(source, open_table(source))
 
 
-def read_table(source: Source, file: pq.ParquetFile, spare: Collection[int] = ()) -> Edges:
+def read_table(source: OpenFile, file: pq.ParquetFile, spare: Collection[int] = ()) -> Edges:
     with damaged("Parquet file"):
         edges = frame_edges(
             file.schema_arrow.names,

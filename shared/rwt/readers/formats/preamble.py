@@ -1,11 +1,11 @@
 """The line of counts that Matrix Market, METIS and DIMACS files begin with."""
 
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.rows import Dialect, split, whole_number
 
 
-def first_row(source: Source, dialect: Dialect) -> tuple[list[str], int]:
+def first_row(source: OpenFile, dialect: Dialect) -> tuple[list[str], int]:
     """Its fields, and its line, which is also the number of lines to skip."""
     rows = split(source.head, dialect)
     if not len(rows):

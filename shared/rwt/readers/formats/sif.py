@@ -2,12 +2,12 @@
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats.adjlist import read_lists
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.rows import SPACE, Dialect, Rows
 from rwt.readers.tables.sample import given_delimiter
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     # The format's own rule: where there are tabs, names may hold spaces.
     tabs = any(b"\t" in line.strip() for line in source.head.splitlines())
     delimiter = given_delimiter(source) or ("\t" if tabs else SPACE)

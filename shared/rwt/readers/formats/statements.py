@@ -7,7 +7,7 @@ import numpy as np
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.building.ids import Ids, narrowed
 from rwt.readers.problems import listed
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
 from rwt.readers.tables.layout import Layout, could_be_kin, is_numeric
 from rwt.readers.tables.sample import delimiter_name
@@ -24,7 +24,7 @@ def konect_kind(layout: Layout) -> str | None:
     return match[1] if match else None
 
 
-def describe(edges: Edges, source: Source, layout: Layout) -> None:
+def describe(edges: Edges, source: OpenFile, layout: Layout) -> None:
     """Add what the `Reading` tells about the table."""
     header, first = layout.header, layout.rows[0] if layout.rows else []
     extra = [cell for column, cell in enumerate(first) if column not in layout.columns]
@@ -51,7 +51,7 @@ def describe(edges: Edges, source: Source, layout: Layout) -> None:
     )
 
 
-def possible_size_row(source: Source, layout: Layout) -> list[int] | None:
+def possible_size_row(source: OpenFile, layout: Layout) -> list[int] | None:
     """A first row that may be `nodes edges` or `nodes nodes edges`."""
     options, rows = source.options, layout.rows
     if layout.header or options.header is not None or options.columns or len(rows) < 3:
@@ -66,7 +66,7 @@ def possible_size_row(source: Source, layout: Layout) -> list[int] | None:
     return sizes if within or _has_named_nodes(layout) else None
 
 
-def settle_size_row(source: Source, layout: Layout, ids: Ids, sizes: list[int]) -> Edges | None:
+def settle_size_row(source: OpenFile, layout: Layout, ids: Ids, sizes: list[int]) -> Edges | None:
     """The edges if the row gives their counts. Otherwise the row joins `ids` as an edge."""
     n_nodes, n_edges = sizes[0], sizes[-1]
     low, high = ids.narrow_range() or (-1, -1)

@@ -12,7 +12,7 @@ from rwt.readers.building.ids import Chunk, Ids, as_chunk, separate_sides
 from rwt.readers.formats import adjlist, matrix
 from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
 from rwt.readers.problems import Empty, Unreadable, listed, quoted
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns, tokens
 from rwt.readers.tables.endpoints import ENOUGH, require_ids
 from rwt.readers.tables.layout import Layout, find_layout, is_numeric
@@ -33,7 +33,7 @@ class _Part:
     visited: Any
 
 
-def read(source: Source) -> Edges:
+def read(source: OpenFile) -> Edges:
     sample = take_sample(source)
     if source.options.format in (None, "bipartite"):
         if _PRINTED_BY_R.match(source.head):
@@ -50,7 +50,7 @@ def read(source: Source) -> Edges:
 
 
 def read_table(
-    source: Source, layout: Layout, visit: Visit | None = None
+    source: OpenFile, layout: Layout, visit: Visit | None = None
 ) -> tuple[Edges, list[Any]]:
     """The edges, and what `visit` made of each block."""
     if not (source.options.columns or source.bipartite or konect_kind(layout)):
@@ -80,7 +80,7 @@ def read_table(
     return edges, visited
 
 
-def _settle_header(source: Source, layout: Layout, ids: Ids) -> None:
+def _settle_header(source: OpenFile, layout: Layout, ids: Ids) -> None:
     """A header that was a guess, such as `BRCA1 BRCA2`, is an edge if its names come again."""
     if not (layout.header and layout.guessed_header and layout.columns == (0, 1)):
         return
@@ -93,7 +93,7 @@ def _settle_header(source: Source, layout: Layout, ids: Ids) -> None:
         source.notes.append(f"took {listed(names)} as a header; --no-header reads it as an edge")
 
 
-def _parts(source: Source, layout: Layout, visit: Visit | None, skip: bool) -> Iterator[_Part]:
+def _parts(source: OpenFile, layout: Layout, visit: Visit | None, skip: bool) -> Iterator[_Part]:
     def work(rows: Rows) -> _Part:
         notes: dict[str, str] = {}
         kept: Any = slice(None)

@@ -18,9 +18,9 @@ from rwt.readers.building.ids import (
     separate_sides,
 )
 from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.columns import endpoint_columns
 from rwt.readers.tables.endpoints import require_ids
-from rwt.readers.tables.matrices import NARROW, dense_edges
 from rwt.readers.tables.sample import SAMPLE_ROWS
 
 

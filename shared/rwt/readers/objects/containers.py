@@ -11,7 +11,7 @@ from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import id_text, rank_ids
 from rwt.readers.objects.arrays import array_edges, numbered_edges, sequence_edges
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.matrices import relabelled, sparse_edges
+from rwt.readers.tables.adjacency import relabelled, sparse_edges
 
 
 def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[Edges, str]:

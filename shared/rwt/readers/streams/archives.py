@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
 from rwt.readers.problems import Unreadable, damaged, listed, quoted
-from rwt.readers.streams import source as sources
-from rwt.readers.streams.source import Source
+from rwt.readers.streams import open_file
+from rwt.readers.streams.open_file import OpenFile
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -40,14 +40,14 @@ IsGraphName = Callable[[str], bool]
 @contextmanager
 def open_source(
     file: BinaryIO, name: str, options: ReadOptions, is_graph_name: IsGraphName = bool
-) -> Iterator[Source]:
+) -> Iterator[OpenFile]:
     """`is_graph_name` picks the graph among a zip archive's files."""
     packed_size = None
     if file.seekable() and file.tell() == 0:
         packed_size = file.seek(0, io.SEEK_END)
         file.seek(0)
     pieces = _pieces(file)
-    source = Source(name, next(pieces, b""), pieces, options, file if packed_size else None)
+    source = OpenFile(name, next(pieces, b""), pieces, options, file if packed_size else None)
     packed = _Stream(source)
     with ExitStack() as stack:
         for layer in range(MAX_LAYERS):
@@ -66,7 +66,7 @@ def open_source(
             else:
                 break
             start = next(pieces, b"")
-            source = Source(name, start, pieces, options, None, kind, member, source.notes)
+            source = OpenFile(name, start, pieces, options, None, kind, member, source.notes)
         yield source
 
 
@@ -118,9 +118,9 @@ def _choose_member(archive: "ZipFile", is_graph_name: IsGraphName, notes: list[s
 
 
 def _pieces(file: Any) -> Iterator[bytes]:
-    while piece := file.read(sources.BLOCK_BYTES):
+    while piece := file.read(open_file.BLOCK_BYTES):
         # A pipe or a socket may give less than it has.
-        while len(piece) < sources.BLOCK_BYTES and (more := file.read(sources.BLOCK_BYTES)):
+        while len(piece) < open_file.BLOCK_BYTES and (more := file.read(open_file.BLOCK_BYTES)):
             piece += more
         yield piece
 
@@ -156,7 +156,7 @@ def _require_modest_expansion(size: float, packed_size: float) -> None:
 class _Stream(io.RawIOBase):
     """A source as a file again, which counts the bytes taken."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: OpenFile) -> None:
         self.taken = 0
         self._piece = io.BytesIO(source.start)
         self._rest = source.rest

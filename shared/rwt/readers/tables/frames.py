@@ -13,8 +13,8 @@ from rwt.readers.building.ids import Chunk, Ids, as_chunk, id_text, narrowed, se
 from rwt.readers.objects.arrays import is_missing, whole_values
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables import columns, tokens
+from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.endpoints import require_ids
-from rwt.readers.tables.matrices import NARROW, dense_edges
 from rwt.readers.tables.rows import Fields
 from rwt.readers.tables.sample import SAMPLE_ROWS
 from rwt.readers.tables.spelling import respell

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rwt.readers.problems import Unreadable, listed, quoted
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
 from rwt.readers.tables.endpoints import ENOUGH, begins_with_row_numbers
 from rwt.readers.tables.rows import SPACE, Dialect, split
@@ -51,7 +51,7 @@ def is_numeric(cell: str) -> bool:
 
 
 def find_layout(
-    source: Source, sample: Sample, spare_columns: SpareColumns | None = None
+    source: OpenFile, sample: Sample, spare_columns: SpareColumns | None = None
 ) -> Layout:
     rows, options = sample.rows, source.options
     at = None if options.header is False else _header_row(source, sample)
@@ -118,7 +118,7 @@ def _refuse_split_names(sample: Sample, header: list[str] | None, row: list[str]
         )
 
 
-def _header_row(source: Source, sample: Sample) -> int | None:
+def _header_row(source: OpenFile, sample: Sample) -> int | None:
     rows = sample.rows
     wanted = [name for name in source.options.columns or () if isinstance(name, str)]
     for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
@@ -210,7 +210,7 @@ def _shape(name: str) -> str:
     return re.sub(r"\d+|(?<![^\W_])[^\W\d_](?![^\W\d_])|(?<=[a-z])[A-Z]$", "", name)
 
 
-def _commented_header(comment: str, source: Source, sample: Sample) -> list[str] | None:
+def _commented_header(comment: str, source: OpenFile, sample: Sample) -> list[str] | None:
     text = comment.lstrip("#% \t").encode() + b"\n"
     names = next(iter(split(text, sample.dialect._replace(comments="")).texts(1)), [])
     wanted = [name for name in source.options.columns or () if isinstance(name, str)]
@@ -250,7 +250,7 @@ def _may_number_the_columns(rows: list[list[str]]) -> bool:
     return counting and len(rows) > 1 and {"0", "1", "2"}.isdisjoint(rows[1][:2])
 
 
-def _doubts(source: Source, layout: Layout, titles: list[list[str]]) -> list[str]:
+def _doubts(source: OpenFile, layout: Layout, titles: list[list[str]]) -> list[str]:
     """Other ways to read the table."""
     notes = []
     rows, options, delimiter = layout.rows, source.options, layout.dialect.delimiter

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rwt.errors import OptionError
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import surely_header
 from rwt.readers.tables.rows import SPACE, Dialect, split
 
@@ -59,7 +59,7 @@ def delimiter_name(delimiter: str) -> str:
     return DELIMITER_NAMES.get(delimiter, delimiter)
 
 
-def given_delimiter(source: Source) -> str | None:
+def given_delimiter(source: OpenFile) -> str | None:
     given = source.options.delimiter
     if given is None:
         return None
@@ -69,7 +69,7 @@ def given_delimiter(source: Source) -> str | None:
     return spelled.get(given.lower(), given)
 
 
-def take_sample(source: Source) -> Sample:
+def take_sample(source: OpenFile) -> Sample:
     hint = _EXCEL_HINT.match(source.head)
     delimiter = given_delimiter(source) or (hint[1].decode() if hint else None)
     head = source.head[hint.end() - 1 :] if hint else source.head

@@ -16,7 +16,7 @@ from rwt.readers.formats.statements import konect_kind
 from rwt.readers.formats.table import read_table
 from rwt.readers.loading import name_of, opened, warn
 from rwt.readers.problems import Unreadable, damaged, reading
-from rwt.readers.streams.source import Source
+from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
 from rwt.readers.tables.layout import CLOCK, Layout, find_layout, is_numeric
 from rwt.readers.tables.rows import SPACE, Rows
@@ -51,7 +51,7 @@ def read_timed_edges(
     return ends.reshape(-1, 2), times, name
 
 
-def _from_text(source: Source, wanted: str | int | None) -> tuple[Edges, Any, str]:
+def _from_text(source: OpenFile, wanted: str | int | None) -> tuple[Edges, Any, str]:
     sample = take_sample(source)
 
     def time_fields(header: list[str] | None, row: list[str]) -> range:
@@ -121,7 +121,7 @@ def _choose(names: list[str], wanted: str | int | None, options: ReadOptions) ->
     return _named_column(wanted, names, len(names), ends)
 
 
-def _from_parquet(source: Source, wanted: str | int | None) -> tuple[Edges, Any, str]:
+def _from_parquet(source: OpenFile, wanted: str | int | None) -> tuple[Edges, Any, str]:
     from rwt.readers.formats import parquet
 
     file = parquet.open_table(source)

@@ -31,7 +31,7 @@ codecs.register_error("rwt-windows-1252", _windows_1252)
 
 
 @dataclass
-class Source:
+class OpenFile:
     """Can be read once, by `blocks`, `text`, `contents` or `seekable`."""
 
     name: str
