@@ -27,7 +27,7 @@ SAME_WORDS = {
     "networkx with commas": "ann,bo,{}\nbo,cy,{'weight': 2, 'kind': 'a'}\nbo,di,{}\n",
     "attributes on all rows": "ann bo {'a': 1, 'b': 2}\nbo cy {'a': 1, 'b': 2}\n"
     "bo di {'a': 1, 'b': 2}",
-    "header anywhere": "Weight,TARGET,id,OpenFile\n1,bo,0,ann\n1,cy,1,bo\n1,di,2,bo\n",
+    "header anywhere": "Weight,TARGET,id,Source\n1,bo,0,ann\n1,cy,1,bo\n1,di,2,bo\n",
     "header with words": "edge,From Node,To Node\n0,ann,bo\n1,bo,cy\n2,bo,di\n",
     "ids before names": "source_name,source_id,target_name,target_id\n"
     "x,ann,x,bo\nx,bo,x,cy\nx,bo,x,di",
