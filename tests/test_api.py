@@ -125,11 +125,12 @@ def test_a_failed_save_leaves_the_old_file(karate, tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     path = tmp_path / "karate.json"
-    path.write_text("old")
+    rwt.signature([(0, 1)]).save(path)
+    old = path.read_text()
     monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(rwt.OutputError, match="No space left"):
         karate.save(path)
-    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, old)]
 
 
 @pytest.mark.parametrize("method", ["profile", "paper", "expected"])

@@ -59,7 +59,7 @@ def test_bad_input_gets_one_sentence(arguments, cause):
 
 
 def test_a_file_that_cannot_be_written_does_not_cost_the_result():
-    result = run_rwt("signature", "karate.txt", "--json", "-o", "no/such/folder.json")
+    result = run_rwt("signature", "karate.txt", "--json", "-o", "/dev/full")
     assert result.returncode == 2
     assert json.loads(result.stdout)["nodes"] == 34
 

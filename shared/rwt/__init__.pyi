@@ -1,3 +1,5 @@
+from . import api as api
+from . import local as local
 from .analysis.collections.collection import Collection as Collection
 from .analysis.collections.transformer import RWTTransformer as RWTTransformer
 from .analysis.series.changes import changes as changes

@@ -12,7 +12,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from rwt.errors import InputError
-from rwt.files import StrPath, atomic_write, expanded
+from rwt.files import SIGNATURE, StrPath, atomic_write, expanded
 from rwt.methods import METHODS
 from rwt.options import Method, WalkOptions
 
@@ -117,7 +117,7 @@ class Signature:
 
     def save(self, path: StrPath) -> None:
         """Write the JSON form, atomically."""
-        with atomic_write(path) as file:
+        with atomic_write(path, SIGNATURE) as file:
             file.write(msgspec.json.format(msgspec.json.encode(self.to_dict())) + b"\n")
 
     def __eq__(self, other: object) -> bool:

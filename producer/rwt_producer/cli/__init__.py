@@ -1,5 +1,6 @@
 """The `rwt` command."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -8,8 +9,10 @@ from typing import Annotated
 import typer
 
 import rwt
-from rwt_producer.cli.output import ExitCode, NoticeHandler, notice
+from rwt_producer.cli.failures import exit_code_of, refuse_stray_passwords
+from rwt_producer.cli.output import NoticeHandler
 from rwt_producer.cli.parameters import expand_option_groups
+from rwt_producer.cli.writing import guard_outputs
 
 # Each command is the function of that name in its module, which is imported only when needed.
 COMMANDS = {
@@ -41,18 +44,18 @@ COMMANDS = {
 
 
 def main() -> None:
-    """Run a command, and turn an expected failure into one sentence and an exit code."""
+    """Run a command, and turn a failure into one sentence and an exit code."""
     logger = logging.getLogger("rwt")
     logger.addHandler(NoticeHandler())
     logger.setLevel(logging.INFO)
-    try:
-        _app(sys.argv[1] if sys.argv[1:] else None)()
-    except rwt.RwtError as error:
-        notice(f"error: {error}")
-        sys.exit(ExitCode.SERVICE if isinstance(error, rwt.ServiceError) else ExitCode.BAD_INPUT)
-    except MemoryError:
-        notice("error: This machine hasn't the memory for that.")
-        sys.exit(ExitCode.BAD_INPUT)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may be in any script
+    sys.exit(exit_code_of(_run))
+
+
+def _run() -> None:
+    refuse_stray_passwords(sys.argv[1:])
+    _app(sys.argv[1] if sys.argv[1:] else None)()
 
 
 def _app(first_argument: str | None) -> typer.Typer:
@@ -61,7 +64,7 @@ def _app(first_argument: str | None) -> typer.Typer:
     commands = [(panel, *entry) for panel, group in COMMANDS.items() for entry in group.items()]
     for panel, name, module in [c for c in commands if c[1] == first_argument] or commands:
         function = getattr(import_module(f"{__name__}.{module}"), name)
-        app.command(name, rich_help_panel=panel)(expand_option_groups(function))
+        app.command(name, rich_help_panel=panel)(guard_outputs(expand_option_groups(function)))
     return app
 
 

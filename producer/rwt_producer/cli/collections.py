@@ -10,6 +10,8 @@ import msgspec
 import typer
 
 import rwt
+from rwt import files, sources
+from rwt.analysis import plots
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
@@ -21,7 +23,8 @@ from rwt_producer.cli.output import (
     print_table,
     progress_bar,
 )
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, Plot, backend_for
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.writing import Plot
 
 if TYPE_CHECKING:
     from rwt.analysis.collections.collection import Collection
@@ -35,14 +38,21 @@ Graphs = Annotated[list[str], typer.Argument(help=f"A collection, or {_KINDS}.")
 def index(
     *,
     graphs: Annotated[list[str], typer.Argument(help=f"Collections, {_KINDS}.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The collection to add to.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The collection to add to."), files.COLLECTION
+    ],
     as_json: AsJson = False,
     walk: Annotated[Given, WalkOptions],
     read: Annotated[Given, ReadOptions],
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Save many graphs' signatures in one file. Only new or changed graphs are walked."""
-    library = _build(graphs, output, walk | read, place)
+    if files.COLLECTION.may_replace(target := files.expanded(output)):
+        library = _build(graphs, output, walk | read, place)
+    else:  # with --force; the old file stays until there is something to put in its place
+        library = _build(graphs, None, walk | read, place)
+        target.write_bytes(b"")
+        library.save(output)
     report = library.report
     summary = {"graphs": len(library), "method": library.options.method} | asdict(report)
     if as_json:
@@ -65,11 +75,11 @@ def search(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """List the graphs that are nearest to a query."""
-    from rwt.sources.storage import is_collection_file
-
-    if is_collection_file(query) or (Path(query).is_dir() and not is_collection_file(collection)):
+    if sources.is_collection_file(query) or (
+        Path(query).is_dir() and not sources.is_collection_file(collection)
+    ):
         collection, query = query, collection  # only one order makes sense
-    if is_collection_file(collection):
+    if sources.is_collection_file(collection):
         library = rwt.Collection.load(collection)
     else:
         library = _build([collection], None, walk | read, place)
@@ -144,9 +154,7 @@ def _build(graphs: list[str], output: Path | None, options: Given, place: Given)
 
 
 def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collection":
-    from rwt.sources.storage import is_collection_file
-
-    if len(graphs) > 1 or not is_collection_file(graphs[0]):
+    if len(graphs) > 1 or not sources.is_collection_file(graphs[0]):
         return _build(graphs, None, walk | read, place)
     library = rwt.Collection.load(graphs[0])
     library.add([], **walk)  # refuses options that it wasn't made with
@@ -155,9 +163,7 @@ def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collect
 
 def _finish(library: "Collection", plot: Path | None) -> None:
     if plot:
-        from rwt.analysis.plots import heat_map, save_figure
-
-        save_figure(heat_map(library), plot)
+        plots.save_figure(plots.heat_map(library), plot)
     _exit_if_any_failed(library)
 
 

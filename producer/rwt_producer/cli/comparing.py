@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import rwt
+from rwt import files
+from rwt.analysis import plots
 from rwt.display import rates_table
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
 from rwt_producer.cli.output import ExitCode, print_fields, print_json, print_table, progress_bar
-from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, Plot, backend_for
+from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, backend_for
+from rwt_producer.cli.writing import Plot
 
 if TYPE_CHECKING:
     from rwt.comparison import Comparison
@@ -21,7 +24,9 @@ Side = Annotated[str, typer.Argument(help="A graph file or a saved signature.")]
 def signature(
     *,
     file: GraphFile,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save it here.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save it here."), files.SIGNATURE
+    ] = None,
     plot: Plot = None,
     as_json: AsJson = False,
     walk: Annotated[Given, WalkOptions],
@@ -29,10 +34,6 @@ def signature(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Compute a graph's signature."""
-    if output and _is_collection(output):
-        raise rwt.OptionError(f"--output would overwrite {output}; `rwt index` adds to it.")
-    if output and output.exists() and Path(file).exists() and output.samefile(file):
-        raise rwt.OptionError(f"--output would overwrite the graph {file}.")
     with progress_bar("Walking") as progress:
         result = rwt.signature(file, backend=backend_for(place), progress=progress, **walk, **read)
     try:
@@ -56,11 +57,11 @@ def compare(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Tell how alike two graphs are."""
-    from rwt.api import signature_pair
-
     parse(VerdictOptions, verdict)  # before the work
     with progress_bar("Walking") as progress:
-        pair = signature_pair(a, b, backend=backend_for(place), progress=progress, **walk, **read)
+        pair = rwt.api.signature_pair(
+            a, b, backend=backend_for(place), progress=progress, **walk, **read
+        )
     result = rwt.compare(*pair, **verdict)
     print_comparison(result, as_json)
     _draw(dict(zip((a, b), pair, strict=True)), plot)
@@ -68,17 +69,9 @@ def compare(
         raise typer.Exit(ExitCode.NOT_SIMILAR)
 
 
-def _is_collection(path: Path) -> bool:
-    from rwt.sources.storage import is_collection_file
-
-    return is_collection_file(path)
-
-
 def _draw(signatures: dict[str, "Signature"], path: Path | None) -> None:
     if path:
-        from rwt.analysis.plots import cooling_curves, save_figure
-
-        save_figure(cooling_curves(signatures), path)
+        plots.save_figure(plots.cooling_curves(signatures), path)
 
 
 def print_signature(result: "Signature", as_json: bool) -> None:

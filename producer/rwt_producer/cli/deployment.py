@@ -8,6 +8,8 @@ from typing import Annotated
 import msgspec
 import typer
 
+import rwt_producer
+from rwt import service
 from rwt.service.settings import Settings
 from rwt_producer.cli.jobs import Redis
 from rwt_producer.cli.output import ExitCode, notice, print_fields, print_json, print_table
@@ -32,11 +34,9 @@ def up(
     as_json: AsJson = False,
 ) -> None:
     """Run a private Redis, workers and Flower on this machine, until Ctrl-C."""
-    from rwt_producer.stack import running_stack
-
     with (
         suppress(KeyboardInterrupt),
-        running_stack(workers, concurrency, redis_port, flower_port) as stack,
+        rwt_producer.stack.running_stack(workers, concurrency, redis_port, flower_port) as stack,
     ):
         access = msgspec.structs.asdict(stack.access)
         if as_json:
@@ -51,10 +51,10 @@ def up(
 
 def worker(*, redis: Redis = None, concurrency: Concurrency = None) -> None:
     """Serve a cluster's jobs. The RWT_* variables hold the other settings."""
-    from rwt.service.store import Store
-
     # A worker sits out any outage, so with a wrong URL or password it would wait for ever.
-    Store(Settings.from_environment(redis_url=redis, concurrency=concurrency)).workers()
+    service.store.Store(
+        Settings.from_environment(redis_url=redis, concurrency=concurrency)
+    ).workers()
     # The worker takes this process's place, so the URL's password leaves the process list.
     os.execve(WORKER[0], WORKER, environment(redis_url=redis, concurrency=concurrency))
 
@@ -68,9 +68,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check a cluster's Redis and workers, and say what to change."""
-    from rwt_producer.doctor import examine
-
-    checks = examine(Settings.from_environment(redis_url=redis), local)
+    checks = rwt_producer.doctor.examine(Settings.from_environment(redis_url=redis), local)
     healthy = all(check.state != "problem" for check in checks)
     if as_json:
         print_json({"healthy": healthy, "checks": msgspec.to_builtins(checks)})

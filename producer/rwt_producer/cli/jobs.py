@@ -3,8 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
+import rwt
+import rwt_producer
+from rwt import files, service, sources
 from rwt.errors import InputError, OptionError
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.comparing import print_comparison, print_signature
@@ -21,7 +25,6 @@ from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson, Given
 if TYPE_CHECKING:
     from rwt.service.records import Status
     from rwt.service.results import Entry
-    from rwt_producer.client import Client
 
 Redis = Annotated[str | None, typer.Option(envvar=REDIS_VARIABLE, help="The cluster's Redis URL.")]
 JobId = Annotated[str, typer.Argument(help="As `rwt submit` printed it, or a Celery task id.")]
@@ -52,14 +55,12 @@ def submit(
     if verdict and (batch or len(graphs) == 1):
         raise OptionError("--alpha and --size-filter go with two graphs to compare.")
     options = verdict | walk | read | {"shards": shards, "idempotency_key": idempotency_key}
-    client = _client(redis)
+    client = rwt_producer.Client(redis)
     if batch:
-        from rwt.sources.listing import named_sources
-
-        sources = named_sources(graphs)
-        if sources.peek() is None:
+        found = sources.named_sources(graphs)
+        if found.peek() is None:
             raise InputError("Found no graphs.")
-        job = client.batch(sources, **options).id
+        job = client.batch(found, **options).id
     elif len(graphs) == 2:
         job = client.compare(*graphs, **options).id
     else:
@@ -74,7 +75,7 @@ def submit(
 
 def status(*, job: JobId, redis: Redis = None, as_json: AsJson = False) -> None:
     """Show where a job stands."""
-    _print_status(_client(redis).status(job), as_json)
+    _print_status(rwt_producer.Client(redis).status(job), as_json)
 
 
 def wait(
@@ -84,31 +85,26 @@ def wait(
         float | None, typer.Option(min=0, help="Give up after these seconds.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save the result here, as JSON.")
+        Path | None,
+        typer.Option("--output", "-o", help="Save the result here, as JSON."),
+        files.RESULT,
     ] = None,
     redis: Redis = None,
     as_json: AsJson = False,
 ) -> None:
     """Wait for a job, and print its result."""
-    import msgspec
-
-    from rwt.comparison import Comparison
-    from rwt.files import atomic_write
-    from rwt.service.results import batch_to_dict
-    from rwt.signatures import Signature
-
     with progress_bar("Waiting") as progress:
-        result = _client(redis).job(job).result(timeout, progress)
-    single = isinstance(result, Signature | Comparison)
-    record = result.to_dict() if single else batch_to_dict(result)
+        result = rwt_producer.Client(redis).job(job).result(timeout, progress)
+    single = isinstance(result, rwt.Signature | rwt.Comparison)
+    record = result.to_dict() if single else service.results.batch_to_dict(result)
     if output:
-        with atomic_write(output) as file:
+        with files.atomic_write(output, files.RESULT) as file:
             file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
     if as_json:
         print_json(record)
-    elif isinstance(result, Signature):
+    elif isinstance(result, rwt.Signature):
         print_signature(result, as_json)
-    elif isinstance(result, Comparison):
+    elif isinstance(result, rwt.Comparison):
         print_comparison(result, as_json)
     else:
         print_table(["graph", "nodes", "edges", "error"], map(_row, result))
@@ -118,13 +114,7 @@ def wait(
 
 def cancel(*, job: JobId, redis: Redis = None, as_json: AsJson = False) -> None:
     """Stop a job and free its memory."""
-    _print_status(_client(redis).cancel(job), as_json)
-
-
-def _client(redis: str | None) -> "Client":
-    from rwt_producer.client import Client
-
-    return Client(redis)
+    _print_status(rwt_producer.Client(redis).cancel(job), as_json)
 
 
 def _row(entry: "Entry") -> tuple[str, int | None, int | None, str | None]:

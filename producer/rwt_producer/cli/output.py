@@ -19,6 +19,8 @@ class ExitCode(IntEnum):
     BAD_INPUT = 2
     SERVICE = 3
     SOME_FAILED = 4
+    UNEXPECTED = 5
+    CLOSED_PIPE = 141  # as a shell reports any program that a closed pipe ends
 
 
 class ShowProgress(Protocol):

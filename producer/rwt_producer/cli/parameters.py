@@ -6,13 +6,14 @@ import inspect
 import signal
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import msgspec
 import typer
 from msgspec import Meta
 
+import rwt
+import rwt_producer
 from rwt.errors import OptionError
 from rwt.options import Options, parse
 
@@ -23,21 +24,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 GraphFile = Annotated[str, typer.Argument(help="A graph file, or - for stdin.")]
 REDIS_VARIABLE = "RWT_REDIS_URL"
-
-
-def check_picture(path: Path | None) -> Path | None:
-    """Refuses a bad suffix or a missing extra before the work."""
-    if path:
-        from rwt.analysis.plots import picture_format
-
-        picture_format(path)
-    return path
-
-
-Plot = Annotated[
-    Path | None,
-    typer.Option(help="Also draw the result: PNG, SVG or PDF.", callback=check_picture),
-]
 
 Given = dict[str, Any]
 """The options of a group that the user typed; declare one as `Annotated[Given, WalkOptions]`."""
@@ -63,16 +49,12 @@ def backend_for(given: Given) -> "Backend":
     """The backend that a command's `PlaceOptions` ask for."""
     place = parse(PlaceOptions, given)
     if place.redis:
-        from rwt_producer.backend import ClusterBackend
-
         # Leave as on Ctrl-C, which cancels the jobs.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        return ClusterBackend(place.redis, place.shards)
+        return rwt_producer.ClusterBackend(place.redis, place.shards)
     if place.shards:
         raise OptionError("--shards goes with --redis.")
-    from rwt.local import LocalBackend
-
-    return LocalBackend(place.threads)
+    return rwt.local.LocalBackend(place.threads)
 
 
 def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,6 +7,9 @@ from typing import Annotated, Literal
 import typer
 
 import rwt
+from rwt import files, sources
+from rwt.analysis import paper as experiments
+from rwt.analysis import plots
 from rwt.analysis.paper.options import PaperOptions
 from rwt.analysis.series.options import TimeOptions
 from rwt.options import ReadOptions, WalkOptions
@@ -24,7 +27,6 @@ from rwt_producer.cli.parameters import (
     Given,
     PlaceOptions,
     backend_for,
-    check_picture,
 )
 
 Picture = Annotated[
@@ -34,8 +36,8 @@ Picture = Annotated[
         "-o",
         "--plot",
         help="The picture to write: PNG, SVG or PDF.",
-        callback=check_picture,
     ),
+    files.PICTURE,
 ]
 
 
@@ -58,9 +60,6 @@ def plot(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Draw cooling curves, a clustered heat map or a timeline of changes."""
-    from rwt.analysis import plots
-    from rwt.sources.storage import is_collection_file
-
     if timing and kind not in (None, "timeline"):
         raise rwt.OptionError("The time options go with --kind timeline.")
     failed, options = False, timing | walk | read
@@ -70,7 +69,7 @@ def plot(
             figure = plots.timeline(rwt.changes(graphs, **options))
         else:
             library = rwt.Collection.build(graphs, **options)
-            many = len(library) > plots.MAX_NAMED_CURVES or is_collection_file(graphs[0])
+            many = len(library) > plots.MAX_NAMED_CURVES or sources.is_collection_file(graphs[0])
             as_map = kind == "heatmap" or (kind is None and many)
             figure = plots.heat_map(library) if as_map else plots.cooling_curves(library)
             failed = bool(library.report.failed)
@@ -89,15 +88,15 @@ def paper(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Rerun and draw the three experiments of the paper that defines the method."""
-    from rwt.analysis import plots
-    from rwt.analysis.paper.experiments import Trial, reproduce
-
     with progress_bar("Experiments") as progress:
-        results = reproduce(backend=backend_for(place), progress=progress, **settings)
+        results = experiments.reproduce(backend=backend_for(place), progress=progress, **settings)
     if as_json:
         print_json(results.to_dict())
     elif as_csv:
-        print_csv([field.name for field in fields(Trial)], map(astuple, results.trials()))
+        print_csv(
+            [field.name for field in fields(experiments.Trial)],
+            map(astuple, results.trials()),
+        )
     else:
         for caption, header, rows in results.tables():
             print(caption)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from rwt import files, readers
 from rwt.errors import OptionError
 from rwt.options import ReadOptions
 from rwt_producer.cli.output import notice, print_fields, print_json
@@ -17,41 +18,39 @@ if TYPE_CHECKING:
 
 def info(*, file: GraphFile, as_json: AsJson = False, read: Annotated[Given, ReadOptions]) -> None:
     """Show a graph's size, and how its file was read."""
-    from rwt.readers import read_graph
-
-    _print_reading(read_graph(file, **read)[1], as_json)
+    _print_reading(readers.read_graph(file, **read)[1], as_json)
 
 
 def convert(
     *,
     file: GraphFile,
     target: Annotated[
-        Path | None, typer.Argument(help="The file to write (the same name, as .rwtg).")
+        Path | None,
+        typer.Argument(help="The file to write (the same name, as .rwtg)."),
+        files.BINARY_GRAPH,
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="The same.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The same."), files.BINARY_GRAPH
+    ] = None,
     as_json: AsJson = False,
     read: Annotated[Given, ReadOptions],
 ) -> None:
     """Write a graph in the binary form, which loads at once."""
-    from rwt.readers import read_graph, save_graph
-
     if target and output:
         raise OptionError("Name the file to write once, with or without --output.")
     path = target or output or _beside(file)
-    # The binary form keeps no ids, so it must never take the place of another kind of file.
     if path.suffix.lower() != ".rwtg":
         raise OptionError(f"rwt convert writes only its binary form, so {path} must end in .rwtg.")
-    graph, reading = read_graph(file, **read)
+    files.require_writable(path, files.BINARY_GRAPH)  # a name that nobody typed is not yet checked
+    graph, reading = readers.read_graph(file, **read)
     verb = "Replaced" if path.exists() else "Wrote"
-    save_graph(graph, path)
+    readers.save_graph(graph, path)
     _print_reading(reading, as_json)
     notice(f"{verb} {path}.")
 
 
 def _beside(file: str) -> Path:
-    from rwt.readers.streams.archives import PACKED_SUFFIX
-
-    path = Path(PACKED_SUFFIX.sub("", file))
+    path = Path(readers.PACKED_SUFFIX.sub("", file))
     if file == "-" or not path.name:
         raise OptionError("Name the file to write, as in `rwt convert - graph.rwtg`.")
     return path.with_suffix(".rwtg")

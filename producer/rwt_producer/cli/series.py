@@ -5,10 +5,12 @@ from typing import Annotated
 import typer
 
 import rwt
+from rwt.analysis import plots
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import print_csv, print_json, print_table, progress_bar
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, Plot, backend_for
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.writing import Plot
 
 
 def changes(
@@ -47,6 +49,4 @@ def changes(
             print("\nThe snapshots that came closest:" if closest else "")
             print_table([column.replace("_", " ") for column in found.header], rows)
     if plot:
-        from rwt.analysis import plots
-
         plots.save_figure(plots.timeline(found), plot)

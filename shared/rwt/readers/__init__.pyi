@@ -5,4 +5,5 @@ from .loading import read_graph as read_graph
 from .loading import read_stream as read_stream
 from .members import collection_members as collection_members
 from .members import tu_labels as tu_labels
+from .streams.archives import PACKED_SUFFIX as PACKED_SUFFIX
 from .tables.timed import read_timed_edges as read_timed_edges

@@ -53,7 +53,7 @@ class Address:
             parts = [urlsplit(u) for u in (url.split(";") if url[:9] == "sentinel:" else [url])]
             first = parts[0]
             query = dict(pair for part in parts for pair in parse_qsl(part.query))
-            if not all(part.hostname and not part.fragment for part in parts):
+            if not all(p.scheme in _PORTS and p.hostname and not p.fragment for p in parts):
                 raise ValueError
             address = cls(
                 scheme=first.scheme,
@@ -63,7 +63,7 @@ class Address:
                 password=unquote(first.password or "") or None,
                 query=query,
             )
-        except (ValueError, KeyError):
+        except ValueError:
             raise OptionError(
                 "A Redis URL looks like redis://:password@host:6379/0, with rediss:// for TLS or "
                 "sentinel:// for Sentinel, and with any / ? # or ; in the password percent-encoded."

@@ -1,6 +1,5 @@
 """The JSON that other apps send, and the JSON Schema that describes it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -8,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from rwt.comparison import Comparison
-from rwt.errors import InputError
+from rwt.errors import InputError, without_passwords
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.signatures import SignatureRecord
 
@@ -17,7 +16,6 @@ MAX_SHARDS = 1_024
 MAX_BATCH_GRAPHS = 100_000
 MAX_BATCH_ITERATIONS = 1_000_000  # of all its graphs together
 
-_PASSWORD = re.compile(r"(://[^/:@\s]*+):[^/\s]*@")
 _Id = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | str
 
 
@@ -98,8 +96,7 @@ def shown(text: str) -> str:
     >>> shown("https://ann:secret@example.org/a.csv")
     'https://ann:***@example.org/a.csv'
     """
-    valid = text.encode(errors="backslashreplace").decode()
-    return _PASSWORD.sub(r"\1:***@", valid) if "@" in valid else valid
+    return without_passwords(text.encode(errors="backslashreplace").decode())
 
 
 def parse_source(name: str, value: Any) -> Source:

@@ -1,1 +1,5 @@
 """Many graphs as one stream: folders, globs, files of many graphs, and their names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

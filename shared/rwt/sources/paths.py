@@ -79,7 +79,7 @@ def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list
     if output is not None:
         own = expanded(output)
         found = [entry for entry in found if not _belongs_to(entry[0], own)]
-    common = os.path.commonpath(roots) if roots else ""
+    common = _common_folder(roots)
     return [NamedPath(_name(path, common), path, problem) for path, problem in found]
 
 
@@ -92,8 +92,18 @@ def _belongs_to(path: str, collection: Path) -> bool:
     return database.endswith(collection.name) and Path(database).resolve() == collection.resolve()
 
 
-def _name(path: str, common: str) -> str:
-    return as_text(path if _is_no_path(path) else Path(os.path.relpath(path, common)).as_posix())
+def _common_folder(roots: set[str]) -> str | None:
+    try:
+        return os.path.commonpath(roots)
+    except ValueError:  # there are none, or they lie on several of Windows's drives
+        return None
+
+
+def _name(path: str, common: str | None) -> str:
+    if _is_no_path(path):
+        return as_text(path)
+    place = Path(os.path.relpath(path, common)) if common else Path(path).absolute()
+    return as_text(place.as_posix())
 
 
 def _matches(pattern: str) -> list[str]:

@@ -1,12 +1,13 @@
 """The collection file: an SQLite database, whose transactions outlast a crash or a rival writer."""
 
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, partial
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 import numpy as np
@@ -141,7 +142,7 @@ def _transaction(path: StrPath, mode: str, locking: str) -> Iterator[sqlite3.Con
     # SQLite would take a one-byte file for an empty database, and overwrite it.
     if place.exists() and (not place.is_file() or place.stat().st_size == 1):
         raise InputError(f"{path} is not an rwt collection.")
-    uri = f"{place.as_uri()}?mode={mode}"
+    uri = f"{_uri(place)}?mode={mode}"
     connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
     with closing(connection) as database, database:
         database.execute(f"BEGIN {locking}")
@@ -178,11 +179,23 @@ def _rows(
     path: StrPath, identities: Sequence[Identity], records: Records
 ) -> Iterator[tuple[object, ...]]:
     """Origins are relative, so that a file that is passed on tells little of its machine."""
-    relative = cache(partial(os.path.relpath, start=_folder(path)))
+    relative = cache(partial(_relative, start=_folder(path)))
     for identity, record in zip(identities, records.view(f"V{records.itemsize}"), strict=True):
         name, origin, fingerprint, read = identity
         place, data = os.fsencode(_respelled(origin, relative)), record.item()
         yield name, place, fingerprint, read, data, _checksum(name + read, data)
+
+
+def _relative(path: str, start: str) -> str:
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:  # on Windows, no way leads from one drive to another
+        return path
+
+
+def _uri(place: PurePath) -> str:
+    """SQLite refuses a URI that names a host, so a Windows share's server goes in the path."""
+    return re.sub("^file://(?!/)", "file:////", place.as_uri())
 
 
 def _respelled(origin: str, spell: Callable[[str], str]) -> str:

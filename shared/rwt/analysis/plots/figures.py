@@ -9,7 +9,7 @@ from typing import Any
 
 from rwt.display import printable
 from rwt.errors import MissingExtraError, OptionError
-from rwt.files import StrPath, atomic_write
+from rwt.files import PICTURE, StrPath, atomic_write
 
 try:
     from matplotlib.axes import Axes as Axes
@@ -82,7 +82,7 @@ def picture_format(path: StrPath) -> str:
 def save_figure(figure: Figure, path: StrPath) -> None:
     """Write PNG, SVG or PDF, as the suffix says, atomically."""
     picture = _render(figure, picture_format(path))
-    with atomic_write(path) as file:
+    with atomic_write(path, PICTURE) as file:
         file.write(picture)
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from rwt.files import StrPath, atomic_write
+from rwt.files import BINARY_GRAPH, StrPath, atomic_write
 from rwt.graph import MAX_NODES, Graph
 from rwt.native.jit import inlined, kernel
 from rwt.native.threads import in_threads
@@ -39,7 +39,7 @@ def save_graph(graph: Graph, path: StrPath) -> None:
     checksum = 0
     for part in parts:
         checksum = zlib.crc32(part, checksum)
-    with atomic_write(path) as file:
+    with atomic_write(path, BINARY_GRAPH) as file:
         file.write(_START.pack(MAGIC, VERSION, checksum))
         for part in parts:
             file.write(part)

@@ -1,0 +1,2 @@
+from .experiments import Trial as Trial
+from .experiments import reproduce as reproduce

@@ -1,0 +1,2 @@
+from . import results as results
+from . import store as store

@@ -1,0 +1,2 @@
+from .listing import named_sources as named_sources
+from .storage import is_collection_file as is_collection_file
