@@ -8,7 +8,7 @@ import numpy as np
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables import columns, tokens
+from rwt.readers.tables import columns
 from rwt.readers.tables.adjacency import NARROW, labelled_edges
 from rwt.readers.tables.rows import Fields, Rows, map_rows
 from rwt.readers.tables.sample import MAX_TITLE_ROWS, Sample, delimiter_name, take_sample
@@ -159,12 +159,4 @@ def read(source: OpenFile) -> Edges:
 
 
 def nonzero_entries(rows: Rows, cells: Fields) -> Any:
-    classes = cells.classes()
-    words = np.flatnonzero(classes == tokens.TEXT)
-    if len(words):
-        for spellings, meaning in ((_FALSE, tokens.ZERO), ((*_TRUE, "inf", "Inf"), tokens.NONZERO)):
-            for spelling in spellings:
-                classes[words[cells.take(words).equal_to(spelling)]] = meaning
-        if (classes == tokens.TEXT).any():
-            raise rows.field_problem(cells, (classes == tokens.TEXT).argmax(), "a number")
-    return classes == tokens.NONZERO
+    return rows.entries(cells) != 0

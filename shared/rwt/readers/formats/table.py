@@ -159,8 +159,8 @@ def _has_optional_third(rows: Rows, layout: Layout) -> bool:
         return False
     widths = rows.widths[odd]
     if layout.header and spaced and widths.max() < layout.width and max(layout.columns) < 2:
-        seconds = rows.columns(1, rows=odd).classes()
-        if (seconds != tokens.TEXT).all() or len(layout.header) == layout.width:
+        seconds = rows.columns(1, rows=odd).numbers(otherwise=np.inf)
+        if (seconds != np.inf).all() or len(layout.header) == layout.width:
             return False
     # The first field that one of the two widths lacks.
     longer = widths > layout.width
@@ -168,7 +168,7 @@ def _has_optional_third(rows: Rows, layout: Layout) -> bool:
     harmless = np.full(len(odd), not spaced and layout.width > 2 and not _all_whole(layout))
     harmless[longer] = (extra.starts == extra.ends) | (extra.data[extra.starts] == tokens.OPEN)
     third = np.maximum(widths, layout.width) == 3
-    third[longer] &= (extra.classes() != tokens.TEXT) & (not named)
+    third[longer] &= (extra.numbers(otherwise=np.inf) != np.inf) & (not named)
     third[~longer] &= all(is_numeric(row[2]) or row[2][:1] in "{" for row in layout.rows if row[2:])
     if not (harmless | third).all():
         row = odd[(harmless | third).argmin()]

@@ -1,11 +1,12 @@
 """Opening a file through its compression, which its first bytes tell."""
 
+import gzip
 import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rwt.native.memory import require_memory
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 COMPRESSIONS = {
-    "gzip": (rb"\x1f\x8b", "gzip"),
-    "bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", "bz2"),
-    "xz": (rb"\xfd7zXZ\x00", "lzma"),
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
 ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
-PACKED_SUFFIX = re.compile(r"(\.(gz|gzip|bz2|xz|zip))+$", re.IGNORECASE)
+PACKED_SUFFIX = re.compile(r"(\.(gz|gzip|bz2|xz|zstd?|zip))+$", re.IGNORECASE)
 MAX_LAYERS = 3
 # Real graphs shrink 3 to 30 times, and a matrix of mostly zeros about 1,000 times.
 MAX_EXPANSION = 2_000
@@ -42,27 +44,21 @@ def open_source(
     file: BinaryIO, name: str, options: ReadOptions, is_graph_name: IsGraphName = bool
 ) -> Iterator[OpenFile]:
     """`is_graph_name` picks the graph among a zip archive's files."""
-    packed_size = None
-    if file.seekable() and file.tell() == 0:
-        packed_size = file.seek(0, io.SEEK_END)
-        file.seek(0)
+    can_seek = file.seekable() and file.tell() == 0
     pieces = _pieces(file)
-    source = OpenFile(name, next(pieces, b""), pieces, options, file if packed_size else None)
-    packed = _Stream(source)
+    source = OpenFile(name, next(pieces, b""), pieces, options, file if can_seek else None)
     with ExitStack() as stack:
-        for layer in range(MAX_LAYERS):
-            kind = next((k for k, c in COMPRESSIONS.items() if re.match(c[0], source.start)), None)
-            stream = _Stream(source) if layer else packed
+        for _ in range(MAX_LAYERS):
+            kind = next((k for k, c in COMPRESSIONS.items() if re.match(c, source.start)), None)
             name, member = PACKED_SUFFIX.sub("", source.name), source.member
             if kind:
-                inner = stack.enter_context(import_module(COMPRESSIONS[kind][1]).open(stream))
-                pieces = _expanded(inner, kind, stream, packed, packed_size)
+                pieces = _expanded(source.seekable(), kind)
             elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
                 archive = stack.enter_context(open_zip(source.seekable()))
                 kind, name = "zip", _choose_member(archive, is_graph_name, source.notes)
                 with damaged("zip archive"):
                     inner = stack.enter_context(archive.open(member := name))
-                pieces = _expanded(inner, kind)
+                pieces = _unzipped(inner)
             else:
                 break
             start = next(pieces, b"")
@@ -125,24 +121,34 @@ def _pieces(file: Any) -> Iterator[bytes]:
         yield piece
 
 
-def _expanded(
-    file: Any,
-    kind: str,
-    stream: "_Stream | None" = None,
-    packed: "_Stream | None" = None,
-    packed_size: int | None = None,
-) -> Iterator[bytes]:
-    size = 0
-    with damaged(f"{kind} archive"):
+def _unzipped(member: Any) -> Iterator[bytes]:
+    with damaged("zip archive"):
+        yield from _pieces(member)
+
+
+def _expanded(packed: BinaryIO, kind: str) -> Iterator[bytes]:
+    size, packed_size = 0, packed.seek(0, io.SEEK_END)
+    packed.seek(0)
+    with damaged(f"{kind} archive"), _decompressor(packed, kind) as file:
         for piece in _pieces(file):
             size += len(piece)
-            if packed and size > UNCHECKED_BYTES:
-                scale = max(1, (packed_size or 0) / max(packed.taken, 1))
-                _require_modest_expansion(size * scale, packed.taken * scale)
+            if size > UNCHECKED_BYTES:
+                _require_modest_expansion(size * packed_size / packed.tell(), packed_size)
             yield piece
-    # Python's bz2 and lzma stop without a word at a later stream whose start is damaged.
-    if stream and stream.read(16).strip(b"\0"):
-        raise Unreadable(f"the {kind} archive is damaged (it has bytes after its end)")
+
+
+def _decompressor(packed: BinaryIO, kind: str) -> Any:
+    """Python's own bz2 and lzma stop without a word at a later stream that is padded or damaged."""
+    if kind == "gzip":
+        return gzip.open(packed)
+    if kind == "xz":
+        import xz
+
+        return xz.open(packed)
+    import pyarrow as pa
+
+    kept_open = SimpleNamespace(read=packed.read, close=lambda: None, closed=False)
+    return pa.CompressedInputStream(pa.PythonFile(kept_open, "r"), kind)
 
 
 def _require_modest_expansion(size: float, packed_size: float) -> None:
@@ -151,23 +157,3 @@ def _require_modest_expansion(size: float, packed_size: float) -> None:
             f"it expands over {MAX_EXPANSION:,} times; unpack it first if that is meant"
         )
     require_memory(size, f"it expands to about {size / 1e9:,.0f} GB")
-
-
-class _Stream(io.RawIOBase):
-    """A source as a file again, which counts the bytes taken."""
-
-    def __init__(self, source: OpenFile) -> None:
-        self.taken = 0
-        self._piece = io.BytesIO(source.start)
-        self._rest = source.rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = self._piece.readinto(buffer)
-        if size < len(buffer):
-            self._piece = io.BytesIO(next(self._rest, b""))
-            size += self._piece.readinto(memoryview(buffer)[size:])
-        self.taken += size
-        return size

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import PurePath
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
@@ -19,15 +18,9 @@ from rwt.readers.problems import Unreadable
 BLOCK_BYTES = 2**19
 SNIFF_BYTES = 2**13
 HEAD_LINES = 8
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-
-
-def _windows_1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "backslashreplace"), error.end
-
-
-codecs.register_error("rwt-windows-1252", _windows_1252)
+_CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
 
 
 @dataclass
@@ -98,11 +91,22 @@ class OpenFile:
 
     @cached_property
     def _blocks(self) -> Iterator[bytes]:
-        encoding = json.detect_encoding(self.start)
-        pieces: Iterator[bytes] = chain([self.start], self.rest)
-        if not encoding.startswith("utf-8"):
-            pieces = (text.encode() for text in codecs.iterdecode(pieces, encoding, "replace"))
-        return map(_as_utf8, _whole_lines(pieces))
+        return map(_composed, _whole_lines(_as_utf8(chain([self.start], self.rest))))
+
+
+def _as_utf8(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """The encoding is chosen once, where the file stops being ASCII, and holds to its end."""
+    for piece in pieces:
+        if piece.isascii() and b"\0" not in piece:
+            yield piece
+            continue
+        import chardet
+
+        sample = piece + next(pieces, b"")  # the piece may end inside a character
+        found = chardet.detect(sample, max_bytes=len(sample), include_encodings=ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
+        texts = codecs.iterdecode(chain([sample], pieces), encoding, "backslashreplace")
+        yield from map(str.encode, texts)
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -127,9 +131,10 @@ def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
         yield last if last.endswith((b"\n", b"\r")) else last + b"\n"
 
 
-def _as_utf8(block: bytes) -> bytes:
-    """A name is the same however its accents are stored."""
+def _composed(block: bytes) -> bytes:
+    """A name is the same however its accents are stored. Joined files have byte-order marks."""
     if block.isascii():
         return block
-    text = block.decode("utf-8", "rwt-windows-1252").replace("\ufeff", "")
-    return unicodedata.normalize("NFC", text).encode()
+    text = block.decode()
+    composed = unicodedata.normalize("NFC", text.replace("\ufeff", ""))
+    return block if composed is text else composed.encode()

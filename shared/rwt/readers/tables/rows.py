@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables import tokens
+from rwt.readers.tables.values import read_number
 
 Result = TypeVar("Result")
 
 SPACE = " "
 MAX_LINE_BYTES = 2**28
 MAX_QUOTED_BYTES = 2**22
+_NO_NUMBER = np.finfo(np.float64).min
 _STAND_IN = b"\x1f"  # for a delimiter of several bytes
 
 
@@ -52,10 +54,22 @@ class Fields(NamedTuple):
         values = np.empty(len(self.starts), np.int64)
         return values if tokens.parse_integers(*self, values) else None
 
-    def classes(self) -> NDArray[np.uint8]:
-        classes = np.empty(len(self.starts), np.uint8)
-        tokens.classify_entries(*self, classes)
-        return classes
+    def numbers(self, decimal: str = "", otherwise: float = np.nan) -> NDArray[np.float64]:
+        """The values: NaN where one is missing, and `otherwise` where the text is no number."""
+        values = np.empty(len(self.starts))
+        tokens.parse_numbers(*self, ord(decimal or "."), values)
+        left = np.flatnonzero(np.isnan(values) & (self.starts < self.ends))
+        # Where many are left, most read alike, such as a matrix's `NA`.
+        while len(left) > 100:
+            (text,) = self.take(left[:1]).texts()
+            alike, value = self.take(left).equal_to(text), read_number(text, decimal)
+            values[left[alike]] = otherwise if value is None else value
+            left = np.delete(left, alike)
+            if 9 * len(alike) < len(left):
+                break
+        read = [read_number(text, decimal) for text in self.take(left).texts()]
+        values[left] = [otherwise if value is None else value for value in read]
+        return values
 
     def equal_to(self, text: str) -> NDArray[np.intp]:
         """The places of the fields that read `text`."""
@@ -123,6 +137,22 @@ class Rows:
             limit = np.broadcast_to(n_nodes, wrong.shape)[place]
             raise self.field_problem(fields, place, f"a node number from 1 to {limit:,}")
         return np.asarray(values - 1, np.int32)
+
+    def entries(self, fields: Fields, decimal: str = "") -> NDArray[np.float64]:
+        """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
+        values = fields.numbers(decimal, _NO_NUMBER)
+        if (wrong := values == _NO_NUMBER).any():
+            raise self.field_problem(fields, wrong.argmax(), "a number")
+        values[~np.isfinite(values)] = 0
+        return values
+
+    def weights(self, fields: Fields, decimal: str = "") -> NDArray[np.float64]:
+        """Edges' weights, with NaN for those that are missing."""
+        values = fields.numbers(decimal, np.inf)
+        if (wrong := np.isinf(values)).any():
+            wanted = "a weight: a finite number, with no doubt about its decimal mark"
+            raise self.field_problem(fields, wrong.argmax(), f"{wanted}; --no-weights ignores them")
+        return values
 
     def texts(self, limit: int) -> list[list[str]]:
         """The first rows."""

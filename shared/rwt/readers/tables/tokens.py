@@ -4,6 +4,7 @@ No library does this both right and fast: they merge `007` with `7`, cut `C#` sh
 comments and runs of spaces. The text ends in a line end, followed by `PADDING` bytes.
 """
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,14 @@ MAX_BRACKETED = 80
 BLANK, DELIMITER, LINE_END = 1, 2, 3
 # What a byte is at the start of a line.
 COMMENT, COMMENT_BEFORE_BLANK = 1, 2
-# What a field is as a matrix entry.
-ZERO, NONZERO, TEXT = 0, 1, 2
 
 QUOTE, APOSTROPHE, OPEN, CLOSE, CR, LF, TAB = b"\"'{}\r\n\t"
 ROUND, ROUND_END, SQUARE, SQUARE_END = b"()[]"
-DIGIT_0, DIGIT_9, MINUS, PLUS, POINT, COMMA, LETTER_E = b"09-+.,e"
+DIGIT_0, DIGIT_9, MINUS, PLUS, COMMA, LETTER_E, PERCENT = b"09-+,e%"
+MAX_POWER = 40
+_TENS = [Fraction(10) ** power for power in range(-MAX_POWER, MAX_POWER + 1)]
+# Each as the nearest float, and what that misses.
+POWERS_OF_TEN = np.array([(float(ten), float(ten - Fraction(float(ten)))) for ten in _TENS])
 u64 = np.uint64
 ONE = u64(1)
 
@@ -171,20 +174,64 @@ def parse_integers(data: Any, starts: Any, ends: Any, values: Any) -> bool:
     return True
 
 
+@inlined
+def _halves(value: Any) -> Any:
+    """Two floats of 26 bits that add up to it, so that products of halves are exact."""
+    wide = value * 134_217_729.0
+    return wide - (wide - value), value - (wide - (wide - value))
+
+
+@inlined
+def _scaled(digits: Any, power: Any) -> Any:
+    """`digits * 10**power`, worked out in twice a float's precision and rounded once."""
+    ten, ten_rest = POWERS_OF_TEN[MAX_POWER + power, 0], POWERS_OF_TEN[MAX_POWER + power, 1]
+    value = np.float64(digits)
+    rest = np.float64(np.int64(digits - u64(value)))
+    (a, b), (c, d) = _halves(value), _halves(ten)
+    lost = a * c - value * ten + a * d + b * c + b * d
+    return value * ten + (lost + (value * ten_rest + rest * ten))
+
+
 @kernel
-def classify_entries(data: Any, starts: Any, ends: Any, classes: Any) -> None:
-    """Tell zeros and empty fields from other decimal numbers and from text."""
+def parse_numbers(data: Any, starts: Any, ends: Any, mark: int, values: Any) -> None:
+    """Decimals of up to 19 digits, with `mark` before the fraction. Anything else gives NaN."""
     for i in range(len(starts)):
-        found = ZERO if starts[i] == ends[i] else TEXT
-        exponent = False
-        for at in range(starts[i], ends[i]):
-            byte = data[u64(at)]
-            if DIGIT_0 <= byte <= DIGIT_9:
-                if not exponent and found != NONZERO:
-                    found = ZERO if byte == DIGIT_0 else NONZERO
-            elif byte | 32 == LETTER_E and found != TEXT and not exponent:
-                exponent = True
-            elif byte != MINUS and byte != PLUS and byte != POINT and byte != COMMA:
-                found = TEXT
+        at, end = u64(starts[i]), u64(ends[i])
+        sign = -1.0 if data[at] == MINUS else 1.0
+        at += u64(data[at] == MINUS or data[at] == PLUS)
+        digits, seen, power, in_fraction = u64(0), False, 0, False
+        while at < end:
+            if DIGIT_0 <= data[at] <= DIGIT_9 and digits < u64(10**18):
+                digits = digits * u64(10) + u64(data[at] - DIGIT_0)
+                seen, power = True, power - in_fraction
+            elif data[at] == mark and not in_fraction:
+                in_fraction = True
+            else:
                 break
-        classes[i] = found
+            at += ONE
+        if at + ONE == end and data[at] == PERCENT:
+            at, power = end, power - 2
+        elif at + u64(2) < end and data[at] | 32 == LETTER_E:
+            negative, exponent = data[at + ONE] == MINUS, 0
+            at += ONE + u64(negative or data[at + ONE] == PLUS)
+            while at < end and DIGIT_0 <= data[at] <= DIGIT_9 and exponent < 999:
+                exponent, at = 10 * exponent + data[at] - DIGIT_0, at + ONE
+            power += -exponent if negative else exponent
+        sound = seen and at == end and abs(power) <= MAX_POWER
+        values[i] = sign * _scaled(digits, power) if sound else np.nan
+
+
+@kernel
+def find_values(data: Any, starts: Any, ends: Any, key: Any) -> None:
+    """Narrow each field from `{'weight': 2, ...}` to what follows `key`, or else to nothing."""
+    for i in range(len(starts)):
+        at, end, matched = starts[i], ends[i], 0
+        while at < end and matched < len(key):
+            matched = matched + 1 if data[at] == key[matched] else int(data[at] == key[0])
+            at += 1
+        starts[i] = at
+        while at < end and data[at] != COMMA and data[at] != CLOSE and data[at] != ROUND_END:
+            if data[at] == ROUND:  # np.float64(0.5)
+                starts[i] = at + 1
+            at += 1
+        ends[i] = at
