@@ -22,9 +22,10 @@ def in_process():
 
 
 @contextmanager
-def sender(cluster):
+def sender(cluster, **settings):
     """Another app's Celery, which knows nothing of rwt."""
     with Celery("sender", broker=cluster.url, backend=cluster.url, set_as_current=False) as app:
+        app.conf.update(settings)
         try:
             yield app
         finally:

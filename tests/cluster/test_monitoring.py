@@ -34,7 +34,8 @@ class Monitor:
 @pytest.fixture(scope="module")
 def monitor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("monitored")
-    with Cluster(folder, 1, password=PASSWORD) as cluster, sender(cluster) as app:
+    names = {"control_exchange": "rwt", "event_exchange": "rwt.events"}
+    with Cluster(folder, 1, password=PASSWORD) as cluster, sender(cluster, **names) as app:
         started = Monitor(cluster, app)
         yield started
         started.receiver.should_stop = True

@@ -11,7 +11,15 @@ import pytest
 import rwt
 from rwt.service.records import BULK_QUEUE
 from tests.cluster.harness import wait_until
-from tests.cluster.support import EDGES, QUICK, GatedCluster, assert_tidy, in_process, sender
+from tests.cluster.support import (
+    EDGES,
+    QUICK,
+    GatedCluster,
+    assert_tidy,
+    cached_shards,
+    in_process,
+    sender,
+)
 
 pytestmark = pytest.mark.slow
 LATE_SECONDS = 15
@@ -194,3 +202,24 @@ def test_a_worker_that_is_asked_to_stop_first_ends_its_task(gated):
     assert job.result(LATE_SECONDS) == in_process()
     assert len(gated.visits("shard")) == SHARD_TASKS
     assert worker.name not in [info.name for info in gated.client.workers()]
+
+
+@pytest.mark.parametrize("damage", ["zeroed tail", "cut short", "emptied"])
+def test_a_damaged_cached_shard_is_fetched_again(gated, damage):
+    job = gated.client.submit(EDGES, shards=1, iterations=30, runs=1)
+    gated.order("written", "pause")
+    pid = gated.caught("written")
+    (path,) = wait_until(lambda: cached_shards(gated))
+    half = path.read_bytes()[: path.stat().st_size // 2]
+    left = {"zeroed tail": half + bytes(len(half)), "cut short": half, "emptied": b""}[damage]
+    if damage == "zeroed tail":  # as by a power cut
+        gated.worker_of(pid).kill()
+        (other,) = gated.living()
+        other.kill()
+        path.write_bytes(left)
+        (path.parent / "host").write_bytes(bytes(16))
+        gated.start_worker(cache_dir=path.parents[1])
+    else:
+        path.write_bytes(left)
+    gated.open_gates()
+    assert job.result(60) == rwt.signature(EDGES, iterations=30, runs=1)

@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from celery import Celery
 from kombu.entity import Exchange, Queue
+from kombu.transport import TRANSPORT_ALIASES
 
 from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
-from rwt.service.records import BULK_QUEUE, QUEUE, QUICK_QUEUE
+from rwt.service.records import QUEUE, SHARED_QUEUES
 from rwt.service.settings import Settings
 
 
@@ -21,6 +22,7 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
         tls["ssl_cert_reqs"] = ssl.VerifyMode[f"CERT_{tls['ssl_cert_reqs'].upper()}"]
     timeouts = {"socket_timeout": REPLY_SECONDS, "socket_connect_timeout": CONNECT_SECONDS}
     broker = ";".join(address.urls(f"{user}:{password}@" if user or password else ""))
+    backend = "SentinelBackend" if address.sentinel else "RedisBackend"
     return {
         # `broker_use_ssl` turns TLS on. With rediss://, kombu would warn that it verifies nothing.
         "broker_url": broker.replace("rediss://", "redis://"),
@@ -28,13 +30,18 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
         "broker_transport_options": address.sentinel
         | timeouts
         | {
+            "queue_order_strategy": "rwt_workers.broker:Turns",
+            # Under kombu's names, our short timeout would repeat other apps' tasks.
+            "unacked_key": "rwt:unacked",
+            "unacked_index_key": "rwt:unacked_index",
+            "unacked_mutex_key": "rwt:unacked_mutex",
             # Tasks are acknowledged as they start, so this only brings back a message whose
             # worker died in the moment of taking it.
             "visibility_timeout": settings.lease_seconds,
             "unacked_restore_interval": settings.tick_seconds / 5,
             "unacked_mutex_expire": max(round(settings.lease_seconds), 1),
         },
-        "result_backend": str(address),
+        "result_backend": f"rwt_workers.broker:{backend}+{address}",
         "result_backend_transport_options": address.sentinel,
         "redis_username": address.username,
         "redis_password": address.password,
@@ -46,6 +53,10 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
 for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
     os.environ.pop(f"CELERY_{_name}", None)
 
+TRANSPORT_ALIASES.update(
+    redis="rwt_workers.broker:RedisTransport", sentinel="rwt_workers.broker:SentinelTransport"
+)
+
 settings = Settings.from_environment()
 app = Celery("rwt", include=["rwt_workers.tasks", "rwt_workers.consumer"])
 app.conf.update(
@@ -54,10 +65,13 @@ app.conf.update(
     broker_channel_error_retry=True,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
+    # Apps that share the Redis keep Celery's default names, and never see or command our workers.
+    control_exchange="rwt",
+    event_exchange="rwt.events",
     result_backend_always_retry=True,
     result_expires=max(round(settings.result_ttl_seconds), 1),
     # Other tasks in a caller's chain keep Celery's default queue, which we don't read.
-    task_queues=[Queue(name, Exchange(name), name) for name in (QUEUE, QUICK_QUEUE, BULK_QUEUE)],  # type: ignore[no-untyped-call]
+    task_queues=[Queue(name, Exchange(name), name) for name in SHARED_QUEUES],  # type: ignore[no-untyped-call]
     task_routes={"rwt.*": {"queue": QUEUE}},
     worker_cancel_long_running_tasks_on_connection_loss=True,  # ours are never acked late
     worker_consumer="rwt_workers.consumer:Consumer",

@@ -19,6 +19,7 @@ from rwt_workers.app import app, settings
 from rwt_workers.heartbeat import Heartbeat
 from rwt_workers.kernels import load_kernels
 from rwt_workers.process import shard_cache, store
+from rwt_workers.revokes import SendersRevokes
 
 logger = logging.getLogger(__name__)
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -82,6 +83,9 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
         if isinstance(job, str):
             app.backend.mark_as_failure(job, error)
             self.event_dispatcher.send("task-failed", uuid=job, exception=repr(error))
+
+
+app.steps["consumer"].add(SendersRevokes)
 
 
 @control.inspect_command()  # type: ignore[untyped-decorator]

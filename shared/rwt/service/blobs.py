@@ -60,6 +60,11 @@ class BlobServer:
         for size, (_, checksum) in zip(sizes, heads, strict=True):
             yield size, _checked(islice(chunks, len(_starts(size))), checksum.decode())
 
+    def matches(self, job: str, name: str, copy: memoryview) -> bool:
+        """Whether a copy that was kept elsewhere is still the blob."""
+        (head,) = self._fetch(job, [name])
+        return head.decode() == f"{len(copy)} {xxh3_64(copy).hexdigest()}"
+
     def discard(self, job: str, names: Sequence[str]) -> None:
         """Free blobs that have served."""
         if not names:

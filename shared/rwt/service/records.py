@@ -12,6 +12,9 @@ from rwt.walk.plan import Plan
 QUEUE = "rwt"
 """Where other apps send their tasks."""
 QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE = "rwt.quick", "rwt.bulk", "rwt.host."
+RESULTS_QUEUE = "rwt.results"
+SHARED_QUEUES = QUEUE, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE
+"""Those that every worker serves. Each host also has its own."""
 LOAD, FINISH = "load", "finish"
 
 

@@ -1,0 +1,72 @@
+"""Celery's Redis broker and result backend, made to work on a full Redis and to take turns."""
+
+import time
+from typing import Any
+
+from celery.backends import redis as backends
+from kombu.transport import redis as transports
+from kombu.utils.scheduling import round_robin_cycle
+
+from rwt.service.overdraft import OverdraftRedis
+from rwt.service.records import HOST_QUEUE, QUEUE, RESULTS_QUEUE
+
+TURN_SECONDS = 0.2
+
+
+class Turns(round_robin_cycle):
+    """The order in which a worker asks its queues: results first, and the others in turn.
+
+    Most queues give one message a turn. Accepting tasks and going on with shards get a span of
+    time, or thousands of short ones would each wait for the start of another job.
+    """
+
+    _holder, _since = "", 0.0
+
+    def consume(self, n: int) -> list[str]:
+        return sorted(self.items[:n], key=lambda queue: queue != RESULTS_QUEUE)
+
+    def rotate(self, last_used: str) -> str:
+        if last_used == RESULTS_QUEUE:
+            return last_used
+        if last_used != self._holder:
+            self._holder, self._since = last_used, time.monotonic()
+        timed = last_used == QUEUE or last_used.startswith(HOST_QUEUE)
+        if not timed or time.monotonic() > self._since + TURN_SECONDS:
+            self._holder = ""
+            super().rotate(last_used)  # type: ignore[no-untyped-call]
+        return last_used
+
+
+class _Overdrawing:
+    def _get_client(self) -> type[OverdraftRedis]:
+        return OverdraftRedis
+
+
+class _Channel(_Overdrawing, transports.Channel):
+    def close(self) -> None:
+        """kombu's own leaves its connections open if Redis refuses its last commands."""
+        channel: Any = self
+        try:
+            super().close()  # type: ignore[no-untyped-call]
+        finally:
+            channel._disconnect_pools()
+
+
+class _SentinelChannel(_Channel, transports.SentinelChannel):
+    pass
+
+
+class RedisTransport(transports.Transport):
+    Channel = _Channel
+
+
+class SentinelTransport(transports.SentinelTransport):
+    Channel = _SentinelChannel
+
+
+class RedisBackend(_Overdrawing, backends.RedisBackend):  # type: ignore[misc]
+    pass
+
+
+class SentinelBackend(_Overdrawing, backends.SentinelBackend):  # type: ignore[misc]
+    pass

@@ -1,0 +1,34 @@
+"""Hearing the `revoke` of a sender, whose Celery broadcasts under the default name.
+
+Other apps' workers are commanded under that name too, so all else there is ignored: their
+`shutdown` mustn't stop us, and their `inspect` mustn't count us.
+"""
+
+from typing import Any
+
+from celery import bootsteps
+from celery.utils.functional import maybe_list
+from celery.worker import state
+from kombu.messaging import Consumer
+from kombu.pidbox import Mailbox
+
+
+class SendersRevokes(bootsteps.ConsumerStep):  # type: ignore[misc]
+    def __init__(self, parent: Any, **options: Any) -> None:
+        super().__init__(parent, **options)
+        self._name = parent.hostname
+
+    def get_consumers(self, channel: Any) -> list[Any]:
+        mailbox: Any = Mailbox("celery", type="fanout", queue_expires=10)  # type: ignore[no-untyped-call]
+        queue = mailbox.get_queue(self._name)
+        return [Consumer(channel, [queue], no_ack=True, on_message=self._hear)]  # type: ignore[no-untyped-call]
+
+    def _hear(self, message: Any) -> None:
+        """The heartbeat cancels a job whose id is among the revoked ones."""
+        message.accept = {"application/json"}
+        try:
+            command = message.decode()
+            if command["method"] == "revoke":
+                state.revoked.update(list(maybe_list(command["arguments"]["task_id"])))
+        except Exception:  # another app may broadcast anything, in any format
+            return
