@@ -84,7 +84,7 @@ class Worker:
     """A worker and its pool, in a process group of their own."""
 
     def __init__(self, log, environment, module="rwt_workers"):
-        self.log_path = Path(log)
+        self.log_path, self.environment = Path(log), environment
         with self.log_path.open("ab") as file:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", module],

@@ -47,7 +47,7 @@ def working_keys(cluster):
 
 def cached_shards(cluster):
     living = [worker for worker in cluster.workers if worker.process.poll() is None]
-    homes = [worker.log_path.with_suffix("") for worker in living]
+    homes = [Path(worker.environment["RWT_CACHE_DIR"]) for worker in living]
     return [path for home in homes for path in home.glob("shards-*/*.*")]
 
 
