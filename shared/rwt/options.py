@@ -1,7 +1,10 @@
 """The options, declared once for Python, the command line and queue messages."""
 
 import os
+import reprlib
+import unicodedata
 from collections.abc import Mapping
+from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -66,6 +69,10 @@ class VerdictOptions(Options, frozen=True):
     ] = True
 
 
+FORMAT_ALIASES = {"csv": "edges", "tsv": "edges", "edgelist": "edges"}
+Label = str | int | float | bool | None
+
+
 class ReadOptions(Options, frozen=True):
     """Overrides for what a reader would work out from the file."""
 
@@ -76,6 +83,26 @@ class ReadOptions(Options, frozen=True):
     ] = None
     delimiter: Annotated[str | None, Meta(description="What separates the columns.")] = None
     header: Annotated[bool | None, Meta(description="Whether the first row is a header.")] = None
+    member: Annotated[
+        str | None,
+        Meta(description="The file in a zip archive, the sheet, or the MATLAB variable to read."),
+    ] = None
+    weights: Annotated[
+        bool | int | str | None,
+        Meta(description="The column or attribute of weights, or count for an edge's repeats."),
+    ] = None
+    directed: Annotated[
+        bool | None, Meta(description="Whether each edge leads from its first end to its second.")
+    ] = None
+    labels: Annotated[
+        bool | str | dict[str, Label] | list[Label] | None,
+        Meta(description="Node labels: an attribute, a file, or true for a TU data set's own."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.format is not None:
+            name = self.format.lower()
+            msgspec.structs.force_setattr(self, "format", FORMAT_ALIASES.get(name, name))
 
 
 Group = TypeVar("Group", bound=Options)
@@ -87,14 +114,16 @@ def parse(group: type[Group], values: Mapping[str, Any]) -> Group:
     >>> parse(WalkOptions, {"seed": 3}).seed
     3
     """
-    plain = {name: _plain(value) for name, value in values.items()}
+    plain = {name: (_plain_labels if name == "labels" else _plain)(v) for name, v in values.items()}
     try:
         return msgspec.convert(plain, group)
     except msgspec.ValidationError as error:
         problem, _, name = str(error).partition(" - at `$.")
         if name:
             name = name.rstrip("`").partition("[")[0]
-            raise OptionError(f"Bad {name} {values[name]!r}: {problem.lower()}.") from None
+            raise OptionError(
+                f"Bad {name} {reprlib.repr(values[name])}: {problem.lower()}."
+            ) from None
         unknown = problem.replace("Object contains unknown field", "Unknown option")
         raise OptionError(f"{unknown}.") from None
 
@@ -113,6 +142,43 @@ def thread_count(threads: int | None) -> int:
     if not (isinstance(_plain(threads), int) and threads >= 1):
         raise OptionError(f"Bad threads {threads!r}: expected a whole number of at least 1.")
     return int(threads)
+
+
+def id_text(node: Any) -> str:
+    """An object's id. Equal objects get the same text, in any process."""
+    if isinstance(node, str):
+        return unicodedata.normalize("NFC", node)
+    if type(node) is int:
+        return str(node)
+    if isinstance(node, Integral) or (isinstance(node, Real) and float(node).is_integer()):
+        return str(int(node))  # type: ignore[call-overload]
+    if isinstance(node, tuple):
+        return f"({', '.join(map(id_text, node))})"
+    if isinstance(node, frozenset):
+        return f"{{{', '.join(sorted(map(id_text, node)))}}}"
+    return node.decode(errors="backslashreplace") if isinstance(node, bytes) else str(node)
+
+
+def is_missing(value: Any) -> bool:
+    if isinstance(value, Real):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def _plain_labels(labels: Any) -> Any:
+    """As JSON holds them, since options are stored in collections and sent in jobs."""
+    if isinstance(labels, os.PathLike):
+        return os.fsdecode(labels)
+    if hasattr(labels, "items"):  # a pandas column too
+        labels = labels if isinstance(labels, Mapping) else labels.to_dict()
+        keys: Any = labels.keys()
+        if set(map(type, keys)) != {str} or not "".join(keys).isascii():
+            keys = map(id_text, keys)
+        return dict(zip(keys, _plain_labels(list(labels.values())), strict=True))
+    labels = labels.to_list() if hasattr(labels, "to_list") else _plain(labels)
+    if isinstance(labels, list | tuple) and not set(map(type, labels)) <= {str, int}:
+        return [None if is_missing(label) else id_text(label) for label in labels]
+    return labels
 
 
 def _plain(value: Any) -> Any:

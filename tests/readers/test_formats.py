@@ -120,8 +120,8 @@ def test_a_matrix_with_other_rows_than_columns_is_matched_by_name_on_request(wri
 
 
 def test_only_an_asymmetric_matrix_counts_as_directed(write):
-    assert not read_graph(write(SAME["bare.csv"]))[1].direction_ignored
-    assert read_graph(write(SAME["columns.csv"]))[1].direction_ignored
+    assert not read_graph(write(SAME["bare.csv"]))[1].directed
+    assert read_graph(write(SAME["columns.csv"]))[1].directed
 
 
 def test_an_edge_to_an_undeclared_node_is_kept_with_a_note(write):

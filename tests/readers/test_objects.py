@@ -123,7 +123,7 @@ def test_the_reading_counts_what_a_multigraph_loses():
     graph = nx.MultiDiGraph([(0, 1, {"weight": 2}), (0, 1), (1, 0), (2, 2)])
     reading = read_graph(graph)[1]
     assert (reading.repeats_merged, reading.loops_dropped, reading.isolated_nodes) == (2, 1, 1)
-    assert reading.direction_ignored and reading.weights_ignored
+    assert not reading.direction_ignored
 
 
 @pytest.mark.parametrize(

@@ -256,7 +256,7 @@ def test_the_reading_tells_what_was_done(write):
         ("from", "to"),
     )
     assert (reading.repeats_merged, reading.loops_dropped) == (1, 1)
-    assert reading.direction_ignored and reading.weights_ignored
+    assert reading.directed
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -15,7 +15,8 @@ from msgspec import Meta
 import rwt
 import rwt_producer
 from rwt.errors import OptionError
-from rwt.options import Options, parse
+from rwt.native.threads import thread_limit
+from rwt.options import Options, ReadOptions, parse
 
 if TYPE_CHECKING:
     from rwt.backend import Backend
@@ -66,6 +67,7 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(group, type) and issubclass(group, Options):
             groups[parameter.name] = group
             parameters += [_option(field, group) for field in msgspec.structs.fields(group)]
+            parameters += [_NO_WEIGHTS] * (group is ReadOptions)
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
@@ -73,10 +75,16 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         if values.get("as_json") and values.get("as_csv"):
             raise OptionError("Give --json or --csv, not both.")
+        if values.pop(_NO_WEIGHTS.name, False):
+            if values["weights"] is not None:
+                raise OptionError("Give --weights or --no-weights, not both.")
+            values["weights"] = False
+        threads = values.get("threads")
         for name, group in groups.items():
             typed = {field: values.pop(field) for field in group.__struct_fields__}
             values[name] = {field: value for field, value in typed.items() if value is not None}
-        command(**values)
+        with thread_limit(threads):
+            command(**values)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -94,6 +102,8 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.P
         python_type = Literal[kind.values]
     elif isinstance(kind, msgspec.inspect.TupleType):
         extra |= {"callback": _split_pair, "metavar": "A,B"}
+    elif {str, bool} <= scalars:
+        python_type, extra = str, extra | {"callback": _name_or_switch}
     elif {str, int} <= scalars:
         python_type, extra = str, extra | {"callback": _name_or_position}
     option = typer.Option(
@@ -122,6 +132,19 @@ def _name_or_position(text: str | None) -> str | int | None:
     return int(text) if text and text.isdecimal() else text
 
 
+def _name_or_switch(text: str | None) -> str | int | None:
+    return {"true": True, "false": False}.get((text or "").lower(), _name_or_position(text))
+
+
+_NO_WEIGHTS = inspect.Parameter(
+    "no_weights",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=False,
+    annotation=Annotated[
+        bool,
+        typer.Option("--no-weights", help="Leave weights out.", rich_help_panel="Read options"),
+    ],
+)
 _SCALARS: dict[type, type] = {
     msgspec.inspect.BoolType: bool,
     msgspec.inspect.IntType: int,

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
 from typing import Any, BinaryIO
 
@@ -12,18 +13,18 @@ import msgspec
 import numpy as np
 
 from rwt.files import expanded
-from rwt.graph import Graph
+from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, parse
 from rwt.readers import formats
 from rwt.readers.building import csr
-from rwt.readers.building.edges import SMALL_ENDS, Edges, build_graph, frozen_graph
+from rwt.readers.building.adjacency import SMALL_ENDS
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
-
-_DEFAULTS = ReadOptions()
 
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,8 +44,19 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     repeats_merged: int = 0
     """Rows or entries that name an edge again, in either direction."""
     loops_dropped: int = 0
+    weights: str | None = None
+    """Where the weights were read: a column or attribute, "values" or "count"."""
+    weight_range: tuple[float, float] | None = None
+    """The least and the greatest. None if all are equal, so that they don't count."""
+    possible_weights: tuple[str | int, ...] = ()
+    """Columns or attributes that might be weights, but weren't taken for them."""
+    directed: bool = False
+    """Whether direction counts: it was declared or asked for, and some arc has no reverse."""
+    labels: int | None = None
+    """How many different labels the nodes have."""
     direction_ignored: bool = False
     weights_ignored: bool = False
+    """The source declares it, and an option left it out."""
     notes: tuple[str, ...] = ()
     """Doubts, which are also logged as warnings."""
 
@@ -60,13 +72,15 @@ def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Gr
     Graph(n_nodes=4, n_edges=2)
     """
     given = _options(options)
-    if isinstance(source, Graph):
+    if isinstance(source, Graph) and given == DEFAULTS:
         return source
     # Collections bring small arrays by the thousand.
-    if type(source) is np.ndarray and given == _DEFAULTS and _is_small_edge_array(source):
-        offsets, neighbours, loops = csr.build_small(source.astype(np.int64).ravel(), -1)
+    if type(source) is np.ndarray and given == DEFAULTS and _is_small_edge_array(source):
+        ends = source.astype(np.int64).ravel()
+        offsets, neighbours, kept, loops, low = csr.build_small(ends, 0, None, None)
         if loops >= 0:
-            return frozen_graph(offsets, neighbours)
+            ids = partial(node_ids, low, len(kept), kept)
+            return Graph(read_only(offsets), read_only(neighbours), make_ids=ids)
     with thread_limit(threads):
         return _read(source, given)[0]
 
@@ -79,11 +93,15 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
     """
     with thread_limit(threads):
         graph, details = _read(source, _options(options))
+    weights = graph.weights
     return graph, Reading(
         nodes=graph.n_nodes,
         edges=graph.n_edges,
         max_degree=int(graph.degrees.max(initial=0)),
         isolated_nodes=graph.n_nodes - graph.n_connected,
+        weight_range=None if weights is None else (float(weights.min()), float(weights.max())),
+        directed=graph.directions is not None,
+        labels=graph.labels and len(graph.labels.names),
         **details,
     )
 
@@ -117,7 +135,7 @@ def _is_small_edge_array(array: Any) -> bool:
 
 
 def _options(values: dict[str, Any]) -> ReadOptions:
-    return parse(ReadOptions, values) if values else _DEFAULTS
+    return parse(ReadOptions, values) if values else DEFAULTS
 
 
 @contextmanager
@@ -151,7 +169,8 @@ def _encoded(file: Any) -> BinaryIO:
 
 def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
     if isinstance(source, Graph):
-        return source, {"format": "graph"}
+        with reading("the graph"):
+            return with_options(source, options), {"format": "graph"}
     if isinstance(source, str | os.PathLike):
         return _read_file(source, name_of(source), options)
     if hasattr(type(source), "read") or hasattr(source, "readline"):
@@ -162,7 +181,7 @@ def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
     formats.given_format(options)
     with reading(name):
         edges, container = object_edges(source, options, notes)
-        graph, details = _build(edges, notes)
+        graph, details = _build(edges, options, notes)
     warn(name, notes)
     return graph, {"format": container, "notes": tuple(notes)} | details
 
@@ -171,20 +190,24 @@ def _read_file(file: Any, name: str, options: ReadOptions) -> tuple[Graph, dict[
     with opened(file, name, options) as source:
         kind = formats.detect(source)
         found = formats.read(source, kind)
-        graph, details = (found, {}) if isinstance(found, Graph) else _build(found, source.notes)
+        graph, details = _build(found, options, source.notes)
     packing = {"compression": source.compression, "member": source.member}
     return graph, {"format": kind, "notes": tuple(source.notes)} | packing | details
 
 
-def _build(edges: Edges, notes: list[str]) -> tuple[Graph, dict[str, Any]]:
+def _build(
+    edges: Edges | Graph, options: ReadOptions, notes: list[str]
+) -> tuple[Graph, dict[str, Any]]:
+    if isinstance(edges, Graph):
+        return with_options(edges, options), {}
     n_listed = edges.n_listed
     first_edge = edges.chunks[0][:2].tolist() if edges.first_row_in_doubt and not edges.gaps else []
-    graph, loops = build_graph(edges)
+    graph, details = build_graph(edges, options, notes)
     if len(set(first_edge)) == 2 and (graph.degrees[first_edge] == 1).all():
         notes.append(
             "read its first row as an edge; no other row has those names, so it may need --header"
         )
-    both_ways = 2 * graph.n_edges
+    both_ways, loops = 2 * graph.n_edges, details["loops_dropped"]
     if edges.stated_nodes not in (None, graph.n_nodes) or edges.stated_edges not in (
         None, n_listed, graph.n_edges, graph.n_edges + loops, both_ways
     ):  # fmt: skip
@@ -193,13 +216,7 @@ def _build(edges: Edges, notes: list[str]) -> tuple[Graph, dict[str, Any]]:
             f"it states {nodes}{edges.stated_edges:,} edges, but its {n_listed:,} rows, which "
             f"were all read, have {graph.n_nodes:,} nodes and {graph.n_edges:,} edges"
         )
-    directed = n_listed - loops != both_ways if edges.directed is None else edges.directed
-    return graph, edges.details | {
-        "repeats_merged": n_listed - loops - graph.n_edges,
-        "loops_dropped": loops,
-        "direction_ignored": directed,
-        "weights_ignored": edges.weighted,
-    }
+    return graph, edges.details | details
 
 
 def warn(name: str, notes: list[str]) -> None:

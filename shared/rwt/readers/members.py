@@ -14,7 +14,8 @@ from rwt.files import StrPath, expanded
 from rwt.graph import MAX_NODES, Graph
 from rwt.options import ReadOptions
 from rwt.readers.building import csr
-from rwt.readers.building.edges import Edges, build_graph
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.graphs import build_graph
 from rwt.readers.formats import format_of_name, graph6
 from rwt.readers.loading import opened
 from rwt.readers.problems import Unreadable, damaged, reading

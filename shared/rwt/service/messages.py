@@ -38,6 +38,7 @@ class Source(ReadOptions, frozen=True):
     name: Annotated[str | None, Meta(description="What a batch's result calls it.")] = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if [self.edges, self.uri, self.signature].count(None) != 2:
             raise ValueError("Expected exactly one of `edges`, `uri` and `signature`")
 

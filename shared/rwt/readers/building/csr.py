@@ -3,18 +3,33 @@
 Writing each arc straight to its node's list would miss the cache every time. So arcs first go
 to buckets of `2**shift` consecutive nodes, and each bucket is then sorted within the cache.
 Indexes are unsigned, which spares Numba's test for negative ones.
+
+With layers, an arc's target has one more, lowest bit, which marks the reverse of a listed arc.
+Without them their arguments are None, and Numba compiles none of the code that handles them.
 """
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rwt.graph import IN, OUT
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch
 
 MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits
 RADIX_BITS = 11
 u64 = np.uint64
+
+
+class Layers(NamedTuple):
+    """What travels with one bucket's arcs. The arrays of weights are empty if there are none."""
+
+    weights: Any
+    directions: Any
+    spare_weights: Any
+    gap: Any
+    """One number: the most by which the weights of an edge's two directions have differed."""
 
 
 @kernel
@@ -33,22 +48,36 @@ def count_arcs(ends: Any, low: Any, shift: Any, counts: Any, kept: Any) -> int:
 
 
 @kernel
-def scatter_arcs(ends: Any, low: Any, shift: Any, cursors: Any, sources: Any, targets: Any) -> None:
-    """Write both arcs of each edge to their buckets."""
-    mask = u64((1 << shift) - 1)
+def scatter_arcs(
+    ends: Any,
+    low: Any,
+    shift: Any,
+    cursors: Any,
+    sources: Any,
+    targets: Any,
+    given: Any,
+    layers: Any,
+) -> None:
+    """Write both arcs of each edge to their buckets, with the weight that is `given` for it."""
+    mask, marked = u64((1 << shift) - 1), u64(given is not None)
     for edge in range(len(ends) // 2):
         a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
         if a != b:
-            at = u64(cursors[a >> u64(shift)])
+            forth = u64(cursors[a >> u64(shift)])
             cursors[a >> u64(shift)] += 1
-            sources[at], targets[at] = a & mask, b
-            prefetch(sources, at + u64(32), 3)
-            prefetch(targets, at + u64(16), 3)
-            at = u64(cursors[b >> u64(shift)])
+            sources[forth], targets[forth] = a & mask, b << marked
+            prefetch(sources, forth + u64(32), 3)
+            prefetch(targets, forth + u64(16), 3)
+            back = u64(cursors[b >> u64(shift)])
             cursors[b >> u64(shift)] += 1
-            sources[at], targets[at] = b & mask, a
-            prefetch(sources, at + u64(32), 3)
-            prefetch(targets, at + u64(16), 3)
+            sources[back], targets[back] = b & mask, a << marked | marked
+            prefetch(sources, back + u64(32), 3)
+            prefetch(targets, back + u64(16), 3)
+            if given is not None:  # noqa: SIM102
+                if len(given):
+                    layers.weights[forth] = layers.weights[back] = given[u64(edge)]
+                    prefetch(layers.weights, forth + u64(8), 3)
+                    prefetch(layers.weights, back + u64(8), 3)
 
 
 @inlined
@@ -59,9 +88,55 @@ def _bit_length(value: Any) -> int:
     return bits
 
 
+@inlined
+def _sum_in_any_order(values: Any, start: Any, stop: Any) -> float:
+    """Adds whole numbers, 62 bits of each value, so that rounding can't depend on the order."""
+    largest = 0.0
+    for i in range(start, stop):
+        largest = max(largest, abs(values[i]))
+    exponent = max(math.frexp(largest)[1] - 30, -1000)
+    scale, high, low = math.ldexp(1.0, -exponent), 0, 0
+    for i in range(start, stop):
+        whole = np.int64(values[i] * scale)
+        high += whole
+        low += np.int64((values[i] * scale - whole) * 2.0**32)
+    return math.ldexp(high + low / 2.0**32, exponent)
+
+
+@inlined
+def _merge_layers(keys: Any, weights: Any, layers: Any) -> None:
+    """Give each run of sorted keys that are one arc its directions and its sum of weights."""
+    start, left, gap = u64(0), u64(0), layers.gap[0]
+    while start < u64(len(keys)):
+        stop, directions, balance = start, 0, 0.0
+        while stop < u64(len(keys)) and keys[stop] >> 1 == keys[start] >> 1:
+            reverse = keys[stop] & 1
+            directions |= OUT + (IN - OUT) * reverse
+            if len(weights):
+                balance += weights[stop] * (1 - 2 * reverse)
+            stop += u64(1)
+        layers.directions[left] = directions
+        if len(weights):
+            total = weights[start]
+            if stop - start == u64(2):
+                total += weights[start + u64(1)]
+            elif stop - start > u64(2):
+                total = _sum_in_any_order(weights, start, stop)
+            layers.weights[left], gap = total, max(gap, abs(balance))
+        start, left = stop, left + u64(1)
+    layers.gap[0] = gap
+
+
 @kernel
 def sort_bucket(
-    sources: Any, targets: Any, span: int, degrees: Any, keys: Any, spare: Any, places: Any
+    sources: Any,
+    targets: Any,
+    span: int,
+    degrees: Any,
+    keys: Any,
+    spare: Any,
+    places: Any,
+    layers: Any,
 ) -> int:
     """Radix-sort one bucket's arcs and merge repeats, in place. Returns how many are left."""
     size = len(targets)
@@ -71,10 +146,13 @@ def sort_bucket(
     passes = (bits + widest - 1) // widest
     width = (bits + passes - 1) // max(passes, 1)
     mask = (1 << width) - 1
+    marked = np.int64(layers is not None)
     for i in range(size):
-        keys[i] = np.int64(sources[i]) << target_bits | targets[i]
+        keys[i] = np.int64(sources[i]) << (target_bits + marked) | np.uint32(targets[i])
+    if layers is not None:
+        weights, spare_weights = layers.weights, layers.spare_weights
     for turn in range(passes):
-        shift = turn * width
+        shift = turn * width + marked
         for digit in range(mask + 1):
             places[digit] = 0
         for i in range(size):
@@ -87,10 +165,17 @@ def sort_bucket(
             at = places[u64(key >> shift & mask)]
             places[u64(key >> shift & mask)] = at + 1
             spare[u64(at)] = key
+            if layers is not None:  # noqa: SIM102
+                if len(weights):
+                    spare_weights[u64(at)] = weights[i]
         keys, spare = spare, keys
+        if layers is not None:
+            weights, spare_weights = spare_weights, weights
+    if layers is not None:
+        _merge_layers(keys[:size], weights, layers)
     left, previous, degree = 0, -1, 0
     for i in range(size):
-        key = keys[i]
+        key = keys[i] >> marked
         targets[u64(left)] = key & ((1 << target_bits) - 1)
         degree = degree * (key >> target_bits == previous >> target_bits) + (key != previous)
         degrees[u64(key >> target_bits)] = degree
@@ -120,13 +205,15 @@ def renumber(numbers: Any, ranks: Any) -> None:
 
 
 @kernel
-def build_small(ends: Any, n_nodes: int) -> Any:
-    """All of the above in one call, for one bucket. `n_nodes` is -1 if the ids may have gaps.
+def build_small(ends: Any, n_nodes: int, given: Any, layers: Any) -> Any:
+    """All of the above in one call, for one bucket.
 
-    Returns offsets, neighbours and loops; loops is -1 if the ids lie too far apart.
+    `n_nodes` is negated if the numbers may have gaps, and 0 if their range isn't known either.
+    Returns offsets, neighbours, which numbers are nodes, the loops (-1 if the numbers lie too far
+    apart) and the lowest number.
     """
-    low, high = 0, n_nodes - 1
-    if n_nodes < 0 and len(ends):
+    low, high = 0, abs(n_nodes) - 1
+    if not n_nodes and len(ends):
         low = high = ends[0]
         for i in range(len(ends)):
             low, high = min(low, ends[i]), max(high, ends[i])
@@ -141,16 +228,16 @@ def build_small(ends: Any, n_nodes: int) -> Any:
         numbers[i] = ends[i] - low
     for node in range(span):
         degrees[node] = 0
-        kept[node] = n_nodes >= 0
+        kept[node] = n_nodes > 0
     zero, shift = np.int64(0), np.int64(MAX_SHIFT)  # literals would compile each kernel again
     work[0] = 0
     loops = count_arcs(numbers, zero, shift, work, kept)
     work[0] = 0
-    scatter_arcs(numbers, zero, shift, work, sources, targets)
+    scatter_arcs(numbers, zero, shift, work, sources, targets, given, layers)
     arcs = size - 2 * loops
     if arcs:
         arcs = sort_bucket(
-            sources, targets[:arcs], span, degrees, work, work[size:], work[2 * size :]
+            sources, targets[:arcs], span, degrees, work, work[size:], work[2 * size :], layers
         )
     nodes = 0
     for node in range(span):
@@ -158,4 +245,4 @@ def build_small(ends: Any, n_nodes: int) -> Any:
     offsets = np.empty(nodes + 1, np.int64)
     if number_nodes(degrees, kept, offsets) < span:
         renumber(targets[:arcs], degrees)
-    return offsets, targets[:arcs], loops if fits else -1
+    return offsets, targets[:arcs], kept, loops if fits else -1, low

@@ -1,24 +1,22 @@
-"""What every reader hands over, and the one step that makes a graph of it."""
+"""What every reader hands over. It offers what the source declares or what was asked for, and
+`building.graphs` alone decides what the graph gets."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.graph import MAX_NODES, Graph, read_only
+from rwt.graph import MAX_NODES
 from rwt.native.memory import require_memory
-from rwt.native.threads import in_threads, reading_threads
-from rwt.readers.building import csr
 from rwt.readers.problems import Unreadable
 
 BYTES_PER_NODE = 32
 BYTES_PER_EDGE = 24
-SMALL_ENDS = 2**16
-BUCKET_ARCS = 2**14
-MAX_BUCKETS = 2**9
 
 Numbers = NDArray[np.int32]
+Weights = NDArray[np.float64]
 
 
 @dataclass
@@ -33,9 +31,28 @@ class Edges:
     """Whether a number that no edge uses is a gap, rather than an isolated node."""
     mentions: int = 0
     """How many of the loops stand for a mention of a node, and not for an edge."""
+
     directed: bool | None = False
-    """None for a matrix, which is directed unless it is symmetric."""
+    """True if the source says so. None for a matrix, which shows it by its entries."""
+    unordered: bool = False
+    """Whether the order of an edge's ends is an accident, so that it can't be read as an arc."""
+    weights: list[Weights] | None = None
+    """For each chunk, one for each edge, from `weights.as_weights`. NaN is a missing one."""
+    weight_field: "WeightField | None" = None
+    """From `weights.weight_field`, if the source has columns or attributes."""
     weighted: bool = False
+
+    first_id: int = 0
+    """The id of number 0, for a format that counts its nodes from 1."""
+    make_ids: Callable[[], NDArray[Any]] | None = None
+    """Gives the id of each number, if that isn't the number itself. It must be picklable."""
+    sides: bool = False
+    """Whether the upper half of the numbers is a second set of nodes, with the ids of the lower."""
+    listed: Numbers | None = None
+    """The numbers of the nodes that the source lists, in its order, if that isn't 0, 1, 2..."""
+    labels: Sequence[Any] | None = None
+    """For each node in the source's order, the attribute that `labels.label_field` names."""
+
     stated_nodes: int | None = None
     stated_edges: int | None = None
     """Counts that the file gives in passing, to be checked against the graph."""
@@ -43,10 +60,46 @@ class Edges:
     """Whether the first edge may be a header."""
     details: dict[str, Any] = field(default_factory=dict)
     """More fields of the `Reading`."""
+    reverses: int = 0
+    """How many edges `both_ways` added."""
 
     @property
     def n_listed(self) -> int:
-        return sum(map(len, self.chunks)) // 2 - self.mentions
+        return sum(map(len, self.chunks)) // 2 - self.mentions - self.reverses
+
+    def both_ways(self, undirected: Any) -> None:
+        """In a directed source, add the reverse of the edges that this mask over all marks."""
+        pairs = np.concatenate([np.empty(0, np.int32), *self.chunks]).reshape(-1, 2)
+        chosen = np.asarray(undirected, bool) & (pairs[:, 0] != pairs[:, 1])
+        self.chunks.append(pairs[chosen, ::-1].ravel())
+        self.reverses += int(chosen.sum())
+        if self.weights:
+            self.weights.append(np.concatenate(self.weights)[chosen])
+
+    def settle_triangle(self) -> None:
+        """A matrix that fills one triangle is undirected. Only its own order of rows shows that."""
+        if self.directed is None and any(
+            not any(beyond(chunk[0::2], chunk[1::2]).any() for chunk in self.chunks)
+            for beyond in (np.greater, np.less)
+        ):
+            self.directed = False
+
+
+@dataclass(frozen=True)
+class WeightField:
+    """Which of a source's columns or attributes holds the weights."""
+
+    at: int | None
+    """Its place among `names`. None if no weights are to be read."""
+    names: Sequence[str]
+    declared: bool
+    """Whether the source declares weights, be they read or not."""
+    possible: tuple[str | int, ...]
+    """Others that might be weights."""
+
+    @property
+    def name(self) -> str | None:
+        return None if self.at is None else self.names[self.at] or f"column {self.at}"
 
 
 def require_size(n_nodes: int, n_edges: int = 0) -> None:
@@ -62,84 +115,3 @@ def interleave(first: Any, second: Any, dtype: Any = np.int32) -> NDArray[Any]:
     ends = np.empty(2 * len(second), dtype)
     ends[0::2], ends[1::2] = first, second
     return ends
-
-
-def frozen_graph(offsets: Any, neighbours: Any) -> Graph:
-    return Graph(read_only(offsets), read_only(neighbours))
-
-
-def build_graph(edges: Edges) -> tuple[Graph, int]:
-    """The simple graph, and how many loops were dropped. Empties `edges`, to free its memory."""
-    size = sum(map(len, edges.chunks))
-    if size <= SMALL_ENDS and edges.span <= 1 << csr.MAX_SHIFT:
-        ends = np.concatenate([np.empty(0, np.int64), *edges.chunks]) - edges.low
-        *arrays, loops = csr.build_small(ends, -1 if edges.gaps else edges.span)
-        return frozen_graph(*arrays), loops - edges.mentions
-
-    buckets = min(MAX_BUCKETS, size // BUCKET_ARCS + 1)
-    shift = min(csr.MAX_SHIFT, (edges.span // buckets).bit_length())
-    kept = np.full(edges.span, not edges.gaps, np.uint8)
-    sources, targets, bounds, loops = _fill_buckets(edges, shift, kept)
-    edges.chunks.clear()
-    degrees = np.zeros(edges.span, np.int32)
-    sizes = _sort_buckets(sources, targets, bounds, shift, degrees)
-    del sources
-
-    end = 0
-    for start, left in zip(bounds, sizes, strict=False):
-        if start != end:
-            targets[end : end + left] = targets[start : start + left]
-        end += left
-    targets.resize(end, refcheck=False)
-    offsets = np.empty(np.count_nonzero(degrees | kept) + 1, np.int64)
-    if csr.number_nodes(degrees, kept, offsets) < edges.span:
-        in_threads(lambda part: csr.renumber(part, degrees), np.array_split(targets, 8))
-    return frozen_graph(offsets, targets), loops - edges.mentions
-
-
-def _fill_buckets(edges: Edges, shift: int, kept: Any) -> tuple[Any, Any, list[int], int]:
-    """Each thread takes some of the chunks, and has its own stretch of every bucket."""
-    threads = min(reading_threads(), len(edges.chunks))
-    buckets = ((edges.span - 1) >> shift) + 1
-    counts = np.zeros((threads, buckets), np.int64)
-
-    def count(thread: int) -> int:
-        own = counts[thread].copy()  # rows side by side would share a cache line
-        chunks = edges.chunks[thread::threads]
-        loops = sum(csr.count_arcs(chunk, edges.low, shift, own, kept) for chunk in chunks)
-        counts[thread] = own
-        return loops
-
-    loops = sum(in_threads(count, range(threads)))
-    bounds = np.concatenate([[0], counts.sum(axis=0).cumsum()])
-    cursors = bounds[:-1] + counts.cumsum(axis=0) - counts
-    sources, targets = np.empty(bounds[-1], np.uint16), np.empty(bounds[-1], np.int32)
-
-    def scatter(thread: int) -> None:
-        own = cursors[thread].copy()
-        for chunk in edges.chunks[thread::threads]:
-            csr.scatter_arcs(chunk, edges.low, shift, own, sources, targets)
-
-    in_threads(scatter, range(threads))
-    return sources, targets, bounds.tolist(), loops
-
-
-def _sort_buckets(
-    sources: Any, targets: Any, bounds: list[int], shift: int, degrees: Any
-) -> list[int]:
-    threads = reading_threads()
-    sizes = np.diff(bounds).tolist()
-
-    def sort(thread: int) -> None:
-        room = max(sizes[thread::threads], default=0)
-        keys, spare = np.empty(room, np.int64), np.empty(room, np.int64)
-        places = np.empty(1 << csr.RADIX_BITS, np.int64)
-        for bucket in range(thread, len(sizes), threads):
-            arcs = slice(bounds[bucket], bounds[bucket + 1])
-            own_degrees = degrees[bucket << shift : (bucket + 1) << shift]
-            sizes[bucket] = csr.sort_bucket(
-                sources[arcs], targets[arcs], len(degrees), own_degrees, keys, spare, places
-            )
-
-    in_threads(sort, range(threads))
-    return list(sizes)

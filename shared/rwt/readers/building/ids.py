@@ -4,18 +4,21 @@ Ids that are all integers, each in its one plain spelling, sort as numbers. Any 
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import chain
-from numbers import Integral, Real
+from contextlib import suppress
+from functools import partial
+from itertools import chain, compress
+from operator import not_
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import MAX_NODES
 from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
+from rwt.options import id_text as id_text
 from rwt.readers.building import csr
 from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
 from rwt.readers.building.interning import Interner
@@ -29,21 +32,6 @@ Chunk = NDArray[np.int32] | NDArray[np.int64] | Fields
 Respell = Callable[[list[str]], list[str]]
 
 
-def id_text(node: Any) -> str:
-    """An object's id. Equal objects get the same text, in any process."""
-    if isinstance(node, str):
-        return unicodedata.normalize("NFC", node)
-    if type(node) is int:
-        return str(node)
-    if isinstance(node, Integral) or (isinstance(node, Real) and float(node).is_integer()):
-        return str(int(node))  # type: ignore[call-overload]
-    if isinstance(node, tuple):
-        return f"({', '.join(map(id_text, node))})"
-    if isinstance(node, frozenset):
-        return f"{{{', '.join(sorted(map(id_text, node)))}}}"
-    return node.decode(errors="backslashreplace") if isinstance(node, bytes) else str(node)
-
-
 def rank_ids(ids: Sequence[str]) -> tuple[Numbers, int]:
     """Each id's place among the distinct ids, and how many there are."""
     keys: Sequence[Any] = list(map(int, ids)) if all(map(INTEGER.fullmatch, ids)) else ids
@@ -54,18 +42,44 @@ def rank_ids(ids: Sequence[str]) -> tuple[Numbers, int]:
     return ranks, int(ranks.max(initial=-1)) + 1
 
 
-def rank_labels(labels: Sequence[str]) -> Numbers | None:
-    """The order of nodes by label, if the labels can serve as ids."""
-    ranks, count = rank_ids(labels)
-    return ranks if count == len(labels) and all(labels) else None
+def id_array(texts: Sequence[str] | bytes, ranks: Numbers) -> NDArray[Any]:
+    """The ids in the order of their ranks, as `Graph.ids` has them. `texts` may be packed."""
+    texts = msgspec.msgpack.decode(texts) if isinstance(texts, bytes) else texts
+    ids = np.empty(ranks.max(initial=-1) + 1, object)
+    ids[ranks] = texts
+    if all(map(INTEGER.fullmatch, texts)):
+        with suppress(OverflowError):
+            return ids.astype(np.int64)
+    return ids
+
+
+def named_by(edges: Edges, ids: Sequence[str], merge: bool = False) -> Edges:
+    """Number the nodes by these ids, one for each number, as any other container would.
+
+    Ids that repeat are one node if `merge`. Otherwise they, or empty ones, leave all as it is.
+    """
+    ranks, count = rank_ids(ids)
+    if merge or (count == len(ids) == edges.span and all(ids)):
+        if not merge:
+            edges.settle_triangle()
+            edges.listed = ranks
+        in_threads(lambda chunk: csr.renumber(chunk, ranks), edges.chunks)
+        edges.span, edges.make_ids = count, partial(id_array, ids, ranks)
+    return edges
 
 
 def edges_between(ends: Sequence[Any], nodes: Sequence[Any] = ()) -> Edges:
     """From Python objects: the edges' ends, one after another, and any declared nodes."""
     distinct = dict.fromkeys(chain(nodes, ends))
-    ranks, count = rank_ids(list(map(id_text, distinct)))
-    number = dict(zip(distinct, ranks.tolist(), strict=True))
-    return Edges([np.fromiter(map(number.__getitem__, ends), np.int32, len(ends))], count)
+    texts = list(map(id_text, distinct))
+    ranks, count = rank_ids(texts)
+    number = dict(zip(distinct, ranks.tolist(), strict=True)).__getitem__
+    return Edges(
+        [np.fromiter(map(number, ends), np.int32, len(ends))],
+        count,
+        make_ids=partial(id_array, texts, ranks),
+        listed=np.fromiter(map(number, nodes), np.int32, len(nodes)) if nodes else None,
+    )
 
 
 def narrowed(values: NDArray[Any]) -> NDArray[Any]:
@@ -91,48 +105,62 @@ class Ids:
         self.size = 0
         self._chunks: list[Numbers] = []
         self._tables: list[Interner | None] = []
+        self._declared: list[bool] = []
         self._names, self._integers = Interner(), Interner()
 
-    def add(self, chunk: Chunk) -> None:
-        """Integer arrays become ours to change."""
+    def add(self, chunk: Chunk, declared: bool = False) -> None:
+        """Add edges' ends, or `declared` nodes. Integer arrays become ours to change.
+
+        Each call with ends makes one of `Edges.chunks`, in order, even if it is empty.
+        """
         table = None
         numbers: Any = chunk
         if isinstance(chunk, Fields):
             table, numbers = self._names, self._names.numbers(chunk)
         elif chunk.dtype == np.int64:
             table, numbers = self._integers, self._intern(chunk)
-        if len(numbers):
-            self._chunks.append(numbers)
-            self._tables.append(table)
-            self.size += len(numbers)
-            require_memory(self.size * BYTES_PER_EDGE // 2, f"it has over {self.size // 2:,} edges")
+        self._chunks.append(numbers)
+        self._tables.append(table if len(numbers) else None)
+        self._declared.append(declared)
+        self.size += len(numbers)
+        require_memory(self.size * BYTES_PER_EDGE // 2, f"it has over {self.size // 2:,} edges")
 
     def has_any(self, names: Sequence[str]) -> bool:
         return not set(names).isdisjoint(self._names.texts())
 
     def narrow_range(self) -> tuple[int, int] | None:
         """The least and the greatest id, if all are 32-bit integers."""
-        if not self._chunks or any(self._tables):
+        if not self.size or any(self._tables):
             return None
-        return min(int(c.min()) for c in self._chunks), max(int(c.max()) for c in self._chunks)
+        chunks = list(filter(len, self._chunks))
+        return min(int(c.min()) for c in chunks), max(int(c.max()) for c in chunks)
 
     def edges(self, respell: Respell = list) -> Edges:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
         bounds = self.narrow_range()
         if bounds and bounds[1] - bounds[0] < min(self.size + 2**12, MAX_NODES):
-            return Edges(self._chunks, bounds[1] - bounds[0] + 1, bounds[0], gaps=True)
+            return self._edges(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True)
         for chunk, table in zip(self._chunks, self._tables, strict=True):
             if table is None:
                 chunk[:] = self._intern(chunk)
         integers = self._integers.words()
         if self._names.count:
-            ranks, count = rank_ids(respell([*map(str, integers.tolist()), *self._names.texts()]))
+            texts = respell([*map(str, integers.tolist()), *self._names.texts()])
+            ranks, count = rank_ids(texts)
+            make_ids = partial(id_array, msgspec.msgpack.encode(texts), ranks)
         else:
             ranks, count = np.empty(len(integers), np.int32), len(integers)
             ranks[integers.argsort()] = np.arange(count, dtype=np.int32)
+            make_ids = partial(np.sort, integers.copy())
         own = [ranks[len(integers) :] if table is self._names else ranks for table in self._tables]
         in_threads(lambda pair: csr.renumber(*pair), zip(self._chunks, own, strict=True))
-        return Edges(self._chunks, count)
+        return self._edges(count, make_ids=make_ids)
+
+    def _edges(self, span: int, **fields: Any) -> Edges:
+        nodes = list(compress(self._chunks, self._declared))
+        ends = list(compress(self._chunks, map(not_, self._declared)))
+        self._chunks.clear()  # so that the builder can free them
+        return Edges(ends, span, listed=np.concatenate(nodes) if nodes else None, **fields)
 
     def _intern(self, integers: NDArray[Any]) -> Numbers:
         data = integers.astype(np.int64, copy=False).view(np.uint8)
@@ -147,5 +175,7 @@ def separate_sides(edges: Edges) -> Edges:
     for chunk in edges.chunks:
         chunk -= edges.low
         chunk[1::2] += edges.span
-    edges.low, edges.span, edges.gaps = 0, 2 * edges.span, True
+    edges.first_id += edges.low
+    edges.low, edges.span, edges.gaps, edges.sides = 0, 2 * edges.span, True, True
+    edges.listed = None
     return edges

@@ -46,7 +46,6 @@ FORMATS = {
     "npz": Format("npz", ".npz .npy", magic=b"\x93NUMPY"),
     "rwtg": Format("binary", ".rwtg", magic=b"\x89RWTG"),
 }
-ALIASES = {"csv": "edges", "tsv": "edges", "edgelist": "edges"}
 
 _NOT_READ = {
     r"(?i)(/\*.*?\*/\s*|//[^\n]*\n\s*)*+(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!['}])": "in DOT",
@@ -78,7 +77,7 @@ def given_format(options: ReadOptions) -> str | None:
     """`bipartite` says what the nodes are, and leaves the format to be found."""
     if options.format is None or options.format == "bipartite":
         return None
-    name = ALIASES.get(options.format.lower(), options.format.lower())
+    name = options.format
     if name not in FORMATS:
         known = ", ".join(FORMATS)
         raise OptionError(f"Bad format {options.format!r}: expected {known} or bipartite.")

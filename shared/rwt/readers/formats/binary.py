@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 
 from rwt.files import BINARY_GRAPH, StrPath, atomic_write
-from rwt.graph import MAX_NODES, Graph
+from rwt.graph import MAX_NODES, Graph, read_only
 from rwt.native.jit import inlined, kernel
 from rwt.native.threads import in_threads
-from rwt.readers.building.edges import frozen_graph
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
@@ -71,7 +70,7 @@ def read(source: OpenFile) -> Graph:
     if n_connected < n_nodes:
         offsets = np.append(0, degrees.cumsum(dtype=np.int64))
         neighbours = np.flatnonzero(degrees).astype(np.int32)[neighbours]
-    return frozen_graph(offsets, neighbours)
+    return Graph(read_only(offsets), read_only(neighbours))
 
 
 def _mapped(source: OpenFile) -> mmap.mmap | bytes:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
+from rwt.readers.building.ids import named_by
 from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
-from rwt.readers.tables.adjacency import relabelled
 from rwt.readers.tables.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect(comments="%#")
@@ -48,7 +48,7 @@ def read(source: OpenFile) -> Edges:
         raise Unreadable("it has no `*Vertices` line; see --format")
     if not edges.chunks and 0 < len(labels) < edges.span:
         raise Unreadable(f"it ends after {len(labels):,} of its {edges.span:,} vertices")
-    return relabelled(edges, labels)
+    return named_by(edges, labels)
 
 
 def _sections(text: str) -> Iterator[tuple[str, list[str], list[bytes], int]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rwt.options import ReadOptions
+from rwt.options import is_missing as is_missing
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.building.ids import (
     CHUNK_ENDS,
@@ -155,9 +156,3 @@ def _object_edges(ends: list[Any]) -> Edges:
         if missing in ends:
             raise Unreadable(f"row {ends.index(missing) // 2:,} (from 0) lacks an endpoint")
     return edges_between(ends)
-
-
-def is_missing(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
-        return bool(value != value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")

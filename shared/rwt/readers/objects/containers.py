@@ -8,10 +8,10 @@ import numpy as np
 
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import id_text, rank_ids
+from rwt.readers.building.ids import id_text, named_by, rank_ids
 from rwt.readers.objects.arrays import array_edges, numbered_edges, sequence_edges
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.adjacency import relabelled, sparse_edges
+from rwt.readers.tables.adjacency import sparse_edges
 
 
 def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[Edges, str]:
@@ -77,4 +77,4 @@ def _igraph_edges(graph: Any) -> Edges:
     edges = numbered_edges(ends.reshape(-1, 2), graph.vcount())
     edges.directed, edges.weighted = graph.is_directed(), "weight" in graph.es.attributes()
     key = next((key for key in ("name", "_nx_name") if key in graph.vs.attributes()), None)
-    return relabelled(edges, list(map(id_text, graph.vs[key]))) if key else edges
+    return named_by(edges, list(map(id_text, graph.vs[key]))) if key else edges

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges, Numbers, interleave, require_size
-from rwt.readers.building.ids import CHUNK_ENDS, rank_ids, rank_labels
+from rwt.readers.building.ids import CHUNK_ENDS, named_by
+from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable
 
 # A square of numbers that is no wider than this may as well be edges with weights and times.
@@ -48,23 +48,13 @@ def labelled_edges(
                     f"names; --format matrix matches them by name, and {_TWO_SETS}"
                 )
             if row_names != column_names:
-                ranks, count = rank_ids(row_names + column_names)
                 for chunk in chunks:
                     chunk[1::2] += shape[0]
-                    csr.renumber(chunk, ranks)
-                return Edges(chunks, count, directed=None)
+                edges = Edges(chunks, sum(shape), directed=None)
+                return named_by(edges, row_names + column_names, merge=True)
     edges = matrix_edges(chunks, shape, given_format)
     names = row_names or column_names
-    return relabelled(edges, names) if names and given_format != "bipartite" else edges
-
-
-def relabelled(edges: Edges, labels: Sequence[str]) -> Edges:
-    """Number the nodes by their labels, if each has its own, as any other container would."""
-    ranks = rank_labels(labels) if len(labels) == edges.span else None
-    if ranks is not None:
-        for chunk in edges.chunks:
-            csr.renumber(chunk, ranks)
-    return edges
+    return named_by(edges, names) if names and given_format != "bipartite" else edges
 
 
 def _core(name: str) -> str:
@@ -96,12 +86,14 @@ def _entry_edges(
     given_format: str | None,
     names: list[list[str]] | None = None,
 ) -> Edges:
-    present = (values != 0) & (values == values)  # NaN is no edge either
+    present = (values != 0) & np.isfinite(values)  # NaN and infinity mean no edge too
     if not present.all():
         rows, columns, values = rows[present], columns[present], values[present]
     parts = [slice(at, at + CHUNK_ENDS) for at in range(0, len(rows), CHUNK_ENDS)]
     chunks = [interleave(rows[part], columns[part]) for part in parts]
     row_names, column_names = names or (None, None)
     edges = labelled_edges(chunks, shape, row_names, column_names, given_format)
-    edges.weighted = bool((values != 1).any())
+    if (values != 1).any():
+        weights = as_weights(np.abs(values) if values.dtype.kind == "c" else values)
+        edges.weights = [weights[part] for part in parts]
     return edges

@@ -1,0 +1,182 @@
+"""From a reader's `Edges` to a graph. The rules of docs/layers.md are here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rwt.graph import IN, OUT, Graph, Ids, read_only
+from rwt.options import ReadOptions
+from rwt.readers.building.adjacency import Lists, adjacency_lists
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.labels import coded, given_labels, no_labels
+from rwt.readers.building.weights import COUNT
+from rwt.readers.problems import Unreadable, listed, quoted
+
+ROUNDING = 1e-6
+"""Two directions have the same weight if they differ by at most this share of the largest."""
+NEGLIGIBLE = 2.0**-100
+"""The share of the largest weight that stands for a weight of zero."""
+DEFAULTS = ReadOptions()
+
+
+def build_graph(
+    edges: Edges, options: ReadOptions = DEFAULTS, notes: list[str] | None = None
+) -> tuple[Graph, dict[str, Any]]:
+    """The graph, and fields of its `Reading`. Empties `edges`, to free its memory."""
+    notes = [] if notes is None else notes
+    n_listed, declared = edges.n_listed, edges.directed
+    details = _choose_weights(edges, options, notes)
+    directed = _choose_direction(edges, options, notes)
+    if edges.gaps and edges.listed is not None:
+        _mention(edges, edges.listed)
+    weighted = edges.weights is not None
+    lists = adjacency_lists(edges, weighted or directed is not False)
+    n_edges, loops = len(lists.neighbours) // 2, lists.loops - edges.mentions
+    # Two rows are two repeats, even if one is the other's reverse.
+    may_mirror = details["weights"] != COUNT or declared is None
+    weights, common, directions = _layers(lists, weighted, directed, may_mirror)
+    graph = Graph(
+        read_only(lists.offsets), read_only(lists.neighbours), weights, directions,
+        common_weight=common, make_ids=_lazy_ids(edges, lists),
+    )  # fmt: skip
+    if options.labels not in (None, False):
+        graph = _labelled(graph, edges, lists.kept, options.labels)
+    if declared is None:
+        declared = n_listed - loops != 2 * n_edges
+    return graph, details | {
+        "repeats_merged": n_listed - loops - n_edges,
+        "loops_dropped": loops,
+        "direction_ignored": declared and options.directed is False,
+    }
+
+
+def with_options(graph: Graph, options: ReadOptions) -> Graph:
+    """A graph that is built already keeps its layers, unless options drop or replace them."""
+    changes: dict[str, Any] = {}
+    if options.weights is False:
+        changes |= {"weights": None, "common_weight": 1.0}
+    if options.directed is False:
+        changes["directions"] = None
+    if options.labels is False:
+        changes["labels"] = None
+    elif isinstance(options.labels, dict | list):
+        changes["labels"] = given_labels(options.labels, graph)
+    elif options.labels and not graph.labels and graph.n_nodes:
+        raise Unreadable(no_labels(options.labels))
+    return replace(graph, **changes) if changes else graph
+
+
+def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dict[str, Any]:
+    """Leave in `edges` the weights that count, with none missing."""
+    asked, field = options.weights, edges.weight_field
+    declared = field.declared if field else edges.weights is not None
+    name = field.name if field else "values"
+    if asked is False:
+        edges.weights = None
+    elif asked == COUNT and not (field and name):
+        edges.weights, name = [np.ones(len(chunk) // 2) for chunk in edges.chunks], COUNT
+    elif edges.weights is not None:
+        _fill_missing(edges.weights, notes)
+    elif asked is not None and edges.n_listed and edges.directed is not None:
+        named = f"--weights names {quoted(asked)}, but " * (asked is not True)
+        has = f"its edges have {listed(field.names, 12)}" if field and any(field.names) else ""
+        raise Unreadable(named + (has or "it has no such column (they count from 0)"))
+    return {
+        "weights": None if edges.weights is None else name,
+        "weights_ignored": declared and asked is False,
+        "possible_weights": field.possible if field else (),
+    }
+
+
+def _fill_missing(chunks: list[Any], notes: list[str]) -> None:
+    counts = [int(np.count_nonzero(np.isnan(chunk))) for chunk in chunks]
+    for at in filter(counts.__getitem__, range(len(chunks))):
+        chunks[at] = np.nan_to_num(chunks[at], nan=1.0)
+    if 0 < sum(counts) < sum(map(len, chunks)):
+        notes.append(f"gave the weight 1 to the edges that have none ({sum(counts):,})")
+
+
+def _choose_direction(edges: Edges, options: ReadOptions, notes: list[str]) -> bool | None:
+    """None if the matrix must show it."""
+    edges.settle_triangle()
+    if options.directed and edges.unordered:
+        notes.append("it is undirected, so --directed changes nothing")
+        return False
+    return edges.directed if options.directed is None else options.directed
+
+
+def _mention(edges: Edges, numbers: Any) -> None:
+    edges.chunks.append(numbers.repeat(2))
+    edges.mentions += len(numbers)
+    if edges.weights is not None:
+        edges.weights.append(np.ones(len(numbers)))
+
+
+def _layers(
+    lists: Lists, weighted: bool, directed: bool | None, may_mirror: bool
+) -> tuple[Any, float, Any]:
+    """The graph's weights, common weight and directions."""
+    if lists.directions is None or not len(lists.neighbours):
+        return None, 1.0, None
+    weights, common = None, 1.0
+    one_way = int(np.count_nonzero(lists.directions != OUT | IN))
+    if weighted:
+        weights = lists.weights
+        low, high = float(weights.min()), float(weights.max())
+        largest = max(-low, high)
+        if not np.isfinite(largest):
+            raise Unreadable("its weights add up to more than a number can hold; scale them down")
+        symmetric = lists.gap <= ROUNDING * largest
+        if symmetric and directed is None and 2 * one_way < len(weights):
+            one_way = 0  # rounding left a speck on one side
+        # A source that lists every edge from both its ends gives each weight twice.
+        share = 0.5 if symmetric and may_mirror and not one_way else 1.0
+        if low == high:
+            weights, common = None, high * share or 1.0
+        else:
+            if share != 1:
+                weights *= share
+            if low * share <= 0 and not weights.all():
+                weights[weights == 0] = max(NEGLIGIBLE * largest * share, 5e-324)
+            read_only(weights)
+    directions = read_only(lists.directions) if one_way and directed is not False else None
+    return weights, common, directions
+
+
+def _labelled(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Graph:
+    order = edges.listed
+    if order is not None:
+        order = (kept.cumsum(dtype=np.int32) - 1)[order - edges.low]
+    if isinstance(wanted, dict | list):
+        return replace(graph, labels=given_labels(wanted, graph, order))
+    if edges.labels is None and graph.n_nodes:
+        raise Unreadable(no_labels(wanted))
+    labels = coded([] if edges.labels is None else edges.labels, order, graph.n_nodes)
+    return replace(graph, labels=labels)
+
+
+def _lazy_ids(edges: Edges, lists: Lists) -> Callable[[], Ids] | None:
+    first = edges.first_id + edges.low
+    kept = lists.kept if len(lists.offsets) <= edges.span else None
+    if not (edges.make_ids or first or edges.sides) and kept is None:
+        return None
+    return partial(node_ids, first, edges.span, kept, edges.make_ids, edges.sides)
+
+
+def node_ids(
+    first: int,
+    span: int,
+    kept: Any,
+    make_ids: Callable[[], Ids] | None = None,
+    sides: bool = False,
+) -> Ids:
+    """The ids of the numbers that are `kept`, or of all."""
+    numbers = np.arange(span) if kept is None else np.flatnonzero(kept)
+    side, numbers = np.divmod(numbers, span // 2) if sides else (numbers, numbers)
+    ids = make_ids()[numbers] if make_ids else numbers + first
+    if sides and len(set(ids.tolist())) < len(ids):
+        return np.array([f"{at + 1}:{node}" for at, node in zip(side, ids, strict=True)], object)
+    return ids

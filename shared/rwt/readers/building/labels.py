@@ -1,0 +1,71 @@
+"""Node labels: from an attribute of the source, a mapping by id, or an array."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rwt.graph import Graph, Labels, read_only
+from rwt.options import ReadOptions, id_text, is_missing
+from rwt.readers.building.edges import Numbers
+from rwt.readers.problems import Unreadable, listed, quoted
+
+
+def label_field(options: ReadOptions, names: Iterable[str], own: str | None = None) -> str | None:
+    """Which of a source's node attributes is asked for. `own` is the format's field for labels."""
+    wanted, names = options.labels, list(names)
+    if not isinstance(wanted, str):
+        return own if wanted is True else None
+    loose = (name for name in names if str(name).casefold() == wanted.casefold())
+    found = wanted if wanted in names else next(loose, None)
+    if found is None and names:
+        raise Unreadable(f"{no_labels(wanted)}; its nodes have {listed(names)}")
+    return found
+
+
+def no_labels(wanted: str | bool) -> str:
+    if wanted is True:
+        return "it has no labels of its own; name an attribute or a file"
+    return f"--labels names {quoted(wanted)}, which is neither a file nor an attribute of its nodes"
+
+
+def coded(values: Sequence[Any], nodes: Numbers | None, n_nodes: int) -> Labels:
+    """The labels of these nodes, or of all in their order. Names are sorted, and all are in use."""
+    values = values.tolist() if hasattr(values, "tolist") else values
+    try:
+        distinct = dict.fromkeys(values)
+    except TypeError:  # lists can't be keys
+        return coded([None if is_missing(v) else str(v) for v in values], nodes, n_nodes)
+    texts = ["" if is_missing(value) else id_text(value) for value in distinct]
+    whole = nodes is None or np.bincount(nodes, minlength=n_nodes).all()
+    names = sorted(set(texts) | (set() if whole else {""}))
+    code = dict(zip(names, range(len(names)), strict=True))
+    of_value = dict(zip(distinct, map(code.__getitem__, texts), strict=True))
+    codes = np.zeros(n_nodes, np.int32)
+    codes[slice(None) if nodes is None else nodes] = np.fromiter(
+        map(of_value.__getitem__, values), np.int32, len(values)
+    )
+    return Labels(read_only(codes), names)
+
+
+def given_labels(
+    given: Mapping[str, Any] | Sequence[Any], graph: Graph, order: Numbers | None = None
+) -> Labels:
+    """A mapping goes by id. An array goes by the source's `order` of nodes, or else by id too."""
+    if isinstance(given, Mapping):
+        ids = list(map(str, graph.ids.tolist()))
+        if ids and given.keys().isdisjoint(ids):
+            raise Unreadable(
+                f"the labels are for ids such as {listed(given, 3) or 'none'}, and its nodes "
+                f"have others, such as {listed(ids, 3)}"
+            )
+        return coded(list(map(given.get, ids)), None, graph.n_nodes)
+    if len(given) == (graph.n_nodes if order is None else len(order)):
+        return coded(given, order, graph.n_nodes)
+    numbers = graph.ids
+    by_id = order is None and numbers.dtype != object and numbers.min(initial=0) >= 0
+    if by_id and numbers.max(initial=-1) < len(given):
+        return coded([given[number] for number in numbers.tolist()], None, graph.n_nodes)
+    raise Unreadable(
+        f"it has {graph.n_nodes:,} nodes, and there are {len(given):,} labels; give them by id"
+    )

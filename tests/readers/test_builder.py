@@ -1,0 +1,73 @@
+"""The builder against plain Python, on both sides of the size at which it takes threads."""
+
+import math
+import pickle
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from rwt.graph import IN, OUT
+from rwt.options import ReadOptions
+from rwt.readers.building.graphs import build_graph
+from rwt.readers.building.ids import Ids
+
+SIZES = [(6, 60, 1), (300, 200, 3), (200, 40_000, 1), (90_000, 40_000, 1), (900, 40_000, 10**10)]
+
+
+def built(pairs, weights=None, **options):
+    ids = Ids()
+    for part in np.array_split(pairs, 3):
+        ids.add(part.astype("i8" if pairs.max() >= 2**31 else "i4").ravel())
+    edges = ids.edges()
+    edges.weights = None if weights is None else np.array_split(weights, 3)
+    return build_graph(edges, ReadOptions(**options))[0]
+
+
+def arcs(graph):
+    ids = graph.ids
+    return list(
+        zip(ids.repeat(graph.degrees).tolist(), ids[graph.neighbours].tolist(), strict=True)
+    )
+
+
+@pytest.mark.parametrize(("n_nodes", "n_rows", "stride"), SIZES)
+def test_layers_match_plain_python_in_any_order_of_rows(n_nodes, n_rows, stride):
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(0, n_nodes, (n_rows, 2)) * stride - 7
+    pairs[::3, 0] = pairs[0, 0]
+    pairs[pairs[:, 1] == pairs[0, 0]] = pairs[0, 0]  # nothing leads to this hub
+    weights = rng.normal(size=n_rows) * 10.0 ** rng.integers(-3, 3, n_rows)
+    given, directions = defaultdict(list), defaultdict(int)
+    for (a, b), weight in zip(pairs.tolist(), weights.tolist(), strict=True):
+        for arc, bit in [((a, b), OUT), ((b, a), IN)] * (a != b):
+            given[arc].append(weight)
+            directions[arc] |= bit
+    order = sorted(given)
+
+    graph = built(pairs, weights, directed=True)
+    assert graph.ids.tolist() == sorted(set(pairs.ravel().tolist()))
+    assert arcs(graph) == order == arcs(built(pairs)) == arcs(pickle.loads(pickle.dumps(graph)))
+    assert np.allclose(graph.weights, [math.fsum(given[arc]) for arc in order], 1e-12, 1e-13)
+    for directed in (graph, built(pairs, directed=True)):
+        assert directed.directions.tolist() == [directions[arc] for arc in order]
+    counted = built(pairs, weights="count")
+    assert counted.edge_weights().tolist() == [len(given[arc]) for arc in order]
+    assert not (graph.weights.flags.writeable or graph.directions.flags.writeable)
+
+    shuffle = rng.permutation(n_rows)
+    assert built(pairs[shuffle], weights[shuffle]).weights.tobytes() == graph.weights.tobytes()
+
+
+def test_a_plain_graph_has_no_layer_and_keeps_nothing_for_ids_from_zero():
+    graph = built(np.array([(0, 1), (1, 2), (2, 1)]))
+    assert (graph.weights, graph.directions, graph.labels, graph.make_ids) == (None,) * 4
+
+
+def test_without_its_isolated_nodes_a_graph_keeps_its_layers():
+    pairs, labels = np.array([(1, 1), (2, 4), (3, 3), (4, 5)]), list("abcde")
+    whole = built(pairs, np.array([1.0, 2, 3, 4]), directed=True, labels=labels)
+    graph = whole.connected()
+    assert arcs(graph) == arcs(whole) and graph.connected() is graph
+    assert (graph.weights.tolist(), graph.directions.tolist()) == ([2, 2, 4, 4], [OUT, IN] * 2)
+    assert [graph.labels.names[code] for code in graph.labels.codes] == list("bde")
