@@ -15,12 +15,12 @@ from rwt.readers.building.ids import Ids
 SIZES = [(6, 60, 1), (300, 200, 3), (200, 40_000, 1), (90_000, 40_000, 1), (900, 40_000, 10**10)]
 
 
-def built(pairs, weights=None, **options):
+def built(pairs, values=None, **options):
     ids = Ids()
     for part in np.array_split(pairs, 3):
         ids.add(part.astype("i8" if pairs.max() >= 2**31 else "i4").ravel())
     edges = ids.edges()
-    edges.weights = None if weights is None else np.array_split(weights, 3)
+    edges.weights = None if values is None else np.array_split(values, 3)
     return build_graph(edges, ReadOptions(**options))[0]
 
 

@@ -121,7 +121,7 @@ def test_a_matrix_with_other_rows_than_columns_is_matched_by_name_on_request(wri
 
 def test_only_an_asymmetric_matrix_counts_as_directed(write):
     assert not read_graph(write(SAME["bare.csv"]))[1].directed
-    assert read_graph(write(SAME["columns.csv"]))[1].directed
+    assert read_graph(write("0,1,0\n0,0,1\n1,0,0\n"))[1].directed
 
 
 def test_an_edge_to_an_undeclared_node_is_kept_with_a_note(write):
