@@ -134,6 +134,15 @@ def take(group: type[Group], values: dict[str, Any]) -> Group:
     return parse(group, {name: values.pop(name) for name in names}) if names else group()
 
 
+def label_file(labels: Any) -> tuple[str, str] | None:
+    """The full path and the column, if the option `labels` names a file: `FILE` or `FILE:NAME`."""
+    if isinstance(labels, str):
+        for name, column in (labels, ""), labels.rpartition(":")[::2]:
+            if os.path.isfile(path := os.path.expanduser(name)):  # noqa: PTH111, PTH113
+                return os.path.abspath(path), column  # noqa: PTH100
+    return None
+
+
 def thread_count(threads: int | None) -> int:
     """The threads to use: as given, or one for each core that this process may run on."""
     if threads is None:

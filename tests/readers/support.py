@@ -46,3 +46,24 @@ def random_graph(seed, names=None, isolated=True):
     graph.add_nodes_from(rng.sample(list(plain), len(plain)))
     graph.add_edges_from(rng.sample(list(plain.edges), len(plain.edges)))
     return graph
+
+
+def contents(graph):
+    """Its layers by id: each edge's weight, the arcs if it is directed, and any labels."""
+    ids = graph.ids.tolist()
+    arcs = list(
+        zip(
+            graph.ids.repeat(graph.degrees).tolist(),
+            graph.ids[graph.neighbours].tolist(),
+            strict=True,
+        )
+    )
+    weights = zip(arcs, graph.edge_weights().tolist(), strict=True)
+    found = {"weights": {(a, b): weight for (a, b), weight in weights if a < b}}
+    if graph.directions is not None:
+        found["arcs"] = {arc for arc, way in zip(arcs, graph.directions, strict=True) if way & 1}
+    if graph.labels:
+        found["labels"] = {
+            i: graph.labels.names[c] for i, c in zip(ids, graph.labels.codes, strict=True)
+        }
+    return found

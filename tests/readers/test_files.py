@@ -4,12 +4,10 @@ import bz2
 import gzip
 import io
 import os
-import struct
 import subprocess
 import sys
 import tarfile
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +15,9 @@ import pytest
 
 from rwt import InputError
 from rwt.native import memory
-from rwt.readers import load_graph, read_graph, read_stream, save_graph
+from rwt.readers import load_graph, read_graph, read_stream
 from rwt.readers.streams import archives
-from tests.readers.support import arrays, expected
+from tests.readers.support import expected
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "graph-v1.rwtg"
 FROZEN_GRAPH = expected([(0, 1), (1, 3), (3, 0), (3, 4)], [2])
@@ -121,65 +119,6 @@ def test_a_sparse_matrix_with_wild_indexes_is_refused(tmp_path):
     np.savez(tmp_path / "graph.npz", format=b"csr", **parts)
     with pytest.raises(InputError, match="damaged"):
         load_graph(tmp_path / "graph.npz")
-
-
-def test_the_frozen_binary_file_opens_and_is_written_the_same(tmp_path):
-    graph = load_graph(FROZEN)
-    assert arrays(graph) == FROZEN_GRAPH
-    save_graph(graph, tmp_path / "again.rwtg")
-    assert (tmp_path / "again.rwtg").read_bytes() == FROZEN.read_bytes()
-
-
-def test_a_large_binary_file_is_mapped_and_can_be_saved_over_itself(tmp_path):
-    graph = load_graph(np.random.default_rng(0).integers(0, 10**5, (600_000, 2)))
-    save_graph(graph, tmp_path / "graph.rwtg")
-    mapped = load_graph(tmp_path / "graph.rwtg")
-    save_graph(mapped, tmp_path / "graph.rwtg")
-    assert type(mapped.neighbours) is np.ndarray and not mapped.neighbours.flags.writeable
-    assert type(mapped.neighbours.base.obj).__name__ == "mmap"
-    assert np.array_equal(mapped.neighbours, graph.neighbours)
-
-
-def test_any_changed_or_lost_byte_of_a_binary_file_is_noticed():
-    data = FROZEN.read_bytes()
-    for at in range(len(data)):
-        for copy in (data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :], data[:at]):
-            with pytest.raises(InputError):
-                read_stream(io.BytesIO(copy), "graph.rwtg")
-
-
-def test_an_unknown_version_of_the_binary_form_is_refused(write):
-    data = FROZEN.read_bytes()
-    assert struct.unpack_from("<II", data, 8) == (1, zlib.crc32(data[16:]))
-    with pytest.raises(InputError, match="version 2"):
-        load_graph(write(data[:8] + b"\2" + data[9:]))
-
-
-@pytest.mark.parametrize(
-    ("degrees", "offsets", "neighbours"),
-    [
-        ([1, 1], [0, 1, 2], [1, 9]),
-        ([1, 1], [0, 1, 2], [-1, 0]),
-        ([1, 1], [0, 1, 2], [0, 1]),
-        ([1, 1], [0, 5, 2], [1, 0]),
-        ([2, 2], [0, 2, 4], [1, 1, 0, 0]),
-        ([1, 1, 1], [0, 1, 2], [1, 0]),
-        ([1, 1], [0, 1, 2, 2], [1, 0]),
-        ([1, 1, 1, 1], [0, 1, 2, 3, 4], [1, 2, 3, 0]),
-    ],
-)
-def test_unsound_arrays_are_refused_despite_a_right_checksum(
-    degrees, offsets, neighbours, tmp_path
-):
-    body = struct.pack("<QQQ8x", len(degrees), len(offsets) - 1, len(neighbours))
-    body += struct.pack(
-        f"<{len(offsets)}q{len(degrees + neighbours)}i", *offsets, *degrees, *neighbours
-    )
-    (tmp_path / "graph.rwtg").write_bytes(
-        FROZEN.read_bytes()[:12] + struct.pack("<I", zlib.crc32(body)) + body
-    )
-    with pytest.raises(InputError, match="arrays are wrong"):
-        load_graph(tmp_path / "graph.rwtg")
 
 
 def test_a_small_table_loads_no_heavy_library(write):

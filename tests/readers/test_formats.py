@@ -91,7 +91,7 @@ REFUSALS = {
 def test_each_dialect_of_a_format_is_read(name, write):
     graph, reading = read_graph(write(SAME[name], name))
     assert arrays(graph) == expected([(1, 2), (2, 3)], [4])
-    assert reading.notes == ()
+    assert all("fills one triangle" in note for note in reading.notes)
 
 
 @pytest.mark.parametrize("name", REFUSALS)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 
+import rwt
 from rwt import InputError
 from rwt.readers import load_graph, read_graph
 from tests.readers.support import arrays, expected, expected_of, random_graph
@@ -140,6 +141,14 @@ def test_the_reading_counts_what_a_multigraph_loses():
         (np.array([[1, 2.0**60]]), "lost digits"),
         (np.arange(4), "shape"),
         (np.arange(1, 10).reshape(3, 3), "several ways"),
+        ([[0, 1, 2], [1, 2, 0]], "two edges or the ends of 3"),
+        (list(zip((0, 1), (1, 2), (2, 3), (3, 0), strict=True)), "two edges or the ends of 4"),
+        ({0: [1, 2], 1: [2]}.items(), "not a node"),
+        (nx.path_graph(3).nodes(data=True), "not a node"),
+        ([nx.path_graph(2)] * 3, "not a pair"),
+        ([np.eye(2)] * 3, "not a pair"),
+        ([("a", pd.DataFrame({"from": [1], "to": [2]}))], "not a node"),
+        (np.array([[1, 2], [2, 3], [3, np.inf]]), "row 2 .* lacks an endpoint"),
         (np.ma.masked_equal([[1, 2]], 2), "masked"),
         (scipy.sparse.csr_array((2, 3)), "not square"),
         (scipy.sparse.coo_array((2**40, 2**40)), "the limit is"),
@@ -152,3 +161,51 @@ def test_the_reading_counts_what_a_multigraph_loses():
 def test_what_is_no_graph_is_refused_with_the_cause(source, cause):
     with pytest.raises(InputError, match=cause):
         load_graph(source)
+
+
+@pytest.mark.parametrize("size", [1, 3, 4, 5, 9])
+@pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda ids: list(map(str, ids))])
+def test_sources_and_targets_are_two_columns(size, column):
+    sources, targets = list(range(size)), [2 * node + 1 for node in range(size)]
+    graph = load_graph((column(sources), column(targets)))
+    assert arrays(graph) == expected(list(zip(sources, targets, strict=True)))
+
+
+def test_two_rows_with_weights_are_two_edges():
+    for rows in (
+        [(0, 1, 0.5), (1, 2, 2)],
+        [("0", "1", 5), ("1", "2", 2)],
+        [(0, 1, {}), (1, 2, {})],
+    ):
+        assert arrays(load_graph(rows)) == expected([(0, 1), (1, 2)])
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 6])
+def test_infinity_in_a_matrix_is_no_edge(size):
+    distances = np.full((size, size), np.inf)
+    distances[0, 1] = distances[1, 0] = 3
+    for matrix in (distances, distances.tolist()):
+        assert arrays(load_graph(matrix)) == expected([(0, 1)], range(size))
+
+
+@pytest.mark.parametrize("alias", ["edgelist", "EDGES", "Csv"])
+def test_a_format_means_the_same_under_any_of_its_names(alias):
+    rows = np.array([[0, 1, 1], [1, 0, 1], [2, 1, 0]])
+    assert arrays(load_graph(rows, format=alias)) == expected([(0, 1), (2, 1)])
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_groupby_is_many_graphs(library):
+    rows = [(day, node, node + 1) for day in (10, 2, 7) for node in range(day)]
+    frame = pd.DataFrame(rows, columns=["day", "source", "target"])
+    grouped = frame.groupby("day") if library == "pandas" else pl.from_pandas(frame).group_by("day")
+    with pytest.raises(InputError, match=r"many graphs.*Collection"):
+        load_graph(grouped)
+    collection = rwt.Collection.build(grouped)
+    assert [(name, collection[name].n_edges) for name in collection] == [
+        ("2", 2),
+        ("7", 7),
+        ("10", 10),
+    ]
+    assert [snapshot.edges for snapshot in rwt.changes(grouped).snapshots] == [2, 7, 10]
+    assert len(rwt.RWTTransformer().fit_transform(grouped)) == 3

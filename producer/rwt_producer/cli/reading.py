@@ -62,4 +62,16 @@ def _print_reading(reading: "Reading", as_json: bool) -> None:
         print_json(fields)
     else:
         del fields["notes"]  # they have gone to stderr already
+        possible = fields.pop("possible_weights")
+        if reading.weight_range:
+            fields["weight_range"] = "{:g} to {:g}".format(*reading.weight_range)
+        elif reading.weights:
+            fields["weight_range"] = "all equal, so they don't count"
+        fields["weights"] = reading.weights or "none"
+        for name in "direction_ignored", "weights_ignored":
+            fields[name] = fields[name] or None
+        if possible:
+            fields["not_taken_for_weights"] = (
+                f"{', '.join(map(str, possible))} (--weights takes one)"
+            )
         print_fields({name: value for name, value in fields.items() if value is not None})

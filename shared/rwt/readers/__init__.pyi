@@ -2,8 +2,11 @@ from .formats.binary import save_graph as save_graph
 from .loading import Reading as Reading
 from .loading import load_graph as load_graph
 from .loading import read_graph as read_graph
+from .loading import read_labels as read_labels
 from .loading import read_stream as read_stream
+from .loading import with_label_file as with_label_file
 from .members import collection_members as collection_members
 from .members import tu_labels as tu_labels
 from .streams.archives import PACKED_SUFFIX as PACKED_SUFFIX
+from .tables.frames import data_frame_edges as data_frame_edges
 from .tables.timed import read_timed_edges as read_timed_edges

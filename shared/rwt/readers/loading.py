@@ -5,8 +5,9 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from io import BytesIO
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
@@ -15,16 +16,17 @@ import numpy as np
 from rwt.files import expanded
 from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
-from rwt.options import ReadOptions, parse
+from rwt.options import ReadOptions, label_file, parse
 from rwt.readers import formats
 from rwt.readers.building import csr
-from rwt.readers.building.adjacency import SMALL_ENDS
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
+from rwt.readers.building.lists import SMALL_ENDS
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.label_files import file_labels
 
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True):
@@ -62,16 +64,16 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Graph:
-    """Read a simple undirected graph, and leave `source` as it is.
+    """Read a graph, and leave `source` as it is.
 
     `source` is a path (`-` for standard input), an open file, a networkx or igraph graph, a
-    matrix, a data frame, or pairs of ids. The options are `format`, `columns`, `delimiter` and
-    `header` (see `rwt.options.ReadOptions`). What can't be read raises `InputError`.
+    matrix, a data frame, or pairs of ids. The options, such as `columns`, `weights`, `directed`
+    and `labels`, are in `rwt.options.ReadOptions`. What can't be read raises `InputError`.
 
     >>> load_graph([("a", "b"), ("b", "a"), ("b", "c"), ("d", "d")])
     Graph(n_nodes=4, n_edges=2)
     """
-    given = _options(options)
+    given = with_label_file(_options(options))
     if isinstance(source, Graph) and given == DEFAULTS:
         return source
     # Collections bring small arrays by the thousand.
@@ -92,7 +94,7 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
     1
     """
     with thread_limit(threads):
-        graph, details = _read(source, _options(options))
+        graph, details = _read(source, with_label_file(_options(options)))
     weights = graph.weights
     return graph, Reading(
         nodes=graph.n_nodes,
@@ -107,9 +109,32 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
 
 
 def read_stream(file: BinaryIO, name: str, *, threads: int | None = None, **options: Any) -> Graph:
-    """Read an open file. `name` gives its suffix, and stands for it in messages."""
+    """Read an open file. `name` gives its suffix, and stands for it in messages.
+
+    No other file is opened, so the options may come from a stranger.
+    """
     with thread_limit(threads):
         return _read_file(file, name, _options(options))[0]
+
+
+def read_labels(file: Any, name: str, column: str = "") -> Any:
+    """A path or an open file of node labels, as the mapping or list that `labels` takes."""
+    with opened(file, name, DEFAULTS) as source:
+        return parse(ReadOptions, {"labels": file_labels(source, column)}).labels
+
+
+def with_label_file(options: ReadOptions) -> ReadOptions:
+    """With the labels themselves in place of the name of their file."""
+    if found := label_file(options.labels):
+        with reading(found[0]):
+            data = Path(found[0]).read_bytes()
+        return msgspec.structs.replace(options, labels=_last_labels(data, *found))
+    return options
+
+
+@lru_cache(maxsize=1)  # a collection's graphs share one file
+def _last_labels(data: bytes, path: str, column: str) -> Any:
+    return read_labels(BytesIO(data), path, column)
 
 
 @contextmanager
@@ -168,9 +193,6 @@ def _encoded(file: Any) -> BinaryIO:
 
 
 def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
-    if isinstance(source, Graph):
-        with reading("the graph"):
-            return with_options(source, options), {"format": "graph"}
     if isinstance(source, str | os.PathLike):
         return _read_file(source, name_of(source), options)
     if hasattr(type(source), "read") or hasattr(source, "readline"):
@@ -180,7 +202,9 @@ def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
     notes: list[str] = []
     formats.given_format(options)
     with reading(name):
-        edges, container = object_edges(source, options, notes)
+        edges, container = (
+            (source, "graph") if isinstance(source, Graph) else object_edges(source, options, notes)
+        )
         graph, details = _build(edges, options, notes)
     warn(name, notes)
     return graph, {"format": container, "notes": tuple(notes)} | details
@@ -199,7 +223,8 @@ def _build(
     edges: Edges | Graph, options: ReadOptions, notes: list[str]
 ) -> tuple[Graph, dict[str, Any]]:
     if isinstance(edges, Graph):
-        return with_options(edges, options), {}
+        graph = with_options(edges, options)
+        return graph, {} if graph.weights is None else {"weights": "values"}
     n_listed = edges.n_listed
     first_edge = edges.chunks[0][:2].tolist() if edges.first_row_in_doubt and not edges.gaps else []
     graph, details = build_graph(edges, options, notes)

@@ -4,6 +4,8 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -11,11 +13,11 @@ import numpy as np
 
 from rwt.errors import InputError
 from rwt.files import StrPath, expanded
-from rwt.graph import MAX_NODES, Graph
-from rwt.options import ReadOptions
+from rwt.graph import MAX_NODES, Graph, Labels
 from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.graphs import build_graph
+from rwt.readers.building.graphs import DEFAULTS, build_graph
+from rwt.readers.building.labels import SetMember, coded
 from rwt.readers.formats import format_of_name, graph6
 from rwt.readers.loading import opened
 from rwt.readers.problems import Unreadable, damaged, reading
@@ -71,7 +73,7 @@ def _listing(place: Path) -> list[str]:
 
 def _graph6_members(place: Path) -> Members:
     stem = PurePath(PACKED_SUFFIX.sub("", place.name)).stem
-    with opened(place, str(place), ReadOptions()) as source:
+    with opened(place, str(place), DEFAULTS) as source:
         for number, edges in enumerate(graph6.read_all(source), 1):
             yield f"{stem}:{number}", build_graph(edges)[0]
 
@@ -82,7 +84,7 @@ def _part(names: list[str], prefix: str, part: str) -> str:
 
 @contextmanager
 def _tu_rows(place: Path, name: str, work: Callable[[Rows], Any]) -> Iterator[Iterator[Any]]:
-    with _tu_file(place, name) as file, opened(file, str(place / name), ReadOptions()) as source:
+    with _tu_file(place, name) as file, opened(file, str(place / name), DEFAULTS) as source:
         yield map_rows(source.blocks(), Dialect("," if b"," in source.head else " "), work)
 
 
@@ -128,7 +130,35 @@ def _tu_members(place: Path, prefix: str, names: list[str]) -> Members:
     csr.renumber(ends, local)
     ends = ends.reshape(-1, 2)[edge_owners.argsort(kind="stable")].ravel()
     bounds = [0, *(2 * np.bincount(edge_owners, minlength=len(sizes)).cumsum()).tolist()]
-    stem = PurePath(prefix).name
+    stem, ends_of_graphs = PurePath(prefix).name, sizes.cumsum()
+    node_labels = _NodeLabels(place, _part(names, prefix, "node_labels"), len(owners))
     for graph, size in enumerate(sizes.tolist()):
         edges = Edges([ends[bounds[graph] : bounds[graph + 1]]], size)
-        yield f"{stem}:{graph + 1}", build_graph(edges)[0]
+        built = build_graph(edges)[0]
+        own_labels = partial(node_labels.of, by_graph[ends_of_graphs[graph] - size :][:size])
+        yield (
+            f"{stem}:{graph + 1}",
+            SetMember(built.offsets, built.neighbours, own_labels=own_labels),
+        )
+
+
+@dataclass
+class _NodeLabels:
+    """A TU set's labels of nodes, which are read when the first graph asks for its own."""
+
+    place: Path
+    name: str
+    n_nodes: int
+
+    @cached_property
+    def lines(self) -> Any:
+        if not self.name:
+            raise Unreadable(f"{self.place} has no NAME_node_labels.txt")
+        with _tu_file(self.place, self.name) as file, opened(file, self.name, DEFAULTS) as source:
+            lines = source.text(cost=64).replace(" ", "").split()
+            if len(lines) != self.n_nodes:
+                raise Unreadable(f"it has {len(lines):,} labels for {self.n_nodes:,} nodes")
+        return np.array(lines, object)
+
+    def of(self, nodes: Any) -> Labels:
+        return coded(self.lines[nodes], None, len(nodes))

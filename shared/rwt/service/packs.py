@@ -3,32 +3,25 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
-import msgspec
 import numpy as np
 
 from rwt.graph import Graph
+from rwt.graph_codec import decode_graphs, encode_graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
 from rwt.sources.records import record_type, to_records
 
 
 def graph_bytes(graph: Graph) -> int:
-    return graph.offsets.nbytes + graph.neighbours.nbytes
+    return sum(map(len, encode_graph(graph)))
 
 
 def pack_graphs(graphs: Iterable[Graph]) -> bytes:
-    arrays = [(graph.offsets.data, graph.neighbours.data) for graph in graphs]
-    return msgspec.msgpack.encode(arrays)
+    return b"".join(part for graph in graphs for part in encode_graph(graph))
 
 
 def unpack_graphs(data: memoryview) -> list[Graph]:
-    return [
-        Graph(
-            np.frombuffer(offsets, np.int64),
-            np.frombuffer(neighbours, np.int32),
-        )
-        for offsets, neighbours in msgspec.msgpack.decode(data)
-    ]
+    return list(decode_graphs(data))
 
 
 def pack_signatures(signatures: Sequence[Signature], options: WalkOptions) -> bytes:

@@ -13,6 +13,7 @@ from rwt.errors import InputError
 from rwt.files import StrPath
 from rwt.graph import Graph
 from rwt.options import WalkOptions
+from rwt.readers.objects import many
 from rwt.signatures import Signature
 from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths, origin_of
 from rwt.sources.records import MEMBER, Identity
@@ -72,7 +73,11 @@ class NamedSources(Iterator[NamedSource]):
         return None
 
     def _expand(self, graphs: Any) -> Iterator[NamedSource]:
-        if isinstance(graphs, _PATH) or _is_one_graph(graphs):
+        if many.is_grouped(graphs):
+            graphs = dict(many.named_groups(graphs))
+        elif many.is_batch(graphs):
+            graphs = graphs.to_data_list()
+        elif isinstance(graphs, _PATH) or _is_one_graph(graphs):
             graphs = [graphs]
         if isinstance(graphs, Mapping) or _has_named_rows(graphs):
             self.total = len(graphs)
@@ -93,7 +98,8 @@ class NamedSources(Iterator[NamedSource]):
         else:
             self.total = len(paths)
         yield from self._from_paths(paths)
-        for position, item in enumerate(items, len(paths)):
+        unbatched = (item.to_data_list() if many.is_batch(item) else [item] for item in items)
+        for position, item in enumerate(chain.from_iterable(unbatched), len(paths)):
             if isinstance(item, _PATH):
                 yield from self._from_paths([item])
             elif isinstance(item, tuple) and len(item) == 2 and _is_name(item[0], item[1]):
@@ -132,7 +138,7 @@ def named_sources(graphs: Any) -> NamedSources:
 def _is_one_graph(value: Any) -> bool:
     """Some graphs are iterable too."""
     is_table = getattr(value, "ndim", None) == 2
-    return isinstance(value, Graph | Signature) or is_table or hasattr(value, "is_directed")
+    return isinstance(value, Graph | Signature) or is_table or hasattr(type(value), "is_directed")
 
 
 def _has_named_rows(graphs: Any) -> bool:

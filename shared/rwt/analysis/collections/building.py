@@ -16,7 +16,7 @@ from rwt.backend import Backend
 from rwt.errors import InputError, MismatchError
 from rwt.files import StrPath
 from rwt.graph import Graph
-from rwt.options import ReadOptions, WalkOptions, parse
+from rwt.options import ReadOptions, WalkOptions, label_file, parse
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource, NamedSources
 from rwt.sources.records import Identity, Table, require_same_options, to_records
@@ -90,6 +90,8 @@ class Build:
         self.table, self.sources, self.path = table, sources, path
         self.options, self.namer = table.options, Namer(table.identities)
         self.read_options = {k: v for k, v in msgspec.to_builtins(read).items() if v is not None}
+        if labels := label_file(read.labels):  # a later build may start in another folder
+            self.read_options["labels"] = ":".join(filter(None, labels))
         self.report = BuildReport()
         self._met: set[str] = set()
         self.pace = Pace(sources, progress, table.options.method)

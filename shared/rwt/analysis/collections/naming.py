@@ -13,6 +13,8 @@ import msgspec
 from rwt.analysis.collections.origins import Origins
 from rwt.errors import InputError
 from rwt.graph import Graph
+from rwt.graph_codec import graph_digest
+from rwt.options import label_file
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource
 from rwt.sources.paths import STDIN, as_text
@@ -30,6 +32,8 @@ def file_fingerprint(item: Any, read_options: str) -> bytes | None:
             return None
         with Path(item).open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
+        if labels := label_file(msgspec.json.decode(read_options).get("labels")):
+            digest.update(Path(labels[0]).read_bytes())
     except (OSError, ValueError):
         return None  # the reader will say what is wrong
     digest.update(read_options.encode())
@@ -37,12 +41,9 @@ def file_fingerprint(item: Any, read_options: str) -> bytes | None:
 
 
 def content_fingerprint(content: Graph | Signature) -> bytes:
-    if isinstance(content, Signature):
-        digest = hashlib.sha256(msgspec.json.encode(content.to_dict()))
-    else:
-        digest = hashlib.sha256(content.degrees.data)
-        digest.update(content.connected().neighbours.data)
-    return digest.digest()[:_DIGEST_BYTES]
+    if isinstance(content, Graph):
+        return graph_digest(content)[:_DIGEST_BYTES]
+    return hashlib.sha256(msgspec.json.encode(content.to_dict())).digest()[:_DIGEST_BYTES]
 
 
 class Namer:

@@ -94,7 +94,7 @@ def _sum_in_any_order(values: Any, start: Any, stop: Any) -> float:
     largest = 0.0
     for i in range(start, stop):
         largest = max(largest, abs(values[i]))
-    exponent = max(math.frexp(largest)[1] - 30, -1000)
+    exponent = max(math.frexp(largest)[1] - 30, -1023)
     scale, high, low = math.ldexp(1.0, -exponent), 0, 0
     for i in range(start, stop):
         whole = np.int64(values[i] * scale)

@@ -60,6 +60,8 @@ class Edges:
     """Whether the first edge may be a header."""
     details: dict[str, Any] = field(default_factory=dict)
     """More fields of the `Reading`."""
+    triangle: bool | None = None
+    """Whether it is a matrix with entries on only one side of its diagonal."""
     reverses: int = 0
     """How many edges `both_ways` added."""
 
@@ -77,12 +79,13 @@ class Edges:
             self.weights.append(np.concatenate(self.weights)[chosen])
 
     def settle_triangle(self) -> None:
-        """A matrix that fills one triangle is undirected. Only its own order of rows shows that."""
-        if self.directed is None and any(
-            not any(beyond(chunk[0::2], chunk[1::2]).any() for chunk in self.chunks)
-            for beyond in (np.greater, np.less)
-        ):
-            self.directed = False
+        """Find `triangle`, while the rows are still in the matrix's own order."""
+        if self.directed is None and self.triangle is None:
+            above, below = (
+                any(side(chunk[0::2], chunk[1::2]).any() for chunk in self.chunks)
+                for side in (np.less, np.greater)
+            )
+            self.triangle = above != below
 
 
 @dataclass(frozen=True)

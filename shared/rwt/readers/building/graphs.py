@@ -9,10 +9,10 @@ import numpy as np
 
 from rwt.graph import IN, OUT, Graph, Ids, read_only
 from rwt.options import ReadOptions
-from rwt.readers.building.adjacency import Lists, adjacency_lists
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.labels import coded, given_labels, no_labels
-from rwt.readers.building.weights import COUNT
+from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
+from rwt.readers.building.lists import Lists, adjacency_lists
+from rwt.readers.building.weights import AUTO, COUNT
 from rwt.readers.problems import Unreadable, listed, quoted
 
 ROUNDING = 1e-6
@@ -64,6 +64,8 @@ def with_options(graph: Graph, options: ReadOptions) -> Graph:
         changes["labels"] = None
     elif isinstance(options.labels, dict | list):
         changes["labels"] = given_labels(options.labels, graph)
+    elif options.labels is True and isinstance(graph, SetMember) and graph.own_labels:
+        changes["labels"] = graph.own_labels()
     elif options.labels and not graph.labels and graph.n_nodes:
         raise Unreadable(no_labels(options.labels))
     return replace(graph, **changes) if changes else graph
@@ -76,7 +78,7 @@ def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dic
     name = field.name if field else "values"
     if asked is False:
         edges.weights = None
-    elif asked == COUNT and not (field and name):
+    elif (asked == COUNT and not (field and name)) or (asked == AUTO and edges.weights is None):
         edges.weights, name = [np.ones(len(chunk) // 2) for chunk in edges.chunks], COUNT
     elif edges.weights is not None:
         _fill_missing(edges.weights, notes)
@@ -102,6 +104,9 @@ def _fill_missing(chunks: list[Any], notes: list[str]) -> None:
 def _choose_direction(edges: Edges, options: ReadOptions, notes: list[str]) -> bool | None:
     """None if the matrix must show it."""
     edges.settle_triangle()
+    if edges.triangle and options.directed is None:
+        notes.append("read a matrix that fills one triangle as undirected; --directed reads arcs")
+        return False
     if options.directed and edges.unordered:
         notes.append("it is undirected, so --directed changes nothing")
         return False

@@ -1,6 +1,8 @@
 """Node labels: from an attribute of the source, a mapping by id, or an array."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,13 @@ from rwt.graph import Graph, Labels, read_only
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import Numbers
 from rwt.readers.problems import Unreadable, listed, quoted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SetMember(Graph):
+    """A graph of a data set. Sets are listed before any options are known, so its labels wait."""
+
+    own_labels: Callable[[], Labels] | None = None
 
 
 def label_field(options: ReadOptions, names: Iterable[str], own: str | None = None) -> str | None:
@@ -36,7 +45,7 @@ def coded(values: Sequence[Any], nodes: Numbers | None, n_nodes: int) -> Labels:
         distinct = dict.fromkeys(values)
     except TypeError:  # lists can't be keys
         return coded([None if is_missing(v) else str(v) for v in values], nodes, n_nodes)
-    texts = ["" if is_missing(value) else id_text(value) for value in distinct]
+    texts = ["" if is_missing(value) else _text(value) for value in distinct]
     whole = nodes is None or np.bincount(nodes, minlength=n_nodes).all()
     names = sorted(set(texts) | (set() if whole else {""}))
     code = dict(zip(names, range(len(names)), strict=True))
@@ -46,6 +55,11 @@ def coded(values: Sequence[Any], nodes: Numbers | None, n_nodes: int) -> Labels:
         map(of_value.__getitem__, values), np.int32, len(values)
     )
     return Labels(read_only(codes), names)
+
+
+def _text(label: Any) -> str:
+    """A column of integers that has a gap is often saved as floats."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", id_text(label))
 
 
 def given_labels(

@@ -1,6 +1,5 @@
 """Which column or attribute holds the weights, and what its values mean."""
 
-import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -8,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from rwt.options import ReadOptions
-from rwt.readers.building.edges import WeightField, Weights
+from rwt.options import ReadOptions, is_missing
+from rwt.readers.building.edges import Edges, WeightField, Weights
 from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.tables.values import decimal_mark, read_number
 
 COUNT = "count"
+AUTO = "auto"
+"""The declared weights, or else the count."""
 _DECLARED = "weight", "weights"
 _POSSIBLE = re.compile(
-    r"(?i)weight|value|score|count|amount|strength|freq|rating|volume|total|corr|^[wn]$"
+    r"(?i)weight|value|score|count|amount|strength|freq|rating|volume|total|corr|edge_attr|^[wn]$"
 )
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 Problem = Callable[[int, str], Unreadable]
 """Makes the error, with its line, from a value's place and what the value should have been."""
@@ -46,7 +45,7 @@ def weight_field(
     possible = [at for at in free if _POSSIBLE.search(names[at])]
     possible += [at for at in free[:1] if not names[at]]
     match options.weights:
-        case None:
+        case None | "auto":
             chosen = declared
         case False:
             chosen = None
@@ -63,10 +62,23 @@ def weight_field(
     return WeightField(chosen, names, declared is not None, others)
 
 
-def as_weights(values: Any, problem: Problem | None = None, decimal_comma: bool = False) -> Weights:
-    """Numbers or text as weights, with NaN for a missing one. The result may be `values` itself.
+def offer_weights(
+    edges: Edges,
+    options: ReadOptions,
+    names: Sequence[str],
+    column: Callable[[int], Any],
+    taken: Collection[int] = (),
+    own: int | None = None,
+) -> None:
+    """For a source in memory, where `column` gives all edges' values at a place among `names`."""
+    edges.weight_field = field = weight_field(options, names, taken, own)
+    if field.at is not None:
+        bounds = np.cumsum([len(chunk) // 2 for chunk in edges.chunks[:-1]], dtype=int)
+        edges.weights = np.split(as_weights(column(field.at)), bounds)
 
-    `decimal_comma` says that `1,234` is a fraction, as it is between semicolons.
+
+def as_weights(values: Any, problem: Problem | None = None) -> Weights:
+    """Numbers or text as weights, with NaN for a missing one. The result may be `values` itself.
 
     >>> as_weights(["2", "0,5", "35%", None]).tolist()
     [2.0, 0.5, 0.35, nan]
@@ -83,33 +95,17 @@ def as_weights(values: Any, problem: Problem | None = None, decimal_comma: bool 
         with suppress(TypeError, ValueError, OverflowError):
             weights = np.asarray(values, np.float64, order="C")
     if weights is None or weights.ndim != 1:
-        weights = _one_by_one(values, refuse, decimal_comma)
+        weights = _one_by_one(values, refuse)
     if np.isinf(weights).any():
         raise refuse(int(np.isinf(weights).argmax()), ", which must be finite")
     return weights
 
 
-def _one_by_one(values: Any, refuse: Problem, decimal_comma: bool) -> Weights:
-    texts = [str(float(v) if isinstance(v, bool) else v).strip().replace("−", "-") for v in values]  # noqa: RUF001
-    digits = [text.removesuffix("%").rstrip() for text in texts]
-    # What each value with a comma can be: a fraction, thousands, or either.
-    readings = {
-        (bool(_DECIMAL_COMMA.fullmatch(text)), bool(_THOUSANDS.fullmatch(text)))
-        for text in digits
-        if "," in text
-    }
-    decimal_comma = decimal_comma or (True, False) in readings
-    thousands = not decimal_comma and (False, True) in readings
-    weights = np.full(len(texts), math.nan)
-    for place, text in enumerate(digits):
-        if "," in text:
-            if not (decimal_comma or thousands) and _THOUSANDS.fullmatch(text):
-                raise refuse(place, ", since its comma may mark thousands or a fraction")
-            if (_THOUSANDS if thousands else _DECIMAL_COMMA).fullmatch(text):
-                text = text.replace(",", "" if thousands else ".")
-        if text.lower() not in _MISSING:
-            try:
-                weights[place] = float(text) / (100 if texts[place].endswith("%") else 1)
-            except ValueError:
-                raise refuse(place, "") from None
-    return weights
+def _one_by_one(values: Any, refuse: Problem) -> Weights:
+    texts = ["" if is_missing(value) else str(value).strip() for value in values]
+    decimal = decimal_mark(v.strip() for v in values if isinstance(v, str) and "," in v)
+    number = {text: read_number(text, decimal) for text in dict.fromkeys(texts)}
+    weights = list(map(number.__getitem__, texts))
+    if None in weights:
+        raise refuse(weights.index(None), "")
+    return np.array(weights, np.float64)

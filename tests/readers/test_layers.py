@@ -1,0 +1,295 @@
+"""What docs/layers.md says of reading weights, direction, labels and ids."""
+
+import json
+from collections import namedtuple
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+import rwt
+from rwt import InputError
+from rwt.readers import collection_members, load_graph, read_graph, read_stream
+from tests.commands import run_rwt
+from tests.readers.support import contents
+
+ARCS = [(0, 1, 2.0), (1, 0, 0.5), (1, 2, -3.0), (4, 2, 1.0), (3, 4, 7.0)]
+WEIGHTS = {(0, 1): 2.5, (1, 2): -3, (2, 4): 1, (3, 4): 7}
+LABELS = dict(enumerate("xyxzz"))
+Row = namedtuple("Row", "weight target source")
+
+
+def digraph():
+    graph = nx.DiGraph()
+    graph.add_nodes_from((node, {"kind": LABELS[node]}) for node in (3, 1, 4, 0, 2))
+    graph.add_weighted_edges_from(ARCS)
+    return graph
+
+
+def matrix():
+    return nx.to_numpy_array(digraph(), range(5))
+
+
+SOURCES = {
+    "networkx": (digraph, {}),
+    "multigraph": (lambda: nx.MultiDiGraph(digraph()), {}),
+    "igraph": (lambda: igraph.Graph.from_networkx(digraph()), {}),
+    "dense": (matrix, {}),
+    "sparse": (lambda: scipy.sparse.csr_array(matrix()), {}),
+    "with data": (lambda: digraph().edges(data=True), {"directed": True}),
+    "columns": (lambda: tuple(np.array(ARCS).T), {"directed": True}),
+    "named": (lambda: [Row(*arc[::-1]) for arc in ARCS], {"directed": True}),
+    "records": (
+        lambda: np.array(ARCS, [("u", "i4"), ("v", "i8"), ("Weight", "f4")]),
+        {"directed": True},
+    ),
+    "triples": (lambda: ARCS, {"directed": True, "weights": 2}),
+    "array": (lambda: np.array(ARCS), {"directed": True, "weights": True}),
+}
+
+
+def weights_of(rows, **options):
+    return contents(load_graph(rows, weights=2, **options))["weights"]
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_every_object_carries_all_layers(name):
+    make, options = SOURCES[name]
+    assert contents(load_graph(make(), labels=LABELS, **options)) == {
+        "weights": WEIGHTS,
+        "arcs": {arc[:2] for arc in ARCS},
+        "labels": LABELS,
+    }
+    plain = load_graph(make(), weights=False, directed=False)
+    assert contents(plain) == {"weights": dict.fromkeys(WEIGHTS, 1)}
+
+
+def test_an_unnamed_column_is_only_pointed_out():
+    graph, reading = read_graph(ARCS)
+    assert (graph.weights, reading.weights, reading.possible_weights) == (None, None, (2,))
+
+
+def test_an_attribute_is_found_on_any_edge_and_by_any_name(caplog):
+    graph = nx.path_graph(4)
+    graph.edges[2, 3].update(weight=5, amount=6)
+    assert contents(load_graph(graph))["weights"] == {(0, 1): 1, (1, 2): 1, (2, 3): 5}
+    assert "gave the weight 1 to the edges that have none (2)" in caplog.text
+    assert load_graph(graph, weights="Amount").weights.max() == 6
+    with pytest.raises(InputError, match="names 'cost', but its edges have 'weight', 'amount'"):
+        load_graph(graph, weights="cost")
+
+
+def test_repeats_add_up_and_can_be_counted():
+    rows = [(0, 1, 2), (1, 0, 2), (0, 1, 1), (1, 2, 4)]
+    assert weights_of(rows) == {(0, 1): 5, (1, 2): 4}
+    for count in ("count", "auto"):
+        assert contents(load_graph(rows, weights=count))["weights"] == {(0, 1): 3, (1, 2): 1}
+    assert load_graph([(0, 1), (1, 0)], weights="count").common_weight == 2
+    assert load_graph(digraph(), weights="auto").weights.max() == 7
+
+
+def test_a_source_that_lists_every_edge_from_both_ends_is_undirected_and_not_doubled():
+    karate = nx.karate_club_graph()
+    both = [(*arc, karate.edges[arc]["weight"]) for arc in karate.to_directed().edges]
+    assert contents(load_graph(karate.to_directed())) == contents(load_graph(karate))
+    assert contents(load_graph(both, weights=2, directed=True)) == contents(load_graph(karate))
+
+
+def test_equal_weights_are_no_layer():
+    graph = load_graph([(0, 1, 2.5), (1, 2, 2.5), (2, 2, 9)], weights=2)
+    assert graph.weights is None and graph.edge_weights().tolist() == [2.5] * 4
+
+
+def test_a_listed_edge_of_weight_zero_stays_with_a_negligible_weight():
+    weights = weights_of([(0, 1, 0), (1, 2, 4), (2, 3, 1), (3, 2, -1)])
+    assert weights == {(0, 1): 2.0**-98, (1, 2): 4, (2, 3): 2.0**-98}
+    assert weights_of([(0, 1, 0), (1, 2, 0), (2, 3, 0)]) == dict.fromkeys(weights, 1)
+
+
+def test_weights_of_any_magnitude_are_kept():
+    rows = [(0, 1, 1e-300), (1, 2, 1e-15), (2, 3, 1e300)]
+    assert weights_of(rows * 4) == {(a, b): 4 * weight for a, b, weight in rows}
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("high", "'high', of edge 1 .* is not a weight; --no-weights"),
+        (np.inf, "of edge 1 .* must be finite"),
+        ("1,234", "of edge 1 .* is not a weight"),
+        ([1, 2], "is not a weight"),
+        (1j, "is not a weight"),
+        (1e308, "add up to more"),
+    ],
+)
+def test_what_is_no_weight_is_refused(value, cause):
+    with pytest.raises(InputError, match=cause):
+        weights_of([(0, 1, 1), (1, 2, value), (1, 2, value)])
+
+
+def test_weights_may_be_text_or_missing():
+    rows = [(0, 1, "1,234"), (1, 2, "0,5"), (2, 3, None), (3, 4), (4, 5, 0.25), (5, 6, np.nan)]
+    assert list(weights_of(rows).values()) == [1.234, 0.5, 1, 1, 0.25, 1]
+
+
+@pytest.mark.parametrize("size", [3, 4, 300])
+def test_rounding_and_triangles_make_no_matrix_directed(size):
+    exact = np.corrcoef(np.random.default_rng(0).normal(size=(size, 50)))
+    exact[0, 2] = exact[2, 0] = 1e-12
+    rounded = np.triu(exact) + np.tril(exact, -1).astype(np.float32)
+    rounded[2, 0] = 0
+    wanted = exact[~np.eye(size, dtype=bool)]
+    for source in (exact, rounded, np.triu(exact, 1), np.tril(exact, -1)):
+        graph = load_graph(source)
+        assert graph.directions is None
+        assert np.allclose(graph.weights, wanted, atol=1e-7)
+
+
+def test_a_triangle_is_found_before_names_reorder_it_and_can_be_read_as_arcs(caplog):
+    frame = pd.DataFrame(np.triu(np.ones((3, 3)), 1), list("bac"), list("bac"))
+    assert load_graph(frame).directions is None and "fills one triangle" in caplog.text
+    assert contents(load_graph(frame, directed=True))["arcs"] == {
+        ("b", "a"),
+        ("b", "c"),
+        ("a", "c"),
+    }
+    frame = pd.DataFrame([[0, 0, 1], [1, 0, 1], [0, 0, 0]], list("bac"), list("bac"))
+    assert load_graph(frame).directions is not None
+
+
+def test_small_arcs_beside_a_huge_pair_are_no_rounding():
+    arcs = np.roll(np.eye(6), 1, axis=1)
+    arcs[0, 1] = arcs[1, 0] = 1e15
+    assert load_graph(arcs).directions is not None
+
+
+def test_an_undirected_graph_has_no_arcs_to_read():
+    assert load_graph(nx.path_graph(3), directed=True).directions is None
+
+
+def test_labels_come_from_an_attribute_or_in_the_sources_own_order():
+    in_order = [LABELS[node] for node in digraph()]
+    for source in (digraph(), igraph.Graph.from_networkx(digraph())):
+        for labels in ("kind", in_order, np.array(in_order), pd.Series(LABELS)):
+            assert contents(load_graph(source, labels=labels))["labels"] == LABELS
+        assert load_graph(source).labels is None
+
+
+def test_an_array_of_labels_is_indexed_by_id_where_ids_have_gaps():
+    graph = load_graph([(0, 2), (2, 5)], labels=np.array([9.0, 8, np.nan, 6, 5, 4]))
+    assert contents(graph)["labels"] == {0: "9", 2: "", 5: "4"}
+    assert graph.labels.names == ["", "4", "9"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ("colour", "neither a file nor an attribute of its nodes; its nodes have 'kind'"),
+        (True, "no labels of its own"),
+        ({"a": 1}, "for ids such as 'a', and its nodes have others"),
+        ([1, 2], "5 nodes, and there are 2 labels"),
+    ],
+)
+def test_labels_that_fit_no_node_are_refused(labels, cause):
+    with pytest.raises(InputError, match=cause):
+        load_graph(digraph(), labels=labels)
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("0 x\n1 y\n2 x\n3 z\n4 z\n", ""),
+        ("\ufeffclub;id\r\nz;4\r\nz;3\r\nx;2\r\ny;1\r\nx;0\r\nq;9\r\n", ""),
+        (pd.Series(LABELS).to_csv(), ""),
+        (pd.DataFrame({"node": np.arange(5.0), "club": list("xyxzz")}).to_csv(), ""),
+        (
+            pd.DataFrame({"Id": range(5), "Label": list("abcde"), "Club": list("xyxzz")}).to_csv(
+                index=False
+            ),
+            ":Club",
+        ),
+        ("x\ny\nx\nz\nz\n", ""),
+        (json.dumps(LABELS), ""),
+    ],
+)
+def test_labels_come_from_a_file(text, column, write):
+    assert contents(load_graph(ARCS, labels=f"{write(text)}{column}"))["labels"] == LABELS
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("id,a,b\n0,1,2\n1,2,3\n", "FILE:NAME"), ("0,x\n1,y\n0,y\n", "more than one label: '0'")],
+)
+def test_a_doubtful_file_of_labels_is_refused(text, cause, write):
+    with pytest.raises(InputError, match=cause):
+        load_graph(ARCS, labels=write(text))
+
+
+def test_reading_a_stream_opens_no_file_of_labels(write):
+    labels = write("0 x\n1 y\n", "labels.txt")
+    with open(write("0 1\n"), "rb") as file, pytest.raises(InputError, match="neither a file"):  # noqa: PTH123
+        read_stream(file, "graph.txt", labels=labels)
+
+
+def test_a_changed_file_of_labels_changes_a_collections_graph(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    graph, labels, stored = (tmp_path / name for name in ("g.txt", "labels.txt", "c.rwtc"))
+    graph.write_text("0 1\n1 2\n")
+    labels.write_text("0 x\n1 y\n")
+    rwt.Collection.build([graph], stored, labels="labels.txt")
+    monkeypatch.chdir(tmp_path.parent)
+    assert rwt.Collection.build([graph], stored).report.unchanged == 1
+    labels.write_text("0 x\n1 z\n")
+    assert rwt.Collection.build([graph], stored).report.changed == 1
+    for changed in (1, 0):
+        again = rwt.Collection.build([graph], stored, labels={np.int64(0): np.float32(1)})
+        assert again.report.changed == changed
+
+
+def test_a_tu_set_gives_its_own_labels_when_asked(tmp_path):
+    files = {"A": "1, 3\n3, 1\n2, 4\n4, 2\n", "graph_indicator": "1\n2\n1\n2\n2\n"}
+    for part, text in (files | {"node_labels": "7\n8\n7\n9\n10\n"}).items():
+        (tmp_path / f"SET_{part}.txt").write_text(text)
+    graphs = [graph for _, graph in collection_members(tmp_path)]
+    assert [graph.labels for graph in graphs] == [None, None]
+    labelled = [contents(load_graph(graph, labels=True))["labels"] for graph in graphs]
+    assert labelled == [{0: "7", 1: "7"}, {0: "8", 1: "9", 2: "10"}]
+
+
+@pytest.mark.parametrize(
+    ("source", "ids"),
+    [
+        (np.array([[9, -2], [9, 4]]), [-2, 4, 9]),
+        ([(10**12, 5)], [5, 10**12]),
+        ([("10", "9")], [9, 10]),
+        ([("b", 10), ("a", 9)], ["10", "9", "a", "b"]),
+        (nx.Graph([(7, 3), (5, 5)]), [3, 5, 7]),
+        (nx.grid_2d_graph(1, 2), ["(0, 0)", "(0, 1)"]),
+    ],
+)
+def test_ids_are_made_when_first_asked_for(source, ids):
+    graph = load_graph(source)
+    assert "ids" not in vars(graph)
+    assert graph.ids.tolist() == ids
+
+
+def test_the_two_sides_of_a_bipartite_graph_have_ids_of_their_own():
+    assert load_graph([("u", "m")], format="bipartite").ids.tolist() == ["u", "m"]
+    assert load_graph([(5, 5), (6, 5)], format="bipartite").ids.tolist() == ["1:5", "1:6", "2:5"]
+
+
+def test_the_command_line_takes_the_options_and_says_what_it_used(write):
+    labels = write("a x\nb y\n", "labels.txt")
+    text = "a b\nb a\nb c\n"
+    options = "--weights", "count", "--directed", "--labels", labels
+    used = json.loads(run_rwt("info", "-", "--json", *options, stdin=text).stdout)
+    assert [used[key] for key in ("weights", "weight_range", "directed", "labels")] == [
+        "count",
+        [1, 2],
+        True,
+        3,
+    ]
+    assert run_rwt("info", "-", "--no-weights", "--weights", "2", stdin=text).returncode == 2
