@@ -9,9 +9,10 @@ import msgspec
 
 import rwt
 from rwt.errors import ServiceError
-from rwt.service.blobs import USABLE_MEMORY, BlobServer
+from rwt.service.blobs import BlobServer
 from rwt.service.connection import Address, UnreachableError, explained
 from rwt.service.records import WorkerInfo, release
+from rwt.service.server import USABLE_MEMORY
 from rwt.service.settings import Settings, variable
 from rwt.service.store import Store
 

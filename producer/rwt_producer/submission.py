@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -10,7 +9,7 @@ import msgspec
 from xxhash import xxh3_128
 
 import rwt
-from rwt.errors import InputError, OptionError, RwtError, ServiceError
+from rwt.errors import InputError, OptionError, RwtError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.service.messages import BATCH, COMPARE, Request
@@ -73,15 +72,10 @@ class Submission:
         return submit_request(self._store, self._job, Caller(self._task), request, fingerprint)
 
     def _upload(self, items: Iterable[Named]) -> str:
-        upload = Upload(self._store, self._job, self._terms)
-        try:
+        with Upload(self._store, self._job, self._terms) as upload:
             for name, item in items:
                 upload.add(name, item)
             work = upload.finish()
-        except BaseException:
-            with suppress(ServiceError):
-                upload.abandon()
-            raise
         fingerprint = self._fingerprint.hexdigest()
         return self._store.submit(self._job, Caller(self._task), fingerprint, work=work)
 

@@ -39,10 +39,10 @@ def gate(owner, name, before=None, after=None):
     function = getattr(owner, name)
 
     @functools.wraps(function)
-    def gated(*arguments):
+    def gated(*arguments, **keywords):
         if before:
             visit(before)
-        result = function(*arguments)
+        result = function(*arguments, **keywords)
         if after:
             visit(after)
         return result

@@ -111,14 +111,14 @@ def test_a_job_too_large_for_redis_is_refused_before_it_starts(gated):
         gated.redis.config_set("maxmemory", 0)
 
 
-def test_redis_fills_up_under_a_job(gated):
+def test_a_job_keeps_its_memory_when_redis_fills_up_under_it(gated):
     gated.order("shard", "pause")
     job = gated.client.submit(EDGES, shards=1, **QUICK)
     gated.caught("shard")
     gated.redis.config_set("maxmemory", 1)
     try:
         gated.open_gates()
-        assert_fails(job, "out of memory")
+        assert job.result(30) == in_process()
     finally:
         gated.redis.config_set("maxmemory", 0)
     assert_serves(gated)

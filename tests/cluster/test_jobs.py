@@ -62,11 +62,11 @@ def test_a_running_job_shows_its_progress_and_can_be_cancelled(cluster, client, 
     assert_tidy(cluster)
 
 
-def test_celerys_revoke_cancels_a_job_but_cannot_drop_one_of_its_tasks(cluster, client, app):
+@pytest.mark.parametrize("task", ["", ".shard.0.1.0"])
+def test_celerys_revoke_of_a_job_or_of_one_of_its_tasks_cancels_it(cluster, client, app, task):
     job = client.submit(EDGES, **LONG)
-    app.control.revoke([f"{job.id}.shard.0.{iteration}.0" for iteration in range(20)])
-    wait_until(lambda: job.status().iteration > 20)
-    app.control.revoke(job.id)
+    wait_until(lambda: job.status().iteration)
+    app.control.revoke(job.id + task)
     assert job.wait(10).state == "cancelled"
     assert_tidy(cluster)
 

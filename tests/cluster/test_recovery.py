@@ -104,16 +104,30 @@ def test_a_frozen_worker_is_passed_over_and_does_no_harm_when_it_resumes(gated, 
     assert_right(gated, app.AsyncResult(result.id))
 
 
+def test_a_lone_pool_process_that_freezes_is_replaced(start_cluster):
+    cluster = start_cluster(1, kind=GatedCluster, lease_seconds=1)
+    (idle,) = cluster.workers[0].children()
+    idle.suspend()
+    assert cluster.client.submit(EDGES, **QUICK).result(LATE_SECONDS) == in_process()
+    cluster.order("shard", "pause")
+    job = cluster.client.submit(EDGES, shards=2, **QUICK)
+    busy = psutil.Process(cluster.caught("shard"))
+    busy.suspend()
+    assert job.result(LATE_SECONDS) == in_process()
+    assert not idle.is_running() and not busy.is_running()
+
+
 @pytest.mark.parametrize("point", ["shard", "written"])
-def test_a_frozen_process_resumes_while_the_job_still_runs(gated, point):
+def test_a_frozen_worker_resumes_while_the_job_still_runs(gated, point):
     gated.order(point, "pause")
     job = gated.client.submit(EDGES, shards=2, **QUICK)
-    frozen = psutil.Process(gated.caught(point))
+    frozen = gated.worker_of(gated.caught(point))
     gated.order("finish", "pause")
-    frozen.suspend()
+    frozen.signal(signal.SIGSTOP)
     gated.caught("finish")
     next(gated.gates.glob(f"{point}.taken-by-*")).unlink()
-    frozen.resume()
+    frozen.signal(signal.SIGCONT)
+    gated.wait_for(frozen)
     wait_until(lambda: sum(info.busy for info in gated.client.workers()) == 1, 10, "the stale run")
     gated.open_gates()
     assert job.result(LATE_SECONDS) == in_process()
@@ -223,3 +237,4 @@ def test_a_damaged_cached_shard_is_fetched_again(gated, damage):
         path.write_bytes(left)
     gated.open_gates()
     assert job.result(60) == rwt.signature(EDGES, iterations=30, runs=1)
+    assert_tidy(gated)

@@ -95,8 +95,8 @@ def test_blobs_come_back_as_written_however_they_are_cut(server, monkeypatch, se
         f"blob {index}": [random.bytes(size) for size in random.integers(0, 20, index)]
         for index in range(6)
     }
-    store = blobs.BlobServer(server.url, 60, 0)
-    store.write("job", written.items())
+    store = blobs.BlobServer(server.url, Settings(redis_url=server.url), 0)
+    store.write("job", list(written.items()))
     assert list(store.read("job", list(written))) == [b"".join(p) for p in written.values()]
     store.discard("job", list(written))
     assert not server.redis.dbsize()

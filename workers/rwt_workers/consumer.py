@@ -91,7 +91,8 @@ app.steps["consumer"].add(SendersRevokes)
 @control.inspect_command()  # type: ignore[untyped-decorator]
 def stats(state: Any, **_: Any) -> Any:
     """Celery's own would show Flower the sentinels' password."""
-    return filter_hidden_settings(state.consumer.controller.stats())
+    found = state.consumer.controller.stats()
+    return found | {"broker": filter_hidden_settings(found["broker"])}
 
 
 @signals.task_received.connect  # type: ignore[untyped-decorator]
@@ -117,6 +118,6 @@ def _prepare(**_: Any) -> None:
 
 @signals.worker_ready.connect  # type: ignore[untyped-decorator]
 def _start_heartbeat(sender: Any, **_: Any) -> None:
-    heartbeat = Heartbeat(sender.controller, Store(settings, retries=1), shard_cache())
+    heartbeat = Heartbeat(sender.controller, Store(settings, retries=1, worker=True), shard_cache())
     heartbeat.start()
     signals.worker_shutdown.connect(lambda **_: heartbeat.stop(), weak=False)

@@ -12,7 +12,6 @@ from rwt.service.packs import pack_signatures, unpack_signatures
 from rwt.service.records import Manifest, Split
 from rwt.service.results import PackedBatch, batch_to_dict
 from rwt.service.store import Store
-from rwt.service.upload import require_room
 from rwt.signatures import Signature
 from rwt.walk.plan import Plan, Tally, tally_shape
 from rwt.walk.rates import plan_more_runs, signature_from_tallies
@@ -25,9 +24,7 @@ def aggregate(store: Store, job: str, split: Split) -> Split | None:
     if split.earlier:
         tallies = np.concatenate([tallies, _tallies(store, job, split, split.plan)], axis=1)
     elif more := plan_more_runs(first, tallies):
-        further = msgspec.structs.replace(split, plan=more, earlier=first)
-        require_room(store, further)
-        return further
+        return msgspec.structs.replace(split, plan=more, earlier=first)
     packed = pack_signatures([signature_from_tallies(first, tallies)], first.options)
     store.main.write(job, [(split.signatures_blob, [packed])])
     return None

@@ -1,13 +1,15 @@
-"""Two threads in a worker's main process: one renews leases and sweeps, and one tidies up.
+"""Threads in a worker's main process: they renew leases and sweep, tidy up, and tend each server.
 
 The pool's processes renew nothing themselves, so a task that holds the GIL keeps its lease.
 """
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import psutil
@@ -18,21 +20,26 @@ from rwt.errors import ServiceError
 from rwt.service.records import State, WorkerInfo
 from rwt.service.store import Store
 from rwt_workers.cache import ShardCache
+from rwt_workers.frozen import FrozenProcesses, runs
 from rwt_workers.intake import known_jobs
 from rwt_workers.process import holder
 
 logger = logging.getLogger(__name__)
-_HALTED = psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD
+_UNIT_SUFFIX = re.compile(r"\.[a-z]+(\.\d+)+$")
 
 
 class Heartbeat:
     def __init__(self, worker: Any, store: Store, cache: ShardCache) -> None:
         self._worker, self._store, self._cache = worker, store, cache
         self._stopped = threading.Event()
-        self._renewed: dict[str, float] = {}
+        self._frozen = FrozenProcesses(store.settings)
+        self._renewed: list[dict[str, float]] = [{} for _ in store.servers]
+        self._open_jobs: set[str] = set()
+        # A thread for each server, so that one that is away holds up nothing else.
+        tending = [partial(self._tend, server) for server in range(len(store.servers))]
         self._threads = [
             threading.Thread(target=self._repeat, args=[duty], daemon=True)
-            for duty in (self._beat, self._tidy)
+            for duty in (self._beat, self._tidy, self._replace_frozen, *tending)
         ]
 
     def start(self) -> None:
@@ -67,7 +74,7 @@ class Heartbeat:
             busy=slots if stopping else len(active),
             data_servers=len(self._store.data_servers),
         )
-        holders = [holder(name, r.worker_pid, r.id) for r in active if _runs(r.worker_pid)]
+        holders = [holder(name, r.worker_pid, r.id) for r in active if runs(r.worker_pid)]
         for line in self._store.sweep(info, holders):
             logger.warning("%s", line)
 
@@ -75,25 +82,30 @@ class Heartbeat:
         self._end_abandoned_tasks()
         self._cache.keep_only(self._store.open_jobs)
         remembered = set(known_jobs)
-        jobs = self._store.open_jobs()
+        jobs = self._open_jobs = self._store.open_jobs()
         for job in remembered - jobs:
             lost = ServiceError(f"Redis lost job {job}: it restarted empty, or evicts keys.")
             self._store.submit_failed(job, known_jobs[job], lost)  # a job that ended is left be
             del known_jobs[job]
-        for job in jobs:
-            if job in state.revoked:  # by Celery's `revoke`, or Flower's
-                self._store.cancel(job)
+        for job in _revoked(jobs):
+            self._store.cancel(job)
         for job in jobs - remembered:
             if caller := self._store.caller(job):
                 known_jobs[job] = caller
-        self._keep_data(jobs)
 
-    def _keep_data(self, jobs: set[str]) -> None:
+    def _tend(self, server: int) -> None:
+        """Measure a server's memory, and keep the open jobs' data there from expiring."""
+        jobs, renewed = self._open_jobs, self._renewed[server]
         now, period = time.monotonic(), self._store.settings.work_ttl_seconds / 4
-        fresh = {job: at for job, at in self._renewed.items() if job in jobs and now < at + period}
-        for server in self._store.servers:
-            server.keep(jobs - fresh.keys())
-        self._renewed = dict.fromkeys(jobs, now) | fresh
+        fresh = {job: at for job, at in renewed.items() if job in jobs and now < at + period}
+        if jobs:
+            self._store.servers[server].keep(jobs - fresh.keys())
+            self._store.measure(server)
+        self._renewed[server] = dict.fromkeys(jobs, now) | fresh
+
+    def _replace_frozen(self) -> None:
+        busy = {request.worker_pid for request in tuple(state.active_requests)}
+        self._frozen.kill(self._worker.pool.info["processes"], busy)
 
     def _end_abandoned_tasks(self) -> None:
         """A kernel or a reader can't be interrupted, so a long one is killed with its process."""
@@ -104,15 +116,14 @@ class Heartbeat:
             if time.time() < request.time_start + self._store.settings.lease_seconds / 2:
                 continue
             ended = self._store.status(job).state in (State.CANCELLED, State.FAILED)
-            if ended and request in state.active_requests and _runs(request.worker_pid):
+            if ended and request in state.active_requests and runs(request.worker_pid):
                 logger.warning("Job %s has ended: killing its task %s.", job, request.id)
                 with suppress(psutil.NoSuchProcess):
                     psutil.Process(request.worker_pid).kill()
                 self._store.drop_data(job)
 
 
-def _runs(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() not in _HALTED
-    except psutil.NoSuchProcess:
-        return False
+def _revoked(jobs: set[str]) -> set[str]:
+    """The jobs that Celery's `revoke` or Flower's has named, or one of whose units it has."""
+    ids = {str(id) for id in tuple(state.revoked._data)}
+    return jobs & (ids | {_UNIT_SUFFIX.sub("", id) for id in ids})

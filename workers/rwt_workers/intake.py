@@ -66,7 +66,9 @@ def _caller(task: str, context: Any) -> Caller:
         for name in kept
         if (value := context.get(name)) is not None
     }
-    return Caller(task, json.dumps(headers), _body(context))
+    return Caller(
+        task, json.dumps(headers), _body(context), sender=shown(str(context.get("origin")))
+    )
 
 
 def _body(context: Any) -> str:

@@ -14,7 +14,7 @@ from rwt_workers.cache import ShardCache
 @cache
 def store() -> Store:
     """For tasks, which sit out a restart of Redis: the later retries are a second apart."""
-    return Store(settings, retries=4 + round(settings.patience_seconds))
+    return Store(settings, retries=4 + round(settings.patience_seconds), worker=True)
 
 
 @cache

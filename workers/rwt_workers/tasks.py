@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -13,7 +13,10 @@ from celery.exceptions import Ignore, TaskRevokedError
 from rwt.errors import RwtError, ServiceError
 from rwt.service.connection import UnreachableError
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE
-from rwt.service.records import FINISH, LOAD, Pack, Split, State
+from rwt.service.records import FINISH, Load, Pack, Split, State
+from rwt.service.server import DataServerAwayError
+from rwt.service.stages import Work, split_part
+from rwt.service.upload import REQUEST_BLOB
 from rwt_workers import coordinator, intake, units
 from rwt_workers.app import app
 from rwt_workers.process import holder, shard_cache, store
@@ -33,19 +36,8 @@ class UnitTask(Task):  # type: ignore[misc]
         name = holder(self.request.hostname, os.getpid(), self.request.id)
         return store().claim(job, unit, name)
 
-    def commit(self, job: str, unit: str, work: dict[str, Any] | None = None) -> None:
-        due = store().commit(job, unit, shard_cache().host, work)
-        if due and not (status := store().status(job)).over:
-            # Flower reads only events. It shows `result`, and the final one takes its place.
-            shown = {"name": status.task, "received": status.submitted, "result": status.summary()}
-            self.announce("task-progress", uuid=job, **shown)
-
-    def announce(self, event: str, **fields: Any) -> None:
-        try:
-            with app.events.default_dispatcher(hostname=self.request.hostname) as dispatcher:
-                dispatcher.send(event, **fields)
-        except Exception as error:
-            logger.warning("Job %s: can't send %s: %s", fields["uuid"], event, error)
+    def commit(self, job: str, unit: str, work: Work | None = None) -> bool:
+        return store().commit(job, unit, shard_cache().host, work)
 
 
 @contextmanager
@@ -53,6 +45,10 @@ def failing_the_job(job: str, unit: str) -> Iterator[None]:
     """An error ends the job. It leaves as an `RwtError`: a `MemoryError` would stop the worker."""
     try:
         yield
+    except DataServerAwayError as away:
+        logger.warning("Job %s: %s", job, away)
+        store().postpone(job, unit, away)
+        raise Ignore from None
     except UnreachableError:
         raise  # no fault of the job: its lease runs out, and the unit is sent again
     except Exception as cause:
@@ -67,54 +63,69 @@ def failing_the_job(job: str, unit: str) -> Iterator[None]:
         raise error from None
 
 
-class LoadTask(UnitTask):
-    name = "rwt.load"
+class StageTask(UnitTask):
+    """Runs a unit of a stage. Its arguments tell which, in the stage's own names."""
 
-    def run(self, job: str) -> None:
-        if self.claim(job, LOAD) is not None:
-            with failing_the_job(job, LOAD):
-                self.commit(job, LOAD, units.load(store(), job))
+    record_type: type[msgspec.Struct]
 
-
-class PackTask(UnitTask):
-    name = "rwt.pack"
-
-    def run(self, job: str, part: int) -> None:
-        unit = f"pack.{part}"
-        if record := self.claim(job, unit):
+    def run(self, job: str, part: int, **place: int) -> None:
+        unit = self.request.get("rwt_unit")
+        if unit and (claimed := self.claim(job, unit)):
+            record = msgspec.json.decode(claimed, type=self.record_type)
             with failing_the_job(job, unit):
-                pack = msgspec.json.decode(record, type=Pack)
-                units.walk_pack(store(), job, pack)
-                self.commit(job, unit)
-            store().main.discard(job, [pack.blob])
+                further = self.work(job, record, **place)
+                counted = self.commit(job, unit, further)
+            if counted:
+                with suppress(DataServerAwayError):  # it all goes when the job ends
+                    self.free(job, record, further, **place)
+
+    work: Callable[..., Work | None]
+    """Does the unit's work. The last unit of a part may return further work."""
+    free: Callable[..., None]
+    """Deletes the data that has served, once the unit is committed."""
 
 
-class ShardTask(UnitTask):
-    name = "rwt.shard"
+class LoadTask(StageTask):
+    name, record_type = "rwt.load", Load
 
-    def run(self, job: str, part: int, iteration: int, shard: int) -> None:
-        unit = f"shard.{part}.{iteration}.{shard}"
-        if record := self.claim(job, unit):
-            with failing_the_job(job, unit):
-                split = msgspec.json.decode(record, type=Split)
-                used = units.walk_shard(store(), shard_cache(), job, split, iteration, shard)
-                self.commit(job, unit)
-            store().server_for(shard).discard(job, used)
+    def work(self, job: str, load: Load) -> Work:
+        return units.load(store(), job, load)
+
+    def free(self, job: str, load: Load, further: Work) -> None:
+        if "manifest" in further.fields:  # or else it will be read again
+            store().main.discard(job, [REQUEST_BLOB])
 
 
-class AggregateTask(UnitTask):
-    name = "rwt.aggregate"
+class PackTask(StageTask):
+    name, record_type = "rwt.pack", Pack
 
-    def run(self, job: str, part: int) -> None:
-        unit = f"aggregate.{part}"
-        if record := self.claim(job, unit):
-            with failing_the_job(job, unit):
-                split = msgspec.json.decode(record, type=Split)
-                further = coordinator.aggregate(store(), job, split)
-                work = {"record": msgspec.json.encode(further).decode()} if further else None
-                self.commit(job, unit, work)
-            if not further:
-                coordinator.discard_split(store(), job, split)
+    def work(self, job: str, pack: Pack) -> None:
+        units.walk_pack(store(), job, pack)
+
+    def free(self, job: str, pack: Pack, further: None) -> None:
+        store().main.discard(job, [pack.blob])
+
+
+class ShardTask(StageTask):
+    name, record_type = "rwt.shard", Split
+
+    def work(self, job: str, split: Split, iteration: int, shard: int) -> None:
+        self.request.used = units.walk_shard(store(), shard_cache(), job, split, iteration, shard)
+
+    def free(self, job: str, split: Split, further: None, iteration: int, shard: int) -> None:
+        store().server_for(shard).discard(job, self.request.used)
+
+
+class AggregateTask(StageTask):
+    name, record_type = "rwt.aggregate", Split
+
+    def work(self, job: str, split: Split) -> Work | None:
+        further_runs = coordinator.aggregate(store(), job, split)
+        return Work([split_part(further_runs)]) if further_runs else None
+
+    def free(self, job: str, split: Split, further: Work | None) -> None:
+        if not further:
+            coordinator.discard_split(store(), job, split)
 
 
 class JobTask(UnitTask):
@@ -145,9 +156,6 @@ class JobTask(UnitTask):
         if status.state is State.CANCELLED:
             revoked = TaskRevokedError(status.error)
             self.backend.mark_as_failure(job, revoked, request=self.request, state=states.REVOKED)
-            # Monitors rank PROGRESS above REVOKED, but let any state follow RETRY.
-            self.announce("task-retried", uuid=job, retried=None)
-            self.announce("task-revoked", uuid=job, name=self.name, result=None)
             self.commit(job, FINISH)
         raise Ignore
 

@@ -13,7 +13,8 @@ from rwt.local import LocalBackend
 from rwt.service.blobs import BlobServer, Buffers
 from rwt.service.messages import BATCH, COMPARE, Request, parse_source
 from rwt.service.packs import pack_signatures, unpack_graphs
-from rwt.service.records import Pack, Split, Terms
+from rwt.service.records import Load, Pack, Split, Terms
+from rwt.service.stages import Work
 from rwt.service.store import Store
 from rwt.service.upload import REQUEST_BLOB, Upload
 from rwt.signatures import Signature
@@ -24,24 +25,27 @@ from rwt_workers.sources import load_source
 OUTBOX_BYTES = 1 << 20  # smaller messages wait to share a round trip
 
 
-def load(store: Store, job: str) -> dict[str, Any]:
+def load(store: Store, job: str, record: Load) -> Work:
     """Read a request's graphs and upload them. Returns the job's work."""
     (data,) = store.main.read(job, [REQUEST_BLOB])
     request = msgspec.json.decode(data, type=Request)
     stored = dict(_stored_signatures(request))
     options = options_to_meet(list(stored.values()), request.walk)
     terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
-    upload = Upload(store, job, terms)
+    upload = Upload(store, job, terms, record)
     access = store.settings.allowed_roots, store.settings.patience_seconds
-    for name, value in request.graphs:
-        try:
-            item: Any = stored.get(name) or load_source(name, parse_source(name, value), *access)
-        except RwtError as error:
-            if request.task != BATCH:
-                raise
-            item = error
-        upload.add(name, item)
-    return upload.finish()
+    with upload:
+        for name, value in request.graphs:
+            try:
+                item: Any = stored.get(name) or load_source(
+                    name, parse_source(name, value), *access
+                )
+            except RwtError as error:
+                if request.task != BATCH:
+                    raise
+                item = error
+            upload.add(name, item)
+        return upload.finish()
 
 
 def walk_pack(store: Store, job: str, pack: Pack) -> None:

@@ -1,38 +1,41 @@
 """A job's bulk data: named, checksummed byte strings in one Redis hash on each server."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+import redis
 from xxhash import xxh3_64
 
 from rwt.errors import ServiceError
-from rwt.service.connection import Address, connect, explained
+from rwt.service.connection import Address, is_out_of_memory
+from rwt.service.overdraft import overdraw
+from rwt.service.server import Server
 
 # Redis moves larger values several times slower, and rounds a full megabyte up by a quarter.
 CHUNK_BYTES = (1 << 20) - 64
-USABLE_MEMORY = 0.9
+FIELDS_A_WRITE = 2_000  # a script's command takes at most 8,000 words
+SMALL_WRITE_BYTES = 1 << 18
 
 Buffers = Sequence[bytes | memoryview]
 
 
-class BlobServer:
+class BlobServer(Server):
     """The field NAME holds a blob's size and checksum, and NAME/0, NAME/1... its chunks."""
 
-    def __init__(self, url: str, ttl_seconds: float, retries: int) -> None:
-        self.redis: Any = connect(url, retries)
-        self._url = url
-        self._ttl_ms = round(ttl_seconds * 1000)
+    def write(self, job: str, blobs: Sequence[tuple[str, Buffers]]) -> None:
+        """Store each blob, given in parts, in memory that was reserved for it."""
+        self.confirmed(lambda: self._write(job, blobs))
 
-    def write(self, job: str, blobs: Iterable[tuple[str, Buffers]]) -> None:
-        """Store each blob, given in parts. Small ones share a round trip."""
+    def _write(self, job: str, blobs: Sequence[tuple[str, Buffers]]) -> None:
+        """Small blobs share a round trip."""
         fields: dict[str, bytes | memoryview] = {}
         held = 0
         for name, buffers in blobs:
             checksum, size = xxh3_64(), 0
             for index, chunk in enumerate(_chunks(buffers)):
-                if held >= CHUNK_BYTES:
+                if held >= CHUNK_BYTES or len(fields) >= FIELDS_A_WRITE:
                     self._store(job, fields)
                     fields, held = {}, 0
                 fields[f"{name}/{index}"] = chunk
@@ -69,7 +72,7 @@ class BlobServer:
         """Free blobs that have served."""
         if not names:
             return
-        with explained(self._url):
+        with self.talking():
             heads = zip(names, self.redis.hmget(_key(job), names), strict=True)
             counts = {name: len(_starts(int(head.split()[0]))) for name, head in heads if head}
             chunks = [f"{name}/{index}" for name in counts for index in range(counts[name])]
@@ -77,45 +80,53 @@ class BlobServer:
 
     def discard_prefix(self, job: str, prefix: str) -> None:
         """Free the blobs whose names start so, even those that were never finished."""
-        with explained(self._url):
+        with self.talking():
             if fields := [f for f in self.redis.hkeys(_key(job)) if f.startswith(prefix.encode())]:
                 self.redis.hdel(_key(job), *fields)
 
     def drop(self, job: str) -> None:
         """Free all that a job has here."""
-        with explained(self._url):
+        with self.talking():
             self.redis.unlink(_key(job))
 
     def keep(self, jobs: Iterable[str]) -> None:
         """Start the expiry of these jobs' data anew."""
-        with explained(self._url), self.redis.pipeline(transaction=False) as pipeline:
+        with self.talking(), self.redis.pipeline(transaction=False) as pipeline:
             for job in jobs:
                 pipeline.pexpire(_key(job), self._ttl_ms)
             pipeline.execute()
 
-    def require_room(self, size: int) -> None:
-        """Refuse work that would fill the server, since a full Redis serves nobody."""
-        with explained(self._url):
-            memory = self.redis.info("memory")
-        limit = memory.get("maxmemory") or memory.get("total_system_memory")
-        if limit and size > (free := max(limit * USABLE_MEMORY - memory["used_memory"], 0)):
-            raise ServiceError(
-                f"The job needs {size / 2**20:,.0f} MB of memory in Redis at "
-                f"{Address.parse(self._url)}, which has {free / 2**20:,.0f} MB to spare: "
-                "raise its maxmemory, or spread the data over more servers with RWT_DATA_URLS."
-            )
+    @property
+    def _ttl_ms(self) -> int:
+        return round(self.settings.work_ttl_seconds * 1000)
 
     def _store(self, job: str, fields: dict[str, bytes | memoryview]) -> None:
         # One transaction, so that a writer's death can't leave data that never expires.
-        with explained(self._url), self.redis.pipeline() as pipeline:
-            pipeline.hset(_key(job), mapping=fields).pexpire(_key(job), self._ttl_ms).execute()
+        commands: list[list[Any]] = [
+            ["HSET", _key(job), *chain.from_iterable(fields.items())],
+            ["PEXPIRE", _key(job), self._ttl_ms],
+        ]
+        with self.talking(), self.redis.pipeline() as pipeline:
+            try:
+                for command in commands:
+                    pipeline.execute_command(*command)
+                pipeline.execute()
+            except redis.ResponseError as error:
+                if not (is_out_of_memory(error) and self._may_overdraw(fields)):
+                    raise
+                overdraw(self.redis.connection_pool, commands)
+
+    def _may_overdraw(self, fields: dict[str, bytes | memoryview]) -> bool:
+        """Others have taken reserved memory, or else its size was only a guess."""
+        drains = self.for_worker and sum(map(len, fields.values())) <= SMALL_WRITE_BYTES
+        return drains or self.memory().used is not None
 
     def _fetch(self, job: str, fields: Sequence[str]) -> list[bytes]:
-        with explained(self._url):
+        with self.talking():
             values: list[bytes] = self.redis.hmget(_key(job), fields) if fields else []
         if None in values:
             raise ServiceError(
-                f"The job's data is gone from Redis at {Address.parse(self._url)}: it expired, "
+                f"The job's data is gone from Redis at {Address.parse(self.url)}: it expired, "
                 "was evicted or was lost in a restart."
             )
         return values

@@ -114,7 +114,7 @@ class _MasterConnection(SentinelManagedConnection):
         return super()._connect()  # type: ignore[no-untyped-call]
 
 
-def connect(url: str, retries: int = 3) -> redis.Redis:
+def connect(url: str, retries: int = 3, reply_seconds: float = REPLY_SECONDS) -> redis.Redis:
     """A client that connects on first use. Retries are 0.1 s apart at first, and 1 s at most."""
     address = Address.parse(url)
     options: dict[str, Any] = {
@@ -122,7 +122,7 @@ def connect(url: str, retries: int = 3) -> redis.Redis:
         "username": address.username,
         "password": address.password,
         "socket_connect_timeout": CONNECT_SECONDS,
-        "socket_timeout": REPLY_SECONDS,
+        "socket_timeout": reply_seconds,
         "socket_read_size": 1 << 20,  # a chunk of a shard comes in one call
         "retry": Retry(ExponentialBackoff(cap=1, base=0.05), retries),
     }
@@ -136,6 +136,11 @@ def connect(url: str, retries: int = 3) -> redis.Redis:
     return redis.Redis(host=host, port=port, ssl=bool(address.tls), **address.tls, **options)
 
 
+def is_out_of_memory(error: redis.RedisError) -> bool:
+    """Memory that runs out between MULTI and EXEC is reported as an aborted transaction."""
+    return isinstance(error, redis.OutOfMemoryError) or "OOM command" in str(error)
+
+
 @contextmanager
 def explained(url: str) -> Iterator[None]:
     """Turn what the server at `url` does wrong into a `ServiceError`."""
@@ -145,7 +150,7 @@ def explained(url: str) -> Iterator[None]:
         address = Address.parse(url)
         if isinstance(error, redis.AuthenticationError):
             raise ServiceError(f"Redis at {address} wants another user or password.") from None
-        if isinstance(error, redis.OutOfMemoryError):
+        if is_out_of_memory(error):
             raise ServiceError(f"Redis at {address} is out of memory.") from None
         cause = str(error).partition(" : ")[0].rstrip(".")  # Sentinel adds its clients' reprs
         for secret in filter(None, (address.password, address.query.get("sentinel_password"))):

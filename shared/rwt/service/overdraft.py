@@ -9,6 +9,8 @@ from typing import Any
 
 import redis
 
+from rwt.service.connection import is_out_of_memory
+
 _PAST_THE_LIMIT = "#!lua flags=allow-oom\n"
 # Each command comes as its length and then its words.
 _RUN_COMMANDS = f"""{_PAST_THE_LIMIT}
@@ -29,7 +31,7 @@ class OverdraftRedis(redis.Redis):
         try:
             return super().execute_command(*words, **options)  # type: ignore[no-untyped-call]
         except redis.OutOfMemoryError:
-            return _overdraw(self.connection_pool, [words])[0]
+            return overdraw(self.connection_pool, [words])[0]
 
     def pipeline(self, transaction: Any = True, shard_hint: Any = None) -> "_Transaction":
         """Always a transaction, so that a refusal leaves none of its commands done."""
@@ -45,12 +47,12 @@ class _Transaction(redis.client.Pipeline):
         try:
             return super().execute(raise_on_error)
         except redis.ResponseError as error:
-            # Memory that runs out between MULTI and EXEC is reported as an aborted transaction.
-            if not isinstance(error, redis.OutOfMemoryError) and "OOM command" not in str(error):
+            if not is_out_of_memory(error):
                 raise
-            return _overdraw(self.connection_pool, commands)
+            return overdraw(self.connection_pool, commands)
 
 
-def _overdraw(pool: redis.ConnectionPool, commands: Sequence[Sequence[Any]]) -> list[Any]:
+def overdraw(pool: redis.ConnectionPool, commands: Sequence[Sequence[Any]]) -> list[Any]:
+    """Run commands as one, whatever the server's memory limit."""
     words = [word for command in commands for word in (len(command), *command)]
     return list(redis.Redis(connection_pool=pool).eval(_RUN_COMMANDS, 0, *words))

@@ -24,6 +24,11 @@ def unpack_graphs(data: memoryview) -> list[Graph]:
     return list(decode_graphs(data))
 
 
+def signature_bytes(options: WalkOptions) -> int:
+    """The most that one packed signature takes."""
+    return record_type(options).itemsize
+
+
 def pack_signatures(signatures: Sequence[Signature], options: WalkOptions) -> bytes:
     """Records of one size, so that two packs joined are a pack."""
     return to_records(signatures, options).tobytes()

@@ -15,7 +15,7 @@ QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE = "rwt.quick", "rwt.bulk", "rwt.host."
 RESULTS_QUEUE = "rwt.results"
 SHARED_QUEUES = QUEUE, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE
 """Those that every worker serves. Each host also has its own."""
-LOAD, FINISH = "load", "finish"
+FINISH = "finish"
 
 
 def release(version: str | None = None) -> str:
@@ -40,6 +40,12 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     task: str | None = None
     submitted: float | None = None
     """In seconds since 1970, by Redis's clock."""
+    started: float | None = None
+    ended: float | None = None
+    request: str | None = None
+    """Its graphs and options, in a few words."""
+    outcome: str | None = None
+    """Its result, in a few words."""
     phase: Literal["load", "walk", "finish"] | None = None
     """None once it has ended."""
     iteration: int = 0
@@ -76,6 +82,14 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
         kinds = rwt.InputError, rwt.OptionError, rwt.MismatchError
         kind = next((k for k in kinds if k.__name__ == self.error_type), rwt.ServiceError)
         return kind(self.error)
+
+
+class Load(msgspec.Struct, frozen=True):
+    """The reading of a request's graphs."""
+
+    quick: bool
+    granted: list[int]
+    """The memory that it may fill without asking, on each server."""
 
 
 class Part(msgspec.Struct, frozen=True, tag=True):
@@ -150,6 +164,9 @@ class Caller(msgspec.Struct, frozen=True):
     headers: str = "{}"
     body: str = "[[], {}, {}]"
     """The last item holds the caller's chain, chord and callbacks."""
+    request: str = ""
+    sender: str = ""
+    """Senders take turns. By default it is the `Store` that submits the job."""
 
 
 class WorkerInfo(msgspec.Struct, frozen=True, kw_only=True):

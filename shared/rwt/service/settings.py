@@ -24,6 +24,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     cache_dir: Path | None = None
     cache_mb: Annotated[int, Meta(ge=0)] = 16_384
     max_inline_mb: Annotated[int, Meta(ge=1, le=256)] = 32
+    assumed_redis_mb: Annotated[int, Meta(ge=1)] = 64
     lease_seconds: _Seconds = 5.0
     patience_seconds: _Seconds = 30.0
     work_ttl_seconds: _Seconds = 3_600.0

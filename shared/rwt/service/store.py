@@ -1,6 +1,8 @@
 """The cluster's state in Redis. Each change is one Lua script; lua/common.lua lists the keys."""
 
+import os
 import weakref
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -10,30 +12,38 @@ import msgspec
 
 from rwt.errors import RwtError, ServiceError
 from rwt.service.blobs import BlobServer
-from rwt.service.connection import explained
+from rwt.service.connection import UnreachableError
 from rwt.service.messages import shown
-from rwt.service.records import Caller, State, Status, WorkerInfo, release
+from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, Caller, State, Status, WorkerInfo, release
 from rwt.service.settings import Settings
+from rwt.service.stages import Size, Work
+
+_SCRIPTS = "submit", "reserve", "measure", "claim", "commit", "postpone", "stop", "sweep", "remove"
+_PROGRESS = "iteration", "iterations", "shards_done", "shards", "units_done", "units"
 
 
 class Store:
     """Jobs, their units and their data. Every call may be repeated without harm."""
 
-    def __init__(self, settings: Settings, retries: int = 3) -> None:
+    def __init__(self, settings: Settings, retries: int = 3, worker: bool = False) -> None:
         self.settings = settings
-        self.servers = [
-            BlobServer(url, settings.work_ttl_seconds, retries)
-            for url in (settings.redis_url, *settings.data_urls)
-        ]
+        urls = settings.redis_url, *settings.data_urls
+        self.servers = [BlobServer(url, settings, retries, worker) for url in urls]
         self.main, *self.data_servers = self.servers
         self.redis = self.main.redis
         self.has_answered = False
         """If so, a silence is an outage and not a wrong address."""
-        weakref.finalize(self, _disconnect, self.servers)
-        self._scripts = {
-            name: self.redis.register_script(_lua("common") + _lua(name))
-            for name in ("submit", "claim", "commit", "stop", "sweep", "remove")
+        seconds = {
+            "lease": settings.lease_seconds,
+            "tick": settings.tick_seconds,
+            "patience": settings.patience_seconds,
+            "upload_ttl": min(settings.patience_seconds, settings.work_ttl_seconds),
+            "result_ttl": settings.result_ttl_seconds,
         }
+        self._durations = {name: round(1000 * value) for name, value in seconds.items()}
+        self._sender = os.urandom(8).hex()
+        weakref.finalize(self, _disconnect, self.servers)
+        self._scripts = {name: self.redis.register_script(_script(name)) for name in _SCRIPTS}
 
     def close(self) -> None:
         _disconnect(self.servers)
@@ -44,15 +54,34 @@ class Store:
         return servers[shard % len(servers)]
 
     def drop_data(self, job: str) -> None:
+        """On a server that is away, the data is left to expire."""
         for server in self.servers:
-            server.drop(job)
+            with suppress(UnreachableError):
+                server.drop(job)
+
+    def measure(self, server: int) -> None:
+        """Tell the ledger how much memory one of `servers` uses."""
+        self._run("measure", readings=self._readings([server]))
+
+    def reserve(self, upload: str, held: Size, piece: Size, need: Size) -> tuple[str, str]:
+        """Ask for room for an upload's next piece. Returns a verdict, and any reason for it."""
+        readings = self._readings(at for at, size in enumerate(piece) if size or need[at])
+        sizes = {"held": held, "piece": piece, "need": need}
+        verdict, *why = self._run("reserve", upload=upload, readings=readings, **sizes)
+        return verdict.decode(), b"".join(why).decode()
+
+    def give_up(self, upload: str) -> None:
+        self._run("reserve", upload=upload)
 
     def submit(self, job: str, caller: Caller, fingerprint: str = "", **start: Any) -> str:
-        """Create a job from its `work`, or with a load unit that is `quick` or not.
+        """Create a job from its `work`.
 
         Returns the fingerprint of the job that has this id, which may be an earlier one.
         """
-        found = self._run("submit", job=job, caller=caller, fingerprint=fingerprint, **start)
+        caller = msgspec.structs.replace(caller, sender=caller.sender or self._sender)
+        found = self.main.confirmed(
+            lambda: self._run("submit", job=job, caller=caller, fingerprint=fingerprint, **start)
+        )
         return str(found.decode())
 
     def submit_failed(
@@ -66,12 +95,19 @@ class Store:
         record: bytes | None = self._run("claim", job=job, unit=unit, holder=holder)
         return record
 
-    def commit(self, job: str, unit: str, host: str, work: dict[str, Any] | None = None) -> bool:
-        """Count a unit as done. Returns whether it is time to show the job's progress."""
-        answer = self._run("commit", job=job, unit=unit, host=host, work=work)
-        if answer == b"over":
+    def commit(
+        self, job: str, unit: str, host: str, work: Work | None = None, outcome: str | None = None
+    ) -> bool:
+        """Count a unit as done. Returns whether this run was the one that counted."""
+        done = {"job": job, "unit": unit, "host": host, "work": work, "outcome": outcome}
+        answer = self._run("commit", progress=_PROGRESS, **done)
+        if answer == b"litter":
             self.drop_data(job)
-        return bool(answer == b"report")
+        return bool(answer == b"counted")
+
+    def postpone(self, job: str, unit: str, error: RwtError) -> None:
+        """Give a unit back, to be tried again until RWT_PATIENCE_SECONDS are over."""
+        self._run("postpone", job=job, unit=unit, **_described(error))
 
     def fail(self, job: str, unit: str, error: RwtError) -> None:
         """End a job because of one of its open units."""
@@ -80,9 +116,10 @@ class Store:
 
     def cancel(self, job: str) -> None:
         error = ServiceError(f"Job {job} was cancelled.")
-        if self._run("stop", job=job, state=State.CANCELLED, **_described(error)):
-            with suppress(ServiceError):  # the finish unit tries again, on a worker
-                self.drop_data(job)
+        # Its data on other servers goes with the finish unit, on a worker.
+        self.main.confirmed(
+            lambda: self._run("stop", job=job, state=State.CANCELLED, **_described(error))
+        )
 
     def sweep(self, worker: WorkerInfo, holders: list[str]) -> list[str]:
         """Renew a worker's leases, and send again what others dropped. Returns lines to log."""
@@ -97,28 +134,37 @@ class Store:
         return [line.decode() for line in answer]
 
     def status(self, job: str) -> Status:
-        return msgspec.convert(self._fields(job, Status) | {"id": job}, Status, strict=False)
+        return self.statuses([job])[0]
+
+    def statuses(self, jobs: Sequence[str]) -> list[Status]:
+        found = zip(jobs, self._records(jobs, Status), strict=True)
+        return [msgspec.convert(fields | {"id": id}, Status, strict=False) for id, fields in found]
+
+    def waiting(self) -> dict[str, int]:
+        """For each queue, the jobs that wait their turn to send it their first task."""
+        with self.main.talking():
+            return {q: self.redis.zcard(f"rwt:oldest:{q}") for q in (QUICK_QUEUE, BULK_QUEUE)}
 
     def fingerprint(self, job: str) -> str | None:
         """None if there is no such job."""
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             found = self.redis.hget(f"rwt:job:{job}", "fingerprint")
         return None if found is None else str(found.decode())
 
     def caller(self, job: str) -> Caller | None:
-        fields = self._fields(job, Caller)
+        (fields,) = self._records([job], Caller)
         return Caller(**fields) if "body" in fields else None
 
     def result(self, job: str) -> Any:
         """The JSON that a job's own task returned, from where Celery keeps it."""
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             stored = self.redis.get(_result_key(job))
         if stored is None:
             raise ServiceError(f"The result of job {job} has expired.")
         return msgspec.json.decode(stored)["result"]
 
     def has_result(self, job: str) -> bool:
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             return bool(self.redis.exists(_result_key(job)))
 
     def remove_ended(self, job: str) -> None:
@@ -127,38 +173,45 @@ class Store:
 
     def forget(self, job: str) -> None:
         """Free the result of a job that has succeeded, without waiting for it to expire."""
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             self.redis.unlink(_result_key(job))
 
     def open_jobs(self) -> set[str]:
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             return {job.decode() for job in self.redis.zrange("rwt:jobs", 0, -1)}
 
     def workers(self) -> list[WorkerInfo]:
         """Those whose heartbeat came within a lease."""
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             beats = self.redis.hvals("rwt:workers")
         return [msgspec.json.decode(beat, type=WorkerInfo) for beat in beats]
 
     def remove_worker(self, name: str) -> None:
-        with explained(self.settings.redis_url):
+        with self.main.talking():
             self.redis.hdel("rwt:workers", name)
 
-    def _fields(self, job: str, record: type[msgspec.Struct]) -> dict[str, str]:
+    def _records(self, jobs: Sequence[str], record: type[msgspec.Struct]) -> list[dict[str, str]]:
         names = record.__struct_fields__
-        with explained(self.settings.redis_url):
-            values = self.redis.hmget(f"rwt:job:{job}", names)
+        with self.main.talking(), self.redis.pipeline(transaction=False) as pipeline:
+            for job in jobs:
+                pipeline.hmget(f"rwt:job:{job}", names)
+            rows = pipeline.execute()
         self.has_answered = True
-        return {name: value.decode() for name, value in zip(names, values, strict=True) if value}
+        return [
+            {name: value.decode() for name, value in zip(names, row, strict=True) if value}
+            for row in rows
+        ]
+
+    def _readings(self, servers: Iterable[int]) -> list[dict[str, Any]]:
+        """Lua counts from 1."""
+        return [
+            msgspec.to_builtins(self.servers[at].memory()) | {"server": at + 1} for at in servers
+        ]
 
     def _run(self, script: str, **arguments: Any) -> Any:
-        arguments = {name: value for name, value in arguments.items() if value is not None} | {
-            "release": release(),
-            "lease": round(self.settings.lease_seconds * 1000),
-            "tick": round(self.settings.tick_seconds * 1000),
-            "result_ttl": round(self.settings.result_ttl_seconds * 1000),
-        }
-        with explained(self.settings.redis_url):
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+        arguments |= {"release": release()} | self._durations
+        with self.main.talking():
             answer = self._scripts[script](args=[msgspec.json.encode(arguments)])
         self.has_answered = True
         return answer
@@ -179,5 +232,9 @@ def _described(error: RwtError) -> dict[str, str]:
 
 
 @cache
-def _lua(name: str) -> str:
-    return (files("rwt.service") / "lua" / f"{name}.lua").read_text(encoding="utf-8")
+def _script(name: str) -> str:
+    *shared, own = (
+        (files("rwt.service") / "lua" / f"{file}.lua").read_text(encoding="utf-8")
+        for file in ("common", "memory", "stages", "turns", name)
+    )
+    return f"{''.join(shared)}return then_take_turns(function()\n{own}end)"

@@ -5,20 +5,31 @@ The client does this for the graphs that it holds, and a worker for those that a
 
 import math
 import os
+from contextlib import suppress
 from itertools import pairwise
-from typing import Any
+from typing import Self
 
 import msgspec
-import numpy as np
 
-from rwt.errors import InputError
+from rwt.errors import InputError, ServiceError
 from rwt.graph import Graph
 from rwt.service.messages import MAX_SHARDS, Request, require_batch_size, shown
-from rwt.service.packs import graph_bytes, pack_graphs
-from rwt.service.records import Caller, Manifest, Pack, Split, Terms
+from rwt.service.packs import graph_bytes, pack_graphs, signature_bytes
+from rwt.service.records import Caller, Load, Manifest, Pack, Split, Terms
+from rwt.service.room import Room
+from rwt.service.stages import (
+    Size,
+    StagedPart,
+    Work,
+    load_part,
+    pack_part,
+    split_part,
+    spread,
+    walk_need,
+)
 from rwt.service.store import Store
 from rwt.signatures import Signature
-from rwt.walk.plan import Plan, make_plan, max_message_bytes, tally_shape
+from rwt.walk.plan import Plan, make_plan
 from rwt.walk.shards import cut_shard, shard_bounds
 
 # Work is counted in walker steps, of a few ns each. A task costs a few ms besides.
@@ -31,13 +42,19 @@ PACK_BYTES = 4 << 20
 PACK_GRAPHS = 4_000
 ASSUMED_SLOTS = 4  # when no worker has started yet
 QUICK_REQUEST_BYTES = 1 << 20
+SMALL_LOAD_BYTES = 1 << 17  # a load may write this much without asking
+JOB_BYTES = 4_096  # a job's record, messages and manifest
+RESULT_COPIES = 5  # a signature is in Redis once packed, and once as JSON, which is longer
 REQUEST_BLOB = "request"
 
 
 class Upload:
-    """Add a job's graphs in order, then hand `finish()` to the store."""
+    """In a `with`, add a job's graphs in order. Then hand `finish()` to the store."""
 
-    def __init__(self, store: Store, job: str, terms: Terms) -> None:
+    def __init__(self, store: Store, job: str, terms: Terms, load: Load | None = None) -> None:
+        self._load, self._room = load, Room(store, load.granted if load else None)
+        self._staged: list[StagedPart] = []
+        self._result_bytes = JOB_BYTES
         self._store, self._job, self._options, self._shards = store, job, terms.walk, terms.shards
         self._manifest = Manifest(terms=terms)
         self._slots = sum(worker.slots for worker in store.workers()) or ASSUMED_SLOTS
@@ -45,11 +62,20 @@ class Upload:
         self._pack: dict[int, Graph] = {}
         self._pack_load = 0.0
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error:
+            with suppress(ServiceError):
+                self._abandon()
+
     def add(self, name: str, item: Graph | Signature | Exception) -> None:
         """A graph to walk, a signature that needs no walk, or why a graph couldn't be read."""
         position = len(self._manifest.names)
         require_batch_size(position + 1, self._options)
         self._manifest.names.append(shown(name))
+        self._result_bytes += RESULT_COPIES * signature_bytes(self._options) + 2 * len(name)
         if isinstance(item, Exception):
             self._manifest.errors[position] = shown(str(item))
         elif isinstance(item, Signature):
@@ -65,26 +91,29 @@ class Upload:
                 walkers = max(plan.walkers, NOISY_GRAPH_WALKERS * may_grow)
                 self._add_to_pack(position, item, walkers * plan.steps)
 
-    def finish(self) -> dict[str, Any]:
-        """The job's work, as the Lua scripts take it."""
-        self._close_pack()
-        manifest, parts = self._next_blob(), self._manifest.parts
+    def finish(self) -> Work:
+        """The job's work. If a worker's load found no room, that is to load again once there is."""
+        if self._pack:
+            self._close_pack(alone=not self._staged)
+        else:
+            self._room.take([], [], self._result_bytes)
+        if self._load and self._room.ran_out:
+            self._abandon()
+            return Work([load_part(Load(self._load.quick, self._room.total))])
+        manifest = self._next_blob()
         self._store.main.write(self._job, [(manifest, [msgspec.json.encode(self._manifest)])])
-        return {
+        fields: dict[str, str | int] = {
             "manifest": manifest,
-            "parts": [
-                {"record": msgspec.json.encode(part).decode()}
-                | ({"shards": part.shards} if isinstance(part, Split) else {})
-                for part in parts
-            ],
-            "units": sum(p.shards * p.plan.steps if isinstance(p, Split) else 1 for p in parts),
             "iterations": self._options.iterations,
             "width": max(2 * self._slots, 8),
         }
+        return Work(self._staged, fields, self._result_bytes, self._room.account)
 
-    def abandon(self) -> None:
+    def _abandon(self) -> None:
         """Free what was uploaded, and nothing of another upload for the same job."""
-        for server in self._store.servers:
+        self._room.give_up()
+        sharded = any(isinstance(part, Split) for part in self._manifest.parts)
+        for server in self._store.servers if sharded else [self._store.main]:
             server.discard_prefix(self._job, self._prefix)
 
     def _next_blob(self) -> str:
@@ -98,25 +127,30 @@ class Upload:
         self._pack[position] = graph
         self._pack_load += load
 
-    def _close_pack(self) -> None:
+    def _close_pack(self, alone: bool = False) -> None:
         if not self._pack:
             return
         pack = Pack(self._next_blob(), list(self._pack), self._options)
         data = pack_graphs(self._pack.values())
-        self._store.main.require_room(len(data))
-        self._store.main.write(self._job, [(pack.blob, [data])])
-        self._manifest.parts.append(pack)
+        if self._admit(pack, pack_part(pack, [len(data)], alone), [len(data)], []):
+            self._store.main.write(self._job, [(pack.blob, [data])])
         self._pack, self._pack_load = {}, 0.0
 
     def _add_split(self, position: int, graph: Graph, plan: Plan) -> None:
         store = self._store
         bounds = shard_bounds(graph, self._shards or shard_count(plan, self._slots))
         split = Split(self._next_blob(), [position], plan, bounds, len(store.data_servers))
-        require_room(store, split, graph.offsets.nbytes + graph.neighbours.nbytes)
-        for shard, (start, stop) in enumerate(pairwise(bounds)):
-            blob = split.edges_blob(shard), cut_shard(graph, start, stop).buffers()
-            store.server_for(shard).write(self._job, [blob])
-        self._manifest.parts.append(split)
+        shards = [cut_shard(graph, start, stop).buffers() for start, stop in pairwise(bounds)]
+        holds = spread([sum(map(len, buffers)) for buffers in shards], split.servers)
+        if self._admit(split, split_part(split, holds), holds, walk_need(split)):
+            for shard, buffers in enumerate(shards):
+                store.server_for(shard).write(self._job, [(split.edges_blob(shard), buffers)])
+
+    def _admit(self, part: Pack | Split, staged: StagedPart, holds: Size, need: Size) -> bool:
+        """Add a part, and tell whether there is room to write its data."""
+        self._manifest.parts.append(part)
+        self._staged.append(staged)
+        return self._room.take(holds, need, self._result_bytes)
 
 
 def submit_request(
@@ -126,22 +160,13 @@ def submit_request(
     data, limit = msgspec.json.encode(request), store.settings.max_inline_mb
     if len(data) > limit << 20:
         raise InputError(f"A request may be at most {limit} MB; name larger graphs by URI.")
-    store.main.require_room(len(data))
+    room, holds = Room(store), [len(data) + JOB_BYTES]
+    if not store.main.for_worker:  # a worker only moves a request from the queue into a job
+        room.take(holds, [], 0)
     store.main.write(job, [(REQUEST_BLOB, [data])])
-    quick = len(data) < QUICK_REQUEST_BYTES and b'"uri":' not in data
-    return store.submit(job, caller, fingerprint, quick=quick)
-
-
-def require_room(store: Store, split: Split, edge_bytes: int = 0) -> None:
-    """Refuse a walk whose data wouldn't fit. The arrivals of two steps exist at once."""
-    plan, shards = split.plan, split.shards
-    share = (edge_bytes + 2 * max_message_bytes(plan, shards)) // shards
-    count_bytes = min(np.min_scalar_type((2 * plan.n_edges) ** 2).itemsize, 8)
-    needs = {store.main: count_bytes * math.prod(tally_shape(plan)) * plan.steps * shards}
-    for server in map(store.server_for, range(shards)):
-        needs[server] = needs.get(server, 0) + share
-    for server, need in needs.items():
-        server.require_room(need)
+    load = Load(len(data) < QUICK_REQUEST_BYTES and b'"uri":' not in data, [SMALL_LOAD_BYTES])
+    work = Work([load_part(load, holds)], {"width": 1}, upload=room.account)
+    return store.submit(job, caller, fingerprint, work=work)
 
 
 def shard_count(plan: Plan, slots: int) -> int:

@@ -23,40 +23,45 @@ local function next_in(queue)
 end
 
 -- Queues keep their order, so a message is still there only if the next one is no younger.
-local function is_queued(record)
-  local waiting = next_in(record.queue)
-  return waiting and waiting.rwt_sent <= record.sent
+local function is_queued(unit)
+  local waiting = next_in(unit.queue)
+  return waiting and waiting.rwt_sent <= unit.sent
 end
 
-local function resend(job, unit, record, why)
-  mended[#mended + 1] = 'Job ' .. job .. ': sending ' .. unit .. ' again, as ' .. why .. '.'
-  send(job, unit, is_host(record.queue) and BULK or record.queue, record.failures)
+local function resend(job, name, unit, why)
+  mended[#mended + 1] = 'Job ' .. job .. ': sending ' .. name .. ' again, as ' .. why .. '.'
+  send(job, name, unit, is_host(unit.queue) and BULK or unit.queue)
 end
 
 -- Returns false once the job has no more need of mending.
-local function mend(job, unit, record)
-  if record.holder then
-    if is_alive(record.holder) then return true end
-    record.failures = record.failures + 1
-    if record.failures < MAX_FAILURES then
-      resend(job, unit, record, 'its lease ran out')
+local function mend(job, name, unit)
+  if not unit.queue then return true end
+  if unit.holder then
+    if is_alive(unit.holder) then return true end
+    unit.failures = (unit.failures or 0) + 1
+    if unit.failures < MAX_FAILURES then
+      resend(job, name, unit, 'its lease ran out')
     elseif is_over(job) then
       return close(job)
     else
-      return stop(job, 'failed', 'ServiceError', 'The task "' .. unit .. '" lost its worker or ' ..
+      return stop(job, 'failed', 'ServiceError', 'The task "' .. name .. '" lost its worker or ' ..
         'its Redis ' .. MAX_FAILURES .. ' times: workers may be short of memory, or a server down.')
     end
-  elseif is_host(record.queue) and not is_alive(record.queue) then
-    resend(job, unit, record, 'its host is gone')
-  elseif now > record.sent + args.lease / 2 and not is_queued(record) then
-    resend(job, unit, record, 'its message was lost')
+  elseif unit.retry_at then
+    if now > unit.retry_at then resend(job, name, unit, 'a data server was away') end
+  elseif is_host(unit.queue) and not is_alive(unit.queue) then
+    resend(job, name, unit, 'its host is gone')
+  elseif now > unit.sent + args.lease / 2 and not is_queued(unit) then
+    resend(job, name, unit, 'its message was lost')
   end
   return true
 end
 
 local jobs = redis.call('ZRANGE', 'rwt:jobs', 0, now - args.tick / 2, 'BYSCORE', 'LIMIT', 0, JOBS_A_SWEEP)
 for _, job in ipairs(jobs) do
-  redis.call('ZADD', 'rwt:jobs', now, job)
+  -- A backlog is seldom looked at, or it would delay the mending of the jobs that run.
+  local waits = redis.call('HEXISTS', units_key(job), 'backlog') == 1
+  redis.call('ZADD', 'rwt:jobs', now + (waits and math.min(10 * args.lease, args.result_ttl / 4) or 0), job)
   keep('rwt:jobs')
   keep(job_key(job))
   keep(units_key(job))
@@ -79,9 +84,9 @@ for _, queue in ipairs(idle > 0 and redis.call('ZRANGE', 'rwt:alive', 0, -1) or 
     local waiting = next_in(queue)
     if not waiting or now < waiting.rwt_sent + args.tick then break end
     redis.call('RPOP', queue)
-    local record = read_unit(waiting.rwt_job, waiting.rwt_unit)
-    if record and not record.holder then
-      send(waiting.rwt_job, waiting.rwt_unit, home, record.failures)
+    local unit = read_unit(waiting.rwt_job, waiting.rwt_unit)
+    if unit and not unit.holder then
+      send(waiting.rwt_job, waiting.rwt_unit, unit, home)
       idle = idle - 1
     end
   end

@@ -1,0 +1,2 @@
+-- Notes how much memory the servers have and use.
+measure(args.readings)

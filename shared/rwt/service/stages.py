@@ -1,0 +1,100 @@
+"""A job's work as the Lua scripts take it: parts, their stages, and the memory that each needs."""
+
+import math
+
+import msgspec
+import numpy as np
+
+from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, RESULTS_QUEUE, Load, Pack, Split
+from rwt.walk.plan import max_message_bytes, tally_shape
+
+Size = list[int]
+"""Bytes on the main Redis, and then on each data server."""
+BLOB_BYTES = 256  # what Redis spends on a blob besides its bytes
+
+
+class Stage(msgspec.Struct, frozen=True, kw_only=True):
+    """Rounds of units. A round starts once every unit of the one before is committed."""
+
+    task: str
+    """Each unit is a Celery task `rwt.TASK`. A part has one stage at most for each task."""
+    queue: str
+    phase: str
+    need: Size = []
+    """Reserved while it runs. It waits its turn if that is more than the stage before had."""
+    units: int = 1
+    rounds: int = 1
+    names: tuple[str, str] | msgspec.UnsetType = msgspec.UNSET
+    """With several units or rounds: what the task and the status call a round, and a unit."""
+    home: str | msgspec.UnsetType = msgspec.UNSET
+    """A unit goes to the host that last ran the same index under this name."""
+    counted: bool = True
+    """In the job's progress."""
+
+
+class StagedPart(msgspec.Struct, frozen=True):
+    record: str
+    """What a unit gets when it is claimed."""
+    stages: list[Stage]
+    holds: Size | msgspec.UnsetType = msgspec.UNSET
+    """Its data in Redis. By default, that of the part whose last unit brought this one."""
+
+
+class Work(msgspec.Struct, frozen=True):
+    """What a job starts with, or what the last unit of a part adds to it."""
+
+    parts: list[StagedPart]
+    fields: dict[str, str | int] = {}
+    """For the job's record: its `manifest`, its `width` in parts at once, or part of its status."""
+    result_bytes: int = 0
+    upload: str | msgspec.UnsetType = msgspec.UNSET
+    """The account whose memory the parts take over."""
+
+
+def load_part(load: Load, holds: Size | msgspec.UnsetType = msgspec.UNSET) -> StagedPart:
+    queue = QUICK_QUEUE if load.quick else BULK_QUEUE
+    stage = Stage(task="load", queue=queue, phase="load", need=load.granted, counted=False)
+    return StagedPart(_encoded(load), [stage], holds)
+
+
+def pack_part(pack: Pack, holds: Size, alone: bool) -> StagedPart:
+    stage = Stage(task="pack", queue=QUICK_QUEUE if alone else BULK_QUEUE, phase="walk")
+    return StagedPart(_encoded(pack), [stage], holds)
+
+
+def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) -> StagedPart:
+    need = walk_need(split)
+    walk = Stage(
+        task="shard",
+        queue=BULK_QUEUE,
+        phase="walk",
+        need=need,
+        units=split.shards,
+        rounds=split.plan.steps,
+        names=("iteration", "shard"),
+        home=split.blob,
+    )
+    aggregate = Stage(
+        task="aggregate", queue=RESULTS_QUEUE, phase="walk", need=need[:1], counted=False
+    )
+    return StagedPart(_encoded(split), [walk, aggregate], holds)
+
+
+def walk_need(split: Split) -> Size:
+    """The most that a sharded walk writes: all its tallies, and the messages of two iterations."""
+    plan, shards = split.plan, split.shards
+    count_bytes = min(np.min_scalar_type((2 * plan.n_edges) ** 2).itemsize, 8)
+    tallies = (count_bytes * math.prod(tally_shape(plan)) + BLOB_BYTES) * plan.steps * shards
+    messages = 2 * (max_message_bytes(plan, shards) // shards + BLOB_BYTES * shards)
+    return spread([messages] * shards, split.servers, on_main=tallies)
+
+
+def spread(by_shard: list[int], data_servers: int, on_main: int = 0) -> Size:
+    """Where the shards' bytes fall, as `Store.server_for` deals them out."""
+    if not data_servers:
+        return [on_main + sum(by_shard)]
+    return [on_main, *(sum(by_shard[first::data_servers]) for first in range(data_servers))]
+
+
+def _encoded(record: msgspec.Struct) -> str:
+    return msgspec.json.encode(record).decode()
