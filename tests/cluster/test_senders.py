@@ -185,7 +185,7 @@ def test_requests_past_the_size_limits_are_refused(app):
 def test_logs_carry_the_job_id(cluster, app):
     result = task(app, "signature", graph=GRAPH, shards=2, **QUICK).delay()
     result.get(timeout=60)
-    wanted = f"rwt.shard[{result.id}.shard.0.3.1]"
+    wanted = f"rwt.shard[{result.id}.shard.1.3.1]"
     wait_until(lambda: any(wanted in worker.log() for worker in cluster.workers))
 
 
