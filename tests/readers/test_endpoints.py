@@ -46,19 +46,18 @@ def table(template, edges):
         ("{date},{a},{b}", "dates", (1, 2)),
         ("{date} 10:30:00 {a} {b}", "dates", (2, 3)),
         ("{time} {a} {b}", "times", (1, 2)),
-        ("{step}\t{a}\t{b}\t1A\t2B", "other than nodes", (1, 2)),
+        ("{step}\t{a}\t{b}\t1A\t2B", "other columns", (1, 2)),
         ("{share},{a},{b}", "fractions", (1, 2)),
         ("{a},{share},{b}", "fractions", (0, 2)),
-        ("{row},{a},{b}", "row numbers", (1, 2)),
-        ("1 {a} {b} 1", "other than nodes", (1, 2)),
-        ("{a},{kind},{b}", "other than nodes", (0, 2)),
-        ("Nr;Wer;Wen\n{row};{a};{b}", "row numbers", ("Wer", "Wen")),
-        ("user1,user2,from,to\n{a},{b},{date},2025-01-01", "dates", ("user1", "user2")),
+        ("{row},{a},{b}", "other columns", (1, 2)),
+        ("1 {a} {b} 1", "other columns", (1, 2)),
+        ("{a},{kind},{b}", "other columns", (0, 2)),
+        ("Nr;Wer;Wen\n{row};{a};{b}", "other columns", ("Wer", "Wen")),
     ],
 )
 def test_other_columns_are_not_taken_for_endpoints(write, edges, template, cause, columns):
     path = write(table(template, edges))
-    with pytest.raises(InputError, match=f"{cause}.*--columns {columns[0]},{columns[1]}"):
+    with pytest.raises(InputError, match=f"(?s){cause}.*--columns {columns[0]},{columns[1]}"):
         load_graph(path)
     assert arrays(load_graph(path, columns=columns)) == expected(edges)
 
@@ -76,6 +75,7 @@ def test_other_columns_are_not_taken_for_endpoints(write, edges, template, cause
         "source target\n{a} {b} {cost}",
         "| from | to |\n|---|:---:|\n| {a} | {b} |",
         " src | dst \n-----+-----\n {a} | {b}",
+        "user1,user2,from,to\n{a},{b},{date},2025-01-01",
         "_c0,_c1\n{a},{b}",
         "{a} {b} {stars} {time}",
         "{a},{b},{cost},{date},{kind},{kind}",

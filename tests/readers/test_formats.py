@@ -80,7 +80,7 @@ REFUSALS = {
     "other.json": ('{"a": 1}', "no list named"),
     "lacking.sif": ("a pp b\nb pp\n", "line 2: .* no second node"),
     "multiline.adjlist": ("0 1\n1 {}\n", "is not a node"),
-    "oblong.csv": (",x,y,z\na,1,0,1\nb,0,1,1\n", "different names"),
+    "oblong.csv": (",x,y,b\na,1,0,1\nb,0,1,1\n", "different names"),
     "cut.csv": ("0,1,0,0,1\n1,0,1,0,0\n0,1,0,0,0\n", "3 by 5"),
     "short.g6": ("D?\n", "too short"),
     "many.g6": ("Bw\nBg\n", "`rwt index`"),

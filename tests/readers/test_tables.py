@@ -23,8 +23,8 @@ SAME_WORDS = {
     "quotes": '"ann","bo"\nbo, "cy" \n" bo",di\n',
     "comments": "# one, two\n% three\nann bo\n\n  # four\nbo cy # five\n#-----\nbo di\n",
     "blank rows": "source,target\n\nann,bo\n,\n  \nbo,cy\r\r\nbo,di\n,\n",
-    "networkx": "ann bo {}\nbo cy {'weight': 2, 'kind': 'a b'}\nbo di {'weight': 1}\n",
-    "networkx with commas": "ann,bo,{}\nbo,cy,{'weight': 2, 'kind': 'a'}\nbo,di,{}\n",
+    "networkx": "ann bo {}\nbo cy {'size': 2, 'kind': 'a b'}\nbo di {'size': 1}\n",
+    "networkx with commas": "ann,bo,{}\nbo,cy,{'size': 2, 'kind': 'a'}\nbo,di,{}\n",
     "attributes on all rows": "ann bo {'a': 1, 'b': 2}\nbo cy {'a': 1, 'b': 2}\n"
     "bo di {'a': 1, 'b': 2}",
     "header anywhere": "Weight,TARGET,id,Source\n1,bo,0,ann\n1,cy,1,bo\n1,di,2,bo\n",
@@ -105,14 +105,21 @@ REFUSALS = {
     "Bern Basel\nNew York Bern\nBasel Rome\n": "line 2: .* quote names",
     "source,target\na,b\nLee, Ann,b\n": "line 3: .* 3 fields",
     "1 2 3 4 5\n2 3\n3 4 5 6\n4 5\n": "--format adjlist",
-    "Ann Lee E1 {}\nBo Wu E1 {}\n": "more words than columns",
-    "source target\nAnn Lee Bo Wu\n": "more words than columns",
+    "Ann Lee E1 {}\nBo Wu E1 {}\n": "quote names",
+    "source target\nAnn Lee Bo Wu\n": "quote names",
     "(1, 2)\n(2, 3)\n": "lacks an endpoint",
     "Title\nwer,wen\nann,bo\n": "begin a title with #",
     "0,1,0,0,1,x y\n" * 6: "'x y' is not a number",
     "year,exporter,importer\n1990,a,b\n": "--columns",
     "target,weight\na,1\nb,2\n": "--columns",
-    "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "choose with --columns",
+    "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "--columns gene_a,gene_b or --columns protein_a",
+    "Ann Lee Bo Wu\nBo Wu Cy Ito\n": "If its names have spaces",
+    "0 1 2\n1 2\n2 3\n": "--format adjlist",
+    "id,person,friend\n1,ann,bo\n2,bo,cy\n": "--columns person,friend",
+    "0,1\n52,7\n7,9\n": "--header if pandas wrote the file",
+    "4 9\nann bo\nbo cy\n": "may count the nodes",
+    "cat dog\nsun moon\nparent child\nhot cold\n": "line 3 looks like a header.*--no-header",
+    "id,name\n1,ann\n2,bo\nsource,target\n1,2\n": "another table begins",
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",
     "     [,1] [,2]\n[1,]    1    2\n[2,]    2    3\n": "as R prints it",
     "digraph g {\n a -> b\n}\n": "DOT",
@@ -128,14 +135,7 @@ NOTES = {
     "% sym unweighted\n% 7 3 3\n1 2\n2 3\n": "states 7 edges",
     "wer,wen\nann,bo\nbo,cy\n": "--header",
     "source,target\nann,bo\n#tag,bo\nbo,cy\n": "'#tag,bo' as a comment",
-    "Lee, A;Wu, B\nWu, B;Ito, C\n": "--delimiter",
-    "Ann Lee Bo Wu\nBo Wu Cy Ito\n": "names with spaces",
-    "0 1 2\n1 2\n2 3\n": "--format adjlist",
     "1.23457E+17,5\n5,6\n": "rounded",
-    "id,person,friend\n1,ann,bo\n2,bo,cy\n": "--columns",
-    "from to\nto be\nbe from\n": "as nodes",
-    "0,1\n52,7\n7,9\n": "if pandas wrote the file",
-    "4 9\nann bo\nbo cy\n": "the file is incomplete",
     "4 3\n1 2\n2 3\n3 4\n": "if it gives the counts",
 }
 
@@ -167,7 +167,7 @@ def test_ids_are_text(case, delimiter, write):
 
 @pytest.mark.parametrize("text", REFUSALS)
 def test_a_bad_table_is_refused_with_the_file_and_the_cause(text, write):
-    with pytest.raises(InputError, match=rf"graph\.txt.*{REFUSALS[text]}"):
+    with pytest.raises(InputError, match=rf"(?s)graph\.txt.*{REFUSALS[text]}"):
         load_graph(write(text))
 
 

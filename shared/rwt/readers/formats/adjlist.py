@@ -11,14 +11,14 @@ from rwt.readers.building.ids import Chunk, Ids, as_chunk
 from rwt.readers.formats import matrix
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.head import given_delimiter
 from rwt.readers.tables.rows import SPACE, Dialect, Rows, map_rows
-from rwt.readers.tables.sample import given_delimiter, take_sample
 from rwt.readers.tables.spelling import respell
 
 
 def read(source: OpenFile) -> Edges:
     unsure = source.suffix == ".adj" and not source.options.format
-    if unsure and matrix.looks_like_one(source, take_sample(source)):
+    if unsure and matrix.looks_like_one(source):
         return matrix.read(source)
     data = [
         line

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
-from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
@@ -47,7 +46,7 @@ def read(source: OpenFile) -> Edges:
 
 def _nonzero(rows: Rows, first: int, n_values: int) -> Any:
     values = rows.columns(*range(first, first + n_values))
-    return nonzero_entries(rows, values).reshape(-1, n_values).any(axis=1)
+    return rows.entries(values).reshape(-1, n_values).any(axis=1)
 
 
 def _coordinate_entries(

@@ -9,6 +9,7 @@ from rwt.readers.formats.declared import declared_edges
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
+from rwt.readers.tables.layout import endpoints_of
 from rwt.signatures import FORMAT as SIGNATURE_FORMAT
 
 _ID_KEYS = ("id", "key", "name", "label")
@@ -27,7 +28,7 @@ def read(source: OpenFile) -> Edges:
     nodes = _node_ids(_list(graph, "nodes"), ends)
     edges = declared_edges(source, [_id(end) for end in ends], nodes)
     edges.directed = graph.get("directed") is True
-    edges.weighted = any(isinstance(link, dict) and columns.has_weights(link) for link in links[:1])  # type: ignore[arg-type]
+
     return edges
 
 
@@ -61,7 +62,7 @@ def _ends(links: list[Any], source: OpenFile) -> list[Any]:
         names = list(links[0])
         if not source.options.columns and not columns.named_pairs(names):
             raise Unreadable("its edges have no `source` and `target`; name them with --columns")
-        pair = columns.endpoint_columns(names, len(names), source.options.columns, source.notes)
+        pair = endpoints_of([], names, source.options)
         keys = [names[column] for column in pair]
     ends = []
     for number, link in enumerate(links, 1):

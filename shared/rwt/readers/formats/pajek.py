@@ -8,7 +8,6 @@ import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.building.ids import named_by
-from rwt.readers.formats.matrix import nonzero_entries
 from rwt.readers.formats.preamble import counts
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
@@ -95,7 +94,7 @@ def _add_rows(edges: Edges, blocks: list[bytes], line: int, kind: str) -> None:
 def _matrix(blocks: list[bytes], line: int, n_nodes: int, first_mode: int) -> Any:
     """In a two-mode network, the rows are the first mode's nodes and the columns the second's."""
     n_rows, n_columns = first_mode or n_nodes, n_nodes - first_mode
-    parts = map_rows(blocks, DIALECT, lambda rows: nonzero_entries(rows, rows.fields), line + 1)
+    parts = map_rows(blocks, DIALECT, lambda rows: rows.entries(rows.fields) != 0, line + 1)
     filled = np.concatenate(list(parts))
     if len(filled) != n_rows * n_columns:
         shape = f"{n_rows:,} by {n_columns:,}"

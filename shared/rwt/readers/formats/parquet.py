@@ -1,15 +1,20 @@
-"""Parquet edge tables. Past the first rows, only the columns that are needed are read."""
+"""Parquet tables. Past the first rows, only the columns that are needed are read."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rwt.native.memory import require_memory
+from rwt.native.threads import reading_threads
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.frames import BATCH_ROWS, arrow_rows, frame_edges
-from rwt.readers.tables.sample import SAMPLE_ROWS
+from rwt.readers.tables import frames
+from rwt.readers.tables.gathering import with_times
+from rwt.readers.tables.head import head_rows
+from rwt.readers.tables.layout import Layout
 
 
 def open_table(source: OpenFile) -> pq.ParquetFile:
@@ -23,22 +28,28 @@ def open_table(source: OpenFile) -> pq.ParquetFile:
 
 
 def read(source: OpenFile) -> Edges:
-    return read_table(source, open_table(source))
+    return _read(source)[0]
 
 
-def read_table(source: OpenFile, file: pq.ParquetFile, spare: Collection[int] = ()) -> Edges:
+def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
+    time = True if time_column is None else time_column
+    return with_times(*_read(source, time))
+
+
+def _read(source: OpenFile, time: str | int | bool = False) -> tuple[Edges, Any, Layout]:
+    file = open_table(source)
+
+    def batches(labels: list[str]) -> Iterator[list[Any]]:
+        n_rows, threads = 0, reading_threads() > 1
+        for batch in file.iter_batches(frames.BATCH_ROWS, columns=labels, use_threads=threads):
+            n_rows += len(batch)
+            yield [batch[label] for label in labels]
+        if n_rows != file.metadata.num_rows:
+            raise Unreadable("the Parquet file is damaged (it lacks rows that it declares)")
+
     with damaged("Parquet file"):
-        edges = frame_edges(
-            file.schema_arrow.names,
-            lambda names: (
-                [batch[name] for name in names]
-                for batch in file.iter_batches(BATCH_ROWS, columns=names)
-            ),
-            lambda: next(map(arrow_rows, file.iter_batches(SAMPLE_ROWS)), ()),
-            source.options,
-            source.notes,
-            spare,
-        )
-    if edges.n_listed != file.metadata.num_rows:
-        raise Unreadable("the Parquet file is damaged (it lacks rows that it declares)")
-    return edges
+        schema, with_index = file.schema_arrow, frames.counts_index(source.options, time)
+        tops = file.iter_batches(head_rows(len(schema)), use_threads=False)
+        top = next(tops, pa.RecordBatch.from_pylist([], schema))
+        table = frames.arrow_table(top, file.metadata.num_rows, batches, with_index)
+        return frames.read_table(table, source.options, source.notes, time)

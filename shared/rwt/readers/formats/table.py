@@ -1,184 +1,136 @@
-"""Edge tables: a row for each edge, as SNAP, KONECT, spreadsheets and networkx write them."""
+"""Tables as text: a row for each edge, as SNAP, KONECT, spreadsheets and networkx write them."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.ids import Chunk, Ids, as_chunk, separate_sides
+from rwt.readers.building.ids import as_chunk
 from rwt.readers.formats import adjlist, matrix
-from rwt.readers.formats.statements import describe, konect_kind, possible_size_row, settle_size_row
-from rwt.readers.problems import Empty, Unreadable, listed, quoted
+from rwt.readers.problems import Empty, Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables import columns, tokens
-from rwt.readers.tables.endpoints import ENOUGH, require_ids
-from rwt.readers.tables.layout import Layout, find_layout, is_numeric
+from rwt.readers.tables import tokens
+from rwt.readers.tables.gathering import Stretch, gather, with_times
+from rwt.readers.tables.head import text_head
+from rwt.readers.tables.header import RULE
+from rwt.readers.tables.layout import Layout, decide
 from rwt.readers.tables.rows import SPACE, Fields, Rows, map_rows
-from rwt.readers.tables.sample import take_sample
-from rwt.readers.tables.spelling import respell
+from rwt.readers.tables.values import is_numeric
 
 _PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
-
-Visit = Callable[[Rows, Any], Any]
-"""Takes more from a block than the endpoints. Gets the block, and which of its rows are edges."""
-
-
-@dataclass
-class _Part:
-    chunk: Chunk
-    notes: dict[str, str]
-    visited: Any
+_ROW_COUNT = re.compile(r"\(?\d+ rows?\b.*")  # under the result of an SQL query
 
 
 def read(source: OpenFile) -> Edges:
-    sample = take_sample(source)
+    head = text_head(source)
     if source.options.format in (None, "bipartite"):
         if _PRINTED_BY_R.match(source.head):
             raise Unreadable("it is a matrix as R prints it; save it with write.csv")
-        if len(sample.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in sample.rows):
+        if len(head.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in head.rows):
             return adjlist.read(source)
-        if matrix.looks_like_one(source, sample):
-            try:
-                return matrix.read(source)
-            except Unreadable as problem:
-                problem.cause += "; if it is no matrix, name its endpoints with --columns"
-                raise
-    return read_table(source, find_layout(source, sample))[0]
+    layout = decide(head, source.options)
+    return matrix.read_as(source, layout) if layout.matrix else _read_edges(source, layout)[0]
 
 
-def read_table(
-    source: OpenFile, layout: Layout, visit: Visit | None = None
-) -> tuple[Edges, list[Any]]:
-    """The edges, and what `visit` made of each block."""
-    if not (source.options.columns or source.bipartite or konect_kind(layout)):
-        require_ids(layout.rows, layout.columns, layout.header)
-        if len(layout.rows) == 2 and layout.width > 2 * ENOUGH and not layout.header:
-            raise Unreadable(
-                f"it has 2 rows of {layout.width:,} fields; transpose it so that each row is an "
-                "edge, or name the endpoints with --columns"
-            )
-    ids, visited = Ids(), []
-    notes: dict[str, str] = {}
-    sizes = None if visit else possible_size_row(source, layout)
-    for part in _parts(source, layout, visit, skip=bool(sizes)):
-        ids.add(part.chunk)
-        notes = part.notes | notes
-        visited.append(part.visited)
-    source.notes += notes.values()
-    if not ids.size and not sizes:
+def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
+    layout = decide(text_head(source), source.options, True if time_column is None else time_column)
+    return with_times(*_read_edges(source, layout), layout)
+
+
+def _read_edges(source: OpenFile, layout: Layout) -> tuple[Edges, Any]:
+    assert layout.dialect
+    blocks, work = source.blocks(layout.first_line), partial(read_stretch, layout=layout)
+    stretches = map_rows(blocks, layout.dialect, work, layout.first_line + 1)
+    edges, times = gather(stretches, layout, source.notes)
+    if not edges.n_listed:
         raise Empty("it has a header but no edges" if layout.header else "it has no edges")
-    if not visit:
-        _settle_header(source, layout, ids)
-    edges = settle_size_row(source, layout, ids, sizes) if sizes else None
-    edges = edges or ids.edges(lambda names: respell(names, source.notes))
-    if konect_kind(layout) == "bip" or source.bipartite:
-        separate_sides(edges)
-    describe(edges, source, layout)
-    return edges, visited
+    return edges, times
 
 
-def _settle_header(source: OpenFile, layout: Layout, ids: Ids) -> None:
-    """A header that was a guess, such as `BRCA1 BRCA2`, is an edge if its names come again."""
-    if not (layout.header and layout.guessed_header and layout.columns == (0, 1)):
-        return
-    names = layout.header[:2]
-    numbers_below = any(map(is_numeric, layout.rows[0]))
-    if ids.has_any(names):
-        ids.add(Fields.of(names))
-        layout.header = None
-    elif len(layout.header) == 2 and not numbers_below and not columns.about_nodes(names):
-        source.notes.append(f"took {listed(names)} as a header; --no-header reads it as an edge")
+def read_stretch(rows: Rows, layout: Layout) -> Stretch:
+    """Any whole lines from `layout.first_line` on, or of another part of the table."""
+    kept = _rows_of_allowed_width(rows, layout)
+    fields = rows.columns(*layout.ends, rows=kept)
+    ends = as_chunk(fields)
+    if ends is fields:
+        kept = _edge_rows(rows, np.arange(len(rows))[kept], layout)
+        ends = as_chunk(rows.columns(*layout.ends, rows=kept))
+    directed = None
+    if layout.direction is not None:
+        types = rows.column(layout.direction, kept)
+        directed = (types.data[types.starts] | 32 == ord("d")) & (types.starts < types.ends)
+    note = None
+    if rows.doubtful_line >= 0 and layout.dialect:
+        text = rows.line_text(rows.doubtful_line)
+        cells = text.split(layout.dialect.delimiter.strip(SPACE) or None)
+        if len(cells) == len(layout.names) and (isinstance(ends, Fields) or is_numeric(cells[1])):
+            note = f"skipped {quoted(text)} as a comment; quotes make it a name"
+    times = _times(rows, kept, layout.times) if layout.times else None
+    return Stretch(ends, _weights(rows, kept, layout), directed, times, note)
 
 
-def _parts(source: OpenFile, layout: Layout, visit: Visit | None, skip: bool) -> Iterator[_Part]:
-    def work(rows: Rows) -> _Part:
-        notes: dict[str, str] = {}
-        kept: Any = slice(None)
-        _require_endpoints(rows, layout)
-        fields = rows.columns(*layout.columns)
-        chunk = as_chunk(fields)
-        if chunk is fields:
-            kept = _edge_rows(rows, layout)
-            fields = rows.columns(*layout.columns, rows=kept)
-            chunk = as_chunk(fields)
-        if source.options.columns is None and _has_optional_third(rows, layout):
-            notes["third"] = (
-                "only some rows have a third number, which was ignored; --format adjlist reads it "
-                "as a neighbour"
+def _rows_of_allowed_width(rows: Rows, layout: Layout) -> Any:
+    """All rows but the lines that an SQL shell ends a table with. Other odd rows are refused."""
+    (fewest, most), needed = layout.widths, max(layout.ends) + 1
+    if not len(rows) or max(fewest, needed) <= rows.widths.min() <= rows.widths.max() <= most:
+        return slice(None)
+    odd = rows.widths < max(fewest, needed)
+    for column in range(most, min(rows.widths.max(), most + 9)):
+        extra = rows.column(column)
+        odd |= (extra.starts < extra.ends) & (extra.data[extra.starts] != tokens.OPEN)
+    for row in np.flatnonzero(odd):
+        text, width = rows.line_text(rows.lines[row]).strip(), rows.widths[row]
+        if row >= len(rows) - 2 and (RULE.fullmatch(text) or _ROW_COUNT.fullmatch(text)):
+            continue
+        if width >= needed:
+            raise rows.problem(
+                row,
+                f"has {width} fields where {most} are expected; quote names that hold the "
+                "delimiter, name the endpoints with --columns, or use --format adjlist",
             )
-        if rows.doubtful_line >= 0:
-            text = rows.line_text(rows.doubtful_line)
-            cells = text.split(layout.dialect.delimiter.strip(SPACE) or None)
-            if len(cells) == layout.width and (chunk is fields or is_numeric(cells[1])):
-                notes["comment"] = f"skipped {quoted(text)} as a comment; quotes make it a name"
-        return _Part(chunk, notes, visit(rows, kept) if visit else None)
-
-    start = layout.first_line + skip
-    return map_rows(source.blocks(start), layout.dialect, work, start + 1)
-
-
-def _require_endpoints(rows: Rows, layout: Layout) -> None:
-    if len(rows) and rows.widths.min() <= max(layout.columns):
-        row = (rows.widths <= max(layout.columns)).argmax()
-        text = rows.line_text(rows.lines[row]).strip()
         hint = ""
-        if layout.rows[:1] == rows.texts(1) and row == 0 and not text.isdecimal():
-            hint = "; begin a title with #, or name what separates the columns with --delimiter"
-        elif re.search(r"[\s,;|:]", text) and rows.widths[row] == 1:
-            hint = "; if it has two, name what separates them with --delimiter"
-        elif text.isdecimal() and not layout.header:
+        if text.isdecimal():
             hint = "; --format adjlist allows that, and --header skips a first row"
+        elif width == 1:
+            hint = "; begin a title with #, or name what separates the columns with --delimiter"
         raise rows.problem(row, f"lacks an endpoint{hint}")
+    return ~odd
 
 
-def _edge_rows(rows: Rows, layout: Layout) -> Any:
+def _edge_rows(rows: Rows, kept: Any, layout: Layout) -> Any:
     """All but copies of the header, which joined files have. An empty endpoint is refused."""
-    ends = [rows.columns(column) for column in layout.columns]
-    empty = (ends[0].starts == ends[0].ends) | (ends[1].starts == ends[1].ends)
-    if empty.any():
-        raise rows.problem(empty.argmax(), "lacks an endpoint")
-    header = layout.header or []
-    if len(header) > 2 or layout.guessed_header or columns.surely_header(header):
-        copies = np.flatnonzero(rows.widths == len(header))
-        for column, name in enumerate(header):
-            copies = copies[rows.columns(column, rows=copies).equal_to(name)]
-        if len(copies):
-            return np.delete(np.arange(len(rows)), copies)
-    return slice(None)
+    header = layout.header
+    copies = kept[rows.widths[kept] == len(header)] if header and not is_numeric(header[0]) else []
+    for column, name in enumerate(header):
+        copies = copies[rows.column(column, copies).equal_to(name)] if len(copies) else copies
+    kept = np.setdiff1d(kept, copies) if len(copies) else kept
+    kept = slice(None) if len(kept) == len(rows) else kept
+    ends = rows.columns(*layout.ends, rows=kept)
+    if (empty := ends.starts == ends.ends).any():
+        raise rows.problem(np.arange(len(rows))[kept][empty.argmax() // 2], "lacks an endpoint")
+    return kept
 
 
-def _has_optional_third(rows: Rows, layout: Layout) -> bool:
-    """Refuses other uneven rows: a name has a bare delimiter, or this is an adjacency list."""
-    spaced = layout.dialect.delimiter == SPACE
-    named = bool(layout.header) and not spaced
-    odd = np.flatnonzero(rows.widths > layout.width if named else rows.widths != layout.width)
-    if not len(odd):
-        return False
-    widths = rows.widths[odd]
-    if layout.header and spaced and widths.max() < layout.width and max(layout.columns) < 2:
-        seconds = rows.columns(1, rows=odd).numbers(otherwise=np.inf)
-        if (seconds != np.inf).all() or len(layout.header) == layout.width:
-            return False
-    # The first field that one of the two widths lacks.
-    longer = widths > layout.width
-    extra = rows.fields.take(rows.firsts[odd[longer]] + layout.width)
-    harmless = np.full(len(odd), not spaced and layout.width > 2 and not _all_whole(layout))
-    harmless[longer] = (extra.starts == extra.ends) | (extra.data[extra.starts] == tokens.OPEN)
-    third = np.maximum(widths, layout.width) == 3
-    third[longer] &= (extra.numbers(otherwise=np.inf) != np.inf) & (not named)
-    third[~longer] &= all(is_numeric(row[2]) or row[2][:1] in "{" for row in layout.rows if row[2:])
-    if not (harmless | third).all():
-        row = odd[(harmless | third).argmin()]
-        raise rows.problem(
-            row,
-            f"has {rows.widths[row]} fields where others have {layout.width}; quote names that "
-            "hold the delimiter, name the endpoints with --columns, or use --format adjlist",
-        )
-    return bool((third & ~harmless).any()) and not layout.header and _all_whole(layout)
+def _weights(rows: Rows, kept: Any, layout: Layout) -> Any:
+    if layout.weights is None or (at := layout.weights.at) is None:
+        return None
+    if layout.attributes is None or at < len(layout.names):
+        return rows.weights(rows.column(at, kept), layout.decimal)
+    values, key = rows.column(layout.attributes, kept), f"'{layout.weights.names[at]}': "
+    tokens.find_values(*values, np.frombuffer(bytearray(key.encode()), np.uint8))
+    return rows.weights(values, ".")
 
 
-def _all_whole(layout: Layout) -> bool:
-    return all(cell.isdecimal() for row in layout.rows for cell in row)
+def _times(rows: Rows, kept: Any, span: tuple[int, ...]) -> Any:
+    import pyarrow as pa
+
+    if (short := rows.widths[kept] <= span[0]).any():
+        raise rows.problem(np.arange(len(rows))[kept][short.argmax()], "lacks a time")
+    starts, ends = rows.column(span[0], kept).starts, rows.column(span[-1], kept).ends
+    # Every other string of this array is a time, and the rest is what lies between them.
+    bounds = np.append(np.column_stack([starts, ends]), np.int32(ends[-1:].sum()))
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(rows.fields.data)]
+    spans = pa.Array.from_buffers(pa.string(), 2 * len(starts), buffers)
+    return spans.take(np.arange(0, len(spans), 2)).cast(pa.large_string())

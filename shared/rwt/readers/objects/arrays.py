@@ -13,9 +13,7 @@ from rwt.readers.building.ids import CHUNK_ENDS, Ids, edges_between, narrowed, s
 from rwt.readers.building.weights import offer_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.adjacency import NARROW, dense_edges
-from rwt.readers.tables.columns import endpoint_columns
-from rwt.readers.tables.endpoints import require_ids
-from rwt.readers.tables.sample import SAMPLE_ROWS
+from rwt.readers.tables.layout import endpoints_of
 
 
 def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
@@ -23,7 +21,7 @@ def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
         raise Unreadable("the array has masked values")
     array = np.asarray(array)
     if names := array.dtype.names:
-        ends = choose_ends(array[:SAMPLE_ROWS].tolist(), names, len(names), options, notes)
+        ends = endpoints_of(array, names, options)
         edges = column_edges(*(array[names[at]] for at in ends))
         return finish_table(edges, names, ends, lambda at: array[names[at]], options)
     if not array.size:
@@ -42,7 +40,7 @@ def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
     width = array.shape[1]
     if width < 2:
         raise Unreadable("the array has one column, where edges need two")
-    ends = choose_ends(array, None, width, options, notes)
+    ends = endpoints_of(array, [""] * width, options)
     edges = pair_edges(array[:, :2] if ends == (0, 1) else array[:, ends])
     return finish_table(edges, [""] * width, ends, lambda at: array[:, at], options)
 
@@ -50,15 +48,6 @@ def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
 def says_rows(options: ReadOptions) -> bool:
     """Whether an option counts columns, and so says that each row is an edge."""
     return bool(options.columns) or type(options.weights) is int
-
-
-def choose_ends(
-    rows: Any, names: Sequence[str] | None, width: int, options: ReadOptions, notes: list[str]
-) -> tuple[int, int]:
-    ends = endpoint_columns(names, width, options.columns, notes)
-    if width > 2 and not options.columns and options.format != "bipartite":
-        require_ids(rows[:SAMPLE_ROWS], ends, names)
-    return ends
 
 
 def finish_table(

@@ -10,7 +10,6 @@ import numpy as np
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.objects.arrays import (
-    choose_ends,
     column_edges,
     finish_table,
     is_matrix,
@@ -20,6 +19,7 @@ from rwt.readers.objects.arrays import (
 from rwt.readers.objects.tensors import as_array
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.adjacency import NARROW, dense_edges
+from rwt.readers.tables.layout import endpoints_of
 
 
 def sequence_edges(items: Iterable[Any], options: ReadOptions, notes: list[str]) -> Edges:
@@ -79,7 +79,7 @@ def _row_edges(rows: list[Any], widths: set[int], options: ReadOptions, notes: l
         edges = listed_edges(list(chain.from_iterable(rows)))
         return finish_table(edges, ["", ""], (0, 1), rows.__getitem__, options)
     rows = list(map(tuple, rows))
-    first, second = ends = choose_ends(rows, names, width, options, notes)
+    first, second = ends = endpoints_of(rows, names or [""] * width, options)
     if min(widths) <= max(ends) or (width > NARROW and not options.columns and not names):
         for number, row in enumerate(rows):
             if len(row) <= max(ends):

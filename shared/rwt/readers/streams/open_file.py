@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import PurePath
 from typing import BinaryIO
 
@@ -17,9 +17,10 @@ from rwt.readers.problems import Unreadable
 
 BLOCK_BYTES = 2**19
 SNIFF_BYTES = 2**13
-HEAD_LINES = 8
+HEAD_LINES = 24
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
+_LINE_END = re.compile(rb"\r\n?|\n")
 _CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
 
 
@@ -54,20 +55,23 @@ class OpenFile:
         head = b""
         for block in self._blocks:
             head += block
-            if len(head.split(b"\n", HEAD_LINES)) > HEAD_LINES or head.count(b"\r") > HEAD_LINES:
+            line_ends = islice(_LINE_END.finditer(head), HEAD_LINES, None)
+            if 2 * len(head) > BLOCK_BYTES and next(line_ends, None):
                 break
         if _CONTROL.search(head, 0, SNIFF_BYTES):
             raise Unreadable("it is neither text nor a binary format that rwt reads")
         return head
 
+    @cached_property
+    def ends_with_head(self) -> bool:
+        following = list(islice(self._blocks, 1)) if self.head else []
+        self._blocks = chain(following, self._blocks)
+        return not following
+
     def blocks(self, skip_lines: int = 0) -> Iterator[bytes]:
         """Blocks of whole lines. Only lines of the head can be skipped."""
-        start = 0
-        for _, line_end in zip(
-            range(skip_lines), re.finditer(rb"\r\n?|\n", self.head), strict=False
-        ):
-            start = line_end.end()
-        return chain([self.head[start:]], self._blocks)
+        ends = [0, *(end.end() for end in islice(_LINE_END.finditer(self.head), skip_lines))]
+        return chain([self.head[ends[-1] :]], self._blocks)
 
     def text(self, cost: int) -> str:
         """All of it, for a parser that takes `cost` bytes of memory for each byte."""

@@ -13,6 +13,7 @@ from rwt.readers.problems import Unreadable
 
 # A square of numbers that is no wider than this may as well be edges with weights and times.
 NARROW = 4
+_TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sum)|all")
 _TWO_SETS = "--format bipartite reads rows and columns as two sets of nodes"
 
 
@@ -32,32 +33,7 @@ def matrix_edges(chunks: list[Numbers], shape: Sequence[int], given_format: str 
     return Edges(chunks, sum(shape))
 
 
-def labelled_edges(
-    chunks: list[Numbers],
-    shape: tuple[int, int],
-    row_names: list[str] | None,
-    column_names: list[str] | None,
-    given_format: str | None,
-) -> Edges:
-    if row_names and column_names and given_format != "bipartite":
-        in_step = list(map(_core, row_names)) == list(map(_core, column_names))
-        if not in_step or set(row_names) == set(column_names):
-            if set(row_names) != set(column_names) and given_format != "matrix":
-                raise Unreadable(
-                    f"the matrix's {shape[0]:,} rows and {shape[1]:,} columns have different "
-                    f"names; --format matrix matches them by name, and {_TWO_SETS}"
-                )
-            if row_names != column_names:
-                for chunk in chunks:
-                    chunk[1::2] += shape[0]
-                edges = Edges(chunks, sum(shape), directed=None)
-                return named_by(edges, row_names + column_names, merge=True)
-    edges = matrix_edges(chunks, shape, given_format)
-    names = row_names or column_names
-    return named_by(edges, names) if names and given_format != "bipartite" else edges
-
-
-def _core(name: str) -> str:
+def core(name: str) -> str:
     """What is left of a name when R or pandas has made a column name of it."""
     return re.sub(r"^[XV](?=\d)|[\W_]", "", name).casefold()
 
@@ -67,7 +43,7 @@ def sparse_edges(matrix: Any, given_format: str | None) -> Edges:
         raise Unreadable("a sparse matrix must have two dimensions")
     require_shape(matrix.shape, given_format)
     entries = matrix.tocoo(copy=False)
-    return _entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
+    return entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
 
 
 def dense_edges(
@@ -75,10 +51,10 @@ def dense_edges(
 ) -> Edges:
     """`names` are those of the rows and of the columns."""
     rows, columns = np.nonzero(matrix)
-    return _entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
+    return entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
 
 
-def _entry_edges(
+def entry_edges(
     rows: Any,
     columns: Any,
     values: Any,
@@ -86,14 +62,70 @@ def _entry_edges(
     given_format: str | None,
     names: list[list[str]] | None = None,
 ) -> Edges:
+    """`names` are those of the rows and of the columns. Either list may be empty."""
+    row_names, column_names = names or ([], [])
     present = (values != 0) & np.isfinite(values)  # NaN and infinity mean no edge too
+    if row_names and column_names:
+        values = np.where(present, values, 0)
+        shape = (
+            shape[0] - _ends_in_totals(rows, columns, values, row_names),
+            shape[1] - _ends_in_totals(columns, rows, values, column_names),
+        )
+        row_names, column_names = row_names[: shape[0]], column_names[: shape[1]]
+        present &= (rows < shape[0]) & (columns < shape[1])
     if not present.all():
         rows, columns, values = rows[present], columns[present], values[present]
     parts = [slice(at, at + CHUNK_ENDS) for at in range(0, len(rows), CHUNK_ENDS)]
     chunks = [interleave(rows[part], columns[part]) for part in parts]
-    row_names, column_names = names or (None, None)
-    edges = labelled_edges(chunks, shape, row_names, column_names, given_format)
+    edges = _named_edges(chunks, shape, row_names, column_names, given_format)
     if (values != 1).any():
         weights = as_weights(np.abs(values) if values.dtype.kind == "c" else values)
         edges.weights = [weights[part] for part in parts]
     return edges
+
+
+def _ends_in_totals(lines: Any, across: Any, values: Any, names: list[str]) -> bool:
+    """Whether the last row, or column, is a pivot table's margin: by its name, or by its sums."""
+    if _TOTAL.fullmatch(names[-1]) or len(names) <= NARROW:
+        return bool(_TOTAL.fullmatch(names[-1]))
+    last = lines == len(names) - 1
+    gaps = np.bincount(across, np.where(last, -values, values))
+    sums = np.abs(values[last])
+    return len(set(sums)) > 1 and bool(np.abs(gaps).max() <= 1e-3 * sums.min())
+
+
+def _named_edges(
+    chunks: list[Numbers],
+    shape: tuple[int, int],
+    row_names: list[str],
+    column_names: list[str],
+    given_format: str | None,
+) -> Edges:
+    """Names that rows and columns share are one set of nodes, and names apart are two."""
+    both = row_names + column_names
+    in_step = not (row_names and column_names) or (
+        shape[0] == shape[1] and list(map(core, row_names)) == list(map(core, column_names))
+    )
+    apart = set(row_names).isdisjoint(column_names)
+    if given_format == "bipartite":
+        edges = matrix_edges(chunks, shape, given_format)
+        return named_by(edges, both) if len(both) == sum(shape) and apart else edges
+    if apart and shape[0] == shape[1] and not in_step:
+        # One set of nodes may go by numbers down the side, or by shorter names along the top.
+        ends = np.concatenate([np.empty(0, np.int64), *chunks]).reshape(-1, 2)
+        mirrored = np.array_equal(np.sort(ends @ [shape[0], 1]), np.sort(ends @ [1, shape[0]]))
+        in_step = given_format == "matrix" or (mirrored and len(ends) < shape[0] ** 2)
+        loops = np.count_nonzero(ends[:, 0] == ends[:, 1])
+        numbered = all(map(str.isdecimal, row_names)) or all(map(str.isdecimal, column_names))
+        apart = not (mirrored or numbered or (not loops and len(ends) > 2 * shape[0]))
+    if in_step:
+        edges = matrix_edges(chunks, shape, given_format)
+        return named_by(edges, row_names or column_names) if both else edges
+    if not apart and set(row_names) != set(column_names) and given_format != "matrix":
+        raise Unreadable(
+            f"the matrix's {shape[0]:,} rows and {shape[1]:,} columns have different names; "
+            f"--format matrix reads them as one set of nodes, and {_TWO_SETS}"
+        )
+    for chunk in chunks:
+        chunk[1::2] += shape[0]
+    return named_by(Edges(chunks, sum(shape), directed=False if apart else None), both, merge=True)

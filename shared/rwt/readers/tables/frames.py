@@ -1,117 +1,198 @@
-"""Edge tables in columns: pandas, polars, Arrow and Parquet. All pass through Arrow."""
+"""Tables in columns: pandas, polars, Arrow and Parquet. All pass through Arrow."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rwt.options import ReadOptions
+from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import Chunk, Ids, as_chunk, id_text, narrowed, separate_sides
-from rwt.readers.objects.arrays import is_missing, whole_values
-from rwt.readers.problems import Unreadable, listed
+from rwt.readers.building.ids import Chunk, as_chunk, narrowed
+from rwt.readers.building.weights import as_weights
+from rwt.readers.objects.arrays import whole_values
+from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.tables import columns, tokens
-from rwt.readers.tables.adjacency import NARROW, dense_edges
-from rwt.readers.tables.endpoints import require_ids
+from rwt.readers.tables.adjacency import dense_edges
+from rwt.readers.tables.gathering import Stretch, gather, with_times
+from rwt.readers.tables.head import Head, head_rows
+from rwt.readers.tables.layout import Layout, decide
+from rwt.readers.tables.matrix_form import MatrixForm
 from rwt.readers.tables.rows import Fields
-from rwt.readers.tables.sample import SAMPLE_ROWS
-from rwt.readers.tables.spelling import respell
+from rwt.readers.tables.values import read_number
 
 BATCH_ROWS = 2**16
-
-Batches = Callable[[list[Any]], Iterable[list[Any]]]
-"""Given two columns' labels, yields their rows as pairs of Arrow arrays."""
+_TEXT = pa.string(), pa.large_string()
 
 
-def collected(frame: Any) -> tuple[Any, list[Any]]:
-    """The frame, computed if it is lazy, and its columns' labels."""
+class Table(NamedTuple):
+    head: Head
+    batches: Callable[[list[int]], Iterable[list[Any]]]
+    """Given their positions, yields some columns as Arrow arrays, a stretch of rows at a time."""
+    numbers: Callable[[slice], Any] | None = None
+    """Gives some columns as one array of floats, if the container is quick at that."""
+
+
+def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edges:
+    return read_table(_table(frame, options), options, notes)[0]
+
+
+def read_timed(
+    frame: Any, options: ReadOptions, notes: list[str], time_column: str | int | None
+) -> tuple[Edges, Any, str]:
+    time = True if time_column is None else time_column
+    return with_times(*read_table(_table(frame, options, time), options, notes, time))
+
+
+def read_table(
+    table: Table, options: ReadOptions, notes: list[str], time: str | int | bool = False
+) -> tuple[Edges, Any, Layout]:
+    """The edges, the times of each stretch, and the layout."""
+    layout = decide(table.head, options, time)
+    if layout.matrix:
+        return _matrix_edges(table, layout.matrix, options.format), (), layout
+
+    def stretches() -> Iterator[Stretch]:
+        first_row = 0
+        for arrays in table.batches(layout.needed):
+            yield read_stretch(dict(zip(layout.needed, arrays, strict=True)), layout, first_row)
+            first_row += len(arrays[0])
+
+    return *gather(stretches(), layout, notes), layout
+
+
+def read_stretch(arrays: dict[int, Any], layout: Layout, first_row: int = 0) -> Stretch:
+    """Any rows of the table. `arrays` has the columns of `layout.needed`, by position."""
+    arrays = {at: _decoded(array) for at, array in arrays.items()}
+    weights = directed = None
+    if layout.weights and layout.weights.at is not None:
+        weights = _weights(arrays[layout.weights.at], first_row)
+    if layout.direction is not None:
+        types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
+        directed = pc.equal(types, "directed").to_numpy(zero_copy_only=False)
+    ends = _chunk(arrays[layout.ends[0]], arrays[layout.ends[1]], first_row)
+    return Stretch(ends, weights, directed, arrays[layout.times[0]] if layout.times else None)
+
+
+def arrow_table(
+    top: Any, n_rows: int | None, batches: Callable[[list[str]], Any], with_index: bool
+) -> Table:
+    """`top` has the first rows, and `batches` takes the columns' labels."""
+    labels = top.schema.names
+    saved = (top.schema.pandas_metadata or {}).get("index_columns", ())
+    index = [label for label in saved if label in labels and with_index]
+    order = sorted(range(len(labels)), key=lambda at: labels[at] not in index)
+    own = [label for label in labels if label not in index]
+
+    def by_position(wanted: list[int]) -> Any:
+        if any(labels.count(labels[order[at]]) > 1 for at in wanted):
+            raise Unreadable(f"two of its columns have the same name ({listed(labels)})")
+        return batches([labels[order[at]] for at in wanted])
+
+    # Python's own times can't hold nanoseconds.
+    plain = (a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in top.columns)
+    cells = [array.to_pylist() for array in plain]
+    levels = [None if label.startswith("__index_level_") else label for label in index]
+    rows = zip(*(cells[at] for at in order), strict=True)
+    return Table(Head.of(rows, n_rows, _index_names(levels, own) + own), by_position)
+
+
+def counts_index(options: ReadOptions, time: str | int | bool = False) -> bool:
+    """Whether a pandas index comes before the columns. Users' positions leave it out."""
+    return int not in map(type, (*(options.columns or ()), options.weights, time))
+
+
+def _table(frame: Any, options: ReadOptions, time: str | int | bool = False) -> Table:
     frame = frame.collect() if hasattr(type(frame), "collect") else frame
-    return frame, list(
-        frame.column_names if hasattr(type(frame), "column_names") else frame.columns
+    if hasattr(frame, "iloc"):
+        return _pandas_table(frame.to_frame() if frame.ndim == 1 else frame, options, time)
+    polars = hasattr(type(frame), "to_arrow")
+
+    def batches(labels: list[str]) -> Iterator[list[Any]]:
+        return _sliced([frame[label].to_arrow() if polars else frame[label] for label in labels])
+
+    top = frame[: head_rows(len(frame.columns))]
+    top = top.to_arrow() if polars else top
+    return arrow_table(top, len(frame), batches, counts_index(options, time))
+
+
+def _pandas_table(frame: Any, options: ReadOptions, time: str | int | bool) -> Table:
+    names, index = list(map(id_text, frame.columns)), frame.index
+    numbered = index.names == [None] and index.dtype.kind in "iu"
+    square = len(index) == len(names) > 2 and set(index) == set(frame.columns)
+    if counts_index(options, time) and (not numbered or (square and names[0] != "0")):
+        names = _index_names(index.names, names) + names
+        frame = frame.reset_index(allow_duplicates=True)
+    top = frame.iloc[: head_rows(len(names))].to_numpy(object).tolist()
+    return Table(
+        Head.of(top, len(frame), names),
+        lambda wanted: _sliced([_from_pandas(frame.iloc[:, at]) for at in wanted]),
+        lambda wanted: frame.iloc[:, wanted].to_numpy(float, na_value=np.nan),
     )
 
 
-def data_frame_edges(
-    frame: Any, options: ReadOptions, notes: list[str], spare: Collection[int] = ()
-) -> Edges:
-    frame, labels = collected(frame)
-    if hasattr(frame, "iloc") and not spare and _is_matrix(frame, options):
-        names = [[id_text(label) for label in axis] for axis in frame.axes]
-        try:
-            values = frame.to_numpy(float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise Unreadable("the matrix has entries that aren't numbers") from error
-        return dense_edges(values, options.format, names)
-
-    def batches(chosen: list[Any]) -> Iterator[list[Any]]:
-        pair = [arrow_column(frame[label]) for label in chosen]
-        for at in range(0, len(pair[0]), BATCH_ROWS):
-            yield [column.slice(at, BATCH_ROWS) for column in pair]
-
-    def first_rows() -> Iterable[Iterable[Any]]:
-        if hasattr(frame, "iloc"):
-            return list(frame.head(SAMPLE_ROWS).to_numpy(object))
-        head = frame[:SAMPLE_ROWS]
-        return arrow_rows(head.to_arrow() if hasattr(type(head), "to_arrow") else head)
-
-    return frame_edges(labels, batches, first_rows, options, notes, spare)
+def _index_names(levels: list[Any], names: list[str]) -> list[str]:
+    """Unnamed levels only label the rows, unless there are several and they may be the ends."""
+    may_be_ends = len(levels) > 1 and not columns.named_pairs(names)
+    return [
+        f"level_{at}" * may_be_ends if level is None else id_text(level)
+        for at, level in enumerate(levels)
+    ]
 
 
-def arrow_rows(table: Any) -> Iterable[Iterable[Any]]:
-    """With times as text, since Python's own can't hold nanoseconds."""
-    plain = (a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in table.columns)
-    return zip(*(array.to_pylist() for array in plain), strict=True)
-
-
-def _is_matrix(frame: Any, options: ReadOptions) -> bool:
-    if options.columns or options.format in ("edges", "matrix"):
-        return options.format == "matrix"
-    if len(frame) != len(frame.columns) or set(frame.index) != set(frame.columns):
-        return False
-    numbered = list(frame.columns) == list(range(len(frame)))
-    return (
-        not numbered
-        or len(frame) > NARROW
-        or (len(frame) > 2 and not any(frame.to_numpy().diagonal()))
-    )
-
-
-def arrow_column(column: Any) -> Any:
-    if isinstance(column, pa.Array | pa.ChunkedArray):
-        return column
-    if hasattr(type(column), "to_arrow"):
-        return column.to_arrow()
+def _from_pandas(column: Any) -> Any:
     if column.dtype.kind != "O" or column.dtype.name in ("str", "string"):
         return pa.array(column)
     return pa.array([None if is_missing(end) else id_text(end) for end in column], pa.string())
 
 
-def frame_edges(
-    labels: list[Any],
-    batches: Batches,
-    first_rows: Callable[[], Iterable[Iterable[Any]]],
-    options: ReadOptions,
-    notes: list[str],
-    spare: Collection[int] = (),
-) -> Edges:
-    """The `spare` columns have another use than as endpoints."""
-    names = list(map(str, labels))
-    if len(names) < 2:
-        raise Unreadable(f"edges need two columns, and it has {listed(names) or 'none'}")
-    pair = columns.endpoint_columns(names, len(names), options.columns, notes, spare)
-    if any(names.count(names[column]) > 1 for column in pair):
-        raise Unreadable(f"two of its columns have the same name ({listed(names)})")
-    if len(names) > 2 and not options.columns and options.format != "bipartite":
-        require_ids(first_rows(), pair, names)
-    ids = Ids()
-    for first, second in batches([labels[column] for column in pair]):
-        ids.add(_chunk(first, second, ids.size // 2))
-    edges = ids.edges(lambda distinct: respell(list(map(id_text, distinct)), notes))
-    edges.weighted = columns.has_weights(names)
-    edges.details |= {"columns": tuple(names[column] for column in pair), "header": True}
-    return separate_sides(edges) if options.format == "bipartite" else edges
+def _sliced(arrays: list[Any]) -> Iterator[list[Any]]:
+    for start in range(0, len(arrays[0]), BATCH_ROWS):
+        yield [array.slice(start, BATCH_ROWS) for array in arrays]
+
+
+def _matrix_edges(table: Table, form: MatrixForm, given_format: str | None) -> Edges:
+    first, end, named = form
+    values = None
+    if table.numbers:
+        with suppress(TypeError, ValueError):
+            values = table.numbers(slice(first, end))
+    if values is None:
+        batches = table.batches(list(range(first, end)))
+        values = np.hstack([[_entries(_decoded(array)) for array in part] for part in batches]).T
+    parts = table.batches([first - 1]) if named else []
+    labels = [id_text(label) for (part,) in parts for label in part.tolist()]
+    return dense_edges(values, given_format, [labels, (table.head.names or [])[first:end]])
+
+
+def _entries(array: Any) -> Any:
+    if array.type not in _TEXT:
+        return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    cells = array.fill_null("").to_pylist()
+    if wrong := [cell for cell in set(cells) if read_number(cell) is None]:
+        raise Unreadable(
+            f"the matrix has entries that aren't numbers, such as {quoted(min(wrong))}"
+        )
+    return Fields.of(cells).numbers()
+
+
+def _weights(array: Any, first_row: int) -> Any:
+    def problem(place: int, wanted: str) -> Unreadable:
+        value = quoted(array[place].as_py())
+        return Unreadable(f"{value}, in row {first_row + place:,} (from 0), is not {wanted}")
+
+    values = array.to_numpy(zero_copy_only=False)
+    return as_weights(values.astype(str) if values.dtype.kind in "mM" else values, problem)
+
+
+def _decoded(array: Any) -> Any:
+    """In one piece, and with text as plain strings."""
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if pa.types.is_dictionary(array.type):
+        return _decoded(array.dictionary).take(array.indices)
+    return array.cast(pa.large_string()) if array.type == pa.string_view() else array
 
 
 def _chunk(first: Any, second: Any, first_row: int) -> Chunk:
@@ -131,26 +212,15 @@ def _chunk(first: Any, second: Any, first_row: int) -> Chunk:
 
 def _plain(column: Any, first_row: int) -> Any:
     """Integers as a NumPy array, and anything else as an Arrow array that can be cast to text."""
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(
-            pa.dictionary(column.type.index_type, _viewless(column.type.value_type))
-        )
-        column = column.dictionary_decode()
     if column.null_count:
         raise _lacking(first_row + pc.index(column.is_null(), True).as_py())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         values = whole_values(column.to_numpy(), first_row)
         if values is not None:
             return values
-    if _viewless(column.type) in (pa.string(), pa.large_string()):
+    if column.type in _TEXT:
         return column
     return pa.array(map(id_text, column.to_pylist()), pa.string())
-
-
-def _viewless(kind: Any) -> Any:
-    return pa.string() if kind == pa.string_view() else kind
 
 
 def _lacking(row: int) -> Unreadable:

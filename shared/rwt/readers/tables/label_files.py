@@ -7,8 +7,8 @@ from typing import Any
 from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import find_column, require_column
+from rwt.readers.tables.head import text_head
 from rwt.readers.tables.rows import Rows, map_rows
-from rwt.readers.tables.sample import take_sample
 from rwt.readers.tables.spelling import respell
 
 _ID_NAMES = "id", "node id", "node", "vertex"
@@ -19,28 +19,28 @@ def file_labels(source: OpenFile, column: str) -> Any:
     if re.match(rb'\s*(\{\s*"|\[)', source.head):
         with damaged("JSON"):
             return json.loads(source.text(cost=16))
-    sample = take_sample(source)
-    if sample.width < 2:
+    head = text_head(source)
+    if head.width < 2 or not head.dialect:
         return [line.strip() for line in source.text(cost=16).rstrip().split("\n")]
-    names = sample.rows[0]
+    names = head.rows[0]
     found = (find_column(name, names) for name in _ID_NAMES)
     ids_at = next((at for at in found if at is not None), 0)
-    others = [at for at in range(sample.width) if at != ids_at and (at or names[0])]
+    others = [at for at in range(head.width) if at != ids_at and (at or names[0])]
     if column:
         wanted = int(column) if column.isdecimal() else column
-        others = [require_column(wanted, names, sample.width, "--labels")]
+        others = [require_column(wanted, names, "--labels")]
     if len(others) != 1:
         raise Unreadable(
             f"its first row is {listed(names)}; name the column of labels, as in --labels FILE:NAME"
         )
 
     def pairs(rows: Rows) -> tuple[list[str], list[str]]:
-        if not column and (rows.widths > sample.width).any():
+        if not column and (rows.widths > head.width).any():
             raise rows.problem(rows.widths.argmax(), "has too many fields; quote its label")
         whole = rows.widths > max(ids_at, *others)
         return rows.columns(ids_at, rows=whole).texts(), rows.columns(*others, rows=whole).texts()
 
-    parts = list(map_rows(source.blocks(), sample.dialect, pairs))
+    parts = list(map_rows(source.blocks(), head.dialect, pairs))
     ids = [node.strip() or "id" for part, _ in parts for node in part]
     ids = respell(ids[:1], []) + respell(ids[1:], [])
     labels = [label for _, part in parts for label in part]

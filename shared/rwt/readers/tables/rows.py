@@ -112,6 +112,14 @@ class Rows:
         rows = np.repeat(np.arange(len(self), dtype=np.int32), self.widths)
         return rows, np.arange(len(rows), dtype=np.int32) - self.firsts[rows]
 
+    def column(self, column: int, rows: Any = slice(None)) -> Fields:
+        """With an empty field for a row that is too short to have one."""
+        firsts, widths = self.firsts[:-1][rows], self.widths[rows]
+        if widths.min(initial=column + 1) > column:
+            return self.fields.take(firsts + column)
+        data, starts, ends = self.fields.take(firsts + np.minimum(widths - 1, column))
+        return Fields(data, np.where(widths > column, starts, ends), ends)
+
     def columns(self, *columns: int, rows: Any = slice(None)) -> Fields:
         """These columns' fields, row after row."""
         short = self.widths[rows] <= max(columns)

@@ -5,25 +5,7 @@ import unicodedata
 
 from rwt.readers.building.ids import INTEGER
 from rwt.readers.problems import Unreadable, listed, quoted
-
-MISSING = frozenset(
-    (
-        "NA",
-        "N/A",
-        "n/a",
-        "#N/A",
-        "NaN",
-        "nan",
-        "null",
-        "NULL",
-        "None",
-        "<NA>",
-        r"\N",
-        "-",
-        "---",
-        "?",
-    )
-)
+from rwt.readers.tables.values import MISSING
 
 MAX_TYPED_IDS = 50_000  # larger tables come from programs
 

@@ -8,10 +8,16 @@ MISSING = frozenset(r"NA N/A n/a #N/A NaN nan null NULL None <NA> \N - --- ?".sp
 _TRUTH = {"true": 1.0, "yes": 1.0, "x": 1.0, "false": 0.0, "no": 0.0}
 _NO_VALUE = re.compile(r"\.?|#[A-Z/0]+[!?]")  # the last is a spreadsheet's error
 _NUMBER = re.compile(r"(?i)[-+]?(?:(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(?:inity)?)")
+_NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+|%)?")
 _THOUSANDS = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{decimal}]\d*)?")
     for decimal, other in (".,", ",.")
 }
+
+
+def is_numeric(cell: str) -> bool:
+    """A number, a date or a time."""
+    return bool(_NUMERIC.fullmatch(cell))
 
 
 def read_number(text: str, decimal: str = "") -> float | None:

@@ -1,0 +1,87 @@
+"""A table's edges, put together from its stretches of rows, which are read one by one."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rwt.readers.building.edges import Edges, Weights, require_size
+from rwt.readers.building.ids import Chunk, Ids, separate_sides
+from rwt.readers.problems import Unreadable, listed
+from rwt.readers.tables.columns import about_nodes
+from rwt.readers.tables.head import DELIMITERS
+from rwt.readers.tables.layout import Layout
+from rwt.readers.tables.spelling import respell
+
+
+class Stretch(NamedTuple):
+    """What some rows hold. Each array has one value for each edge, and `ends` two."""
+
+    ends: Chunk
+    weights: Weights | None = None
+    directed: Any = None
+    """Where the table says it for each row."""
+    times: Any = None
+    note: str | None = None
+
+
+def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tuple[Edges, Any]:
+    """The edges, and the times of each stretch."""
+    ids, others, stated = Ids(), [], layout.stated
+    for stretch in stretches:
+        ids.add(stretch.ends)
+        others.append(stretch[1:])
+    weights, directed, times, remarks = zip(*others, strict=True) if others else [()] * 4
+    notes += list(filter(None, remarks))[:1]
+    if layout.guessed_header and ids.has_any(layout.names[:2]):
+        raise Unreadable(
+            f"its first row, {listed(layout.header)}, looks like a header, but later rows have "
+            "those names too; say which it is with --header or --no-header"
+        )
+    if layout.guessed_header and len(layout.header) == 2 and not about_nodes(layout.header):
+        notes.append(f"took {listed(layout.header)} as a header; --no-header reads it as an edge")
+    low, high = ids.narrow_range() or (-1, -1)
+    declared = (stated.in_first_row and stated.nodes) or 0
+    require_size(declared)
+
+    def tidy(names: list[str]) -> list[str]:
+        return respell(names, notes) + [f"~{k + 1}" for k in range(declared - len(names))]
+
+    edges = ids.edges(tidy)
+    edges.stated_nodes, edges.stated_edges = stated.nodes, stated.edges
+    if stated.in_first_row:
+        notes.append("took its first row for counts; --no-header reads it as an edge")
+    if stated.may_count:
+        notes.append("took its first row for an edge; if it gives the counts, use --header")
+    if declared and edges.gaps and high - declared < min(low, 1) >= 0:
+        edges.low, edges.span, edges.gaps = min(low, 1), declared, False
+    edges.weight_field, edges.directed = layout.weights, stated.directed
+    edges.unordered = stated.konect == "sym"
+    if weights and weights[0] is not None:
+        edges.weights = list(weights)
+    if layout.two_sets:
+        separate_sides(edges)
+    if layout.direction is not None and any(map(np.any, directed)):
+        edges.directed = True
+        if not layout.times and not all(map(np.all, directed)):
+            edges.both_ways(~np.concatenate(directed))
+    edges.first_row_in_doubt = layout.first_row_in_doubt
+    edges.details |= details(layout)
+    edges.details["columns"] = tuple(layout.names[at] or at for at in layout.ends)
+    return edges, times
+
+
+def details(layout: Layout) -> dict[str, Any]:
+    """Fields of the `Reading`."""
+    mark = layout.dialect and layout.dialect.delimiter
+    header = bool(layout.header or layout.stated.in_first_row)
+    return {"header": header, "delimiter": mark and DELIMITERS.get(mark, mark)}
+
+
+def with_times(edges: Edges, times: Any, layout: Layout) -> tuple[Edges, Any, str]:
+    """The edges, their times as one Arrow array, and that column's name."""
+    import pyarrow as pa
+
+    column = layout.times[0]
+    joined = pa.concat_arrays(times) if times else pa.array([], pa.string())
+    return edges, joined, layout.names[column] or f"column {column}"

@@ -1,0 +1,143 @@
+"""A table's first rows, from which its layout is decided, and the dialect of a text table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rwt.errors import OptionError
+from rwt.readers.problems import Unreadable, listed, quoted
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.columns import names_endpoints
+from rwt.readers.tables.rows import SPACE, Dialect, split
+
+MAX_TITLE_ROWS = 20
+DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^A", SPACE: "space"}
+
+_EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
+_FIRST_LINES = re.compile(rb"(?:(?:\s*[#%](?![\w])[^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,100}")
+# What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
+_TORN = re.compile(r"""[,;]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
+
+
+@dataclass
+class Head:
+    rows: list[list[str]]
+    n_rows: int | None = None
+    """In the whole table, if that is known."""
+    names: list[str] | None = None
+    """Of the columns, where the container keeps them apart from the rows. [] if it has none."""
+    dialect: Dialect | None = None
+    lines: list[int] = field(default_factory=list)
+    """The line of each of the first rows of a text, from 0."""
+    text: list[str] = field(default_factory=list)
+    """The lines down to those rows."""
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[Any]], n_rows: int | None, names: list[str]) -> "Head":
+        """From the first rows of any objects."""
+        cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+        return cls(cells, n_rows, names)
+
+    @cached_property
+    def later(self) -> list[list[str]]:
+        """Some rows that are below any titles."""
+        return self.rows[min(len(self.rows) // 2, MAX_TITLE_ROWS) :][:40]
+
+    @cached_property
+    def width(self) -> int:
+        """The commonest among those rows."""
+        later, first = Counter(map(len, self.later)), Counter(map(len, self.rows[:MAX_TITLE_ROWS]))
+        return max(later, key=lambda width: (later[width], width > 1, first[width]), default=0)
+
+    @property
+    def spaced(self) -> bool:
+        return self.dialect is not None and self.dialect.delimiter == SPACE
+
+    def line_below(self, n_rows: int) -> int:
+        """The line after the first rows."""
+        if not (n_rows and self.lines):
+            return self.lines[0] if self.lines else 0
+        return self.lines[n_rows - 1] + len(re.split(r"\r\n?|\n", "".join(self.rows[n_rows - 1])))
+
+    def refusal(self, doubt: str, *readings: str) -> Unreadable:
+        """Shows the first rows, and how to ask for each likely reading."""
+        rows = ([self.names] if self.names else []) + self.rows[:3]
+        shown = [listed(row, 6) for row in rows[:3]]
+        return Unreadable(
+            "\n  ".join([f"{doubt}. It begins:", *shown]) + "\n" + ".\n".join(readings)
+        )
+
+
+def head_rows(width: int) -> int:
+    """How many rows a head takes."""
+    return min(1_000, max(2 * MAX_TITLE_ROWS, 8_000 // max(width, 1)))
+
+
+def text_head(source: OpenFile) -> Head:
+    hint = _EXCEL_HINT.match(source.head)
+    text = source.head[hint.end() :] if hint else source.head
+    given = given_delimiter(source) or (hint[1].decode() if hint else None)
+    top = text[: _FIRST_LINES.match(text).end()]  # type: ignore[union-attr]
+    loose = _marks_in_names(top.decode())
+    marks = [given] if given else [mark for mark in DELIMITERS if mark.encode() in top] or [SPACE]
+    dialects = [Dialect(mark, loose_comments=loose) for mark in marks]
+    dialect = dialects[0] if len(marks) == 1 else _best_dialect(top, dialects)
+    rows = split(text, dialect)
+    lines = rows.lines[: MAX_TITLE_ROWS + 3].tolist()
+    above = re.split(rb"\r\n?|\n", text, maxsplit=lines[-1] + 1)[:-1] if lines else []
+    return Head(
+        rows.texts(head_rows(len(rows.fields.starts) // max(len(rows), 1))),
+        n_rows=len(rows) if source.ends_with_head else None,
+        dialect=dialect,
+        lines=[*lines, rows.n_lines],
+        text=[line.decode() for line in above],
+    )
+
+
+def given_delimiter(source: OpenFile) -> str | None:
+    given = source.options.delimiter
+    if given is not None and (not given or set(given) & set('"\r\n')):
+        problem = "expected a character, or `tab` or `space`"
+        raise OptionError(f"Bad delimiter {quoted(given)}: {problem}.")
+    spelled = {name.lower(): mark for mark, name in DELIMITERS.items()}
+    return given and (spelled | {r"\t": "\t", r"\s+": SPACE}).get(given.lower(), given)
+
+
+def _best_dialect(text: bytes, dialects: list[Dialect]) -> Dialect:
+    """The first that splits most rows cleanly, but rather one under which a header has sense."""
+    heads = {dialect: Head(split(text, dialect).texts(100)) for dialect in dialects}
+    spaces = heads.get(dialects[0]._replace(delimiter=SPACE))
+
+    def merit(dialect: Dialect) -> tuple[bool, ...]:
+        head, by_mark = heads[dialect], dialect.delimiter != SPACE
+        cut = [row for row in head.later if len(row) > 1]
+        torn = sum(any(map(_TORN.search, row[:2])) for row in head.later)
+        # Tabs that are mixed with spaces only align the columns.
+        aligned = dialect.delimiter == "\t" and spaces and _is_even(spaces) and not _is_even(head)
+        splits = 2 * len(cut) > len(head.later) and not aligned
+        named = splits and any(map(names_endpoints, head.rows[: min(len(head.rows) - 1, 5)]))
+        return splits, named and by_mark, 2 * torn < len(cut), named, by_mark, _is_even(head)
+
+    return max(dialects, key=merit)
+
+
+def _is_even(head: Head) -> bool:
+    return len(set(map(len, head.rows))) == 1
+
+
+def _marks_in_names(text: str) -> str:
+    """`#` and `%` don't begin comments where they begin names: hashtags, URL-encoded titles."""
+    marks = ""
+    for mark in filter(text.__contains__, "#%"):
+        data = [line for line in text.splitlines() if not re.match(r"\s*([#%]([\s#%]|$)|$)", line)]
+        second = re.compile(rf"([^,;\t]+[,;\t]\s*|\S+\s+)\"?{mark}[^\W\d]|(%[0-9A-F]{{2}}){{2}}")
+        first = re.compile(rf"{mark}\w\S*\s*[,;\t ]\s*\S")
+        numbers = sum(bool(re.match(r"\s*\d+\W+\d+\b", line)) for line in data)
+        if 2 * numbers < len(data) and (
+            any(map(second.match, data)) or (data[1:] and all(map(first.match, data[1:])))
+        ):
+            marks += mark
+    return marks

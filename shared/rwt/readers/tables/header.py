@@ -1,0 +1,191 @@
+"""Which of a text's first rows are titles, which is the header, and where the data begin."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from rwt.options import ReadOptions
+from rwt.readers.problems import listed
+from rwt.readers.tables import columns
+from rwt.readers.tables.adjacency import NARROW
+from rwt.readers.tables.head import MAX_TITLE_ROWS, Head
+from rwt.readers.tables.rows import SPACE, Dialect, split
+from rwt.readers.tables.values import MISSING, is_numeric, read_number
+
+RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*")  # as Markdown and SQL shells draw it
+_TYPE = re.compile(r"(?i)-|<\w+>|str(ing)?|text|varchar|integer|long|double|(int|float)(32|64)?")
+_PROSE = re.compile(r"(?i)\b(edges|links|graph|network|the|of)\b")
+
+
+class Top(NamedTuple):
+    header: list[str]
+    """Empty if there is none."""
+    start: int
+    """The first row of data."""
+    quoted: bool = False
+    guessed: bool = False
+    """Whether only the form of its words shows that the header is one."""
+
+
+def find_header(head: Head, options: ReadOptions) -> Top:
+    top = _find_top(head, options)
+    rows = head.rows[top.start :] if options.header is not False else []
+    for row, below in pairwise(rows):
+        words = not row[0].isdecimal() and below[0].isdecimal()
+        if (
+            words
+            and row != top.header
+            and columns.ROLES.intersection(columns.words(row[0]))
+            and columns.named_pairs(row)
+        ):
+            raise head.refusal(
+                f"another table begins at the row {listed(row)}", "Save the edges alone"
+            )
+    return top
+
+
+def _find_top(head: Head, options: ReadOptions) -> Top:
+    rows = head.rows
+    first = next((at for at in range(len(rows[:MAX_TITLE_ROWS])) if _is_data(head, at)), 0)
+    # Among words, a title can't be told from a row that lacks an endpoint.
+    titled = rows and is_numeric(rows[first][0]) and not any(is_numeric(r[0]) for r in rows[:first])
+    start = first if titled else 0
+    if options.header is False:
+        return Top([], 0 if any(len(row) == head.width for row in rows[:start]) else start)
+    wanted = [name for name in options.columns or () if isinstance(name, str)]
+    for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        if wanted and all(columns.find_column(name, row) is not None for name in wanted):
+            return _below(head, at)
+        if not _fills_a_row(head, row) or not columns.names_endpoints(row):
+            continue
+        ends = columns.named_pairs(row)[0]
+        below = {cell for other in rows[at + 1 :] if other != row for cell in other if cell}
+        above = [
+            other for other in rows[first:at] if _is_like(other, rows[-1]) or other[0] in below
+        ]
+        if options.header or not (above or all(row[end] in below for end in ends)):
+            return _below(head, at)
+        if above and below.isdisjoint(cell for other in above for cell in other[:2]):
+            raise head.refusal(
+                f"line {head.lines[at] + 1} looks like a header, but the rows above it like edges",
+                "Use --no-header if every row is an edge, or --header to begin at that line",
+            )
+        break
+    unlike = [at for at in range(first) if _could_be_header(head, rows[at])]
+    if unlike:
+        return _below(head, max(unlike, key=lambda at: sum(map(bool, rows[at]))))
+    if commented := _commented_header(head, start, wanted):
+        return Top(commented, start)
+    if rows and (options.header or _has_the_form_of_a_header(head, first)):
+        forced = start if options.header and is_numeric(rows[first][0]) else first
+        return _below(head, forced)._replace(guessed=not (options.header or options.columns))
+    return Top([], start)
+
+
+def _below(head: Head, at: int) -> Top:
+    """The header is row `at`. A rule, or a row of types or units, may stand under it."""
+    row, *rest = head.rows[at + 1 :] or [[]]
+    # The two ends have one type, and in a graph of types the names would come again.
+    typed = rest and row[:1] == row[1:2] and _TYPE.fullmatch(row[0])
+    types = typed and not any(row[0] in other for other in rest)
+    start = at + 1 + bool(types or RULE.fullmatch("".join(row)))
+    return Top(head.rows[at], start, head.text[head.lines[at]].startswith('"'))
+
+
+def _fills_a_row(head: Head, row: list[str]) -> bool:
+    """Unlike a title in one cell, or a sentence that spaces have cut up."""
+    return sum(map(bool, row)) > 1 and not (head.spaced and len(row) > head.width + 1)
+
+
+def _is_like(row: list[str], other: list[str]) -> bool:
+    return list(map(is_numeric, row)) == list(map(is_numeric, other))
+
+
+def _is_data(head: Head, at: int) -> bool:
+    """Whether a row has numbers wherever the later rows do, or else shares ids with them."""
+    row = head.rows[at]
+    if not _fills_a_row(head, row) or (head.spaced and row[head.width :] and row[-1].isalpha()):
+        return False
+
+    def is_value(cell: str) -> bool:
+        wide = head.width > NARROW  # then `TRUE` and `x` are a matrix's entries
+        return is_numeric(cell) or (wide and read_number(cell, ".") is not None)
+
+    for column, cell in enumerate(row[:32]):
+        if cell and cell not in MISSING and not is_value(cell):
+            cells = {other[column] for other in head.later if other[column:]} - MISSING - {""}
+            if cells and all(map(is_value, cells)):
+                ids = {name for other in head.rows[at + 1 :] if other != row for name in other[:2]}
+                shared = any(name in ids for name in row[:2] if name) and ids.isdisjoint(row[2:])
+                return shared and not any(map(columns.names_a_measure, row[2:]))
+    return True
+
+
+def _could_be_header(head: Head, row: list[str]) -> bool:
+    """Numbers are names only above a matrix."""
+    numbers = list(filter(is_numeric, row))
+    named = not numbers or not row[0] or len(set(numbers)) == len(numbers) > 2
+    return named and _fills_a_row(head, row) and -1 <= len(row) - head.width <= (not head.spaced)
+
+
+def _has_the_form_of_a_header(head: Head, at: int) -> bool:
+    """For a row that would pass for data."""
+    row, rest = head.rows[at], head.rows[at + 1 :]
+    if len(row) < 2 or not rest:
+        return False
+    if len(row) > 2 and not row[0] and all(other[0] for other in rest):
+        # Above a data frame's index.
+        return len(set(row[:-1])) == len(row) - 1 and not any(
+            "." in c and is_numeric(c) for c in row
+        )
+    if row[0] in "01" and row == [str(int(row[0] or 0) + k) for k in range(len(row))]:
+        return _numbers_the_columns(head, row, rest)
+    if any(map(is_numeric, row)):
+        return False
+    pairs = columns.named_pairs(row)
+    names = [row[end] for end in pairs[0]] if pairs else row[:2]
+    counts = all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
+    nouns = all(name and set(columns.words(name)) <= columns.NODES for name in names)
+    others = [other for other in rest if other != row]
+    return bool(pairs or counts or nouns) and not is_like_an_id(names, others)
+
+
+def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> bool:
+    """Whether `0,1` is what pandas calls unnamed columns, and not an edge."""
+    if head.n_rows == len(row) + 1 > 3 or (len(row) > NARROW and head.n_rows != len(row)):
+        return row[0] == "0" or head.n_rows in (None, len(row) + 1)  # above a matrix
+    if row[0] == "1" or head.spaced:
+        return False
+    for column in range(len(row)):
+        if not any(other[column].isdecimal() for other in rest[:99] if other[column:]):
+            return column < 2 or len(rest) > NARROW
+    # A list of edges that begins with 0,1 is in order, so it goes on near there.
+    if not {"0", "1", "2"}.isdisjoint(rest[0][:2]):
+        return False
+    raise head.refusal(
+        "its first row may be an edge, or the numbers that pandas writes above unnamed columns",
+        "Use --header if pandas wrote the file, or --no-header if the row is an edge",
+    )
+
+
+def is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether the rows have ids of the same family: `node1` has `node7`, and `a` has `k`."""
+    varying = re.compile(r"\d+|(?<![^\W_])[^\W\d_](?![^\W\d_])|(?<=[a-z])[A-Z]$", re.MULTILINE)
+    cells = {cell for row in rows for cell in row[:NARROW] if cell and not is_numeric(cell)}
+    some = "\n".join(cell for row in rows[:99] for cell in row[:NARROW] if cell in cells)
+    shapes = set(varying.sub("0", some).split("\n"))
+    return any(name in cells or varying.sub("0", name) in shapes for name in names)
+
+
+def _commented_header(head: Head, start: int, wanted: list[str]) -> list[str] | None:
+    above = [line for line in head.text[: head.lines[start]] if line.strip()]
+    text = above[-1].lstrip("#% \t") if above else ""
+    for mark in (head.dialect.delimiter, ",", SPACE) if head.dialect and text else ():
+        names = next(iter(split(f"{text}\n".encode(), Dialect(mark, "")).texts(1)), [])
+        if wanted and all(columns.find_column(name, names) is not None for name in wanted):
+            return names
+        # A sentence can have as many words as a row has fields.
+        prose = any(map(is_numeric, names)) or any(map(_PROSE.fullmatch, names))
+        if len(names) == head.width and columns.named_pairs(names) and not prose:
+            return names
+    return None
