@@ -1,9 +1,9 @@
-"""How fast edge lists load, against networkx and NetworKit, and in how much memory.
+"""How fast graphs load, against networkx and NetworKit, and what their layers cost.
 
-    python -m benchmarks.reading [--edges 10000000] [--only integers text]
+    python -m benchmarks.reading [--edges 10000000] [--only integers text layers objects ids]
 
-Each load runs in a process of its own, after a small one that pays for imports. Memory is how far
-the load raises that process's peak.
+Each file is loaded in a process of its own, after a small one that pays for imports. Memory is how
+far the load raises that process's peak.
 """
 
 import argparse
@@ -17,6 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.reading_parts import ids, layers, objects
+
 WARM_UP_EDGES = 100_000
 # What goes above the rows, a row, and a factor that spreads the ids.
 FILES = {
@@ -26,6 +28,7 @@ FILES = {
     "64-bit integers": ("", "{} {}\n", 10**10 + 19),
     "text": ("", "user_{} user_{}\n", 1),
 }
+PARTS = {"layers": layers, "objects": objects, "ids": ids}
 
 
 def rwt_reader(kind):
@@ -87,22 +90,29 @@ def measure(*arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--edges", type=int, default=10_000_000)
-    parser.add_argument("--only", nargs="+", choices=FILES, default=list(FILES))
+    parser.add_argument("--only", nargs="+", choices=[*FILES, *PARTS], default=[*FILES, *PARTS])
     arguments = parser.parse_args()
 
+    if kinds := [kind for kind in arguments.only if kind in FILES]:
+        time_files(kinds, arguments.edges)
+    for name in filter(PARTS.__contains__, arguments.only):
+        PARTS[name](arguments.edges)
+
+
+def time_files(kinds, n_edges):
     print("| File | Reader | Seconds | CPU seconds | Peak bytes an edge | Times rwt's seconds |")
     print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.txt"), Path(folder, "large.txt")
-        for kind in arguments.only:
+        for kind in kinds:
             write_file(small, kind, WARM_UP_EDGES)
-            write_file(large, kind, arguments.edges)
+            write_file(large, kind, n_edges)
             measure(rwt_reader, kind, small, small)  # compiling would raise the peak beforehand
             ours = None
             for name, reader in {"rwt": rwt_reader, **RIVALS.get(kind, {})}.items():
                 wall, cpu, peak = measure(reader, kind, small, large)
                 ours = ours or wall
-                figures = f"{wall:.2f} | {cpu:.2f} | {peak / arguments.edges:.0f}"
+                figures = f"{wall:.2f} | {cpu:.2f} | {peak / n_edges:.0f}"
                 print(f"| {kind} | {name} | {figures} | {wall / ours:.1f} |", flush=True)
 
 

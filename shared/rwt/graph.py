@@ -98,5 +98,5 @@ def some_ids(make_ids: Callable[[], Ids] | None, kept: NDArray[np.bool_]) -> Ids
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    array.setflags(False)
+    array.setflags(False)  # type: ignore[call-arg]  # by position, it takes half the time
     return array

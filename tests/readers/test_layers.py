@@ -103,6 +103,13 @@ def test_equal_weights_are_no_layer():
     assert graph.weights is None and graph.edge_weights().tolist() == [2.5] * 4
 
 
+@pytest.mark.parametrize("weight", [1, 3, -0.5])
+def test_arcs_of_equal_weight_are_no_layer_though_some_have_a_reverse(weight):
+    graph = load_graph([(0, 1, weight), (1, 0, weight), (1, 2, weight)], weights=2, directed=True)
+    assert (graph.weights, graph.common_weight) == (None, weight)
+    assert weights_of([(0, 1, weight)] * 2 + [(1, 2, weight)])[0, 1] == 2 * weight
+
+
 def test_a_listed_edge_of_weight_zero_stays_with_a_negligible_weight():
     weights = weights_of([(0, 1, 0), (1, 2, 4), (2, 3, 1), (3, 2, -1)])
     assert weights == {(0, 1): 2.0**-98, (1, 2): 4, (2, 3): 2.0**-98}
@@ -146,6 +153,25 @@ def test_rounding_and_triangles_make_no_matrix_directed(size):
         graph = load_graph(source)
         assert graph.directions is None
         assert np.allclose(graph.weights, wanted, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"weights": False}, {"directed": False}, {"weights": "auto"}]
+)
+def test_a_full_matrix_reads_as_its_sparse_copy(options):
+    rng = np.random.default_rng(0)
+    full = rng.choice([0, 1, -1, 2.5, np.nan, np.inf], (150, 150))
+    full[7] = full[:, 7] = 0
+    for source in (full, full.T.astype("f4"), full + full.T, np.triu(full), np.ones((150, 150))):
+        (a, read_a), (b, read_b) = (
+            read_graph(s, **options) for s in (source, scipy.sparse.coo_array(source))
+        )
+        assert (contents(a), a.n_nodes) == (contents(b), b.n_nodes)
+        assert (read_a.repeats_merged, read_a.loops_dropped, read_a.notes) == (
+            read_b.repeats_merged,
+            read_b.loops_dropped,
+            read_b.notes,
+        )
 
 
 def test_a_triangle_is_found_before_names_reorder_it_and_can_be_read_as_arcs(caplog):

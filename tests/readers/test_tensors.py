@@ -50,6 +50,7 @@ class Data:
 
     def __init__(self, **fields):
         self._fields, self.num_nodes = fields, 4
+        self.edge_index = fields.get("edge_index")
 
     def to_dict(self):
         return dict(self._fields)

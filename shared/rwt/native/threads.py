@@ -41,7 +41,8 @@ def work_ahead(
     """
     remaining = iter(items)
     first = list(islice(remaining, 2 * (threads != 1)))
-    if len(first) < 2 or (threads := threads or reading_threads()) == 1:
+    threads = 1 if len(first) < 2 else threads or reading_threads()
+    if threads == 1:
         yield from ((item, partial(work, item)) for item in chain(first, remaining))
         return
     pool = ThreadPoolExecutor(threads, initializer=_limit.set, initargs=(1,))

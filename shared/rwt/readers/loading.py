@@ -103,7 +103,7 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
         isolated_nodes=graph.n_nodes - graph.n_connected,
         weight_range=None if weights is None else (float(weights.min()), float(weights.max())),
         directed=graph.directions is not None,
-        labels=graph.labels and len(graph.labels.names),
+        labels=len(graph.labels.names) if graph.labels else None,
         **details,
     )
 

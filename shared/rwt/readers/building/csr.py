@@ -8,28 +8,17 @@ With layers, an arc's target has one more, lowest bit, which marks the reverse o
 Without them their arguments are None, and Numba compiles none of the code that handles them.
 """
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rwt.graph import IN, OUT
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch
+from rwt.readers.building.merging import merge_layers
 
 MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits
 RADIX_BITS = 11
 u64 = np.uint64
-
-
-class Layers(NamedTuple):
-    """What travels with one bucket's arcs. The arrays of weights are empty if there are none."""
-
-    weights: Any
-    directions: Any
-    spare_weights: Any
-    gap: Any
-    """One number: the most by which the weights of an edge's two directions have differed."""
 
 
 @kernel
@@ -88,45 +77,6 @@ def _bit_length(value: Any) -> int:
     return bits
 
 
-@inlined
-def _sum_in_any_order(values: Any, start: Any, stop: Any) -> float:
-    """Adds whole numbers, 62 bits of each value, so that rounding can't depend on the order."""
-    largest = 0.0
-    for i in range(start, stop):
-        largest = max(largest, abs(values[i]))
-    exponent = max(math.frexp(largest)[1] - 30, -1023)
-    scale, high, low = math.ldexp(1.0, -exponent), 0, 0
-    for i in range(start, stop):
-        whole = np.int64(values[i] * scale)
-        high += whole
-        low += np.int64((values[i] * scale - whole) * 2.0**32)
-    return math.ldexp(high + low / 2.0**32, exponent)
-
-
-@inlined
-def _merge_layers(keys: Any, weights: Any, layers: Any) -> None:
-    """Give each run of sorted keys that are one arc its directions and its sum of weights."""
-    start, left, gap = u64(0), u64(0), layers.gap[0]
-    while start < u64(len(keys)):
-        stop, directions, balance = start, 0, 0.0
-        while stop < u64(len(keys)) and keys[stop] >> 1 == keys[start] >> 1:
-            reverse = keys[stop] & 1
-            directions |= OUT + (IN - OUT) * reverse
-            if len(weights):
-                balance += weights[stop] * (1 - 2 * reverse)
-            stop += u64(1)
-        layers.directions[left] = directions
-        if len(weights):
-            total = weights[start]
-            if stop - start == u64(2):
-                total += weights[start + u64(1)]
-            elif stop - start > u64(2):
-                total = _sum_in_any_order(weights, start, stop)
-            layers.weights[left], gap = total, max(gap, abs(balance))
-        start, left = stop, left + u64(1)
-    layers.gap[0] = gap
-
-
 @kernel
 def sort_bucket(
     sources: Any,
@@ -172,7 +122,7 @@ def sort_bucket(
         if layers is not None:
             weights, spare_weights = spare_weights, weights
     if layers is not None:
-        _merge_layers(keys[:size], weights, layers)
+        merge_layers(keys[:size], weights, layers)
     left, previous, degree = 0, -1, 0
     for i in range(size):
         key = keys[i] >> marked

@@ -14,6 +14,7 @@ from rwt.readers.problems import Unreadable
 
 BYTES_PER_NODE = 32
 BYTES_PER_EDGE = 24
+CHUNK_ENDS = 2**18
 
 Numbers = NDArray[np.int32]
 Weights = NDArray[np.float64]
@@ -31,6 +32,8 @@ class Edges:
     """Whether a number that no edge uses is a gap, rather than an isolated node."""
     mentions: int = 0
     """How many of the loops stand for a mention of a node, and not for an edge."""
+    square: NDArray[np.float64] | None = None
+    """In place of chunks and weights: a matrix that is mostly full, with 0 for no edge."""
 
     directed: bool | None = False
     """True if the source says so. None for a matrix, which shows it by its entries."""
@@ -67,6 +70,8 @@ class Edges:
 
     @property
     def n_listed(self) -> int:
+        if self.square is not None:
+            return int(np.count_nonzero(self.square != 0))
         return sum(map(len, self.chunks)) // 2 - self.mentions - self.reverses
 
     def both_ways(self, undirected: Any) -> None:
@@ -81,11 +86,13 @@ class Edges:
     def settle_triangle(self) -> None:
         """Find `triangle`, while the rows are still in the matrix's own order."""
         if self.directed is None and self.triangle is None:
-            above, below = (
-                any(side(chunk[0::2], chunk[1::2]).any() for chunk in self.chunks)
-                for side in (np.less, np.greater)
-            )
-            self.triangle = above != below
+            self.triangle = self._has_entry(np.less) != self._has_entry(np.greater)
+
+    def _has_entry(self, side: Any) -> bool:
+        if self.square is not None:
+            columns = np.arange(self.span)
+            return any(row[side(at, columns)].any() for at, row in enumerate(self.square))
+        return any(side(chunk[0::2], chunk[1::2]).any() for chunk in self.chunks)
 
 
 @dataclass(frozen=True)
@@ -111,6 +118,11 @@ def require_size(n_nodes: int, n_edges: int = 0) -> None:
         raise Unreadable(f"it declares {n_nodes:,} nodes, and the limit is {MAX_NODES:,}")
     require_memory(n_nodes * BYTES_PER_NODE, f"it declares {n_nodes:,} nodes")
     require_memory(n_edges * BYTES_PER_EDGE, f"it declares {n_edges:,} edges")
+
+
+def chunked(ends: Numbers) -> list[Numbers]:
+    """In pieces, which threads can share out."""
+    return [ends[at : at + CHUNK_ENDS] for at in range(0, len(ends) or 1, CHUNK_ENDS)]
 
 
 def interleave(first: Any, second: Any, dtype: Any = np.int32) -> NDArray[Any]:

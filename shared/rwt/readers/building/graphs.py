@@ -1,5 +1,6 @@
 """From a reader's `Edges` to a graph. The rules of docs/layers.md are here."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -35,9 +36,8 @@ def build_graph(
     weighted = edges.weights is not None
     lists = adjacency_lists(edges, weighted or directed is not False)
     n_edges, loops = len(lists.neighbours) // 2, lists.loops - edges.mentions
-    # Two rows are two repeats, even if one is the other's reverse.
-    may_mirror = details["weights"] != COUNT or declared is None
-    weights, common, directions = _layers(lists, weighted, directed, may_mirror)
+    counted = details["weights"] == COUNT and declared is not None
+    weights, common, directions = _layers(lists, weighted, directed, counted)
     graph = Graph(
         read_only(lists.offsets), read_only(lists.neighbours), weights, directions,
         common_weight=common, make_ids=_lazy_ids(edges, lists),
@@ -121,9 +121,9 @@ def _mention(edges: Edges, numbers: Any) -> None:
 
 
 def _layers(
-    lists: Lists, weighted: bool, directed: bool | None, may_mirror: bool
+    lists: Lists, weighted: bool, directed: bool | None, counted: bool
 ) -> tuple[Any, float, Any]:
-    """The graph's weights, common weight and directions."""
+    """The graph's weights, common weight and directions. `counted` rows never mirror each other."""
     if lists.directions is None or not len(lists.neighbours):
         return None, 1.0, None
     weights, common = None, 1.0
@@ -131,24 +131,30 @@ def _layers(
     if weighted:
         weights = lists.weights
         low, high = float(weights.min()), float(weights.max())
-        largest = max(-low, high)
-        if not np.isfinite(largest):
+        least, largest = sorted((low, high), key=abs)
+        if not math.isfinite(largest):
             raise Unreadable("its weights add up to more than a number can hold; scale them down")
-        symmetric = lists.gap <= ROUNDING * largest
+        symmetric = lists.gap <= ROUNDING * abs(largest)
         if symmetric and directed is None and 2 * one_way < len(weights):
             one_way = 0  # rounding left a speck on one side
         # A source that lists every edge from both its ends gives each weight twice.
-        share = 0.5 if symmetric and may_mirror and not one_way else 1.0
+        share = 0.5 if symmetric and not counted and not one_way else 1.0
         if low == high:
             weights, common = None, high * share or 1.0
+        elif largest == 2 * least and not counted and _all_arcs_weigh(least, lists):
+            weights, common = None, least
         else:
             if share != 1:
                 weights *= share
             if low * share <= 0 and not weights.all():
-                weights[weights == 0] = max(NEGLIGIBLE * largest * share, 5e-324)
+                weights[weights == 0] = max(NEGLIGIBLE * abs(largest) * share, math.ulp(0))
             read_only(weights)
     directions = read_only(lists.directions) if one_way and directed is not False else None
     return weights, common, directions
+
+
+def _all_arcs_weigh(weight: float, lists: Lists) -> bool:
+    return np.array_equal(lists.weights, np.where(lists.directions == OUT | IN, 2 * weight, weight))
 
 
 def _labelled(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Graph:

@@ -21,11 +21,11 @@ from rwt.native.threads import in_threads
 from rwt.options import id_text as id_text
 from rwt.readers.building import csr
 from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
+from rwt.readers.building.edges import CHUNK_ENDS as CHUNK_ENDS
 from rwt.readers.building.interning import Interner
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables.rows import Fields
 
-CHUNK_ENDS = 2**18
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 
 Chunk = NDArray[np.int32] | NDArray[np.int64] | Fields

@@ -7,6 +7,7 @@ import numpy as np
 from rwt.native.threads import in_threads, reading_threads
 from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
+from rwt.readers.building.merging import Layers, matrix_lists
 
 SMALL_ENDS = 2**16
 BUCKET_ARCS = 2**14
@@ -30,6 +31,8 @@ class Lists(NamedTuple):
 
 def adjacency_lists(edges: Edges, layered: bool) -> Lists:
     """With directions and any weights, if `layered`. Empties `edges`, to free its memory."""
+    if edges.square is not None:
+        return _matrix_lists(edges.square, edges.n_listed)
     size = sum(map(len, edges.chunks))
     if size > SMALL_ENDS or edges.span > 1 << csr.MAX_SHIFT:
         return _large_lists(edges, size, layered)
@@ -44,8 +47,19 @@ def adjacency_lists(edges: Edges, layered: bool) -> Lists:
     return Lists(offsets, neighbours, kept, loops, weights, directions, layers.gap[0])
 
 
-def _layers(weights: Any, directions: Any, room: int) -> csr.Layers:
-    return csr.Layers(weights, directions, np.empty(room if len(weights) else 0), np.zeros(1))
+def _matrix_lists(matrix: Any, n_entries: int) -> Lists:
+    room = min(matrix.size, 2 * n_entries)
+    offsets, neighbours = np.zeros(len(matrix) + 1, np.int64), np.empty(room, np.int32)
+    weights, directions = np.empty(room), np.empty(room, np.uint8)
+    gap = matrix_lists(matrix, offsets, neighbours, weights, directions)
+    for array in neighbours, weights, directions:
+        array.resize(offsets[-1], refcheck=False)
+    loops, kept = np.count_nonzero(matrix.diagonal()), np.ones(len(matrix), np.uint8)
+    return Lists(offsets, neighbours, kept, int(loops), weights, directions, gap)
+
+
+def _layers(weights: Any, directions: Any, room: int) -> Layers:
+    return Layers(weights, directions, np.empty(room if len(weights) else 0), np.zeros(1))
 
 
 def _large_lists(edges: Edges, size: int, layered: bool) -> Lists:
@@ -106,7 +120,7 @@ def _fill_buckets(
         for at in range(thread, len(edges.chunks), threads):
             given = edges.weights[at] if edges.weights else np.empty(0)
             # Numba would compile once for arrays that can be written, and once for others.
-            pair = (np.require(given, requirements="CW"), layers) if layered else (None, None)
+            pair = (np.require(given, requirements=["C", "W"]), layers) if layered else (None, None)
             csr.scatter_arcs(edges.chunks[at], edges.low, shift, own, sources, targets, *pair)
 
     in_threads(scatter, range(threads))

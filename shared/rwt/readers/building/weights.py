@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -71,10 +72,13 @@ def offer_weights(
     own: int | None = None,
 ) -> None:
     """For a source in memory, where `column` gives all edges' values at a place among `names`."""
+    if len(names) == len(taken):
+        return
     edges.weight_field = field = weight_field(options, names, taken, own)
     if field.at is not None:
-        bounds = np.cumsum([len(chunk) // 2 for chunk in edges.chunks[:-1]], dtype=int)
-        edges.weights = np.split(as_weights(column(field.at)), bounds)
+        weights = as_weights(column(field.at))
+        bounds = accumulate((len(chunk) // 2 for chunk in edges.chunks), initial=0)
+        edges.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
 
 
 def as_weights(values: Any, problem: Problem | None = None) -> Weights:

@@ -1,16 +1,18 @@
 """NumPy arrays: rows of edges, or an adjacency matrix."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text
 from rwt.options import is_missing as is_missing
-from rwt.readers.building.edges import Edges, require_size
+from rwt.readers.building.edges import CHUNK_ENDS, Edges, chunked, require_size
 from rwt.readers.building.graphs import ROUNDING
-from rwt.readers.building.ids import CHUNK_ENDS, Ids, edges_between, narrowed, separate_sides
-from rwt.readers.building.weights import offer_weights
+from rwt.readers.building.ids import Ids, edges_between, narrowed, separate_sides
+from rwt.readers.building.weights import COUNT, offer_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.layout import endpoints_of
@@ -29,7 +31,7 @@ def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
     if array.ndim != 2:
         raise Unreadable(f"the array's shape is {array.shape}, where edges need (m, 2)")
     if is_matrix(array, options):
-        return dense_edges(array, options.format)
+        return _full_matrix(array, options) or dense_edges(array, options.format)
     if len(array) == 2 and array.shape[1] > 3 and not says_rows(options):
         array = array.T  # an `edge_index`
     elif _is_doubtful(array.shape) and not says_rows(options) and options.format != "edges":
@@ -43,6 +45,19 @@ def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
     ends = endpoints_of(array, [""] * width, options)
     edges = pair_edges(array[:, :2] if ends == (0, 1) else array[:, ends])
     return finish_table(edges, [""] * width, ends, lambda at: array[:, at], options)
+
+
+def _full_matrix(array: Any, options: ReadOptions) -> Edges | None:
+    """A matrix with few zeros, such as one of correlations, needs no sorting."""
+    if array.dtype.kind != "f" or options.format == "bipartite" or options.weights == COUNT:
+        return None
+    if array.size < CHUNK_ENDS // 16 or array.shape != array.T.shape:
+        return None
+    if 4 * np.count_nonzero(array != 0) < array.size:
+        return None
+    finite = np.isfinite(array)
+    square = np.asarray(array if finite.all() else np.where(finite, array, 0), float, order="C")
+    return Edges([], len(array), square=read_only(square.view()), directed=None, weights=[])
 
 
 def says_rows(options: ReadOptions) -> bool:
@@ -125,15 +140,15 @@ def numbered_edges(pairs: Any, n_nodes: int) -> Edges:
         and 0 <= pairs.min() <= pairs.max() < n_nodes
     ):
         raise Unreadable(f"its edges are not pairs of numbers below {n_nodes:,}")
-    ends = pairs.astype(np.int32, order="C").ravel()
-    return Edges(np.split(ends, range(CHUNK_ENDS, len(ends), CHUNK_ENDS)), n_nodes)
+    return Edges(chunked(pairs.astype(np.int32, order="C").ravel()), n_nodes)
 
 
 def listed_edges(ends: list[Any]) -> Edges:
     """From Python objects: the two ends of an edge, then those of the next."""
     kinds = set(map(type, ends))
-    if kinds == {int} and min(ends) >= -(2**63) and max(ends) < 2**63:
-        return pair_edges(np.array(ends, np.int64).reshape(-1, 2))
+    if kinds == {int}:
+        with suppress(OverflowError):
+            return pair_edges(np.fromiter(ends, np.int64, len(ends)).reshape(-1, 2))
     if not kinds <= {str, int}:
         ends = list(map(_node, ends))
     for missing in (None, ""):

@@ -1,29 +1,30 @@
-"""networkx's graphs. Every pass over their dictionaries is slow, so all run inside Python's C."""
+"""networkx's graphs. Their time goes to cache misses, so their dictionaries are read few times."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, compress, islice
+from itertools import chain, compress, repeat
 from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from rwt.options import ReadOptions, id_text
-from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import CHUNK_ENDS, id_array, rank_ids
+from rwt.readers.building.edges import Edges, chunked, interleave
+from rwt.readers.building.ids import id_array, rank_ids
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import offer_weights, weight_field
 
+_BLOCK_NODES = 64  # whose dictionaries stay in the cache from their keys to their values
 _values = methodcaller("values")
 
 
 def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     nodes = list(graph)
     adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
-    degrees = np.fromiter(map(len, adjacent), np.int64, len(nodes))
-    edges, targets = _numbered(nodes, chain.from_iterable(adjacent), int(degrees.sum()))
-    sources = np.repeat(edges.listed, degrees)  # type: ignore[arg-type]
+    edges, number = _numbered(nodes)
     edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
+    targets, has_data = _targets(adjacent, number)
+    sources = np.repeat(edges.listed, list(map(len, adjacent)))  # type: ignore[arg-type]
     once = (sources <= targets) | graph.is_directed()
     sources, targets = sources[once], targets[once]
 
@@ -36,19 +37,9 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     if graph.is_multigraph():
         copies = np.fromiter(map(len, entries()), np.int64, len(sources))
         sources, targets = sources.repeat(copies), targets.repeat(copies)
-    ends = interleave(sources, targets)
-    edges.chunks = np.split(ends, range(CHUNK_ENDS, len(ends), CHUNK_ENDS))
-
-    keys = list(dict.fromkeys(chain.from_iterable(islice(records(), 1))))
-    settled = weight_field(options, list(map(str, keys))).name == (options.weights or "weight")
-    if not settled and options.weights is not False:  # any edge may be the first to have a weight
-        keys = list(dict.fromkeys(chain.from_iterable(filter(None, records()))))
-    offer_weights(
-        edges,
-        options,
-        list(map(str, keys)),
-        lambda at: list(map(methodcaller("get", keys[at]), records())),
-    )
+    edges.chunks = chunked(interleave(sources, targets))
+    if has_data:
+        _offer_attributes(edges, records, options)
     if isinstance(options.labels, str):
         attributes = list(map(graph.nodes.__getitem__, nodes))
         name = label_field(options, dict.fromkeys(chain.from_iterable(attributes)))
@@ -56,17 +47,42 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     return edges
 
 
-def _numbered(nodes: list[Any], ends: Iterator[Any], n_ends: int) -> tuple[Edges, Any]:
-    """Edges that list the nodes and have no chunks yet, and the number of each of `ends`."""
+def _numbered(nodes: list[Any]) -> tuple[Edges, dict[Any, int] | None]:
+    """Edges that only list the nodes, and each node's number unless it is its own."""
     if set(map(type, nodes)) == {int} and min(nodes) >= 0 and max(nodes) < 4 * len(nodes) + 2**10:
-        listed = np.array(nodes, np.int32)
-        edges = Edges([], max(nodes) + 1, gaps=max(nodes) >= len(nodes), listed=listed)
-        return edges, np.fromiter(ends, np.int32, n_ends)
+        span = max(nodes) + 1
+        return Edges([], span, gaps=span > len(nodes), listed=np.array(nodes, np.int32)), None
     texts = list(map(id_text, nodes))
     ranks, count = rank_ids(texts)
     if count < len(nodes):  # nodes with the same text, such as `1` and `"1"`, stay apart
         order = sorted(range(len(nodes)), key=lambda at: (ranks[at], repr(nodes[at])))
         ranks[order] = np.arange(len(nodes))
-    number = dict(zip(nodes, ranks.tolist(), strict=True))
     edges = Edges([], len(nodes), listed=ranks, make_ids=partial(id_array, texts, ranks))
-    return edges, np.fromiter(map(number.__getitem__, ends), np.int32, n_ends)
+    return edges, dict(zip(nodes, ranks.tolist(), strict=True))
+
+
+def _targets(adjacent: list[Any], number: dict[Any, int] | None) -> tuple[Any, bool]:
+    """The numbers of all nodes' neighbours, and whether some edge has any data."""
+    parts, has_data = [np.empty(0, np.int32)], False
+    for at in range(0, len(adjacent), _BLOCK_NODES):
+        block = adjacent[at : at + _BLOCK_NODES]
+        ends = list(chain.from_iterable(block))
+        numbers = ends if number is None else map(number.__getitem__, ends)
+        parts.append(np.fromiter(numbers, np.int32, len(ends)))
+        has_data = has_data or any(chain.from_iterable(map(_values, block)))
+    return np.concatenate(parts), has_data
+
+
+def _offer_attributes(
+    edges: Edges, records: Callable[[], Iterator[Any]], options: ReadOptions
+) -> None:
+    first = next(records())
+    keys = list(first)
+    found = weight_field(options, list(map(str, keys))).name == (options.weights or "weight")
+    if not found and options.weights is not False:  # any edge may be the first to have a weight
+        keys = list(dict.fromkeys(chain.from_iterable(records())))
+
+    def column(at: int) -> list[Any]:
+        return list(map(type(first).get, records(), repeat(keys[at])))
+
+    offer_weights(edges, options, list(map(str, keys)), column)

@@ -46,8 +46,8 @@ def geometric_edges(data: Any, options: ReadOptions) -> Edges:
     if hasattr(type(data), "to_homogeneous"):
         raise Unreadable("it has several types of node or edge; pass its to_homogeneous()")
     fields = data.to_dict()
-    if "edge_index" in fields:
-        pairs = as_array(fields.pop("edge_index")).T
+    if getattr(data, "edge_index", None) is not None:
+        pairs = as_array(data.edge_index).T
     elif (key := next((key for key in ("adj_t", "adj") if key in fields), None)) is not None:
         matrix = fields.pop(key)
         dense = hasattr(type(matrix), "numpy") and not is_sparse_tensor(matrix)
@@ -62,7 +62,7 @@ def geometric_edges(data: Any, options: ReadOptions) -> Edges:
 
     names = [name for name, value in fields.items() if _length(value) == len(pairs)]
     # With as many nodes as arcs, only its name tells that a value is an edge's.
-    names = [name for name in names if name not in ("x", "y", "pos")]
+    names = [name for name in names if name not in ("x", "y", "pos", "edge_index")]
     own = names.index("edge_weight") if "edge_weight" in names else None
     offer_weights(edges, options, names, lambda at: _column(fields[names[at]]), own=own)
     of_nodes = [name for name, value in fields.items() if _length(value) == n_nodes]
@@ -72,7 +72,7 @@ def geometric_edges(data: Any, options: ReadOptions) -> Edges:
 
 
 def _length(value: Any) -> int | None:
-    return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) else None
+    return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) > 0 else None
 
 
 def _column(value: Any) -> Any:
