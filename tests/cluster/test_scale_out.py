@@ -1,5 +1,6 @@
 """Several hosts and several Redis servers: edges cross the network once, and caches stay small."""
 
+import signal
 import time
 
 import numpy as np
@@ -78,6 +79,33 @@ def test_a_data_server_that_restarts_empty_fails_the_job(spread):
         job.result(30)
     assert spread.client.submit(EDGES, shards=2, **QUICK).result(30) == in_process()
     assert_tidy(spread)
+
+
+@pytest.mark.parametrize("fault", ["dead", "frozen"])
+def test_a_data_server_that_is_away_holds_up_only_its_own_jobs(start_cluster, fault):
+    durable = "--appendonly", "yes", "--appendfsync", "always"
+    keywords = {"data_servers": 1, "redis_arguments": durable, "patience_seconds": 600}
+    cluster = start_cluster(1, kind=GatedCluster, **keywords)
+    (server,) = cluster.data_servers
+    cluster.order("shard", "pause")
+    job = cluster.client.submit(EDGES, shards=4, **QUICK)
+    cluster.caught("shard")
+    server.kill() if fault == "dead" else server.process.send_signal(signal.SIGSTOP)
+    cluster.open_gates()
+    for _ in range(3):
+        assert cluster.client.submit(EDGES, **QUICK).result(30) == in_process()
+    server.start() if fault == "dead" else server.process.send_signal(signal.SIGCONT)
+    assert job.result(60) == in_process()
+    assert_tidy(cluster)
+
+
+def test_a_data_server_that_stays_away_fails_its_jobs(start_cluster):
+    cluster = start_cluster(0, data_servers=1, lease_seconds=1, patience_seconds=1)
+    job = cluster.client.submit(EDGES, shards=2, **QUICK)
+    cluster.data_servers[0].kill()
+    cluster.start_worker()
+    with pytest.raises(rwt.ServiceError, match=f"Can't reach .*:{cluster.data_servers[0].port}"):
+        job.result(30)
 
 
 def test_the_cache_stays_under_its_cap(start_cluster, dense):

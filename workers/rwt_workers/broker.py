@@ -6,11 +6,13 @@ from typing import Any
 from celery.backends import redis as backends
 from kombu.transport import redis as transports
 from kombu.utils.scheduling import round_robin_cycle
+from redis import OutOfMemoryError
 
 from rwt.service.overdraft import OverdraftRedis
 from rwt.service.records import HOST_QUEUE, QUEUE, RESULTS_QUEUE
 
 TURN_SECONDS = 0.2
+RESUBSCRIBE_SECONDS = 1.0
 
 
 class Turns(round_robin_cycle):
@@ -43,6 +45,20 @@ class _Overdrawing:
 
 
 class _Channel(_Overdrawing, transports.Channel):
+    _subscribe_at = 0.0
+
+    def _receive_one(self, client: Any) -> Any:
+        """A full Redis refuses a subscription. Commands can wait, and tasks mustn't."""
+        try:
+            return super()._receive_one(client)  # type: ignore[no-untyped-call]
+        except OutOfMemoryError:
+            self._in_listen, self._subscribe_at = False, time.monotonic() + RESUBSCRIBE_SECONDS
+            return None
+
+    def _subscribe(self) -> None:
+        if time.monotonic() >= self._subscribe_at:
+            super()._subscribe()  # type: ignore[no-untyped-call]
+
     def close(self) -> None:
         """kombu's own leaves its connections open if Redis refuses its last commands."""
         channel: Any = self
