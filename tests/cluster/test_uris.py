@@ -4,9 +4,13 @@ import gzip
 import os
 import threading
 from base64 import b64encode
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
+import numpy as np
+import pyarrow.csv
+import pyarrow.parquet
 import pytest
 from moto.server import ThreadedMotoServer
 
@@ -14,7 +18,7 @@ from rwt import InputError
 from rwt.service.messages import Source
 from rwt.service.settings import Settings
 from rwt_workers.sources import load_source
-from tests.cluster.support import EDGES, QUICK, in_process
+from tests.cluster.support import EDGES, QUICK, in_process, run_rwt
 
 TEXT = "".join(f"{a} {b}\n" for a, b in EDGES)
 
@@ -32,6 +36,17 @@ def test_read_options_reach_the_worker(client, readable):
     path = readable / "wide.csv"
     path.write_text("when,u,v\n" + "".join(f"7,{a},{b}\n" for a, b in EDGES))
     assert client.submit(path.as_uri(), columns=("u", "v"), **QUICK).result(60) == in_process()
+
+
+def test_labels_reach_the_worker_from_its_roots_or_from_the_client(client, readable, tmp_path):
+    (graph := readable / "labelled.csv").write_text("source,target\na,b\n")
+    for folder in (readable, tmp_path):
+        (folder / "labels.csv").write_text("id,label\nx,1\ny,2\n")
+    for labels in ((readable / "labels.csv").as_uri(), tmp_path / "labels.csv"):
+        with pytest.raises(InputError, match="the labels are for ids such as"):
+            client.submit(graph.as_uri(), labels=labels).result(60)
+    with pytest.raises(InputError, match="may not read"):
+        client.submit(graph.as_uri(), labels=(tmp_path / "labels.csv").as_uri()).result(60)
 
 
 def test_a_missing_file_fails_a_job_but_only_its_own_entry_in_a_batch(client, readable):
@@ -68,6 +83,7 @@ def root(tmp_path):
         "local://{root}-2/edges.txt",
         "memory://allowed-2/edges.txt",
         "memory://allowed/../other/edges.txt",
+        "memory://allowed/..?edges.txt",
         "memory://allowed/a::file://{root}-2/edges.txt",
     ],
 )
@@ -137,7 +153,7 @@ class Site(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(TEXT.encode())
+        self.wfile.write(TEXT[: 100 if "cut" in self.path else None].encode())
 
 
 @pytest.fixture
@@ -175,3 +191,49 @@ def test_a_roots_login_serves_its_files_and_shows_nowhere(site, start_cluster):
     assert dict(site.asked)["/open/edges.txt"] == f"Basic {b64encode(b'ann:sesame').decode()}"
     assert "holds a password" in entries[2].error
     assert "sesame" not in repr(entries) + cluster.workers[0].log()
+
+
+@pytest.fixture
+def plain_site(tmp_path):
+    """Python's own server, which knows nothing of ranges."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("end", ["t?raw=1", "t#top", "t?as=a.gml&b=/c.d", "%74", "t.gz?raw=1"])
+def test_nothing_after_a_uris_path_hides_its_suffix(plain_site, tmp_path, end):
+    text = b"1 2 3\n2 3 4\n"  # as an edge list it has two edges
+    (tmp_path / "g.adjlist").write_bytes(text)
+    (tmp_path / "g.adjlist.gz").write_bytes(gzip.compress(text))
+    for root in (plain_site, tmp_path.as_uri()):
+        assert load_source("graph", Source(uri=f"{root}/g.adjlis{end}"), [root], 30).n_edges == 4
+
+
+@pytest.mark.parametrize("name", ["large.csv", "large.parquet"])
+def test_a_large_web_file_needs_no_ranges(plain_site, tmp_path, name):
+    ends = np.random.default_rng(0).integers(2**62, size=(2, 400_000))
+    write = pyarrow.csv.write_csv if name.endswith("csv") else pyarrow.parquet.write_table
+    write(pyarrow.table(list(ends), ["source", "target"]), tmp_path / name)
+    assert (tmp_path / name).stat().st_size > 6 << 20  # more than one of fsspec's blocks
+    graph = load_source("graph", Source(uri=f"{plain_site}/{name}"), [plain_site], 30)
+    assert graph.n_edges == 400_000
+
+
+def test_a_missing_web_file_is_called_so(plain_site):
+    with pytest.raises(InputError, match="no such file"):
+        load_source("graph", Source(uri=f"{plain_site}/gone.csv"), [plain_site], 30)
+
+
+def test_a_download_that_breaks_off_gives_no_graph(site):
+    with pytest.raises(InputError, match=r"Can't read .*cut\.txt"):
+        load_source("graph", Source(uri=f"{site.root}/cut.txt"), [site.root], 30)
+
+
+def test_an_empty_file_is_bad_input_by_uri_too(cluster, readable):
+    (path := readable / "empty.csv").touch()
+    job = cluster.client.submit(path.as_uri())
+    waited = run_rwt(cluster.environment(), "wait", job.id)
+    assert (waited.returncode, "is empty" in waited.stderr) == (2, True)

@@ -1,3 +1,4 @@
+from .formats import format_of_name as format_of_name
 from .formats.binary import save_graph as save_graph
 from .loading import Reading as Reading
 from .loading import load_graph as load_graph

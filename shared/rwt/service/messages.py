@@ -29,10 +29,18 @@ class JobOptions(Options, frozen=True):
     ] = None
 
 
+class Edge(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    """Two ids, and maybe a weight. With `directed`, it leads from the first to the second."""
+
+    source: _Id
+    target: _Id
+    weight: float | None = None
+
+
 class Source(ReadOptions, frozen=True):
     """A graph: its edges, or a URI that a worker reads. A comparison also takes a signature."""
 
-    edges: list[tuple[_Id, _Id]] | None = None
+    edges: list[Edge] | None = None
     uri: str | None = None
     signature: SignatureRecord | None = None
     name: Annotated[str | None, Meta(description="What a batch's result calls it.")] = None
