@@ -54,14 +54,12 @@ services:
 
   flower:
     <<: *rwt
-    command: [celery, -A, rwt_workers.app, flower]
+    command: [rwt, flower]
     environment:
       <<: *cluster
       FLOWER_ADDRESS: 0.0.0.0
       FLOWER_PORT: "5555"
       FLOWER_BASIC_AUTH: rwt:${FLOWER_PASSWORD:?see docs/deployment.md}
-      FLOWER_TASKS_COLUMNS: name,uuid,state,result,kwargs,received,runtime
-      FLOWER_PURGE_OFFLINE_WORKERS: "300"
     ports: ["127.0.0.1:${FLOWER_PORT:-5555}:5555"]
     depends_on:
       redis: { condition: service_healthy }

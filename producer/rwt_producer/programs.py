@@ -15,11 +15,7 @@ from rwt.service.settings import variable
 # With -P, a file in the current folder can't take the place of a library.
 WORKER = (sys.executable, "-P", "-m", "rwt_workers")
 FLOWER = (sys.executable, "-P", "-m", "celery", "-A", "rwt_workers.app", "flower")
-FLOWER_VARIABLES = {
-    # A shard task's place is in its kwargs, and a running job's progress in its result.
-    "FLOWER_TASKS_COLUMNS": "name,uuid,state,result,kwargs,received,runtime",
-    "FLOWER_PURGE_OFFLINE_WORKERS": "300",  # seconds; each new worker has a new name
-}
+FLOWER_USER = "rwt"
 
 
 def environment(**settings: object) -> dict[str, str]:

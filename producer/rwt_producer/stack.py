@@ -27,12 +27,11 @@ from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt_producer import programs
 from rwt_producer.doctor import server_checks
-from rwt_producer.programs import Program
+from rwt_producer.programs import FLOWER_USER, Program
 
 logger = logging.getLogger("rwt")
 
 LOOPBACK = "127.0.0.1"
-FLOWER_USER = "rwt"
 START_SECONDS = 600  # the first start compiles the kernels
 POLL_SECONDS = 0.1
 RESTART_SECONDS = 1
@@ -181,8 +180,7 @@ def _redis(folder: Path, port: int, password: str) -> Program:
 def _flower(folder: Path, port: int, password: str, variables: dict[str, str]) -> Program:
     """Flower would take its address and login from any FLOWER_* variable or flowerconfig.py."""
     variables = {name: text for name, text in variables.items() if not name.startswith("FLOWER_")}
-    variables |= programs.FLOWER_VARIABLES | {
-        "FLOWER_ADDRESS": LOOPBACK,
+    variables |= {
         "FLOWER_PORT": str(port),
         "FLOWER_BASIC_AUTH": f"{FLOWER_USER}:{password}",
     }

@@ -9,9 +9,12 @@ import msgspec
 from xxhash import xxh3_128
 
 import rwt
+from rwt import readers
 from rwt.errors import InputError, OptionError, RwtError
 from rwt.graph import Graph
+from rwt.graph_codec import graph_digest
 from rwt.options import ReadOptions
+from rwt.service.descriptions import describe_request, graph_name
 from rwt.service.messages import BATCH, COMPARE, Request
 from rwt.service.records import Caller, Terms
 from rwt.service.store import Store
@@ -29,14 +32,19 @@ class Submission:
     def __init__(self, store: Store, terms: Terms, key: str | None = None) -> None:
         self._store, self._terms, self._task, self._key = store, terms, terms.task, key
         self._job = str(uuid.uuid4() if key is None else uuid.uuid5(_KEY_NAMESPACE, ascii(key)))
+        self._names: list[str] = []
+        self._read = ReadOptions()
         self._fingerprint = xxh3_128(msgspec.json.encode([terms.task, terms.walk, terms.verdict]))
 
     def send(self, graphs: Iterable[Named], read: ReadOptions) -> str:
         """Returns the job's id."""
         earlier = None if self._key is None else self._store.fingerprint(self._job)
-        stream, options = iter(graphs), msgspec.structs.asdict(read)
+        self._read = read
+        stream, options = self._noting_names(graphs), msgspec.structs.asdict(read)
         head = list(islice(stream, 2))
         if any(_is_uri(item) for _, item in head):
+            # Workers can't reach a file of labels that lies here, so its labels travel.
+            options = msgspec.structs.asdict(readers.with_label_file(read))
             request = self._request(chain(head, stream), options)
             found = earlier or self._send_request(request)
         elif earlier is None:
@@ -48,6 +56,16 @@ class Submission:
         if found != self._fingerprint.hexdigest():
             raise OptionError(f"The idempotency key {self._key!r} was used for another request.")
         return self._job
+
+    def _noting_names(self, graphs: Iterable[Named]) -> Iterator[Named]:
+        for name, item in graphs:
+            self._names.append(name if name and self._task == BATCH else graph_name(item))
+            yield name, item
+
+    def _caller(self) -> Caller:
+        terms = self._terms
+        options = terms.walk, terms.verdict, self._read, {"shards": terms.shards}
+        return Caller(self._task, request=describe_request(self._names, *options))
 
     def _request(self, graphs: Iterable[Named], read: dict[str, Any]) -> Request:
         sources: list[Named] = []
@@ -69,7 +87,7 @@ class Submission:
 
     def _send_request(self, request: Request) -> str:
         fingerprint = self._fingerprint.hexdigest()
-        return submit_request(self._store, self._job, Caller(self._task), request, fingerprint)
+        return submit_request(self._store, self._job, self._caller(), request, fingerprint)
 
     def _upload(self, items: Iterable[Named]) -> str:
         with Upload(self._store, self._job, self._terms) as upload:
@@ -77,7 +95,7 @@ class Submission:
                 upload.add(name, item)
             work = upload.finish()
         fingerprint = self._fingerprint.hexdigest()
-        return self._store.submit(self._job, Caller(self._task), fingerprint, work=work)
+        return self._store.submit(self._job, self._caller(), fingerprint, work=work)
 
     def _loaded(self, graphs: Iterable[Named], read: dict[str, Any]) -> Iterator[Named]:
         """Each graph, or in a batch its error."""
@@ -108,8 +126,7 @@ class Submission:
         described = item.to_dict() if isinstance(item, Signature) else item
         self._fingerprint.update(ascii([name, described]).encode())
         if isinstance(item, Graph):
-            self._fingerprint.update(item.degrees.data)
-            self._fingerprint.update(item.neighbours.data)
+            self._fingerprint.update(graph_digest(item))
 
 
 def _is_uri(source: Any) -> bool:

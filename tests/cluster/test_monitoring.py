@@ -51,16 +51,6 @@ def test_a_job_shows_under_its_own_name_with_its_shard_tasks(monitor):
     assert json.loads(shard.kwargs) == {"job": job.id, "part": 0, "iteration": 3, "shard": 1}
 
 
-def test_a_long_job_shows_live_progress_and_then_that_it_was_cancelled(monitor):
-    kwargs = {"a": {"edges": EDGES}, "b": {"edges": EDGES}, "shards": 4, "iterations": 1000}
-    id = monitor.app.send_task("rwt.compare", kwargs=kwargs | {"runs": 1}, queue="rwt").id
-    task = monitor.task(id, "PROGRESS")
-    first = task.result
-    wait_until(lambda: task.result != first and "of 1000" in task.result)
-    monitor.cluster.client.cancel(id)
-    assert monitor.task(id, "REVOKED").name == "rwt.compare"
-
-
 def test_a_failed_job_shows_its_cause(monitor):
     job = monitor.cluster.client.submit("file:///not/allowed.csv")
     task = monitor.task(job.id, "FAILURE")

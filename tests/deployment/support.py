@@ -58,6 +58,18 @@ class Flower:
         assert answer.status_code == 200, (path, answer.text)
         return answer
 
+    def search(self, query):
+        return self.request("GET", "/api/tasks", params={"search": query}).json()
+
+    def queues(self):
+        found = self.get("/api/queues/length").json()["active_queues"]
+        return {queue["name"]: queue["messages"] for queue in found}
+
+    def serves(self):
+        with suppress(requests.ConnectionError):
+            return self.request("GET", "/healthcheck").ok
+        return False
+
     def online(self):
         """The names of the workers that it shows as online."""
         with suppress(requests.ConnectionError):
@@ -98,7 +110,7 @@ class Flower:
 def flower_for(environment, log):
     """Flower by itself, once it sees a worker."""
     flower = Flower(free_port(), ("rwt", "flower-secret"))
-    own = {"ADDRESS": "127.0.0.1", "PORT": str(flower.port), "BASIC_AUTH": ":".join(flower.login)}
+    own = {"PORT": str(flower.port), "BASIC_AUTH": ":".join(flower.login)}
     variables = environment | {f"FLOWER_{name}": value for name, value in own.items()}
     with running(programs.FLOWER, log, variables):
         wait_until(flower.online, START_SECONDS, "Flower to see a worker")

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rwt_producer import Client, programs
+from rwt_producer import Client
 from tests.cluster.harness import ROOT, START_SECONDS, clean_environment, free_port, wait_until
 from tests.cluster.support import EDGES, QUICK, in_process, run_rwt
 from tests.deployment.support import RWT, Flower, running
@@ -49,10 +49,6 @@ def test_ports_are_on_loopback_and_workers_can_be_scaled(services):
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 2
     assert not services["worker"].keys() & {"ports", "container_name", "hostname"}
-
-
-def test_flower_is_set_up_as_under_rwt_up(services):
-    assert programs.FLOWER_VARIABLES.items() <= services["flower"]["environment"].items()
 
 
 def test_nothing_runs_as_root(services):

@@ -55,24 +55,78 @@ def test_another_apps_job_shows_under_its_name_with_its_shard_tasks(app, flower)
 
 def test_a_job_shows_live_progress_and_then_that_it_was_cancelled(up, client, flower):
     job = client.compare(EDGES, EDGES, **ENDLESS)
-    first = flower.task(job.id, "PROGRESS")
+    first = flower.task(job.id, "STARTED")
     assert first["name"] == "rwt.compare"
     assert first["received"], "Flower sorts its list by this"
-    wait_until(lambda: flower.task(job.id, "PROGRESS")["result"] != first["result"])
+    wait_until(lambda: flower.task(job.id, "STARTED")["result"] != first["result"])
     assert "of 1000" in flower.get(f"/task/{job.id}").text
     assert run_rwt(clean_environment(redis_url=up.url), "cancel", job.id).returncode == 0
     assert flower.task(job.id, "REVOKED")["name"] == "rwt.compare"
 
 
-def test_revoking_a_job_in_flower_cancels_it(client, flower):
+@pytest.mark.parametrize("suffix", ["", ".shard.0.1.2"], ids=["job", "shard"])
+def test_terminate_on_a_job_or_on_its_shard_cancels_the_job(client, flower, suffix):
     job = client.submit(EDGES, **ENDLESS)
     try:
-        flower.task(job.id, "PROGRESS")
-        assert flower.request("POST", f"/api/task/revoke/{job.id}?terminate=true").ok
-        assert job.wait(15).state == "cancelled"
+        flower.task(job.id, "STARTED")
+        flower.task(f"{job.id}.shard.0.1.2", "SUCCESS")
+        assert 'id="task-terminate"' in flower.get(f"/task/{job.id}").text
+        url = f"/api/task/revoke/{job.id}{suffix}"
+        assert "cancelled" in flower.request("POST", url, data={"terminate": "true"}).text
+        assert job.status().state == "cancelled"
         flower.task(job.id, "REVOKED")
+        wait_until(lambda: not flower.search(f"state:STARTED {job.id}"), what="its tasks to end")
+        assert not flower.search(f"state:FAILURE {job.id}")
     finally:
         job.cancel()
+
+
+def test_terminate_on_a_job_that_has_ended_says_so(client, flower):
+    job = client.submit(EDGES, **QUICK)
+    flower.task(job.id, "SUCCESS")
+    assert "Too late" in flower.request("POST", f"/api/task/revoke/{job.id}").text
+
+
+def test_a_job_is_found_by_its_graphs_names_and_shows_its_options(up, client, flower, tmp_path):
+    for name in ("monday.csv", "tuesday.csv"):
+        (tmp_path / name).write_text("source,target\na,b\nb,c\n")
+    monday, tuesday = sorted(tmp_path.iterdir())
+    jobs = [client.compare(monday, tuesday, seed=41).id, client.batch(tmp_path, seed=41).id]
+    command = "submit", monday, "--seed", 41
+    jobs.append(run_rwt(clean_environment(redis_url=up.url), *command).stdout.strip())
+    results = [flower.task(job, "SUCCESS")["result"] for job in jobs]
+    assert flower.search("monday.csv seed=41").keys() == set(jobs)
+    assert [result.split(",")[0] for result in results] == ["similar", "2 graphs", "3 nodes"]
+
+
+def test_a_jobs_runtime_spans_its_tasks(client, flower):
+    job = client.submit(EDGES, shards=2, **QUICK)
+    shown = flower.task(job.id, "SUCCESS")
+    runtimes = [flower.task(f"{job.id}.shard.0.{at}.0", "SUCCESS")["runtime"] for at in (1, 2, 3)]
+    status = job.status()
+    assert shown["runtime"] == pytest.approx(status.ended - status.started)
+    assert shown["runtime"] > sum(runtimes) / 2  # one task ends just after the next has begun
+
+
+def test_a_batch_shows_the_graphs_that_failed(app, client, flower):
+    ours = client.batch({"good": EDGES, "odd one": "/no/such.csv"}, **QUICK)
+    graphs = {"good": {"edges": EDGES}, "odd one": {"uri": "/not/allowed.csv"}}
+    theirs = app.send_task("rwt.batch", [graphs], QUICK, queue="rwt")
+    for job in (ours, theirs):
+        assert flower.task(job.id, "SUCCESS")["result"].startswith(
+            "1 of 2 graphs failed:\nodd one: "
+        )
+
+
+def test_a_workers_page_shows_its_counts(client, flower):
+    worker = flower.task(client.submit(EDGES, **QUICK).id, "SUCCESS")["worker"]
+
+    def counts():
+        found = flower.get(f"/api/workers?refresh=1&workername={worker}").json()
+        return found.get(worker, {}).get("stats", {}).get("total", {}).get("rwt.signature")
+
+    assert isinstance(wait_until(counts), int)
+    assert "rwt.signature" in flower.get(f"/worker/{worker}").text
 
 
 def test_a_failed_job_shows_its_cause_as_text(client, flower):
@@ -80,6 +134,9 @@ def test_a_failed_job_shows_its_cause_as_text(client, flower):
     task = flower.task(job.id, "FAILURE")
     assert task["name"] == "rwt.signature"
     assert "may not read" in task["exception"]
+    wait_until(lambda: flower.search(f"state:STOPPED {job.id}"), what="the task that met the error")
+    (listed,) = flower.search(f"state:FAILURE {job.id}").values()
+    assert "may not read" in listed["result"]  # a column of the list
     page = flower.get(f"/task/{job.id}").text
     assert "not-allowed" in page
     assert "<b>not-allowed" not in page
@@ -91,14 +148,15 @@ def test_a_job_can_be_submitted_through_the_http_api(flower, way):
         "POST", f"/api/task/{way}/rwt.signature", json={"kwargs": REQUEST | QUICK}
     )
     id = sent.json()["task-id"]
-    result = flower.get(f"/api/task/result/{id}?timeout=50").json()["result"]
-    assert rwt.Signature.from_dict(result) == in_process()
+    answer = flower.get(f"/api/task/result/{id}?timeout=50").json()
+    assert answer["state"] == "SUCCESS"
+    assert rwt.Signature.from_dict(answer["result"]) == in_process()
     assert flower.task(id, "SUCCESS")["name"] == "rwt.signature"
 
 
 @pytest.mark.parametrize("login", [None, ("rwt", ""), ("rwt", "wrong")])
 def test_pages_and_api_need_the_login(flower, login):
-    for path in ("/", "/tasks", "/broker", "/api/tasks", "/api/workers"):
+    for path in ("/", "/tasks", "/broker", "/api/tasks", "/api/workers", "/metrics", "/task/x"):
         assert flower.request("GET", path, auth=login).status_code == 401
     body = {"kwargs": REQUEST}
     answer = flower.request("POST", "/api/task/async-apply/rwt.signature", auth=login, json=body)
@@ -121,9 +179,10 @@ def test_a_killed_worker_is_replaced_and_its_job_ends_with_the_same_result(up, c
     assert not alive(pool)
 
 
-def test_the_broker_page_lists_the_queue_that_jobs_wait_in(flower):
-    queues = flower.get("/api/queues/length").json()["active_queues"]
-    assert {"rwt", "rwt.bulk"} <= {queue["name"] for queue in queues}
+def test_the_broker_page_lists_the_queues_that_jobs_and_shards_wait_in(client, flower):
+    expected = {"rwt", "rwt.bulk", f"rwt.host.{client.workers()[0].host}"}
+    wait_until(lambda: expected <= flower.queues().keys())
+    assert all(name in flower.get("/broker").text for name in expected)
 
 
 def test_logs_carry_the_job_id_and_nothing_shows_a_password(up, client, flower):

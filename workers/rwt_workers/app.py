@@ -12,6 +12,7 @@ from kombu.transport import TRANSPORT_ALIASES
 from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
 from rwt.service.records import QUEUE, SHARED_QUEUES
 from rwt.service.settings import Settings
+from rwt_workers.monitoring import server
 
 
 def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
@@ -56,6 +57,8 @@ for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKE
 TRANSPORT_ALIASES.update(
     redis="rwt_workers.broker:RedisTransport", sentinel="rwt_workers.broker:SentinelTransport"
 )
+
+server.install()
 
 settings = Settings.from_environment()
 app = Celery("rwt", include=["rwt_workers.tasks", "rwt_workers.consumer"])

@@ -4,12 +4,14 @@ import json
 import logging
 from typing import Any
 
+import msgspec
 from kombu.utils import json as celery_json
 from xxhash import xxh3_128_hexdigest
 
 from rwt.errors import InputError, RwtError
 from rwt.service.connection import UnreachableError
-from rwt.service.messages import parse_request, shown
+from rwt.service.descriptions import describe_request, graph_name
+from rwt.service.messages import BATCH, Request, parse_request, shown
 from rwt.service.records import Caller
 from rwt.service.store import Store
 from rwt.service.upload import submit_request
@@ -39,6 +41,7 @@ def accept(store: Store, task: str, context: Any) -> Caller | None:
     caller = _caller(task, context)
     try:
         request = parse_request(task, context.args, context.kwargs)
+        caller = msgspec.structs.replace(caller, request=_described(request))
         submit_request(store, job, caller, request, sequel)
     except UnreachableError:
         raise
@@ -66,9 +69,13 @@ def _caller(task: str, context: Any) -> Caller:
         for name in kept
         if (value := context.get(name)) is not None
     }
-    return Caller(
-        task, json.dumps(headers), _body(context), sender=shown(str(context.get("origin")))
-    )
+    sent, sender = str(headers.get("kwargsrepr", "")), shown(str(context.get("origin")))
+    return Caller(task, json.dumps(headers), _body(context), sent, sender)
+
+
+def _described(request: Request) -> str:
+    names = [name if request.task == BATCH else graph_name(graph) for name, graph in request.graphs]
+    return describe_request(names, request.walk, request.verdict, {"shards": request.shards})
 
 
 def _body(context: Any) -> str:

@@ -12,6 +12,7 @@ from celery.exceptions import Ignore, TaskRevokedError
 
 from rwt.errors import RwtError, ServiceError
 from rwt.service.connection import UnreachableError
+from rwt.service.descriptions import describe_result
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE
 from rwt.service.records import FINISH, Load, Pack, Split, State
 from rwt.service.server import DataServerAwayError
@@ -37,7 +38,7 @@ class UnitTask(Task):  # type: ignore[misc]
         return store().claim(job, unit, name)
 
     def commit(self, job: str, unit: str, work: Work | None = None) -> bool:
-        return store().commit(job, unit, shard_cache().host, work)
+        return store().commit(job, unit, shard_cache().host, work, self.request.get("rwt_outcome"))
 
 
 @contextmanager
@@ -171,6 +172,7 @@ class JobTask(UnitTask):
             return {}
         with failing_the_job(job, FINISH):
             result = coordinator.job_result(store(), job, manifest.decode())
+            self.request.rwt_outcome = describe_result(self.name, result)
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore
         return result

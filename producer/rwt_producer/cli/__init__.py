@@ -34,6 +34,7 @@ COMMANDS = {
     "Queue service": {
         "up": "deployment",
         "worker": "deployment",
+        "flower": "deployment",
         "doctor": "deployment",
         "submit": "jobs",
         "status": "jobs",

@@ -1,6 +1,7 @@
-"""`rwt up`, `worker` and `doctor`."""
+"""`rwt up`, `worker`, `flower` and `doctor`."""
 
 import os
+import secrets
 import sys
 from contextlib import suppress
 from typing import Annotated
@@ -14,7 +15,7 @@ from rwt.service.settings import Settings
 from rwt_producer.cli.jobs import Redis
 from rwt_producer.cli.output import ExitCode, notice, print_fields, print_json, print_table
 from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson
-from rwt_producer.programs import WORKER, environment
+from rwt_producer.programs import FLOWER, FLOWER_USER, WORKER, environment
 
 Concurrency = Annotated[
     int | None, typer.Option(min=1, help="A worker's processes (together, one for each core).")
@@ -57,6 +58,35 @@ def worker(*, redis: Redis = None, concurrency: Concurrency = None) -> None:
     ).workers()
     # The worker takes this process's place, so the URL's password leaves the process list.
     os.execve(WORKER[0], WORKER, environment(redis_url=redis, concurrency=concurrency))
+
+
+def flower(
+    *,
+    redis: Redis = None,
+    address: Annotated[
+        str | None,
+        typer.Option(
+            envvar="FLOWER_ADDRESS",
+            help="Where to listen (loopback). Any other needs FLOWER_BASIC_AUTH=USER:PASSWORD.",
+        ),
+    ] = None,
+    port: Annotated[
+        int, typer.Option(envvar="FLOWER_PORT", min=1, max=65535, help="Flower's port.")
+    ] = 5555,
+) -> None:
+    """Watch and cancel a cluster's jobs in a browser. FLOWER_* variables hold other settings."""
+    service.store.Store(Settings.from_environment(redis_url=redis)).workers()  # is it there?
+    variables = environment(redis_url=redis) | {"FLOWER_PORT": str(port)}
+    if address is not None:
+        variables["FLOWER_ADDRESS"] = address
+    # Flower's buttons work only behind a login. Beyond loopback, the operator must choose it.
+    has_login = variables.keys() & {"FLOWER_BASIC_AUTH", "FLOWER_AUTH"}
+    if not has_login and address in (None, "127.0.0.1", "::1", "localhost"):
+        password = secrets.token_hex(16)
+        variables["FLOWER_BASIC_AUTH"] = f"{FLOWER_USER}:{password}"
+        print_fields({"flower_user": FLOWER_USER, "flower_password": password})
+        sys.stdout.flush()
+    os.execve(FLOWER[0], FLOWER, variables)
 
 
 def doctor(

@@ -128,7 +128,8 @@ def _print_status(found: "Status", as_json: bool) -> None:
         print_json(found.to_dict())
     else:
         fields = {"id": found.id, "state": found.state, "task": found.task, "phase": found.phase}
-        fields |= {"progress": found.summary() if found.units else None, "error": found.error}
+        fields |= {"request": found.request, "progress": found.summary() if found.units else None}
+        fields |= {"outcome": found.outcome, "error": found.error}
         print_fields({name: value for name, value in fields.items() if value})
     if found.state == "unknown":
         notice(f"error: Redis doesn't know job {found.id}: the id is wrong, or it has expired.")

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+import rwt
 from rwt.errors import RwtError, ServiceError
 from rwt.service.blobs import BlobServer
 from rwt.service.connection import UnreachableError
@@ -180,6 +181,12 @@ class Store:
         with self.main.talking():
             return {job.decode() for job in self.redis.zrange("rwt:jobs", 0, -1)}
 
+    def all_jobs(self) -> set[str]:
+        """Also those that have ended, for as long as they are kept. It scans the database."""
+        with self.main.talking():
+            keys = self.redis.scan_iter("rwt:job:*", count=1_000)
+            return {key.decode().removeprefix("rwt:job:") for key in keys}
+
     def workers(self) -> list[WorkerInfo]:
         """Those whose heartbeat came within a lease."""
         with self.main.talking():
@@ -228,7 +235,8 @@ def _disconnect(servers: list[BlobServer]) -> None:
 
 def _described(error: RwtError) -> dict[str, str]:
     text = shown(str(error))
-    return {"error": text[:2000], "error_type": type(error).__name__}
+    documented = next(kind for kind in type(error).__mro__ if hasattr(rwt, kind.__name__))
+    return {"error": text[:2000], "error_type": documented.__name__}
 
 
 @cache

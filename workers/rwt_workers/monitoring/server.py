@@ -1,0 +1,65 @@
+"""The Flower that `celery -A rwt_workers.app flower` and `rwt flower` start."""
+
+import ipaddress
+import socket
+import sys
+from typing import Any
+
+import flower.app
+import flower.command
+from flower.options import options
+
+from rwt.service.settings import Settings
+from rwt.service.store import Store
+from rwt_workers.monitoring.pages import REPLACEMENTS
+from rwt_workers.monitoring.watcher import Watcher
+
+_DEFAULTS = {
+    "address": "127.0.0.1",
+    "tasks_columns": "name,uuid,state,kwargs,result,received,runtime",
+    "purge_offline_workers": 300,  # seconds; each new worker has a new name
+}
+
+
+class Server(flower.app.Flower):  # type: ignore[misc]
+    def __init__(self, **arguments: Any) -> None:
+        if refusal := _why_unsafe(arguments["options"]):
+            print(f"rwt: error: {refusal}", file=sys.stderr)
+            sys.exit(2)
+        super().__init__(**arguments)
+        self.watcher = Watcher(self.events, Store(Settings.from_environment(), retries=0))
+
+    def start(self) -> None:
+        self.watcher.start()
+        super().start()
+
+    def get_handler_delegate(self, request: Any, handler: type, *rest: Any, **named: Any) -> Any:
+        handler = REPLACEMENTS.get(handler, handler)
+        return super().get_handler_delegate(request, handler, *rest, **named)
+
+
+def install() -> None:
+    """Flower's command loads the Celery app first, and only then its options and its server."""
+    flower.command.Flower = Server
+    for name, value in _DEFAULTS.items():
+        setattr(options, name, value)
+
+
+def _why_unsafe(chosen: Any) -> str | None:
+    logins = chosen.basic_auth or []
+    if not all(login.partition(":")[2] for login in logins):
+        return "Each login in FLOWER_BASIC_AUTH needs a password, as in rwt:PASSWORD."
+    if logins or chosen.auth or chosen.unix_socket or _is_loopback(chosen.address):
+        return None
+    return (
+        f"On {chosen.address or 'every address'}, other machines could reach Flower, "
+        "so it needs a login: set FLOWER_BASIC_AUTH=rwt:PASSWORD."
+    )
+
+
+def _is_loopback(address: str) -> bool:
+    try:
+        found = socket.getaddrinfo(address or None, 0, flags=socket.AI_PASSIVE)
+    except (OSError, UnicodeError):
+        return False
+    return all(ipaddress.ip_address(place[0]).is_loopback for *_, place in found)
