@@ -67,7 +67,7 @@ def test_the_graph_is_found_among_a_zip_archives_other_files(write):
     [
         ({"a.csv": "1,2", "b.csv": "2,3"}, "several files"),
         ({"README.md": "hello there"}, "no graph"),
-        ({"[Content_Types].xml": "", "xl/workbook.xml": ""}, "save the edge table as CSV"),
+        ({"[Content_Types].xml": "", "word/document.xml": ""}, "save the edge table as CSV"),
     ],
 )
 def test_a_zip_archive_without_one_graph_is_refused(members, cause, write):

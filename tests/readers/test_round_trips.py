@@ -88,7 +88,7 @@ def test_line_ends_encodings_and_block_boundaries_change_nothing(name, tmp_path,
     for seed in range(4):
         graph, data = written(tmp_path, name, seed)
         copies = [data]
-        if not name.endswith(("parquet", "npz", "npy", "rwtg")):
+        if not name.endswith(("parquet", "npz", "npy", "rwtg", "xlsx", "mat")):
             text = data.decode().replace("\r\n", "\n")
             copies += [text.replace("\n", end).encode() for end in ("\r", "\r\n")]
             copies += [text.encode(code) for code in ("utf-8-sig", "utf-16", "utf-16-be")]

@@ -122,7 +122,7 @@ REFUSALS = {
     "id,name\n1,ann\n2,bo\nsource,target\n1,2\n": "another table begins",
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",
     "     [,1] [,2]\n[1,]    1    2\n[2,]    2    3\n": "as R prints it",
-    "digraph g {\n a -> b\n}\n": "DOT",
+    "nodedef>name VARCHAR\na\n": "GDF",
     "<!DOCTYPE html>\n<html>Not found</html>\n": "web page",
     "version https://git-lfs.github.com/spec/v1\noid sha256:1\nsize 5\n": "Git LFS",
 }
@@ -216,7 +216,7 @@ def test_wrong_options_are_refused(write):
         load_graph(path, columns=("source", "sink"))
     with pytest.raises(InputError, match="counting from 0"):
         load_graph(path, columns=(1, 2))
-    for options in ({"format": "dot"}, {"delimiter": ""}, {"colour": 1}):
+    for options in ({"format": "gdf"}, {"delimiter": ""}, {"colour": 1}):
         with pytest.raises(OptionError):
             load_graph(path, **options)
 

@@ -2,9 +2,11 @@
 
 import json
 
+import h5py
 import igraph
 import networkx as nx
 import numpy as np
+import rdflib
 import scipy.io
 import scipy.sparse
 
@@ -53,6 +55,35 @@ def table(graph):
     return nx.to_pandas_edgelist(graph)
 
 
+def ntriples(graph, path):
+    """Padded, so that the addresses sort as the ids do."""
+    rank = {node: rdflib.URIRef(f"urn:node:{at:03}") for at, node in enumerate(sorted(graph))}
+    triples = rdflib.Graph()
+    for a, b in graph.edges:
+        triples.add((rank[a], rdflib.FOAF.knows, rank[b]))
+    triples.serialize(path, "nt", encoding="utf-8")
+
+
+def hdf5_mat(path, **matrices):
+    """As MATLAB saves with -v7.3."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, matrix in matrices.items():
+            if scipy.sparse.issparse(matrix):
+                matrix, item = matrix.tocsc(), file.create_group(name)
+                item.attrs["MATLAB_sparse"] = np.uint64(matrix.shape[0])
+                item["data"] = matrix.data
+                item["ir"], item["jc"] = np.uint64(matrix.indices), np.uint64(matrix.indptr)
+            else:
+                item = file.create_dataset(name, data=matrix.T)
+            item.attrs["MATLAB_class"] = np.bytes_("double")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
+def as_json(convert):
+    return lambda graph, path: path.write_text(json.dumps(convert(graph)))
+
+
 # These have a row for each edge, and so no isolated nodes.
 EDGES_ONLY = {
     "networkx.edges": nx.write_edgelist,
@@ -62,15 +93,35 @@ EDGES_ONLY = {
     "bare.tsv": lambda g, path: table(g).to_csv(path, sep="\t", index=False, header=False),
     "pandas.parquet": lambda g, path: table(g).to_parquet(path),
     "records.json": lambda g, path: table(g).to_json(path, orient="records"),
+    "columns.json": lambda g, path: table(g).to_json(path),
+    "index.json": lambda g, path: table(g).to_json(path, orient="index"),
+    "split.json": lambda g, path: table(g).to_json(path, orient="split"),
+    "table.json": lambda g, path: table(g).to_json(path, orient="table"),
+    "values.json": lambda g, path: table(g).to_json(path, orient="values"),
+    "lists.json": as_json(lambda g: table(g).to_dict("list")),
+    "pandas.jsonl": lambda g, path: table(g).to_json(path, orient="records", lines=True),
+    "pandas.xlsx": lambda g, path: table(g).astype(str).to_excel(path),
+    "rdflib.nt": ntriples,
 }
 WRITERS = EDGES_ONLY | {
     "networkx.adjlist": nx.write_adjlist,
+    "multiline.adjlist": nx.write_multiline_adjlist,
     "networkx.graphml": nx.write_graphml,
     "networkx.gexf": nx.write_gexf,
     "networkx.gml": nx.write_gml,
     "networkx.net": nx.write_pajek,
     "networkx.json": lambda g, path: path.write_text(json.dumps(nx.node_link_data(g))),
     "networkx.cyjs": lambda g, path: path.write_text(json.dumps(nx.cytoscape_data(g))),
+    "adjacency.json": as_json(nx.adjacency_data),
+    "dict-of-lists.json": as_json(nx.to_dict_of_lists),
+    "dict-of-dicts.json": as_json(nx.to_dict_of_dicts),
+    "matrix.json": as_json(lambda g: sparse(g).toarray().tolist()),
+    "frame.json": lambda g, path: nx.to_pandas_adjacency(g).to_json(path),
+    "positions.json": as_json(lambda g: list(nx.to_dict_of_lists(in_order(g)).values())),
+    "graphviz.dot": nx.nx_agraph.write_dot,
+    "sparse.mat": lambda g, path: scipy.io.savemat(path, {"A": sparse(g)}, do_compression=True),
+    "dense.mat": lambda g, path: scipy.io.savemat(path, {"A": sparse(g).toarray()}, format="4"),
+    "hdf5.mat": lambda g, path: hdf5_mat(path, A=sparse(g)),
     "networkx.g6": lambda g, path: nx.write_graph6(in_order(g), path),
     "networkx.s6": lambda g, path: nx.write_sparse6(in_order(g), path, header=False),
     "igraph.gml": lambda g, path: named_igraph(g).write_gml(str(path)),

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
+from rwt import readers
 from rwt.files import expanded
 from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
@@ -140,11 +141,7 @@ def _last_labels(data: bytes, path: str, column: str) -> Any:
 @contextmanager
 def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
     """A path or an open file, unpacked. Its problems get its name, and its notes are logged."""
-    with (
-        reading(name),
-        _binary(file) as binary,
-        open_source(binary, name, options, formats.is_graph_name) as source,
-    ):
+    with reading(name), _unpacked(file, name, options) as source:
         if not source.start:
             raise Empty("it is empty")
         yield source
@@ -164,6 +161,20 @@ def _options(values: dict[str, Any]) -> ReadOptions:
 
 
 @contextmanager
+def _unpacked(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
+    if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
+        files = readers.local_files()
+        with readers.open_folder(files, str(expanded(file)), options) as source:
+            yield source
+    else:
+        with (
+            _binary(file) as binary,
+            open_source(binary, name, options, formats.is_graph_name) as source,
+        ):
+            yield source
+
+
+@contextmanager
 def _binary(file: Any) -> Iterator[BinaryIO]:
     if file == "-":
         file = sys.stdin
@@ -173,8 +184,6 @@ def _binary(file: Any) -> Iterator[BinaryIO]:
             raise Unreadable("no file has such a name")
         if "://" in os.fsdecode(file) and not path.exists():
             raise Unreadable("it is a URI, which only a worker reads, for `rwt submit` or `Client`")
-        if path.is_dir():
-            raise Unreadable("it is a folder, and `rwt index` reads folders of graphs")
         with path.open("rb") as binary:
             yield binary
     elif isinstance(file.read(0), str):

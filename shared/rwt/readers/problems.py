@@ -17,6 +17,8 @@ class Unreadable(Exception):
         super().__init__(cause)
         self.cause = cause
         self.line = line
+        self.part: str | None = None
+        """The file at fault, in a folder of parts."""
 
 
 class Empty(Unreadable):
@@ -28,7 +30,8 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except Unreadable as problem:
-        place = name if problem.line is None else f"{name}, line {problem.line}"
+        place = f"{name.rstrip('/')}/{problem.part}" if problem.part else name
+        place += "" if problem.line is None else f", line {problem.line}"
         raise problem.error(f"Can't read {place}: {problem.cause}.") from problem.__cause__
     except TooLargeError as error:
         raise InputError(f"Can't read {name}: {error}") from None

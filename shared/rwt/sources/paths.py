@@ -147,10 +147,16 @@ def _is_our_report(path: Path) -> bool:
     return is_matrix or header.startswith(_REPORT_HEADERS)
 
 
+def _is_read_whole(folder: str) -> bool:
+    """A TU data set, or the parts of one table."""
+    is_set = readers.collection_members(folder) is not None
+    return is_set or readers.is_folder_of_parts(folder)
+
+
 def _below(path: str, above: set[Path]) -> Iterator[tuple[str, InputError | None]]:
     folder = Path(path)
     try:
-        if not path or not folder.is_dir() or readers.collection_members(path) is not None:
+        if not path or not folder.is_dir() or _is_read_whole(path):
             yield path, None
             return
         children = sorted(sorted(map(str, folder.iterdir())), key=natural_order)

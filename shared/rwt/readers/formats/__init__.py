@@ -9,8 +9,8 @@ from rwt.errors import OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
-from rwt.readers.problems import Unreadable
-from rwt.readers.streams.archives import PACKED_SUFFIX, is_npz
+from rwt.readers.formats.refusals import refuse_binary, refuse_text
+from rwt.readers.streams.archives import PACKED_SUFFIX, ZIP_STARTS, is_npz
 from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
 
@@ -24,6 +24,8 @@ class Format(NamedTuple):
 
 
 _XML = r"(<[?!].*)?<(\w+:)?"
+_JSON_VALUE = r'(-?[\d.eE+-]+|"[^"]*"|true|false|null)'
+_JSON = rf'(\[\s*)?\{{\s*"[^"]*"\s*:|\[\s*\[[\s\[]*({_JSON_VALUE}\s*[,\]]|\])'
 FORMATS = {
     "edges": Format("table", ".edges .edgelist"),
     "matrix": Format("matrix"),
@@ -40,26 +42,29 @@ FORMATS = {
     "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
     "graphml": Format("markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
     "gexf": Format("markup", ".gexf", opening=_XML + r"gexf[\s>]"),
-    "json": Format("node_link", ".json .cyjs", opening=r'(\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\['),
+    "jsonl": Format(
+        "json_lines",
+        ".jsonl .ndjson",
+        opening=rf"(?={_JSON})[^\n]*[\]}}][ \t]*\n\s*[\[{{]"
+        rf"|\[{_JSON_VALUE},\s*{_JSON_VALUE}(,[^\n]*)?\]\n\[",
+    ),
+    "json": Format("json_shapes", ".json .cyjs", opening=_JSON),
+    "dot": Format(
+        "dot",
+        ".dot .gv",
+        opening=r"(?i)(/\*.*?\*/\s*|(//|#)[^\n]*\n\s*)*+(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!')",
+    ),
+    "ntriples": Format(
+        "rdf", ".nt .nq", opening=r'(<\w+:[^>\n]*>|_:\S+)\s+<[^>\n]*>\s+[<"_][^\n]*\.\s*\n'
+    ),
+    "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic=b"\xd0\xcf\x11\xe0"),
+    "matlab": Format("matlab", ".mat"),
     "graph6": Format("graph6", ".g6 .s6 .graph6 .sparse6", opening=r">>(graph|sparse)6<<"),
     "parquet": Format("parquet", ".parquet .pq", magic=b"PAR1"),
     "npz": Format("npz", ".npz .npy", magic=b"\x93NUMPY"),
     "rwtg": Format("binary", ".rwtg", magic=b"\x89RWTG"),
 }
 
-_NOT_READ = {
-    r"(?i)(/\*.*?\*/\s*|//[^\n]*\n\s*)*+(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!['}])": "in DOT",
-    r"(?i)<(!doctype html|html|head|body)[\s>]": "a web page",
-    r"version https://git-lfs": "a Git LFS pointer",
-    r"(?i)nodedef>": "in GDF",
-    r"(?i)\*node (data|properties)": "in VNA",
-    r"(?i)dl[\s,]+(n|nr)\s*=": "in UCINET's DL",
-    r"\(tlp ": "in Tulip's format",
-    r"LEDA\.GRAPH": "in LEDA's format",
-    r"@nodes\s*\n": "in LEMON's format",
-}
-# These would pass for edge lists.
-_SUFFIXES_NOT_READ = {".lgl": "in LGL", ".tgf": "in TGF"}
 _COMMENTS = re.compile(r"(\s*[#%][^\n]*\n)*+\s*")
 
 
@@ -93,10 +98,14 @@ def detect(source: OpenFile) -> str:
             return name
     if is_npz(source.start):
         return "npz"
-    if source.start.startswith(b"SQLite") and b"RWTC" in source.start[:100]:
-        raise Unreadable("it is a collection, which `rwt search`, `matrix` and `cluster` read")
-    if source.start[257:262] == b"ustar":
-        raise Unreadable("it is a tar archive; unpack the file to read")
+    if source.start.startswith(ZIP_STARTS):  # any other archive has been opened
+        return "excel"
+    # Version 4 has no mark, and `save -ascii` writes text under the same suffix.
+    if re.match(
+        rb"MATLAB \d\.\d MAT-file|.{124}(\0[\1\2]IM|[\1\2]\0MI)", source.start, re.DOTALL
+    ) or (source.suffix == ".mat" and b"\0\0" in source.start[:4]):
+        return "matlab"
+    refuse_binary(source.start, source.suffix)
     head = source.head[: 4 * SNIFF_BYTES].decode(errors="ignore")
     head = head.replace("\r\n", "\n").replace("\r", "\n")
     if re.match(r"(?i)\s*%+\s*MatrixMarket", head):
@@ -104,17 +113,17 @@ def detect(source: OpenFile) -> str:
     if re.match(r"#.*\n# GMT .*\n#", head):  # networkx's stamp
         return "adjlist"
     text = _COMMENTS.sub("", head, count=1)
+    by_name = format_of_name(source.name)
+    refuse_text(head.lstrip(), text)
+    if by_name == "graph6":  # whose letters may be brackets
+        return by_name
     for name, entry in FORMATS.items():
         if entry.opening and re.match(entry.opening, text, re.DOTALL):
-            return name
-    matching = (what for pattern, what in _NOT_READ.items() if re.match(pattern, text, re.DOTALL))
-    if what := next(matching, _SUFFIXES_NOT_READ.get(source.suffix)):
-        raise Unreadable(f"it is {what}, which rwt doesn't read; export GraphML or an edge list")
-    by_name = format_of_name(source.name)
-    # People save edge lists under these suffixes too.
+            return "jsonl" if (name, by_name) == ("json", "jsonl") else name
+    # People save tables under these suffixes too.
     if by_name in ("pajek", "dimacs") and not re.match(r"\*|[cp]\s", text):
         return "edges"
-    return by_name or "edges"
+    return "edges" if not by_name or by_name in ("excel", "matlab") else by_name
 
 
 def read(source: OpenFile, name: str) -> Edges | Graph:

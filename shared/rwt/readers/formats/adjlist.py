@@ -9,17 +9,25 @@ import numpy as np
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Chunk, Ids, as_chunk
 from rwt.readers.formats import matrix
-from rwt.readers.problems import Unreadable
+from rwt.readers.formats.json_adjacency import adjacency_edges
+from rwt.readers.formats.preamble import disagreement
+from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.head import given_delimiter
 from rwt.readers.tables.rows import SPACE, Dialect, Rows, map_rows
 from rwt.readers.tables.spelling import respell
+
+# networkx's other form: a node and its count of neighbours, then a line for each with attributes.
+_MULTILINE = re.compile(rb"(#[^\r\n]*\s+)*+([^\r\n{]+ \d+[\r\n]+)++[^\r\n{]+ \{")
+_ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,')}]*)")
 
 
 def read(source: OpenFile) -> Edges:
     unsure = source.suffix == ".adj" and not source.options.format
     if unsure and matrix.looks_like_one(source):
         return matrix.read(source)
+    if _MULTILINE.match(source.head):
+        return _multiline(source)
     data = [
         line
         for line in source.head.splitlines()[:999]
@@ -38,6 +46,26 @@ def read(source: OpenFile) -> Edges:
     edges = read_lists(source, dialect, 1, check)
     edges.details["format"] = "adjlist"
     return edges
+
+
+def _multiline(source: OpenFile) -> Edges:
+    nodes, lists, counts = [], list[list[Any]](), []
+    for number, line in enumerate(source.text(cost=20).splitlines(), 1):
+        other, brace, attributes = line.partition(" {")
+        node, _, count = line.rpartition(" ")
+        if brace and lists and not line.startswith("#"):
+            lists[-1].append([other, dict(_ATTRIBUTE.findall(attributes))])
+        elif node and count.isdecimal() and not line.startswith("#"):
+            nodes.append(node)
+            lists.append([])
+            counts.append(int(count))
+        elif line.strip() and not line.startswith("#"):
+            raise Unreadable(
+                f"{quoted(line)} is neither a node with a count nor a neighbour", number
+            )
+    if counts != list(map(len, lists)):
+        raise disagreement(sum(counts), sum(map(len, lists)), "neighbours")
+    return adjacency_edges(source, nodes, lists)
 
 
 def _delimiter(lines: list[bytes]) -> str:

@@ -2,14 +2,23 @@
 
 import html
 import re
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
+from rwt.options import id_text
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.ids import id_text
-from rwt.readers.formats.declared import declared_edges
+from rwt.readers.building.ids import edges_between, named_by
+from rwt.readers.building.labels import label_field
+from rwt.readers.building.weights import as_weights, weight_field
+from rwt.readers.formats.listing import Listed, note_undeclared, with_layers
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.values import read_number
 
+_YES = ("1", "true")
 _ITEM = re.compile(
     r"""(?: \s | \#[^\n]*+ )*+
     (?: (\])
@@ -21,35 +30,51 @@ _ITEM = re.compile(
 
 
 def read(source: OpenFile) -> Edges:
-    text = source.text(cost=12)
+    text, options = source.text(cost=12), source.options
     ends: list[str] = []
-    nodes: list[str] = []
-    labels: list[str] = []
-    directed = weighted = False
+    nodes: list[dict[str, str]] = []
+    positions = array("q")
+    attributes: dict[str, dict[int, str]] = defaultdict(dict)
     for kind, record, position in _records(text):
         if kind == "graph":
-            directed = record.get("directed") == "1"
-            continue
-        for key in ("id",) if kind == "node" else ("source", "target"):
-            if not record.get(key):
-                raise _problem(f"a {kind} lacks its {key}".replace("a e", "an e"), text, position)
-        if kind == "node":
-            nodes.append(record["id"])
-            labels.append(id_text(html.unescape(record.get("label") or record.get("name", ""))))
+            directed = record.get("directed", "") in _YES
+        elif kind == "node":
+            if not record.get("id"):
+                raise _problem("a node lacks its id", text, position)
+            nodes.append(record)
         else:
-            ends += record["source"], record["target"]
-            weighted |= "weight" in record or "value" in record
+            ends += record.pop("source", ""), record.pop("target", "")
+            if not (ends[-2] and ends[-1]):
+                lacking = "target" if ends[-2] else "source"
+                raise _problem(f"an edge lacks its {lacking}", text, position)
+            for key, value in record.items():
+                attributes[key][len(positions)] = value
+            positions.append(position)
+    edges = note_undeclared(edges_between(ends, [node["id"] for node in nodes]), source.notes)
     # Writers number the nodes as they come, and keep the real ids as labels.
-    label_of = dict(zip(nodes, labels, strict=True))
-    if (
-        all(labels)
-        and len(set(labels)) == len(label_of) == len(nodes)
-        and label_of.keys() >= set(ends)
-    ):
-        ends, nodes = [label_of[end] for end in ends], labels
-    edges = declared_edges(source, ends, nodes)
-    edges.directed, edges.weighted = directed, weighted
-    return edges
+    names = [id_text(html.unescape(node.get("label") or node.get("name", ""))) for node in nodes]
+    if edges.listed is not None and len(set(names)) == len(nodes) == edges.span and all(names):
+        order = edges.listed
+        named_by(edges, [names[at] for at in order.argsort().tolist()])
+        edges.listed = edges.listed[order]
+    if label := label_field(options, {key: 0 for node in nodes for key in node}, own="label"):
+        edges.labels = [html.unescape(node.get(label, "")) for node in nodes]
+
+    keys, weights = list(attributes), None
+    numeric = "value" in keys and read_number(next(iter(attributes["value"].values()))) is not None
+    field = weight_field(options, keys, own=keys.index("value") if numeric else None)
+    if field.name:
+        values = list(map(attributes[field.name].get, range(len(positions))))
+        weights = as_weights(
+            values,
+            lambda at, wanted: _problem(
+                f"{quoted(values[at])} is not {wanted}", text, positions[at]
+            ),
+        )
+    arcs = np.full(len(positions), directed)
+    for at, word in attributes.get("directed", {}).items():  # Gephi says it of each edge
+        arcs[at] = word in _YES
+    return with_layers(edges, [Listed(None, weights, arcs)], options, field)
 
 
 def _records(text: str) -> Iterator[tuple[str, dict[str, str], int]]:

@@ -1,88 +1,93 @@
-"""GraphML and GEXF, streamed through expat. In both, a node has an `id` and an edge two ends."""
+"""GraphML and GEXF. In both, a node has an `id`, an edge two ends, and either may have values."""
 
-from xml.parsers import expat
+from typing import Any
 
-from rwt.native.memory import require_memory
-from rwt.readers.building.edges import Edges
-from rwt.readers.formats.declared import declared_edges
+import numpy as np
+
+from rwt.options import ReadOptions, id_text
+from rwt.readers.building.edges import Edges, WeightField
+from rwt.readers.building.ids import Ids, as_chunk
+from rwt.readers.building.labels import label_field
+from rwt.readers.building.weights import as_weights, weight_field
+from rwt.readers.formats.listing import Listed, note_undeclared, own_field, with_layers
+from rwt.readers.formats.xml_attributes import SAYS_DIRECTED, Schema, Values
+from rwt.readers.formats.xml_tags import Tags, read_tags, unescaped
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.rows import Fields
 
-MAX_DEPTH = 256
-BYTES_PER_ID = 100
-_ROOTS = ("graphml", "gexf", "graph")
 _HOLDERS = ("graph", "nodes", "edges")  # elsewhere, a `node` is part of someone's own data
 
 
-class _Handler:
-    def __init__(self) -> None:
-        self.path: list[str] = []
-        self.nodes: list[str] = []
-        self.ends: list[str] = []
-        self.n_graphs = 0
-        self.directed = self.weighted = False
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        path = self.path
-        tag = tag.rpartition(":")[2]
-        if tag == "edge" and path and path[-1] in _HOLDERS:
-            source, target = attributes.get("source"), attributes.get("target")
-            if not source or not target:
-                raise Unreadable("an edge lacks its source or its target")
-            self.ends += source, target
-            if len(attributes) > 2:
-                self.weighted |= "weight" in attributes
-                self.directed |= attributes.get("directed") == "true"
-                self.directed |= attributes.get("type") == "directed"
-        elif tag == "node" and path and path[-1] in _HOLDERS:
-            if "id" not in attributes:
-                raise Unreadable("a node lacks its id")
-            self.nodes.append(attributes["id"])
-        elif tag != "data":
-            self._other(tag, attributes)
-        path.append(tag)
-        if len(path) > MAX_DEPTH:
-            raise Unreadable(f"its elements nest more than {MAX_DEPTH} deep")
-
-    def _other(self, tag: str, attributes: dict[str, str]) -> None:
-        if not self.path and tag not in _ROOTS:
-            raise Unreadable(f"it is XML, but {quoted(tag)} is neither GraphML nor GEXF")
-        if tag == "hyperedge":
-            raise Unreadable("it has hyperedges, which a graph can't hold")
-        if tag == "key":
-            self.weighted |= attributes.get("attr.name", "").lower() == "weight"
-        if tag == "graph" and len(self.path) <= 1:
-            self.n_graphs += 1
-            if self.n_graphs > 1:
-                raise Unreadable("a second graph begins; keep one in each file")
-            default = attributes.get("edgedefault") or attributes.get("defaultedgetype")
-            self.directed |= default == "directed"
-
-
-def _refuse_entities(*declaration: object) -> None:
-    raise Unreadable("it uses XML entities, which rwt doesn't expand")
-
-
 def read(source: OpenFile) -> Edges:
-    handler = _Handler()
-    parser = expat.ParserCreate("utf-8")  # the blocks are decoded already, whatever the file says
-    parser.StartElementHandler = handler.start
-    parser.EndElementHandler = lambda tag: handler.path.pop()
-    parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
-    try:
-        for number, block in enumerate(source.blocks()):
-            parser.Parse(block if number else block.lstrip())
-            count = len(handler.ends) + len(handler.nodes)
-            require_memory(count * BYTES_PER_ID, f"it has over {count:,} ids")
-        parser.Parse(b"", True)
-    except expat.ExpatError as error:
-        cause = f"the XML is damaged or cut short ({expat.ErrorString(error.code)})"
-        raise Unreadable(cause, error.lineno) from error
-    except Unreadable as problem:
-        problem.line = parser.CurrentLineNumber
-        raise
-    if not handler.n_graphs:
+    options, schema, ids = source.options, Schema(), Ids()
+    labels, weights = Values("node"), Values("edge")
+    arcs, label, field = [], None, None
+    for tags in read_tags(source.blocks()):
+        schema.learn(tags)
+        nodes, edges = tags.named("node", *_HOLDERS), tags.named("edge", *_HOLDERS)
+        ids.add(as_chunk(_ids(tags, nodes, "a node lacks its id", "id")), declared=True)
+        lacking = "an edge lacks its source or its target"
+        ids.add(as_chunk(_ids(tags, edges, lacking, "source", "target")))
+        arcs.append(_arcs(tags, edges, schema.graphs))
+        if len(nodes) and not labels.size:
+            label = label_field(options, {**schema.keys["node"], "label": []}, own="label")
+        if len(edges) and not weights.size:
+            field = _weight_field(tags, edges, list(schema.keys["edge"]), options)
+        labels.add(tags, nodes, label, schema, _labels)
+        weights.add(tags, edges, field.name if field else None, schema, _weights)
+    if not schema.graphs:
         raise Unreadable("it has no `graph` element")
-    edges = declared_edges(source, handler.ends, handler.nodes)
-    edges.directed, edges.weighted = handler.directed, handler.weighted
-    return edges
+    graph = ids.edges(lambda names: [id_text(unescaped(name)) for name in names])
+    columns: Any = [None] * len(arcs)
+    if field and field.name:
+        column = weights.summed(as_weights([schema.default("edge", field.name)])[0])
+        columns = np.split(column, np.cumsum(list(map(len, arcs)))[:-1])
+    if label:
+        graph.labels = labels.last(schema.default("node", label))
+    parts = [Listed(None, *part) for part in zip(columns, arcs, strict=True)]
+    with_layers(graph, parts, options, field or own_field(options))
+    return note_undeclared(graph, source.notes)
+
+
+def _weight_field(tags: Tags, edges: Any, names: list[str], options: ReadOptions) -> WeightField:
+    """`weight` needs no declaration, and any later edge may have it."""
+    possible = not isinstance(options.weights, bool) or tags.values(edges, "weight").ends.any()
+    return weight_field(options, names + ["weight"] * bool(possible and "weight" not in names))
+
+
+def _ids(tags: Tags, elements: Any, lacking: str, *names: str) -> Fields:
+    """These attributes of each element, one element after another."""
+    values = [tags.values(elements, name) for name in names]
+    starts, ends = (np.stack([v[side] for v in values], axis=1).ravel() for side in (1, 2))
+    if (starts == ends).any():
+        raise Unreadable(lacking, tags.line(elements[(starts == ends).argmax() // len(names)]))
+    return Fields(tags.data, starts, ends)
+
+
+def _arcs(tags: Tags, edges: Any, graphs: dict[int, bool]) -> Any:
+    """Which edges are directed: as each says, or else as its graph does."""
+    usual = next(iter(graphs.values()), False)
+    contrary = [number for number, directed in graphs.items() if directed != usual]
+    arcs = np.isin(tags.parents[edges], contrary) != usual
+    for name in ("directed", "type"):
+        words = tags.values(edges, name)
+        for word, directed in SAYS_DIRECTED.items() if words.ends.any() else ():
+            arcs[words.equal_to(word)] = directed
+    return arcs
+
+
+def _labels(tags: Tags, holders: Any, texts: Fields) -> Any:
+    return np.array([unescaped(text).strip() for text in texts.texts()], object)
+
+
+def _weights(tags: Tags, holders: Any, texts: Fields) -> Any:
+    weights = texts.numbers(otherwise=np.inf)
+    left = np.flatnonzero(np.isinf(weights))
+    words = [unescaped(text) for text in texts.take(left).texts()]
+
+    def problem(at: int, wanted: str) -> Unreadable:
+        return Unreadable(f"{quoted(words[at])} is not {wanted}", tags.line(holders[left[at]]))
+
+    weights[left] = as_weights(words, problem)
+    return weights

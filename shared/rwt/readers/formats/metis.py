@@ -1,10 +1,10 @@
 """METIS: after a line of counts, line `i` lists the neighbours of node `i`, and may be blank."""
 
-from typing import Any
-
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
+from rwt.readers.building.labels import label_field
+from rwt.readers.formats.listing import Listed, numbered, own_field, own_weights
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
@@ -20,38 +20,45 @@ def read(source: OpenFile) -> Edges:
         raise Unreadable(f"expected `{FORM}`, with flags such as 011; see --format", line)
     require_size(n_nodes, n_edges)
     leading = flags // 100 + flags // 10 % 10 * min(max(n_weights, 1), 2**20)
-    stride = 1 + flags % 10
+    stride, field = 1 + flags % 10, own_field(source.options)
+    labelled = flags // 10 % 10 and label_field(source.options, ["weight"], own="weight")
 
-    def work(rows: Rows) -> tuple[Any, int]:
-        uneven = (rows.widths > 0) & (
-            (rows.widths < leading) | ((rows.widths - leading) % stride > 0)
-        )
+    def work(rows: Rows) -> tuple[Listed, list[str], int]:
+        filled = rows.widths > 0
+        uneven = filled & ((rows.widths < leading) | ((rows.widths - leading) % stride > 0))
         if uneven.any():
             raise rows.problem(uneven.argmax(), "lacks a weight")
         row, column = rows.positions()
-        chosen = (column >= leading) & ((column - leading) % stride == 0)
-        return interleave(row[chosen], rows.node_numbers(rows.fields.take(chosen), n_nodes)), len(
-            rows
-        )
+        chosen = np.flatnonzero((column >= leading) & ((column - leading) % stride == 0))
+        ends = interleave(row[chosen], rows.node_numbers(rows.fields.take(chosen), n_nodes))
+        weights = own_weights(rows, rows.fields.take(chosen + 1), field) if stride == 2 else None
+        labels = rows.columns(flags // 100, rows=filled).texts() if labelled else []
+        return Listed(ends, weights), labels, len(rows)
 
-    chunks, n_rows, last_listing = [], 0, 0
+    parts, labels, n_rows, last_listing = [], [], 0, 0
     try:
-        for ends, count in map_rows(source.blocks(line), Dialect(keep_blank=True), work, line + 1):
-            ends[0::2] += n_rows
-            chunks.append(ends)
+        for part, more, count in map_rows(
+            source.blocks(line), Dialect(keep_blank=True), work, line + 1
+        ):
+            part.ends[0::2] += n_rows
+            parts.append(part)
+            labels += more
             n_rows += count
-            last_listing = int(ends[-2]) + 1 if len(ends) else last_listing
+            last_listing = int(part.ends[-2]) + 1 if len(part.ends) else last_listing
     except Unreadable as problem:
         if problem.line:
             problem.cause += "; if this is no METIS file but a list of edges, use --format edges"
         raise
     # Editors add and remove blank lines at the end, so the count of edges is the real test.
-    if last_listing > n_nodes:
-        raise disagreement(n_nodes, last_listing, "nodes")
-    arcs = sum(map(len, chunks)) // 2
-    loops = sum(int(np.count_nonzero(ends[0::2] == ends[1::2])) for ends in chunks)
+    if last_listing > n_nodes or (labelled and len(labels) != n_nodes):
+        raise disagreement(n_nodes, len(labels) or last_listing, "nodes")
+    edges = numbered(parts, n_nodes, source.options, field)
+    arcs = edges.n_listed
+    loops = sum(int(np.count_nonzero(ends[0::2] == ends[1::2])) for ends in edges.chunks)
     if 2 * n_edges not in (arcs, arcs + loops) and (arcs != n_edges or n_rows < n_nodes):
         raise disagreement(n_edges, arcs // 2, "edges")
     if not arcs and n_rows < n_nodes:
         raise disagreement(n_nodes, n_rows, "nodes")
-    return Edges(chunks, n_nodes, directed=None, weighted=stride == 2)
+    edges.directed = None if arcs == n_edges else False  # a count of arcs shows a directed graph
+    edges.labels = labels or None
+    return edges

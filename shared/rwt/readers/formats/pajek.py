@@ -1,103 +1,145 @@
 """Pajek: `*Vertices`, then sections of edges as pairs, lists or a matrix."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rwt.readers.building.edges import Edges, interleave, require_size
+from rwt.readers.building.edges import Edges, WeightField, interleave, require_size
 from rwt.readers.building.ids import named_by
+from rwt.readers.building.labels import label_field
+from rwt.readers.formats.listing import Listed, numbered, own_field, own_weights
 from rwt.readers.formats.preamble import counts
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
 from rwt.readers.tables.rows import Dialect, Rows, map_rows
+from rwt.readers.tables.values import read_number
 
 DIALECT = Dialect(comments="%#")
 _HEADING = re.compile(r"\n[ \t]*\*(\w*)([^\n]*)")
+_BLOCK = re.compile(rb"(?s).{1,%d}[^\n]*\n?" % BLOCK_BYTES)
 # In a project file, each of these is followed by a `*Vertices` of its own.
 _ABOUT_NODES = ("partition", "vector", "permutation", "cluster", "hierarchy")
 
 
+class _Section(NamedTuple):
+    kind: str
+    words: list[str]
+    """The rest of the heading."""
+    body: str
+    line: int
+
+    def rows(self, work: Callable[[Rows], Any]) -> Iterator[Any]:
+        blocks = _BLOCK.findall(self.body[1:].encode() + b"\n")
+        return map_rows(blocks, DIALECT, work, self.line + 1)
+
+
 def read(source: OpenFile) -> Edges:
-    edges: Edges | None = None
-    labels: list[str] = []
-    first_mode, aside = 0, False
-    for kind, cells, blocks, line in _sections(source.text(cost=4)):
+    field, parts = own_field(source.options), []
+    vertices, aside, partitions = None, None, {}
+    n_nodes = first_mode = 0
+    sections = list(_sections(source.text(cost=4)))
+    for section in sections:
+        kind, words, _, line = section
         if kind == "network" or kind in _ABOUT_NODES:
-            aside = kind != "network"
+            aside = None if kind == "network" else section
         elif kind == "vertices" and not aside:
-            if edges:
+            if vertices:
                 raise Unreadable("a second network begins; keep one in each file", line)
-            n_nodes, first_mode = [*counts(cells[:2], range(1, 3), "*Vertices count", line), 0][:2]
+            n_nodes, first_mode = [*counts(words[:2], range(1, 3), "*Vertices count", line), 0][:2]
             require_size(n_nodes)
-            edges = Edges([], n_nodes)
-            labels = _labels(blocks, line, n_nodes)
+            vertices = section
         elif kind in ("edges", "arcs", "edgeslist", "arcslist", "matrix"):
-            if not edges:
+            if not vertices:
                 raise Unreadable("the edges come before `*Vertices`", line)
             if kind == "matrix":
-                edges.chunks.append(_matrix(blocks, line, edges.span, first_mode))
-                edges.directed = edges.directed or (False if first_mode else None)
+                parts.append(_matrix(section, n_nodes, first_mode))
             else:
-                _add_rows(edges, blocks, line, kind)
+                parts += _listed(section, n_nodes, field)
+        elif aside and aside.kind == "partition" and len(section.body.split()) == n_nodes:
+            partitions[" ".join(aside.words).strip('"')] = section.body.split()
         elif not aside and kind != "description":
             raise Unreadable(f"rwt doesn't read the section {quoted('*' + kind)}", line)
-    if not edges:
+    if not vertices:
         raise Unreadable("it has no `*Vertices` line; see --format")
-    if not edges.chunks and 0 < len(labels) < edges.span:
-        raise Unreadable(f"it ends after {len(labels):,} of its {edges.span:,} vertices")
-    return named_by(edges, labels)
+    names = _names(vertices, n_nodes)
+    if not parts and 0 < len(names) < n_nodes:
+        raise Unreadable(f"it ends after {len(names):,} of its {n_nodes:,} vertices")
+    edges = numbered(parts, n_nodes, source.options, field)
+    if edges.directed and not any(section.kind.startswith("arcs") for section in sections):
+        edges.directed = None  # a matrix
+    if source.options.labels:
+        edges.labels = _labels(source, vertices, n_nodes, names, partitions)
+    return named_by(edges, [names[number] for number in sorted(names)])
 
 
-def _sections(text: str) -> Iterator[tuple[str, list[str], list[bytes], int]]:
-    """Each heading's kind and other words, the text under it, and its line."""
+def _sections(text: str) -> Iterator[_Section]:
     pieces = _HEADING.split("\n" + text)
     line = pieces[0].count("\n") + 1
     for kind, rest, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        data, blocks, start = body[1:].encode() + b"\n", [], 0
-        while start < len(data):
-            end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
-            blocks.append(data[start:end])
-            start = end
-        yield kind.lower(), rest.partition("%")[0].split(), blocks, line
+        yield _Section(kind.lower(), rest.partition("%")[0].split(), body, line)
         line += body.count("\n") + 1
 
 
-def _labels(blocks: list[bytes], line: int, n_nodes: int) -> list[str]:
+def _names(vertices: _Section, n_nodes: int) -> dict[int, str]:
     def work(rows: Rows) -> Any:
         numbers = rows.node_numbers(rows.columns(0), n_nodes).tolist()
-        labels = rows.fields.take(rows.firsts[:-1] + (rows.widths > 1)).texts()
-        return zip(numbers, labels, strict=True)
+        names = rows.fields.take(rows.firsts[:-1] + (rows.widths > 1)).texts()
+        return zip(numbers, names, strict=True)
 
-    labels = {k: label for part in map_rows(blocks, DIALECT, work, line + 1) for k, label in part}
-    return [labels[number] for number in sorted(labels)]
+    return {number: name for part in vertices.rows(work) for number, name in part}
 
 
-def _add_rows(edges: Edges, blocks: list[bytes], line: int, kind: str) -> None:
-    def pairs(rows: Rows) -> tuple[Any, bool]:
-        weights = rows.columns(2, rows=np.flatnonzero(rows.widths > 2)[:99]).texts()
-        return rows.node_numbers(rows.columns(0, 1), edges.span), not set(weights) <= {"1", "1.0"}
+def _labels(
+    source: OpenFile, vertices: _Section, n_nodes: int, names: dict[int, str], partitions: Any
+) -> Any:
+    """A partition, the vertices' names, or one of the keys with values that end their rows."""
+    columns: dict[str, dict[int, str]] = {"label": names}
+    for row in (row for part in vertices.rows(lambda r: r.texts(len(r))) for row in part):
+        for key, value in pairwise(row[2:]):
+            if read_number(key) is None:
+                columns.setdefault(key, {})[int(float(row[0])) - 1] = value
+    columns |= {name: dict(enumerate(values)) for name, values in partitions.items()}
+    name = label_field(source.options, columns, own=next(iter(partitions), "label"))
+    return None if name is None else list(map(columns[name].get, range(n_nodes)))
 
-    def lists(rows: Rows) -> tuple[Any, bool]:
-        numbers = rows.node_numbers(rows.fields, edges.span)
+
+def _listed(section: _Section, n_nodes: int, field: WeightField) -> Iterator[Listed]:
+    arcs = section.kind.startswith("arcs")
+
+    def pairs(rows: Rows) -> Listed:
+        ends = rows.node_numbers(rows.columns(0, 1), n_nodes)
+        # The weight may be left out before a key with its value, or before times in brackets.
+        has = np.flatnonzero(rows.widths > 2)
+        third = rows.columns(2, rows=has)
+        first = third.data[third.starts]
+        keyed = (rows.widths[has] > 3) & (first >= ord("A")) & (rows.widths[has] % 2 == 0)
+        given = ~keyed & (first != ord("["))
+        if not given.any():
+            return Listed(ends, None, arcs)
+        weights = np.ones(len(rows))
+        weights[has[given]] = own_weights(rows, third.take(given), field)
+        return Listed(ends, weights, arcs)
+
+    def lists(rows: Rows) -> Listed:
+        numbers = rows.node_numbers(rows.fields, n_nodes)
         row, column = rows.positions()
-        return interleave(numbers[rows.firsts[row[column > 0]]], numbers[column > 0]), False
+        ends = interleave(numbers[rows.firsts[row[column > 0]]], numbers[column > 0])
+        return Listed(ends, None, arcs)
 
-    for ends, weighted in map_rows(blocks, DIALECT, lists if "list" in kind else pairs, line + 1):
-        edges.chunks.append(ends)
-        edges.weighted |= weighted
-        if len(ends) and kind.startswith("arcs"):
-            edges.directed = True
+    return section.rows(lists if "list" in section.kind else pairs)
 
 
-def _matrix(blocks: list[bytes], line: int, n_nodes: int, first_mode: int) -> Any:
+def _matrix(section: _Section, n_nodes: int, first_mode: int) -> Listed:
     """In a two-mode network, the rows are the first mode's nodes and the columns the second's."""
     n_rows, n_columns = first_mode or n_nodes, n_nodes - first_mode
-    parts = map_rows(blocks, DIALECT, lambda rows: rows.entries(rows.fields) != 0, line + 1)
-    filled = np.concatenate(list(parts))
-    if len(filled) != n_rows * n_columns:
-        shape = f"{n_rows:,} by {n_columns:,}"
-        raise Unreadable(f"the matrix should be {shape} but has {len(filled):,} entries", line)
-    rows, columns = np.divmod(np.flatnonzero(filled), max(n_columns, 1))
-    return interleave(rows, columns + first_mode)
+    values = np.concatenate(list(section.rows(lambda rows: rows.entries(rows.fields))))
+    if len(values) != n_rows * n_columns:
+        cause = f"the matrix should be {n_rows:,} by {n_columns:,} but has {len(values):,} entries"
+        raise Unreadable(cause, section.line)
+    places = np.flatnonzero(values)
+    rows, columns = np.divmod(places, max(n_columns, 1))
+    weights = values[places] if (values[places] != 1).any() else None
+    return Listed(interleave(rows, columns + first_mode), weights, not first_mode)

@@ -18,6 +18,8 @@ from rwt.readers.tables.layout import Layout
 
 
 def open_table(source: OpenFile) -> pq.ParquetFile:
+    if source.table:
+        return source.table
     with damaged("Parquet file"):
         file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
         require_size(0, file.metadata.num_rows)

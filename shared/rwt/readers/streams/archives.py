@@ -9,6 +9,8 @@ from pathlib import PurePath
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from msgspec.structs import replace
+
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
 from rwt.readers.problems import Unreadable, damaged, listed, quoted
@@ -34,6 +36,7 @@ UNCHECKED_BYTES = 2**27
 _NOT_DATA = re.compile(
     r"(^|/)(\.|__MACOSX/|readme|licen[cs]e|meta\.)|(/|\.md|\.html?|\.pdf)$", re.I
 )
+_WORKBOOK_FILES = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TU_EDGES = re.compile(r"_A\.txt(\.gz|\.bz2|\.xz)?$")
 
 IsGraphName = Callable[[str], bool]
@@ -54,8 +57,13 @@ def open_source(
             if kind:
                 pieces = _expanded(source.seekable(), kind)
             elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
-                archive = stack.enter_context(open_zip(source.seekable()))
-                kind, name = "zip", _choose_member(archive, is_graph_name, source.notes)
+                source.file = source.seekable()
+                archive = stack.enter_context(open_zip(source.file))
+                if not _WORKBOOK_FILES.isdisjoint(archive.namelist()):
+                    break
+                kind, name = "zip", _choose_member(archive, options, is_graph_name, source.notes)
+                if name == options.member:  # any other names a sheet or a variable of the file
+                    options = replace(options, member=None)
                 with damaged("zip archive"):
                     inner = stack.enter_context(archive.open(member := name))
                 pieces = _unzipped(inner)
@@ -96,17 +104,23 @@ def tu_prefix(names: list[str]) -> str | None:
     return None
 
 
-def _choose_member(archive: "ZipFile", is_graph_name: IsGraphName, notes: list[str]) -> str:
+def _choose_member(
+    archive: "ZipFile", options: ReadOptions, is_graph_name: IsGraphName, notes: list[str]
+) -> str:
+    if options.member in archive.namelist():
+        return str(options.member)
     if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
-        raise Unreadable("it is a spreadsheet or a document; save the edge table as CSV")
+        raise Unreadable("it is a document; save the edge table as CSV")
+    if any(name.endswith("/data.pkl") for name in archive.namelist()):
+        raise Unreadable("it is PyTorch's pickle; load it in Python, and pass the object")
     if tu_prefix(archive.namelist()):
         raise Unreadable("it is a TU data set of many graphs, which `rwt index` reads")
     names = data_files(archive.namelist())
     if len(names) == 1:
         return names[0]
     likely = [name for name in names if is_graph_name(PurePath(name).name)]
-    if len(likely) != 1:
-        held = f"several files ({listed(names)}); unpack the one to read" if names else "no graph"
+    if len(likely) != 1 or options.member:
+        held = f"several files ({listed(names)}); choose one with --member" if names else "no graph"
         raise Unreadable(f"the zip archive holds {held}")
     names.remove(likely[0])
     notes.append(f"read {quoted(likely[0])} from the archive, and not {listed(names)}")

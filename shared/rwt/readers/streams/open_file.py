@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
@@ -40,6 +40,8 @@ class OpenFile:
     member: str | None = None
     notes: list[str] = field(default_factory=list)
     """What the user should hear about, as clauses."""
+    table: Any = None
+    """The Parquet parts of a folder, which can't be joined as text can."""
 
     @property
     def suffix(self) -> str:

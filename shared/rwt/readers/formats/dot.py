@@ -1,0 +1,114 @@
+"""DOT, by Graphviz's own parser. Its plain functions are ten times as fast as `AGraph`."""
+
+import ctypes
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from pygraphviz import _graphviz as graphviz
+
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.ids import edges_between
+from rwt.readers.building.labels import label_field
+from rwt.readers.building.weights import as_weights, weight_field
+from rwt.readers.formats.listing import Listed, with_layers
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.streams.open_file import OpenFile
+
+_NOT_CODE = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"|/\*.*?\*/|(?://|\n#)[^\n]*')
+_NEXT_GRAPH = re.compile(r"(?i)\}\s*(strict\s+)?(di)?graph\b[^{}\[;]*\{")
+_KEEP_MESSAGES = 2  # Graphviz's AGMAX
+_PARSER = Lock()
+
+
+def read(source: OpenFile) -> Edges:
+    text = source.text(cost=20)
+    if text.count("{") > 1 and _NEXT_GRAPH.search(_NOT_CODE.sub(" ", text)):
+        raise Unreadable("it holds several graphs; keep one in each file")
+    with _PARSER:
+        graph = _parsed(text)
+        try:
+            return _edges(source, graph, text)
+        finally:
+            graphviz.agclose(graph)
+
+
+def _parsed(text: str) -> Any:
+    # pygraphviz lets Graphviz print its errors, and doesn't wrap the calls that hand them over.
+    library = None if sys.platform == "win32" else ctypes.CDLL(graphviz.__file__)
+    level = library and library.agseterr(_KEEP_MESSAGES)
+    try:
+        with TemporaryFile() as file:
+            file.write(text.encode())
+            file.seek(0)
+            return graphviz.agread(file, None)
+    except ValueError:
+        message = b""
+        if library:
+            library.aglasterr.restype = ctypes.c_char_p
+            message = library.aglasterr() or b""
+        found = re.search(r" in line (\d+)(.*)", message.decode(errors="replace"))
+        cause = f"it is cut short, or breaks the grammar of DOT{found[2] if found else ''}"
+        raise Unreadable(cause, int(found[1]) if found else None) from None
+    finally:
+        if library:
+            library.agseterr(level)
+
+
+def _edges(source: OpenFile, graph: Any, text: str) -> Edges:
+    nodes = list(_each(graphviz.agfstnode(graph), graphviz.agnxtnode, graph))
+    links = [
+        link
+        for node in nodes
+        for link in _each(graphviz.agfstout(graph, node), graphviz.agnxtout, graph)
+    ]
+    number = {int(node): at for at, node in enumerate(nodes)}
+    ends = [number[int(end(link))] for link in links for end in (graphviz.agtail, graphviz.aghead)]
+    names = [(graphviz.agnameof(node) or b"").decode(errors="replace") for node in nodes]
+    edges = edges_between([names[end] for end in ends], names)
+
+    of_nodes, of_edges = _attributes(graph, graphviz.AGNODE), _attributes(graph, graphviz.AGEDGE)
+    if (label := label_field(source.options, of_nodes, own="label")) in of_nodes:
+        labels = zip(_values(nodes, of_nodes[label]), names, strict=True)
+        edges.labels = [value.replace(r"\N", name) for value, name in labels]
+    field, weights = weight_field(source.options, list(of_edges)), None
+    if field.name:
+        values = _values(links, of_edges[field.name])
+
+        def problem(at: int, wanted: str) -> Unreadable:
+            place = re.search(
+                rf'{re.escape(field.name or "")}"?\s*=\s*"?{re.escape(values[at])}', text
+            )
+            line = place and text.count("\n", 0, place.start()) + 1
+            return Unreadable(f"{quoted(values[at])} is not {wanted}", line)
+
+        weights = as_weights([value or "1" for value in values], problem)
+    arcs = np.full(len(links), bool(graphviz.agisdirected(graph)))
+    if "dir" in of_edges:  # the arrows that are drawn
+        arrows, pairs = np.array(_values(links, of_edges["dir"])), edges.chunks[0].reshape(-1, 2)
+        pairs[arrows == "back"] = pairs[arrows == "back", ::-1]
+        arcs = np.isin(arrows, ("forward", "back")) | (arcs & ~np.isin(arrows, ("none", "both")))
+    return with_layers(edges, [Listed(None, weights, arcs)], source.options, field)
+
+
+def _each(item: Any, following: Any, graph: Any) -> Iterator[Any]:
+    while item is not None:
+        yield item
+        item = following(graph, item)
+
+
+def _attributes(graph: Any, kind: int) -> dict[str, Any]:
+    found, symbol = {}, None
+    with suppress(StopIteration):
+        while symbol := graphviz.agnxtattr(graph, kind, symbol):
+            found[graphviz.agattrname(symbol).decode(errors="replace")] = symbol
+    return found
+
+
+def _values(items: list[Any], symbol: Any) -> list[str]:
+    return [graphviz.agxget(item, symbol).decode(errors="replace") for item in items]

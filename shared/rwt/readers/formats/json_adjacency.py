@@ -1,0 +1,77 @@
+"""Adjacency lists in JSON. They become edges as objects, for the reader of those."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+from rwt.readers.building.edges import Edges
+from rwt.readers.formats.json_fields import ID_KEYS, node_id
+from rwt.readers.formats.json_records import object_edges
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables import columns
+
+_NEIGHBOUR_KEYS = (*ID_KEYS, "node", "target", "to")
+_ENDS = ("source", "target", "to")
+_NEIGHBOURS = re.compile("(?i)neighbo|adj|target|edges|links|children|successors|friends")
+FEW = 4
+NESTED = "it is a tree of nested objects; networkx's tree_graph reads those"
+
+
+def are_lists(lists: dict[str, Any]) -> bool:
+    """Whether some neighbour is a node too; or, as with two sets of nodes, the lists are many."""
+    if not all(isinstance(others, list | dict | None) for others in lists.values()):
+        return False
+    if len(lists) > FEW and len({len(others or ()) for others in lists.values()}) > 1:
+        return True
+    ends = (edge["target"] for node in lists for edge in _edges(node, lists[node]))
+    return any(node_id(end) in lists for end in ends)
+
+
+def adjacency_edges(
+    source: OpenFile, nodes: list[Any], lists: list[Any], directed: bool = False
+) -> Edges:
+    """`nodes` are ids, or objects with an `id`. `lists` has the neighbours of each."""
+    if len(nodes) != len(lists) or not all(isinstance(o, list | dict | None) for o in lists):
+        raise Unreadable("it hasn't a list of neighbours for each node")
+    edges = chain.from_iterable(map(_edges, map(node_id, nodes), lists))
+    return object_edges(source, edges, nodes, directed, all_listed=False)
+
+
+def neighbours_key(record: dict[str, Any]) -> str | None:
+    """Where an object such as `{"id": 1, "friends": [2, 3]}` has its list. Its id comes first."""
+    keys = [key for key, value in record.items() if type(value) is list]
+    if len(keys) != 1 or keys[0] == next(iter(record)):
+        return None
+    named = columns.named_pairs([key for key in record if key != keys[0]])
+    plain = len(record) == 2 or _NEIGHBOURS.search(keys[0])
+    return keys[0] if plain and not named else None
+
+
+def listed_nodes(source: OpenFile, records: list[Any], key: str, directed: bool = False) -> Edges:
+    first = next(
+        (name for name in (*ID_KEYS, "node") if name in records[0]), next(iter(records[0]))
+    )
+    if not all(type(record) is dict and record.get(first) is not None for record in records):
+        raise Unreadable(f"some of its nodes lack their {quoted(first)}")
+    lists = [record.pop(key, None) for record in records]
+    if any(type(o) is dict and key in o for each in lists if type(each) is list for o in each):
+        raise Unreadable(NESTED)
+    return adjacency_edges(source, [r | {"id": r[first]} for r in records], lists, directed)
+
+
+def _edges(node: str, others: Any) -> Iterable[dict[str, Any]]:
+    """A neighbour is an id, an id with a weight or with attributes, or an object with an id."""
+    if isinstance(others, dict):  # as in a matrix, 0 and null are no edge
+        others = [[other, about] for other, about in others.items() if about or about == {}]
+    for other in others or ():
+        if not isinstance(other, dict | list):
+            yield {"source": node, "target": other}
+            continue
+        about = {}
+        if isinstance(other, dict):
+            about, other = other, next((other[k] for k in _NEIGHBOUR_KEYS if k in other), None)
+        elif len(other) == 2:
+            other, about = other[0], other[1] if type(other[1]) is dict else {"weight": other[1]}
+        yield {"source": node, "target": other} | {k: v for k, v in about.items() if k not in _ENDS}

@@ -1,0 +1,119 @@
+"""Decoding JSON a piece at a time, since Python's objects take ten times the room of their text."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+
+from rwt.native.memory import require_memory
+from rwt.readers.problems import Unreadable
+from rwt.readers.streams.open_file import OpenFile
+
+PIECE_BYTES = 2**17
+_RAW = msgspec.json.Decoder(msgspec.Raw)
+_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+")|(-?Infinity)|NaN')
+_BETWEEN_ITEMS = re.compile(rb"[\]}]\s*(,)\s*[\[{]")
+
+
+def standard(text: bytes) -> bytes:
+    """Without the `NaN` and `Infinity` that Python writes, and JSON lacks."""
+    if b"NaN" not in text and b"Infinity" not in text:
+        return text
+    return _NOT_A_NUMBER.sub(lambda m: m[1] or (b'"%b"' % m[2] if m[2] else b"null"), text)
+
+
+def whole(source: OpenFile) -> bytes:
+    blocks, size = [], 0
+    for block in source.blocks():
+        blocks.append(block)
+        size += len(block)
+        require_memory(4 * size, f"it has over {size:,} bytes")
+    return standard(b"".join(blocks))
+
+
+@contextmanager
+def decoding(text: bytes, line: int = 1) -> Iterator[None]:
+    """Around a decoder of `text`, which begins at `line`."""
+    try:
+        yield
+    except RecursionError as error:
+        raise Unreadable("the JSON nests too deep") from error
+    except msgspec.ValidationError as error:
+        raise Unreadable(f"the JSON has an unexpected value ({error})") from error
+    except (msgspec.DecodeError, UnicodeError) as error:
+        place = re.search(r" \(byte (\d+)\)", str(error))
+        line += text.count(b"\n", 0, int(place[1]) if place else len(text) - 1)
+        detail = re.sub(r"JSON is malformed: | \(byte.*", "", str(error)).lower()
+        raise Unreadable(f"it is cut short or isn't standard JSON ({detail})", line) from error
+
+
+def kind_of(value: msgspec.Raw) -> str:
+    """The first character of a value that is still text: `{`, `[` or another."""
+    found = re.search(rb"\S", value)
+    return chr(found[0][0]) if found else " "
+
+
+def is_plain_list(value: msgspec.Raw) -> bool:
+    """Whether it is an array that doesn't begin with another, or with an object."""
+    return bool(re.match(rb"\[\s*[^\s\[{]", value))
+
+
+class Piece(NamedTuple):
+    """Some thousands of the items of an array, or of the lines of a file."""
+
+    items: list[Any]
+    find: Callable[[int], tuple[str, int | None]]
+    """An item's text and line, for a message."""
+
+
+Pieces = Callable[[Any], Iterator[Piece]]
+"""Decodes the items as the given type."""
+
+
+def array_pieces(array: msgspec.Raw, document: bytes, item: Any) -> Iterator[Piece]:
+    """A comma between brackets is tried as a place to cut the array, whose syntax is sound.
+
+    If the comma lies within an item or a string, the piece is no JSON, and a longer one is tried.
+    """
+    text, decoder = memoryview(array), msgspec.json.Decoder(list[item])
+    start, size = 1, PIECE_BYTES
+    while start < len(text):
+        cut = _BETWEEN_ITEMS.search(text, start + size)
+        end = cut.start(1) if cut else len(text) - 1
+        piece = b"[%b]" % text[start:end]
+        find = partial(_find, partial(msgspec.json.decode, piece, type=list[msgspec.Raw]), document)
+        try:
+            items = decoder.decode(piece)
+        except msgspec.ValidationError as error:
+            raise Unreadable(
+                f"its edges aren't all alike ({str(error).partition(' - ')[0]})"
+            ) from error
+        except msgspec.DecodeError:
+            if not cut:
+                raise
+            size = (end - start) * 5 // 4
+        else:
+            yield Piece(items, find)
+            start, size = end + 1, PIECE_BYTES
+
+
+def line_pieces(blocks: Iterable[bytes], item: Any) -> Iterator[Piece]:
+    decoder, line = msgspec.json.Decoder(item), 1
+    for block in map(standard, blocks):
+        with decoding(block, line):
+            items = decoder.decode_lines(block)
+        yield Piece(items, partial(_find, partial(_RAW.decode_lines, block), block, line=line))
+        line += block.count(b"\n")
+
+
+def _find(
+    texts: Callable[[], list[msgspec.Raw]], document: bytes, at: int, line: int = 1
+) -> tuple[str, int | None]:
+    text = bytes(texts()[at])
+    place = document.find(text)
+    return " ".join(text.decode().split()), None if place < 0 else line + document.count(
+        b"\n", 0, place
+    )

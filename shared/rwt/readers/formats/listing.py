@@ -1,0 +1,89 @@
+"""What the formats that list edges have in common: weights, direction and declared nodes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rwt.options import ReadOptions
+from rwt.readers.building.edges import Edges, WeightField, Weights
+from rwt.readers.building.weights import weight_field
+from rwt.readers.problems import listed
+from rwt.readers.tables.rows import Fields, Rows
+from rwt.readers.tables.spelling import MAX_TYPED_IDS, doubts
+
+OWN_FIELD = ("source", "target", "weight")
+
+
+class Listed(NamedTuple):
+    """Some edges, as a reader finds them."""
+
+    ends: Any
+    weights: Weights | None = None
+    arcs: Any = False
+    """Whether they are directed: one answer for all, or an array."""
+
+
+def numbered(
+    found: Iterable[Listed], n_nodes: int, options: ReadOptions, field: WeightField
+) -> Edges:
+    """For the formats that count their nodes from 1, and in which a weight left out is 1."""
+    parts = list(found)
+    edges = Edges([part.ends for part in parts], n_nodes, first_id=1)
+    return with_layers(edges, parts, options, field, absent=1.0)
+
+
+def with_layers(
+    edges: Edges,
+    parts: Sequence[Listed],
+    options: ReadOptions,
+    field: WeightField,
+    absent: float = np.nan,
+) -> Edges:
+    """Offer the weights and direction of `parts`, of which there is one for each chunk."""
+    sizes = [len(chunk) // 2 for chunk in edges.chunks]
+    edges.weight_field = field
+    if all(part.weights is None or np.isnan(part.weights).all() for part in parts):
+        if field.at is not None or field.names == OWN_FIELD:  # it is possible, but never used
+            unused = 2 if field.at is None else field.at
+            names = [name for at, name in enumerate(field.names) if at != unused]
+            edges.weight_field = replace(weight_field(options, names), at=None, declared=False)
+    elif field.at is not None:
+        edges.weights = [
+            np.full(size, absent) if part.weights is None else part.weights
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+    arcs = [np.broadcast_to(part.arcs, size) for part, size in zip(parts, sizes, strict=True)]
+    edges.directed = any(map(np.any, arcs))
+    if edges.directed and options.directed is not False and not all(map(np.all, arcs)):
+        edges.both_ways(~np.concatenate(arcs))
+    return edges
+
+
+def own_field(options: ReadOptions) -> WeightField:
+    """For a format in which a weight may follow an edge's ends."""
+    return weight_field(options, OWN_FIELD, taken=(0, 1))
+
+
+def own_weights(rows: Rows, values: Fields, field: WeightField) -> Weights:
+    """Weights that an option leaves out may be anything."""
+    return values.numbers() if field.at is None else rows.weights(values)
+
+
+def note_undeclared(edges: Edges, notes: list[str]) -> Edges:
+    """Where a file lists its nodes, they should be distinct, and the edges should name no more."""
+    if edges.listed is None or not len(edges.listed):
+        edges.listed = None
+        if edges.make_ids and edges.span <= MAX_TYPED_IDS:
+            notes += doubts(list(map(str, edges.make_ids())))
+        return edges
+    known = np.bincount(edges.listed - edges.low, minlength=edges.span) > 0
+    if repeats := len(edges.listed) - np.count_nonzero(known):
+        notes.append(f"merged {repeats:,} nodes that repeat another's id")
+    if not known.all():
+        ends = np.concatenate([edges.listed, *edges.chunks]) - edges.low
+        if len(unknown := np.unique(ends[~known[ends]])):
+            ids = edges.make_ids()[unknown] if edges.make_ids else unknown + edges.low
+            notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
+    return edges

@@ -1,0 +1,94 @@
+"""Formats that rwt knows and doesn't read, so that each is named and none passes for a table."""
+
+import re
+
+from rwt.readers.problems import Unreadable
+
+_EXPORT = "export GraphML or an edge list"
+_TABLE = "save the table as Parquet or CSV"
+_UNPACK = "unpack the file to read"
+
+# A pattern for the first bytes, what the file is, and the way out.
+_BINARY = [
+    (rb"SQLite.{0,94}RWTC", "a collection", "`rwt search`, `matrix` and `cluster` read those"),
+    (rb"SQLite format 3\0|.{8}DUCK.\0", "a database", _TABLE),
+    (rb".{257}ustar", "a tar archive", _UNPACK),
+    (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", _UNPACK),
+    (rb"\x04\x22\x4d\x18|\xff\x06\0\0sNaPpY", "packed with LZ4 or Snappy", _UNPACK),
+    (rb"(ARROW1|FEA1)\0", "in Arrow's Feather format", _TABLE),
+    (rb"ORC[\0-\x1f]", "in ORC", _TABLE),
+    (rb"Obj\x01", "in Avro", _TABLE),
+    (rb"SEQ[\4-\6]", "a Hadoop sequence file", _TABLE),
+    (rb"\x89HDF", "in HDF5", "load the edges in Python, and pass the array"),
+    (rb"\x80[\2-\5]", "a pickle, which could run code", "load it in Python, and pass the object"),
+    (
+        rb"RD[XAB]\d\n|X\n\0\0\0",
+        "R's saved data",
+        "write it with igraph's write_graph or write.csv",
+    ),
+    (rb"\xe2\x9b\xbe gt", "in graph-tool's format", _EXPORT),
+    (rb"%PDF-\d|\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture or a PDF", _EXPORT),
+]
+# The same for the start of the text, with or without its comments.
+_TEXT = [
+    (r"(?i)<(!doctype html|html|head|body)[\s>]", "a web page", "download the raw file"),
+    (r"version https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
+    (r"(?i)nodedef>", "in GDF", _EXPORT),
+    (r"(?i)\*(node (data|properties)|tie data)", "in VNA", _EXPORT),
+    (r"\*Nodes\b[^\n]*\n\s*id\*int", "in Network Workbench's NWB", _EXPORT),
+    (r"(?i)dl[\s,]+(n[rm]?\s*=|n\s+\d+\s+(format|data|labels))", "in UCINET's DL", _EXPORT),
+    (r"\(tlp ", "in Tulip's format", _EXPORT),
+    (r"LEDA\.GRAPH", "in LEDA's format", _EXPORT),
+    (r"@nodes\s*\n", "in LEMON's format", _EXPORT),
+    (r"(# \S+\n([^\s#]+( -?\d+\.\d+)?\n)+){2}", "in LGL", _EXPORT),
+    (r"(\d+( [^\d\n][^\n]*)?\n)++#\s*\n\d+ \d", "in TGF", _EXPORT),
+    (r"<NUMBER OF \w+>", "in TNTP", "keep only the rows of links, below the line with `~`"),
+    (r"(t [^\n]*\n)?(v \d+\b[^\n]*\n){2}", "in the t/v/e format of graph mining", _EXPORT),
+    (r"(?i)33D32945 STP", "in SteinLib's STP", _EXPORT),
+    (r"NAME ?:[^\n]*\n(COMMENT|TYPE) ?:", "in TSPLIB's format", _EXPORT),
+    (r"(c[^\n]*\n)*+p w?cnf ", "a DIMACS formula", "write its graph as an edge list"),
+    (
+        r"[^\n]*\n[ \d]+\n(?i:[rcpi][suhzr][ae])( +\d+){3}",
+        "in Harwell-Boeing",
+        "save Matrix Market",
+    ),
+    (r"H\tVN:Z:|S\t\S+\t([ACGTN]{9}|\*\t)", "in GFA", _EXPORT),
+    (r"format-version: ", "an OBO ontology", _EXPORT),
+    (r">>digraph6<<|&[?-~]{2,}\n", "in digraph6", _EXPORT),
+    (r"(graph|flowchart) (TD|TB|BT|LR|RL);?\n(?!\s*\{)", "a Mermaid diagram", _EXPORT),
+    (r"# Created by Octave", "in Octave's text format", "save it with `save -v7`"),
+    (r"(?i)@(prefix|base)\s|prefix \w*:\s*<", "in Turtle", "convert it to N-Triples"),
+    (r'\{\s*"@context"', "in JSON-LD", "convert it to N-Triples"),
+    (r'\{"id":[^\n]*"(outE|inE)":\s*\{', "in TinkerPop's GraphSON", _EXPORT),
+    (r'\{"type":\s*"node",\s*"id"[^\n]*"labels"[^\n]*\}\n', "Neo4j's JSON export", _EXPORT),
+    (r"\{\s*('[^'\n]*'|\d+)\s*:\s*[\[{(]", "a Python dictionary", "save it with json.dump"),
+    (r"\[\[ *[\d.e+-]+ +[\d.-]", "an array as NumPy prints it", "save it with numpy.savetxt"),
+]
+# These have no mark of their own.
+_SUFFIXES = {
+    ".lgl": ("in LGL", _EXPORT),
+    ".tgf": ("in TGF", _EXPORT),
+    ".ttl": ("in Turtle", "convert it to N-Triples"),
+    ".yaml .yml": ("in YAML", "convert it to JSON"),
+    ".nwk .newick": ("a Newick tree", _EXPORT),
+    ".snappy .lz4 .deflate .lzo": ("packed with one of Hadoop's codecs", "write it with gzip"),
+}
+
+
+def refuse_binary(start: bytes, suffix: str) -> None:
+    for pattern, what, way_out in _BINARY:
+        if re.match(pattern, start, re.DOTALL):
+            raise _refusal(what, way_out)
+    for suffixes, (what, way_out) in _SUFFIXES.items():
+        if suffix in suffixes.split():
+            raise _refusal(what, way_out)
+
+
+def refuse_text(*starts: str) -> None:
+    for pattern, what, way_out in _TEXT:
+        if any(re.match(pattern, start) for start in starts):
+            raise _refusal(what, way_out)
+
+
+def _refusal(what: str, way_out: str) -> Unreadable:
+    return Unreadable(f"it is {what}, which rwt doesn't read as a graph; {way_out}")

@@ -1,0 +1,82 @@
+"""Excel and OpenDocument workbooks. A sheet becomes text, which is read as any other table is."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import msgspec
+from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from rwt.readers.building.edges import Edges
+from rwt.readers.formats import table
+from rwt.readers.formats.choosing import chosen_member
+from rwt.readers.problems import Empty, Unreadable, damaged
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables import columns
+
+_GRAPH_NAME = re.compile(r"(?i)edge|link|adjacen|connection")
+_BATCH_ROWS = 2**14
+_HEAD_ROWS = 12
+
+
+def read(source: OpenFile) -> Edges:
+    with damaged("workbook"):
+        try:
+            book = CalamineWorkbook.from_filelike(source.seekable())
+        except PasswordError:
+            raise Unreadable("the workbook needs a password; save a copy without one") from None
+        wanted = source.options.member
+        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = [wanted] if wanted in book.sheet_names else names
+        sheets = {
+            name: sheet
+            for name in names
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+        }
+    if not sheets:
+        raise Empty("its sheets are empty")
+    likely = [name for name, sheet in sheets.items() if _shows_a_graph(sheet, source)]
+    name = chosen_member(
+        source, "sheet", list(sheets), likely or list(filter(_GRAPH_NAME.search, sheets))
+    )
+    given = source.options.format if source.options.format != "excel" else None
+    options = msgspec.structs.replace(source.options, delimiter="\t", format=given)
+    pieces = _text(sheets[name])
+    edges = table.read(OpenFile("sheet", next(pieces), pieces, options, notes=source.notes))
+    edges.details = {k: v for k, v in edges.details.items() if k not in ("delimiter", "format")}
+    return edges
+
+
+def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:
+    """Whether a header names the endpoints, or the rows have the names of the columns."""
+    rows = [list(map(_cell, row)) for row in islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)]
+    wanted = [name for name in source.options.columns or () if isinstance(name, str)]
+    for at, row in enumerate(rows):
+        below = [other[0] for other in rows[at + 1 :]]
+        if wanted:
+            if all(columns.find_column(name, row) is not None for name in wanted):
+                return True
+        elif columns.named_pairs(row) or (len(set(below)) > 2 and below == row[1 : len(below) + 1]):
+            return True
+    return False
+
+
+def _text(sheet: Any) -> Iterator[bytes]:
+    """A line for each row from the first, so that a message's line is the sheet's row."""
+    rows = sheet.iter_rows()
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+            map(_cell, r) for r in batch
+        )
+        yield text.getvalue().encode()
+
+
+def _cell(value: Any) -> str:
+    if type(value) is float and value.is_integer():
+        # A sheet keeps 15 digits, and shows so with an exponent.
+        return str(int(value)) if abs(value) < 1e15 else f"{value:.15E}"
+    return " ".join(str(value).splitlines())

@@ -1,0 +1,127 @@
+"""What a GraphML or GEXF file declares, and the values that its nodes and edges are given."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from rwt.readers.formats.xml_tags import TEXT, Tags
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.tables.rows import Fields
+
+SAYS_DIRECTED = dict.fromkeys(("true", "1", "directed"), True)
+SAYS_DIRECTED |= dict.fromkeys(("false", "0", "undirected", "mutual"), False)
+_ROOTS = ("graphml", "gexf", "graph")
+_OWN = {"node": "label", "edge": "weight"}  # these need no declaration
+
+Read = Callable[[Tags, Any, Fields], Any]
+"""Makes an array of the values that some elements hold."""
+
+
+class Schema:
+    """Learns from the few elements that say what the others mean. They go by their numbers."""
+
+    def __init__(self) -> None:
+        self.graphs: dict[int, bool] = {}
+        """Whether each graph's edges are directed, unless they say otherwise."""
+        self.keys: dict[str, dict[str, list[str]]] = {"node": {}, "edge": {}}
+        """For nodes and for edges, each attribute's keys. networkx has one for each type."""
+        self._defaults: dict[tuple[str, str], str] = {}
+        self._classes: dict[int, str] = {}
+        self._declared: dict[int, list[tuple[str, str]]] = {}
+
+    def default(self, kind: str, name: str) -> str | None:
+        return self._defaults.get((kind, name))
+
+    def learn(self, tags: Tags) -> None:
+        if not tags.first and len(tags.names) and tags.name(0).rpartition(":")[2] not in _ROOTS:
+            what = f"it is XML, but {quoted(tags.name(0))} is neither GraphML nor GEXF"
+            raise Unreadable(f"{what}; export one of those, or an edge list", tags.line(0))
+        for at in tags.named("hyperedge", "graph"):
+            raise Unreadable("it has hyperedges, which a graph can't hold", tags.line(at))
+        self._learn_graphs(tags)
+        for at in tags.named("attributes", "graph"):
+            self._classes[tags.first + at] = tags.text(at, "class")
+        for at in (*tags.named("key", "graphml"), *tags.named("attribute", "attributes")):
+            key = tags.text(at, "id")
+            name = tags.text(at, "attr.name") or tags.text(at, "title") or key
+            scope = self._classes.get(tags.parents[at]) or tags.text(at, "for")
+            users = self._declared[tags.first + at] = []
+            for kind, own in _OWN.items():
+                if scope in (kind, "all", ""):
+                    users.append((kind, own if name.casefold() == own else name))
+                    keys = self.keys[kind].setdefault(users[-1][1], [])
+                    keys += {key}.difference(keys)
+        for at in tags.named("default", "key", "attribute"):
+            self._defaults |= dict.fromkeys(
+                self._declared.get(tags.parents[at], ()), tags.text(at, TEXT).strip()
+            )
+
+    def _learn_graphs(self, tags: Tags) -> None:
+        for at in tags.named("graph", "", "graphml", "gexf"):
+            if self.graphs:
+                raise Unreadable("a second graph begins; keep one in each file", tags.line(at))
+            words = (tags.text(at, key) for key in ("edgedefault", "defaultedgetype", "directed"))
+            self.graphs[tags.first + at] = any(map(SAYS_DIRECTED.get, words))
+        nested = tags.named("graph", "node", "edge")
+        for at, word in zip(nested, tags.values(nested, "edgedefault").texts(), strict=True):
+            if word in SAYS_DIRECTED and self.graphs:
+                self.graphs[tags.first + at] = SAYS_DIRECTED[word]
+
+
+class Values:
+    """One attribute of the nodes, or the edges. A value may come a piece later than its owner."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind, self.size = kind, 0
+        self._found: list[tuple[bool, Any, Any]] = []
+        """Whether the values lie within their owners, the owners' numbers, and the values."""
+        self._elements = [np.empty(0, np.int64)]
+
+    def add(self, tags: Tags, elements: Any, name: str | None, schema: Schema, read: Read) -> None:
+        self.size += len(elements)
+        if name is None:
+            return
+        if len(elements):
+            self._elements.append(elements + tags.first)
+        if name == _OWN[self.kind] and (own := tags.values(elements, name)).ends.any():
+            self._found.append((False, self._elements[-1], read(tags, elements, own)))
+        in_gexf = tags.named("attvalue", "attvalues")
+        if len(in_gexf):  # there, nodes and edges may use the same keys
+            recent = np.concatenate(self._elements[-2:])
+            in_gexf = in_gexf[np.isin(tags.grandparents[in_gexf], recent)]
+        for holders, key, value, owners in (
+            (tags.named("data", self.kind), "key", TEXT, tags.parents),
+            (in_gexf, "for", "value", tags.grandparents),
+            (in_gexf, "id", "value", tags.grandparents),
+        ):
+            for wanted in schema.keys[self.kind].get(name, [name]) if len(holders) else ():
+                if len(chosen := holders[tags.values(holders, key).equal_to(wanted)]):
+                    values = read(tags, chosen, tags.values(chosen, value))
+                    self._found.append((True, owners[chosen], values))
+
+    def summed(self, default: float) -> Any:
+        """A weight that changes over time has several values, which add up as repeats do."""
+        column = np.full(self.size, default)
+        for places, values in self._placed(lambda values: ~np.isnan(values)):
+            column[places] = 0
+            np.add.at(column, places, values)
+        return column
+
+    def last(self, default: str | None) -> Any:
+        if not self._found and default is None:
+            return None
+        column = np.full(self.size, default, object)
+        for places, values in self._placed(lambda values: values != ""):
+            column[places] = values
+        return column
+
+    def _placed(self, given: Callable[[Any], Any]) -> Iterator[tuple[Any, Any]]:
+        """The values in the elements' own tags, and then those within, which outrank them."""
+        elements = np.concatenate(self._elements)
+        for inner in False, True:
+            if found := [part[1:] for part in self._found if part[0] == inner]:
+                owners, values = map(np.concatenate, zip(*found, strict=True))
+                places = elements.searchsorted(owners)
+                kept = given(values) & (elements.take(places, mode="clip") == owners)
+                yield places[kept], values[kept]

@@ -1,0 +1,102 @@
+"""The shapes of JSON, the corners of DOT, and the formats that are refused by name."""
+
+import json
+import pickle
+
+import networkx as nx
+import pytest
+
+from rwt import InputError
+from rwt.readers import load_graph, read_graph
+from rwt.readers.formats import json_text
+from tests.readers.support import arrays, contents, expected, expected_of
+
+# Each is the path 1-2-3, and the isolated node 4.
+SAME = {
+    "lists.json": '{"1": [2], "2": [3], "4": null}',
+    "words.json": '{"data": ["edges"], "edges": ["graph"], "links": []}',
+    "weighted.json": '{"a": [["b", 2]], "c": [["b", 0.5]], "b": [], "d": []}',
+    "objects.json": '{"a": [{"to": "b", "cost": 1}], "b": [{"to": "c", "cost": 1}], "d": []}',
+    "wrapped.json": '{"name": "x", "neighbours": {"a": {"b": 1}, "b": {"c": 1, "d": 0}, "d": {}}}',
+    "records.json": '[{"id": 1, "friends": [2]}, {"id": 2, "friends": [3]}, {"id": 4}]',
+    "records.jsonl": '{"node": 2, "age": 3, "neighbors": [1, 3]}\n{"node": 4, "neighbors": []}\n',
+    "index.json": '{"edge_index": [[0, 1], [1, 2]], "num_nodes": 4, "x": [[1], [1], [1], [1]]}',
+    "named.json": '{"nodes": ["d", "c", "b", "a"],'
+    ' "matrix": [[0,0,0,0], [0,0,1,0], [0,1,0,1], [0,0,1,0]]}',
+    "elements.json": '[{"data": {"id": 4}}, {"data": {"id": "e", "source": 1, "target": 2}},'
+    ' {"data": {"source": 2, "target": 3}},'
+    ' {"data": {"id": 1}}, {"data": {"id": 2}}, {"data": {"id": 3}}]',
+    "one.jsonl": '{"nodes": [1, 2, 3, 4], "edges": [[1, 2], [2, 3]]}\n',
+    "graphs.json": '{"graphs": [{"nodes": [1, 2, 3, 4], "edges": [[1, 2, 7], [2, 3, 7]]}]}',
+    "chain.txt": "// a remark\nstrict Graph G\n{ 1 -- 2 -- 3; 4; 2 -- 1 }",
+    "fan.dot": 'digraph { subgraph cluster { 2:out:n -> {"1" 3} } 4 [label=<<b>x</b>>] }',
+    "quoted.gv": '/* graph { */ graph { "a " + "a" -- "b\\"" -- c; d [label="} graph {"] }',
+    "ascii.mat": " 0 1 0 0\n 1 0 1 0\n 0 1 0 0\n 0 0 0 0\n",
+    "unsigned.mtx": "%%MatrixMarket matrix coordinate unsigned-integer general\n"
+    "4 4 3\n1 2 1\n3 2 1\n3 4 0\n",
+}
+REFUSALS = {
+    "settings.json": ('{"include": ["a", "b"], "exclude": ["c"]}', "no list named"),
+    "tree.json": ('{"name": "a", "children": [{"name": "b", "children": []}]}', "a tree"),
+    "many.jsonl": ('{"edges": [[1, 2]]}\n{"edges": [[1, 3]]}\n', "a whole graph on each line"),
+    "many.json": ('[{"edges": [[1, 2]]}, {"edges": [[1, 3]]}]', "several graphs"),
+    "cut.jsonl": ('{"u": 1, "v": 2}\n{"u": 1, "v": 3}\n{"u": 1, "v\n', "line 3: it is cut short"),
+    "comma.json": ('{"links": [\n[1, 2],\n]}', "line 3: .*isn't standard JSON"),
+    "grammar.dot": ("graph {\na -- b\nb -> c }", "line 3: .*DOT near '->'"),
+    "open.dot": ("graph { a /* -- b }", "DOT"),
+    "two.dot": ("graph { a -- b }\n// next\ndigraph x { c -> d }", "several graphs"),
+    "cut.nt": ("<urn:a> <urn:p> <urn:b> .\n<urn:a> <urn:p>\n", "line [23]: .*N-Triples"),
+}
+NOT_READ = {
+    "a pickle": pickle.dumps(nx.path_graph(3)),
+    "in HDF5": b"\x89HDF\r\n\x1a\n\0",
+    "in ORC": b"ORC\n\x0b\0",
+    "in Turtle": "# remark\n@prefix a: <urn:a> .\na:b a:c a:d .\n",
+    "in TNTP": "<NUMBER OF ZONES> 5\n~ init term ;\n1 2 ;\n",
+    "in TGF": "1 ann\n2 bo\n#\n1 2\n",
+    "in LGL": "# ann\nbo 1.5\n# bo\ncy 1.5\n",
+    "in Network Workbench's NWB": '*Nodes 2\nid*int label*string\n1 "a"\n',
+    "in the t/v/e format": "t # 0\nv 0 1\nv 1 1\ne 0 1 0\n",
+    "in digraph6": "&DI?AO?\n",
+    "in TinkerPop's GraphSON": '{"id": 1, "label": "p", "outE": {"k": []}}\n',
+    "in Octave's text format": "# Created by Octave 9\n# name: A\n1 2 1\n",
+    "a Mermaid diagram": "graph TD\nA --> B\n",
+    "a Python dictionary": "{0: [1, 2], 1: [0]}",
+    "an array as NumPy prints it": "[[0 1]\n [1 0]]",
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_each_shape_is_read(name, write):
+    graph, reading = read_graph(write(SAME[name], name))
+    assert arrays(graph) == expected([(1, 2), (2, 3)], [4])
+    assert reading.notes == ()
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_a_bad_file_is_refused_with_the_cause_and_nothing_is_printed(name, write, capfd):
+    text, cause = REFUSALS[name]
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        load_graph(write(text, name))
+    assert load_graph(write("graph { a -- b }")).n_edges == 1
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("what", NOT_READ)
+def test_another_format_is_refused_by_name_with_a_way_out(what, write):
+    with pytest.raises(InputError, match=f"it is {what}.*doesn't read as a graph; \\w"):
+        load_graph(write(NOT_READ[what]))
+
+
+def test_a_graph6_file_that_begins_like_json_is_read(write):
+    for seed in range(99):
+        graph = nx.gnp_random_graph(28, 0.5, seed=seed)
+        path = write(nx.to_graph6_bytes(graph, header=False), "graph.g6")
+        assert arrays(load_graph(path)) == expected_of(graph)
+
+
+def test_json_is_cut_only_between_its_edges(write, monkeypatch):
+    monkeypatch.setattr(json_text, "PIECE_BYTES", 9)
+    pairs = [(f'}},{{{k}"],[', f"NaN {k + 1}") for k in range(40)]
+    links = [{"source": a, "more": [{}, {}, float("nan")], "target": b} for a, b in pairs]
+    assert contents(load_graph(write(json.dumps({"links": links})))) == contents(load_graph(pairs))

@@ -1,0 +1,56 @@
+"""The kernel that finds XML's tags, against ElementTree."""
+
+import random
+from xml.etree import ElementTree
+
+import pytest
+
+from rwt.readers.formats import xml_tags
+
+NAMES = ["node", "y:node", "edge", "data", "a-very-long-node"]
+VALUES = ["", "a", "a > b", "/>", "&amp;&lt;", "&#233;", "é", "x='y'"]
+ASIDES = [
+    "",
+    " \n",
+    "a > b",
+    "<!-- <node id='1'> - -->",
+    "<!---->",
+    "<![CDATA[]><edge>]]]>",
+    "<?p <a>?>",
+]
+
+
+def random_element(rng, depth):
+    name = rng.choice(NAMES)
+    keys = rng.sample(["id", "key", "y:id"], rng.randrange(4))
+    tag = name + "".join(
+        f'\n{key} {"= "[: rng.randint(1, 2)]}"{rng.choice(VALUES)}"' for key in keys
+    )
+    if not depth or rng.random() < 0.3:
+        return f"<{tag}{rng.choice(['', ' '])}/>"
+    inside = (rng.choice(ASIDES) + random_element(rng, depth - 1) for _ in range(rng.randrange(5)))
+    return f"<{tag}>{rng.choice(ASIDES)}{''.join(inside)}</{name} >"
+
+
+@pytest.mark.parametrize("size", [1, 7, 100, 10_000])
+def test_tags_are_those_that_a_parser_finds_however_the_text_is_cut(size):
+    for seed in range(25):
+        root = random_element(random.Random(seed), 4)
+        text = f'<?xml version="1.0"?><!DOCTYPE r><r xmlns:y="y">{root}</r>'
+        data, elements = text.encode(), list(ElementTree.fromstring(text).iter())
+        parents = {child: at for at, parent in enumerate(elements) for child in parent}
+        wanted = [
+            (
+                xml_tags.code(e.tag.removeprefix("{y}")),
+                parents.get(e, 0),
+                e.get("id", ""),
+                e.text or "",
+            )
+            for e in elements
+        ]
+        found = [
+            (tags.names[at], tags.parents[at], tags.text(at, "id"), tags.text(at, xml_tags.TEXT))
+            for tags in xml_tags.read_tags(data[k : k + size] for k in range(0, len(data), size))
+            for at in range(len(tags.names))
+        ]
+        assert found == wanted
