@@ -12,6 +12,7 @@ for name, flags in {
     "walk": large,
     "peers": large,
     "reading": [],
+    "formats": [],
     "commands": [],
     "cluster": large,
 }.items():

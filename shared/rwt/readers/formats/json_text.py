@@ -83,7 +83,7 @@ def array_pieces(array: msgspec.Raw, document: bytes, item: Any) -> Iterator[Pie
     while start < len(text):
         cut = _BETWEEN_ITEMS.search(text, start + size)
         end = cut.start(1) if cut else len(text) - 1
-        piece = b"[%b]" % text[start:end]
+        piece = b"".join((b"[", text[start:end], b"]"))
         find = partial(_find, partial(msgspec.json.decode, piece, type=list[msgspec.Raw]), document)
         try:
             items = decoder.decode(piece)

@@ -59,7 +59,8 @@ def _weight_field(tags: Tags, edges: Any, names: list[str], options: ReadOptions
 def _ids(tags: Tags, elements: Any, lacking: str, *names: str) -> Fields:
     """These attributes of each element, one element after another."""
     values = [tags.values(elements, name) for name in names]
-    starts, ends = (np.stack([v[side] for v in values], axis=1).ravel() for side in (1, 2))
+    starts = np.stack([value.starts for value in values], axis=1).ravel()
+    ends = np.stack([value.ends for value in values], axis=1).ravel()
     if (starts == ends).any():
         raise Unreadable(lacking, tags.line(elements[(starts == ends).argmax() // len(names)]))
     return Fields(tags.data, starts, ends)

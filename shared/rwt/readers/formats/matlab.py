@@ -100,7 +100,7 @@ def _hdf5_matrices(file: BinaryIO) -> list[tuple[str, Any]]:
             return
         if "MATLAB_sparse" in item.attrs:
             starts = item["jc"][()]
-            values, rows = (item[key][()] if key in item else [] for key in ("data", "ir"))
+            values, rows = (np.array(item.get(key, ())) for key in ("data", "ir"))
             shape = int(item.attrs["MATLAB_sparse"]), len(starts) - 1
             found.append((name, scipy.sparse.csc_array((values, rows, starts), shape)))
         elif item.ndim > 1 and item.dtype.kind in "biuf":

@@ -41,13 +41,13 @@ class Tags:
     first_line: int
     first: int
     """How many elements came before. An element's number counts from the start of the file."""
+    attributes: NDArray[np.int64]
+    """Four rows: each attribute's name, its element's index, and its value's start and end."""
     names: NDArray[np.int64]
     places: NDArray[np.int64]
     parents: NDArray[np.int64]
     parent_names: NDArray[np.int64]
     grandparents: NDArray[np.int64]
-    attributes: NDArray[np.int64]
-    """Four rows: each attribute's name, its element's index, and its value's start and end."""
 
     def named(self, name: str, *parents: str) -> NDArray[np.intp]:
         """The indexes of these elements, if they are directly inside one of `parents`."""
@@ -97,7 +97,7 @@ def read_tags(blocks: Iterable[bytes]) -> Iterator[Tags]:
         elements = np.empty((5, len(pending) // 3 + 1), np.int64)
         attributes = np.empty((4, len(pending) // 3 + 1), np.int64)
         size, n, n_attributes, depth = _scan(data, last, stack, depth, count, elements, attributes)
-        tags = Tags(data, line, count, *elements[:, :n], attributes[:, :n_attributes])
+        tags = Tags(data, line, count, attributes[:, :n_attributes], *elements[:, :n])
         if depth >= MAX_DEPTH + 2:
             raise Unreadable(f"its elements nest more than {MAX_DEPTH} deep", tags.line(-1))
         yield tags
