@@ -5,82 +5,25 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import combinations
 
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables import columns
+from rwt.readers.tables.contents import (
+    CLOCK,
+    DATES,
+    ENOUGH,
+    TEXT,
+    WHOLE,
+    Column,
+    likeness,
+    look_alike,
+    loops,
+    overlap,
+)
 from rwt.readers.tables.head import Head
-from rwt.readers.tables.values import MISSING
 
-ENOUGH = 6
-"""Fewer rows or shared ids than this make a pattern by chance."""
 MAX_COLUMNS = 24
-WHOLE, TEXT, DATES, CLOCK, SECONDS = "whole numbers", "text", "dates", "times of day", "times"
-# The first that fits a whole column is its kind.
-_KINDS = {
-    kind: re.compile(f"(?:(?:{pattern})\n)++")
-    for kind, pattern in {
-        SECONDS: r"(?:[89]\d{8}|1\d{9})(?:\d{3}){0,3}(?:\.\d+)?",  # since 1970
-        WHOLE: r"[-+]?\d+(?:\.0*)?|\d\.\d+e\+\d\d",
-        DATES: r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?)(?:[ T].*)?",
-        CLOCK: r"\d\d?:\d\d[\d:.+\-Z]*(?: ?[AaPp][Mm])?|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT",
-        "fractions": r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+|%)?",
-        "arrows": r"<?[-=]+>?|\N{RIGHTWARDS ARROW}",
-        "attributes": r"\{.*\}",
-    }.items()
-}
-
-
-class Column:
-    def __init__(self, at: int, name: str, rows: list[list[str]]) -> None:
-        self.at, self.name, self._rows = at, name, rows
-
-    @cached_property
-    def cells(self) -> list[str]:
-        return [row[self.at] if len(row) > self.at else "" for row in self._rows]
-
-    @cached_property
-    def values(self) -> set[str]:
-        return set(self.cells) - {""}
-
-    @cached_property
-    def kind(self) -> str:
-        text = "\n".join(self.values - MISSING or self.values) + "\n"
-        kind = next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(text)), TEXT)
-        return kind if self.values else "nothing"
-
-    @cached_property
-    def numbers(self) -> list[float]:
-        cells = filter(None, self.cells if self.kind in (WHOLE, SECONDS) else [])
-        return [float(cell) for cell in cells if cell not in MISSING]
-
-    @cached_property
-    def ids(self) -> set[str] | set[float]:
-        return set(self.numbers) or self.values
-
-    @cached_property
-    def is_sorted(self) -> bool:
-        order: list[float] | list[str] = self.numbers or self.cells
-        return order == sorted(order) or self.cells == sorted(self.cells)
-
-    @property
-    def counts_rows(self) -> bool:
-        return len(self.numbers) >= ENOUGH and all(a < b for a, b in pairwise(self.numbers))
-
-    @property
-    def could_be_ids(self) -> bool:
-        plain = self.kind in (WHOLE, TEXT) and all(self.cells)
-        return (
-            plain
-            and len(self.values) >= min(2, len(self.cells))
-            and not columns.names_a_measure(self.name)
-        )
-
-    @property
-    def label(self) -> str:
-        plain = self.name and not self.name.isdecimal() and "," not in self.name
-        return self.name if plain else str(self.at)
 
 
 def find_endpoints(
@@ -109,86 +52,49 @@ def find_endpoints(
     for column in first, second:
         if columns.names_a_measure(column.name):
             raise _refusal(head, f"{column.name!r} names no endpoint", _likely_pairs(free))
-    if others and not two_sets:
-        _require_evidence(head, first, second, others)
+    if others and not two_sets and (doubt := _doubt(head, first, second, others)):
+        raise _refusal(head, doubt, _likely_pairs(free))
     return first.at, second.at
 
 
-def _require_evidence(head: Head, a: Column, b: Column, others: list[Column]) -> None:
-    every = [a, b, *others]
+def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None:
+    """Why the first two columns may not be the endpoints."""
     for column, partner in (a, b), (b, a):
-        odd = column.kind not in (WHOLE, TEXT, "nothing") and column.kind != partner.kind
-        if odd or column.kind == DATES:
-            raise _refusal(head, f"column {column.label} holds {column.kind}", _likely_pairs(every))
+        if column.kind == DATES or column.kind not in (WHOLE, TEXT, "nothing", partner.kind):
+            return f"column {column.label} holds {column.kind}"
     star = len(a.values) == 1 and len(b.values) == head.n_rows and not a.name
     if star or _lists_each_pair_once(a, b):
-        return
+        return None
+    numbering = a.counts_rows and not b.counts_rows
+    own = 0 if numbering else likeness(a, b)
     # The head of a sorted table has only the lowest of its first column's ids.
-    partial = a.is_sorted and (head.n_rows is None or head.n_rows > len(head.rows))
-    own = 0 if a.counts_rows and not b.counts_rows else _likeness(a, b)
-    alike = own > 0.1 or (partial and _within(a, b) and not a.counts_rows)
-    if 10 * len(b.values) <= len(b.cells) and own < 0.6:
-        alike = False  # so few values are rather kinds of edge
-    rivals = []
-    for x, y in _pairs(every):
-        least = len((b if partial else x if x in (a, b) else min(a, b, key=_variety)).values)
-        varied = all(2 * len(new.values) >= least for new in (x, y) if new in others)
-        if varied and (x in (a, b) or not alike) and _likeness(x, y) > 1.5 * own:
-            rivals += [(x, y)] if _is_telling(x, y) and y in others else []
-    if rivals:
-        rivals.sort(key=lambda pair: -_likeness(*pair))
-        raise _refusal(head, "other columns than the first two look like the endpoints", rivals[:1])
-    if alike:
-        return
+    partial = a.is_sorted and head.n_rows != len(head.rows) and not numbering
+    few = 10 * len(b.values) <= len(b.cells) and own < 0.6  # rather kinds of edge than nodes
+    alike = (own > 0.1 or (partial and _within(a, b))) and not few
+    for x, y in _pairs([a, b, *others]):
+        # A weight may cover the same numbers as some ids do, but it has fewer values.
+        varied = (4 if x is b or not alike else 2) * len(y.values) >= len(b.values)
+        varied |= not alike and len(y.values) > 2 * ENOUGH and overlap(x, y) > 0.2
+        if y is not b and varied and (x in (a, b) or not alike):  # noqa: SIM102
+            if likeness(x, y) > 1.5 * own and look_alike(x, y):
+                return "other columns than the first two look like the endpoints"
     # One source lists each of its targets once, unlike one layer of a network.
     layer = len(a.values) == 1 and (a.name or 2 * len(b.values) <= len(b.cells))
-    constant = len(a.cells) >= ENOUGH and (layer or len(b.values) == 1 < len(a.values))
-    spare = [
-        column
-        for column in others
-        if column.could_be_ids
+    constant = len(a.cells) >= ENOUGH and (layer or (len(b.values) == 1 and a.name))
+    spare = (
+        column.could_be_ids
         and column.kind in (TEXT, a.kind, b.kind)
         and 2 * len(column.values) >= max(len(b.values), 2 * ENOUGH * (column.kind == WHOLE))
-    ]
-    if spare or (constant and (a.name or layer)):
-        doubt = "its first two columns don't look like one set of ids"
-        raise _refusal(head, doubt, _likely_pairs([a, b, *spare]))
-
-
-def look_alike(a: Column, b: Column) -> bool:
-    return a.kind == b.kind and (a.kind == TEXT or (_is_telling(a, b) and not b.counts_rows))
-
-
-def _variety(column: Column) -> int:
-    return len(column.values)
-
-
-def _likeness(a: Column, b: Column) -> float:
-    """From 0 to 1: the share of their ids that both have and, for numbers, of their range."""
-    likeness = len(a.ids & b.ids) / max(len(a.ids | b.ids), 1)
-    if a.numbers and b.numbers:
-        lows, highs = sorted([min(a.ids), min(b.ids)]), sorted([max(a.ids), max(b.ids)])
-        shared = max(float(highs[0]) - float(lows[1]), 0)
-        likeness = (likeness + shared / (float(highs[1]) - float(lows[0]) or 1)) / 2
-    # Few graphs have many loops, but two unrelated columns of numbers agree now and then.
-    return likeness * (0.5 if _loops(a, b) > 1 else 1)
-
-
-def _loops(a: Column, b: Column) -> int:
-    return sum(map(str.__eq__, a.cells, b.cells))
+        for column in others
+    )
+    if not alike and (constant or any(spare)):
+        return "its first two columns don't look like one set of ids"
+    return None
 
 
 def _within(a: Column, b: Column) -> bool:
-    if not (a.numbers and b.numbers):
-        return False
-    low, high = min(b.numbers), max(b.numbers)
-    return low - (high - low) / 10 <= max(a.numbers) <= high
-
-
-def _is_telling(a: Column, b: Column) -> bool:
-    """Whether their likeness is more than any two columns of small numbers have."""
-    many = min(len(a.ids), len(b.ids)) > 4 * ENOUGH and _likeness(a, b) > 0.25
-    return a.kind == TEXT or len(a.ids & b.ids) >= ENOUGH or many
+    low, high = b.span if b.numbers else (1, 0)
+    return bool(a.numbers) and low - (high - low) / 10 <= a.span[1] <= high
 
 
 def _lists_each_pair_once(a: Column, b: Column) -> bool:
@@ -197,26 +103,32 @@ def _lists_each_pair_once(a: Column, b: Column) -> bool:
     if a.ids.isdisjoint(b.ids) or len(set(zip(a.cells, b.cells, strict=True))) < n_rows:
         return False
     twins = [sum(k * (k - 1) for k in Counter(column.cells).values()) for column in (a, b)]
-    return twins[0] * twins[1] > 2 * ENOUGH * n_rows**2 and not _loops(a, b)
+    return twins[0] * twins[1] > 2 * ENOUGH * n_rows**2 and not loops(a, b)
 
 
 def _pairs(table: list[Column]) -> list[tuple[Column, Column]]:
     ids = [column for column in table if column.could_be_ids]
-    return [(a, b) for a, b in combinations(ids, 2) if 2 * _loops(a, b) < len(a.cells)]
+    return [(a, b) for a, b in combinations(ids, 2) if 2 * loops(a, b) < len(a.cells)]
 
 
 def _likely_pairs(table: list[Column]) -> list[tuple[Column, Column]]:
-    """Those that are most like one population, or all that could be two."""
-    pairs = _pairs(table)
-    pairs = [pair for pair in pairs if not pair[0].counts_rows] or pairs
-    scores = [_likeness(*pair) * _is_telling(*pair) for pair in pairs]
-    best = max(scores, default=0)
-    likely = [pair for pair, score in zip(pairs, scores, strict=True) if 1.5 * score >= best]
-    return likely if len(likely) <= 3 else []
+    """The one pair that plainly is one population, or else all that could be, if they are few."""
+    pairs = sorted(_pairs(table), key=lambda pair: -likeness(*pair))
+    pairs = [(a, b) for a, b in pairs if a.kind == b.kind] or pairs
+    if len(pairs) > 1 and look_alike(*pairs[0]) and overlap(*pairs[0]) > 0.25:
+        numbered = any(column.counts_rows for column in pairs[0])
+        if (
+            not numbered
+            and loops(*pairs[0]) < 2
+            and likeness(*pairs[0]) > 1.5 * likeness(*pairs[1])
+        ):
+            return pairs[:1]
+    alike = [pair for pair in pairs if look_alike(*pair)]
+    return pairs if len(pairs) <= 3 else alike if table[0].kind == TEXT or len(alike) > 1 else []
 
 
 def _refusal(head: Head, doubt: str, pairs: Sequence[tuple[Column, Column]]) -> Unreadable:
-    options = [f"--columns {shlex.quote(f'{a.label},{b.label}')}" for a, b in pairs[:4]]
+    options = [f"--columns {shlex.quote(f'{a.label},{b.label}')}" for a, b in pairs[:6]]
     advice = [f"Name the endpoints with {' or '.join(options) or '--columns, if it has them'}"]
     if head.spaced and not any(cell[:1].isdecimal() for row in head.rows[:3] for cell in row):
         advice.append("If its names have spaces, put them in quotes")
@@ -231,8 +143,8 @@ def require_one_set(head: Head, a: Column, b: Column) -> None:
         return
     if not (a.kind == b.kind == WHOLE) or columns.named_pairs([a.name, b.name]):
         return
-    things = any(name & columns.KINDS or "id" in name for name in names) or _loops(a, b)
-    apart = max(a.numbers) < min(b.numbers) or max(b.numbers) < min(a.numbers)
+    things = any(name & columns.KINDS or "id" in name for name in names) or loops(a, b)
+    apart = a.span[1] < b.span[0] or b.span[1] < a.span[0]
     if things and not a.name.isdecimal() and not (apart and head.n_rows == len(head.rows)):
         raise head.refusal(
             f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",

@@ -16,7 +16,7 @@ from rwt.readers.building.edges import WeightField
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables import columns, endpoints
-from rwt.readers.tables.endpoints import CLOCK, DATES, SECONDS, TEXT, Column
+from rwt.readers.tables.contents import CLOCK, DATES, SECONDS, TEXT, WHOLE, Column, look_alike
 from rwt.readers.tables.head import Head, head_rows
 from rwt.readers.tables.header import Top, find_header, is_like_an_id
 from rwt.readers.tables.matrix_form import MatrixForm, matrix_form
@@ -151,7 +151,7 @@ def _names(body: Head, header: list[str], quoted: bool) -> list[str]:
     if header and len(names) == body.width - 1 > 1:
         # R gives the column of row names no name.
         first, second, third = (Column(at, "", rows) for at in range(3))
-        numbered = first.counts_rows and endpoints.look_alike(second, third)
+        numbered = first.counts_rows and look_alike(second, third) and not third.counts_rows
         labelled = first.kind == TEXT and not is_numeric(names[0]) and body.width > 3
         labelled &= second.kind != TEXT or not first.values.isdisjoint(header)
         if len(first.values) == len(rows) and (quoted or numbered or labelled):
@@ -168,9 +168,9 @@ def _widths(body: Head, table: list[Column], attributes: int | None) -> tuple[in
         named = max(len(body.names), max(at for at, column in enumerate(table) if column.name) + 1)
         unnamed = all(column.kind != TEXT for column in table[named : body.width])
         return 2, max(named, body.width) if unnamed or not body.spaced else named
-    needed = [c.at + 1 for c in table[2:] if c.kind in (TEXT, endpoints.WHOLE)]
+    needed = [c.at + 1 for c in table[2:] if c.kind in (TEXT, WHOLE)]
     optional = len(table) == 3 and not needed  # a weight or a time, which no list of nodes has
-    remarks = not body.spaced and body.width > 2 and table[2].kind != endpoints.WHOLE
+    remarks = not body.spaced and body.width > 2 and table[2].kind != WHOLE
     return (2, 3) if optional else (2 if remarks else body.width, max(body.width, 2))
 
 
