@@ -13,14 +13,12 @@ from rwt.readers.problems import Empty, Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import tokens
 from rwt.readers.tables.gathering import Stretch, gather, with_times
-from rwt.readers.tables.head import text_head
-from rwt.readers.tables.header import RULE
+from rwt.readers.tables.head import RULE, text_head
 from rwt.readers.tables.layout import Layout, decide
 from rwt.readers.tables.rows import SPACE, Fields, Rows, map_rows
 from rwt.readers.tables.values import is_numeric
 
 _PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
-_ROW_COUNT = re.compile(r"\(?\d+ rows?\b.*")  # under the result of an SQL query
 
 
 def read(source: OpenFile) -> Edges:
@@ -82,7 +80,7 @@ def _rows_of_allowed_width(rows: Rows, layout: Layout) -> Any:
         odd |= (extra.starts < extra.ends) & (extra.data[extra.starts] != tokens.OPEN)
     for row in np.flatnonzero(odd):
         text, width = rows.line_text(rows.lines[row]).strip(), rows.widths[row]
-        if row >= len(rows) - 2 and (RULE.fullmatch(text) or _ROW_COUNT.fullmatch(text)):
+        if row >= len(rows) - 2 and RULE.fullmatch(text):
             continue
         if width >= needed:
             raise rows.problem(

@@ -163,7 +163,7 @@ def _matrix_edges(table: Table, form: MatrixForm, given_format: str | None) -> E
         batches = table.batches(list(range(first, end)))
         values = np.hstack([[_entries(_decoded(array)) for array in part] for part in batches]).T
     parts = table.batches([first - 1]) if named else []
-    labels = [id_text(label) for (part,) in parts for label in part.tolist()]
+    labels = [id_text(label) for (part,) in parts for label in part.to_pylist()]
     return dense_edges(values, given_format, [labels, (table.head.names or [])[first:end]])
 
 

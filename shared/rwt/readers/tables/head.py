@@ -15,11 +15,13 @@ from rwt.readers.tables.rows import SPACE, Dialect, split
 
 MAX_TITLE_ROWS = 20
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^A", SPACE: "space"}
+# What Markdown and SQL shells draw around a table, and the count of rows that ends a result.
+RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*|\(?\d+ rows?\b.*")
 
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
 _FIRST_LINES = re.compile(rb"(?:(?:\s*[#%](?![\w])[^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,100}")
 # What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
-_TORN = re.compile(r"""[,;]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
+_TORN = re.compile(r"""[,;|]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
 
 
 @dataclass
@@ -44,7 +46,10 @@ class Head:
     @cached_property
     def later(self) -> list[list[str]]:
         """Some rows that are below any titles."""
-        return self.rows[min(len(self.rows) // 2, MAX_TITLE_ROWS) :][:40]
+        rows = self.rows[: MAX_TITLE_ROWS + 40]
+        while len(rows) > 1 and RULE.fullmatch(" ".join(rows[-1])):
+            rows.pop()
+        return rows[min(len(rows) // 2, MAX_TITLE_ROWS) :]
 
     @cached_property
     def width(self) -> int:

@@ -8,11 +8,10 @@ from rwt.options import ReadOptions
 from rwt.readers.problems import listed
 from rwt.readers.tables import columns
 from rwt.readers.tables.adjacency import NARROW
-from rwt.readers.tables.head import MAX_TITLE_ROWS, Head
+from rwt.readers.tables.head import MAX_TITLE_ROWS, RULE, Head
 from rwt.readers.tables.rows import SPACE, Dialect, split
 from rwt.readers.tables.values import MISSING, is_numeric, read_number
 
-RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*")  # as Markdown and SQL shells draw it
 _TYPE = re.compile(r"(?i)-|<\w+>|str(ing)?|text|varchar|integer|long|double|(int|float)(32|64)?")
 _PROSE = re.compile(r"(?i)\b(edges|links|graph|network|the|of)\b")
 
@@ -108,8 +107,8 @@ def _is_data(head: Head, at: int) -> bool:
         return False
 
     def is_value(cell: str) -> bool:
-        wide = head.width > NARROW  # then `TRUE` and `x` are a matrix's entries
-        return is_numeric(cell) or (wide and read_number(cell, ".") is not None)
+        """A matrix's entries may be `TRUE` or `inf`, too."""
+        return is_numeric(cell) or (head.width > 2 and read_number(cell, ".") is not None)
 
     for column, cell in enumerate(row[:32]):
         if cell and cell not in MISSING and not is_value(cell):
