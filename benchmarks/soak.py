@@ -1,8 +1,10 @@
 """Run mixed jobs from several clients while a worker is killed and replaced every few seconds.
 
-    python -m benchmarks.soak [--jobs 200] [--clients 4] [--kill-every 4]
+    python -m benchmarks.soak [--jobs 200] [--clients 4] [--kill-every 4] [--maxmemory 64mb]
 
-Exits with 0 only if every job finishes and equals the in-process result. Needs redis-server.
+Redis has little memory (0 lifts the limit), and another Celery app uses it too. Exits with 0 only
+if every job equals the in-process result, each of the other app's tasks is accepted and runs once,
+and nothing is left behind. Needs redis-server.
 """
 
 import argparse
@@ -13,12 +15,13 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 
 import rwt
 from rwt_producer import Client
-from tests.cluster.harness import Cluster
+from tests.cluster.harness import Cluster, Worker
 from tests.cluster.support import sender, working_keys
 
 TIMEOUT_SECONDS = 300
@@ -68,9 +71,22 @@ def outcome(cluster, seed):
     return "equal" if equal else "different"
 
 
+def keep_shopping(cluster, done):
+    """Send the other app's tasks, some of them delayed. Returns how many, and how many ran once."""
+    sent = 0
+    with sender(cluster) as app:
+        while not done.wait(0.5):
+            with suppress(Exception):  # a refused task shows as one that didn't run
+                delay = 8 if sent % 2 else None  # longer than rwt's own visibility timeout
+                app.send_task("shop.charge", [sent, 0.2], countdown=delay, ignore_result=True)
+            sent += 1
+    time.sleep(SETTLE_SECONDS)
+    return sent, cluster.redis.hvals("shop:runs").count(b"1")
+
+
 def keep_killing(cluster, seconds, done):
     """Returns the number of workers killed."""
-    living, choose = list(cluster.workers), random.Random(0).randrange
+    living, choose = cluster.workers[:2], random.Random(0).randrange
     kills, due = 0, time.monotonic() + seconds
     while not done.wait(max(due - time.monotonic(), 0)):
         due = time.monotonic() + seconds
@@ -85,27 +101,40 @@ def main():
     parser.add_argument("--jobs", type=int, default=200)
     parser.add_argument("--clients", type=int, default=4)
     parser.add_argument("--kill-every", type=float, default=4, metavar="SECONDS")
+    parser.add_argument("--maxmemory", default="64mb")
     given = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, Cluster(folder, workers=2) as cluster:
+    limit = ["--maxmemory", given.maxmemory]
+    with tempfile.TemporaryDirectory() as folder, Cluster(folder, redis_arguments=limit) as cluster:
+        shop = Worker(cluster.folder / "shop.log", cluster.environment(), "tests.cluster.neighbour")
+        cluster.workers.append(shop)
         start, done = time.monotonic(), threading.Event()
-        with ThreadPoolExecutor(1) as chaos, ThreadPoolExecutor(given.clients) as clients:
+        with ThreadPoolExecutor(2) as chaos, ThreadPoolExecutor(given.clients) as clients:
             kills = chaos.submit(keep_killing, cluster, given.kill_every, done)
+            shopping = chaos.submit(keep_shopping, cluster, done)
             try:
                 counts = Counter(clients.map(outcome, [cluster] * given.jobs, range(given.jobs)))
+                seconds = time.monotonic() - start
             finally:
                 done.set()
         resent = sum(worker.log().count(" again, as ") for worker in cluster.workers)
         print(
             f"{counts['equal']} of {given.jobs} jobs equal the in-process result "
             f"({counts['different']} differ, {counts['unfinished']} didn't finish) "
-            f"in {time.monotonic() - start:.0f} s; {kills.result()} workers were killed "
+            f"in {seconds:.0f} s; {kills.result()} workers were killed "
             f"and {resent} tasks sent again."
         )
-        time.sleep(SETTLE_SECONDS)
-        left = working_keys(cluster)
+        sent, once = shopping.result()
+        print(f"{once} of the other app's {sent} tasks ran once.")
+        info = cluster.redis.info()
+        refused = cluster.redis.info("errorstats").get("errorstat_OOM", {"count": 0})["count"]
+        print(
+            f"Redis peaked at {info['used_memory_peak'] >> 20} of {info['maxmemory'] >> 20} MB, "
+            f"and was full for {refused} commands."
+        )
+        left = [key for key in working_keys(cluster) if key.startswith(b"rwt")]
         print(f"Working keys left in Redis: {left or 'none'}.")
-    return counts["equal"] != given.jobs
+    return counts["equal"] != given.jobs or once != sent or bool(left)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from rwt.service.results import Entry
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt.signatures import Signature
+from rwt.sources.listing import named_sources
 from rwt_producer.job import Job
 from rwt_producer.submission import Named, Submission
 
@@ -52,8 +53,6 @@ class Client:
 
         A graph that can't be read gets an error, and spoils no other.
         """
-        from rwt.sources.listing import named_sources
-
         named = ((source.name, source.item) for source in named_sources(graphs))
         return self._start(BATCH, named, options)
 

@@ -6,15 +6,17 @@ from contextlib import closing
 from typing import Any, Literal
 
 import msgspec
+import redis
 
 import rwt
-from rwt.errors import ServiceError
-from rwt.service.blobs import BlobServer
-from rwt.service.connection import Address, UnreachableError, explained
+from rwt.errors import RwtError, ServiceError
+from rwt.service.connection import Address, UnreachableError
 from rwt.service.records import WorkerInfo, release
-from rwt.service.server import USABLE_MEMORY
+from rwt.service.server import USABLE_MEMORY, Server
 from rwt.service.settings import Settings, variable
 from rwt.service.store import Store
+from rwt_producer.job import WaitTimeoutError
+from rwt_producer.trial import run_trial
 
 OLDEST_REDIS = 7
 CROWDED_MEMORY = 0.75
@@ -33,35 +35,61 @@ class Check(msgspec.Struct, frozen=True):
 
 
 def examine(settings: Settings, local: bool = False) -> list[Check]:
-    """Check each Redis server and the workers; or with `local`, only this machine's workers."""
-    checks: list[Check] = []
+    """Check each server and the workers, and try a job; or with `local`, only workers here."""
     with closing(Store(settings, retries=0)) as store:
-        if not local:
-            urls = settings.redis_url, *settings.data_urls
-            for server, url in zip(store.servers, urls, strict=True):
-                checks += server_checks(server, url)
+        checks = [] if local else server_checks(store.main)
+        if checks and checks[0].state == "problem":
+            return checks
+        for server in [] if local else store.data_servers:
+            checks += server_checks(server)
         try:
             workers, jobs = store.workers(), len(store.open_jobs())
+            store.main.require_channels()
         except ServiceError as error:
-            explained_already = checks and checks[0].state == "problem"
-            return checks if explained_already else [*checks, _unreachable(error)]
-    if local:
-        here = f"@{socket.gethostname()}"
-        return [_presence([worker for worker in workers if worker.name.endswith(here)])]
-    checks += [_presence(workers), *_agreement(workers, len(settings.data_urls))]
-    return [*checks, Check("jobs", "ok", f"{jobs:,} queued or running.")]
+            return [*checks, _unreachable(error)]
+        if local:
+            here = f"@{socket.gethostname()}"
+            return [_presence([worker for worker in workers if worker.name.endswith(here)])]
+        checks += [_presence(workers), *_agreement(workers, len(settings.data_urls))]
+        checks.append(Check("jobs", "ok", f"{jobs:,} queued or running."))
+        return checks if any(c.state == "problem" for c in checks) else [*checks, _trial(store)]
 
 
-def server_checks(server: BlobServer, url: str) -> list[Check]:
+def server_checks(server: Server) -> list[Check]:
     """Check one Redis server."""
+    address = Address.parse(server.url)
     try:
-        with explained(url):
-            info = server.redis.info()
+        with server.talking() as connection:
+            try:
+                info = connection.info()
+            except redis.ResponseError:
+                return [_unexamined(address, server.settings)]
     except ServiceError as error:
         return [_unreachable(error)]
-    if (kind := _server(info, Address.parse(url))).state == "problem":
+    if (kind := _server(info, address)).state == "problem":
         return [kind]
     return [kind, _eviction(info), _memory(info), _persistence(info)]
+
+
+def _trial(store: Store) -> Check:
+    try:
+        return Check("trial", "ok", f"A tiny job took {run_trial(store.settings):.2f} s.")
+    except WaitTimeoutError:
+        workers = store.workers()
+        if workers and all(worker.busy >= worker.slots for worker in workers):
+            found = "A tiny job found no free process, as all are in long tasks."
+            return Check("trial", "warning", found, "Add workers, or try again later.")
+        return Check("trial", "problem", "No worker finished a tiny job.", "Read their logs.")
+    except RwtError as error:
+        return Check("trial", "problem", f"A tiny job failed. {error}")
+
+
+def _unexamined(address: Address, settings: Settings) -> Check:
+    found = (
+        f"Redis at {address} refuses INFO, so its settings can't be checked, "
+        f"and jobs share an assumed {settings.assumed_redis_mb:,} MB."
+    )
+    return Check("redis", "warning", found, f"Allow INFO, or set {variable('assumed_redis_mb')}.")
 
 
 def _unreachable(error: ServiceError) -> Check:
@@ -80,7 +108,7 @@ def _server(info: Info, address: Address) -> Check:
     if info.get("role") == "slave":
         advice = "Give the master's URL, or a sentinel:// URL."
         return Check("redis", "problem", f"{found} is a replica.", advice)
-    if info.get("redis_mode") == "sentinel":
+    if "sentinel" in (info.get("redis_mode"), info.get("server_mode")):  # Valkey's name for it
         return Check("redis", "problem", f"{found} is a sentinel.", "Use a sentinel:// URL.")
     return Check("redis", "ok", f"{found} answers.")
 
@@ -101,7 +129,7 @@ def _memory(info: Info) -> Check:
     found = f"It uses {used >> 20:,} of {limit >> 20:,} MB."
     advice = f"Raise `maxmemory`, or lower {variable('result_ttl_seconds')}."
     if used >= limit * USABLE_MEMORY:
-        return Check("memory", "problem", f"{found} New jobs are refused.", advice)
+        return Check("memory", "problem", f"{found} New jobs wait, or are refused.", advice)
     if used >= limit * CROWDED_MEMORY:
         return Check("memory", "warning", found, advice)
     return Check("memory", "ok", found)

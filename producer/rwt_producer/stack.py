@@ -84,7 +84,7 @@ class Stack:
         """Return once every program serves."""
         self._redis.start()
         self._wait("Redis", self._redis_answers)
-        for check in server_checks(self._store.main, self.access.redis_url):
+        for check in server_checks(self._store.main):
             if check.state == "problem":
                 raise ServiceError(f"{check.found} {check.advice}".strip())
         logger.info("Starting workers and Flower. The first time on a machine, they compile.")

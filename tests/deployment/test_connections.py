@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import quote
 
@@ -152,13 +153,17 @@ def test_a_job_and_flower_outlive_a_failover(replicated, tmp_path, fault):
         assert (
             wait_until(lambda: (status := job.status()).iteration >= 3 and status).phase == "walk"
         )
+        sent = []
         if fault == "the master dies":
             replicated.master.kill()
         else:
             replicated.sentinel.sentinel_failover("graphs")
             # Until Sentinel demotes it, the old master takes writes that will be lost.
-            wait_until(lambda: replicated.master.redis.info()["role"] == "slave")
+            while replicated.master.redis.info()["role"] != "slave":
+                sent.append(client.submit(EDGES, shards=2, **QUICK))
+                time.sleep(0.5)
         assert job.result(60) == rwt.signature(EDGES, **options)
+        assert all(other.result(60) == in_process() for other in sent)
         assert replicated.replica.redis.info()["role"] == "master"
         flower.wait_to_hear_a_worker()
         assert_flower_runs_a_job(flower)

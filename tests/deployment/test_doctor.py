@@ -6,9 +6,11 @@ import socket
 import pytest
 
 import rwt
+from rwt.service.connection import Address
 from rwt.service.records import WorkerInfo
 from rwt.service.settings import Settings
 from rwt.service.store import Store
+from rwt_producer import doctor
 from rwt_producer.doctor import examine
 from tests.cluster.harness import Cluster, clean_environment, free_port, wait_until
 from tests.cluster.support import run_rwt
@@ -18,9 +20,9 @@ SOUND = "--appendonly", "yes", "--maxmemory", "64mb"
 
 
 def findings(url, local=False, **settings):
-    """The checks that aren't ok."""
-    checks = examine(Settings(redis_url=url, **settings), local)
-    return {check.name: check for check in checks if check.state != "ok"}
+    """The checks that aren't ok, but for the trial, which needs a real worker."""
+    checks = examine(Settings(redis_url=url, lease_seconds=0.01, **settings), local)
+    return {c.name: c for c in checks if c.state != "ok" and c.name != "trial"}
 
 
 def beat(url, **fields):
@@ -38,9 +40,14 @@ def test_a_sound_cluster_passes_until_its_worker_is_killed(tmp_path):
         done = run_rwt(environment, "doctor", "--json")
         report = json.loads(done.stdout)
         assert (done.returncode, report["healthy"]) == (0, True)
-        names = "redis", "eviction", "memory", "persistence", "workers", "version", "jobs"
+        names = "redis", "eviction", "memory", "persistence", "workers", "version", "jobs", "trial"
         assert [(c["name"], c["state"]) for c in report["checks"]] == [(n, "ok") for n in names]
         assert run_rwt(environment, "doctor", "--local").returncode == 0
+        assert not cluster.redis.keys("*doctor*")
+
+        cluster.redis.config_set("maxmemory", 0)
+        warned = run_rwt(environment, "doctor")
+        assert (warned.returncode, "warning" in warned.stdout) == (0, True)
 
         cluster.workers[0].kill()
         wait_until(lambda: not cluster.client.workers())
@@ -52,7 +59,19 @@ def test_a_sound_cluster_passes_until_its_worker_is_killed(tmp_path):
         assert PASSWORD not in done.stdout + done.stderr
 
 
-def test_risks_are_warnings_and_leave_the_exit_code_at_zero(start_redis):
+def test_a_worker_that_looks_alive_and_takes_no_job_is_a_problem(start_redis):
+    url = start_redis(*SOUND).url
+    beat(url)
+    done = run_rwt(clean_environment(lease_seconds=0.5), "doctor", "--redis", url)
+    assert (done.returncode, "No worker finished a tiny job." in done.stdout) == (3, True)
+
+
+def test_a_valkey_sentinel_is_told_from_a_server():
+    info = {"redis_version": "7.2.4", "server_name": "valkey", "server_mode": "sentinel"}
+    assert "is a sentinel" in doctor._server(info, Address.parse("redis://127.0.0.1")).found
+
+
+def test_risks_are_warnings(start_redis):
     url = start_redis().url
     beat(url)
     found = findings(url)
@@ -61,7 +80,6 @@ def test_risks_are_warnings_and_leave_the_exit_code_at_zero(start_redis):
         "persistence": "warning",
     }
     assert "appendonly yes" in found["persistence"].advice
-    assert run_rwt(clean_environment(), "doctor", "--redis", url).returncode == 0
 
 
 def test_an_evicting_server_is_a_problem_also_where_config_is_switched_off(start_redis):
@@ -74,8 +92,7 @@ def test_an_evicting_server_is_a_problem_also_where_config_is_switched_off(start
 @pytest.mark.parametrize(("share", "state"), [(0.8, "warning"), (0.95, "problem")])
 def test_memory_that_runs_short_is_reported(start_redis, share, state):
     server = start_redis(*SOUND)
-    server.redis.set("ballast", bytes(30 << 20))
-    wait_until(lambda: server.redis.info()["used_memory"] < 45 << 20)  # its buffers are freed
+    server.redis.setrange("ballast", 30 << 20, "x")  # made in place, with no buffer to free
     server.redis.config_set("maxmemory", int(server.redis.info()["used_memory"] / share))
     assert findings(server.url)["memory"].state == state
 

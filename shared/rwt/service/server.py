@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import msgspec
 import redis
 
+from rwt.errors import ServiceError
 from rwt.service.connection import (
     CONNECT_SECONDS,
     Address,
@@ -64,6 +65,24 @@ class Server:
     def confirmed(self, write: Callable[[], Answer]) -> Answer:
         """A client's write, made to last. What a failover undoes of a worker's is done again."""
         return self._watch.confirmed(write) if self._watch else write()
+
+    def require_channels(self) -> None:
+        """Celery would retry for ever if the user may not use its channels."""
+        db = Address.parse(self.url).db
+        listened = f"/{db}.rwt.pidbox", f"/{db}.celery.pidbox"
+        with self.talking() as connection, connection.pubsub() as listener:
+            try:
+                for channel in ("celery-task-meta-rwt", f"/{db}.rwt.events/rwt"):
+                    connection.publish(channel, "")  # listeners pass over an empty message
+                listener.psubscribe(*listened)
+                with suppress(redis.OutOfMemoryError):
+                    listener.get_message(timeout=CONNECT_SECONDS)
+            except redis.exceptions.NoPermissionError:
+                rules = [*listened, f"/{db}.rwt.events/*", "celery-task-meta-*"]
+                raise ServiceError(
+                    f"Redis at {Address.parse(self.url)} doesn't let this user use Celery's "
+                    f"channels: add `+@pubsub &{' &'.join(rules)}` to its ACL."
+                ) from None
 
     def memory(self) -> Memory:
         name = str(Address.parse(self.url))
