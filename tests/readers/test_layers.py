@@ -204,10 +204,24 @@ def test_labels_come_from_an_attribute_or_in_the_sources_own_order():
         assert load_graph(source).labels is None
 
 
-def test_an_array_of_labels_is_indexed_by_id_where_ids_have_gaps():
+def test_an_array_of_labels_is_indexed_by_id_where_ids_have_gaps(caplog):
     graph = load_graph([(0, 2), (2, 5)], labels=np.array([9.0, 8, np.nan, 6, 5, 4]))
     assert contents(graph)["labels"] == {0: "9", 2: "", 5: "4"}
-    assert graph.labels.names == ["", "4", "9"]
+    assert graph.labels.names == ["", "4", "9"] and "no label (1)" in caplog.text
+    with pytest.raises(InputError, match="3 nodes, and there are 4 labels"):
+        load_graph([(0, 1), (1, 2)], labels=["a header", "x", "y", "z"])
+
+
+def test_repeated_entries_of_a_sparse_matrix_add_up_as_in_scipy():
+    entries = scipy.sparse.coo_array(([1] * 4, ([0, 0, 1, 2], [1, 1, 2, 0])))
+    assert contents(load_graph(entries)) == contents(load_graph(entries.toarray()))
+    assert load_graph(entries).weights.max() == 2
+
+
+def test_the_counts_of_a_groupby_are_edges():
+    frame = pd.DataFrame({"source": list("aab"), "target": list("bbc")})
+    counts = frame.groupby(["source", "target"]).size()
+    assert contents(load_graph(counts, weights=True))["weights"] == {("a", "b"): 2, ("b", "c"): 1}
 
 
 @pytest.mark.parametrize(
@@ -216,6 +230,7 @@ def test_an_array_of_labels_is_indexed_by_id_where_ids_have_gaps():
         ("colour", "neither a file nor an attribute of its nodes; its nodes have 'kind'"),
         (True, "no labels of its own"),
         ({"a": 1}, "for ids such as 'a', and its nodes have others"),
+        ([1] * 6, "5 nodes, and there are 6 labels"),
         ([1, 2], "5 nodes, and there are 2 labels"),
     ],
 )
@@ -239,6 +254,7 @@ def test_labels_that_fit_no_node_are_refused(labels, cause):
         ),
         ("x\ny\nx\nz\nz\n", ""),
         (json.dumps(LABELS), ""),
+        ("id,club,\n0,x,\n1,y,\n2,x,\n3,z,\n4,z,\n", ""),
     ],
 )
 def test_labels_come_from_a_file(text, column, write):
@@ -305,6 +321,11 @@ def test_ids_are_made_when_first_asked_for(source, ids):
 def test_the_two_sides_of_a_bipartite_graph_have_ids_of_their_own():
     assert load_graph([("u", "m")], format="bipartite").ids.tolist() == ["u", "m"]
     assert load_graph([(5, 5), (6, 5)], format="bipartite").ids.tolist() == ["1:5", "1:6", "2:5"]
+
+
+def test_info_names_a_column_that_might_be_a_weight():
+    shown = run_rwt("info", "-", stdin="from,to,amount\na,b,2\nb,c,4\n").stdout
+    assert "amount (--weights takes one)" in shown
 
 
 def test_the_command_line_takes_the_options_and_says_what_it_used(write):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rwt.graph import IN, OUT, Graph, Ids, read_only
+from rwt.graph import IN, OUT, Graph, Ids, Labels, read_only
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
@@ -43,7 +43,10 @@ def build_graph(
         common_weight=common, make_ids=_lazy_ids(edges, lists),
     )  # fmt: skip
     if options.labels not in (None, False):
-        graph = _labelled(graph, edges, lists.kept, options.labels)
+        labels = _labels(graph, edges, lists.kept, options.labels)
+        if labels.names[:1] == [""]:
+            notes.append(f"some nodes have no label ({np.count_nonzero(labels.codes == 0):,})")
+        graph = replace(graph, labels=labels)
     if declared is None:
         declared = n_listed - loops != 2 * n_edges
     return graph, details | {
@@ -85,7 +88,10 @@ def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dic
     elif asked is not None and edges.n_listed and edges.directed is not None:
         named = f"--weights names {quoted(asked)}, but " * (asked is not True)
         has = f"its edges have {listed(field.names, 12)}" if field and any(field.names) else ""
-        raise Unreadable(named + (has or "it has no such column (they count from 0)"))
+        lacks = (
+            "it has no such column, counting from 0" if type(asked) is int else "it has no weights"
+        )
+        raise Unreadable(named + (has or lacks))
     return {
         "weights": None if edges.weights is None else name,
         "weights_ignored": declared and asked is False,
@@ -157,16 +163,15 @@ def _all_arcs_weigh(weight: float, lists: Lists) -> bool:
     return np.array_equal(lists.weights, np.where(lists.directions == OUT | IN, 2 * weight, weight))
 
 
-def _labelled(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Graph:
+def _labels(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Labels:
     order = edges.listed
     if order is not None:
         order = (kept.cumsum(dtype=np.int32) - 1)[order - edges.low]
     if isinstance(wanted, dict | list):
-        return replace(graph, labels=given_labels(wanted, graph, order))
+        return given_labels(wanted, graph, order)
     if edges.labels is None and graph.n_nodes:
         raise Unreadable(no_labels(wanted))
-    labels = coded([] if edges.labels is None else edges.labels, order, graph.n_nodes)
-    return replace(graph, labels=labels)
+    return coded([] if edges.labels is None else edges.labels, order, graph.n_nodes)
 
 
 def _lazy_ids(edges: Edges, lists: Lists) -> Callable[[], Ids] | None:

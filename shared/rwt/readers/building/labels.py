@@ -78,7 +78,7 @@ def given_labels(
         return coded(given, order, graph.n_nodes)
     numbers = graph.ids
     by_id = order is None and numbers.dtype != object and numbers.min(initial=0) >= 0
-    if by_id and numbers.max(initial=-1) < len(given):
+    if by_id and numbers.max(initial=-1) == len(given) - 1:
         return coded([given[number] for number in numbers.tolist()], None, graph.n_nodes)
     raise Unreadable(
         f"it has {graph.n_nodes:,} nodes, and there are {len(given):,} labels; give them by id"

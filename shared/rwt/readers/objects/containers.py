@@ -40,7 +40,7 @@ def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[E
         return sparse_edges(tensors.as_scipy(source), options.format), "sparse"
     if hasattr(kind, "tocoo"):
         return sparse_edges(source, options.format), "sparse"
-    if hasattr(kind, "columns"):
+    if hasattr(kind, "columns") or (hasattr(kind, "iloc") and source.index.nlevels > 1):
         return readers.data_frame_edges(source, options, notes), "data frame"
     if hasattr(kind, "__array__"):
         array = tensors.as_array(source)

@@ -43,7 +43,11 @@ def sparse_edges(matrix: Any, given_format: str | None) -> Edges:
         raise Unreadable("a sparse matrix must have two dimensions")
     require_shape(matrix.shape, given_format)
     entries = matrix.tocoo(copy=False)
-    return entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
+    edges = entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
+    may_repeat = matrix.dtype != bool and not getattr(matrix, "has_canonical_format", True)
+    if may_repeat and edges.weights is None:  # SciPy adds up entries that repeat
+        edges.weights = [np.ones(len(chunk) // 2) for chunk in edges.chunks]
+    return edges
 
 
 def dense_edges(

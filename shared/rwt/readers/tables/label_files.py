@@ -26,6 +26,8 @@ def file_labels(source: OpenFile, column: str) -> Any:
     found = (find_column(name, names) for name in _ID_NAMES)
     ids_at = next((at for at in found if at is not None), 0)
     others = [at for at in range(head.width) if at != ids_at and (at or names[0])]
+    if len(others) > 1:  # a separator at the end of each line makes an empty column
+        others = [at for at in others if any(any(row[at : at + 1]) for row in head.rows)]
     if column:
         wanted = int(column) if column.isdecimal() else column
         others = [require_column(wanted, names, "--labels")]
