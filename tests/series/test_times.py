@@ -6,7 +6,7 @@ import pytest
 
 from rwt import InputError, OptionError
 from rwt.analysis.series.options import TimeOptions
-from rwt.analysis.series.times import read_times
+from rwt.analysis.series.times import read_times, within
 
 MOMENT = datetime(2024, 3, 18, 15, 4, 5)
 
@@ -75,6 +75,61 @@ def test_a_date_alone_means_its_midnight(value):
     assert read([value]) == [datetime(2024, 3, 1)]
 
 
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [
+        ("2024-W12", (2024, 3, 18)),
+        ("2024W12", (2024, 3, 18)),
+        ("2020-W53-5", (2021, 1, 1)),
+        ("2025-w1", (2024, 12, 30)),
+        ("2024Q1", (2024, 1, 1)),
+        ("2024-Q4", (2024, 10, 1)),
+        ("Q2 2024", (2024, 4, 1)),
+    ],
+)
+def test_a_week_or_a_quarter_means_its_first_day(text, start):
+    assert read([text]) == [datetime(*start)]
+
+
+@pytest.mark.parametrize(
+    "good", ["2024-03-18 15:04:05", "18/03/2024 15:04:05", "1710774245", "20240318150405"]
+)
+@pytest.mark.parametrize("bad", ["", None, "n/a", "2024-02-31", "2024-W60", "1e400"])
+def test_bad_times_can_be_skipped_and_change_no_other(good, bad):
+    values = [bad] + [good] * 9
+    assert read(values, skip_bad_times=True) == [None] + [MOMENT] * 9
+    with pytest.raises(InputError, match=r"Edge 1 .*--skip-bad-times .*: 1 here"):
+        read(values)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "first", "last"),
+    [
+        ({"from_": "2024-03-18", "to": "2024-03-19"}, "2024-03-18T00", "2024-03-19T23"),
+        ({"from_": "202402", "to": "Feb 2024"}, "2024-02-01T00", "2024-02-29T23"),
+        ({"from_": "2024", "to": "2024Q1"}, "2024-01-01T00", "2024-03-31T23"),
+        ({"from_": "2024-W12", "to": "2024-W12"}, "2024-03-18T00", "2024-03-24T23"),
+        ({"from_": "1710774245", "to": "2024-03-18 20:00"}, "2024-03-18T16", "2024-03-18T20"),
+        ({"to": "2023"}, "2023-12-01T00", "2023-12-31T23"),
+    ],
+)
+def test_from_and_to_take_in_all_that_they_name(bounds, first, last):
+    hours = np.arange("2023-12-01", "2024-05-01", dtype="M8[h]")
+    options = TimeOptions(**bounds)
+    kept = hours[within(read_times(pa.array(hours.astype("M8[s]")), "time", options), options)]
+    assert (str(kept[0]), str(kept[-1])) == (first, last)
+
+
+@pytest.mark.parametrize(
+    ("values", "bound", "message"),
+    [(["2024-03-18"], "soon", "a date"), ([1], "2024-03-18", "a number"), ([1], "2", "no row")],
+)
+def test_a_bound_that_fits_no_time_is_refused(values, bound, message):
+    options = TimeOptions(from_=bound)
+    with pytest.raises(OptionError, match=message):
+        within(read_times(pa.array(values), "time", options), options)
+
+
 def test_twelve_am_is_midnight_and_twelve_pm_is_noon():
     assert [t.hour for t in read(["3/18/2024 12:30 AM", "3/18/2024 12:30 PM"])] == [0, 12]
 
@@ -127,7 +182,7 @@ def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
         (["2024-03-18", ""], "Edge 2 .* is missing"),
         ([1.0, None], "Edge 2 .* is missing"),
         (["1", "nan"], "Edge 2 .* is missing"),
-        (["1710774245"] * 2_000 + ["n/a"], "Edge 2,001 .*'n/a'.* is not a number"),
+        (["1710774245"] * 2_000 + ["n/a"], "Edge 2,001 .*'n/a'.* is no number"),
         (["2024-03-18", "soon"], "Edge 2 .*'soon'"),
         (["2024-03-18", "2024-02-31"], "Edge 2 .*'2024-02-31'"),
         (["2024-03-18", "2024-13-01"], "Edge 2 .*'2024-13-01'"),
@@ -140,7 +195,7 @@ def test_a_timezone_moves_instants_and_leaves_times_without_a_zone():
         (["Mar 18 15:04:05"], "has no year"),
         (["15:04:05"], "has no year"),
         (["2024-03-18 15:04 IST"], "zone IST"),
-        ([1710774245] * 3 + [1710774245000], "Edge 4 .* out of range"),
+        ([1710774245] * 3 + [1710774245000], "Edge 4 .* no number of s"),
     ],
 )
 def test_a_time_that_cannot_be_read_is_refused_with_its_row(values, message):

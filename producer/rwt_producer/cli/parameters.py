@@ -107,6 +107,8 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.P
     elif {str, int} <= scalars:
         python_type, extra = str, extra | {"callback": _name_or_position}
     option = typer.Option(
+        # A name that Python keeps for itself is declared with a last underscore.
+        *([f"--{field.name[:-1]}"] if field.name.endswith("_") else []),
         help=meta.description,
         show_default=field.default is not None and str(field.default).lower(),
         rich_help_panel=group.__name__.replace("Options", " options"),

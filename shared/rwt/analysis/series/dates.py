@@ -1,12 +1,13 @@
 """Dates as people spell them.
 
-A column has many rows but few distinct days. So Arrow takes the minutes out of every row, then the
-hour out of what is distinct, and dateutil reads each distinct day once.
+A column has many rows but few distinct days. So Arrow takes the time of day out of each row, and
+dateutil reads each distinct day once.
 """
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from typing import get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -17,24 +18,34 @@ from numpy.typing import NDArray
 from rwt.analysis.series.options import DateOrder
 from rwt.errors import InputError
 
-# What follows a row's first colon, with one more colon at its end. Web logs put the hour there too.
-_MINUTES = (
-    r"^(?P<hour>\d\d:)??(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?(?P<rest>:|[^:\d].*)$"
+# A row is split at its first colon, because each half has few distinct values.
+_TO_HOUR = r"(?s)^(?P<rest>.*?)(?:(?:^|[\s\pZ,_T])(?P<hour>\d\d?))?$"
+_FROM_MINUTE = (
+    r"(?is)^(?:(?P<minute>\d\d?)(?::(?P<second>\d+(?:[.,]\d+)?))?"
+    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?)?(?P<rest>.*?):?$"
 )
-_HOUR = (
-    r"(?is)^(?P<before>.*?)(?:(?:^|[\s\pZ:,_T])(?P<hour>\d\d?):00"
-    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?(?P<after>.*))?:$"
-)
+_RESPELLINGS = {
+    r"(\d{4}):(\d\d:\d\d:\d\d)": r"\1 \2",  # web logs
+    r"^(\d{4}-\d\d-\d\d)[-_](\d\d)-(\d\d)(?:-(\d\d))?": r"\1 \2:\3:0\4",  # file names
+}
 _ALL_NUMBERS = re.compile(r"\D*(?:00:00\D+)?((\d\d?)([-/. ]) ?(\d\d?)\3 ?(\d{4}|\d\d)\b\.?)")
+_QUARTER = re.compile(r"(?i)(?=.*(\d{4}))(?:\d{4}\W?Q([1-4])|Q([1-4])\W?\d{4})")
 # dateutil reads GMT+0100 as POSIX does, as an hour west. Browsers write it to mean east.
 _BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
-_CODED = pa.dictionary(pa.int32(), pa.string())
-_EPOCH = datetime(1970, 1, 1)
-_MICROSECOND = timedelta(microseconds=1)
+_FIRST, _LAST = datetime(4, 1, 1), datetime(4, 12, 31, 23, 59, 59, 999_999)  # no real time's year
 
 
-class BadTime(Exception):
-    """Its arguments are a position among the values, and what is wrong there."""
+class Dates(NamedTuple):
+    values: NDArray[np.datetime64]
+    """NaT where a text can't be read."""
+    zoned: NDArray[np.bool_]
+    """Whether the text named its zone, in which case the value is in UTC."""
+    problem: str
+    """What is wrong with the first text that can't be read."""
+
+
+class _Problem(Exception):
+    pass
 
 
 class _Spellings(parser.parserinfo):
@@ -46,127 +57,112 @@ class _Spellings(parser.parserinfo):
 _SPELLINGS = _Spellings()
 
 
-def read_dates(
-    texts: pa.Array, order: DateOrder | None
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Microseconds since 1970, and whether each text named its zone; those that did are in UTC.
+def read_dates(texts: pa.Array, order: DateOrder | None, last: bool = False) -> Dates:
+    """Each text's first instant, or with `last`, the last one of the day or month that it names.
 
-    >>> read_dates(pa.array(["2 Jan 1970, 12:00:01 AM"]), None)[0].tolist()
-    [86401000000]
+    >>> str(read_dates(pa.array(["2 Jan 1970, 12:00:01 AM"]), None).values[0])
+    '1970-01-02T00:00:01.000000'
     """
-    on_the_hour, hour_of_row, seconds = _split_off_minutes(texts)
-    parts = pc.extract_regex(on_the_hour, _HOUR)
-    has_clock = pc.not_equal(parts.field("hour"), "")
-    midnight = pc.if_else(has_clock, " 00:00 ", "")
-    days = pc.binary_join_element_wise(parts.field("before"), midnight, parts.field("after"), "")
-    days = days.dictionary_encode()
-    day_of_row = days.indices.to_numpy()[hour_of_row]
-    spellings = days.dictionary.to_pylist()
+    spellings, day_of_row, seconds = _days_and_seconds(texts.cast(pa.large_string()))
     order = order or _only_order(spellings)
-    starts, zoned = np.zeros(len(spellings), np.int64), np.zeros(len(spellings), bool)
+    days, zoned = np.full(len(spellings), "NaT", "M8[us]"), np.zeros(len(spellings), bool)
+    problems = {}
     for place, spelling in enumerate(spellings):
         try:
-            day = _read_day(spelling, order)
-        except BadTime as error:
-            raise BadTime(int(np.argmax(day_of_row == place)), error.args[1]) from None
-        zoned[place] = day.tzinfo is not None
-        starts[place] = (day - _EPOCH.replace(tzinfo=UTC if day.tzinfo else None)) // _MICROSECOND
-    clocks = 3600 * _hours(parts)[hour_of_row] + seconds
-    wrong = np.isnan(clocks) | ((seconds > 0) & ~np.asarray(has_clock)[hour_of_row])
-    if wrong.any():
-        raise BadTime(int(wrong.argmax()), "has a time of day that can't be read")
-    return starts[day_of_row] + (clocks * 1e6).astype(np.int64), zoned[day_of_row]
+            day = _read_day(spelling, order, _LAST if last else _FIRST)
+            zoned[place] = day.tzinfo is not None
+            days[place] = day.astimezone(UTC).replace(tzinfo=None) if day.tzinfo else day
+        except _Problem as problem:
+            problems[place] = str(problem)
+        except (ValueError, OverflowError):
+            problems[place] = "can't be read"
+    values = days[day_of_row] + np.round(seconds * 1e6).astype("m8[us]")
+    first_bad = day_of_row[np.isnat(values).argmax()]
+    return Dates(values, zoned[day_of_row], problems.get(first_bad, "has a bad time of day"))
 
 
-def _split_off_minutes(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32], NDArray[np.float64]]:
-    """The distinct texts once set to the full hour, each row's text, and its seconds past that."""
+def _days_and_seconds(texts: pa.Array) -> tuple[list[str], NDArray[Any], NDArray[np.float64]]:
+    """The distinct texts once set to midnight, each row's text, and its seconds past that."""
+    for pattern, clean in _RESPELLINGS.items():
+        if any(re.search(pattern, text) for text in texts[:10].to_pylist()):
+            texts = pc.replace_substring_regex(texts, pattern, clean)
     closed = pc.binary_join_element_wise(texts, *(pa.scalar(end, texts.type) for end in ("", ":")))
     halves = pc.split_pattern(closed, ":", max_splits=1)
-    heads, tails = (
-        pc.list_element(halves, half).dictionary_encode().cast(_CODED) for half in (0, 1)
-    )
-    parts = pc.extract_regex(tails.dictionary, _MINUTES)
-    minute, second = (_numbers(pc.struct_field(parts, name)) for name in ("minute", "second"))
-    seconds = np.where((minute < 60) & (second < 61), 60 * minute + second, np.nan)
-    zeroed = pc.binary_join_element_wise(
-        pc.struct_field(parts, "hour"), "00", pc.struct_field(parts, "rest"), ""
-    )
-    rests = pc.coalesce(zeroed, tails.dictionary).dictionary_encode()
-    tail_of_row, count = tails.indices.to_numpy(), len(rests.dictionary)
-    pairs = (
-        heads.indices.to_numpy().astype(np.int64) * count + rests.indices.to_numpy()[tail_of_row]
-    )
-    distinct = pa.array(pairs).dictionary_encode()
-    head, rest = np.divmod(distinct.dictionary.to_numpy(), count)
-    joined = pc.binary_join_element_wise(
-        heads.dictionary.take(head), rests.dictionary.take(rest), ":"
-    )
-    return joined, distinct.indices.to_numpy(), seconds[tail_of_row]
+    heads, tails = (pc.list_element(halves, half).dictionary_encode() for half in (0, 1))
+    head, tail = heads.indices.to_numpy(), tails.indices.to_numpy()
+    before = pc.extract_regex(heads.dictionary, _TO_HOUR)
+    after = pc.extract_regex(tails.dictionary, _FROM_MINUTE)
+    hour, minute = _numbers(before, "hour")[head], _numbers(after, "minute")
+    second = np.nan_to_num(_numbers(after, "second"))
+    half = pc.utf8_lower(after.field("half"))
+    am, pm = (np.asarray(pc.equal(half, letter))[tail] for letter in "ap")
+    hour[hour > np.where(am | pm, 12, 24)] = np.nan
+    seconds = 3600 * (hour - 12 * (am & (hour == 12)) + 12 * (pm & (hour < 12)))
+    seconds += np.where((minute < 60) & (second < 61), 60 * minute + second, np.nan)[tail]
+    timed = ~np.isnan(minute)[tail]
+
+    # A row without a clock keeps its whole head, whose last number is no hour.
+    starts = pa.concat_arrays([heads.dictionary, before.field("rest")]).dictionary_encode()
+    ends = after.field("rest").dictionary_encode()
+    start = starts.indices.to_numpy()[head + timed * len(before)].astype(np.int64)
+    pairs = pa.array((start * len(ends) + ends.indices.to_numpy()[tail]) * 2 + timed)
+    pairs = pairs.dictionary_encode()
+    opening, closing = starts.dictionary.to_pylist(), ends.dictionary.to_pylist()
+    spellings = [
+        opening[pair // 2 // len(ends)] + " 00:00 " * (pair % 2) + closing[pair // 2 % len(ends)]
+        for pair in pairs.dictionary.to_pylist()
+    ]
+    return spellings, pairs.indices.to_numpy(), np.where(timed, seconds, 0)
 
 
-def _hours(parts: pa.StructArray) -> NDArray[np.float64]:
-    """On the 24-hour clock; NaN where impossible."""
-    hour, half = _numbers(parts.field("hour")), pc.utf8_lower(parts.field("half"))
-    am, pm = (np.asarray(pc.equal(half, letter)) for letter in "ap")
-    possible = hour <= np.where(am | pm, 12, 24)
-    return np.where(possible, np.where(am | pm, hour % 12 + 12 * pm, hour), np.nan)
-
-
-def _numbers(texts: pa.Array) -> NDArray[np.float64]:
-    """What is left out is 0."""
-    digits = pc.utf8_lpad(pc.replace_substring(texts.fill_null(""), ",", "."), 1, "0")
-    return np.asarray(digits.cast(pa.float64()))
+def _numbers(parts: pa.StructArray, name: str) -> NDArray[np.float64]:
+    """NaN where that part is left out."""
+    texts = pc.replace_substring(parts.field(name), ",", ".")
+    return np.array(pc.if_else(pc.equal(texts, ""), "nan", texts).cast(pa.float64()))
 
 
 def _only_order(spellings: list[str]) -> DateOrder:
-    """The order of day, month and year that the whole column allows, if it allows one only."""
+    """The order of day, month and year that reads the most dates, if no other does as well."""
     found = [match for match in map(_ALL_NUMBERS.match, spellings) if match]
-    readings = {
-        order: [_in_order(match, order) for match in found] for order in get_args(DateOrder)
-    }
+    readings = {order: [_in_order(each, order) for each in found] for order in get_args(DateOrder)}
     best: DateOrder = min(readings, key=lambda order: readings[order].count(None))
-    if None in readings[best]:
-        return best  # the first date that it can't read will be reported
-    for days in (days for days in readings.values() if None not in days):
-        for match, day, other in zip(found, readings[best], days, strict=True):
-            if day != other:
-                raise InputError(
-                    f"The date {match[1]} could be {day} or {other}: "
-                    "say which with --date-order dmy, mdy or ymd."
-                )
+    for days in readings.values():
+        if [*map(bool, days)] == [*map(bool, readings[best])]:
+            for match, day, other in zip(found, readings[best], days, strict=True):
+                if day != other:
+                    raise InputError(
+                        f"The date {match[1]} could be {day} or {other}: "
+                        "say which with --date-order dmy, mdy or ymd."
+                    )
     return best
 
 
 def _in_order(match: re.Match[str], order: DateOrder) -> date | None:
-    part = dict(zip(order, match.group(2, 4, 5), strict=True))
-    year = _SPELLINGS.convertyear(int(part["y"]), century_specified=len(part["y"]) > 2)
-    try:
-        return date(year, int(part["m"]), int(part["d"])) if len(part["y"]) > 1 else None
-    except ValueError:
-        return None
+    pattern = " ".join(f"%{part}" for part in order).replace("y", "yY"[len(match[5]) == 4])
+    with suppress(ValueError):
+        return datetime.strptime(" ".join(match.group(2, 4, 5)), pattern).date()
+    return None
 
 
-def _read_day(spelling: str, order: DateOrder) -> datetime:
-    if match := _ALL_NUMBERS.match(spelling):
+def _read_day(spelling: str, order: DateOrder, default: datetime) -> datetime:
+    """What the text leaves out comes from `default`."""
+    if match := _QUARTER.fullmatch(spelling):
+        spelling = f"{match[1]}-{3 * int(match[2] or match[3]) - 2 * (default == _FIRST)}"
+    elif match := re.fullmatch(r"(?i)(\d{4})[- ]?W(\d\d?)(?:-?(\d))?", spelling):
+        monday = date.fromisocalendar(int(match[1]), int(match[2]), int(match[3] or 1))
+        spelling = str(monday + timedelta(6 * (default == _LAST and not match[3])))
+    elif match := _ALL_NUMBERS.match(spelling):
         if (day := _in_order(match, order)) is None:
-            raise BadTime(0, f"is no date in the order {order}")
+            raise _Problem(f"is no date in the order {order}")
         spelling = spelling.replace(match[1], f" {day} ")
     spelling = _BEFORE_OFFSET.sub("", spelling)
-    try:
-        # What the text leaves out comes from the default, so two defaults show a missing year.
-        first, second = (
-            parser.parse(spelling, _SPELLINGS, default=datetime(year, 1, 1), tzinfos=_known_zone)
-            for year in (2000, 2004)
-        )
-        first.utcoffset()
-    except (ValueError, OverflowError):
-        raise BadTime(0, "can't be read") from None
-    if first != second or not re.search(r"\d{4}|\d\d?\W?[^\W\d]{3,}\W+\d\d", spelling):
-        raise BadTime(0, "has no year")
-    return first
+    moment = parser.parse(spelling, _SPELLINGS, default=default, tzinfos=_known_zone)
+    if moment.year < 100 or not re.search(r"\d{4}|\d\d?\W?[^\W\d]{3,}\W+\d\d", spelling):
+        raise _Problem("has no year")
+    return moment
 
 
 def _known_zone(name: str | None, offset: int | None) -> int | None:
     if name and offset is None:
-        raise BadTime(0, f"names the zone {name}, which needs an offset such as +01:00")
+        raise _Problem(f"names the zone {name}, which needs an offset such as +01:00")
     return offset

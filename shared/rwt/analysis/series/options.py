@@ -34,6 +34,15 @@ class TimeOptions(Options, frozen=True):
         str | None,
         Meta(description="The zone whose clock cuts the snapshots, such as Europe/Paris (UTC)."),
     ] = None
+    from_: Annotated[
+        str | None, Meta(description="Begin at this time, or at the snapshot of this name.")
+    ] = None
+    to: Annotated[
+        str | None, Meta(description="End with this time, day or month, or with this snapshot.")
+    ] = None
+    skip_bad_times: Annotated[
+        bool, Meta(description="Leave out and count the rows whose time can't be read.")
+    ] = False
 
 
 class ChangeOptions(Options, frozen=True):

@@ -4,6 +4,10 @@ import logging
 import re
 from collections.abc import Sequence
 
+import numpy as np
+import pyarrow as pa
+
+from rwt.analysis.series.dates import read_dates
 from rwt.analysis.series.options import DateOrder
 from rwt.errors import InputError
 from rwt.sources.listing import NamedSource
@@ -42,13 +46,8 @@ def is_alphabetical(paths: list[str]) -> bool:
 
 
 def _days(sources: Sequence[NamedSource], order: DateOrder | None) -> list[int]:
-    import pyarrow as pa
-
-    from rwt.analysis.series.dates import BadTime, read_dates
-
     texts = [re.sub(_MARK, "-", _DATE.findall(source.name)[0]) for source in sources]
-    try:
-        return list(read_dates(pa.array(texts), order)[0].tolist())
-    except BadTime as error:
-        at, problem = error.args
-        raise InputError(f"The date in the name {sources[at].name} {problem}.") from None
+    days, _, problem = read_dates(pa.array(texts), order)
+    if np.isnat(days).any():
+        raise InputError(f"The date in the name {sources[np.isnat(days).argmax()].name} {problem}.")
+    return list(days.view(np.int64).tolist())

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.analysis.series.options import TimeOptions
-from rwt.analysis.series.times import PER_SECOND, Times, since_epoch
+from rwt.analysis.series.times import PER_SECOND, Times, since_epoch, span
 from rwt.errors import OptionError
 
 MAX_PERIODS = 100_000
@@ -50,6 +50,12 @@ class Periods(NamedTuple):
     """The period of each row, from 0."""
     starts: NDArray[Any]
     """Of every period from the first row's to the last's, empty ones too."""
+
+    def rhythms(self) -> list[int]:
+        """How many periods make a day and a week, where that is a whole number."""
+        seconds = self.every.amount * _SECONDS.get(self.every.unit, math.inf)
+        counts = (_SECONDS[unit] / seconds for unit in "dw")
+        return [round(count) for count in counts if count > 1 and math.isclose(count, round(count))]
 
     def names(self) -> list[str]:
         """Each start, as briefly as tells it exactly."""
@@ -96,17 +102,10 @@ def cut_periods(times: Times, options: TimeOptions) -> Periods:
     numbers, origin, length = _number(values, every)
     first, count = numbers.min(), numbers.max() - numbers.min() + 1
     if not 2 <= count <= MAX_PERIODS:
-        ends = [_shown(end) for end in (values.min(), values.max())]
         fault = "one snapshot" if count < 2 else f"more than {MAX_PERIODS:,} snapshots"
-        raise OptionError(
-            f"The times run from {ends[0]} to {ends[1]}, so every {every} makes {fault}."
-        )
+        raise OptionError(f"The times run {span(values)}, so every {every} makes {fault}.")
     starts = origin + length * (first + np.arange(count))
     return Periods(every, (numbers - first).astype(np.int64, copy=False), starts)
-
-
-def _shown(time: Any) -> str:
-    return str(time.astype("M8[s]")) if isinstance(time, np.datetime64) else f"{time:.15g}"
 
 
 def _number(values: NDArray[Any], every: Every) -> tuple[NDArray[Any], Any, Any]:
@@ -141,7 +140,7 @@ def _steps_as_dates(steps: NDArray[np.float64], every: Every, options: TimeOptio
     seconds = every.amount * _SECONDS.get(every.unit, _SHORTEST_MONTH)
     if not seconds <= high - low <= 10**9:
         raise OptionError(
-            f"The times are plain numbers from {low:.15g} to {high:.15g}, so give every as a "
+            f"The times are plain numbers {span(steps)}, so give every as a "
             "plain number too, or their --time-unit (s, ms, us, ns or excel)."
         )
     logging.getLogger("rwt").info("Taking the times as seconds; --time-unit says otherwise.")
@@ -177,9 +176,9 @@ def _round_lengths(distinct: NDArray[Any]) -> list[Every]:
     """Ascending."""
     if distinct.dtype.kind == "M":
         return [parse_every(text) for text in _ROUND_TIMES.split()]
-    finest, span = float(f"{np.diff(distinct).min():.9g}"), distinct[-1] - distinct[0]
-    powers = range(math.floor(math.log10(finest)), math.ceil(math.log10(span)) + 1)
+    finest, whole = float(f"{np.diff(distinct).min():.9g}"), distinct[-1] - distinct[0]
+    powers = range(math.floor(math.log10(finest)), math.ceil(math.log10(whole)) + 1)
     counts = [digit * 10.0**power for power in powers for digit in (1, 2, 5)]
     return [
-        Every(count) for count in [finest, *(count for count in counts if finest < count <= span)]
+        Every(count) for count in [finest, *(count for count in counts if finest < count <= whole)]
     ]

@@ -1,6 +1,5 @@
 """A time column, as instants on one clock or as plain step numbers."""
 
-import bisect
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rwt.analysis.series.dates import BadTime, read_dates
+from rwt.analysis.series.dates import read_dates
 from rwt.analysis.series.options import TimeOptions, TimeUnit
 from rwt.errors import InputError, OptionError
 
@@ -18,18 +17,23 @@ PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9
 _EPOCH_SECONDS = 10**8, 10**11  # 1973 to 5138, so that no number fits two units
 _MAX_SECONDS = 253_402_300_799  # the end of 9999
 _EXCEL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
-_COMPACT_DIGITS = 6, 8, 10, 12, 14  # from 202401 to 20240131235959
-_DASHED_CLOCK = r"^(\d{4}-\d\d-\d\d)[-_](\d\d)-(\d\d)"  # whose minutes would pass for a zone
+_COMPACT = 6, 8, 10, 12, 14  # digits, from 202401 to 20240131235959
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
-_DATE_SAMPLE = 50
-_SAMPLE = 1_000  # Arrow is slow to refuse a long column, so a few rows are tried first
+_ARROW_READS = (
+    *(pa.int64(), pa.float64()),
+    *(pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")),
+)
+_SAMPLE = 1_000
 
 
 class Times(NamedTuple):
     values: NDArray[Any]
-    """`datetime64[us]` on the chosen zone's clock, or floats that count steps."""
+    """`datetime64[us]` on the chosen zone's clock, or floats that count steps. NaN where bad."""
     unit: TimeUnit | None = None
     """What the column's numbers counted, if they were times since 1970."""
+    problem: str = "can't be read"
+    """What is wrong with the first bad time."""
 
     @property
     def are_dates(self) -> bool:
@@ -43,19 +47,48 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
     datetime.datetime(2023, 11, 14, 22, 13, 20)
     """
     _local(pa.array([0], _ZONED), options.timezone)  # refuses a bad zone, whatever the times are
-    try:
-        return _read(column, options)
-    except BadTime as error:
-        row, problem = error.args
-        value = column[row].as_py()
-        shown = "" if value in (None, "") else f" {str(value)[:60]!r}"
-        raise InputError(
-            f"Edge {row + 1:,} has a time{shown}, in {name!r}, that {problem}."
-        ) from None
+    times = _read(column, options)
+    bad = np.isnan(times.values)
+    if bad.all() or (bad.any() and not options.skip_bad_times):
+        row = int(bad.argmax())
+        text = str(column[row].as_py()).strip()[:60]
+        missing = text.lower() in ("", "none", "nan")
+        fault = "is missing" if missing else f"is {text!r}, which {times.problem}"
+        way_out = (
+            "" if bad.all() else f" --skip-bad-times leaves out such rows: {bad.sum():,} here."
+        )
+        raise InputError(f"Edge {row + 1:,} has a time, in {name!r}, that {fault}.{way_out}")
+    return times
+
+
+def within(times: Times, options: TimeOptions) -> NDArray[np.bool_]:
+    """The rows that have a time from `from_` to `to`, which takes in all of a day that it names."""
+    kept = ~np.isnan(times.values)
+    for text, last in ((options.from_, False), (options.to, True)):
+        if text is None:
+            continue
+        bound = _read(pa.array([text]), options)
+        if times.are_dates and bound.unit is None:
+            bound = _from_spellings(
+                pa.array([re.sub(r"^(\d{4})(\d\d)$", r"\1-\2", text)]), options, last
+            )
+        if np.isnan(bound.values[0]) or bound.are_dates != times.are_dates:
+            like = "a date such as 2024-03-18" if times.are_dates else "a number, as the times are"
+            raise OptionError(f"Bad {'to' if last else 'from'} {text!r}: expected {like}.")
+        kept &= times.values <= bound.values[0] if last else times.values >= bound.values[0]
+    if not kept.any():
+        raise OptionError(f"The times run {span(times.values)}, so no row is within from and to.")
+    return kept
+
+
+def span(values: NDArray[Any]) -> str:
+    """For messages."""
+    ends = np.array([np.nanmin(values), np.nanmax(values)])
+    texts = ends.astype("M8[s]") if values.dtype.kind == "M" else [f"{end:.15g}" for end in ends]
+    return f"from {texts[0]} to {texts[1]}"
 
 
 def _read(column: pa.Array, options: TimeOptions) -> Times:
-    _require(column.is_valid(), "is missing")
     if pa.types.is_dictionary(column.type):
         return _read(column.dictionary_decode(), options)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
@@ -65,100 +98,70 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
     if pa.types.is_duration(column.type):
         return Times(_local(column.cast("duration[us]", safe=False).view(_NAIVE), options.timezone))
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return _from_numbers(column.to_numpy(), options)
+        return _from_numbers(np.asarray(column), options)
     try:
-        texts = pc.utf8_trim_whitespace(column.cast(pa.large_string()))
+        texts = pc.utf8_trim_whitespace(column.cast(pa.large_string())).fill_null("")
     except pa.ArrowException:
-        raise BadTime(0, "can't be read") from None
-    _require(pc.not_equal(texts, ""), "is missing")
-    for kind in (
-        pa.int64(),
-        pa.float64(),
-        _NAIVE,
-        _ZONED,
-        pa.timestamp("ns"),
-        pa.timestamp("ns", "UTC"),
-    ):
+        return Times(np.full(len(column), np.nan))
+    sample = texts[:: len(texts) // _SAMPLE + 1]
+    for kind in _ARROW_READS:
         with suppress(pa.ArrowInvalid):
-            texts[:_SAMPLE].cast(kind)
+            sample.cast(kind)  # Arrow is slow to refuse a long column
             return _read(texts.cast(kind), options)
-    if _is_number(texts[:1])[0].as_py():
-        _require(_is_number(texts), "is not a number, as the first time is")
+    written = sample.filter(pc.not_equal(sample, ""))
+    if (pc.mean(pc.match_substring_regex(written, _NUMBER)).as_py() or 0) > 0.5:
+        numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
+        return _read(numbers.cast(pa.float64()), options)
     return _from_spellings(texts, options)
 
 
-def _is_number(texts: pa.Array) -> pa.Array:
-    return pc.match_substring_regex(texts, r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$")
-
-
-def _from_spellings(texts: pa.Array, options: TimeOptions) -> Times:
-    if re.match(_DASHED_CLOCK, texts[0].as_py()):
-        texts = pc.replace_substring_regex(texts, _DASHED_CLOCK + r"-(\d\d)", r"\1 \2:\3:\4")
-        texts = pc.replace_substring_regex(texts, _DASHED_CLOCK, r"\1 \2:\3")
-    instants, zoned = read_dates(texts, options.date_order)
-    values = instants.view("datetime64[us]")
-    values[zoned] = _local(pa.array(instants[zoned], _ZONED), options.timezone)
-    return Times(values)
+def _from_spellings(texts: pa.Array, options: TimeOptions, last: bool = False) -> Times:
+    values, zoned, problem = read_dates(texts, options.date_order, last)
+    values[zoned] = _local(pa.array(values[zoned], _ZONED), options.timezone)
+    return Times(values, None, problem)
 
 
 def _from_numbers(numbers: NDArray[Any], options: TimeOptions) -> Times:
-    _require(pa.array(np.isfinite(numbers)), "is missing")
-    unit = options.time_unit
+    unit, finite = options.time_unit, np.isfinite(numbers)
+    if not finite.all():
+        numbers = np.where(finite, numbers, np.nan)
     if unit == "excel":  # they carry no zone, and rounding keeps midnight from falling short
         seconds = np.round((numbers.astype(np.float64) - _EXCEL_EPOCH) * 86_400)
-        return Times(since_epoch(seconds, "s", "UTC").values)
-    if unit is None:
-        if (dates := _compact_dates(numbers)) is not None:
-            return Times(dates)
-        _refuse_stray_among_dates(numbers)
-        typical = abs(float(np.median(numbers[:: len(numbers) // _SAMPLE + 1])))
+        return since_epoch(seconds, "s", "UTC")._replace(unit=None)
+    if unit is None and finite.any():
+        sample = numbers[finite][:: finite.sum() // _SAMPLE + 1]
+        typical = abs(float(np.median(sample)))
+        digits = len(str(int(typical)))
+        # A few bad rows mustn't turn dates into steps, but steps can look like 202401 by chance.
+        strays = np.isnat(_compact_dates(sample, digits)).mean() if digits in _COMPACT else 1
+        if strays <= 0.2 * (digits > 6):
+            return Times(_compact_dates(numbers, digits), None, "is no date, as the others are")
         low, high = _EPOCH_SECONDS
-        fitting = (unit for unit, scale in PER_SECOND.items() if low <= typical / scale < high)
-        if (unit := next(fitting, None)) is None:
-            return Times(numbers.astype(np.float64))
+        unit = next((u for u, scale in PER_SECOND.items() if low <= typical / scale < high), None)
+    if unit is None:
+        return Times(numbers.astype(np.float64))
     return since_epoch(numbers, unit, options.timezone)
 
 
 def since_epoch(numbers: NDArray[Any], unit: TimeUnit, timezone: str | None) -> Times:
     """Numbers of `unit` since 1970."""
     scale = PER_SECOND[unit]
-    _require(pa.array(np.abs(numbers / scale) <= _MAX_SECONDS), f"is out of range in {unit}")
-    wide = numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.int64, copy=False)
+    bad = ~(np.abs(numbers / scale) <= _MAX_SECONDS)
+    wide = np.where(bad, 0, numbers).astype(float if numbers.dtype.kind == "f" else np.int64)
     microseconds = wide // 1000 if unit == "ns" else wide * (10**6 // scale)
-    instants = pa.array(microseconds.astype(np.int64, copy=False), _ZONED)
-    return Times(_local(instants, timezone), unit)
+    instants = pa.array(microseconds.astype(np.int64, copy=False), _ZONED, bad)
+    return Times(_local(instants, timezone), unit, f"is no number of {unit}, as the others are")
 
 
-def _compact_dates(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
-    """Numbers such as 20240131, if every one of them is a date from 1900 to 2099."""
-    first, last = str(int(numbers.min())), str(int(numbers.max()))
-    if not (len(first) == len(last) in _COMPACT_DIGITS and first >= "19" and last < "21"):
-        return None
-    if (numbers % 1).any():
-        return None
-    distinct = pa.array(numbers.astype(np.int64)).dictionary_encode()
-    texts = distinct.dictionary.cast(pa.string())
-    # Arrow's ISO reader is strict, where its strptime would take the 31st of February.
-    full = pc.binary_join_element_wise(texts, "01000000"[len(first) - 6 :], "")
-    iso = pc.replace_substring_regex(full, "(....)(..)(..)(..)(..)(..)", r"\1-\2-\3 \4:\5:\6")
-    try:
-        iso[:_SAMPLE].cast(_NAIVE)
-        return np.asarray(iso.cast(_NAIVE).take(distinct.indices).to_numpy())
-    except pa.ArrowInvalid:
-        return None
-
-
-def _refuse_stray_among_dates(numbers: NDArray[Any]) -> None:
-    """One bad row mustn't turn a column of dates such as 20240131 into steps or seconds."""
-    sample = numbers[:: len(numbers) // _DATE_SAMPLE + 1]
-    dates = [one for one in sample[:, None] if one >= 10**7 and _compact_dates(one) is not None]
-    if len(dates) >= max(0.8 * len(sample), 2):
-        row = bisect.bisect(
-            range(len(numbers)),
-            False,
-            key=lambda last: _compact_dates(np.append(dates[0], numbers[: last + 1])) is None,
-        )
-        raise BadTime(row, "is no date, as the others are")
+def _compact_dates(numbers: NDArray[Any], digits: int) -> NDArray[np.datetime64]:
+    """Numbers such as 20240131 as dates from 1900 to 2099, and NaT for the rest."""
+    fits = (numbers % 1 == 0) & np.isin(numbers // 10 ** (digits - 2), (19, 20))
+    distinct = pa.array(np.where(fits, numbers, 0).astype(np.int64)).dictionary_encode()
+    pattern, texts = "%Y%m%d%H%M%S"[: digits - 2], distinct.dictionary.cast(pa.string())
+    dates = pc.strptime(texts, pattern, "s", error_is_null=True)
+    # Arrow takes the 31st of February, so each date must spell its text again.
+    dates = pc.if_else(pc.equal(pc.strftime(dates, pattern), texts), dates, None)
+    return np.asarray(dates.cast(_NAIVE).take(distinct.indices))
 
 
 def _local(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
@@ -170,9 +173,4 @@ def _local(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
             raise OptionError(
                 f"Bad timezone {timezone!r}: expected a name such as Europe/Paris, or +01:00."
             ) from None
-    return np.asarray(instants.to_numpy())
-
-
-def _require(fine: pa.Array, problem: str) -> None:
-    if (row := pc.index(fine, False).as_py()) >= 0:
-        raise BadTime(row, problem)
+    return np.asarray(instants)
