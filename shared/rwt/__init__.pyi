@@ -2,6 +2,7 @@ from . import api as api
 from . import local as local
 from .analysis.collections.collection import Collection as Collection
 from .analysis.collections.transformer import RWTTransformer as RWTTransformer
+from .analysis.differences.diff import diff as diff
 from .analysis.series.changes import changes as changes
 from .api import compare as compare
 from .api import signature as signature

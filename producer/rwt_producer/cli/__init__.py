@@ -21,6 +21,7 @@ COMMANDS = {
         "convert": "reading",
         "signature": "comparing",
         "compare": "comparing",
+        "diff": "differences",
     },
     "Many graphs": {
         "index": "collections",

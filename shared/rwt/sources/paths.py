@@ -36,6 +36,7 @@ _REPORT_HEADERS = (
     "name,score,noise,similar,",
     "name,rank,neighbour,score",
     "name,group,representative,score",
+    "kind,id,target,before,after,",
     "index,name,kind,changed,score,",
 )
 _HEADER_CHARACTERS = 1_000

@@ -1,0 +1,125 @@
+"""`rwt.diff` and `rwt diff`."""
+
+import csv
+import io
+import json
+import random
+from collections import Counter
+from itertools import combinations
+
+import networkx as nx
+import pytest
+
+import rwt
+from tests.commands import run_rwt
+
+
+def weighted(weights, kind=nx.Graph):
+    return kind((*edge, {"weight": weight}) for edge, weight in weights.items())
+
+
+def named(change):
+    return [node.id for node in change.nodes]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_figure_agrees_with_a_count_by_hand(seed):
+    chance = random.Random(seed)
+    kind = chance.choice([nx.Graph, nx.DiGraph])
+    # Whole numbers on one side may meet the same ids as text, in another order, on the other.
+    pools = [[*range(5, 14), *chance.choice([[], ["x", "é"]])] for _ in range(2)]
+    sides = [
+        {edge: chance.choice([1, 2, 5, 0.25]) for edge in chance.sample([*combinations(p, 2)], 20)}
+        for p in pools
+    ]
+    change = rwt.diff(*(weighted(side, kind) for side in sides), top=100)
+    a, b = (Counter({frozenset(map(str, e)): w for e, w in side.items()}) for side in sides)
+    a_nodes, b_nodes = (set().union(*side) for side in (a, b))
+    assert change.node_overlap == pytest.approx(len(a_nodes & b_nodes) / len(a_nodes | b_nodes))
+    assert change.edge_overlap == pytest.approx((a & b).total() / (a | b).total())
+    assert (change.nodes_added, change.nodes_removed) == (
+        len(b_nodes - a_nodes),
+        len(a_nodes - b_nodes),
+    )
+    assert (change.edges_added, change.edges_removed) == (len(b.keys() - a), len(a.keys() - b))
+    found = {frozenset(map(str, edge[:2])): edge[2:4] for edge in change.edges}
+    assert found == {edge: (a[edge], b[edge]) for edge in a | b if a[edge] != b[edge]}
+    assert set(map(str, named(change))) == set().union(*found)
+    for node in change.nodes:
+        sums = [
+            sum(w for e, w in side.items() if str(node.id) in e) for side in (a, b, b - a, a - b)
+        ]
+        assert list(node[1:5]) == pytest.approx(sums)
+    for ranked in (change.nodes, change.edges):
+        assert [each.score for each in ranked] == sorted((e.score for e in ranked), reverse=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_new_clique_is_named_ahead_of_hubs_that_lost_more_edges(seed):
+    chance, before = random.Random(seed), nx.barabasi_albert_graph(3_000, 8, seed=seed)
+    after = nx.Graph(edge for edge in before.edges if chance.random() > 0.15)
+    clique = chance.sample(range(100, 3_000), 20)
+    after.add_edges_from(combinations(clique, 2))
+    assert max(before.degree[node] - after.degree[node] for node in after) > 19
+    change = rwt.diff(before, after, top=20)
+    assert set(named(change)) == set(clique)
+    assert all({edge.source, edge.target} <= set(clique) for edge in change.edges)
+
+
+def test_a_quiet_edge_that_bursts_comes_before_a_heavy_one_that_wavers():
+    before = dict.fromkeys(nx.cycle_graph(30).edges, 2) | {(0, 1): 10_000}
+    after = before | {(0, 1): 10_200, (7, 8): 60}
+    for a, b in ((before, after), (after, before)):
+        for unit in (1, 1e-9, 1e9):
+            change = rwt.diff(*(weighted({e: unit * w for e, w in s.items()}) for s in (a, b)))
+            assert change.edges[0][:2] == (7, 8) and set(named(change)[:2]) == {7, 8}
+
+
+def test_where_all_weights_grow_the_edge_that_grew_out_of_step_comes_first():
+    before = {edge: 10 + 30 * edge[0] for edge in nx.path_graph(40).edges}
+    after = {edge: 3 * weight for edge, weight in before.items()} | {(2, 3): 900}
+    change = rwt.diff(weighted(before), weighted(after))
+    assert change.edges[0][:2] == (2, 3) and set(named(change)[:2]) == {2, 3}
+
+
+def test_a_turned_arc_or_sign_is_a_change():
+    arcs = [(1, 2), (2, 3), (3, 1)]
+    turned = rwt.diff(arcs, [(2, 1), *arcs[1:]], directed=True)
+    assert {edge[:4] for edge in turned.edges} == {(1, 2, 1, 0), (2, 1, 0, 1)}
+    assert rwt.diff(arcs, [(2, 1), *arcs[1:]]).edge_overlap == 1
+    signs = rwt.diff(weighted({(1, 2): 1, (2, 3): 2}), weighted({(1, 2): -1, (2, 3): 2}))
+    assert signs.edge_overlap == 0.5 and signs.edges[0][:4] == (1, 2, 1, -1)
+
+
+def test_a_graph_equals_its_copy_without_weights():
+    karate = nx.karate_club_graph()
+    change = rwt.diff(karate, list(karate.edges))
+    assert (change.node_overlap, change.edge_overlap, change.nodes, change.edges) == (1, 1, [], [])
+
+
+def test_against_an_empty_graph_the_largest_nodes_come_first():
+    change = rwt.diff([], nx.star_graph(5))
+    assert (change.edge_overlap, change.edges_added, named(change)[0]) == (0, 5, 0)
+    assert rwt.diff([], []).edge_overlap == 1
+
+
+def test_what_cannot_be_matched_by_id_is_sent_to_compare():
+    with pytest.raises(rwt.MismatchError, match=r"no id in common .*'a'.*rwt compare"):
+        rwt.diff([(1, 2)], [("a", "b")])
+    with pytest.raises(rwt.InputError, match="compare"):
+        rwt.diff(rwt.signature([(1, 2)]), [(1, 2)])
+    with pytest.raises(rwt.OptionError, match="top"):
+        rwt.diff([(1, 2)], [(1, 2)], top=0)
+
+
+def test_the_command_prints_a_table_json_or_csv(tmp_path):
+    a, b = tmp_path / "a.csv", tmp_path / "b.csv"
+    a.write_text("from,to\nann,bob\nbob,cy\n")
+    b.write_text("from,to\nann,bob\nbob,cy\n=1+1,cy\n=1+1,ann\n=1+1,ann\n")
+    table = run_rwt("diff", a, b, "--top", 1, "--weights", "count").stdout.splitlines()
+    assert table[0].startswith("node overlap 0.7500 (1 added, 0 removed), edge overlap 0.4000")
+    assert table[3].split()[:3] == ["=1+1", "0", "3"] and table[6].split()[:2] == ["=1+1", "ann"]
+    assert json.loads(run_rwt("diff", a, b, "--json").stdout) == rwt.diff(a, b).to_dict()
+    rows = list(csv.DictReader(io.StringIO(run_rwt("diff", a, b, "--csv").stdout)))
+    assert [row["kind"] for row in rows] == ["node"] * 3 + ["edge"] * 2
+    assert rows[0]["id"] == "'=1+1"
