@@ -1,12 +1,22 @@
 """Edge tables with a column of times."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from rwt import InputError
-from rwt.readers import read_timed_edges
+from rwt import InputError, readers
 
 DAYS = ["2024-01-02 10:00:00", "2024-01-03 11:00:00"]
+
+
+def read_timed_edges(table, time_column):
+    """With the ends numbered from 0."""
+    edges, times, name = readers.read_timed_edges(table, time_column)
+    return (
+        np.unique(np.concatenate(edges.chunks), return_inverse=True)[1].reshape(-1, 2),
+        times,
+        name,
+    )
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from tests.commands import run_rwt
 
 FAST = {"method": "expected"}
 START = datetime(2024, 3, 1)
-EVENTS = [("2024-03-05", "spike"), ("2024-03-15", "shift")]
+EVENTS = [("2024-03-05", "spike"), ("2024-03-09", "spike"), ("2024-03-15", "shift")]
 
 
 def graph_of(day):
@@ -59,7 +59,7 @@ def run(*arguments):
 
 def test_an_edge_list_is_cut_into_the_graphs_of_its_days(reference):
     assert [(event.name, event.kind) for event in reference.events] == EVENTS
-    assert reference.snapshots[8].kind == "empty"
+    assert (reference.snapshots[8].edges, reference.snapshots[8].changed) == (0, "volume")
     assert reference.signatures[17] == rwt.signature(graph_of(17), **FAST)
 
 
@@ -95,10 +95,56 @@ def test_a_table_in_memory_gives_what_its_file_gives(convert, rows, reference):
 
 
 def test_a_table_without_a_column_named_for_a_time_asks_for_it(rows, reference):
-    frame = pd.DataFrame(rows, columns=["a", "b", "seen"]).assign(room=7)
+    frame = pd.DataFrame(rows, columns=["a", "b", "seen"]).assign(room=7, logged=START)
     with pytest.raises(rwt.InputError, match=r"time.column"):
         rwt.changes(frame)
     assert rwt.changes(frame, time_column="seen", **FAST) == reference
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda t: f"{t.replace(tzinfo=UTC).timestamp():.0f}",
+        lambda t: t.date(),
+        str,
+    ],
+)
+def test_a_log_that_begins_its_rows_with_the_time_needs_no_header(spell, rows, reference, tmp_path):
+    path = tmp_path / "log.txt"
+    path.write_text(
+        "".join(f"{spell(t)} {a} {b}\n" for a, b, t in sorted(rows, key=lambda r: r[2]))
+    )
+    assert rwt.changes(path, **FAST).signatures == reference.signatures
+
+
+def test_step_numbers_in_a_first_column_are_never_taken_for_ids(rows, reference, tmp_path):
+    path = tmp_path / "log.txt"
+    path.write_text("".join(sorted(f"{(t - START).days + 10} {a} {b}\n" for a, b, t in rows)))
+    with pytest.raises(rwt.InputError, match="--columns 1,2"):
+        rwt.changes(path)
+    assert rwt.changes(path, columns=(1, 2), **FAST).signatures == reference.signatures
+
+
+def test_from_and_to_cut_an_edge_list_by_time_and_snapshots_by_name(contacts, tmp_path):
+    done = run(contacts, "--every", "1d", "--from", "2024-03-10", "--to", "2024-03-18", "--json")
+    names = [snapshot["name"] for snapshot in json.loads(done.stdout)["snapshots"]]
+    assert names == [f"2024-03-{day}" for day in range(10, 19)]
+    assert snapshot_names(contacts, every="1d", from_=START + timedelta(18)) == [
+        "2024-03-19",
+        "2024-03-20",
+    ]
+    write_days(tmp_path, days := [f"day{day}.txt" for day in range(14)])
+    assert snapshot_names(tmp_path, from_="day1", to=3) == days[1:4]
+    with pytest.raises(rwt.OptionError, match=r"day0\.txt to day13\.txt"):
+        rwt.changes(tmp_path, to="day99")
+
+
+def test_rows_with_bad_times_stop_the_run_or_are_skipped_and_counted(contacts, reference, tmp_path):
+    path = tmp_path / "dirty.csv"
+    path.write_text(contacts.read_text() + "1,2,\n3,4,soon\n5,6,2024-02-31\n")
+    assert "--skip-bad-times leaves out such rows: 3 here" in run(path).stderr
+    assert "(3 bad times skipped)" in run(path, "--skip-bad-times").stdout
+    assert rwt.changes(path, skip_bad_times=True, **FAST).snapshots == reference.snapshots
 
 
 def test_days_that_the_data_begins_or_ends_within_are_not_judged(rows):
@@ -117,7 +163,7 @@ def test_a_folder_is_read_in_natural_order_and_a_collection_gives_the_same(tmp_p
     assert [event.name for event in changes.events] == ["day4.txt", "day14.txt"]
     assert steps[-1] == (20, 20)
     rwt.Collection.build(tmp_path, tmp_path / "days.rwtc", **FAST)
-    assert rwt.changes(tmp_path / "days.rwtc") == changes
+    assert rwt.changes(tmp_path / "days.rwtc").signatures == changes.signatures
 
 
 def write_days(folder, names):
@@ -205,7 +251,7 @@ def test_signatures_of_different_methods_are_refused():
 
 def test_the_command_prints_the_events_and_draws_them(contacts, tmp_path):
     done = run(contacts, "--method", "expected", "--plot", tmp_path / "changes.png")
-    assert done.stdout.startswith("20 snapshots of 1d (1 empty): 1 spike, 1 shift\n")
+    assert done.stdout.startswith("20 snapshots of 1d: 2 spikes, 1 shift\n")
     assert [tuple(line.split()[1:3]) for line in done.stdout.splitlines()[3:]] == EVENTS
     assert (tmp_path / "changes.png").read_bytes().startswith(b"\x89PNG")
 

@@ -1,6 +1,7 @@
 """The detector on series of many shapes. Most use the method without sampling, for speed."""
 
 import functools
+import math
 import random
 
 import networkx as nx
@@ -16,6 +17,7 @@ MODELS = {
     "E": lambda seed: nx.gnm_random_graph(300, 891, seed=seed),
     "W": lambda seed: nx.watts_strogatz_graph(300, 6, 0.1, seed=seed),
     "G": lambda seed: nx.random_geometric_graph(150, 0.14, seed=seed),
+    "t": lambda seed: nx.gnm_random_graph(8, 1 + seed % 9, seed=seed),
     ".": lambda seed: nx.empty_graph(5),
 }
 ODD_DAYS = [5, 11, 20, 24, 37, 45, 53]
@@ -55,11 +57,19 @@ def found(snapshots, **options):
         ("BBBEEE", [], [3]),
         ("BBEB", [2], []),
         ("BBBEBBBBDDDD", [3], [8]),
-        ("..BBB.BBB...BEBB.BB..DDD.DDD.", [13], [21]),
         ("B" * 30 + "G" * 30, [], [30]),
         ("".join("BE"[t in ODD_DAYS] for t in range(60)), ODD_DAYS, []),
         ("BBBBBBE" * 9, [], []),
-        ("BBB.BBE" + "BBBBBBE" * 3 + "BBBBBB." + "B.BBBBE" + "BBBBBBE" * 3, [], []),
+        ("..BBB.BBB...BEBB.BB..DDD.DDD.", [13], [21]),
+        ("BBB.BBE" + "BBBBBBE" * 3 + "BBBBBB." + "B.BBBBE" + "BBBBBBE" * 3, [3, 34, 36], []),
+        ("BBBBB.." * 4, [], []),
+        ("BBBBBss" * 3, [], []),
+        ("BBBBB.." * 2 + "BB.BB.." + "BBBBBB." + "BBBBB.." * 2, [16, 26], []),
+        ("BBBBBss" * 3 + "BBsBBss" + "BBBBBsB" + "BBBBBss" * 3, [23, 34], []),
+        ("BBBBBss" * 5 + "BB" + "DDDss" + "DDDDDss" * 4, [], [37]),
+        ("B" * 15 + "t" + "B" * 15, [15], []),
+        ("B" * 20 + "t.tt.t.t.." + "B" * 20, [], [20, 30]),
+        ("t.tt..t.ttt.t..tt.t.t", [], []),
         ("B" * 6 + "W" + "E" * 6, [6], [7]),
         ("B" * 18 + "WWBE", [18, 19, 21], []),
         ("BBBBBss" * 4 + "BBWBBss" + "BBBBBss" * 3, [30], []),
@@ -122,7 +132,7 @@ def test_among_identical_snapshots_a_lost_edge_is_no_change_but_another_graph_is
 
 def test_a_change_of_size_alone_is_named_so_and_can_be_ignored():
     snapshots = series("B" * 15 + "L" * 15)
-    assert [(e.index, e.changed) for e in rwt.changes(snapshots).events] == [(15, "size")]
+    assert [(e.index, e.changed) for e in rwt.changes(snapshots).events] == [(15, "volume")]
     assert found(snapshots, size_filter=False) == ([], [])
 
 
@@ -160,4 +170,6 @@ def test_any_series_gives_finite_scores_that_agree_with_the_flags():
         for each in changes.snapshots:
             assert each.kind == "empty" or 0 <= each.score <= 10
             over = each.limit is not None and each.score > each.limit
+            assert 0 <= each.surprise < math.inf and (each.surprise > 1) == over
+            assert (each.limit or 0) < 10
             assert over == (each in changes.events), story

@@ -25,6 +25,9 @@ def changes(
     everything: Annotated[
         bool, typer.Option("--all", help="List every snapshot, as --json and --csv do.")
     ] = False,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="List the most surprising snapshots, highest first.")
+    ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
     timing: Annotated[Given, TimeOptions],
@@ -34,19 +37,25 @@ def changes(
     read: Annotated[Given, ReadOptions],
     place: Annotated[Given, PlaceOptions],
 ) -> None:
-    """Find when a graph's structure changed: one-off spikes and lasting shifts."""
+    """Find when a graph changed in structure, volume or turnover, and at which nodes."""
+    if top and (everything or as_json or as_csv):
+        raise rwt.OptionError(
+            "--top goes with the table; --all, --json and --csv give every snapshot."
+        )
     with progress_bar("Walking") as progress:
         options = timing | judging | verdict | walk | read
-        found = rwt.changes(series, backend=backend_for(place), progress=progress, **options)
+        options |= {"backend": backend_for(place), "threads": place.get("threads")}
+        found = rwt.changes(series, progress=progress, **options)
     if as_json:
         print_json(found.to_dict())
     elif as_csv:
         print_csv(found.header, found.rows(everything=True))
     else:
         print(found.summary())
-        if rows := list(found.rows(everything)):
-            closest = not (everything or found.events) and found.highlights()
+        chosen = found.snapshots if everything else found.most_surprising(top) if top else None
+        if rows := list(found.brief_rows(chosen)):
+            closest = chosen is None and not found.events and found.highlights()
             print("\nThe snapshots that came closest:" if closest else "")
-            print_table([column.replace("_", " ") for column in found.header], rows)
+            print_table(found.brief_header, rows)
     if plot:
         plots.save_figure(plots.timeline(found), plot)

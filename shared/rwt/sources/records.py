@@ -28,6 +28,8 @@ class Identity(NamedTuple):
     """A digest of its content."""
     read_options: str = "{}"
     """Those that were given, as JSON."""
+    activity: bytes = b""
+    """See `rwt.sources.activity`. Empty if the graph came as a signature."""
 
 
 def record_type(options: WalkOptions) -> np.dtype[np.void]:

@@ -181,7 +181,7 @@ def _rows(
     """Origins are relative, so that a file that is passed on tells little of its machine."""
     relative = cache(partial(_relative, start=_folder(path)))
     for identity, record in zip(identities, records.view(f"V{records.itemsize}"), strict=True):
-        name, origin, fingerprint, read = identity
+        name, origin, fingerprint, read, _ = identity
         place, data = os.fsencode(_respelled(origin, relative)), record.item()
         yield name, place, fingerprint, read, data, _checksum(name + read, data)
 

@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 _ROUNDING = 1e-9  # weights that differ by this share are equal
 
 
-def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int) -> Diff:
+def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, rises_first: bool = False) -> Diff:
     """`ids` and both lists come from `aligned`."""
     # Each node's gained and lost weight, and then the same on the scale of roots.
     moved = np.zeros((len(ids), 4))
@@ -31,7 +31,9 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int) -> Diff:
     node_scores[changed] = np.sqrt(excess)
     nodes = changed[_highest(node_scores[changed], moved[changed, :2].sum(axis=1), top)]
     edge_scores, ties = _score_edges(keys, before, after, scale, unit, node_scores)
-    edges = _highest(edge_scores, ties, top)
+    edges = _highest(
+        edge_scores * (abs(after) > abs(before)) if rises_first else edge_scores, ties, top
+    )
 
     node_columns = ids[nodes], *strengths[:, nodes], *moved[nodes, :2].T, node_scores[nodes]
     ends = ids[keys[edges] >> HALF], ids[keys[edges] & LOW]

@@ -6,7 +6,7 @@ import numpy as np
 
 import rwt
 from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, labels, new_figure
-from rwt.analysis.series.variation import Floats, Positions
+from rwt.analysis.series.windows import Floats, Positions
 from rwt.errors import InputError
 
 MAX_GRAPHS = 10_000

@@ -1,4 +1,4 @@
-"""The picture of a series: its scores, its rates and its size, over one time axis."""
+"""The picture of a series: its surprise, its structure and its size, over one time axis."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,9 @@ from rwt.analysis.plots.figures import (
     BLACK,
     BLUE,
     GREEN,
+    GREY,
     ORANGE,
+    PINK,
     RED,
     SKY,
     Axes,
@@ -19,11 +21,12 @@ from rwt.analysis.plots.figures import (
     new_figure,
     tidy,
 )
-from rwt.analysis.series.timeline import Changes, Snapshot
-from rwt.analysis.series.variation import ROUNDING, Series
-from rwt.methods import METHODS
+from rwt.analysis.series.timeline import Changes, Snapshot, edge_names, node_names
 
 _MAX_NAMED_EVENTS = 8
+_MAX_LINE = 140  # characters
+_ASPECT_COLOURS = {"structure": BLUE, "volume": ORANGE, "turnover": PINK}
+_LINEAR_SURPRISE = 10  # beyond it the axis is logarithmic
 _MAX_NAME = 24
 _MAX_DOTS = 150
 # Snapshots from one tick to the next, by `every`.
@@ -32,31 +35,38 @@ _AXIS_CHARACTERS = 100  # of tick labels, side by side
 
 
 def timeline(changes: Changes) -> Figure:
-    """When a series changed, from what `rwt.changes` found."""
-    figure = new_figure(10, 6.2)
-    scores, rates, sizes = panels = figure.subplots(3, sharex=True, height_ratios=(1.8, 1.2, 1))
+    """When a series changed, in what and where, from what `rwt.changes` found."""
+    named = sorted(changes.highlights(), key=lambda each: -each.surprise)[:_MAX_NAMED_EVENTS]
+    named.sort(key=lambda each: each.index)
+    key_height = 0.19 * len(named) + 0.1
+    figure = new_figure(10, 5.8 + key_height)
+    above, below = np.ravel(figure.subfigures(2, height_ratios=(5.8, key_height)))  # type: ignore[arg-type]
+    surprise, scores, sizes = panels = above.subplots(3, sharex=True, height_ratios=(1.8, 1, 1))
     line: dict[str, Any] = {"linewidth": 1.1, "markersize": 3}
     line["marker"] = "o" if len(changes.snapshots) <= _MAX_DOTS else ","
     title, names = _short_names(changes)
+    _draw_surprise(surprise, changes, named)
     _draw_scores(scores, changes, line)
-    _name_highlights(scores, changes, names)
-    for count, colour in (("nodes", SKY), ("edges", BLACK)):
-        sizes.plot(_column(changes.snapshots, count), color=colour, label=count, **line)
-    _draw_events(scores, sizes, changes)
-    sizes.set(ylabel="size", ylim=(0, 1.08 * sizes.dataLim.y1))
-    sizes.yaxis.set_major_formatter("{x:,.0f}")
-    sizes.locator_params(axis="y", integer=True, nbins=4)
+    _draw_sizes(sizes, changes, line)
     for axes in panels:
-        _mark_events(axes, changes, with_legend=axes is scores)
+        _mark_events(axes, changes, with_legend=axes is surprise)
         tidy(axes)
-    for axes in (scores, sizes):
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    _draw_rates(rates, changes)
-    figure.align_ylabels()
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+    above.align_ylabels()
     _name_ticks(sizes, names, _STRIDES.get(changes.every or "", _STRIDES[""]))
     sizes.set(xlabel=title, xlim=(-0.5, len(names) - 0.5))
-    scores.set_title(changes.summary(), loc="left")
+    surprise.set_title(changes.summary(), loc="left")
+    for place, each in enumerate(named):
+        height = 1 - (place + 0.6) / (len(named) + 0.4)
+        below.text(0.02, height, _told(place + 1, each, names), size=9, va="center", **AS_TEXT)
     return figure
+
+
+def _told(number: int, snapshot: Snapshot, names: list[str]) -> str:
+    what = f"{snapshot.kind} in {snapshot.changed}" if snapshot.changed else "no event"
+    nodes, edge = node_names(snapshot.top_nodes[:3]), edge_names(snapshot.top_edges[:1])
+    where = f". Nodes {nodes}. Edge {edge}" if nodes else ""
+    return labels([f"{number}   {names[snapshot.index]}: {what}{where}"], _MAX_LINE)[0]
 
 
 def _column(snapshots: Sequence[Snapshot], name: str) -> Any:
@@ -64,85 +74,64 @@ def _column(snapshots: Sequence[Snapshot], name: str) -> Any:
     return np.array([getattr(snapshot, name) for snapshot in snapshots], float)
 
 
+def _draw_surprise(axes: Axes, changes: Changes, named: list[Snapshot]) -> None:
+    """The aspects' shares, one on another, with the events on top."""
+    below = np.zeros(len(changes.snapshots))
+    edges = np.arange(len(below) + 1) - 0.5
+    for name, share in changes.shares.items():
+        if share.any():
+            low, high = np.append(below, 0), np.append(below + share, 0)
+            colour = _ASPECT_COLOURS[name]
+            axes.fill_between(edges, low, high, step="post", linewidth=0, color=colour, label=name)
+            below = below + share
+    for events, marker, colour in ((changes.spikes, "^", RED), (changes.shifts, "D", GREEN)):
+        if events:
+            places = _column(events, "index"), _column(events, "surprise")
+            axes.scatter(*places, 22, marker=marker, color=colour, label=events[0].kind, zorder=3)
+    for number, each in enumerate(named, 1):
+        lifted: dict[str, Any] = {
+            "xytext": (0, 6),
+            "textcoords": "offset points",
+            "ha": "center",
+            "size": 9,
+        }
+        axes.annotate(str(number), (each.index, each.surprise), **lifted)
+    top = max(float(below.max()), 1.0)
+    if top > _LINEAR_SURPRISE:
+        axes.set_yscale("symlog", linthresh=1)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.set(ylabel="surprise", ylim=(0, top * (2.5 if top > _LINEAR_SURPRISE else 1.2)))
+
+
 def _draw_scores(axes: Axes, changes: Changes, line: dict[str, Any]) -> None:
     scores, limits = (_column(changes.snapshots, name) for name in ("score", "limit"))
-    if np.isfinite(limits).any():
-        edges = np.arange(len(limits) + 1) - 0.5
-        axes.stairs(limits, edges, fill=True, color="#dcebf5", label="usual range", zorder=0.4)
+    places = np.arange(len(limits))
+    axes.fill_between(places, limits, step="mid", color="#dcebf5", label="usual range", zorder=0.4)
     axes.plot(scores, color=BLUE, label="score", **line)
     # A few high limits, as at the ends of a drift, mustn't squash the scores.
-    top = max(float(np.nanmax(scores)), float(np.nanmedian(np.fmax(limits, scores))), 0.1)
-    axes.set(ylabel="score against its neighbours", ylim=(0, 1.25 * top))
+    heights = np.fmax(limits, scores)[np.isfinite(scores)]
+    top = max(np.nanmax(scores), np.median(heights), 0.1) if len(heights) else 1
+    axes.set(ylabel="structure", ylim=(0, 1.1 * top))
 
 
-def _draw_events(scores: Axes, sizes: Axes, changes: Changes) -> None:
-    """Each on the panel where it stood out. One found by size is hollow among the scores."""
-    for events, marker, colour in ((changes.spikes, "^", RED), (changes.shifts, "D", GREEN)):
-        style: dict[str, Any] = {"marker": marker, "edgecolor": colour, "zorder": 3}
-        for alone, face, suffix in ((False, colour, ""), (True, "white", ", found by size")):
-            if some := [event for event in events if (event.changed == "size") == alone]:
-                places = _column(some, "index"), _column(some, "score")
-                scores.scatter(*places, facecolor=face, label=some[0].kind + suffix, **style)
-        sized = [event for event in events if event.changed != "structure"]
-        sizes.scatter(_column(sized, "index"), _column(sized, "edges"), facecolor=colour, **style)
-
-
-def _name_highlights(axes: Axes, changes: Changes, names: list[str]) -> None:
-    """The highest few, as far as their names have room."""
-    span, top = len(changes.snapshots), axes.get_ylim()[1]
-    taken: list[tuple[float, float, float]] = []
-    for event in sorted(changes.highlights(), key=lambda event: -(event.score or 0)):
-        text = names[event.index]
-        half = (len(text) + 3) / _AXIS_CHARACTERS / 2
-        x, y = min(max((event.index + 0.5) / span, half), 1 - half), (event.score or 0) / top + 0.04
-        free = all(abs(x - at) > half + room or abs(y - high) > 0.07 for at, high, room in taken)
-        if free and len(taken) < _MAX_NAMED_EVENTS:
-            taken.append((x, y, half))
-            ground = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            axes.text(
-                x,
-                y,
-                text,
-                transform=axes.transAxes,
-                ha="center",
-                va="bottom",
-                size=9,
-                bbox=ground,
-                **AS_TEXT,
-            )
-
-
-def _draw_rates(axes: Axes, changes: Changes) -> None:
-    """A column a signature. A spike shows as a stripe, a shift as an edge, drift as a fade."""
-    judged = Series.of(list(changes.signatures.values())).points[:, :-2]
-    facts = METHODS[changes.method]
-    usual = np.median(judged, axis=0)
-    cells = np.full((judged.shape[1], len(changes.snapshots)), np.nan)
-    sums = np.maximum(judged + usual + 2 * facts.rate_offset, ROUNDING)
-    cells[:, list(changes.signatures)] = ((judged - usual) / sums).T  # the score's terms, signed
-    reach = max(float(np.nanquantile(np.abs(cells), 0.995)), 0.1)
-    image = axes.imshow(
-        cells,
-        cmap="RdBu_r",
-        vmin=-reach,
-        vmax=reach,
-        aspect="auto",
-        origin="lower",
-        extent=(-0.5, cells.shape[1] - 0.5, 0, facts.curves),
-        zorder=0.6,
-    )
-    names = ("low", "middle", "high") if facts.curves > 1 else ("paper's",)
-    axes.set_yticks(np.arange(facts.curves) + 0.5, names)
-    axes.set_ylabel("structure: rates\nat each threshold")
-    axes.grid(visible=False)
-    bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.02, 0.1, 0.015, 0.8)))
-    bar.set_ticks([-reach, 0, reach], labels=["cools slower", "as usual", "cools faster"])
+def _draw_sizes(axes: Axes, changes: Changes, line: dict[str, Any]) -> None:
+    counts = {name: _column(changes.snapshots, name) for name in ("volume", "edges", "nodes")}
+    if np.array_equal(counts["volume"], counts["edges"]):
+        del counts["volume"]
+    for name, colour in zip(reversed(counts), (SKY, BLACK, ORANGE), strict=False):
+        axes.plot(counts[name], color=colour, label=name, **line)
+    if wide := axes.dataLim.y1 > 20 * np.median(counts["nodes"][counts["nodes"] > 0]):
+        axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+    axes.set(ylabel="size", ylim=(0, axes.dataLim.y1 * (2 if wide else 1.08)))
+    ticks: dict[str, Any] = {"numticks": 5} if wide else {"integer": True, "nbins": 4}
+    axes.locator_params(axis="y", **ticks)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
 
 
 def _mark_events(axes: Axes, changes: Changes, with_legend: bool) -> None:
     for shift in changes.shifts:
-        axes.axvline(shift.index - 0.5, color=GREEN, linewidth=1.2, linestyle="dashed", zorder=1)
-    for kind, colour in (("empty", "#d9d9d9"), ("partial", "#f3e6c4")):
+        axes.axvline(shift.index - 0.5, color=GREEN, linewidth=0.8, linestyle="dashed", zorder=1)
+    for kind, colour in (("empty", "#e3e3e3"), ("thin", "#f1f1f1"), ("partial", "#f3e6c4")):
         spans = [(each.index - 0.5, 1) for each in changes.snapshots if each.kind == kind]
         if spans:
             name = kind if with_legend else None
@@ -162,7 +151,7 @@ def _mark_events(axes: Axes, changes: Changes, with_legend: bool) -> None:
             firsts,
             lasts,
             transform=axes.get_xaxis_transform(),
-            color=ORANGE,
+            color=GREY,
             linewidth=3,
             label="drift",
         )

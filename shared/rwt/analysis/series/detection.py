@@ -1,138 +1,151 @@
-"""Finding shifts, spikes and drift in a series.
+"""Finding shifts, spikes and drift in the aspects of a series.
 
-Shifts come first and cut the series into stretches. Each snapshot is then held against the median
-of its neighbours in its own stretch, so the snapshots beside a shift don't look like spikes.
+Rhythms are taken out first. Shifts then cut the series into stretches, and each snapshot is held
+against the median of its neighbours in its own stretch, so those beside a shift are no spikes.
 """
 
-import math
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from rwt.analysis.series.aspects import Aspect
 from rwt.analysis.series.options import ChangeOptions
-from rwt.analysis.series.shifts import ShiftSearch
-from rwt.analysis.series.variation import (
-    OVER_SLOPE,
-    ROUNDING,
+from rwt.analysis.series.rhythms import has_slipped, same_phase, without_rhythm
+from rwt.analysis.series.shifts import OVER_SLOPE, Shift, ShiftSearch
+from rwt.analysis.series.windows import (
+    NEIGHBOURS,
     Floats,
     Positions,
-    Series,
-    limits,
+    limit_factor,
     medians,
-    routine,
+    neighbourhoods,
+    usual,
 )
-from rwt.comparison import MIN_SIZE_RATIO
-from rwt.options import VerdictOptions
 
 MIN_SNAPSHOTS = 4
-_NEIGHBOURS = 7  # to each side, in a baseline
-_OVER_NOISE = 3.0
 _MAX_DETOUR = 1.3  # over the direct gap, for a snapshot that counts as on the way
 
 
-class Drift(NamedTuple):
-    """A stretch with no shift in it, which yet ends far from where it began."""
-
-    first: int
-    last: int
-    gap: Floats
-    limit: Floats
-
-
 class Findings(NamedTuple):
-    """A row for each snapshot. A shift's row holds the gap between the stretches that it parts."""
+    """Of one aspect. A shift's row holds the gap between the stretches that it parts."""
 
+    aspect: Aspect
+    """Less its rhythm."""
     gaps: Floats
     limits: Floats
-    shifts: list[int]
-    spikes: list[int]
-    drifts: list[Drift]
+    """NaN if the series is too short."""
+    step_limits: Floats
 
 
 def find_changes(
-    series: Series, times: Positions, options: ChangeOptions, verdict: VerdictOptions
-) -> Findings:
-    """Judge a series of two snapshots or more. Too short a series gets infinite limits.
+    aspects: Sequence[Aspect], edges: Positions, calendar: Sequence[int], options: ChangeOptions
+) -> tuple[list[Findings], list[int], int]:
+    """Judge aspects of two snapshots or more. Also gives the shifts, and the rhythm's period.
 
-    `times` numbers the snapshots, and skips the empty ones.
+    `calendar` has the snapshots in a day and in a week, if those are known.
     """
-    if len(series) < MIN_SNAPSHOTS:
-        gaps = _gaps_to_baselines(series, *_neighbourhoods([0, len(series)], _NEIGHBOURS))
-        return Findings(gaps, np.full_like(gaps, np.inf), [], [], [])
-    # What `compare` calls similar is never a change, and nor is what sampling explains.
-    size_floor = -math.log(MIN_SIZE_RATIO) if verdict.size_filter else np.inf
-    floor = np.array([max(verdict.alpha, _OVER_NOISE * series.noise), size_floor]) + ROUNDING
-    search = ShiftSearch(series, options, floor)
-    shifts = search.run()
-
-    starts, stops = _neighbourhoods(search.cuts, max(_NEIGHBOURS, options.lasting))
-    gaps = _gaps_to_baselines(series, starts, stops)
-    lags = _lag_limits(series, search.steps, starts, stops)
-    usual = np.max([limits(gaps), routine(gaps, times), lags], axis=0)
-    limit = np.maximum(usual / options.sensitivity, floor)
-    for cut in shifts:
-        _excuse_transition(series, cut, starts[cut - 1], stops[cut], gaps, limit)
-    for cut, (gap, shift_limit) in shifts.items():
-        gaps[cut], limit[cut] = gap, shift_limit
-    flagged = np.flatnonzero((gaps > limit).any(axis=1)).tolist()
-    spikes = [at for at in flagged if at not in shifts]
-    drifts = _drifts(series, search.cuts, options.lasting, np.maximum(search.step_limits, floor))
-    return Findings(gaps, limit, sorted(shifts), spikes, list(drifts))
+    even, periods = zip(*(without_rhythm(aspect, calendar) for aspect in aspects), strict=True)
+    period = next((period for period in periods if period > 1), 1)
+    searches = [ShiftSearch(aspect, options) for aspect in even]
+    shifts = _merged([list(search.run()) for search in searches])
+    times = sorted({shift.time for own in shifts for shift in own})
+    findings = []
+    for aspect, search, own in zip(aspects, searches, shifts, strict=True):
+        findings.append(found := _judge(search, edges[aspect.times], period, own, times))
+        if period > 1 and not calendar:
+            over = (found.gaps > found.limits) & ~np.isin(aspect.times, times)
+            for row in np.flatnonzero(over).tolist():
+                if has_slipped(aspect, period, row, found.limits[row]):
+                    found.limits[row] = found.gaps[row]
+    return findings, times, period
 
 
-def _drifts(series: Series, cuts: list[int], lasting: int, step_limits: Floats) -> Iterator[Drift]:
-    width = 2 * lasting - 1
-    for start, stop in pairwise(cuts):
-        # A shift may take a few snapshots, and those are no drift.
-        start, stop = start + width * (start > 0), stop - width * (stop < len(series))
-        if stop - start >= 2 * width:
-            starts = np.array([start, stop - width])
-            gap = series.gap(*medians(series.points, starts, starts + width))
-            limit = np.maximum(step_limits[start], step_limits[stop - 2])
-            if (gap > limit).any():
-                yield Drift(start, stop - 1, gap, limit)
+def drift(found: Findings, start: int, stop: int, width: int) -> tuple[float, float]:
+    """The gap from the first `width` snapshots of a stretch to its last, and that gap's limit."""
+    aspect = found.aspect
+    start, stop = np.searchsorted(aspect.times, [start, stop])
+    if stop - start < 2 * width:
+        return np.nan, np.nan
+    starts = np.array([start, stop - width])
+    gap = aspect.gap(*medians(aspect.points, starts, starts + width))[0]
+    return gap, max(found.step_limits[[start, stop - 2]].max(), *aspect.floor[starts])
 
 
-def _neighbourhoods(cuts: list[int], reach: int) -> tuple[Positions, Positions]:
-    """Where each snapshot's neighbours start and stop. They never lie across a cut."""
-    here, lengths = np.arange(cuts[-1]), np.diff(cuts)
-    starts = np.maximum(here - reach, np.repeat(cuts[:-1], lengths))
-    return starts, np.minimum(here + reach + 1, np.repeat(cuts[1:], lengths))
+def _merged(shifts: list[list[Shift]]) -> list[list[Shift]]:
+    """Aspects may place one shift a little apart. The sharpest says where it is."""
+    placed: dict[int, set[int]] = {}
+    merged: list[list[Shift]] = [[] for _ in shifts]
+    entries = [(owner, shift) for owner, own in enumerate(shifts) for shift in own]
+    for owner, shift in sorted(entries, key=lambda e: (e[1].width, -e[1].gap / e[1].limit)):
+        around = range(shift.time - shift.width // 2, shift.time + shift.width // 2 + 1)
+        near = [time for time in around if owner not in placed.get(time, {owner})]
+        time = min(near, key=lambda time: abs(time - shift.time), default=shift.time)
+        placed.setdefault(time, set()).add(owner)
+        merged[owner].append(shift._replace(time=time))
+    return merged
 
 
-def _gaps_to_baselines(series: Series, starts: Positions, stops: Positions) -> Floats:
-    baselines = medians(series.points, starts, stops, without=np.arange(len(series)))
-    return series.gap(series.points, baselines)
+def _judge(
+    search: ShiftSearch, edges: Positions, period: int, own: list[Shift], times: list[int]
+) -> Findings:
+    aspect, cuts = search.aspect, [0]
+    for cut in np.searchsorted(aspect.times, times).tolist():
+        if cuts[-1] + 1 < cut < len(aspect) - 1:  # each row needs a neighbour
+            cuts.append(cut)
+    starts, stops = neighbourhoods([*cuts, len(aspect)], max(NEIGHBOURS, search.lasting))
+    gaps = aspect.gap(aspect.points, medians(aspect.points, starts, stops, others=True))
+    if len(aspect) < MIN_SNAPSHOTS:
+        return Findings(aspect, gaps, np.full(len(aspect), np.nan), search.step_limits)
+    typical = usual(gaps)
+    # Small snapshots differ more by chance, and so do the quiet days of a rhythm.
+    if aspect.name != "volume":
+        typical *= np.maximum(medians(edges.astype(float), starts, stops) / edges, 1)
+    if period > 1:
+        typical = np.maximum(typical, same_phase(gaps, aspect.times, period))
+    lags = _lag_limits(aspect, search.steps, starts, stops)
+    limits = np.maximum(limit_factor(len(gaps)) * typical, lags) / search.sensitivity
+    limits = np.maximum(limits, search.floor)
+    for cut in cuts[1:]:
+        _excuse_transition(aspect, cut, starts[cut - 1], stops[cut], gaps, limits)
+    if len(cuts) > 1:
+        at, width = np.array(cuts[1:]), 2 * search.lasting - 1
+        sides = np.maximum(starts[at - 1], at - width), at, np.minimum(stops[at], at + width)
+        gaps[at] = np.maximum(gaps[at], aspect.across(*sides))
+    for shift in own:
+        row = np.searchsorted(aspect.times, shift.time)
+        if row < len(aspect) and aspect.times[row] == shift.time:
+            gaps[row], limits[row] = shift.gap, shift.limit
+    return Findings(aspect, gaps, limits, search.step_limits)
 
 
-def _lag_limits(series: Series, steps: Floats, starts: Positions, stops: Positions) -> Floats:
+def _lag_limits(aspect: Aspect, steps: Floats, starts: Positions, stops: Positions) -> Floats:
     """Near the end of a stretch the neighbours lie to one side, so drift alone makes a gap."""
-    here = np.arange(len(series))
+    here = np.arange(len(aspect))
     lopsided = np.abs((here - starts) - (stops - 1 - here)) / (stops - starts)
     # The slope is taken on the longer side alone, so that a spike can't excuse itself.
     ahead = stops - 1 - here > here - starts
     starts, stops = np.where(ahead, here + 1, starts), np.where(ahead, stops, here)
-    lags, near_end = np.zeros((len(series), 2)), (lopsided > 0) & (stops - starts > 2)
+    lags, near_end = np.zeros(len(aspect)), (lopsided > 0) & (stops - starts > 2)
     if near_end.any():
         starts, stops = starts[near_end], stops[near_end]
         # Drift shows in most steps. Other spikes tilt the side too, but in only a few.
-        covered = medians(steps, starts, stops - 1) * (stops - starts)[:, None] / 2
-        lags[near_end] = np.minimum(series.slopes(starts, stops), covered)
-    return np.asarray(OVER_SLOPE * lopsided[:, None] * lags)
+        covered = medians(steps, starts, stops - 1) * (stops - starts) / 2
+        lags[near_end] = np.minimum(aspect.slopes(starts, stops), covered)
+    return np.asarray(OVER_SLOPE * lopsided * lags)
 
 
 def _excuse_transition(
-    series: Series, cut: int, start: int, stop: int, gaps: Floats, limit: Floats
+    aspect: Aspect, cut: int, start: int, stop: int, gaps: Floats, limits: Floats
 ) -> None:
     """Snapshots that touch a shift and lie on the way from one side to the other are part of it."""
-    sides = medians(series.points, np.array([start, cut]), np.array([cut, stop]))
-    direct = series.gap(sides[0], sides[1])
+    sides = medians(aspect.points, np.array([start, cut]), np.array([cut, stop]))
+    direct = aspect.gap(*sides)[0]
     for outwards in (range(cut - 1, start, -1), range(cut + 1, stop)):
         for at in outwards:
-            detour = series.gap(series.points[at], sides).sum(axis=0)
-            over = gaps[at] > limit[at]
-            if not over.any() or (detour > _MAX_DETOUR * direct)[over].any():
+            if (
+                gaps[at] <= limits[at]
+                or aspect.gap(sides, aspect.points[at]).sum() > _MAX_DETOUR * direct
+            ):
                 break
-            limit[at] = np.maximum(limit[at], np.maximum(direct, gaps[at]))
+            limits[at] = max(direct, gaps[at])

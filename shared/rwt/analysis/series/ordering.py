@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rwt.analysis.series.dates import read_dates
 from rwt.analysis.series.options import DateOrder
-from rwt.errors import InputError
+from rwt.errors import InputError, OptionError
 from rwt.sources.listing import NamedSource
 from rwt.sources.paths import natural_order
 
@@ -39,6 +39,25 @@ def in_time_order(
     return [sources[at] for at in order]
 
 
+def between_names(
+    sources: Sequence[NamedSource], first: str | None, last: str | None
+) -> Sequence[NamedSource]:
+    """From the first snapshot whose name holds `first` to the last whose name holds `last`."""
+
+    def places(option: str, text: str) -> list[int]:
+        part = re.compile(rf"(?<!\d){re.escape(text)}(?!\d)")  # day1 is no part of day10
+        found = [at for at, source in enumerate(sources) if part.search(source.name)]
+        if sources and not found:
+            raise OptionError(
+                f"Bad {option} {text!r}: no snapshot has that in its name, "
+                f"and they run from {sources[0].name} to {sources[-1].name}."
+            )
+        return found or [0]
+
+    start = None if first is None else places("from", first)[0]
+    return sources[start : None if last is None else places("to", last)[-1] + 1]
+
+
 def is_alphabetical(paths: list[str]) -> bool:
     """Whether a shell may have listed them; most locales pass over case and punctuation."""
     letters = [re.sub(r"[\W_]", "", path.casefold()) for path in paths]
@@ -49,5 +68,7 @@ def _days(sources: Sequence[NamedSource], order: DateOrder | None) -> list[int]:
     texts = [re.sub(_MARK, "-", _DATE.findall(source.name)[0]) for source in sources]
     days, _, problem = read_dates(pa.array(texts), order)
     if np.isnat(days).any():
-        raise InputError(f"The date in the name {sources[np.isnat(days).argmax()].name} {problem}.")
+        raise InputError(
+            f"The date in the name {sources[int(np.isnat(days).argmax())].name} {problem}."
+        )
     return list(days.view(np.int64).tolist())

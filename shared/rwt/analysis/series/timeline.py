@@ -1,35 +1,61 @@
 """What `changes` answers."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import InitVar, asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rwt.analysis.collections.results import Row, html_preview
+from rwt.analysis.differences.results import EdgeChange, NodeChange
 from rwt.options import Method
 from rwt.signatures import Signature
 
-Kind = Literal["steady", "spike", "shift", "empty", "partial"]
+Kind = Literal["steady", "spike", "shift", "thin", "empty", "partial"]
+ASPECTS = "structure", "volume", "turnover"
 _CLOSEST = 3
-Changed = Literal["structure", "size", "structure and size"]
+_NAMED = 1_000  # tables and JSON name the nodes of so many snapshots, besides the events
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Snapshot:
     """One graph of a series, and how it stands to its neighbours in time."""
 
     index: int
     name: str
     kind: Kind
-    """Empty and partial snapshots are not judged. A shift is the first of a new stretch."""
+    """A shift is the first of a new stretch. Of thin and empty ones only the volume is judged."""
     nodes: int
     edges: int
-    changed: Changed | None = None
-    score: float | None = None
+    changed: str | None
+    """For an event, the aspects that are past their limits: "structure and volume"."""
+    score: float | None
     """Against the median of its neighbours; for a shift, between the medians of its two sides."""
-    limit: float | None = None
+    limit: float | None
     """The highest score that the series' own variation explains."""
-    size_ratio: float | None = None
-    """The lower of the node ratio and the edge ratio, to that same baseline."""
+    size_ratio: float | None
+    """The lowest ratio of nodes, edges or volume to that same baseline, smaller over larger."""
+    surprise: float
+    """Each aspect's gap as a share of its limit, summed. An event has more than 1."""
+    volume: float
+    """The summed weight of its edges: for a log, its rows."""
+    turnover: float | None
+    """The share of its edges that differ from the baseline's, if ids carry over."""
+    explain: InitVar[Callable[[int], tuple[list[NodeChange], list[EdgeChange]]]]
+
+    def __post_init__(self, explain: Any) -> None:
+        vars(self)["_explain"] = explain  # no field, so that `asdict` copies no graphs
+
+    @property
+    def top_nodes(self) -> list[NodeChange]:
+        """Those that differ most from the usual, as `diff` gives them. Empty without the graphs."""
+        return list(vars(self)["_explain"](self.index)[0])
+
+    @property
+    def top_edges(self) -> list[EdgeChange]:
+        return list(vars(self)["_explain"](self.index)[1])
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +64,9 @@ class Drift:
 
     first: int
     last: int
-    changed: Changed
-    score: float
-    limit: float
+    changed: str
+    score: float | None
+    limit: float | None
     size_ratio: float
 
 
@@ -54,10 +80,21 @@ class Changes:
     """A snapshot's length, if they were cut from one edge list."""
     method: Method
     signatures: dict[int, Signature] = field(compare=False)
-    """Of the snapshots that were judged, by index."""
+    """Of the snapshots that are whole and have edges, by index."""
+    rhythm: int | None
+    """The snapshots after which the series repeats itself, if it does."""
+    skipped_rows: int
+    """Those that `skip_bad_times` left out."""
+    shares: dict[str, NDArray[np.float64]] = field(compare=False)
+    """Each aspect's part of every snapshot's surprise."""
 
     header: ClassVar = (
         *("index", "name", "kind", "changed", "score", "limit", "size_ratio", "nodes", "edges"),
+        *("surprise", "volume", "turnover", "top_nodes", "top_edges"),
+    )
+    brief_header: ClassVar = (
+        *("index", "name", "kind", "changed", "surprise", "nodes", "edges", "volume"),
+        *("top nodes", "top edge"),
     )
 
     @property
@@ -73,41 +110,83 @@ class Changes:
     def shifts(self) -> list[Snapshot]:
         return self._of_kind("shift")
 
+    def most_surprising(self, top: int = 10) -> list[Snapshot]:
+        """Highest first, be they events or not."""
+        unusual = (each for each in self.snapshots if each.surprise)
+        return heapq.nlargest(top, unusual, key=lambda each: each.surprise)
+
     def highlights(self) -> list[Snapshot]:
         """The events; or if there are none, the few snapshots that came closest, in order."""
-        unusual = [each for each in self.snapshots if (each.score or 0) > 0 and each.limit]
-        unusual.sort(key=lambda each: -(each.score or 0) / (each.limit or 1))
-        return self.events or sorted(unusual[:_CLOSEST], key=lambda each: each.index)
+        return self.events or sorted(self.most_surprising(_CLOSEST), key=lambda each: each.index)
 
     def summary(self) -> str:
         """The counts, in one line."""
         found = [_counted(len(self.spikes), "spike"), _counted(len(self.shifts), "shift")]
         found += [_counted(len(self.drifts), "drift")] if self.drifts else []
-        unjudged = {kind: len(self._of_kind(kind)) for kind in ("empty", "partial")}
-        aside = ", ".join(f"{count:,} {kind}" for kind, count in unjudged.items() if count)
-        if all(snapshot.limit is None for snapshot in self.snapshots):
+        if sum(each.kind != "partial" for each in self.snapshots) < 4:
             found = ["too few to tell a change from the series' own variation"]
-        about = (f" of {self.every}" if self.every else "") + (f" ({aside})" if aside else "")
+        counts = {kind: len(self._of_kind(kind)) for kind in ("thin", "empty", "partial")}
+        notes = [f"{count:,} {kind}" for kind, count in counts.items() if count]
+        notes += [f"a rhythm of {self.rhythm:,}"] if self.rhythm else []
+        notes += [f"{_counted(self.skipped_rows, 'bad time')} skipped"] * bool(self.skipped_rows)
+        about = f" of {self.every}" * bool(self.every) + f" ({', '.join(notes)})" * bool(notes)
         return f"{len(self.snapshots):,} snapshots{about}: {', '.join(found)}"
 
     def rows(self, everything: bool = False) -> Iterator[Row]:
         """Under `header`: the highlights and drifts, or else every snapshot."""
-        for snapshot in self.snapshots if everything else self.highlights():
-            yield tuple(getattr(snapshot, column) for column in self.header)
+        for each, nodes, edges in self._named(self.snapshots if everything else self.highlights()):
+            own = (getattr(each, column) for column in self.header[:-2])
+            yield *own, node_names(nodes), edge_names(edges)
         for drift in [] if everything else self.drifts:
-            first, last = self.snapshots[drift.first], self.snapshots[drift.last]
+            name, last = self._name(drift), self.snapshots[drift.last]
             figures = drift.score, drift.limit, drift.size_ratio, last.nodes, last.edges
-            yield drift.first, f"{first.name} to {last.name}", "drift", drift.changed, *figures
+            yield (
+                drift.first,
+                name,
+                "drift",
+                drift.changed,
+                *figures,
+                None,
+                last.volume,
+                *[None] * 3,
+            )
+
+    def brief_rows(self, snapshots: Sequence[Snapshot] | None = None) -> Iterator[Row]:
+        """Under `brief_header`, for people: these snapshots, or else the highlights and drifts."""
+        for each, nodes, edges in self._named(
+            self.highlights() if snapshots is None else snapshots
+        ):
+            volume = round(each.volume) if each.volume.is_integer() else each.volume
+            figures = (getattr(each, column) for column in self.brief_header[:-3])
+            yield *figures, volume, node_names(nodes[:3]), edge_names(edges[:1])
+        for drift in self.drifts if snapshots is None else []:
+            yield drift.first, self._name(drift), "drift", drift.changed, *[None] * 6
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
+        snapshots = [
+            {column: getattr(each, column) for column in self.header[:-2]}
+            | {"top_nodes": [node._asdict() for node in nodes]}
+            | {"top_edges": [edge._asdict() for edge in edges]}
+            for each, nodes, edges in self._named(self.snapshots)
+        ]
         return {
             "method": self.method,
             "every": self.every,
-            "events": [asdict(event) for event in self.events],
+            "rhythm": self.rhythm,
+            "skipped_rows": self.skipped_rows,
+            "events": [snapshots[event.index] for event in self.events],
             "drifts": [asdict(drift) for drift in self.drifts],
-            "snapshots": [asdict(snapshot) for snapshot in self.snapshots],
+            "snapshots": snapshots,
         }
+
+    def _named(self, snapshots: Sequence[Snapshot]) -> Iterator[tuple[Snapshot, Any, Any]]:
+        named = {each.index for each in (*self.events, *self.most_surprising(_NAMED))}
+        for each in snapshots:
+            yield (each, each.top_nodes, each.top_edges) if each.index in named else (each, [], [])
+
+    def _name(self, drift: Drift) -> str:
+        return f"{self.snapshots[drift.first].name} to {self.snapshots[drift.last].name}"
 
     def _of_kind(self, *kinds: str) -> list[Snapshot]:
         return [snapshot for snapshot in self.snapshots if snapshot.kind in kinds]
@@ -116,8 +195,26 @@ class Changes:
         return f"Changes({self.summary()})"
 
     def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), self.summary())
+        return html_preview(self.brief_header, self.brief_rows(), self.summary())
+
+
+def node_names(nodes: Sequence[NodeChange]) -> str | None:
+    return ", ".join(str(node.id) for node in nodes) or None
+
+
+def edge_names(edges: Sequence[EdgeChange]) -> str | None:
+    """Each with its usual weight and its own."""
+    texts = (f"{e.source} - {e.target} ({_brief(e.before)} to {_brief(e.after)})" for e in edges)
+    return ", ".join(texts) or None
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _brief(weight: float) -> str:
+    return f"{weight:.0f}" if 10 <= abs(weight) < 1e9 else f"{weight:.2g}"
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'s' * (count != 1)}"
+    return f"{f'{count:,}' if count else 'no'} {noun}{'s' * (count != 1)}"

@@ -63,7 +63,7 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
 
 def within(times: Times, options: TimeOptions) -> NDArray[np.bool_]:
     """The rows that have a time from `from_` to `to`, which takes in all of a day that it names."""
-    kept = ~np.isnan(times.values)
+    kept: NDArray[np.bool_] = ~np.isnan(times.values)
     for text, last in ((options.from_, False), (options.to, True)):
         if text is None:
             continue

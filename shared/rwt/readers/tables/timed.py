@@ -3,12 +3,8 @@
 import os
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rwt.options import ReadOptions, parse
 from rwt.readers import formats
-from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
@@ -19,8 +15,8 @@ from rwt.readers.tables import frames
 
 def read_timed_edges(
     table: Any, time_column: str | int | None = None, **options: Any
-) -> tuple[NDArray[np.int32], Any, str]:
-    """Each row's endpoints, numbered from 0 by sorted id; its time; and that column's name.
+) -> tuple[Edges, Any, str]:
+    """The edges, a row each; each row's time; and that column's name.
 
     `table` is a path, an open file or a data frame. The times are an Arrow array: a text file's
     as they are written, and others' of their own type. Repeats and loops are kept.
@@ -36,13 +32,7 @@ def read_timed_edges(
                 raise Unreadable(f"times need an edge table, and its format is {kind}")
             read = text_table.read_timed if kind == "edges" else parquet.read_timed
             edges, times, name = read(source, time_column)
-    ends = np.concatenate([np.empty(0, np.int32), *edges.chunks])
-    if edges.gaps:
-        ends -= edges.low
-        used = np.zeros(edges.span, np.int32)
-        used[ends] = 1
-        csr.renumber(ends, used.cumsum(dtype=np.int32) - 1)
-    return ends.reshape(-1, 2), times, name
+    return edges, times, name
 
 
 def _from_frame(

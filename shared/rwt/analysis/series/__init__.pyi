@@ -1,0 +1,1 @@
+from .cutting import CutSnapshots as CutSnapshots

@@ -1,0 +1,109 @@
+"""The three ways in which a snapshot can change. Each makes it a point, and measures gaps."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from rwt.analysis.series.windows import Floats, Positions, medians
+from rwt.comparison import MIN_SIZE_RATIO, noise, score
+from rwt.options import VerdictOptions
+from rwt.signatures import Signature
+from rwt.sources.activity import PATTERN_BUCKETS, Activities
+
+THIN = 10  # a snapshot of fewer edges has no structure to speak of
+_FEW = 3
+ROUNDING = 1e-6  # a gap of this size is no gap
+_CHANCE = 4.0  # deviations of sampling or counting noise, within which nothing is a change
+_SKETCH_NOISE = PATTERN_BUCKETS**-0.5
+_ROWS_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Aspect:
+    name: str
+    times: Positions
+    """The snapshots that it can judge."""
+    points: Floats
+    """A row for each of those."""
+    distance: Callable[[Floats, Floats], Floats]
+    """Between rows, or medians of rows."""
+    least: Floats
+    """For each row, the distance up to which nothing is a change."""
+    most: float = math.inf
+    """The greatest distance that there can be."""
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def floor(self) -> Floats:
+        return self._as_gap(self.least) + ROUNDING
+
+    def gap(self, a: Floats, b: Floats) -> Floats:
+        """A distance on a scale that has no end, so that any multiple of it can be reached."""
+        a, b = np.broadcast_arrays(np.atleast_2d(a), b)
+        parts = (np.s_[first : first + _ROWS_AT_ONCE] for first in range(0, len(a), _ROWS_AT_ONCE))
+        return self._as_gap(np.concatenate([self.distance(a[part], b[part]) for part in parts]))
+
+    def as_distance(self, gaps: Floats) -> Floats:
+        return gaps if self.most == math.inf else np.asarray(gaps / (1 + gaps / self.most))
+
+    def across(self, starts: Positions, cuts: Positions, stops: Positions) -> Floats:
+        """The gaps between the medians of `start:cut` and `cut:stop`."""
+        sides = medians(self.points, np.append(starts, cuts), np.append(cuts, stops))
+        return self.gap(*np.split(sides, 2))
+
+    def slopes(self, starts: Positions, stops: Positions) -> Floats:
+        """The gaps between the two halves of `start:stop`, which show drift."""
+        return self.across(starts, (starts + stops) // 2, stops)
+
+    def _as_gap(self, distances: Floats) -> Floats:
+        if self.most == math.inf:
+            return distances
+        return np.asarray(distances / np.maximum(1 - distances / self.most, ROUNDING), float)
+
+
+def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> Aspect:
+    """By the score. What `compare` calls similar is no change, and nor is sampling noise."""
+    own = list(signatures.values())
+    iterations, method = min(each.options.iterations for each in own), own[0].method
+    rates = np.array([signature.rates[:, :iterations] for signature in own])
+    spread = np.array([signature.spread[:, :iterations] for signature in own])
+    chance = float(np.median(noise(rates, spread, rates, spread, method)))
+
+    def distance(a: Floats, b: Floats) -> Floats:
+        return score(a.reshape(-1, *rates.shape[1:]), b.reshape(-1, *rates.shape[1:]), method)
+
+    least = np.full(len(own), max(verdict.alpha, 3 * chance))
+    points = rates.reshape(len(own), -1).astype(np.float32)
+    return Aspect("structure", np.array([*signatures]), points, distance, least, iterations)
+
+
+def volume(times: Positions, sizes: Floats, verdict: VerdictOptions) -> Aspect:
+    """By the greatest log ratio among `sizes`: nodes, edges, and weight in typical edges.
+
+    Counts of a few are taken as equal, so that a collapse is a change and a flicker is none.
+    """
+    least = np.maximum(-math.log(MIN_SIZE_RATIO), _CHANCE / np.sqrt(sizes[:, 1].clip(THIN)))
+    least[:] = least if verdict.size_filter else np.inf
+    points = np.log((sizes / (2, 1, 1)).clip(_FEW))  # a lone edge has two nodes
+    return Aspect("volume", times, points, lambda a, b: np.abs(a - b).max(axis=-1), least)
+
+
+def turnover(times: Positions, activities: Activities) -> Aspect | None:
+    """By the share of the edges that differ. None if the ids don't carry over."""
+    points = activities["pattern"][times].astype(np.float32)
+    points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1)[:, None]
+    overlaps = np.einsum("ij,ij->i", points[1:], points[:-1])
+    if not len(overlaps) or np.median(overlaps) < _CHANCE * _SKETCH_NOISE:
+        return None
+    least = np.full(len(times), 1 - MIN_SIZE_RATIO)
+    return Aspect("turnover", times, points, _turnover, least, most=1.0)
+
+
+def _turnover(a: Floats, b: Floats) -> Floats:
+    ab, aa, bb = (np.einsum("ij,ij->i", *pair) for pair in ((a, b), (a, a), (b, b)))
+    # An overlap within the sketch's noise can't be told from none.
+    return np.asarray(1 - np.clip(ab / np.sqrt(aa * bb + ROUNDING**2), _SKETCH_NOISE, 1))

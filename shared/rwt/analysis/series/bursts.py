@@ -1,0 +1,23 @@
+"""Finding snapshots in which one edge carries far more weight than it ever does."""
+
+import numpy as np
+
+from rwt.analysis.series.windows import Floats, Positions
+from rwt.sources.activity import PEAK_STEPS, Activities
+
+
+def bursts(activities: Activities, phases: Positions, unit: float) -> Floats:
+    """Each snapshot's greatest Pearson residual: `(weight - usual) / sqrt(usual + 1)`.
+
+    Weights count in `unit`. An edge's usual weight comes from all the other snapshots of the
+    same phase, since a burst may well outlast a snapshot's neighbours.
+    """
+    found = np.zeros(len(phases))
+    order = np.argsort(phases, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(phases[order])) + 1):
+        steps = np.sqrt(activities["heaviest"][rows] / unit) / PEAK_STEPS
+        roots = activities["peaks"][rows] * steps[:, None]
+        # Averaging the roots keeps one burst from hiding the next.
+        usual = ((roots.sum(axis=0) - roots) / max(len(rows) - 1, 1)) ** 2
+        found[rows] = ((roots**2 - usual) / np.sqrt(usual + 1)).max(axis=1)
+    return np.maximum(found, 0)

@@ -1,0 +1,84 @@
+"""Medians over windows of a series, and the limits that follow from them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]
+Positions = NDArray[np.int64]
+
+NEIGHBOURS = 7  # to each side, in a baseline
+_WIDE = 40  # snapshots to each side from which the usual gap is learnt
+_NARROW = 9  # enough to notice a short restless stretch
+# In a steady series the root of a gap is near normal, and its deviation is about this share of its
+# median. Taking the share from the series itself would let real changes raise their own limit.
+_SCATTER = 0.27
+_DEVIATIONS = 4.0  # from the median up to the limit, in a short series
+_MARGIN = 1.4  # deviations beyond the largest that a long series is expected to show
+_MAX_GATHERED = 200_000  # numbers sorted at once, which fit a processor's cache
+
+
+def medians(
+    values: Floats,
+    starts: Positions,
+    stops: Positions,
+    others: bool = False,
+    toward_zero: bool = False,
+) -> Floats:
+    """The median row of each `values[start:stop]`.
+
+    With `others`, window `i` leaves out row `i`. With `toward_zero`, an even count is settled
+    by one more row of zeros.
+
+    >>> medians(np.array([[1.0], [9.0], [2.0]]), np.array([0, 0]), np.array([3, 2])).tolist()
+    [[2.0], [5.0]]
+    """
+    counts = stops - starts - others
+    found = np.zeros((len(starts), *values.shape[1:]), values.dtype)
+    for count in np.unique(counts[counts > 0]).tolist():
+        alike = np.flatnonzero(counts == count)
+        batch = _MAX_GATHERED // (count * values[0].size) + 1
+        for part in (alike[first : first + batch] for first in range(0, len(alike), batch)):
+            index = starts[part] + np.arange(count)[:, None]
+            if others:
+                index += index >= part
+            ranked = np.sort(values[index], axis=0)
+            low, high = ranked[(count - 1) // 2], ranked[count // 2]
+            found[part] = np.clip(0, low, high) if toward_zero else (low + high) / 2
+    return found
+
+
+def neighbourhoods(cuts: Any, reach: int) -> tuple[Positions, Positions]:
+    """Where each row's neighbours start and stop. They never lie across a cut."""
+    here, lengths = np.arange(cuts[-1]), np.diff(cuts)
+    starts = np.maximum(here - reach, np.repeat(cuts[:-1], lengths))
+    return starts, np.minimum(here + reach + 1, np.repeat(cuts[1:], lengths))
+
+
+def limit_factor(count: int) -> float:
+    """From the usual gap to the highest that so many snapshots make likely."""
+    # The largest of n normal draws grows as sqrt(2 ln n), so a long series needs a higher limit.
+    deviations = max(_DEVIATIONS, math.sqrt(2 * math.log(count)) + _MARGIN)
+    return (1 + deviations * _SCATTER) ** 2
+
+
+def usual(gaps: Floats) -> Floats:
+    """For each gap, the median of those around it.
+
+    Each side is judged alone and the higher one stands, so that a calm stretch doesn't make the
+    restless one beside it look like news. Nor is news what a quarter of the snapshots do.
+    """
+    wide, narrow = (_on_higher_side(gaps, width, 1 / 2) for width in (_WIDE, _NARROW))
+    common = _on_higher_side(gaps, _WIDE, 3 / 4) * (len(gaps) >= _WIDE / 2)
+    return np.asarray(np.max([wide, narrow / 2, common / 3], axis=0))
+
+
+def _on_higher_side(gaps: Floats, width: int, share: float) -> Floats:
+    """A quantile of the window that ends at each gap, or of the one that starts there."""
+    width, here = min(width, len(gaps)), np.arange(len(gaps))
+    ranked = np.sort(np.lib.stride_tricks.sliding_window_view(gaps, width))
+    place = share * (width - 1)
+    quantiles = (ranked[:, math.floor(place)] + ranked[:, math.ceil(place)]) / 2
+    return np.asarray(quantiles.take([here - width + 1, here], mode="clip").max(axis=0))

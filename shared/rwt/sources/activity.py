@@ -1,0 +1,34 @@
+"""How much a graph holds, and who with whom, in a record of fixed size.
+
+A signature leaves this out on purpose. A collection keeps it beside each signature, so that a
+series can be judged without reading its past again. Each edge is hashed by its ends' ids.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+PATTERN_BUCKETS, PEAK_BUCKETS = 256, 128
+PATTERN_STEPS, PEAK_STEPS = 127, 65_535
+
+# This layout and the hashes of `sketching` are part of the collection file's format.
+ACTIVITY = np.dtype(
+    [
+        ("volume", "<f8"),  # the summed size of the weights
+        ("typical", "<f8"),  # the square of their mean root
+        ("heaviest", "<f8"),
+        # A count sketch of the weights' roots, scaled to fill a byte. The cosine between two of
+        # these estimates the Bhattacharyya overlap of the graphs' edges.
+        ("pattern", "i1", PATTERN_BUCKETS),
+        # The root of each bucket's greatest weight, in steps up to that of `heaviest`.
+        ("peaks", "<u2", PEAK_BUCKETS),
+    ]
+)
+Activities = NDArray[np.void]
+
+
+def activities(records: Sequence[bytes]) -> Activities:
+    """As one array. A graph that has no record gets zeros."""
+    unknown = bytes(ACTIVITY.itemsize)
+    return np.frombuffer(b"".join(record or unknown for record in records), ACTIVITY)
