@@ -19,7 +19,14 @@ def graphs(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "error",
-    [KeyError("redis://:hunter2@x"), EOFError(), SystemExit(1), SystemExit("why"), ImportError()],
+    [
+        KeyError("redis://:hunter2@x"),
+        EOFError(),
+        SystemExit(1),
+        SystemExit("why"),
+        ImportError(),
+        BaseException(),
+    ],
     ids=repr,
 )
 def test_an_unexpected_failure_has_its_own_code(error, monkeypatch):
@@ -31,6 +38,12 @@ def test_an_unexpected_failure_has_its_own_code(error, monkeypatch):
     assert done.returncode == 5
     assert "Traceback" in done.stderr and "please report" in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_a_broken_library_is_not_taken_for_a_verdict(tmp_path):
+    Path("numpy.py").write_text("raise ImportError('built for another Python')")
+    done = spawn_rwt("compare", "a.csv", "a.csv", "--check", PYTHONPATH=str(tmp_path))
+    assert (done.returncode, "another Python" in done.stderr) == (5, True)
 
 
 @pytest.mark.parametrize("arguments", [["--version"], ["--help"], ["info", "a.csv"]])

@@ -10,6 +10,7 @@ from rwt_producer import programs
 from rwt_workers.monitoring.server import _why_unsafe
 from tests.cluster.harness import START_SECONDS, Cluster, free_port, wait_until
 from tests.cluster.support import EDGES, sender
+from tests.commands import spawn_rwt
 from tests.deployment.support import RWT, Flower, running
 
 pytestmark = pytest.mark.slow
@@ -70,6 +71,12 @@ def test_every_way_to_say_all_addresses_needs_a_login(address, is_open):
     chosen = {"address": address, "auth": "", "unix_socket": ""}
     assert bool(_why_unsafe(SimpleNamespace(basic_auth=None, **chosen))) == is_open
     assert _why_unsafe(SimpleNamespace(basic_auth=["rwt:secret"], **chosen)) is None
+
+
+def test_a_port_that_is_taken_gets_one_sentence(cluster):
+    done = spawn_rwt("flower", "--port", cluster.server.port, env=cluster.environment())
+    (sentence,) = done.stderr.splitlines()
+    assert (done.returncode, "already in use" in sentence) == (2, True)
 
 
 def test_a_job_from_before_its_start_is_listed_and_can_be_cancelled(cluster, flower):

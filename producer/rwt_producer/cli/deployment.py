@@ -64,24 +64,22 @@ def flower(
     *,
     redis: Redis = None,
     address: Annotated[
-        str | None,
+        str,
         typer.Option(
             envvar="FLOWER_ADDRESS",
-            help="Where to listen (loopback). Any other needs FLOWER_BASIC_AUTH=USER:PASSWORD.",
+            help="Where to listen. Any but loopback needs FLOWER_BASIC_AUTH=USER:PASSWORD.",
         ),
-    ] = None,
+    ] = "127.0.0.1",
     port: Annotated[
         int, typer.Option(envvar="FLOWER_PORT", min=1, max=65535, help="Flower's port.")
     ] = 5555,
 ) -> None:
     """Watch and cancel a cluster's jobs in a browser. FLOWER_* variables hold other settings."""
     service.store.Store(Settings.from_environment(redis_url=redis)).workers()  # is it there?
-    variables = environment(redis_url=redis) | {"FLOWER_PORT": str(port)}
-    if address is not None:
-        variables["FLOWER_ADDRESS"] = address
+    variables = environment(redis_url=redis) | {"FLOWER_ADDRESS": address, "FLOWER_PORT": str(port)}
     # Flower's buttons work only behind a login. Beyond loopback, the operator must choose it.
     has_login = variables.keys() & {"FLOWER_BASIC_AUTH", "FLOWER_AUTH"}
-    if not has_login and address in (None, "127.0.0.1", "::1", "localhost"):
+    if not has_login and address in ("127.0.0.1", "::1", "localhost"):
         password = secrets.token_hex(16)
         variables["FLOWER_BASIC_AUTH"] = f"{FLOWER_USER}:{password}"
         print_fields({"flower_user": FLOWER_USER, "flower_password": password})

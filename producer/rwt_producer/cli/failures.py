@@ -20,7 +20,7 @@ def exit_code_of(program: Callable[[], object]) -> int:
         code = _run(program)
         if sys.stdout:
             sys.stdout.flush()  # a full disk may show only now
-    except Exception as error:
+    except BaseException as error:
         code, lines = _explain(error)
         with suppress(OSError):
             for line in lines:
@@ -53,7 +53,7 @@ def _run(program: Callable[[], object]) -> int:
     return 0
 
 
-def _explain(error: Exception) -> tuple[ExitCode, list[str]]:
+def _explain(error: BaseException) -> tuple[ExitCode, list[str]]:
     match error:
         case ServiceError():
             return ExitCode.SERVICE, [f"error: {error}"]
@@ -61,6 +61,8 @@ def _explain(error: Exception) -> tuple[ExitCode, list[str]]:
             return ExitCode.BAD_INPUT, [f"error: {error}"]
         case MemoryError():
             return ExitCode.BAD_INPUT, ["error: This machine hasn't the memory for that."]
+        case KeyboardInterrupt():
+            return ExitCode.INTERRUPTED, []
         case BrokenPipeError():  # as after `| head`, which needs no comment
             return ExitCode.CLOSED_PIPE, []
         case OSError(strerror=str(cause)):

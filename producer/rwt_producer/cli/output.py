@@ -20,7 +20,9 @@ class ExitCode(IntEnum):
     SERVICE = 3
     SOME_FAILED = 4
     UNEXPECTED = 5
-    CLOSED_PIPE = 141  # as a shell reports any program that a closed pipe ends
+    # As a shell reports any program that these signals end.
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
 
 
 class ShowProgress(Protocol):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -181,11 +182,11 @@ class Store:
         with self.main.talking():
             return {job.decode() for job in self.redis.zrange("rwt:jobs", 0, -1)}
 
-    def all_jobs(self) -> set[str]:
-        """Also those that have ended, for as long as they are kept. It scans the database."""
+    def kept_jobs(self, most: int) -> set[str]:
+        """Open jobs, and those that have ended but not expired. It scans the database."""
         with self.main.talking():
             keys = self.redis.scan_iter("rwt:job:*", count=1_000)
-            return {key.decode().removeprefix("rwt:job:") for key in keys}
+            return {key.decode().removeprefix("rwt:job:") for key in islice(keys, most)}
 
     def workers(self) -> list[WorkerInfo]:
         """Those whose heartbeat came within a lease."""

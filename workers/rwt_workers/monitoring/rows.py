@@ -63,7 +63,7 @@ def _fields(status: Status) -> dict[str, Any]:
         "started": status.started,
         "timestamp": latest,
         "runtime": status.started and max(latest - status.started, 0),
-        "result": status.error or status.outcome or _progress(status),
+        "result": _result(status),
         "exception": None,
         "traceback": None,  # it would only show where the error was handed over
     }
@@ -74,7 +74,12 @@ def _fields(status: Status) -> dict[str, Any]:
     return fields
 
 
-def _progress(status: Status) -> str:
-    if status.state is State.QUEUED:
-        return "waiting for its turn"
-    return status.summary() if status.units else "reading its graphs"
+def _result(status: Status) -> str | None:
+    match status.state:
+        case State.QUEUED:
+            return "waiting for its turn"
+        case State.RUNNING:
+            return status.summary() if status.units else "reading its graphs"
+        case State.CANCELLED:
+            return f"cancelled at {status.summary()}" if status.units_done else "cancelled"
+    return status.error or status.outcome

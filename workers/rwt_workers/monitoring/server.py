@@ -3,7 +3,7 @@
 import ipaddress
 import socket
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import flower.app
 import flower.command
@@ -16,7 +16,7 @@ from rwt_workers.monitoring.watcher import Watcher
 
 _DEFAULTS = {
     "address": "127.0.0.1",
-    "tasks_columns": "name,uuid,state,kwargs,result,received,runtime",
+    "tasks_columns": "name,uuid,state,kwargs,result,runtime,received",
     "purge_offline_workers": 300,  # seconds; each new worker has a new name
 }
 
@@ -24,10 +24,16 @@ _DEFAULTS = {
 class Server(flower.app.Flower):  # type: ignore[misc]
     def __init__(self, **arguments: Any) -> None:
         if refusal := _why_unsafe(arguments["options"]):
-            print(f"rwt: error: {refusal}", file=sys.stderr)
-            sys.exit(2)
+            _refuse(refusal)
         super().__init__(**arguments)
         self.watcher = Watcher(self.events, Store(Settings.from_environment(), retries=0))
+
+    def start_http_server(self) -> Any:
+        try:
+            return super().start_http_server()
+        except OSError as error:
+            place = self.options.unix_socket or f"{self.options.address}:{self.options.port}"
+            _refuse(f"Flower can't listen on {place}: {error.strerror}.")
 
     def start(self) -> None:
         self.watcher.start()
@@ -43,6 +49,11 @@ def install() -> None:
     flower.command.Flower = Server
     for name, value in _DEFAULTS.items():
         setattr(options, name, value)
+
+
+def _refuse(message: str) -> NoReturn:
+    print(f"rwt: error: {message}", file=sys.stderr)
+    sys.exit(2)
 
 
 def _why_unsafe(chosen: Any) -> str | None:

@@ -37,7 +37,6 @@ class Watcher:
         self._board, self._loop = events.state, events.io_loop
         self._is_job = LRUCache(_REMEMBERED_TASKS)  # type: ignore[no-untyped-call]
         self._open: set[str] | None = None
-        self._untaken = 0
         events.on_event = self._on_event
 
     def start(self) -> None:
@@ -74,8 +73,12 @@ class Watcher:
         while True:
             try:
                 now_open = self.store.open_jobs()
+                # The first look also finds jobs that have ended. It is tried only once.
                 earlier, self._open = self._open, self._open or set()
-                self.look_up(now_open | (self.store.all_jobs() if earlier is None else earlier))
+                self.look_up(
+                    now_open
+                    | (self.store.kept_jobs(_REMEMBERED_TASKS) if earlier is None else earlier)
+                )
                 self._open = now_open
                 hosts = {HOST_QUEUE + worker.host for worker in self.store.workers()}
                 self.queues, self.held_back = [*SHARED_QUEUES, *sorted(hosts)], self.store.waiting()
@@ -90,10 +93,7 @@ class Watcher:
         """Messages may be large, so only new ones are read. They stand at the queue's start."""
         redis = self.store.redis
         with self.store.main.talking():
-            before, self._untaken = self._untaken, redis.llen(QUEUE)
-            if before == self._untaken:
-                return
-            for index in range(min(self._untaken, _NEW_MESSAGES_A_POLL)):
+            for index in range(min(redis.llen(QUEUE), _NEW_MESSAGES_A_POLL)):
                 with suppress(ValueError, LookupError, TypeError):  # gone, or not Celery's
                     headers = json.loads(redis.lindex(QUEUE, index))["headers"]
                     if headers["id"] in self._board.tasks.data:
