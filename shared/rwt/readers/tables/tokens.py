@@ -211,7 +211,7 @@ def parse_numbers(data: Any, starts: Any, ends: Any, mark: int, values: Any) -> 
             at += ONE
         if at + ONE == end and data[at] == PERCENT:
             at, power = end, power - 2
-        elif at + u64(2) < end and data[at] | 32 == LETTER_E:
+        elif at < end and data[at] | 32 == LETTER_E and DIGIT_0 <= data[end - ONE] <= DIGIT_9:
             negative, exponent = data[at + ONE] == MINUS, 0
             at += ONE + u64(negative or data[at + ONE] == PLUS)
             while at < end and DIGIT_0 <= data[at] <= DIGIT_9 and exponent < 999:
