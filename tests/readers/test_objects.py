@@ -209,3 +209,12 @@ def test_a_groupby_is_many_graphs(library):
     ]
     assert [snapshot.edges for snapshot in rwt.changes(grouped).snapshots] == [2, 7, 10]
     assert len(rwt.RWTTransformer().fit_transform(grouped)) == 3
+
+
+@pytest.mark.parametrize("odd", ["", "\udc80", "a\0b"])
+def test_a_large_networkx_graph_with_text_ids(odd):
+    graph = nx.relabel_nodes(
+        nx.gnm_random_graph(5000, 9000, seed=0), lambda k: f"é{k}" if k else odd
+    )
+    graph.add_nodes_from(f"alone {k}" for k in range(9000))
+    assert arrays(load_graph(graph)) == expected_of(graph)

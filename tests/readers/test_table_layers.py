@@ -14,7 +14,7 @@ from rwt.options import ReadOptions
 from rwt.readers import load_graph, read_graph
 from rwt.readers.building.graphs import build_graph
 from rwt.readers.formats.table import read_stretch
-from rwt.readers.loading import opened
+from rwt.readers.opening import opened
 from rwt.readers.tables.gathering import gather
 from rwt.readers.tables.head import text_head
 from rwt.readers.tables.layout import Layout, decide

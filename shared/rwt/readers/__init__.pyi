@@ -5,7 +5,6 @@ from .formats.folder import local_files as local_files
 from .formats.folder import open_folder as open_folder
 from .formats.parquet_parts import ParquetParts as ParquetParts
 from .formats.parts import list_parts as list_parts
-from .loading import Reading as Reading
 from .loading import load_graph as load_graph
 from .loading import read_graph as read_graph
 from .loading import read_labels as read_labels
@@ -13,6 +12,7 @@ from .loading import read_stream as read_stream
 from .loading import with_label_file as with_label_file
 from .members import collection_members as collection_members
 from .members import tu_labels as tu_labels
+from .report import Reading as Reading
 from .streams.archives import PACKED_SUFFIX as PACKED_SUFFIX
 from .tables.frames import data_frame_edges as data_frame_edges
 from .tables.timed import read_timed_edges as read_timed_edges

@@ -1,10 +1,6 @@
 """From any source to a graph, and to the record of how it was read."""
 
-import logging
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -13,8 +9,6 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from rwt import readers
-from rwt.files import expanded
 from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, label_file, parse
@@ -24,44 +18,10 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
 from rwt.readers.building.lists import SMALL_ENDS
 from rwt.readers.objects.containers import object_edges
-from rwt.readers.problems import Empty, Unreadable, reading
-from rwt.readers.streams.archives import open_source
-from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.opening import name_of, opened, warn
+from rwt.readers.problems import reading
+from rwt.readers.report import Reading
 from rwt.readers.tables.label_files import file_labels
-
-
-class Reading(msgspec.Struct, frozen=True, kw_only=True):
-    """What a source held, and how it was read. `rwt info` shows it."""
-
-    nodes: int
-    edges: int
-    max_degree: int
-    isolated_nodes: int
-    format: str
-    compression: str | None = None
-    member: str | None = None
-    """The file that was read from a zip archive."""
-    delimiter: str | None = None
-    header: bool | None = None
-    columns: tuple[str | int, str | int] | None = None
-    repeats_merged: int = 0
-    """Rows or entries that name an edge again, in either direction."""
-    loops_dropped: int = 0
-    weights: str | None = None
-    """Where the weights were read: a column or attribute, "values" or "count"."""
-    weight_range: tuple[float, float] | None = None
-    """The least and the greatest. None if all are equal, so that they don't count."""
-    possible_weights: tuple[str | int, ...] = ()
-    """Columns or attributes that might be weights, but weren't taken for them."""
-    directed: bool = False
-    """Whether direction counts: it was declared or asked for, and some arc has no reverse."""
-    labels: int | None = None
-    """How many different labels the nodes have."""
-    direction_ignored: bool = False
-    weights_ignored: bool = False
-    """The source declares it, and an option left it out."""
-    notes: tuple[str, ...] = ()
-    """Doubts, which are also logged as warnings."""
 
 
 def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Graph:
@@ -138,67 +98,12 @@ def _last_labels(data: bytes, path: str, column: str) -> Any:
     return read_labels(BytesIO(data), path, column)
 
 
-@contextmanager
-def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
-    """A path or an open file, unpacked. Its problems get its name, and its notes are logged."""
-    with reading(name), _unpacked(file, name, options) as source:
-        if not source.start:
-            raise Empty("it is empty")
-        yield source
-    warn(name, source.notes)
-
-
-def name_of(path: Any) -> str:
-    return "standard input" if path == "-" else os.fsdecode(path)
-
-
 def _is_small_edge_array(array: Any) -> bool:
     return array.shape[1:] == (2,) and array.size <= SMALL_ENDS and array.dtype.char in "bhilqBHI"
 
 
 def _options(values: dict[str, Any]) -> ReadOptions:
     return parse(ReadOptions, values) if values else DEFAULTS
-
-
-@contextmanager
-def _unpacked(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
-    if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
-        files = readers.local_files()
-        with readers.open_folder(files, str(expanded(file)), options) as source:
-            yield source
-    else:
-        with (
-            _binary(file) as binary,
-            open_source(binary, name, options, formats.is_graph_name) as source,
-        ):
-            yield source
-
-
-@contextmanager
-def _binary(file: Any) -> Iterator[BinaryIO]:
-    if file == "-":
-        file = sys.stdin
-    if isinstance(file, str | os.PathLike):
-        path = expanded(file)
-        if "\0" in str(path):
-            raise Unreadable("no file has such a name")
-        if "://" in os.fsdecode(file) and not path.exists():
-            raise Unreadable("it is a URI, which only a worker reads, for `rwt submit` or `Client`")
-        with path.open("rb") as binary:
-            yield binary
-    elif isinstance(file.read(0), str):
-        yield file.buffer if file is sys.stdin and hasattr(file, "buffer") else _encoded(file)
-    else:
-        yield file
-
-
-def _encoded(file: Any) -> BinaryIO:
-    try:
-        return BytesIO(file.read().encode(errors="surrogateescape"))
-    except UnicodeError as error:
-        raise Unreadable(
-            "it isn't in the encoding that it was opened with; pass its path"
-        ) from error
 
 
 def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
@@ -251,8 +156,3 @@ def _build(
             f"were all read, have {graph.n_nodes:,} nodes and {graph.n_edges:,} edges"
         )
     return graph, edges.details | details
-
-
-def warn(name: str, notes: list[str]) -> None:
-    for note in notes:
-        logging.getLogger("rwt").warning("%s: %s.", name, note)

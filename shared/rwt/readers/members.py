@@ -19,7 +19,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.building.labels import SetMember, coded
 from rwt.readers.formats import format_of_name, graph6
-from rwt.readers.loading import opened
+from rwt.readers.opening import opened
 from rwt.readers.problems import Unreadable, damaged, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_zip, tu_prefix
 from rwt.readers.tables.rows import Dialect, Rows, map_rows

@@ -43,7 +43,6 @@ class Edges:
     """For each chunk, one for each edge, from `weights.as_weights`. NaN is a missing one."""
     weight_field: "WeightField | None" = None
     """From `weights.weight_field`, if the source has columns or attributes."""
-    weighted: bool = False
 
     first_id: int = 0
     """The id of number 0, for a format that counts its nodes from 1."""

@@ -18,10 +18,9 @@ from numpy.typing import NDArray
 from rwt.graph import MAX_NODES
 from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
-from rwt.options import id_text as id_text
+from rwt.options import id_text
 from rwt.readers.building import csr
 from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
-from rwt.readers.building.edges import CHUNK_ENDS as CHUNK_ENDS
 from rwt.readers.building.interning import Interner
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables.rows import Fields

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from rwt.graph import read_only
-from rwt.options import ReadOptions, id_text
-from rwt.options import is_missing as is_missing
+from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, chunked, require_size
 from rwt.readers.building.graphs import ROUNDING
 from rwt.readers.building.ids import Ids, edges_between, narrowed, separate_sides

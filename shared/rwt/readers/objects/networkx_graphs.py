@@ -9,13 +9,18 @@ from typing import Any
 import numpy as np
 
 from rwt.options import ReadOptions, id_text
-from rwt.readers.building.edges import Edges, chunked, interleave
+from rwt.readers.building.edges import Edges, Numbers, chunked, interleave
 from rwt.readers.building.ids import id_array, rank_ids
+from rwt.readers.building.interning import Interner
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import offer_weights, weight_field
+from rwt.readers.tables.rows import Fields
+from rwt.readers.tables.tokens import PADDING
 
-_BLOCK_NODES = 64  # whose dictionaries stay in the cache from their keys to their values
+_BLOCK_ENDS = 2**12  # whose dictionaries stay in the cache from their keys to their values
 _values = methodcaller("values")
+
+Numbering = Callable[[list[Any]], Numbers]
 
 
 def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
@@ -23,8 +28,9 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
     edges, number = _numbered(nodes)
     edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
-    targets, has_data = _targets(adjacent, number)
-    sources = np.repeat(edges.listed, list(map(len, adjacent)))  # type: ignore[arg-type]
+    degrees = list(map(len, adjacent))
+    targets, has_data = _targets(adjacent, sum(degrees), number)
+    sources = np.repeat(edges.listed, degrees)  # type: ignore[arg-type]
     once = (sources <= targets) | graph.is_directed()
     sources, targets = sources[once], targets[once]
 
@@ -47,28 +53,40 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     return edges
 
 
-def _numbered(nodes: list[Any]) -> tuple[Edges, dict[Any, int] | None]:
-    """Edges that only list the nodes, and each node's number unless it is its own."""
-    if set(map(type, nodes)) == {int} and min(nodes) >= 0 and max(nodes) < 4 * len(nodes) + 2**10:
-        span = max(nodes) + 1
-        return Edges([], span, gaps=span > len(nodes), listed=np.array(nodes, np.int32)), None
+def _numbered(nodes: list[Any]) -> tuple[Edges, Numbering]:
+    """Edges that only list the nodes, and the call that numbers some nodes."""
+    kinds = set(map(type, nodes))
+    if kinds == {int} and min(nodes) >= 0 and (span := max(nodes) + 1) < 4 * len(nodes) + 2**10:
+        edges = Edges([], span, gaps=span > len(nodes), listed=np.array(nodes, np.int32))
+        return edges, lambda some: np.fromiter(some, np.int32, len(some))
     texts = list(map(id_text, nodes))
     ranks, count = rank_ids(texts)
     if count < len(nodes):  # nodes with the same text, such as `1` and `"1"`, stay apart
         order = sorted(range(len(nodes)), key=lambda at: (ranks[at], repr(nodes[at])))
         ranks[order] = np.arange(len(nodes))
     edges = Edges([], len(nodes), listed=ranks, make_ids=partial(id_array, texts, ranks))
-    return edges, dict(zip(nodes, ranks.tolist(), strict=True))
+    if kinds == {str} and len(nodes) > _BLOCK_ENDS and "\0" not in "".join(nodes):
+        table = Interner()  # it fetches ahead, where a dictionary waits for each miss
+        table.numbers(_fields(nodes))
+        return edges, lambda some: ranks[table.numbers(_fields(some))]
+    number = dict(zip(nodes, ranks.tolist(), strict=True)).__getitem__
+    return edges, lambda some: np.fromiter(map(number, some), np.int32, len(some))
 
 
-def _targets(adjacent: list[Any], number: dict[Any, int] | None) -> tuple[Any, bool]:
+def _fields(texts: list[str]) -> Fields:
+    joined = bytearray("\0".join(texts), "utf-8", "surrogatepass") + bytes(1 + PADDING)
+    data = np.frombuffer(joined, np.uint8)
+    bounds = np.append(-1, np.flatnonzero(data == 0)[: len(texts)]).astype(np.int32)
+    return Fields(data, bounds[:-1] + 1, bounds[1:])
+
+
+def _targets(adjacent: list[Any], n_ends: int, number: Numbering) -> tuple[Numbers, bool]:
     """The numbers of all nodes' neighbours, and whether some edge has any data."""
     parts, has_data = [np.empty(0, np.int32)], False
-    for at in range(0, len(adjacent), _BLOCK_NODES):
-        block = adjacent[at : at + _BLOCK_NODES]
-        ends = list(chain.from_iterable(block))
-        numbers = ends if number is None else map(number.__getitem__, ends)
-        parts.append(np.fromiter(numbers, np.int32, len(ends)))
+    step = 1 + _BLOCK_ENDS * len(adjacent) // (n_ends + 1)
+    for at in range(0, len(adjacent), step):
+        block = adjacent[at : at + step]
+        parts.append(number(list(chain.from_iterable(block))))
         has_data = has_data or any(chain.from_iterable(map(_values, block)))
     return np.concatenate(parts), has_data
 

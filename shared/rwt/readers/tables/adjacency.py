@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.building.edges import Edges, Numbers, interleave, require_size
-from rwt.readers.building.ids import CHUNK_ENDS, named_by
+from rwt.readers.building.edges import CHUNK_ENDS, Edges, Numbers, interleave, require_size
+from rwt.readers.building.ids import named_by
 from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable
 
