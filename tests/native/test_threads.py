@@ -6,6 +6,7 @@ import pytest
 import rwt
 from rwt.native import threads
 from rwt.native.threads import in_threads, reading_threads, thread_limit, thread_map
+from tests.commands import run_rwt
 
 
 def test_results_keep_their_order_and_few_items_are_taken_ahead():
@@ -44,6 +45,7 @@ def test_work_on_a_thread_gets_no_further_threads():
         rwt.load_graph,
         lambda path, **given: rwt.signature(path, iterations=1, **given),
         lambda path, **given: rwt.Collection.build([path], iterations=1, **given),
+        lambda path, threads: run_rwt("signature", path, "--iterations=1", f"--threads={threads}"),
     ],
 )
 def test_one_thread_holds_for_reading(call, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from rwt.readers import formats
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
-from rwt.readers.loading import name_of, opened, warn
+from rwt.readers.opening import name_of, opened, warn
 from rwt.readers.problems import Unreadable, reading
 from rwt.readers.tables import frames
 
