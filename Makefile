@@ -12,7 +12,9 @@ demo: .venv/base.done
 	cd build/demo && $(BIN)/rwt index graphs -o graphs.rwtc
 	cd build/demo && $(BIN)/rwt search graphs.rwtc graphs/ba_1.csv --top 5
 
+# The kernels are compiled first, or each process would do it at the same time.
 test: .venv/dev.done servers
+	$(BIN)/python -c "from rwt_workers.kernels import load_kernels; load_kernels()"
 	$(BIN)/pytest --numprocesses $(JOBS) $(ARGS)
 
 lint: .venv/dev.done
