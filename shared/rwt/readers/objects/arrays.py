@@ -16,6 +16,8 @@ from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.layout import endpoints_of
 
+_FEW = 2**10  # collections bring small lists by the thousand, which need no numbering
+
 
 def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
     if hasattr(array, "mask") and np.ma.is_masked(array):
@@ -146,6 +148,8 @@ def listed_edges(ends: list[Any]) -> Edges:
     """From Python objects: the two ends of an edge, then those of the next."""
     kinds = set(map(type, ends))
     if kinds == {int}:
+        if len(ends) < _FEW and min(ends) >= 0 and (span := max(ends) + 1) < _FEW:
+            return Edges([np.fromiter(ends, np.int32, len(ends))], span, gaps=True)
         with suppress(OverflowError):
             return pair_edges(np.fromiter(ends, np.int64, len(ends)).reshape(-1, 2))
     if not kinds <= {str, int}:
