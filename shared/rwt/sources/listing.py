@@ -15,7 +15,7 @@ from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.readers.objects import many
 from rwt.signatures import Signature
-from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths, origin_of
+from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths
 from rwt.sources.records import MEMBER, Identity
 from rwt.sources.storage import is_collection_file, read_collection
 
@@ -34,10 +34,12 @@ class NamedSource(NamedTuple):
     """It came with no name, and so is called by its position."""
     known: Identity | None = None
     """If it comes from a collection, what that knew of it."""
+    is_table: bool = False
+    """It is known to be a plain file, and no signature."""
 
     def load(self, **read_options: Any) -> Graph | Signature:
         """Read it, or raise `InputError`."""
-        item = stored_or_source(self.item)
+        item = self.item if self.is_table else stored_or_source(self.item)
         if isinstance(item, InputError):
             raise item
         return item if isinstance(item, Signature) else readers.load_graph(item, **read_options)
@@ -153,9 +155,11 @@ def _is_name(first: Any, second: Any) -> bool:
 
 
 def _in_file(file: NamedPath) -> list[NamedSource]:
+    if file.is_table:
+        return [NamedSource(file.name, file.path, file.origin, is_table=True)]
     if file.path == STDIN or (not file.problem and _is_stream(file.path)):
         return [NamedSource(file.name, file.path, numbered=True)]  # its graph differs each time
-    origin = origin_of(file.path)
+    origin = file.origin
     if file.problem:
         return [NamedSource(file.name, file.problem, origin)]
     sources, prefix = [], file.name[: file.name.rfind("/") + 1]

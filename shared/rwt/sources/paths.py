@@ -1,5 +1,7 @@
 """From the folders, globs and files that people give to a list of named files."""
 
+# ruff: noqa: PTH - pathlib takes longer than reading a tiny file
+
 import fnmatch
 import glob
 import logging
@@ -7,6 +9,9 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +44,9 @@ _REPORT_HEADERS = (
     "kind,id,target,before,after,",
     "index,name,kind,changed,score,",
 )
-_HEADER_CHARACTERS = 1_000
+_HEAD_BYTES = 1_000
+_TABLE_SUFFIXES = ".csv", ".tsv", ".txt", ".edges", ".edgelist"
+_TABLE_START = re.compile(rb'(?!SQLite)[\w#%"]')  # as no signature or collection starts
 
 natural_order = natsort_keygen(alg=ns.IGNORECASE)  # day2 before day10
 
@@ -47,13 +54,20 @@ natural_order = natsort_keygen(alg=ns.IGNORECASE)  # day2 before day10
 class NamedPath(NamedTuple):
     name: str
     path: str
-    problem: InputError | None = None
+    origin: str
+    problem: InputError | None
+    is_table: bool
+    """It is plainly one table of edges, which spares each tiny file several more looks."""
+
+
+_Found = tuple[str, InputError | None, bool]
+"""A path, its problem, and whether it is a table."""
 
 
 def origin_of(path: str) -> str:
     """The same however the path is typed. A link keeps its own name."""
-    folder, last = os.path.split(os.path.abspath(path))  # noqa: PTH100 - Path's keeps `..`
-    return os.path.join(os.path.realpath(folder), last)  # noqa: PTH118
+    folder, last = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(folder), last)
 
 
 def as_text(name: str) -> str:
@@ -66,22 +80,38 @@ def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list
 
     `output` is the collection being written, which may lie among them.
     """
-    found: list[tuple[str, InputError | None]] = []
+    found: list[_Found] = []
     roots = set()
     for typed in map(os.fsdecode, given):
         if _is_no_path(typed):
-            found.append((typed, None))
+            found.append((typed, None, False))
             continue
-        for path in _matches(os.path.expanduser(typed)):  # noqa: PTH111 - keeps a last slash
-            inside = list(_below(path, set()))
-            is_root = [place for place, _ in inside] != [path]
-            roots.add(os.path.normpath(Path(path).absolute() / ("." if is_root else "..")))
+        for path, named in _matches(os.path.expanduser(typed)):  # which keeps a last slash
+            inside = list(_below(path, set(), named))
+            is_root = [place for place, *_ in inside] != [path]
+            if inside or named:
+                roots.add(os.path.abspath(path if is_root else os.path.join(path, "..")))
             found += inside
     if output is not None:
         own = expanded(output)
         found = [entry for entry in found if not _belongs_to(entry[0], own)]
     common = _common_folder(roots)
-    return [NamedPath(_name(path, common), path, problem) for path, problem in found]
+
+    @cache
+    def prefixes(folder: str) -> tuple[str, str]:
+        """Of the names and the origins of the tables in a folder."""
+        return _name(os.path.join(folder, "_"), common)[:-1], origin_of(os.path.join(folder, "_"))[
+            :-1
+        ]
+
+    def named_path(path: str, problem: InputError | None, is_table: bool) -> NamedPath:
+        if not is_table:
+            return NamedPath(_name(path, common), path, origin_of(path), problem, False)
+        folder, last = os.path.split(path)
+        name, origin = prefixes(folder)
+        return NamedPath(name + as_text(last), path, origin + last, None, True)
+
+    return list(starmap(named_path, found))
 
 
 def _is_no_path(text: str) -> bool:
@@ -107,45 +137,51 @@ def _name(path: str, common: str | None) -> str:
     return as_text(place.as_posix())
 
 
-def _matches(pattern: str) -> list[str]:
-    """A pattern that matches nothing stays, to be reported as a missing file."""
+def _matches(pattern: str) -> list[tuple[str, bool]]:
+    """Each path, and whether it was named outright.
+
+    A pattern that matches nothing stays, to be reported as a missing file.
+    """
     if os.path.lexists(pattern):
-        return [pattern]
-    paths = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 - it may be absolute
+        return [(pattern, True)]
+    paths = sorted(glob.glob(pattern, recursive=True))
     # `**` yields folders as well as all that is in them.
-    parents = {str(Path(path).parent) for path in paths}
-    paths = [path for path in paths if str(Path(path)) not in parents and _wanted(path, pattern)]
-    return sorted(paths, key=natural_order) or [pattern]
+    parents = {os.path.dirname(os.path.normpath(path)) or "." for path in paths}
+    paths = [p for p in paths if os.path.normpath(p) not in parents and _wanted(p, pattern)]
+    return [(path, False) for path in sorted(paths, key=natural_order)] or [(pattern, True)]
 
 
 def _wanted(path: str, pattern: str = "*") -> bool:
-    name = Path(path).name
+    name = os.path.basename(os.path.normpath(path))
     if _HIDDEN.match(name):
         return False
     if _CLUTTER.match(name) and not pattern.endswith(SUFFIX):
         if not name.endswith(SUFFIX):
             logging.getLogger("rwt").info("Skipping %s, which isn't named like a graph.", path)
         return False
-    if name.endswith(".csv") and _is_our_report(Path(path)):
-        logging.getLogger("rwt").info("Skipping %s, which rwt wrote.", path)
-        return False
     return True
 
 
-def _is_our_report(path: Path) -> bool:
+def _head(path: str) -> bytes | None:
+    """The first bytes of a regular file that is named like a table. A look would consume a pipe."""
+    with suppress(OSError, ValueError):
+        if path.endswith(_TABLE_SUFFIXES) and os.path.isfile(path):
+            with open(path, "rb", buffering=0) as file:
+                return file.read(_HEAD_BYTES)
+    return None
+
+
+def _is_our_report(path: str, head: bytes) -> bool:
     """Whether `--csv` has written it, or is about to."""
-    try:
-        if not path.is_file():
-            return False
-        with path.open(encoding="utf-8", errors="replace") as file:
-            header = file.readline(_HEADER_CHARACTERS)
-            if not header:
-                return os.path.sameopenfile(file.fileno(), sys.stdout.fileno())
-        # A matrix of scores names the files beside it.
-        is_matrix = header.startswith("name,") and (path.parent / header.split(",")[1]).is_file()
-    except (OSError, ValueError):
-        return False
-    return is_matrix or header.startswith(_REPORT_HEADERS)
+    header = head.partition(b"\n")[0].decode(errors="replace").rstrip()
+    if not head:
+        with suppress(OSError, ValueError):
+            return os.path.samestat(os.stat(path), os.fstat(sys.stdout.fileno()))
+    # A matrix of scores names the files beside it.
+    return header.startswith(_REPORT_HEADERS) or (
+        header.startswith("name,")
+        and os.path.isfile(os.path.join(os.path.dirname(path), header.split(",")[1]))
+    )
 
 
 def _is_read_whole(folder: str) -> bool:
@@ -154,18 +190,24 @@ def _is_read_whole(folder: str) -> bool:
     return is_set or readers.is_folder_of_parts(folder)
 
 
-def _below(path: str, above: set[Path]) -> Iterator[tuple[str, InputError | None]]:
-    folder = Path(path)
+def _below(path: str, above: set[str], named: bool = False) -> Iterator[_Found]:
+    if (head := _head(path)) is not None:
+        if not named and path.endswith(".csv") and _is_our_report(path, head):
+            logging.getLogger("rwt").info("Skipping %s, which rwt wrote.", path)
+        else:
+            yield path, None, bool(_TABLE_START.match(head))
+        return
     try:
-        if not path or not folder.is_dir() or _is_read_whole(path):
-            yield path, None
+        if not path or not Path(path).is_dir() or _is_read_whole(path):
+            yield path, None, False
             return
-        children = sorted(sorted(map(str, folder.iterdir())), key=natural_order)
+        names = sorted(sorted(os.listdir(path)), key=natural_order)
     except OSError as error:
-        yield path, InputError(f"Can't read {path}: {error.strerror}.")
+        yield path, InputError(f"Can't read {path}: {error.strerror}."), False
     except InputError as error:
-        yield path, error
+        yield path, error, False
     else:
-        if (real := folder.resolve()) not in above:  # a link may lead back up
-            for child in filter(_wanted, children):
-                yield from _below(child, above | {real})
+        if (real := os.path.realpath(path)) not in above:  # a link may lead back up
+            folder, above = str(Path(path) / "_")[:-1], above | {real}
+            for child in filter(_wanted, (folder + name for name in names)):
+                yield from _below(child, above)

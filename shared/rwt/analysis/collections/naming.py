@@ -28,9 +28,9 @@ def file_fingerprint(item: Any, read_options: str) -> bytes | None:
     if not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
     try:
-        if not Path(item).is_file():
+        if not os.path.isfile(item):  # noqa: PTH113 - pathlib is slow for tiny files
             return None
-        with Path(item).open("rb") as file:
+        with open(item, "rb", buffering=0) as file:  # noqa: PTH123
             digest = hashlib.file_digest(file, "sha256")
         if labels := label_file(msgspec.json.decode(read_options).get("labels")):
             digest.update(Path(labels[0]).read_bytes())

@@ -59,10 +59,8 @@ class CutSnapshots(Snapshots):
         self.partial = _partial_ends(times.values, order, self._bounds)
 
         rows = kept[order]
-        self._read, self._edges = (
-            read,
-            replace(edges, chunks=[], weights=None, listed=None, sides=False),
-        )
+        self._read = read
+        self._edges = replace(edges, low=0, gaps=False, first_id=0, listed=None, sides=False)
         self._ends = np.concatenate(edges.chunks).reshape(-1, 2).take(rows, axis=0) - edges.low
         self._weights = np.concatenate(edges.weights)[rows] if edges.weights else None
         self._ids = node_ids(
@@ -84,11 +82,10 @@ class CutSnapshots(Snapshots):
         """The graph, and its nodes' numbers in the whole list."""
         rows = slice(*self._bounds[index : index + 2])
         ends, numbers = _numbered_anew(self._ends[rows].ravel(), self._places)
-        edges = replace(
-            self._edges, chunks=[ends], span=len(numbers), low=0, gaps=False, first_id=0,
-            weights=None if self._weights is None else [self._weights[rows]],
-            make_ids=partial(np.take, self._ids, numbers),
-        )  # fmt: skip
+        edges = self._edges  # which the builder empties
+        edges.chunks, edges.span = [ends], len(numbers)
+        edges.weights = None if self._weights is None else [self._weights[rows]]
+        edges.make_ids = partial(np.take, self._ids, numbers)
         return build_graph(edges, self._read)[0], numbers
 
 
