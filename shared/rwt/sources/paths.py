@@ -1,6 +1,7 @@
 """From the folders, globs and files that people give to a list of named files."""
 
-# ruff: noqa: PTH - pathlib takes longer than reading a tiny file
+# pathlib takes longer than reading a tiny file does.
+# ruff: noqa: PTH100, PTH111, PTH113, PTH116, PTH118, PTH119, PTH120, PTH123, PTH207, PTH208
 
 import fnmatch
 import glob

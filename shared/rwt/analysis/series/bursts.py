@@ -5,6 +5,8 @@ import numpy as np
 from rwt.analysis.series.windows import Floats, Positions
 from rwt.sources.activity import PEAK_STEPS, Activities
 
+_ROWS_AT_ONCE = 100  # so that the work stays in a processor's cache
+
 
 def bursts(activities: Activities, phases: Positions, unit: float) -> Floats:
     """Each snapshot's greatest Pearson residual: `(weight - usual) / sqrt(usual + 1)`.
@@ -16,8 +18,11 @@ def bursts(activities: Activities, phases: Positions, unit: float) -> Floats:
     order = np.argsort(phases, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(phases[order])) + 1):
         steps = np.sqrt(activities["heaviest"][rows] / unit) / PEAK_STEPS
-        roots = activities["peaks"][rows] * steps[:, None]
-        # Averaging the roots keeps one burst from hiding the next.
-        usual = ((roots.sum(axis=0) - roots) / max(len(rows) - 1, 1)) ** 2
-        found[rows] = ((roots**2 - usual) / np.sqrt(usual + 1)).max(axis=1)
+        peaks = activities["peaks"][rows]
+        total, others = np.einsum("ij,i->j", peaks, steps), max(len(rows) - 1, 1)
+        for part in (np.s_[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE)):
+            roots = peaks[part] * steps[part, None]
+            # Averaging the roots keeps one burst from hiding the next.
+            usual = ((total - roots) / others) ** 2
+            found[rows[part]] = ((roots**2 - usual) / np.sqrt(usual + 1)).max(axis=1)
     return np.maximum(found, 0)
