@@ -65,12 +65,12 @@ def test_a_newcomer_passes_a_backlog(held, newcomer_is):
 
 
 def test_a_celery_task_passes_a_backlog_of_them(held):
-    with sender(held) as app:
-        kwargs = {"graph": {"edges": EDGES[:20]}, "shards": 2}
-        *backlog, newcomer = (
-            held.client.job(app.send_task("rwt.signature", (), kwargs, queue="rwt").id)
-            for _ in range(BACKLOG)
-        )
+    def send(app):
+        kwargs = {"graph": {"edges": EDGES}, "shards": 2, **QUICK}
+        return held.client.job(app.send_task("rwt.signature", (), kwargs, queue="rwt").id)
+
+    with sender(held) as app, sender(held) as other_app:
+        backlog, newcomer = [send(app) for _ in range(BACKLOG)], send(other_app)
         held.open_gates()
         wait_until(lambda: newcomer.status().state != "unknown", 60)
         assert started_before(newcomer, backlog) < BACKLOG / 2

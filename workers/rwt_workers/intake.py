@@ -69,7 +69,10 @@ def _caller(task: str, context: Any) -> Caller:
         for name in kept
         if (value := context.get(name)) is not None
     }
-    sent, sender = str(headers.get("kwargsrepr", "")), shown(str(context.get("origin")))
+    sent, sender = (
+        str(headers.get("kwargsrepr", "")),
+        shown(str(context.get("reply_to") or context.get("origin"))),
+    )
     return Caller(task, json.dumps(headers), _body(context), sent, sender)
 
 

@@ -16,6 +16,8 @@ from rwt.service.connection import CONNECT_SECONDS, Address, UnreachableError, e
 Answer = TypeVar("Answer")
 POLL_SECONDS = 0.1
 SILENT_SENTINEL_SECONDS = 30  # how long one that didn't answer is left alone
+# WAIT covers all up to its own connection's last write, so it gets one.
+_MARK = "#!lua flags=allow-oom\nredis.call('SET', 'rwt:confirm', '', 'PX', 1)"
 
 
 class MasterWatch:
@@ -33,12 +35,10 @@ class MasterWatch:
                 self._follow(master)
                 answer = write()
                 with self._redis.pipeline(transaction=False) as pipeline:
-                    # WAIT covers all up to its own connection's last write.
-                    pipeline.set("rwt:confirm", "", px=1).wait(replicas, CONNECT_SECONDS * 1000)
-                    pipeline.execute()
+                    pipeline.eval(_MARK, 0).wait(replicas, CONNECT_SECONDS * 1000).execute()
                 if self._settled()[0] == master == self._redis.connection_pool.master_address:
                     return answer
-            if time.monotonic() > deadline or len(self._asked()) == 0:
+            if time.monotonic() > deadline or not self._asked():
                 raise UnreachableError(
                     f"Can't reach Redis at {Address.parse(self._url)}: "
                     "no sentinel names a master that answers and isn't being replaced."

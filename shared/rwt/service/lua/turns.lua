@@ -9,6 +9,8 @@
 
 local FIRST_QUEUES, LATER_THAN_ANY_TIME = {QUICK, BULK}, 1e13
 
+local function has_backlog() return exists('rwt:oldest:' .. QUICK, 'rwt:oldest:' .. BULK) end
+
 local function join_backlog(job, sender, queue)
   local others = redis.call('HINCRBY', 'rwt:turns', 'sender.' .. sender, 1) - 1
   set(job, 'sender', sender, 'results_before', total('results', 1))
@@ -87,7 +89,7 @@ local function judge(job, need)
   -- Only small jobs are left to free anything. What fits alone then runs past the limit.
   redis.call('HSETNX', 'rwt:turns', 'standing', now)
   local waited = now - redis.call('HGET', 'rwt:turns', 'standing')
-  local draining = exists(INTAKE, 'rwt:oldest:' .. QUICK, 'rwt:oldest:' .. BULK)
+  local draining = exists(INTAKE) or has_backlog()
   if draining and waited < args.patience then return 'wait' end
   local account, size, is_small = read_account(job), {}, true
   for server, bytes in ipairs(need) do
