@@ -9,7 +9,7 @@ import time
 import jsonschema
 import pytest
 from celery import chain, chord
-from celery.exceptions import ChordError
+from celery.exceptions import ChordError, TaskRevokedError
 
 import rwt
 from rwt.service.messages import json_schema
@@ -113,6 +113,15 @@ def test_a_countdown_is_kept(app):
     result = task(app, "signature", graph=GRAPH, **QUICK).apply_async(countdown=1.5)
     assert result.get(timeout=60) == in_process().to_dict()
     assert time.monotonic() - start >= 1.5
+
+
+def test_a_task_that_is_revoked_in_its_countdown_says_so_at_once(cluster, app):
+    result = task(app, "signature", graph=GRAPH, **QUICK).apply_async(countdown=3600)
+    wait_until(lambda: any(result.id in worker.log() for worker in cluster.workers))
+    result.revoke()
+    with pytest.raises(TaskRevokedError):
+        result.get(timeout=30)
+    assert_tidy(cluster)
 
 
 def test_a_chain_passes_a_signature_on_and_then_goes_to_the_callers_own_queue(cluster, app):

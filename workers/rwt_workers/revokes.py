@@ -4,6 +4,7 @@ Other apps' workers are commanded under that name too, so all else there is igno
 `shutdown` mustn't stop us, and their `inspect` mustn't count us.
 """
 
+from contextlib import suppress
 from typing import Any
 
 from celery import bootsteps
@@ -26,9 +27,12 @@ class SendersRevokes(bootsteps.ConsumerStep):  # type: ignore[misc]
     def _hear(self, message: Any) -> None:
         """The heartbeat cancels a job whose id is among the revoked ones."""
         message.accept = {"application/json"}
-        try:
-            command = message.decode()
-            if command["method"] == "revoke":
-                state.revoked.update(list(maybe_list(command["arguments"]["task_id"])))
-        except Exception:  # another app may broadcast anything, in any format
-            return
+        ids: set[str] = set()
+        with suppress(Exception):  # another app may broadcast anything, in any format
+            if (command := message.decode())["method"] == "revoke":
+                ids = set(maybe_list(command["arguments"]["task_id"]))
+        state.revoked.update(ids)
+        # Celery's own handler would also write a result for each id that isn't ours.
+        for request in tuple(state.scheduled_requests):
+            if request.id in ids:
+                request.revoked()  # tells its sender now, and not when its countdown is over
