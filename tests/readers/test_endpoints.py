@@ -1,6 +1,7 @@
 """Tables whose first two columns are not the endpoints, and tables that only look so."""
 
 import random
+import re
 
 import networkx as nx
 import numpy as np
@@ -121,3 +122,79 @@ def test_a_saved_edge_index_is_not_read_as_two_edges(write):
     text = "\n".join(" ".join(map(str, ends)) for ends in np.array(NUMBERS).T + 1)
     with pytest.raises(InputError, match="transpose"):
         load_graph(write(text))
+
+
+@both
+@pytest.mark.parametrize(
+    "template",
+    [
+        "s,p,o\n{a},{kind},{b}",
+        "srcip,sport,dstip,dport\n{a},{time},{b},443",
+        "exporter,importer\n{a},{b}",
+        "row,col,value\n{a},{b},{share}",
+        "pre_cell_id,post_cell_id\n{a},{b}",
+        "Author:,Us\nsource,target\n{a},{b}",
+        "0,1,2\n{a},{b},{share}",
+    ],
+)
+def test_a_header_is_known_by_its_words_or_by_being_unlike_the_rows(write, edges, template):
+    assert arrays(load_graph(write(table(template, edges)))) == expected(edges)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "txn,wer,wen,paid\nT{time}{row},{a},{b},{date}",
+        "{a},{time}{stars},{b},443",
+        "{stars} {a} {b}",
+        "{a} {stars} {b} 0 0",
+    ],
+)
+@both
+def test_the_only_columns_that_are_advised_are_the_right_ones(write, edges, template):
+    path = write(table(template, edges))
+    with pytest.raises(InputError, match="It begins:") as refusal:
+        load_graph(path)
+    (advised,) = re.findall(r"--columns (\w+),(\w+)", str(refusal.value))
+    columns = tuple(int(name) if name.isdecimal() else name for name in advised)
+    assert arrays(load_graph(path, columns=columns)) == expected(edges)
+
+
+def test_no_columns_are_advised_where_none_hold_the_endpoints(write):
+    path = write(table("score,interaction,name\n{cost},pp,{a} (pp) {b}", WORDS))
+    with pytest.raises(InputError, match="--columns, if it has them"):
+        load_graph(path)
+
+
+@pytest.mark.parametrize("header", ["userId,movieId", "customer,product", "Person.id,Tag.id"])
+def test_two_kinds_of_thing_with_the_same_numbers_are_not_merged(write, header):
+    ratings = [(1, 1), (1, 3), (2, 3), (3, 2)]
+    frame = pd.DataFrame(ratings, columns=header.split(","))
+    for source in frame, write(frame.to_csv(index=False)):
+        with pytest.raises(InputError, match=f"--format bipartite.*--columns {header}"):
+            load_graph(source)
+        assert load_graph(source, format="bipartite").n_nodes == 6
+    apart = frame + np.array([0, 100])
+    assert load_graph(apart).n_nodes == 6
+
+
+def test_a_cell_that_lists_nodes_is_not_one_node(write):
+    graph = nx.karate_club_graph()
+    lists = pd.DataFrame({"id": list(graph), "cites": [list(graph[node]) for node in graph]})
+    joined = lists.assign(cites=["|".join(map(str, cell)) for cell in lists["cites"]])
+    for source in (
+        lists,
+        write(lists.to_csv(index=False), "a.csv"),
+        write(joined.to_csv(index=False)),
+    ):
+        with pytest.raises(InputError, match="lists several nodes"):
+            load_graph(source)
+
+
+def test_the_numbers_that_pandas_writes_above_columns_are_no_edge(write):
+    edges = [(a + 1, b + 1) for a, b in NUMBERS]
+    assert arrays(load_graph(write(table("0,1\n{a},{b}", edges[::-1])))) == expected(edges)
+    with pytest.raises(InputError, match="--header if pandas"):
+        load_graph(write(table("0,1\n{a},{b}", edges)))
+    for graph in NUMBERS, list(nx.path_graph(30).edges):
+        assert arrays(load_graph(write(table("{a},{b}", graph)))) == expected(graph)

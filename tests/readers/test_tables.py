@@ -107,12 +107,13 @@ REFUSALS = {
     "1 2 3 4 5\n2 3\n3 4 5 6\n4 5\n": "--format adjlist",
     "Ann Lee E1 {}\nBo Wu E1 {}\n": "quote names",
     "source target\nAnn Lee Bo Wu\n": "quote names",
-    "(1, 2)\n(2, 3)\n": "lacks an endpoint",
+    "(1, 2)\n(2, 3)\n": "wrapped in brackets",
+    "Edge(1,2,1)\nEdge(2,3,1)\n": "wrapped in brackets",
     "Title\nwer,wen\nann,bo\n": "begin a title with #",
     "0,1,0,0,1,x y\n" * 6: "'x y' is not a number",
     "year,exporter,importer\n1990,a,b\n": "--columns",
     "target,weight\na,1\nb,2\n": "--columns",
-    "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "--columns gene_a,gene_b or --columns protein_a",
+    "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "gene_a,gene_b or --columns protein_a",
     "Ann Lee Bo Wu\nBo Wu Cy Ito\n": "If its names have spaces",
     "0 1 2\n1 2\n2 3\n": "--format adjlist",
     "id,person,friend\n1,ann,bo\n2,bo,cy\n": "--columns person,friend",
@@ -296,10 +297,14 @@ def test_a_problem_in_a_late_block_names_its_line(end, write, small_blocks):
         load_graph(write(end.join(rows)))
 
 
-def test_a_first_row_that_resembles_a_header_is_an_edge_if_its_names_ever_return(write):
-    edges = [("BRCA1", "BRCA2"), *((f"g{k}", f"g{k + 1}") for k in range(300)), ("g5", "BRCA2")]
-    text = "".join(f"{a}\t{b}\n" for a, b in edges)
-    assert arrays(load_graph(write(text))) == expected(edges)
+def test_a_first_row_that_resembles_a_header_is_not_dropped_if_its_names_ever_return(write):
+    chain = [(f"g{k}", f"g{k + 1}") for k in range(300)]
+    near, far = ([("BRCA1", "BRCA2"), *chain[:n], ("g5", "BRCA2")] for n in (50, 300))
+    assert arrays(load_graph(write("".join(f"{a}\t{b}\n" for a, b in near)))) == expected(near)
+    text = "".join(f"{a}\t{b}\n" for a, b in far)
+    with pytest.raises(InputError, match=r"later rows have those names.*--no-header"):
+        load_graph(write(text))
+    assert arrays(load_graph(write(text), header=False)) == expected(far)
     assert "--no-header" in read_graph(write(text.replace("g5\tBRCA2", "")))[1].notes[0]
 
 

@@ -13,6 +13,7 @@ from rwt.readers.problems import Unreadable
 
 # A square of numbers that is no wider than this may as well be edges with weights and times.
 NARROW = 4
+_MANGLED = re.compile(r"^[XV](?=\d)|[\W_]")
 _TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sum)|all")
 _TWO_SETS = "--format bipartite reads rows and columns as two sets of nodes"
 
@@ -35,7 +36,7 @@ def matrix_edges(chunks: list[Numbers], shape: Sequence[int], given_format: str 
 
 def core(name: str) -> str:
     """What is left of a name when R or pandas has made a column name of it."""
-    return re.sub(r"^[XV](?=\d)|[\W_]", "", name).casefold()
+    return _MANGLED.sub("", name).casefold()
 
 
 def sparse_edges(matrix: Any, given_format: str | None) -> Edges:
@@ -107,9 +108,8 @@ def _named_edges(
 ) -> Edges:
     """Names that rows and columns share are one set of nodes, and names apart are two."""
     both = row_names + column_names
-    in_step = not (row_names and column_names) or (
-        shape[0] == shape[1] and list(map(core, row_names)) == list(map(core, column_names))
-    )
+    in_step = not (row_names and column_names) or row_names == column_names
+    in_step = in_step or list(map(core, row_names)) == list(map(core, column_names))
     apart = set(row_names).isdisjoint(column_names)
     if given_format == "bipartite":
         edges = matrix_edges(chunks, shape, given_format)

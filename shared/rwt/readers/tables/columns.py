@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from rwt.readers.problems import Unreadable, listed, quoted
 
@@ -37,7 +38,6 @@ NODES = IDS | KINDS | ROLES
 _CLEAR_TIMES = ("time", "timestamp", "datetime", "date", "created")
 _TIMES = (*_CLEAR_TIMES, "ts", "t", "day", "when", "year")
 _MEASURES = _vocabulary("weight valid score count port type lat lon lng").union(_TIMES) - {"t"}
-_ROW_NUMBERS = re.compile(r"|unnamed( \d+)+|(edge|row)( id)?")
 _RUN_TOGETHER = re.compile(
     r"^(src|dst|(from|to|source|target)(?=node|id$))|node(?=id$|[ab]$)|(?<=..)(?=id$)(?<!val)"
 )
@@ -56,6 +56,11 @@ def words(name: str) -> tuple[str, ...]:
 
 def named_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
     """The pairs of columns whose names say most clearly that they are the endpoints."""
+    return list(_named_pairs(tuple(names)))
+
+
+@lru_cache(maxsize=256)
+def _named_pairs(names: tuple[str, ...]) -> list[tuple[int, int]]:
     # The two names differ in one word, leaving aside those such as `id`.
     alike: dict[tuple[str, ...], list[tuple[int, str]]] = {}
     for at, parts in enumerate(map(words, names)):
@@ -88,9 +93,8 @@ def _rank(first: str, second: str, about: set[str], leading: bool) -> int | None
 
 def names_endpoints(names: Sequence[str]) -> bool:
     """Whether these name the endpoints in words that hardly any node would have as its id."""
-    if ROLES.isdisjoint(
-        word for name in names[:99] if not name.isdecimal() for word in words(name)
-    ):
+    worded = (name for name in names[:99] if name[:1] not in "-0123456789")
+    if ROLES.isdisjoint(chain.from_iterable(map(words, worded))):
         return False
     parts = [set(words(names[at])) for pair in named_pairs(names) for at in pair]
     return any(name & ROLES and name <= NODES for name in parts)
@@ -106,10 +110,6 @@ def about_nodes(names: Sequence[str]) -> bool:
 
 def names_a_measure(name: str) -> bool:
     return len(words(name)) == 1 and words(name)[0] in _MEASURES
-
-
-def names_row_numbers(name: str) -> bool:
-    return bool(_ROW_NUMBERS.fullmatch(" ".join(words(name))))
 
 
 def time_column(names: Sequence[str]) -> int | None:

@@ -44,8 +44,7 @@ def find_endpoints(
         useful = [
             column
             for column in free
-            if column.kind not in ("nothing", "arrows")
-            and not (headed and columns.names_row_numbers(column.name))
+            if column.kind not in ("nothing", "arrows") and not (headed and _labels_rows(column))
         ]
         free = useful if len(useful) > 1 else free
     first, second, *others = free
@@ -57,11 +56,18 @@ def find_endpoints(
     return first.at, second.at
 
 
+def _labels_rows(column: Column) -> bool:
+    """As a data frame's index does, or a column named for edges."""
+    name, distinct = " ".join(columns.words(column.name)), len(column.values) == len(column.cells)
+    return bool(re.fullmatch(r"|unnamed( \d+)+" + distinct * "|(edge|row)( id)?", name))
+
+
 def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None:
     """Why the first two columns may not be the endpoints."""
     for column, partner in (a, b), (b, a):
         if column.kind == DATES or column.kind not in (WHOLE, TEXT, "nothing", partner.kind):
             return f"column {column.label} holds {column.kind}"
+    # One source lists each of its targets once, unlike one layer of a network.
     star = len(a.values) == 1 and len(b.values) == head.n_rows and not a.name
     if star or _lists_each_pair_once(a, b):
         return None
@@ -69,7 +75,7 @@ def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None
     own = 0 if numbering else likeness(a, b)
     # The head of a sorted table has only the lowest of its first column's ids.
     partial = a.is_sorted and head.n_rows != len(head.rows) and not numbering
-    few = 10 * len(b.values) <= len(b.cells) and own < 0.6  # rather kinds of edge than nodes
+    few = 4 * len(b.values) <= len(b.cells) and own < 0.6  # rather kinds of edge than nodes
     alike = (own > 0.1 or (partial and _within(a, b))) and not few
     for x, y in _pairs([a, b, *others]):
         # A weight may cover the same numbers as some ids do, but it has fewer values.
@@ -78,16 +84,21 @@ def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None
         if y is not b and varied and (x in (a, b) or not alike):  # noqa: SIM102
             if likeness(x, y) > 1.5 * own and look_alike(x, y):
                 return "other columns than the first two look like the endpoints"
-    # One source lists each of its targets once, unlike one layer of a network.
-    layer = len(a.values) == 1 and (a.name or 2 * len(b.values) <= len(b.cells))
-    constant = len(a.cells) >= ENOUGH and (layer or (len(b.values) == 1 and a.name))
-    spare = (
-        column.could_be_ids
-        and column.kind in (TEXT, a.kind, b.kind)
-        and 2 * len(column.values) >= max(len(b.values), 2 * ENOUGH * (column.kind == WHOLE))
+    if alike:
+        return None
+    constant = len(a.cells) >= ENOUGH and min(len(a.values), len(b.values)) == 1
+    spare = [
+        column
         for column in others
-    )
-    if not alike and (constant or any(spare)):
+        if column.could_be_ids
+        and len(column.values) >= ENOUGH * (column.kind == WHOLE)
+        and column.kind in (TEXT, a.kind, b.kind)
+        and (
+            2 * len(column.values) >= len(b.values)
+            or (partial and len(column.values) > 2 * ENOUGH and _within(a, column))
+        )
+    ]
+    if spare or (constant and a.name):
         return "its first two columns don't look like one set of ids"
     return None
 
@@ -112,19 +123,18 @@ def _pairs(table: list[Column]) -> list[tuple[Column, Column]]:
 
 
 def _likely_pairs(table: list[Column]) -> list[tuple[Column, Column]]:
-    """The one pair that plainly is one population, or else all that could be, if they are few."""
-    pairs = sorted(_pairs(table), key=lambda pair: -likeness(*pair))
-    pairs = [(a, b) for a, b in pairs if a.kind == b.kind] or pairs
-    if len(pairs) > 1 and look_alike(*pairs[0]) and overlap(*pairs[0]) > 0.25:
-        numbered = any(column.counts_rows for column in pairs[0])
-        if (
-            not numbered
-            and loops(*pairs[0]) < 2
-            and likeness(*pairs[0]) > 1.5 * likeness(*pairs[1])
-        ):
-            return pairs[:1]
+    """The one pair that plainly is one population, or else all that could be, if some pair is."""
+    pairs = [(a, b) for a, b in _pairs(table) if a.kind == b.kind]
+    pairs.sort(key=lambda pair: -likeness(*pair))
     alike = [pair for pair in pairs if look_alike(*pair)]
-    return pairs if len(pairs) <= 3 else alike if table[0].kind == TEXT or len(alike) > 1 else []
+    if not alike:
+        return []
+    (a, b), second = pairs[0], max((likeness(*pair) for pair in pairs[1:]), default=0)
+    plain = look_alike(a, b) and loops(a, b) < 2 and not (a.counts_rows or b.counts_rows)
+    plain &= overlap(a, b) > 0.25 or not a.is_sorted
+    if plain and likeness(a, b) > max(0.25, 1.5 * second):
+        return [(a, b)]
+    return pairs if len(pairs) <= 3 else alike
 
 
 def _refusal(head: Head, doubt: str, pairs: Sequence[tuple[Column, Column]]) -> Unreadable:
@@ -137,15 +147,18 @@ def _refusal(head: Head, doubt: str, pairs: Sequence[tuple[Column, Column]]) -> 
 
 def require_one_set(head: Head, a: Column, b: Column) -> None:
     """Two kinds of thing are often each numbered from 1, and then user 1 is not movie 1."""
-    names = [set(columns.words(column.name)) for column in (a, b)]
-    kinds = [{word for word in name - columns.IDS if word.isalpha()} for name in names]
-    if not all(kinds) or kinds[0] == kinds[1] or (names[0] | names[1]) & columns.ROLES:
+    ours, theirs = ({word for word in columns.words(c.name) if word.isalpha()} for c in (a, b))
+    one_kind = ours == theirs or ("id" in ours & theirs and (ours & theirs) - columns.IDS)
+    if one_kind or ours <= columns.IDS or theirs <= columns.IDS or (ours | theirs) & columns.ROLES:
         return
-    if not (a.kind == b.kind == WHOLE) or columns.named_pairs([a.name, b.name]):
+    if columns.named_pairs([a.name, b.name]) or not a.kind == b.kind == WHOLE:
         return
-    things = any(name & columns.KINDS or "id" in name for name in names) or loops(a, b)
-    apart = a.span[1] < b.span[0] or b.span[1] < a.span[0]
-    if things and not a.name.isdecimal() and not (apart and head.n_rows == len(head.rows)):
+    # Two numberings agree in some rows by chance, where a node is seldom its own neighbour.
+    counts = Counter(a.cells)
+    chance = sum(map(counts.__getitem__, b.cells)) / len(a.cells)
+    things = (ours | theirs) & (columns.KINDS | {"id"}) and chance < ENOUGH
+    apart = head.n_rows == len(head.rows) and (a.span[1] < b.span[0] or b.span[1] < a.span[0])
+    if (things or loops(a, b)) and not apart:
         raise head.refusal(
             f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",
             "Use --format bipartite to keep them apart, or, if a number is the same node in both, "
@@ -155,9 +168,12 @@ def require_one_set(head: Head, a: Column, b: Column) -> None:
 
 def require_single_ids(head: Head, a: Column, b: Column) -> None:
     """Refuse cells that list many nodes, and rows that a program has wrapped: `Edge(1,2)`."""
-    if a.cells and all(re.match(r"\w*[(\[][^)\]]*$", cell) for cell in a.cells[:ENOUGH]):
+    wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(b.values))
+    if a.cells and all(map(wrapped.match, a.cells[:ENOUGH])):
         raise head.refusal("its rows are wrapped in brackets", "Save it as CSV")
     for column, partner in (b, a), (a, b):
+        if not re.search(r"[,;| \[]", "".join(column.cells)):
+            continue
         marked = [cell for cell in column.cells[:99] if re.search(r"[,;|\s\[]", cell)]
         lists = [re.findall(r"[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in marked]
         members = {member for found in lists for member in found if len(found) > 1}

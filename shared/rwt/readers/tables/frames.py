@@ -31,7 +31,7 @@ class Table(NamedTuple):
     head: Head
     batches: Callable[[list[int]], Iterable[list[Any]]]
     """Given their positions, yields some columns as Arrow arrays, a stretch of rows at a time."""
-    numbers: Callable[[slice], Any] | None = None
+    numbers: Callable[[int, int], Any] | None = None
     """Gives some columns as one array of floats, if the container is quick at that."""
 
 
@@ -122,15 +122,28 @@ def _pandas_table(frame: Any, options: ReadOptions, time: str | int | bool) -> T
     names, index = list(map(id_text, frame.columns)), frame.index
     numbered = index.names == [None] and index.dtype.kind in "iu"
     square = len(index) == len(names) > 2 and set(index) == set(frame.columns)
+    levels = []
     if counts_index(options, time) and (not numbered or (square and names[0] != "0")):
+        levels = list(map(index.get_level_values, range(index.nlevels)))
         names = _index_names(index.names, names) + names
-        frame = frame.reset_index(allow_duplicates=True)
-    top = frame.iloc[: head_rows(len(names))].to_numpy(object).tolist()
-    return Table(
-        Head.of(top, len(frame), names),
-        lambda wanted: _sliced([_from_pandas(frame.iloc[:, at]) for at in wanted]),
-        lambda wanted: frame.iloc[:, wanted].to_numpy(float, na_value=np.nan),
+    count, skip = head_rows(len(names)), len(levels)
+    top = np.column_stack(
+        [*(level[:count].to_numpy(object) for level in levels), frame.iloc[:count].to_numpy(object)]
     )
+
+    def column(at: int) -> Any:
+        return frame[frame.columns[at]] if frame.columns.is_unique else frame.iloc[:, at]
+
+    def batches(wanted: list[int]) -> Iterator[list[Any]]:
+        chosen = (levels[at] if at < skip else column(at - skip) for at in wanted)
+        return _sliced(list(map(_from_pandas, chosen)))
+
+    def numbers(first: int, end: int) -> Any:
+        if first < skip:
+            raise Unreadable("a matrix can have only one level of row names")
+        return frame.iloc[:, first - skip : end - skip].to_numpy(float, na_value=np.nan)
+
+    return Table(Head.of(top.tolist(), len(frame), names), batches, numbers)
 
 
 def _index_names(levels: list[Any], names: list[str]) -> list[str]:
@@ -158,7 +171,7 @@ def _matrix_edges(table: Table, form: MatrixForm, given_format: str | None) -> E
     values = None
     if table.numbers:
         with suppress(TypeError, ValueError):
-            values = table.numbers(slice(first, end))
+            values = table.numbers(first, end)
     if values is None:
         batches = table.batches(list(range(first, end)))
         values = np.hstack([[_entries(_decoded(array)) for array in part] for part in batches]).T

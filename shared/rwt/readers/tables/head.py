@@ -19,7 +19,7 @@ DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^
 RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*|\(?\d+ rows?\b.*")
 
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
-_FIRST_LINES = re.compile(rb"(?:(?:\s*[#%](?![\w])[^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,100}")
+_FIRST_LINES = re.compile(rb"(?:(?:\s*[#%](?![\w])[^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,60}")
 # What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
 _TORN = re.compile(r"""[,;|]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
 
@@ -40,7 +40,7 @@ class Head:
     @classmethod
     def of(cls, rows: Iterable[Iterable[Any]], n_rows: int | None, names: list[str]) -> "Head":
         """From the first rows of any objects."""
-        cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+        cells = [["" if cell is None else f"{cell}" for cell in row] for row in rows]
         return cls(cells, n_rows, names)
 
     @cached_property
@@ -78,7 +78,7 @@ class Head:
 
 def head_rows(width: int) -> int:
     """How many rows a head takes."""
-    return min(1_000, max(2 * MAX_TITLE_ROWS, 8_000 // max(width, 1)))
+    return 200 if 2 < width < 32 else 100 if width <= 2 else MAX_TITLE_ROWS + 12
 
 
 def text_head(source: OpenFile) -> Head:

@@ -62,6 +62,7 @@ def _find_top(head: Head, options: ReadOptions) -> Top:
         above = [
             other for other in rows[first:at] if _is_like(other, rows[-1]) or other[0] in below
         ]
+        above = [other for other in above if not other[0].endswith(":")]
         if options.header or not (above or all(row[end] in below for end in ends)):
             return _below(head, at)
         if above and below.isdisjoint(cell for other in above for cell in other[:2]):
@@ -146,7 +147,17 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     counts = all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
     nouns = all(name and set(columns.words(name)) <= columns.NODES for name in names)
     others = [other for other in rest if other != row]
-    return bool(pairs or counts or nouns) and not is_like_an_id(names, others)
+    if pairs or counts or nouns:
+        return not is_like_an_id(names, others)
+    # Plain words above ids that are all written in some other way, such as `Ann Lee` or `TP53`.
+    if len(others) < MAX_TITLE_ROWS or not "".join(names).replace("_", "").isalpha():
+        return False
+    ids = (cell for other in others for cell in other[:2])
+    return set(map(_style, names)).isdisjoint(map(_style, ids))
+
+
+def _style(name: str) -> tuple[bool, ...]:
+    return name.replace("_", "").isalpha(), name.islower(), name.isupper(), name.isascii()
 
 
 def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> bool:
@@ -159,8 +170,12 @@ def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> b
         if not any(other[column].isdecimal() for other in rest[:99] if other[column:]):
             return column < 2 or len(rest) > NARROW
     # A list of edges that begins with 0,1 is in order, so it goes on near there.
-    if not {"0", "1", "2"}.isdisjoint(rest[0][:2]):
+    goes_on = not {"0", "1", "2"}.isdisjoint(rest[0][:2])
+    ids = [cell for other in rest for cell in other[:2]]
+    if goes_on and ("0" in ids or ids.count("1") < 2 or len(rest) <= NARROW):
         return False
+    if not goes_on and "0" not in ids and len(rest) > NARROW:
+        return True
     raise head.refusal(
         "its first row may be an edge, or the numbers that pandas writes above unnamed columns",
         "Use --header if pandas wrote the file, or --no-header if the row is an edge",

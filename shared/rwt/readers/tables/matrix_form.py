@@ -72,7 +72,7 @@ def _is_matrix(
     values = Fields.of(cells).numbers(decimal_mark(cells) or ".", -np.pi).reshape(len(block), -1)
     is_text, blank = values == -np.pi, ~np.isfinite(values) | (values == 0)
     paired = columns.named_pairs(names) and len({columns.words(name)[:-1] for name in names}) > 1
-    if is_text[:, :2].mean(0).max() > 0.5 or is_text.mean() > 0.25 or paired:
+    if is_text[:, :2].sum(0).max() > max(1, len(block) / 5) or is_text.mean() > 0.25 or paired:
         return False
     wide = width > NARROW
     square = body.n_rows == width > 2 or (body.n_rows is None and width > CORNER)

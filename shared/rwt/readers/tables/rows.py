@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables import tokens
+from rwt.readers.tables import digits, tokens
 from rwt.readers.tables.values import read_number
 
 Result = TypeVar("Result")
@@ -52,12 +52,12 @@ class Fields(NamedTuple):
     def integers(self) -> NDArray[np.int64] | None:
         """The values, if all are integers in their one plain spelling."""
         values = np.empty(len(self.starts), np.int64)
-        return values if tokens.parse_integers(*self, values) else None
+        return values if digits.parse_integers(*self, values) else None
 
     def numbers(self, decimal: str = "", otherwise: float = np.nan) -> NDArray[np.float64]:
         """The values: NaN where one is missing, and `otherwise` where the text is no number."""
         values = np.empty(len(self.starts))
-        tokens.parse_numbers(*self, ord(decimal or "."), values)
+        digits.parse_numbers(*self, ord(decimal or "."), values)
         left = np.flatnonzero(np.isnan(values) & (self.starts < self.ends))
         # Where many are left, most read alike, such as a matrix's `NA`.
         while len(left) > 100:
@@ -82,6 +82,9 @@ class Fields(NamedTuple):
     def texts(self) -> list[str]:
         data = self.data[: self.ends.max(initial=0)].tobytes()
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        if data.isascii():
+            text = data.decode()
+            return [text[start:end] for start, end in spans]
         return [data[start:end].decode() for start, end in spans]
 
 

@@ -57,6 +57,8 @@ def _counts(head: Head, at: int) -> Statements:
         return Statements(in_first_row=head.width > 1 and (within or n_rows in (None, edges)))
     # As an edge, it would lead to a node unlike all others, or be a loop.
     unlike = named or (within and edges > nodes + 1)
+    if len(first) == head.width == 3:  # a loop with a weight like the others
+        unlike &= not any(len(row[-1]) >= len(first[2]) for row in rows if row[-1].isdecimal())
     counted = n_rows == edges and (named or within)
     if (unlike and n_rows in (edges, None)) or (counted and len(first) == 3):
         return Statements(nodes, edges, in_first_row=True)
