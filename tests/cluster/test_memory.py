@@ -118,6 +118,8 @@ def test_a_redis_that_is_full_of_tasks_drains(start_cluster, edges):
     assert all(cluster.client.wait(id, 5) == expected for id in ids)
     assert len(ids) > 5
     assert cluster.redis.info("clients")["connected_clients"] < 25
+    cluster.redis.config_set("maxmemory", 0)
+    wait_until(lambda: cluster.redis.pubsub_numpat() == 2, what="the worker to hear commands")
     assert_tidy(cluster)
 
 

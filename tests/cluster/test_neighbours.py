@@ -33,6 +33,16 @@ def test_its_delayed_and_prefetched_tasks_run_once(shared):
     assert cluster.redis.hvals("shop:runs") == [b"1"] * 4
 
 
+def test_our_own_delayed_task_is_taken_once(start_cluster):
+    cluster = start_cluster(1, lease_seconds=2)
+    with sender(cluster) as app:
+        kwargs = {"graph": {"edges": EDGES}, **QUICK}
+        task = app.send_task("rwt.signature", (), kwargs, queue="rwt", countdown=5)
+        assert task.get(timeout=30) == in_process().to_dict()
+    # Once from its sender, and once for its result.
+    assert cluster.workers[0].log().count(f"rwt.signature[{task.id}] received") == 2
+
+
 def test_its_monitor_and_its_inspections_see_only_its_own_workers(shared):
     cluster, app = shared
     assert list(app.control.inspect(timeout=2).ping()) == ["celery@shop"]

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 
 import psutil
@@ -10,6 +11,8 @@ import pytest
 
 import rwt
 from rwt.service.records import BULK_QUEUE
+from rwt.service.settings import Settings
+from rwt_workers.frozen import FrozenProcesses
 from tests.cluster.harness import wait_until
 from tests.cluster.support import (
     EDGES,
@@ -102,6 +105,15 @@ def test_a_frozen_worker_is_passed_over_and_does_no_harm_when_it_resumes(gated, 
     wait_until(lambda: not any(info.busy for info in gated.client.workers()))
     assert_tidy(gated)
     assert_right(gated, app.AsyncResult(result.id))
+
+
+def test_a_process_that_never_wakes_is_killed_only_if_it_has_a_task():
+    frozen = FrozenProcesses(Settings(redis_url="", lease_seconds=50, patience_seconds=1))
+    with subprocess.Popen(["sleep", "60"]) as sleeper:
+        for _ in range(20):
+            frozen.kill([sleeper.pid], busy=[])
+        assert sleeper.poll() is None
+        wait_until(lambda: frozen.kill([sleeper.pid], busy=[sleeper.pid]) or sleeper.poll())
 
 
 def test_a_lone_pool_process_that_freezes_is_replaced(start_cluster):

@@ -6,7 +6,7 @@ import pytest
 from celery import chain, chord
 
 from rwt_producer import Client
-from tests.cluster.harness import ROOT, Cluster
+from tests.cluster.harness import ROOT, Cluster, wait_until
 from tests.cluster.support import EDGES, QUICK, in_process, run_rwt, sender
 from tests.deployment.support import flower_for
 
@@ -41,6 +41,15 @@ def test_the_documented_rights_are_enough(tmp_path, changes):
                 flower.everything()
         refused = {entry["object"] for entry in cluster.redis.acl_log()}
         assert refused == ({"info"} if changes else set())
+
+
+def test_a_worker_that_loses_its_channels_leaks_no_connections_and_is_found_out(tmp_path):
+    with Cluster(tmp_path, 0) as cluster:
+        worker = cluster.start_worker(redis_url=(url := user_url(cluster)))
+        user_url(cluster, "resetchannels")
+        wait_until(lambda: worker.log().count("Connection to broker lost") >= 10)
+        assert cluster.redis.info("clients")["connected_clients"] < 25
+        assert run_rwt(cluster.environment(redis_url=url), "doctor", "--local").returncode == 3
 
 
 def test_a_user_without_channels_is_told_what_to_add(tmp_path):

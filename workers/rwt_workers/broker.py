@@ -13,6 +13,7 @@ from rwt.service.records import HOST_QUEUE, QUEUE, RESULTS_QUEUE
 
 TURN_SECONDS = 0.2
 RESUBSCRIBE_SECONDS = 1.0
+TAGS_A_WRITE = 2_000
 
 
 class Turns(round_robin_cycle):
@@ -44,7 +45,21 @@ class _Overdrawing:
         return OverdraftRedis
 
 
+class _Unacknowledged(transports.QoS):
+    def restore_visible(self, start: int = 0, num: int = 10, interval: int = 10) -> None:
+        """A task that waits out its countdown here isn't lost, and mustn't be queued again."""
+        qos: Any = self
+        if qos._vrestore_count % interval == 0:
+            tags = list(qos._delivered.keys() - qos._dirty)
+            with qos.channel.conn_or_acquire() as client:
+                for first in range(0, len(tags), TAGS_A_WRITE):
+                    seen = dict.fromkeys(tags[first : first + TAGS_A_WRITE], time.time())
+                    client.zadd(qos.unacked_index_key, seen, xx=True)
+        super().restore_visible(start, num, interval)  # type: ignore[no-untyped-call]
+
+
 class _Channel(_Overdrawing, transports.Channel):
+    QoS = _Unacknowledged
     _subscribe_at = 0.0
 
     def _receive_one(self, client: Any) -> Any:
