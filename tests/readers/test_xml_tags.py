@@ -1,11 +1,16 @@
 """The kernel that finds XML's tags, against ElementTree."""
 
+import io
 import random
 from xml.etree import ElementTree
 
+import networkx as nx
 import pytest
 
+from rwt import InputError
+from rwt.readers import read_stream
 from rwt.readers.formats import xml_tags
+from rwt.readers.formats.elements import code
 
 NAMES = ["node", "y:node", "edge", "data", "a-very-long-node"]
 VALUES = ["", "a", "a > b", "/>", "&amp;&lt;", "&#233;", "é", "x='y'"]
@@ -32,6 +37,10 @@ def random_element(rng, depth):
     return f"<{tag}>{rng.choice(ASIDES)}{''.join(inside)}</{name} >"
 
 
+def value(tags, at, name):
+    return xml_tags.unescaped(tags.values([at], name).texts()[0])
+
+
 @pytest.mark.parametrize("size", [1, 7, 100, 10_000])
 def test_tags_are_those_that_a_parser_finds_however_the_text_is_cut(size):
     for seed in range(25):
@@ -41,7 +50,7 @@ def test_tags_are_those_that_a_parser_finds_however_the_text_is_cut(size):
         parents = {child: at for at, parent in enumerate(elements) for child in parent}
         wanted = [
             (
-                xml_tags.code(e.tag.removeprefix("{y}")),
+                code(e.tag.removeprefix("{y}")),
                 parents.get(e, 0),
                 e.get("id", ""),
                 e.text or "",
@@ -49,8 +58,29 @@ def test_tags_are_those_that_a_parser_finds_however_the_text_is_cut(size):
             for e in elements
         ]
         found = [
-            (tags.names[at], tags.parents[at], tags.text(at, "id"), tags.text(at, xml_tags.TEXT))
+            (
+                tags.names[at],
+                tags.parents[at],
+                value(tags, at, "id"),
+                value(tags, at, xml_tags.TEXT),
+            )
             for tags in xml_tags.read_tags(data[k : k + size] for k in range(0, len(data), size))
             for at in range(len(tags.names))
         ]
         assert found == wanted
+
+
+@pytest.mark.parametrize("lines", [nx.generate_graphml, nx.generate_gexf])
+def test_a_mark_lost_or_added_or_a_cut_anywhere_never_loses_an_edge_in_silence(lines):
+    text = "\n".join(lines(nx.path_graph(4))).encode()
+    for at in range(len(text)):
+        with pytest.raises(InputError):
+            read_stream(io.BytesIO(text[:at]), "graph.xml")
+        copies = [text[:at] + bytes([mark]) + text[at:] for mark in b'<"']
+        copies += [text[:at] + text[at + 1 :]] * (text[at] in b'>/="')
+        for copy in copies:
+            try:
+                graph = read_stream(io.BytesIO(copy), "graph.xml")
+            except InputError:
+                continue
+            assert graph.n_edges == 3

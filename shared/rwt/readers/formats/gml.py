@@ -1,114 +1,81 @@
 """GML: nested lists of keys and values. networkx's reader refuses repeated edges and labels."""
 
 import html
-import re
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from rwt.options import id_text
-from rwt.readers.building.edges import Edges
-from rwt.readers.building.ids import edges_between, named_by
+from rwt.options import ReadOptions, id_text
+from rwt.readers.building.edges import Edges, WeightField
+from rwt.readers.building.ids import Ids, as_chunk, named_by
 from rwt.readers.building.labels import label_field
-from rwt.readers.building.weights import as_weights, weight_field
+from rwt.readers.building.weights import weight_field
+from rwt.readers.formats.elements import Elements
+from rwt.readers.formats.gml_tags import read_lists
 from rwt.readers.formats.listing import Listed, note_undeclared, with_layers
-from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.values import read_number
-
-_YES = ("1", "true")
-_ITEM = re.compile(
-    r"""(?: \s | \#[^\n]*+ )*+
-    (?: (\])
-      | ([^\s\[\]"]++) \s*+ (\[ | "(?: [^"\\] | \\"(?![ \t]*[\n\]]) | \\ )*+" | [^\s\[\]"]++)
-      | (.|\Z)
-    )""",
-    re.VERBOSE,
-)
 
 
 def read(source: OpenFile) -> Edges:
-    text, options = source.text(cost=12), source.options
-    ends: list[str] = []
-    nodes: list[dict[str, str]] = []
-    positions = array("q")
-    attributes: dict[str, dict[int, str]] = defaultdict(dict)
-    for kind, record, position in _records(text):
-        if kind == "graph":
-            directed = record.get("directed", "") in _YES
-        elif kind == "node":
-            if not record.get("id"):
-                raise _problem("a node lacks its id", text, position)
-            nodes.append(record)
-        else:
-            ends += record.pop("source", ""), record.pop("target", "")
-            if not (ends[-2] and ends[-1]):
-                lacking = "target" if ends[-2] else "source"
-                raise _problem(f"an edge lacks its {lacking}", text, position)
-            for key, value in record.items():
-                attributes[key][len(positions)] = value
-            positions.append(position)
-    edges = note_undeclared(edges_between(ends, [node["id"] for node in nodes]), source.notes)
-    # Writers number the nodes as they come, and keep the real ids as labels.
-    names = [id_text(html.unescape(node.get("label") or node.get("name", ""))) for node in nodes]
-    if edges.listed is not None and len(set(names)) == len(nodes) == edges.span and all(names):
-        order = edges.listed
-        named_by(edges, [names[at] for at in order.argsort().tolist()])
-        edges.listed = edges.listed[order]
-    if label := label_field(options, {key: 0 for node in nodes for key in node}, own="label"):
-        edges.labels = [html.unescape(node.get(label, "")) for node in nodes]
+    lists, options, ids = read_lists(source.utf8(cost=6)), source.options, Ids()
+    graphs = lists.named("graph", "")
+    if not len(graphs):
+        raise Unreadable("it has no `graph [`; see --format")
+    if len(graphs) > 1:
+        raise lists.problem(graphs[1], "a second graph begins; keep one in each file")
+    nodes, links = (lists.named(kind, "graph") for kind in ("node", "edge"))
+    nodes, links = (found[lists.parents[found] == graphs[0]] for found in (nodes, links))
+    ids.add(as_chunk(lists.ids(nodes, "a node", "id")), declared=True)
+    ids.add(as_chunk(lists.ids(links, "an edge", "source", "target")))
+    edges = ids.edges()
+    note_undeclared(edges, source.notes)
 
-    keys, weights = list(attributes), None
-    numeric = "value" in keys and read_number(next(iter(attributes["value"].values()))) is not None
-    field = weight_field(options, keys, own=keys.index("value") if numeric else None)
+    def texts(key: str) -> list[str]:
+        return list(map(html.unescape, lists.values(nodes, key).texts()))
+
+    names = [id_text(a or b) for a, b in zip(texts("label"), texts("name"), strict=True)]
+    edges = _named(edges, names)
+    keys = _keys(lists, nodes) if options.labels else []
+    if (label := label_field(options, keys, own="label")) in keys:
+        edges.labels = texts(label)
+    field, weights = _weight_field(lists, links, options), None
     if field.name:
-        values = list(map(attributes[field.name].get, range(len(positions))))
-        weights = as_weights(
-            values,
-            lambda at, wanted: _problem(
-                f"{quoted(values[at])} is not {wanted}", text, positions[at]
-            ),
-        )
-    arcs = np.full(len(positions), directed)
-    for at, word in attributes.get("directed", {}).items():  # Gephi says it of each edge
-        arcs[at] = word in _YES
+        weights = lists.weights(links, lists.values(links, field.name))
+    # Gephi says it of each edge.
+    arcs = _says_directed(lists, links, _says_directed(lists, graphs, False)[0])
     return with_layers(edges, [Listed(None, weights, arcs)], options, field)
 
 
-def _records(text: str) -> Iterator[tuple[str, dict[str, str], int]]:
-    """The graph's nodes and edges, then the graph itself: kind, plain values and position."""
-    stack: list[tuple[str, dict[str, str]]] = []
-    record: dict[str, str] = {}
-    n_graphs = 0
-    for item in _ITEM.finditer(text):
-        closing, key, value, stray = item.groups()
-        if value == "[":
-            if len(stack) > 256:
-                raise _problem("its lists nest more than 256 deep", text, item.end())
-            stack.append((key.lower(), record))
-            record = {}
-        elif value:
-            record[key.lower()] = value.strip('"')
-        elif closing and stack:
-            kind, outer = stack.pop()
-            if kind == "graph" and not stack:
-                n_graphs += 1
-                if n_graphs > 1:
-                    raise _problem("a second graph ends; keep one in each file", text, item.end())
-                yield kind, record, item.end()
-            elif kind in ("node", "edge") and len(stack) == 1 and stack[0][0] == "graph":
-                yield kind, record, item.end()
-            record = outer
-        elif closing or stray:
-            found = quoted(text[item.end() - 1 :][:20].partition("\n")[0])
-            raise _problem(f"expected a key and a value at {found}", text, item.end())
-    if stack:
-        raise Unreadable(f"it is cut short: {quoted(stack[-1][0])} never closes")
-    if not n_graphs:
-        raise Unreadable("it has no `graph [`; see --format")
+def _named(edges: Edges, names: list[str]) -> Edges:
+    """Writers number the nodes as they come, and keep the real ids as labels."""
+    if edges.listed is None or len(set(names)) < len(names) or not all(names):
+        return edges
+    places = np.full(edges.span, -1, np.int32)
+    places[edges.listed - edges.low] = np.arange(len(names))
+    ends = places[edges.chunks[0] - edges.low]
+    sound = np.count_nonzero(places >= 0) == len(names) and (ends >= 0).all()
+    return named_by(Edges([ends], len(names)), names) if sound else edges
 
 
-def _problem(cause: str, text: str, position: int) -> Unreadable:
-    return Unreadable(cause, text.count("\n", 0, position) + 1)
+def _keys(lists: Elements, elements: Any) -> list[str]:
+    """Those that any of these elements has."""
+    chosen = np.zeros(len(lists.names), bool)
+    chosen[elements] = True
+    keys, left = [], np.flatnonzero(chosen[lists.attributes[1]])
+    while len(left) and len(keys) < 999:
+        keys.append(lists.word_at(lists.attributes[4][left[0]]).lower())
+        left = left[lists.attributes[0][left] != lists.attributes[0][left[0]]]
+    return keys
+
+
+def _weight_field(lists: Elements, links: Any, options: ReadOptions) -> WeightField:
+    """`value` is GML's own word for a weight, if it holds numbers."""
+    keys = [key for key in _keys(lists, links) if key not in ("source", "target")]
+    numeric = "value" in keys and np.isfinite(lists.values(links[:99], "value").numbers()).any()
+    return weight_field(options, keys, own=keys.index("value") if numeric else None)
+
+
+def _says_directed(lists: Elements, elements: Any, usual: bool) -> Any:
+    words = lists.values(elements, "directed")
+    return np.where(words.starts < words.ends, words.numbers() == 1, usual)

@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from rwt.readers.building.edges import Edges
+import numpy as np
+
+from rwt.options import id_text
+from rwt.readers.building.edges import Edges, interleave
+from rwt.readers.building.ids import Ids
 from rwt.readers.formats.json_fields import ID_KEYS, node_id
-from rwt.readers.formats.json_records import object_edges
+from rwt.readers.formats.json_records import id_chunk, object_edges
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
@@ -35,8 +39,23 @@ def adjacency_edges(
     """`nodes` are ids, or objects with an `id`. `lists` has the neighbours of each."""
     if len(nodes) != len(lists) or not all(isinstance(o, list | dict | None) for o in lists):
         raise Unreadable("it hasn't a list of neighbours for each node")
+    if set(map(type, lists)) == {list} and set(map(type, nodes)) <= {int, str}:
+        others = list(chain.from_iterable(lists))
+        if set(map(type, others)) <= {int, str} and "" not in others and not source.bipartite:
+            return _plain_edges(nodes, list(map(len, lists)), others, directed)
     edges = chain.from_iterable(map(_edges, map(node_id, nodes), lists))
     return object_edges(source, edges, nodes, directed, all_listed=False)
+
+
+def _plain_edges(nodes: list[Any], degrees: list[int], others: list[Any], directed: bool) -> Edges:
+    """The usual case, in which a neighbour is just an id, needs no object for each edge."""
+    ids = Ids()
+    ids.add(id_chunk(nodes), declared=True)
+    ids.add(id_chunk(others))
+    edges = ids.edges(lambda texts: list(map(id_text, texts)))
+    edges.chunks = [interleave(np.repeat(edges.listed, degrees), edges.chunks[0])]  # type: ignore[arg-type]
+    edges.directed = directed
+    return edges
 
 
 def neighbours_key(record: dict[str, Any]) -> str | None:

@@ -50,6 +50,12 @@ def flat(record: Any, path: Path = ()) -> dict[Path, Any]:
     return found
 
 
+def unwrapped(node: Any) -> Any:
+    if type(node) is not dict or node.keys().isdisjoint(_WRAPPERS):
+        return node
+    return {path[-1]: value for path, value in flat(node).items()} | node
+
+
 def choose(sample: list[Any], options: ReadOptions, has_nodes: bool) -> Choice:
     """From the first edges, as for any table."""
     records = list(map(flat, sample[: head_rows(len(flat(sample[0])))]))

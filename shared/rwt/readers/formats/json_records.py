@@ -15,7 +15,15 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import Chunk, Ids, as_chunk, narrowed, separate_sides
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights
-from rwt.readers.formats.json_fields import ID_KEYS, Choice, choose, flat, node_id, record_type
+from rwt.readers.formats.json_fields import (
+    ID_KEYS,
+    Choice,
+    choose,
+    flat,
+    node_id,
+    record_type,
+    unwrapped,
+)
 from rwt.readers.formats.json_text import Piece, Pieces
 from rwt.readers.formats.listing import Listed, note_undeclared, own_field, with_layers
 from rwt.readers.problems import Unreadable, quoted
@@ -35,12 +43,12 @@ def record_edges(
 ) -> Edges:
     """`sample` has the first edges, decoded whole. `all_listed` if `nodes` should be all."""
     options, ids, parts = source.options, Ids(), []
-    nodes = [{path[-1]: v for path, v in flat(n).items()} if type(n) is dict else n for n in nodes]
+    nodes = list(map(unwrapped, nodes))
     choice = choose(sample, options, bool(nodes)) if sample else None
     ends = [choice.paths[end] for end in ("source", "target")] if choice else []
-    checked = map(flat, sample if nodes and all_listed else ())
+    checked = map(flat, sample[:999] if nodes and all_listed else ())
     used = {node_id(edge.get(end)) for edge in checked for end in ends} - {""}
-    ids.add(_id_chunk(_node_ids(nodes, used)), declared=True)
+    ids.add(id_chunk(_node_ids(nodes, used)), declared=True)
     if choice:
         parts = list(_add_edges(ids, choice, pieces, directed))
     edges = ids.edges(lambda texts: list(map(id_text, texts)))
@@ -90,7 +98,7 @@ def _add_edges(ids: Ids, choice: Choice, pieces: Pieces, directed: bool) -> Iter
 def _ends(piece: Piece, first: list[Any], second: list[Any]) -> Chunk:
     ends = first + second
     ends[0::2], ends[1::2] = first, second
-    chunk = _id_chunk(ends)
+    chunk = id_chunk(ends)
     if isinstance(chunk, Fields) and (empty := chunk.starts == chunk.ends).any():
         text, line = piece.find(int(empty.argmax()) // 2)
         raise Unreadable(f"the edge {quoted(text)} lacks an endpoint", line)
@@ -104,7 +112,7 @@ def _weights(piece: Piece, values: list[Any]) -> Any:
     return as_weights(values, problem) if values.count(None) < len(values) else None
 
 
-def _id_chunk(ids: list[Any]) -> Chunk:
+def id_chunk(ids: list[Any]) -> Chunk:
     """JSON's values as `Ids` takes them."""
     kinds = set(map(type, ids))
     if kinds <= {int}:

@@ -11,7 +11,7 @@ from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.formats import json_adjacency as adjacency
 from rwt.readers.formats.json_fields import node_id
 from rwt.readers.formats.json_records import object_edges, record_edges
-from rwt.readers.formats.json_text import array_pieces, decoding, is_plain_list, kind_of, whole
+from rwt.readers.formats.json_text import array_pieces, decoding, is_plain_list, kind_of, standard
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
@@ -26,7 +26,7 @@ _NUMBERS = {int, float, bool, type(None)}
 
 
 def read(source: OpenFile) -> Edges:
-    text = whole(source)
+    text = standard(source.utf8(cost=4))
     with decoding(text):
         return _Document(source, text).edges(Raw(text))
 

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from rwt.native.memory import require_memory
 from rwt.readers.problems import Unreadable
-from rwt.readers.streams.open_file import OpenFile
 
 PIECE_BYTES = 2**17
 _RAW = msgspec.json.Decoder(msgspec.Raw)
@@ -23,15 +21,6 @@ def standard(text: bytes) -> bytes:
     if b"NaN" not in text and b"Infinity" not in text:
         return text
     return _NOT_A_NUMBER.sub(lambda m: m[1] or (b'"%b"' % m[2] if m[2] else b"null"), text)
-
-
-def whole(source: OpenFile) -> bytes:
-    blocks, size = [], 0
-    for block in source.blocks():
-        blocks.append(block)
-        size += len(block)
-        require_memory(4 * size, f"it has over {size:,} bytes")
-    return standard(b"".join(blocks))
 
 
 @contextmanager

@@ -9,10 +9,11 @@ from rwt.readers.building.edges import Edges, WeightField
 from rwt.readers.building.ids import Ids, as_chunk
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights, weight_field
+from rwt.readers.formats.elements import Elements
 from rwt.readers.formats.listing import Listed, note_undeclared, own_field, with_layers
 from rwt.readers.formats.xml_attributes import SAYS_DIRECTED, Schema, Values
-from rwt.readers.formats.xml_tags import Tags, read_tags, unescaped
-from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.formats.xml_tags import read_tags, unescaped
+from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.rows import Fields
 
@@ -26,9 +27,8 @@ def read(source: OpenFile) -> Edges:
     for tags in read_tags(source.blocks()):
         schema.learn(tags)
         nodes, edges = tags.named("node", *_HOLDERS), tags.named("edge", *_HOLDERS)
-        ids.add(as_chunk(_ids(tags, nodes, "a node lacks its id", "id")), declared=True)
-        lacking = "an edge lacks its source or its target"
-        ids.add(as_chunk(_ids(tags, edges, lacking, "source", "target")))
+        ids.add(as_chunk(tags.ids(nodes, "a node", "id")), declared=True)
+        ids.add(as_chunk(tags.ids(edges, "an edge", "source", "target")))
         arcs.append(_arcs(tags, edges, schema.graphs))
         if len(nodes) and not labels.size:
             label = label_field(options, {**schema.keys["node"], "label": []}, own="label")
@@ -38,7 +38,7 @@ def read(source: OpenFile) -> Edges:
         weights.add(tags, edges, field.name if field else None, schema, _weights)
     if not schema.graphs:
         raise Unreadable("it has no `graph` element")
-    graph = ids.edges(lambda names: [id_text(unescaped(name)) for name in names])
+    graph = ids.edges(lambda names: [id_text(unescaped(n)) if "&" in n else n for n in names])
     columns: Any = [None] * len(arcs)
     if field and field.name:
         column = weights.summed(as_weights([schema.default("edge", field.name)])[0])
@@ -50,27 +50,21 @@ def read(source: OpenFile) -> Edges:
     return note_undeclared(graph, source.notes)
 
 
-def _weight_field(tags: Tags, edges: Any, names: list[str], options: ReadOptions) -> WeightField:
+def _weight_field(
+    tags: Elements, edges: Any, names: list[str], options: ReadOptions
+) -> WeightField:
     """`weight` needs no declaration, and any later edge may have it."""
     possible = not isinstance(options.weights, bool) or tags.values(edges, "weight").ends.any()
     return weight_field(options, names + ["weight"] * bool(possible and "weight" not in names))
 
 
-def _ids(tags: Tags, elements: Any, lacking: str, *names: str) -> Fields:
-    """These attributes of each element, one element after another."""
-    values = [tags.values(elements, name) for name in names]
-    starts = np.stack([value.starts for value in values], axis=1).ravel()
-    ends = np.stack([value.ends for value in values], axis=1).ravel()
-    if (starts == ends).any():
-        raise Unreadable(lacking, tags.line(elements[(starts == ends).argmax() // len(names)]))
-    return Fields(tags.data, starts, ends)
-
-
-def _arcs(tags: Tags, edges: Any, graphs: dict[int, bool]) -> Any:
+def _arcs(tags: Elements, edges: Any, graphs: dict[int, bool]) -> Any:
     """Which edges are directed: as each says, or else as its graph does."""
     usual = next(iter(graphs.values()), False)
     contrary = [number for number, directed in graphs.items() if directed != usual]
-    arcs = np.isin(tags.parents[edges], contrary) != usual
+    arcs = (
+        np.isin(tags.parents[edges], contrary) != usual if contrary else np.full(len(edges), usual)
+    )
     for name in ("directed", "type"):
         words = tags.values(edges, name)
         for word, directed in SAYS_DIRECTED.items() if words.ends.any() else ():
@@ -78,17 +72,9 @@ def _arcs(tags: Tags, edges: Any, graphs: dict[int, bool]) -> Any:
     return arcs
 
 
-def _labels(tags: Tags, holders: Any, texts: Fields) -> Any:
+def _labels(tags: Elements, holders: Any, texts: Fields) -> Any:
     return np.array([unescaped(text).strip() for text in texts.texts()], object)
 
 
-def _weights(tags: Tags, holders: Any, texts: Fields) -> Any:
-    weights = texts.numbers(otherwise=np.inf)
-    left = np.flatnonzero(np.isinf(weights))
-    words = [unescaped(text) for text in texts.take(left).texts()]
-
-    def problem(at: int, wanted: str) -> Unreadable:
-        return Unreadable(f"{quoted(words[at])} is not {wanted}", tags.line(holders[left[at]]))
-
-    weights[left] = as_weights(words, problem)
-    return weights
+def _weights(tags: Elements, holders: Any, texts: Fields) -> Any:
+    return tags.weights(holders, texts, unescaped)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.formats.xml_tags import TEXT, Tags
-from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.formats.elements import Elements, code
+from rwt.readers.formats.xml_tags import TEXT, unescaped
+from rwt.readers.problems import quoted
 from rwt.readers.tables.rows import Fields
 
 SAYS_DIRECTED = dict.fromkeys(("true", "1", "directed"), True)
@@ -14,7 +15,7 @@ SAYS_DIRECTED |= dict.fromkeys(("false", "0", "undirected", "mutual"), False)
 _ROOTS = ("graphml", "gexf", "graph")
 _OWN = {"node": "label", "edge": "weight"}  # these need no declaration
 
-Read = Callable[[Tags, Any, Fields], Any]
+Read = Callable[[Elements, Any, Fields], Any]
 """Makes an array of the values that some elements hold."""
 
 
@@ -33,19 +34,20 @@ class Schema:
     def default(self, kind: str, name: str) -> str | None:
         return self._defaults.get((kind, name))
 
-    def learn(self, tags: Tags) -> None:
-        if not tags.first and len(tags.names) and tags.name(0).rpartition(":")[2] not in _ROOTS:
-            what = f"it is XML, but {quoted(tags.name(0))} is neither GraphML nor GEXF"
-            raise Unreadable(f"{what}; export one of those, or an edge list", tags.line(0))
+    def learn(self, tags: Elements) -> None:
+        if not tags.first and len(tags.names) and tags.names[0] not in map(code, _ROOTS):
+            root = tags.word_at(tags.places[0] + 1)
+            what = f"it is XML, but {quoted(root)} is neither GraphML nor GEXF"
+            raise tags.problem(0, f"{what}; export one of those, or an edge list")
         for at in tags.named("hyperedge", "graph"):
-            raise Unreadable("it has hyperedges, which a graph can't hold", tags.line(at))
+            raise tags.problem(at, "it has hyperedges, which a graph can't hold")
         self._learn_graphs(tags)
         for at in tags.named("attributes", "graph"):
-            self._classes[tags.first + at] = tags.text(at, "class")
+            self._classes[tags.first + at] = _text(tags, at, "class")
         for at in (*tags.named("key", "graphml"), *tags.named("attribute", "attributes")):
-            key = tags.text(at, "id")
-            name = tags.text(at, "attr.name") or tags.text(at, "title") or key
-            scope = self._classes.get(tags.parents[at]) or tags.text(at, "for")
+            key = _text(tags, at, "id")
+            name = _text(tags, at, "attr.name") or _text(tags, at, "title") or key
+            scope = self._classes.get(tags.parents[at]) or _text(tags, at, "for")
             users = self._declared[tags.first + at] = []
             for kind, own in _OWN.items():
                 if scope in (kind, "all", ""):
@@ -54,19 +56,23 @@ class Schema:
                     keys += {key}.difference(keys)
         for at in tags.named("default", "key", "attribute"):
             self._defaults |= dict.fromkeys(
-                self._declared.get(tags.parents[at], ()), tags.text(at, TEXT).strip()
+                self._declared.get(tags.parents[at], ()), _text(tags, at, TEXT).strip()
             )
 
-    def _learn_graphs(self, tags: Tags) -> None:
+    def _learn_graphs(self, tags: Elements) -> None:
         for at in tags.named("graph", "", "graphml", "gexf"):
             if self.graphs:
-                raise Unreadable("a second graph begins; keep one in each file", tags.line(at))
-            words = (tags.text(at, key) for key in ("edgedefault", "defaultedgetype", "directed"))
+                raise tags.problem(at, "a second graph begins; keep one in each file")
+            words = (_text(tags, at, key) for key in ("edgedefault", "defaultedgetype", "directed"))
             self.graphs[tags.first + at] = any(map(SAYS_DIRECTED.get, words))
         nested = tags.named("graph", "node", "edge")
         for at, word in zip(nested, tags.values(nested, "edgedefault").texts(), strict=True):
             if word in SAYS_DIRECTED and self.graphs:
                 self.graphs[tags.first + at] = SAYS_DIRECTED[word]
+
+
+def _text(tags: Elements, element: int, name: str) -> str:
+    return unescaped(tags.values([element], name).texts()[0])
 
 
 class Values:
@@ -78,7 +84,9 @@ class Values:
         """Whether the values lie within their owners, the owners' numbers, and the values."""
         self._elements = [np.empty(0, np.int64)]
 
-    def add(self, tags: Tags, elements: Any, name: str | None, schema: Schema, read: Read) -> None:
+    def add(
+        self, tags: Elements, elements: Any, name: str | None, schema: Schema, read: Read
+    ) -> None:
         self.size += len(elements)
         if name is None:
             return

@@ -75,9 +75,12 @@ class OpenFile:
         ends = [0, *(end.end() for end in islice(_LINE_END.finditer(self.head), skip_lines))]
         return chain([self.head[ends[-1] :]], self._blocks)
 
+    def utf8(self, cost: int) -> bytes:
+        """All of the text, for a parser that takes `cost` bytes of memory for each byte."""
+        return self._joined(self.blocks(), cost)
+
     def text(self, cost: int) -> str:
-        """All of it, for a parser that takes `cost` bytes of memory for each byte."""
-        return self._joined(self.blocks(), cost).decode().replace("\r\n", "\n").replace("\r", "\n")
+        return self.utf8(cost).decode().replace("\r\n", "\n").replace("\r", "\n")
 
     def contents(self) -> bytes:
         return self._joined(chain([self.start], self.rest), 2)
