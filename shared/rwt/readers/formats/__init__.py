@@ -1,15 +1,15 @@
 """The table of formats. Each module has a `read(source)`, and is imported only when needed."""
 
+import os
 import re
 from importlib import import_module
-from pathlib import PurePath
 from typing import NamedTuple
 
 from rwt.errors import OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats.refusals import refuse_binary, refuse_text
+from rwt.readers.formats.refusals import first_match, refuse_binary, refuse_text
 from rwt.readers.streams.archives import PACKED_SUFFIX, ZIP_STARTS, is_npz
 from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
@@ -17,8 +17,8 @@ from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 class Format(NamedTuple):
     module: str
     suffixes: str = ""
-    magic: bytes | None = None
-    """The first bytes of a binary format."""
+    magic: str | None = None
+    """A pattern for the first bytes of a binary format."""
     opening: str | None = None
     """A pattern for the start of the text, after any comments. It outranks the suffix."""
 
@@ -57,20 +57,26 @@ FORMATS = {
     "ntriples": Format(
         "rdf", ".nt .nq", opening=r'(<\w+:[^>\n]*>|_:\S+)\s+<[^>\n]*>\s+[<"_][^\n]*\.\s*\n'
     ),
-    "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic=b"\xd0\xcf\x11\xe0"),
-    "matlab": Format("matlab", ".mat"),
+    "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic="\xd0\xcf\x11\xe0"),
+    "matlab": Format(
+        "matlab", ".mat", magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)"
+    ),
     "graph6": Format("graph6", ".g6 .s6 .graph6 .sparse6", opening=r">>(graph|sparse)6<<"),
-    "parquet": Format("parquet", ".parquet .pq", magic=b"PAR1"),
-    "npz": Format("npz", ".npz .npy", magic=b"\x93NUMPY"),
-    "rwtg": Format("binary", ".rwtg", magic=b"\x89RWTG"),
+    "parquet": Format("parquet", ".parquet .pq", magic="PAR1"),
+    "npz": Format("npz", ".npz .npy", magic="\x93NUMPY"),
+    "rwtg": Format("binary", ".rwtg", magic="\x89RWTG"),
 }
 
+_BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes.split()}
+_OPENINGS = {name: entry.opening for name, entry in FORMATS.items() if entry.opening}
+_MAGICS = {name: entry.magic for name, entry in FORMATS.items() if entry.magic}
+_which_magic = first_match(_MAGICS.values(), re.DOTALL)
+_which_opening = first_match(_OPENINGS.values(), re.DOTALL)
 _COMMENTS = re.compile(r"(\s*[#%][^\n]*\n)*+\s*")
 
 
 def format_of_name(name: str) -> str | None:
-    suffix = PurePath(PACKED_SUFFIX.sub("", name)).suffix.lower()
-    return next((key for key, entry in FORMATS.items() if suffix in entry.suffixes.split()), None)
+    return _BY_SUFFIX.get(os.path.splitext(PACKED_SUFFIX.sub("", name))[1].lower())  # noqa: PTH122 - quicker
 
 
 def is_graph_name(name: str) -> bool:
@@ -93,17 +99,15 @@ def detect(source: OpenFile) -> str:
     """The format as given, or else by the content, or else by the suffix."""
     if given := given_format(source.options):
         return given
-    for name, entry in FORMATS.items():
-        if entry.magic and source.start.startswith(entry.magic):
-            return name
+    if (at := _which_magic(source.start[:128].decode("latin-1"))) is not None:
+        return list(_MAGICS)[at]
     if is_npz(source.start):
         return "npz"
     if source.start.startswith(ZIP_STARTS):  # any other archive has been opened
         return "excel"
-    # Version 4 has no mark, and `save -ascii` writes text under the same suffix.
-    if re.match(
-        rb"MATLAB \d\.\d MAT-file|.{124}(\0[\1\2]IM|[\1\2]\0MI)", source.start, re.DOTALL
-    ) or (source.suffix == ".mat" and b"\0\0" in source.start[:4]):
+    # Its version 4 has no mark, and `save -ascii` writes text under the same suffix.
+    by_name = format_of_name(source.name)
+    if by_name == "matlab" and b"\0\0" in source.start[:4]:
         return "matlab"
     refuse_binary(source.start, source.suffix)
     head = source.head[: 4 * SNIFF_BYTES].decode(errors="ignore")
@@ -113,13 +117,12 @@ def detect(source: OpenFile) -> str:
     if re.match(r"#.*\n# GMT .*\n#", head):  # networkx's stamp
         return "adjlist"
     text = _COMMENTS.sub("", head, count=1)
-    by_name = format_of_name(source.name)
     refuse_text(head.lstrip(), text)
     if by_name == "graph6":  # whose letters may be brackets
         return by_name
-    for name, entry in FORMATS.items():
-        if entry.opening and re.match(entry.opening, text, re.DOTALL):
-            return "jsonl" if (name, by_name) == ("json", "jsonl") else name
+    if (at := _which_opening(text)) is not None:
+        name = list(_OPENINGS)[at]
+        return "jsonl" if (name, by_name) == ("json", "jsonl") else name
     # People save tables under these suffixes too.
     if by_name in ("pajek", "dimacs") and not re.match(r"\*|[cp]\s", text):
         return "edges"

@@ -5,13 +5,14 @@ A kernel for XML (`xml_tags`) and one for GML (`gml_tags`) find them.
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.native.jit import inlined
+from rwt.native.jit import inlined, kernel
+from rwt.readers.building.edges import interleave
 from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.rows import Fields
@@ -22,13 +23,18 @@ OUTSIDE = 2
 _PRIME = 0x100000001B3
 
 
-@cache
+@lru_cache(1024)
 def code(name: str) -> int:
     """A name as one number, as `extended` makes it letter by letter."""
     word = 0
     for byte in name.encode():
         word = (word ^ byte) * _PRIME % 2**64
     return word - (word >> 63 << 64)
+
+
+@cache
+def _codes(names: tuple[str, ...]) -> NDArray[np.int64]:
+    return np.array(list(map(code, names)), np.int64)
 
 
 @inlined
@@ -44,7 +50,7 @@ class Elements:
     first_line: int
     first: int
     """How many elements came before. An element's number counts from the start of the file."""
-    attributes: NDArray[np.int64]
+    attributes: list[NDArray[np.int64]]
     """In rows: each attribute's name, its element's index, and its value's start and end."""
     names: NDArray[np.int64]
     places: NDArray[np.int64]
@@ -54,33 +60,32 @@ class Elements:
 
     def named(self, name: str, *parents: str) -> NDArray[np.intp]:
         """The indexes of these elements, if they are directly inside one of `parents`."""
-        found = np.flatnonzero(self.names == code(name))
-        if not len(found):
-            return found
-        inside = self.parent_names[found]
-        return found[np.logical_or.reduce([inside == code(parent) for parent in parents])]
+        found = np.empty(len(self.names), np.int64)
+        return found[: _find(self.names, self.parent_names, code(name), _codes(parents), found)]
 
     def values(self, elements: Any, name: str) -> Fields:
         """An attribute of these elements. It is empty where it is absent."""
         spans: Any = np.zeros((2, len(self.names)), np.int32 if len(self.data) < 2**31 else int)
         if len(elements):
-            chosen = np.flatnonzero(self.attributes[0] == code(name))
-            owners, starts, ends = (row[chosen] for row in self.attributes[1:4])
-            spans[0][owners], spans[1][owners] = starts, ends
+            _look_up(*self.attributes[:4], code(name), spans)
         return Fields(self.data, spans[0][elements], spans[1][elements])
 
     def ids(self, elements: Any, kind: str, *names: str) -> Fields:
-        """Attributes that every element must have, one element after another."""
+        """One or two attributes that every element must have, one element after another."""
         values = [self.values(elements, name) for name in names]
         for name, value in zip(names, values, strict=True):
             if (absent := value.starts == value.ends).any():
                 raise self.problem(elements[absent.argmax()], f"{kind} lacks its {name}")
-        starts = np.stack([value.starts for value in values], axis=1).ravel()
-        return Fields(self.data, starts, np.stack([value.ends for value in values], axis=1).ravel())
+        if len(values) == 1:
+            return values[0]
+        (_, *first), (_, *second) = values
+        starts, ends = (interleave(a, b, a.dtype) for a, b in zip(first, second, strict=True))
+        return Fields(self.data, starts, ends)
 
     def weights(self, elements: Any, texts: Fields, unescaped: Any = str) -> Any:
         weights = texts.numbers(otherwise=np.inf)
-        left = np.flatnonzero(np.isinf(weights))
+        if not len(left := np.flatnonzero(np.isinf(weights))):
+            return weights
         words = list(map(unescaped, texts.take(left).texts()))
 
         def problem(at: int, wanted: str) -> Unreadable:
@@ -103,3 +108,21 @@ class Elements:
 
 def count(data: NDArray[np.uint8], mark: str) -> int:
     return int(np.count_nonzero(data == ord(mark)))
+
+
+@kernel
+def _find(names: Any, parent_names: Any, name: int, parents: Any, found: Any) -> int:
+    size = 0
+    for at in range(len(names)):
+        if names[at] == name:
+            found[size] = at
+            for parent in parents:
+                size += parent_names[at] == parent
+    return size
+
+
+@kernel
+def _look_up(names: Any, owners: Any, starts: Any, ends: Any, name: int, spans: Any) -> None:
+    for at in range(len(names)):
+        if names[at] == name:
+            spans[0, owners[at]], spans[1, owners[at]] = starts[at], ends[at]

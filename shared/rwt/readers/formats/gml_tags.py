@@ -23,7 +23,7 @@ def read_lists(text: bytes) -> Elements:
     n_attributes = _scan(data, stack, lists, np.empty((5, 0), np.int64))[2]
     attributes = np.empty((5, n_attributes), np.int64)
     done, n_lists, _, depth = _scan(data, stack, lists, attributes)
-    found = Elements(data, 1, 0, attributes, *lists[:, :n_lists])
+    found = Elements(data, 1, 0, list(attributes), *lists[:, :n_lists])
     if depth == stack.shape[1]:
         raise Unreadable(f"its lists nest {MAX_DEPTH} deep or more", found.line_at(done))
     if done < len(text):

@@ -8,9 +8,10 @@ from rwt.options import ReadOptions, id_text
 from rwt.readers.building.edges import WeightField
 from rwt.readers.building.weights import COUNT, weight_field
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.head import Head, head_rows
+from rwt.readers.tables.head import Head
 from rwt.readers.tables.layout import decide
 
+_SAMPLE_EDGES = 200
 ID_KEYS = ("id", "key", "name", "label")
 _WRAPPERS = ("data", "attributes", "metadata")  # of Cytoscape, graphology and JSON Graph Format
 # The keys by which an edge says whether it is directed, and what their values mean.
@@ -58,14 +59,16 @@ def unwrapped(node: Any) -> Any:
 
 def choose(sample: list[Any], options: ReadOptions, has_nodes: bool) -> Choice:
     """From the first edges, as for any table."""
-    records = list(map(flat, sample[: head_rows(len(flat(sample[0])))]))
+    records = list(map(flat, sample[:_SAMPLE_EDGES]))
     paths = list({path: None for record in records for path in record})
     names = [path[-1] if isinstance(path[-1], str) else "" for path in paths]
     if len(paths) < 2 or len({type(path[0]) for path in paths}) > 1:
         raise Unreadable("its edges are neither all objects with two ends nor all pairs")
-    rows = [[node_id(record.get(path)) for path in paths] for record in records]
     ends = (0, 1)
-    if options.columns or names[0] or (len(paths) > 2 and not has_nodes and not names[2]):
+    if not options.columns and {"source", "target"} <= set(names):
+        ends = names.index("source"), names.index("target")
+    elif options.columns or names[0] or (len(paths) > 2 and not has_nodes and not names[2]):
+        rows = [[node_id(record.get(path)) for path in paths] for record in records]
         layout = decide(Head(rows, names=names if any(names) else []), options)
         if layout.matrix:
             raise Unreadable("it is a matrix with an object for each row; save it as CSV")

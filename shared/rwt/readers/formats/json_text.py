@@ -11,6 +11,7 @@ import msgspec
 from rwt.readers.problems import Unreadable
 
 PIECE_BYTES = 2**17
+_FIRST = re.compile(rb"\S")
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 _NOT_A_NUMBER = re.compile(rb'("(?:[^"\\]++|\\.)*+")|(-?Infinity)|NaN')
 _BETWEEN_ITEMS = re.compile(rb"[\]}]\s*(,)\s*[\[{]")
@@ -41,7 +42,7 @@ def decoding(text: bytes, line: int = 1) -> Iterator[None]:
 
 def kind_of(value: msgspec.Raw) -> str:
     """The first character of a value that is still text: `{`, `[` or another."""
-    found = re.search(rb"\S", value)
+    found = _FIRST.search(value)
     return chr(found[0][0]) if found else " "
 
 

@@ -54,10 +54,11 @@ def with_layers(
             np.full(size, absent) if part.weights is None else part.weights
             for part, size in zip(parts, sizes, strict=True)
         ]
-    arcs = [np.broadcast_to(part.arcs, size) for part, size in zip(parts, sizes, strict=True)]
-    edges.directed = any(map(np.any, arcs))
-    if edges.directed and options.directed is not False and not all(map(np.all, arcs)):
-        edges.both_ways(~np.concatenate(arcs))
+    edges.directed = any(np.count_nonzero(part.arcs) for part in parts)
+    if edges.directed and options.directed is not False:
+        arcs = np.concatenate(list(map(np.full, sizes, (part.arcs for part in parts))))
+        if not arcs.all():
+            edges.both_ways(~arcs)
     return edges
 
 

@@ -31,7 +31,9 @@ def read(source: OpenFile) -> Edges:
         ids.add(as_chunk(tags.ids(edges, "an edge", "source", "target")))
         arcs.append(_arcs(tags, edges, schema.graphs))
         if len(nodes) and not labels.size:
-            label = label_field(options, {**schema.keys["node"], "label": []}, own="label")
+            label = label_field(
+                options, dict.fromkeys([*schema.keys["node"], "label"]), own="label"
+            )
         if len(edges) and not weights.size:
             field = _weight_field(tags, edges, list(schema.keys["edge"]), options)
         labels.add(tags, nodes, label, schema, _labels)
@@ -40,7 +42,7 @@ def read(source: OpenFile) -> Edges:
         raise Unreadable("it has no `graph` element")
     graph = ids.edges(lambda names: [id_text(unescaped(n)) if "&" in n else n for n in names])
     columns: Any = [None] * len(arcs)
-    if field and field.name:
+    if field and field.name and (weights.given or schema.default("edge", field.name)):
         column = weights.summed(as_weights([schema.default("edge", field.name)])[0])
         columns = np.split(column, np.cumsum(list(map(len, arcs)))[:-1])
     if label:

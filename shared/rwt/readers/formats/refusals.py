@@ -1,7 +1,9 @@
 """Formats that rwt knows and doesn't read, so that each is named and none passes for a table."""
 
 import re
+from collections.abc import Callable, Iterable
 
+from rwt.files import COLLECTION
 from rwt.readers.problems import Unreadable
 
 _EXPORT = "export GraphML or an edge list"
@@ -10,7 +12,7 @@ _UNPACK = "unpack the file to read"
 
 # A pattern for the first bytes, what the file is, and the way out.
 _BINARY = [
-    (rb"SQLite.{0,94}RWTC", "a collection", "`rwt search`, `matrix` and `cluster` read those"),
+    (COLLECTION.start, COLLECTION.name, "`rwt search`, `matrix` and `cluster` read those"),
     (rb"SQLite format 3\0|.{8}DUCK.\0", "a database", _TABLE),
     (rb".{257}ustar", "a tar archive", _UNPACK),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive", _UNPACK),
@@ -69,25 +71,34 @@ _SUFFIXES = {
     ".lgl": ("in LGL", _EXPORT),
     ".tgf": ("in TGF", _EXPORT),
     ".ttl": ("in Turtle", "convert it to N-Triples"),
-    ".yaml .yml": ("in YAML", "convert it to JSON"),
-    ".nwk .newick": ("a Newick tree", _EXPORT),
-    ".snappy .lz4 .deflate .lzo": ("packed with one of Hadoop's codecs", "write it with gzip"),
+    **dict.fromkeys((".yaml", ".yml"), ("in YAML", "convert it to JSON")),
+    **dict.fromkeys((".nwk", ".newick"), ("a Newick tree", _EXPORT)),
+    **dict.fromkeys((".snappy", ".lz4", ".deflate", ".lzo"), ("packed by Hadoop", "use gzip")),
 }
 
 
+def first_match(patterns: Iterable[str], flags: int = 0) -> Callable[[str], int | None]:
+    """Tells which pattern a text begins with, in one pass: tiny files come by the thousand."""
+    scoped = (re.sub(r"(?s)^\(\?i\)(.*)", r"(?i:\1)", pattern) for pattern in patterns)
+    match = re.compile("|".join(f"(?P<_{at}>{p})" for at, p in enumerate(scoped)), flags).match
+    return lambda text: int(str(found.lastgroup)[1:]) if (found := match(text)) else None
+
+
+_which_binary = first_match((pattern.decode() for pattern, *_ in _BINARY), re.DOTALL)
+_which_text = first_match(pattern for pattern, *_ in _TEXT)
+
+
 def refuse_binary(start: bytes, suffix: str) -> None:
-    for pattern, what, way_out in _BINARY:
-        if re.match(pattern, start, re.DOTALL):
-            raise _refusal(what, way_out)
-    for suffixes, (what, way_out) in _SUFFIXES.items():
-        if suffix in suffixes.split():
-            raise _refusal(what, way_out)
+    if (at := _which_binary(start[:300].decode("latin-1"))) is not None:
+        raise _refusal(*_BINARY[at][1:])
+    if suffix in _SUFFIXES:
+        raise _refusal(*_SUFFIXES[suffix])
 
 
 def refuse_text(*starts: str) -> None:
-    for pattern, what, way_out in _TEXT:
-        if any(re.match(pattern, start) for start in starts):
-            raise _refusal(what, way_out)
+    for start in dict.fromkeys(starts):
+        if (at := _which_text(start)) is not None:
+            raise _refusal(*_TEXT[at][1:])
 
 
 def _refusal(what: str, way_out: str) -> Unreadable:

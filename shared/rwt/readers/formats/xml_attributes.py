@@ -25,7 +25,7 @@ class Schema:
     def __init__(self) -> None:
         self.graphs: dict[int, bool] = {}
         """Whether each graph's edges are directed, unless they say otherwise."""
-        self.keys: dict[str, dict[str, list[str]]] = {"node": {}, "edge": {}}
+        self.keys: dict[str, dict[str, set[str]]] = {"node": {}, "edge": {}}
         """For nodes and for edges, each attribute's keys. networkx has one for each type."""
         self._defaults: dict[tuple[str, str], str] = {}
         self._classes: dict[int, str] = {}
@@ -42,37 +42,35 @@ class Schema:
         for at in tags.named("hyperedge", "graph"):
             raise tags.problem(at, "it has hyperedges, which a graph can't hold")
         self._learn_graphs(tags)
-        for at in tags.named("attributes", "graph"):
-            self._classes[tags.first + at] = _text(tags, at, "class")
-        for at in (*tags.named("key", "graphml"), *tags.named("attribute", "attributes")):
-            key = _text(tags, at, "id")
-            name = _text(tags, at, "attr.name") or _text(tags, at, "title") or key
-            scope = self._classes.get(tags.parents[at]) or _text(tags, at, "for")
+        for at, kind in _each(tags, tags.named("attributes", "graph"), "class"):
+            self._classes[tags.first + at] = kind
+        keys = _each(tags, tags.named("key", "graphml"), "id", "attr.name", "for")
+        keys += _each(tags, tags.named("attribute", "attributes"), "id", "title", "for")
+        for at, key, name, scope in keys:
+            name, scope = name or key, self._classes.get(tags.parents[at], scope)
             users = self._declared[tags.first + at] = []
             for kind, own in _OWN.items():
                 if scope in (kind, "all", ""):
                     users.append((kind, own if name.casefold() == own else name))
-                    keys = self.keys[kind].setdefault(users[-1][1], [])
-                    keys += {key}.difference(keys)
-        for at in tags.named("default", "key", "attribute"):
-            self._defaults |= dict.fromkeys(
-                self._declared.get(tags.parents[at], ()), _text(tags, at, TEXT).strip()
-            )
+                    self.keys[kind].setdefault(users[-1][1], set()).add(key)
+        for at, text in _each(tags, tags.named("default", "key", "attribute"), TEXT):
+            self._defaults |= dict.fromkeys(self._declared.get(tags.parents[at], ()), text.strip())
 
     def _learn_graphs(self, tags: Elements) -> None:
-        for at in tags.named("graph", "", "graphml", "gexf"):
+        outer = tags.named("graph", "", "graphml", "gexf")
+        for at, *words in _each(tags, outer, "edgedefault", "defaultedgetype", "directed"):
             if self.graphs:
                 raise tags.problem(at, "a second graph begins; keep one in each file")
-            words = (_text(tags, at, key) for key in ("edgedefault", "defaultedgetype", "directed"))
             self.graphs[tags.first + at] = any(map(SAYS_DIRECTED.get, words))
-        nested = tags.named("graph", "node", "edge")
-        for at, word in zip(nested, tags.values(nested, "edgedefault").texts(), strict=True):
+        for at, word in _each(tags, tags.named("graph", "node", "edge"), "edgedefault"):
             if word in SAYS_DIRECTED and self.graphs:
                 self.graphs[tags.first + at] = SAYS_DIRECTED[word]
 
 
-def _text(tags: Elements, element: int, name: str) -> str:
-    return unescaped(tags.values([element], name).texts()[0])
+def _each(tags: Elements, elements: Any, *names: str) -> list[Any]:
+    """Each element's index, and these of its attributes."""
+    texts = (map(unescaped, tags.values(elements, name).texts()) for name in names)
+    return list(zip(elements.tolist(), *texts, strict=True)) if len(elements) else []
 
 
 class Values:
@@ -80,7 +78,7 @@ class Values:
 
     def __init__(self, kind: str) -> None:
         self.kind, self.size = kind, 0
-        self._found: list[tuple[bool, Any, Any]] = []
+        self.given: list[tuple[bool, Any, Any]] = []
         """Whether the values lie within their owners, the owners' numbers, and the values."""
         self._elements = [np.empty(0, np.int64)]
 
@@ -93,7 +91,7 @@ class Values:
         if len(elements):
             self._elements.append(elements + tags.first)
         if name == _OWN[self.kind] and (own := tags.values(elements, name)).ends.any():
-            self._found.append((False, self._elements[-1], read(tags, elements, own)))
+            self.given.append((False, self._elements[-1], read(tags, elements, own)))
         in_gexf = tags.named("attvalue", "attvalues")
         if len(in_gexf):  # there, nodes and edges may use the same keys
             recent = np.concatenate(self._elements[-2:])
@@ -106,7 +104,7 @@ class Values:
             for wanted in schema.keys[self.kind].get(name, [name]) if len(holders) else ():
                 if len(chosen := holders[tags.values(holders, key).equal_to(wanted)]):
                     values = read(tags, chosen, tags.values(chosen, value))
-                    self._found.append((True, owners[chosen], values))
+                    self.given.append((True, owners[chosen], values))
 
     def summed(self, default: float) -> Any:
         """A weight that changes over time has several values, which add up as repeats do."""
@@ -117,7 +115,7 @@ class Values:
         return column
 
     def last(self, default: str | None) -> Any:
-        if not self._found and default is None:
+        if not self.given and default is None:
             return None
         column = np.full(self.size, default, object)
         for places, values in self._placed(lambda values: values != ""):
@@ -128,7 +126,7 @@ class Values:
         """The values in the elements' own tags, and then those within, which outrank them."""
         elements = np.concatenate(self._elements)
         for inner in False, True:
-            if found := [part[1:] for part in self._found if part[0] == inner]:
+            if found := [part[1:] for part in self.given if part[0] == inner]:
                 owners, values = map(np.concatenate, zip(*found, strict=True))
                 places = elements.searchsorted(owners)
                 kept = given(values) & (elements.take(places, mode="clip") == owners)

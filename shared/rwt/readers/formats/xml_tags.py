@@ -6,7 +6,7 @@ checks what a graph depends on: that tags match, and that attributes are whole.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 from xml.etree import ElementTree
 
@@ -47,9 +47,9 @@ def read_tags(blocks: Iterable[bytes]) -> Iterator[Elements]:
     stack, room = np.zeros((2, OUTSIDE + MAX_DEPTH), np.int64), np.empty((9, 0), np.int64)
     pending, wanted, line, first, depth = bytearray(), 0, 1, 0, OUTSIDE
     pieces = (b[at : at + PIECE_BYTES] for b in blocks for at in range(0, len(b), PIECE_BYTES))
-    for piece in chain(pieces, [b""]):
+    for piece, following in pairwise(chain(pieces, [b""])):
         pending += piece
-        if piece and len(pending) < wanted:
+        if following and len(pending) < wanted:
             continue
         if not first and re.search(rb"<!ENTITY\s", pending[: 2**16]):
             raise Unreadable("it uses XML entities, which rwt doesn't expand")
@@ -57,12 +57,12 @@ def read_tags(blocks: Iterable[bytes]) -> Iterator[Elements]:
         data = np.frombuffer(pending, np.uint8)
         if 3 * room.shape[1] < len(data):  # no element or attribute has fewer bytes
             room = np.empty((9, len(data) // 2), np.int64)
-        done, n, n_attributes, depth, fault = _scan(data, not piece, stack, depth, first, room)
-        tags = Elements(data, line, first, room[5:, :n_attributes], *room[:5, :n])
+        done, n, n_attributes, depth, fault = _scan(data, not following, stack, depth, first, room)
+        tags = Elements(data, line, first, list(room[5:, :n_attributes]), *room[:5, :n])
         line, first = tags.line_at(done), first + n
         if fault:
             raise Unreadable(_FAULTS[fault], line)
-        if not piece and depth > OUTSIDE:
+        if not following and depth > OUTSIDE:
             raise Unreadable("the XML is cut short: an element never closes", line)
         yield tags
         pending = pending[done:-PADDING]
