@@ -72,6 +72,7 @@ def test_a_sheets_problem_has_its_row(tmp_path):
         {"Problem": {"A": MATRIX, "Zeros": MATRIX[::-1], "title": "karate"}},
         {"distances": np.ones((34, 34)), "adjacency": MATRIX.toarray() > 0},
         {"E": EDGES.to_numpy()[:, :2] + 1.0, "n": 34},
+        {"s": EDGES["source"].to_numpy() + 1, "t": EDGES["target"].to_numpy() + 1, "n": 34},
         {"cells": np.array([MATRIX, "karate"], object)},
     ],
 )

@@ -20,6 +20,8 @@ SAME = {
     "wrapped.json": '{"name": "x", "neighbours": {"a": {"b": 1}, "b": {"c": 1, "d": 0}, "d": {}}}',
     "records.json": '[{"id": 1, "friends": [2]}, {"id": 2, "friends": [3]}, {"id": 4}]',
     "records.jsonl": '{"node": 2, "age": 3, "neighbors": [1, 3]}\n{"node": 4, "neighbors": []}\n',
+    "pairs.jsonl": "[2, [1, 3]]\n[4, []]\n",
+    "keyed.jsonl": '{"b": ["a", "c"]}\n{"d": []}\n',
     "index.json": '{"edge_index": [[0, 1], [1, 2]], "num_nodes": 4, "x": [[1], [1], [1], [1]]}',
     "named.json": '{"nodes": ["d", "c", "b", "a"],'
     ' "matrix": [[0,0,0,0], [0,0,1,0], [0,1,0,1], [0,0,1,0]]}',
@@ -37,6 +39,8 @@ SAME = {
 }
 REFUSALS = {
     "settings.json": ('{"include": ["a", "b"], "exclude": ["c"]}', "no list named"),
+    "people.jsonl": ('{"id": 1, "name": "a"}\n{"id": 2, "name": "b"}\n', "seem to be no edges"),
+    "other.txt": ('<?xml version="1.0"?>\n<data a="1"/>', "line 2: it is XML, but 'data'"),
     "tree.json": ('{"name": "a", "children": [{"name": "b", "children": []}]}', "a tree"),
     "many.jsonl": ('{"edges": [[1, 2]]}\n{"edges": [[1, 3]]}\n', "a whole graph on each line"),
     "many.json": ('[{"edges": [[1, 2]]}, {"edges": [[1, 3]]}]', "several graphs"),
@@ -54,7 +58,7 @@ NOT_READ = {
     "in Turtle": "# remark\n@prefix a: <urn:a> .\na:b a:c a:d .\n",
     "in TNTP": "<NUMBER OF ZONES> 5\n~ init term ;\n1 2 ;\n",
     "in TGF": "1 ann\n2 bo\n#\n1 2\n",
-    "in LGL": "# ann\nbo 1.5\n# bo\ncy 1.5\n",
+    "in LGL": "# ann\nbo 1.5\n# bo\ncy 2\n",
     "in Network Workbench's NWB": '*Nodes 2\nid*int label*string\n1 "a"\n',
     "in the t/v/e format": "t # 0\nv 0 1\nv 1 1\ne 0 1 0\n",
     "in digraph6": "&DI?AO?\n",

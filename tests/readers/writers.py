@@ -117,6 +117,7 @@ WRITERS = EDGES_ONLY | {
     "dict-of-dicts.json": as_json(nx.to_dict_of_dicts),
     "matrix.json": as_json(lambda g: sparse(g).toarray().tolist()),
     "frame.json": lambda g, path: nx.to_pandas_adjacency(g).to_json(path),
+    "rows.json": lambda g, path: nx.to_pandas_adjacency(g).to_json(path, orient="records"),
     "positions.json": as_json(lambda g: list(nx.to_dict_of_lists(in_order(g)).values())),
     "graphviz.dot": nx.nx_agraph.write_dot,
     "sparse.mat": lambda g, path: scipy.io.savemat(path, {"A": sparse(g)}, do_compression=True),

@@ -152,7 +152,8 @@ class Ids:
             ranks[integers.argsort()] = np.arange(count, dtype=np.int32)
             make_ids = partial(np.sort, integers.copy())
         own = [ranks[len(integers) :] if table is self._names else ranks for table in self._tables]
-        in_threads(lambda pair: csr.renumber(*pair), zip(self._chunks, own, strict=True))
+        threads = None if self.size > 2**16 else 1  # starting them outlasts a small file
+        in_threads(lambda pair: csr.renumber(*pair), zip(self._chunks, own, strict=True), threads)
         return self._edges(count, make_ids=make_ids)
 
     def _edges(self, span: int, **fields: Any) -> Edges:

@@ -55,7 +55,7 @@ FORMATS = {
         opening=r"(?i)(/\*.*?\*/\s*|(//|#)[^\n]*\n\s*)*+(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!')",
     ),
     "ntriples": Format(
-        "rdf", ".nt .nq", opening=r'(<\w+:[^>\n]*>|_:\S+)\s+<[^>\n]*>\s+[<"_][^\n]*\.\s*\n'
+        "rdf", ".nt .nq .ttl", opening=r'(<\w+:[^>\n]*>|_:\S+)\s+<[^>\n]*>\s+[<"_][^\n]*\.\s*\n'
     ),
     "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic="\xd0\xcf\x11\xe0"),
     "matlab": Format(
@@ -123,6 +123,8 @@ def detect(source: OpenFile) -> str:
     if (at := _which_opening(text)) is not None:
         name = list(_OPENINGS)[at]
         return "jsonl" if (name, by_name) == ("json", "jsonl") else name
+    if text.startswith("<?xml"):  # its reader says what else it is
+        return "graphml"
     # People save tables under these suffixes too.
     if by_name in ("pajek", "dimacs") and not re.match(r"\*|[cp]\s", text):
         return "edges"

@@ -67,7 +67,8 @@ class Elements:
         """An attribute of these elements. It is empty where it is absent."""
         spans: Any = np.zeros((2, len(self.names)), np.int32 if len(self.data) < 2**31 else int)
         if len(elements):
-            _look_up(*self.attributes[:4], code(name), spans)
+            names, owners, starts, ends = self.attributes[:4]
+            _look_up(names, owners, starts, ends, code(name), spans)
         return Fields(self.data, spans[0][elements], spans[1][elements])
 
     def ids(self, elements: Any, kind: str, *names: str) -> Fields:

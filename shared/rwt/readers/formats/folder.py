@@ -43,7 +43,10 @@ def open_folder(file_system: Any, folder: str, options: ReadOptions) -> Iterator
     """On any of fsspec's file systems. A problem's line becomes a part and its line there."""
     parts = list_parts(file_system, folder)
     if parts is None:
-        raise Unreadable("it is a folder, and `rwt index` reads folders of graphs")
+        raise Unreadable(
+            "it is a folder, and `rwt index` reads folders of graphs; if its files are the parts "
+            "of one table, put an empty file named _SUCCESS among them"
+        )
     if not parts:
         raise Empty("its parts are all empty")
     if file_system.cat_file(parts[0].path, 0, len(_PARQUET)) == _PARQUET:
@@ -59,7 +62,8 @@ def open_folder(file_system: Any, folder: str, options: ReadOptions) -> Iterator
         # The first part may be tiny, and the layout is decided from the first block.
         while len(start) < BLOCK_BYTES and (more := next(blocks, b"")):
             start += more
-        yield OpenFile(text.first.name, start, blocks, options, compression=text.first.compression)
+        name = "parts.jsonl" if text.kind == "jsonl" else text.first.name
+        yield OpenFile(name, start, blocks, options, compression=text.first.compression)
     except Unreadable as problem:
         if problem.line is not None and not problem.part:
             at = bisect_right(text.starts, problem.line - 1) - 1
@@ -77,7 +81,7 @@ class _Text:
         self.starts: list[int] = []
         """How many lines come before each part."""
         self.first: OpenFile | None = None
-        self._kind, self._delimiter, self._header = "", b",", b""
+        self.kind, self._delimiter, self._header = "", b",", b""
 
     def blocks(self) -> Generator[bytes, None, None]:
         lines = 0
@@ -107,12 +111,12 @@ class _Text:
             yield self._with_keys(block, part.keys) if part.keys else block
 
     def _learn(self, part: Part, source: OpenFile, top: bytes) -> None:
-        self.first, self._kind = source, formats.detect(source)
-        if self._kind == "json":  # a part of one line
-            self._kind = "jsonl"
-        if self._kind not in ("edges", "adjlist", "jsonl", "ntriples"):
+        self.first, self.kind = source, formats.detect(source)
+        if self.kind == "json":  # a part of one line
+            self.kind = "jsonl"
+        if self.kind not in ("edges", "adjlist", "jsonl", "ntriples"):
             raise Unreadable("it is a whole graph, and `rwt index` reads folders of graphs")
-        if self._kind == "edges":
+        if self.kind == "edges":
             given = given_delimiter(source)
             marks = [given.encode()] if given else [bytes([mark]) for mark in b"\x01\t,;| "]
             self._delimiter = next((mark for mark in marks if mark in top), b",")
@@ -135,9 +139,9 @@ class _Text:
 
     def _with_keys(self, block: bytes, keys: dict[str, str]) -> bytes:
         block = block.replace(b"\r\n", b"\n")
-        if self._kind == "jsonl":
+        if self.kind == "jsonl":
             return block.replace(b"}\n", b",%b\n" % msgspec.json.encode(keys)[1:])
-        if self._kind != "edges":
+        if self.kind != "edges":
             return block
         names, values = (self._joined(cells) for cells in (keys, keys.values()))
         lines = block.replace(b"\n", values + b"\n")

@@ -62,7 +62,8 @@ def _keys(lists: Elements, elements: Any) -> list[str]:
     """Those that any of these elements has."""
     chosen = np.zeros(len(lists.names), bool)
     chosen[elements] = True
-    keys, left = [], np.flatnonzero(chosen[lists.attributes[1]])
+    keys: list[str] = []
+    left = np.flatnonzero(chosen[lists.attributes[1]])
     while len(left) and len(keys) < 999:
         keys.append(lists.word_at(lists.attributes[4][left[0]]).lower())
         left = left[lists.attributes[0][left] != lists.attributes[0][left[0]]]

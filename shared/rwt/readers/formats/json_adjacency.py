@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from rwt.options import id_text
@@ -58,26 +59,44 @@ def _plain_edges(nodes: list[Any], degrees: list[int], others: list[Any], direct
     return edges
 
 
-def neighbours_key(record: dict[str, Any]) -> str | None:
-    """Where an object such as `{"id": 1, "friends": [2, 3]}` has its list. Its id comes first."""
+def lists_nodes(first: Any) -> bool:
+    """Whether an array's first item is a node with its neighbours, and not an edge."""
+    if type(first) is list:  # [1, [2, 3]]
+        return len(first) == 2 and type(first[1]) is list and type(first[0]) is not list
+    return type(first) is dict and _neighbours_key(first) is not None
+
+
+def _neighbours_key(record: dict[str, Any]) -> str | None:
+    """Of an object such as `{"id": 1, "friends": [2, 3]}` or `{"1": [2, 3]}`."""
     keys = [key for key, value in record.items() if type(value) is list]
-    if len(keys) != 1 or keys[0] == next(iter(record)):
+    if len(keys) != 1 or columns.named_pairs([key for key in record if key != keys[0]]):
         return None
-    named = columns.named_pairs([key for key in record if key != keys[0]])
-    plain = len(record) == 2 or _NEIGHBOURS.search(keys[0])
-    return keys[0] if plain and not named else None
+    return keys[0] if len(record) <= 2 or _NEIGHBOURS.search(keys[0]) else None
 
 
-def listed_nodes(source: OpenFile, records: list[Any], key: str, directed: bool = False) -> Edges:
-    first = next(
-        (name for name in (*ID_KEYS, "node") if name in records[0]), next(iter(records[0]))
-    )
-    if not all(type(record) is dict and record.get(first) is not None for record in records):
-        raise Unreadable(f"some of its nodes lack their {quoted(first)}")
+def listed_nodes(source: OpenFile, items: list[Any], directed: bool = False) -> Edges:
+    """For the items of which `lists_nodes` knows the first."""
+    first = items[0]
+    if type(first) is list or len(first) == 1:
+        shape = list[tuple[Any, Any]] if type(first) is list else list[dict[str, Any]]
+        rows: Any = _converted(items, shape)
+        pairs = rows if type(first) is list else [pair for row in rows for pair in row.items()]
+        return adjacency_edges(source, [p[0] for p in pairs], [p[1] for p in pairs], directed)
+    key, records = _neighbours_key(first), _converted(items, list[dict[str, Any]])
+    name = next(name for name in (*ID_KEYS, "node", *first) if name in first and name != key)
+    if any(record.get(name) is None for record in records):
+        raise Unreadable(f"some of its nodes lack their {quoted(name)}")
     lists = [record.pop(key, None) for record in records]
     if any(type(o) is dict and key in o for each in lists if type(each) is list for o in each):
         raise Unreadable(NESTED)
-    return adjacency_edges(source, [r | {"id": r[first]} for r in records], lists, directed)
+    return adjacency_edges(source, [r | {"id": r[name]} for r in records], lists, directed)
+
+
+def _converted(items: list[Any], shape: Any) -> Any:
+    try:
+        return msgspec.convert(items, shape)
+    except msgspec.ValidationError as error:
+        raise Unreadable(f"its nodes aren't all alike ({error})") from error
 
 
 def _edges(node: str, others: Any) -> Iterable[dict[str, Any]]:

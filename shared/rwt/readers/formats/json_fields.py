@@ -7,7 +7,7 @@ import msgspec
 from rwt.options import ReadOptions, id_text
 from rwt.readers.building.edges import WeightField
 from rwt.readers.building.weights import COUNT, weight_field
-from rwt.readers.problems import Unreadable
+from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables.head import Head
 from rwt.readers.tables.layout import decide
 
@@ -73,6 +73,12 @@ def choose(sample: list[Any], options: ReadOptions, has_nodes: bool) -> Choice:
         if layout.matrix:
             raise Unreadable("it is a matrix with an object for each row; save it as CSV")
         ends = layout.ends
+        firsts, seconds = ({row[end] for row in rows} for end in ends)
+        if names[ends[0]] in ID_KEYS and firsts.isdisjoint(seconds) and not options.columns:
+            raise Unreadable(
+                f"its objects have {listed(names)}, and seem to be no edges; "
+                "if they are, name their ends with --columns"
+            )
     chosen = {"source": paths[ends[0]], "target": paths[ends[1]]}
     directions: dict[str, bool] = {}
     for at, name in enumerate(names):

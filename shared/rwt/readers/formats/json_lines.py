@@ -5,7 +5,7 @@ from typing import Any
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import json_shapes
-from rwt.readers.formats.json_adjacency import listed_nodes, neighbours_key
+from rwt.readers.formats.json_adjacency import listed_nodes, lists_nodes
 from rwt.readers.formats.json_records import record_edges
 from rwt.readers.formats.json_text import PIECE_BYTES, line_pieces
 from rwt.readers.problems import Empty, Unreadable
@@ -22,6 +22,6 @@ def read(source: OpenFile) -> Edges:
             raise Unreadable("it has a whole graph on each line; keep one in each file")
         return json_shapes.read(source)
     pieces = partial(line_pieces, source.blocks())
-    if type(sample[0]) is dict and (key := neighbours_key(sample[0])):
-        return listed_nodes(source, [node for piece in pieces(Any) for node in piece.items], key)
+    if lists_nodes(sample[0]):
+        return listed_nodes(source, [node for piece in pieces(Any) for node in piece.items])
     return record_edges(source, sample, pieces, [])

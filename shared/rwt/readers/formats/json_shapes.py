@@ -16,7 +16,7 @@ from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.adjacency import NARROW, dense_edges
-from rwt.readers.tables.columns import named_pairs
+from rwt.readers.tables.columns import named_pairs, names_endpoints
 from rwt.signatures import FORMAT as SIGNATURE_FORMAT
 
 _EDGE_KEYS = ("links", "edges", "arcs", "relationships")
@@ -105,8 +105,15 @@ class _Document:
                 items = [item.get("data", {}) for item in decode(array, type=list[dict[str, Any]])]
                 self.nodes = [item for item in items if "source" not in item]
                 return self._objects(item for item in items if "source" in item)
-            if key := adjacency.neighbours_key(first):
-                return adjacency.listed_nodes(self.source, decode(array), key, self.directed)
+            square = (
+                len(first) > NARROW
+                and set(map(type, first.values())) <= _NUMBERS
+                and not names_endpoints(list(first))
+            )
+            if square and len(decode(array, type=list[Raw])) == len(first):  # pandas's records
+                return self._lists(list(first), decode(array))
+        if not plainly_edges and adjacency.lists_nodes(first):
+            return adjacency.listed_nodes(self.source, decode(array), self.directed)
         return record_edges(self.source, sample, pieces, self.nodes, self.directed)
 
     def _matrix_or_lists(self, array: Raw, widths: set[int]) -> Edges | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
+import pyarrow as pa
 import scipy.io
 import scipy.sparse
 
@@ -16,6 +17,7 @@ from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.adjacency import dense_edges, sparse_edges
+from rwt.readers.tables.frames import data_frame_edges
 
 # The SuiteSparse collection keeps `Problem.A` beside other square matrices.
 _GRAPH_NAME = re.compile(r"(?i)adj|network|graph|edge|^Problem\.A$")
@@ -25,9 +27,14 @@ def read(source: OpenFile) -> Edges:
     load = _hdf5_matrices if source.start.startswith(b"MATLAB 7.3") else _matrices
     with damaged("MATLAB file"):
         matrices = dict(load(source.seekable()))
-    if not matrices:
+    tables = {name: matrix for name, matrix in matrices.items() if sorted(matrix.shape)[-2] > 1}
+    if not tables:  # but there may be vectors, as for graph(s, t, weights)
+        vectors = {name: np.ravel(vector) for name, vector in matrices.items() if vector.size > 1}
+        if len(vectors) > 1 and len(set(map(len, vectors.values()))) == 1:
+            with damaged("MATLAB file"):
+                return data_frame_edges(pa.table(vectors), source.options, source.notes)
         raise Unreadable("it holds no matrix; for a MATLAB graph G, save adjacency(G, 'weighted')")
-    name = chosen_member(source, "variable", list(matrices), _likely(matrices))
+    name = chosen_member(source, "variable", list(tables), _likely(tables))
     matrix, options = matrices[name], source.options
     if matrix.ndim > 2:
         raise Unreadable(f"{name} is a stack of matrices, {matrix.shape}; save the one to read")
@@ -55,7 +62,7 @@ def _likely(matrices: dict[str, Any]) -> list[str]:
 
 
 def _is_square(matrix: Any) -> bool:
-    return bool(matrix.shape[0] == matrix.shape[1] > 1)
+    return bool(matrix.shape[0] == matrix.shape[1])
 
 
 def _is_edge_list(matrix: Any) -> bool:

@@ -11,8 +11,9 @@ from rwt.readers.problems import Unreadable
 _MARKERS = {"_SUCCESS", "_metadata", "_common_metadata"}
 # Names that only a program gives. `part-1.csv` and `2024.parquet` may well be whole graphs.
 _PART = re.compile(
-    r"""part-(\w-)?\d{5}.* | \d{6}_\d+(_copy_\d+)?(\..*)? | \d+\.part
-      | (part[-.]\d+ | [0-9a-f]{32}-\d+ | data_0 | 0000\d{4}) (\.\w+)? \.parquet""",
+    r""".*/part-\d+\.[^/]* | (.*/)? (
+        part-(\w-)?\d{5}[^/]* | \d{6}_\d+(_copy_\d+)?(\.[^/]*)? | \d+\.part
+      | (part[-.]\d+ | [0-9a-f]{32}-\d+ | data_0 | 0000\d{4}) (\.\w+)? \.parquet )""",
     re.VERBOSE,
 )
 _BESIDE = re.compile(r"(?i)readme.*|.*(\.crc|\.md|_\$folder\$)")
@@ -62,7 +63,7 @@ def list_parts(file_system: Any, folder: str) -> list[Part] | None:
             else:
                 return None
     marked = hidden & _MARKERS or (parts and _TABLE.fullmatch(folder.rstrip("/")))
-    named = [_PART.fullmatch(part.path.rpartition("/")[2]) for part in parts]
+    named = [_PART.fullmatch(part.name) for part in parts]
     if not marked and not (named and all(named)):
         return None
     if "_delta_log" in hidden or ".hoodie" in hidden:

@@ -19,10 +19,11 @@ _BINARY = [
     (rb"\x04\x22\x4d\x18|\xff\x06\0\0sNaPpY", "packed with LZ4 or Snappy", _UNPACK),
     (rb"(ARROW1|FEA1)\0", "in Arrow's Feather format", _TABLE),
     (rb"ORC[\0-\x1f]", "in ORC", _TABLE),
+    (rb"<stata_dta>|[n-s][\x01\x02]\x01\0|\$FL[23]@", "Stata's or SPSS's data", _TABLE),
     (rb"Obj\x01", "in Avro", _TABLE),
     (rb"SEQ[\4-\6]", "a Hadoop sequence file", _TABLE),
     (rb"\x89HDF", "in HDF5", "load the edges in Python, and pass the array"),
-    (rb"\x80[\2-\5]", "a pickle, which could run code", "load it in Python, and pass the object"),
+    (rb"\x80[\2-\5]", "a pickle", "load it in Python, and pass the object"),
     (
         rb"RD[XAB]\d\n|X\n\0\0\0",
         "R's saved data",
@@ -33,7 +34,7 @@ _BINARY = [
 ]
 # The same for the start of the text, with or without its comments.
 _TEXT = [
-    (r"(?i)<(!doctype html|html|head|body)[\s>]", "a web page", "download the raw file"),
+    (r"(?i)<(!doctype html|html|head|body|table)[\s>]", "a web page", "download the raw file"),
     (r"version https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
     (r"(?i)nodedef>", "in GDF", _EXPORT),
     (r"(?i)\*(node (data|properties)|tie data)", "in VNA", _EXPORT),
@@ -42,7 +43,7 @@ _TEXT = [
     (r"\(tlp ", "in Tulip's format", _EXPORT),
     (r"LEDA\.GRAPH", "in LEDA's format", _EXPORT),
     (r"@nodes\s*\n", "in LEMON's format", _EXPORT),
-    (r"(# \S+\n([^\s#]+( -?\d+\.\d+)?\n)+){2}", "in LGL", _EXPORT),
+    (r"(# \S+\n([^\s#,;|]+( -?\d+\.\d+)?\n|[^\s#\d]\S* -?\d+\n)++){2}", "in LGL", _EXPORT),
     (r"(\d+( [^\d\n][^\n]*)?\n)++#\s*\n\d+ \d", "in TGF", _EXPORT),
     (r"<NUMBER OF \w+>", "in TNTP", "keep only the rows of links, below the line with `~`"),
     (r"(t [^\n]*\n)?(v \d+\b[^\n]*\n){2}", "in the t/v/e format of graph mining", _EXPORT),
@@ -58,9 +59,15 @@ _TEXT = [
     (r"format-version: ", "an OBO ontology", _EXPORT),
     (r">>digraph6<<|&[?-~]{2,}\n", "in digraph6", _EXPORT),
     (r"(graph|flowchart) (TD|TB|BT|LR|RL);?\n(?!\s*\{)", "a Mermaid diagram", _EXPORT),
+    (
+        r'graph( [\d.]+){3}\nnode |\{\s*"name":(?s:.{0,4000})"_subgraph_cnt"',
+        "Graphviz's layout",
+        "use -Tdot",
+    ),
+    (r'\{\s*"type":\s*"(FeatureCollection|Topology)"', "a map in JSON", _EXPORT),
     (r"# Created by Octave", "in Octave's text format", "save it with `save -v7`"),
     (r"(?i)@(prefix|base)\s|prefix \w*:\s*<", "in Turtle", "convert it to N-Triples"),
-    (r'\{\s*"@context"', "in JSON-LD", "convert it to N-Triples"),
+    (r'(\[\s*)?\{\s*"@(context|id|graph)"', "in JSON-LD", "convert it to N-Triples"),
     (r'\{"id":[^\n]*"(outE|inE)":\s*\{', "in TinkerPop's GraphSON", _EXPORT),
     (r'\{"type":\s*"node",\s*"id"[^\n]*"labels"[^\n]*\}\n', "Neo4j's JSON export", _EXPORT),
     (r"\{\s*('[^'\n]*'|\d+)\s*:\s*[\[{(]", "a Python dictionary", "save it with json.dump"),
@@ -70,7 +77,6 @@ _TEXT = [
 _SUFFIXES = {
     ".lgl": ("in LGL", _EXPORT),
     ".tgf": ("in TGF", _EXPORT),
-    ".ttl": ("in Turtle", "convert it to N-Triples"),
     **dict.fromkeys((".yaml", ".yml"), ("in YAML", "convert it to JSON")),
     **dict.fromkeys((".nwk", ".newick"), ("a Newick tree", _EXPORT)),
     **dict.fromkeys((".snappy", ".lz4", ".deflate", ".lzo"), ("packed by Hadoop", "use gzip")),

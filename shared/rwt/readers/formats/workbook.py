@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 import msgspec
-from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import table
@@ -28,16 +28,20 @@ def read(source: OpenFile) -> Edges:
             book = CalamineWorkbook.from_filelike(source.seekable())
         except PasswordError:
             raise Unreadable("the workbook needs a password; save a copy without one") from None
+        except CalamineError as error:
+            raise Unreadable(
+                f"it is another kind of document than a workbook, or is damaged ({error})"
+            ) from error
         wanted = source.options.member
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [wanted] if wanted in book.sheet_names else names
         sheets = {
             name: sheet
             for name in names
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).width > 1
         }
     if not sheets:
-        raise Empty("its sheets are empty")
+        raise Empty("no sheet has two columns")
     likely = [name for name, sheet in sheets.items() if _shows_a_graph(sheet, source)]
     name = chosen_member(
         source, "sheet", list(sheets), likely or list(filter(_GRAPH_NAME.search, sheets))

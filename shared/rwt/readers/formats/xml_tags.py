@@ -100,7 +100,7 @@ def _skip_blanks(data: Any, at: Any) -> Any:
 @inlined
 def _name(data: Any, at: Any, strip_prefix: bool) -> tuple[Any, Any]:
     """Its code, and where the blanks after it end. The padding after the data ends it too."""
-    word = np.int64(0)
+    word: Any = 0
     while data[at] > GREATER or (DASH <= data[at] <= COLON and data[at] != SLASH):
         word = 0 if strip_prefix and data[at] == COLON else extended(word, data[at])
         at += ONE
