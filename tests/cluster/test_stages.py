@@ -84,6 +84,18 @@ def test_a_reservation_is_lowered_at_once_and_raised_in_turn(store):
     assert take(store) == [("b", "finish"), ("a", "walk.0.0.0")]
 
 
+@pytest.mark.parametrize(("key", "starts"), [("celery-task-meta-a", True), ("shop:cache", False)])
+def test_results_that_come_after_a_job_was_accepted_never_stop_it(store, key, starts):
+    submit(store, "a")
+    submit(store, "b", part(stage("read"), stage("walk", 60)))
+    take(store)
+    store.redis.setrange(key, 35 * MB, "x")
+    store.commit("a", "finish", "host")
+    store.measure(0)
+    store.commit("b", "read.0.0.0", "host")
+    assert take(store) == [("b", "walk.0.0.0")] * starts
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_any_order_of_events_ends_every_job_within_the_limit_and_frees_all(store, seed):
     choose = random.Random(seed)
