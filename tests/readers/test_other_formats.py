@@ -22,6 +22,7 @@ SAME = {
     "records.jsonl": '{"node": 2, "age": 3, "neighbors": [1, 3]}\n{"node": 4, "neighbors": []}\n',
     "pairs.jsonl": "[2, [1, 3]]\n[4, []]\n",
     "keyed.jsonl": '{"b": ["a", "c"]}\n{"d": []}\n',
+    "array.jsonl": '[{"u": 1, "v": 2}, {"u": 2, "v": 3}, {"u": 4, "v": 4}]',
     "index.json": '{"edge_index": [[0, 1], [1, 2]], "num_nodes": 4, "x": [[1], [1], [1], [1]]}',
     "named.json": '{"nodes": ["d", "c", "b", "a"],'
     ' "matrix": [[0,0,0,0], [0,0,1,0], [0,1,0,1], [0,0,1,0]]}',
@@ -41,6 +42,7 @@ REFUSALS = {
     "settings.json": ('{"include": ["a", "b"], "exclude": ["c"]}', "no list named"),
     "people.jsonl": ('{"id": 1, "name": "a"}\n{"id": 2, "name": "b"}\n', "seem to be no edges"),
     "other.txt": ('<?xml version="1.0"?>\n<data a="1"/>', "line 2: it is XML, but 'data'"),
+    "pages.jsonl": ('[{"u": 1, "v": 2}, {"u": 2, "v": 3}]\n' * 2, "lacks an endpoint"),
     "tree.json": ('{"name": "a", "children": [{"name": "b", "children": []}]}', "a tree"),
     "many.jsonl": ('{"edges": [[1, 2]]}\n{"edges": [[1, 3]]}\n', "a whole graph on each line"),
     "many.json": ('[{"edges": [[1, 2]]}, {"edges": [[1, 3]]}]', "several graphs"),

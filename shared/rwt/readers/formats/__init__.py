@@ -122,7 +122,7 @@ def detect(source: OpenFile) -> str:
         return by_name
     if (at := _which_opening(text)) is not None:
         name = list(_OPENINGS)[at]
-        return "jsonl" if (name, by_name) == ("json", "jsonl") else name
+        return "jsonl" if (name, by_name, text[0]) == ("json", "jsonl", "{") else name
     if text.startswith("<?xml"):  # its reader says what else it is
         return "graphml"
     # People save tables under these suffixes too.

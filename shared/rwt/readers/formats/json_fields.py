@@ -34,7 +34,7 @@ class Choice(NamedTuple):
 
 def node_id(value: Any) -> str:
     if isinstance(value, dict):  # D3 replaces an end with the node itself
-        value = next((value[key] for key in ID_KEYS if key in value), value)
+        value = next((value[key] for key in ID_KEYS if key in value), None)
     if isinstance(value, list):
         return f"({', '.join(map(node_id, value))})"
     return "" if value is None else id_text(value)
