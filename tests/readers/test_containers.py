@@ -14,7 +14,7 @@ import scipy.io
 
 from rwt import InputError
 from rwt.options import ReadOptions
-from rwt.readers import formats, list_parts, load_graph, open_folder, read_graph
+from rwt.readers import formats, list_parts, load_graph, open_folder, read_graph, read_timed_edges
 from rwt.sources import named_sources
 from tests.readers.support import arrays, contents, expected_of
 from tests.readers.writers import hdf5_mat, sparse
@@ -191,3 +191,27 @@ def test_parts_are_listed_and_read_on_any_file_system(tmp_path):
     with open_folder(files, root, ReadOptions(columns=(0, 1))) as source:
         assert formats.read(source, formats.detect(source)).n_listed == 2
     files.rm(root, recursive=True)
+
+
+@pytest.mark.parametrize(("given", "n_edges"), [("edges", 2), ("matrix", 3), ("adjlist", 3)])
+def test_the_format_of_a_table_holds_within_a_workbook(given, n_edges, tmp_path):
+    rows = [[0, 1, 2], [1, 0, 2], [2, 1, 0]]
+    pd.DataFrame(rows).to_excel(path := tmp_path / "book.xlsx", header=False, index=False)
+    options = {"columns": (0, 1), "header": False} if given == "edges" else {}
+    assert load_graph(path, format=given, **options).n_edges == n_edges
+
+
+def test_a_vector_beside_a_matrix_gives_its_labels(tmp_path):
+    scipy.io.savemat(path := tmp_path / "graph.mat", {"A": 1 - np.eye(3), "group": [2.0, 1, 2]})
+    assert contents(load_graph(path, labels="group"))["labels"] == {1: "2", 2: "1", 3: "2"}
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "json", "csv", "snappy.parquet"])
+def test_times_are_read_from_workbooks_and_parts(kind, write, tmp_path):
+    log = EDGES.assign(date=[f"2024-05-{1 + row // 9:02}" for row in range(78)])
+    if kind == "xlsx":
+        path = workbook(tmp_path / "book.xlsx", Log=log)
+    else:
+        path = spark_folder(write, kind, [log[:30], log[30:]])
+    edges, times, name = read_timed_edges(path)
+    assert (edges.n_listed, times.to_pylist(), name) == (78, log["date"].tolist(), "date")

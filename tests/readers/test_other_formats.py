@@ -8,7 +8,7 @@ import pytest
 
 from rwt import InputError
 from rwt.readers import load_graph, read_graph
-from rwt.readers.formats import json_text
+from rwt.readers.formats.json_forms import text as json_text
 from tests.readers.support import arrays, contents, expected, expected_of
 
 # Each is the path 1-2-3, and the isolated node 4.

@@ -9,8 +9,8 @@ import pytest
 
 from rwt import InputError
 from rwt.readers import read_stream
-from rwt.readers.formats import xml_tags
-from rwt.readers.formats.elements import code
+from rwt.readers.formats.nested import xml_tags
+from rwt.readers.formats.nested.elements import code
 
 NAMES = ["node", "y:node", "edge", "data", "a-very-long-node"]
 VALUES = ["", "a", "a > b", "/>", "&amp;&lt;", "&#233;", "é", "x='y'"]

@@ -1,10 +1,10 @@
 from .formats import format_of_name as format_of_name
 from .formats.binary import save_graph as save_graph
-from .formats.folder import is_folder_of_parts as is_folder_of_parts
-from .formats.folder import local_files as local_files
-from .formats.folder import open_folder as open_folder
-from .formats.parquet_parts import ParquetParts as ParquetParts
-from .formats.parts import list_parts as list_parts
+from .formats.folders.joining import open_folder as open_folder
+from .formats.folders.listing import is_folder_of_parts as is_folder_of_parts
+from .formats.folders.listing import list_parts as list_parts
+from .formats.folders.listing import local_files as local_files
+from .formats.folders.parquet_parts import ParquetParts as ParquetParts
 from .loading import load_graph as load_graph
 from .loading import read_graph as read_graph
 from .loading import read_labels as read_labels

@@ -3,13 +3,15 @@
 import os
 import re
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rwt.errors import OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
+from rwt.readers.formats.cells import TABLE_FORMATS
 from rwt.readers.formats.refusals import first_match, refuse_binary, refuse_text
+from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import PACKED_SUFFIX, ZIP_STARTS, is_npz
 from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
@@ -39,16 +41,16 @@ FORMATS = {
         opening=r"(c[^\n]*\n\s*)*+p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
     ),
     "pajek": Format("pajek", ".net .paj .pajek", opening=r"(?i)\*(vertices|network)\b"),
-    "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
-    "graphml": Format("markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
-    "gexf": Format("markup", ".gexf", opening=_XML + r"gexf[\s>]"),
+    "gml": Format("nested.gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
+    "graphml": Format("nested.markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
+    "gexf": Format("nested.markup", ".gexf", opening=_XML + r"gexf[\s>]"),
     "jsonl": Format(
-        "json_lines",
+        "json_forms.lines",
         ".jsonl .ndjson",
         opening=rf"(?={_JSON})[^\n]*[\]}}][ \t]*\n\s*[\[{{]"
-        rf"|\[{_JSON_VALUE},\s*{_JSON_VALUE}(,[^\n]*)?\]\n\[",
+        rf"|\[{_JSON_VALUE},\s*{_JSON_VALUE}(,[^\n\]]*)?\]\n\[",
     ),
-    "json": Format("json_shapes", ".json .cyjs", opening=_JSON),
+    "json": Format("json_forms.shapes", ".json .cyjs", opening=_JSON),
     "dot": Format(
         "dot",
         ".dot .gv",
@@ -81,7 +83,8 @@ def format_of_name(name: str) -> str | None:
 
 def is_graph_name(name: str) -> bool:
     """Whether a file stands out among others as the graph."""
-    return bool(format_of_name(name) or re.search(r"^out\.|edge|links", name, re.IGNORECASE))
+    by_suffix = format_of_name(name) not in (None, "excel", "matlab")  # which may hold anything
+    return by_suffix or bool(re.search(r"^out\.|edge|links", name, re.IGNORECASE))
 
 
 def given_format(options: ReadOptions) -> str | None:
@@ -97,18 +100,13 @@ def given_format(options: ReadOptions) -> str | None:
 
 def detect(source: OpenFile) -> str:
     """The format as given, or else by the content, or else by the suffix."""
-    if given := given_format(source.options):
-        return given
-    if (at := _which_magic(source.start[:128].decode("latin-1"))) is not None:
-        return list(_MAGICS)[at]
-    if is_npz(source.start):
-        return "npz"
-    if source.start.startswith(ZIP_STARTS):  # any other archive has been opened
-        return "excel"
-    # Its version 4 has no mark, and `save -ascii` writes text under the same suffix.
-    by_name = format_of_name(source.name)
-    if by_name == "matlab" and b"\0\0" in source.start[:4]:
-        return "matlab"
+    given, by_name = given_format(source.options), format_of_name(source.name)
+    container = _binary_format(source.start, by_name)
+    # The format of a table holds for the table within a file, too.
+    if container and (not given or given in TABLE_FORMATS):
+        return container
+    if given:
+        return "json" if (given, by_name) == ("matrix", "json") else given
     refuse_binary(source.start, source.suffix)
     head = source.head[: 4 * SNIFF_BYTES].decode(errors="ignore")
     head = head.replace("\r\n", "\n").replace("\r", "\n")
@@ -131,6 +129,25 @@ def detect(source: OpenFile) -> str:
     return "edges" if not by_name or by_name in ("excel", "matlab") else by_name
 
 
+def _binary_format(start: bytes, by_name: str | None) -> str | None:
+    if (at := _which_magic(start[:128].decode("latin-1"))) is not None:
+        return list(_MAGICS)[at]
+    if start.startswith(ZIP_STARTS):  # any other archive has been opened
+        return "npz" if is_npz(start) else "excel"
+    # Its version 4 has no mark, and `save -ascii` writes text under the same suffix.
+    return "matlab" if by_name == "matlab" and b"\0\0" in start[:4] else None
+
+
 def read(source: OpenFile, name: str) -> Edges | Graph:
     found: Edges | Graph = import_module(f"{__name__}.{FORMATS[name].module}").read(source)
+    return found
+
+
+def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
+    """The edges, a row each; each row's time; and that column's name."""
+    name = detect(source)
+    module = import_module(f"{__name__}.{FORMATS[name].module}")
+    if not hasattr(module, "read_timed"):
+        raise Unreadable(f"times need an edge table, and its format is {name}")
+    found: tuple[Edges, Any, str] = module.read_timed(source, time_column)
     return found

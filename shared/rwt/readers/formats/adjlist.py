@@ -9,7 +9,7 @@ import numpy as np
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Chunk, Ids, as_chunk
 from rwt.readers.formats import matrix
-from rwt.readers.formats.json_adjacency import adjacency_edges
+from rwt.readers.formats.json_forms.adjacency import adjacency_edges
 from rwt.readers.formats.preamble import disagreement
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile

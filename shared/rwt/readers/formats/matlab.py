@@ -12,6 +12,7 @@ import scipy.sparse
 
 from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges
+from rwt.readers.building.labels import label_field
 from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, damaged
@@ -42,11 +43,14 @@ def read(source: OpenFile) -> Edges:
         with damaged("MATLAB file"):
             matrix.tocsc().check_format(full_check=True)  # SciPy's own code trusts the indexes
         edges = sparse_edges(matrix, options.format)
-    elif _is_square(matrix) and not options.columns:
+    elif _is_square(matrix) and not options.columns and options.format != "edges":
         edges = dense_edges(matrix, options.format)
     else:
         return array_edges(matrix, options, source.notes)
     edges.first_id = 1
+    of_nodes = [n for n, m in matrices.items() if sorted(m.shape) == [1, edges.span]]
+    if label := label_field(options, of_nodes):
+        edges.labels = np.ravel(matrices[label]).tolist()
     return edges
 
 

@@ -1,28 +1,36 @@
 """Excel and OpenDocument workbooks. A sheet becomes text, which is read as any other table is."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import msgspec
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats import table
+from rwt.readers.formats import adjlist, matrix, table
+from rwt.readers.formats.cells import as_table, cell_text
 from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.problems import Empty, Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
 
 _GRAPH_NAME = re.compile(r"(?i)edge|link|adjacen|connection")
-_BATCH_ROWS = 2**14
 _HEAD_ROWS = 12
 
 
 def read(source: OpenFile) -> Edges:
+    sheet = _sheet(source)
+    reader = {"matrix": matrix, "adjlist": adjlist}.get(sheet.options.format or "", table)
+    edges: Edges = reader.read(sheet)
+    edges.details = {k: v for k, v in edges.details.items() if k not in ("delimiter", "format")}
+    return edges
+
+
+def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
+    return table.read_timed(_sheet(source), time_column)
+
+
+def _sheet(source: OpenFile) -> OpenFile:
     with damaged("workbook"):
         try:
             book = CalamineWorkbook.from_filelike(source.seekable())
@@ -46,17 +54,12 @@ def read(source: OpenFile) -> Edges:
     name = chosen_member(
         source, "sheet", list(sheets), likely or list(filter(_GRAPH_NAME.search, sheets))
     )
-    given = source.options.format if source.options.format != "excel" else None
-    options = msgspec.structs.replace(source.options, delimiter="\t", format=given)
-    pieces = _text(sheets[name])
-    edges = table.read(OpenFile("sheet", next(pieces), pieces, options, notes=source.notes))
-    edges.details = {k: v for k, v in edges.details.items() if k not in ("delimiter", "format")}
-    return edges
+    return as_table(source, sheets[name].iter_rows())
 
 
 def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:
     """Whether a header names the endpoints, or the rows have the names of the columns."""
-    rows = [list(map(_cell, row)) for row in islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)]
+    rows = [list(map(cell_text, row)) for row in islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)]
     wanted = [name for name in source.options.columns or () if isinstance(name, str)]
     for at, row in enumerate(rows):
         below = [other[0] for other in rows[at + 1 :]]
@@ -66,21 +69,3 @@ def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:
         elif columns.named_pairs(row) or (len(set(below)) > 2 and below == row[1 : len(below) + 1]):
             return True
     return False
-
-
-def _text(sheet: Any) -> Iterator[bytes]:
-    """A line for each row from the first, so that a message's line is the sheet's row."""
-    rows = sheet.iter_rows()
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-            map(_cell, r) for r in batch
-        )
-        yield text.getvalue().encode()
-
-
-def _cell(value: Any) -> str:
-    if type(value) is float and value.is_integer():
-        # A sheet keeps 15 digits, and shows so with an exponent.
-        return str(int(value)) if abs(value) < 1e15 else f"{value:.15E}"
-    return " ".join(str(value).splitlines())

@@ -6,8 +6,6 @@ from typing import Any
 from rwt.options import ReadOptions, parse
 from rwt.readers import formats
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats import parquet
-from rwt.readers.formats import table as text_table
 from rwt.readers.opening import name_of, opened, warn
 from rwt.readers.problems import Unreadable, reading
 from rwt.readers.tables import frames
@@ -27,11 +25,7 @@ def read_timed_edges(
         edges, times, name = _from_frame(table, time_column, given)
     else:
         with opened(table, name_of(table) if is_path else "the file", given) as source:
-            kind = formats.detect(source)
-            if kind not in ("edges", "parquet"):
-                raise Unreadable(f"times need an edge table, and its format is {kind}")
-            read = text_table.read_timed if kind == "edges" else parquet.read_timed
-            edges, times, name = read(source, time_column)
+            edges, times, name = formats.read_timed(source, time_column)
     return edges, times, name
 
 

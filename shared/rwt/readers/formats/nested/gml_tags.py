@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 
 from rwt.native.jit import inlined, kernel
-from rwt.readers.formats.elements import MAX_DEPTH, OUTSIDE, Elements, count, extended
+from rwt.readers.formats.nested.elements import (
+    MAX_DEPTH,
+    OUTSIDE,
+    Elements,
+    count,
+    extended,
+    skip_blanks,
+)
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.tokens import PADDING
 
@@ -36,13 +43,6 @@ def read_lists(text: bytes) -> Elements:
 
 
 @inlined
-def _skip_blanks(data: Any, at: Any) -> Any:
-    while 0 < data[at] <= SPACE:
-        at += ONE
-    return at
-
-
-@inlined
 def _word(data: Any, at: Any) -> tuple[Any, Any]:
     """Its code, and its end. The padding after the data ends it too."""
     word = np.int64(0)
@@ -70,7 +70,7 @@ def _closing_quote(data: Any, at: Any) -> Any:
 def _scan(data: Any, stack: Any, lists: Any, attributes: Any) -> tuple[Any, int, int, int]:
     """Stops at a fault. Returns the bytes read, the counts of lists and values, and the depth."""
     n_lists, used, depth = 0, 0, OUTSIDE
-    done = _skip_blanks(data, u64(0))
+    done = skip_blanks(data, u64(0))
     while data[done] and depth < stack.shape[1]:
         at = done
         if data[at] == HASH:
@@ -82,7 +82,7 @@ def _scan(data: Any, stack: Any, lists: Any, attributes: Any) -> tuple[Any, int,
             key, at = _word(data, at)
             if at == done:
                 break
-            start = _skip_blanks(data, at)
+            start = skip_blanks(data, at)
             if data[start] == OPEN:
                 lists[0, n_lists], lists[1, n_lists] = key, done
                 lists[2, n_lists], lists[3, n_lists] = stack[0, depth - 1], stack[1, depth - 1]
@@ -99,5 +99,5 @@ def _scan(data: Any, stack: Any, lists: Any, attributes: Any) -> tuple[Any, int,
                     attributes[2, used], attributes[3, used] = start + quotes, end
                     attributes[4, used] = done
                 used, at = used + (depth > OUTSIDE), end + quotes
-        done = _skip_blanks(data, at)
+        done = skip_blanks(data, at)
     return np.int64(done), n_lists, used, depth

@@ -11,8 +11,8 @@ import numpy as np
 from rwt.options import id_text
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Ids
-from rwt.readers.formats.json_fields import ID_KEYS, node_id
-from rwt.readers.formats.json_records import id_chunk, object_edges
+from rwt.readers.formats.json_forms.fields import ID_KEYS, node_id
+from rwt.readers.formats.json_forms.records import id_chunk, object_edges
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns

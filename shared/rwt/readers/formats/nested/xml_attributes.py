@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.formats.elements import Elements, code
-from rwt.readers.formats.xml_tags import TEXT, unescaped
+from rwt.readers.formats.nested.elements import Elements, code
+from rwt.readers.formats.nested.xml_tags import TEXT, unescaped
 from rwt.readers.problems import quoted
 from rwt.readers.tables.rows import Fields
 

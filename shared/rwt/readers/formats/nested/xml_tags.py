@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from rwt.native.jit import inlined, kernel
-from rwt.readers.formats.elements import MAX_DEPTH, OUTSIDE, Elements, extended
+from rwt.readers.formats.nested.elements import MAX_DEPTH, OUTSIDE, Elements, extended, skip_blanks
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables.tokens import PADDING
 
@@ -91,20 +91,13 @@ def _next_tag(data: Any, at: Any, size: Any) -> Any:
 
 
 @inlined
-def _skip_blanks(data: Any, at: Any) -> Any:
-    while 0 < data[at] <= SPACE:
-        at += ONE
-    return at
-
-
-@inlined
 def _name(data: Any, at: Any, strip_prefix: bool) -> tuple[Any, Any]:
     """Its code, and where the blanks after it end. The padding after the data ends it too."""
     word: Any = 0
     while data[at] > GREATER or (DASH <= data[at] <= COLON and data[at] != SLASH):
         word = 0 if strip_prefix and data[at] == COLON else extended(word, data[at])
         at += ONE
-    return word, _skip_blanks(data, at)
+    return word, skip_blanks(data, at)
 
 
 @kernel
@@ -125,7 +118,7 @@ def _scan(
         while data[at] > GREATER:
             key, at = _name(data, at, False)
             equals = data[at] == EQUALS
-            at = _skip_blanks(data, at + u64(equals))
+            at = skip_blanks(data, at + u64(equals))
             quote, start = data[at], at + ONE
             if not equals or (quote != QUOTE and quote != APOSTROPHE):
                 name = 0
@@ -135,7 +128,7 @@ def _scan(
                 at += ONE
             room[5, used], room[6, used], room[7, used], room[8, used] = key, count, start, at
             used += 1
-            at = _skip_blanks(data, at + u64(data[at] == quote))
+            at = skip_blanks(data, at + u64(data[at] == quote))
         empty = data[at] == SLASH
         at += u64(empty)
         if at >= size:

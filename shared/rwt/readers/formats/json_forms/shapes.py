@@ -8,10 +8,16 @@ from msgspec import Raw, Struct
 from msgspec.json import decode, encode
 
 from rwt.readers.building.edges import Edges, require_size
-from rwt.readers.formats import json_adjacency as adjacency
-from rwt.readers.formats.json_fields import node_id
-from rwt.readers.formats.json_records import object_edges, record_edges
-from rwt.readers.formats.json_text import array_pieces, decoding, is_plain_list, kind_of, standard
+from rwt.readers.formats.json_forms import adjacency
+from rwt.readers.formats.json_forms.fields import node_id
+from rwt.readers.formats.json_forms.records import object_edges, record_edges
+from rwt.readers.formats.json_forms.text import (
+    array_pieces,
+    decoding,
+    is_plain_list,
+    kind_of,
+    standard,
+)
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile

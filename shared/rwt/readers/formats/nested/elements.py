@@ -20,6 +20,7 @@ from rwt.readers.tables.rows import Fields
 MAX_DEPTH = 256
 OUTSIDE = 2
 """The depth of a kernel's stack outside all elements, where a parent and a grandparent are 0."""
+_SPACE = ord(" ")
 _PRIME = 0x100000001B3
 
 
@@ -40,6 +41,14 @@ def _codes(names: tuple[str, ...]) -> NDArray[np.int64]:
 @inlined
 def extended(word: Any, byte: Any) -> Any:
     return (word ^ np.int64(byte)) * _PRIME
+
+
+@inlined
+def skip_blanks(data: Any, at: Any) -> Any:
+    """The zeros that pad the data stop it."""
+    while 0 < data[at] <= _SPACE:
+        at += np.uint64(1)
+    return at
 
 
 @dataclass

@@ -15,7 +15,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import Chunk, Ids, as_chunk, narrowed, separate_sides
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights
-from rwt.readers.formats.json_fields import (
+from rwt.readers.formats.json_forms.fields import (
     ID_KEYS,
     Choice,
     choose,
@@ -24,7 +24,7 @@ from rwt.readers.formats.json_fields import (
     record_type,
     unwrapped,
 )
-from rwt.readers.formats.json_text import Piece, Pieces
+from rwt.readers.formats.json_forms.text import Piece, Pieces
 from rwt.readers.formats.listing import Listed, note_undeclared, own_field, with_layers
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile

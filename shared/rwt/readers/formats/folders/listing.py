@@ -1,7 +1,8 @@
 """Which files of a folder are the parts of one table, as Spark, Hive, Dask and Arrow write them."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -17,7 +18,7 @@ _PART = re.compile(
     re.VERBOSE,
 )
 _BESIDE = re.compile(r"(?i)readme.*|.*(\.crc|\.md|_\$folder\$)")
-_TABLE = re.compile(r".*\.(parquet|csv|tsv|jsonl?)")
+_TABLE = re.compile(r".*\.(parquet|csv|tsv|jsonl)")
 
 
 class Part(NamedTuple):
@@ -36,6 +37,27 @@ def in_part(part: Part) -> Iterator[None]:
     except Unreadable as problem:
         problem.part = problem.part or part.name
         raise
+
+
+def is_folder_of_parts(path: str) -> bool:
+    """Whether a folder of this machine is one graph. Its names alone rule most folders out."""
+    names = os.listdir(path)  # noqa: PTH208 - quicker
+    if not (_is_marked(path, names) or any("=" in n or _PART.fullmatch(n) for n in names)):
+        return False
+    try:
+        return list_parts(local_files(), path) is not None
+    except Unreadable:  # reading it will say why
+        return True
+
+
+def local_files() -> Any:
+    import fsspec
+
+    return fsspec.filesystem("file")
+
+
+def _is_marked(folder: str, names: Iterable[str]) -> bool:
+    return not _MARKERS.isdisjoint(names) or bool(_TABLE.fullmatch(folder.rstrip("/")))
 
 
 def list_parts(file_system: Any, folder: str) -> list[Part] | None:
@@ -62,9 +84,9 @@ def list_parts(file_system: Any, folder: str) -> list[Part] | None:
                 pending.append((path, f"{prefix}{name}/", keys | {key: value}))
             else:
                 return None
-    marked = hidden & _MARKERS or (parts and _TABLE.fullmatch(folder.rstrip("/")))
-    named = [_PART.fullmatch(part.name) for part in parts]
-    if not marked and not (named and all(named)):
+    if not _is_marked(folder, hidden) and not (
+        parts and all(_PART.fullmatch(p.name) for p in parts)
+    ):
         return None
     if "_delta_log" in hidden or ".hoodie" in hidden:
         raise Unreadable("it is a versioned table, whose files hold old rows too; export the table")

@@ -1,21 +1,18 @@
 """A folder of parts as one file, so that the table's layout is decided once for all of them."""
 
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import fsspec
 import msgspec
 import numpy as np
 
 from rwt import readers
-from rwt.files import StrPath
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.formats.parts import Part, in_part, list_parts
+from rwt.readers.formats.folders.listing import Part, in_part, list_parts
 from rwt.readers.problems import Empty, Unreadable, quoted
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
@@ -24,18 +21,6 @@ from rwt.readers.tables.head import given_delimiter
 from rwt.readers.tables.values import read_number
 
 _PARQUET = b"PAR1"
-
-
-def is_folder_of_parts(path: StrPath) -> bool:
-    """Whether a folder of this machine is one graph."""
-    try:
-        return list_parts(local_files(), os.fspath(path)) is not None
-    except Unreadable:  # reading it will say why
-        return True
-
-
-def local_files() -> Any:
-    return fsspec.filesystem("file")
 
 
 @contextmanager

@@ -1,0 +1,36 @@
+"""Rows of values as a text table, so that one rule decides how they are read."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from rwt.readers.streams.open_file import OpenFile
+
+TABLE_FORMATS = ("edges", "matrix", "adjlist")
+_BATCH_ROWS = 2**14
+
+
+def as_table(source: OpenFile, rows: Iterable[Iterable[Any]]) -> OpenFile:
+    """With a line for each row, so that a message's line is the row's number."""
+    given = source.options.format
+    given = given if given in (*TABLE_FORMATS, "bipartite") else None
+    pieces, options = _pieces(iter(rows)), replace(source.options, delimiter="\t", format=given)
+    return OpenFile("table", next(pieces, b""), pieces, options, notes=source.notes)
+
+
+def cell_text(value: Any) -> str:
+    if type(value) is float and value.is_integer():
+        # A sheet keeps 15 digits, and shows so with an exponent.
+        return str(int(value)) if abs(value) < 1e15 else f"{value:.15E}"
+    return "" if value is None else " ".join(str(value).splitlines())
+
+
+def _pieces(rows: Iterator[Iterable[Any]]) -> Iterator[bytes]:
+    while batch := [map(cell_text, row) for row in islice(rows, _BATCH_ROWS)]:
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(batch)
+        yield text.getvalue().encode()

@@ -1,0 +1,1 @@
+"""Formats of nested elements: GraphML, GEXF and GML."""
