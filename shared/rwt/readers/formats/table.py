@@ -107,7 +107,8 @@ def _edge_rows(rows: Rows, kept: Any, layout: Layout) -> Any:
     kept = slice(None) if len(kept) == len(rows) else kept
     ends = rows.columns(*layout.ends, rows=kept)
     if (empty := ends.starts == ends.ends).any():
-        raise rows.problem(np.arange(len(rows))[kept][empty.argmax() // 2], "lacks an endpoint")
+        row = np.arange(len(rows))[kept][empty.argmax() // 2]
+        raise rows.problem(row, "lacks an endpoint; if it is a title or a total, begin it with #")
     return kept
 
 

@@ -31,7 +31,8 @@ def find_endpoints(
 ) -> tuple[int, int]:
     """The `spare` columns have another use. `head` is for the refusal, and its count of rows."""
     pairs = columns.named_pairs([column.name for column in table])
-    named = [(table[a], table[b]) for a, b in pairs if table[a].kind not in (DATES, CLOCK)]
+    named = [(table[a], table[b]) for a, b in pairs]
+    named = [pair for pair in named if len(table) == 2 or pair[0].kind not in (DATES, CLOCK)]
     if named:
         if len(named) > 1 and {column.at for column in named[0]} != {0, 1}:
             raise _refusal(head, "its header names several pairs of endpoints", named)
@@ -48,6 +49,8 @@ def find_endpoints(
         ]
         free = useful if len(useful) > 1 else free
     first, second, *others = free
+    if second.at > first.at + 1 and first.kind != second.kind and not table[first.at + 1].values:
+        raise _refusal(head, f"column {table[first.at + 1].label} is empty", [])
     for column in first, second:
         if columns.names_a_measure(column.name):
             raise _refusal(head, f"{column.name!r} names no endpoint", _likely_pairs(free))
@@ -75,7 +78,9 @@ def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None
     own = 0 if numbering else likeness(a, b)
     # The head of a sorted table has only the lowest of its first column's ids.
     partial = a.is_sorted and head.n_rows != len(head.rows) and not numbering
-    few = 4 * len(b.values) <= len(b.cells) and own < 0.6  # rather kinds of edge than nodes
+    few = (
+        4 * len(b.values) <= len(b.cells) and max(own, overlap(a, b)) < 0.6
+    )  # rather kinds of edge than nodes
     alike = (own > 0.1 or (partial and _within(a, b))) and not few
     for x, y in _pairs([a, b, *others]):
         # A weight may cover the same numbers as some ids do, but it has fewer values.
@@ -168,12 +173,12 @@ def require_one_set(head: Head, a: Column, b: Column) -> None:
 
 def require_single_ids(head: Head, a: Column, b: Column) -> None:
     """Refuse cells that list many nodes, and rows that a program has wrapped: `Edge(1,2)`."""
+    if not re.search(r"[,;| (\[]", "".join(a.cells + b.cells)):
+        return
     wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(b.values))
     if a.cells and all(map(wrapped.match, a.cells[:ENOUGH])):
         raise head.refusal("its rows are wrapped in brackets", "Save it as CSV")
     for column, partner in (b, a), (a, b):
-        if not re.search(r"[,;| \[]", "".join(column.cells)):
-            continue
         marked = [cell for cell in column.cells[:99] if re.search(r"[,;|\s\[]", cell)]
         lists = [re.findall(r"[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in marked]
         members = {member for found in lists for member in found if len(found) > 1}

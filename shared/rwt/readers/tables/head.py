@@ -1,14 +1,13 @@
 """A table's first rows, from which its layout is decided, and the dialect of a text table."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from rwt.errors import OptionError
-from rwt.readers.problems import Unreadable, listed, quoted
+from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
 from rwt.readers.tables.rows import SPACE, Dialect, split
@@ -19,7 +18,7 @@ DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^
 RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*|\(?\d+ rows?\b.*")
 
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
-_FIRST_LINES = re.compile(rb"(?:(?:\s*[#%](?![\w])[^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,60}")
+_FIRST_LINES = re.compile(rb"(?:(?:\s*[#%][^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,60}")
 # What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
 _TORN = re.compile(r"""[,;|]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
 
@@ -54,8 +53,8 @@ class Head:
     @cached_property
     def width(self) -> int:
         """The commonest among those rows."""
-        later, first = Counter(map(len, self.later)), Counter(map(len, self.rows[:MAX_TITLE_ROWS]))
-        return max(later, key=lambda width: (later[width], width > 1, first[width]), default=0)
+        later, first = list(map(len, self.later)), list(map(len, self.rows[:MAX_TITLE_ROWS]))
+        return max(set(later), key=lambda n: (later.count(n), n > 1, first.count(n)), default=0)
 
     @property
     def spaced(self) -> bool:
@@ -86,7 +85,9 @@ def text_head(source: OpenFile) -> Head:
     text = source.head[hint.end() :] if hint else source.head
     given = given_delimiter(source) or (hint[1].decode() if hint else None)
     top = text[: _FIRST_LINES.match(text).end()]  # type: ignore[union-attr]
-    loose = _marks_in_names(top.decode())
+    loose = _marks_in_names(
+        (text if max(text.rfind(b"#"), text.rfind(b"%")) > len(top) else top).decode()
+    )
     marks = [given] if given else [mark for mark in DELIMITERS if mark.encode() in top] or [SPACE]
     dialects = [Dialect(mark, loose_comments=loose) for mark in marks]
     dialect = dialects[0] if len(marks) == 1 else _best_dialect(top, dialects)
@@ -104,11 +105,12 @@ def text_head(source: OpenFile) -> Head:
 
 def given_delimiter(source: OpenFile) -> str | None:
     given = source.options.delimiter
-    if given is not None and (not given or set(given) & set('"\r\n')):
-        problem = "expected a character, or `tab` or `space`"
-        raise OptionError(f"Bad delimiter {quoted(given)}: {problem}.")
+    if given is None:
+        return None
+    if not given or set(given) & set('"\r\n'):
+        raise OptionError(f"Bad delimiter {given!r}: expected a character, or `tab` or `space`.")
     spelled = {name.lower(): mark for mark, name in DELIMITERS.items()}
-    return given and (spelled | {r"\t": "\t", r"\s+": SPACE}).get(given.lower(), given)
+    return (spelled | {r"\t": "\t", r"\s+": SPACE}).get(given.lower(), given)
 
 
 def _best_dialect(text: bytes, dialects: list[Dialect]) -> Dialect:

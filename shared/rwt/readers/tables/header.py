@@ -1,11 +1,9 @@
 """Which of a text's first rows are titles, which is the header, and where the data begin."""
 
 import re
-from itertools import pairwise
 from typing import NamedTuple
 
 from rwt.options import ReadOptions
-from rwt.readers.problems import listed
 from rwt.readers.tables import columns
 from rwt.readers.tables.adjacency import NARROW
 from rwt.readers.tables.head import MAX_TITLE_ROWS, RULE, Head
@@ -27,59 +25,54 @@ class Top(NamedTuple):
 
 
 def find_header(head: Head, options: ReadOptions) -> Top:
-    top = _find_top(head, options)
-    rows = head.rows[top.start :] if options.header is not False else []
-    for row, below in pairwise(rows):
-        words = not row[0].isdecimal() and below[0].isdecimal()
-        if (
-            words
-            and row != top.header
-            and columns.ROLES.intersection(columns.words(row[0]))
-            and columns.named_pairs(row)
-        ):
-            raise head.refusal(
-                f"another table begins at the row {listed(row)}", "Save the edges alone"
-            )
-    return top
-
-
-def _find_top(head: Head, options: ReadOptions) -> Top:
     rows = head.rows
     first = next((at for at in range(len(rows[:MAX_TITLE_ROWS])) if _is_data(head, at)), 0)
-    # Among words, a title can't be told from a row that lacks an endpoint.
-    titled = rows and is_numeric(rows[first][0]) and not any(is_numeric(r[0]) for r in rows[:first])
-    start = first if titled else 0
+    # Without a header, titles are known only above numbers: among words they may be broken rows.
+    numbers = [is_numeric(next(filter(None, row))) for row in rows[: first + 1]]
+    full = any(len(row) == head.width and all(row) for row in rows[:first])
+    start = first if numbers == [False] * first + [True] and not full else 0
     if options.header is False:
-        return Top([], 0 if any(len(row) == head.width for row in rows[:start]) else start)
+        return Top([], start)
     wanted = [name for name in options.columns or () if isinstance(name, str)]
-    for at, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if wanted and all(columns.find_column(name, row) is not None for name in wanted):
-            return _below(head, at)
-        if not _fills_a_row(head, row) or not columns.names_endpoints(row):
-            continue
-        ends = columns.named_pairs(row)[0]
-        below = {cell for other in rows[at + 1 :] if other != row for cell in other if cell}
-        above = [
-            other for other in rows[first:at] if _is_like(other, rows[-1]) or other[0] in below
+    if (at := _named_header(head, first, wanted, bool(options.header))) is not None:
+        return _below(head, at)
+    if unlike := [at for at in range(first) if _could_be_header(head, rows[at])]:
+        merit = [
+            (bool(columns.named_pairs(rows[at])), sum(map(bool, rows[at])), at) for at in unlike
         ]
-        above = [other for other in above if not other[0].endswith(":")]
-        if options.header or not (above or all(row[end] in below for end in ends)):
-            return _below(head, at)
-        if above and below.isdisjoint(cell for other in above for cell in other[:2]):
-            raise head.refusal(
-                f"line {head.lines[at] + 1} looks like a header, but the rows above it like edges",
-                "Use --no-header if every row is an edge, or --header to begin at that line",
-            )
-        break
-    unlike = [at for at in range(first) if _could_be_header(head, rows[at])]
-    if unlike:
-        return _below(head, max(unlike, key=lambda at: sum(map(bool, rows[at]))))
+        return _below(head, max(merit)[2])
     if commented := _commented_header(head, start, wanted):
         return Top(commented, start)
     if rows and (options.header or _has_the_form_of_a_header(head, first)):
-        forced = start if options.header and is_numeric(rows[first][0]) else first
+        forced = start if options.header and numbers[-1] else first
         return _below(head, forced)._replace(guessed=not (options.header or options.columns))
     return Top([], start)
+
+
+def _named_header(head: Head, first: int, wanted: list[str], promised: bool) -> int | None:
+    """The row that has the `wanted` names or names the endpoints, unless it is one of the edges."""
+    rows = head.rows
+    numbers = bool(rows) and rows[-1][0].isdecimal() and not (wanted or promised)
+    # Among numbers, the header of a second table stands out however far down it is.
+    for at, row in enumerate(rows if numbers else rows[:MAX_TITLE_ROWS]):
+        if wanted and all(columns.find_column(name, row) is not None for name in wanted):
+            return at
+        if row[0].isdecimal() or not (_fills_a_row(head, row) and columns.names_endpoints(row)):
+            continue
+        below = set().union(*(other for other in rows[at + 1 :] if other != row)) - {""}
+        above = [other for other in rows[first:at] if not other[0].endswith(":")]
+        above = [other for other in above if _is_like(other, rows[-1]) or other[0] in below]
+        nodes = all(row[end] in below for end in columns.named_pairs(row)[0])
+        if promised or not (above or nodes or at >= MAX_TITLE_ROWS):
+            return at
+        shared = not below.isdisjoint(cell for other in above for cell in other[:2])
+        if not nodes and (numbers or not shared):
+            raise head.refusal(
+                f"the row {listed(row)} looks like a header, but those above it like data",
+                "Use --no-header if every row is an edge, or --header to begin at that row",
+            )
+        break
+    return None
 
 
 def _below(head: Head, at: int) -> Top:
@@ -132,12 +125,11 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     """For a row that would pass for data."""
     row, rest = head.rows[at], head.rows[at + 1 :]
     if len(row) < 2 or not rest:
-        return False
+        return len(row) > NARROW and not row[0]
     if len(row) > 2 and not row[0] and all(other[0] for other in rest):
         # Above a data frame's index.
-        return len(set(row[:-1])) == len(row) - 1 and not any(
-            "." in c and is_numeric(c) for c in row
-        )
+        fractions = any("." in cell and is_numeric(cell) for cell in row)
+        return len(set(row[:-1])) == len(row) - 1 and not fractions
     if row[0] in "01" and row == [str(int(row[0] or 0) + k) for k in range(len(row))]:
         return _numbers_the_columns(head, row, rest)
     if any(map(is_numeric, row)):
@@ -162,12 +154,15 @@ def _style(name: str) -> tuple[bool, ...]:
 
 def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> bool:
     """Whether `0,1` is what pandas calls unnamed columns, and not an edge."""
-    if head.n_rows == len(row) + 1 > 3 or (len(row) > NARROW and head.n_rows != len(row)):
-        return row[0] == "0" or head.n_rows in (None, len(row) + 1)  # above a matrix
+    if any(len(other) != len(row) for other in rest):
+        return False
+    diagonal = {other[at] for at, other in enumerate(rest[: len(row)])}
+    if len(row) > NARROW or (head.n_rows == len(row) + 1 > 3 and len(diagonal) == 1):
+        return head.n_rows != len(row)  # above a matrix
     if row[0] == "1" or head.spaced:
         return False
     for column in range(len(row)):
-        if not any(other[column].isdecimal() for other in rest[:99] if other[column:]):
+        if not any(other[column].isdecimal() for other in rest):
             return column < 2 or len(rest) > NARROW
     # A list of edges that begins with 0,1 is in order, so it goes on near there.
     goes_on = not {"0", "1", "2"}.isdisjoint(rest[0][:2])

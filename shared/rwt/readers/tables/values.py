@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset(r"NA N/A n/a #N/A NaN nan null NULL None <NA> \N - --- ?".split())  # noqa: SIM905
@@ -28,7 +29,7 @@ def read_number(text: str, decimal: str = "") -> float | None:
     >>> read_number("1.234,5", ","), read_number("0,5"), read_number("50 %"), read_number("1,234")
     (1234.5, 0.5, 0.5, None)
     """
-    text = " ".join(text.replace("\N{MINUS SIGN}", "-").split())
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").split())
     if text in MISSING or _NO_VALUE.fullmatch(text):
         return math.nan
     scale, text = 100 if text.endswith("%") else 1, text.removesuffix("%").strip()
