@@ -12,6 +12,7 @@ for name, flags in {
     "walk": large,
     "peers": large,
     "reading": [],
+    "tables": [],
     "formats": [],
     "commands": [],
     "cluster": large,

@@ -58,7 +58,7 @@ def table(template, edges):
 )
 def test_other_columns_are_not_taken_for_endpoints(write, edges, template, cause, columns):
     path = write(table(template, edges))
-    with pytest.raises(InputError, match=f"(?s){cause}.*--columns {columns[0]},{columns[1]}"):
+    with pytest.raises(InputError, match=f"{cause}.*--columns {columns[0]},{columns[1]}"):
         load_graph(path)
     assert arrays(load_graph(path, columns=columns)) == expected(edges)
 
@@ -153,7 +153,7 @@ def test_a_header_is_known_by_its_words_or_by_being_unlike_the_rows(write, edges
 @both
 def test_the_only_columns_that_are_advised_are_the_right_ones(write, edges, template):
     path = write(table(template, edges))
-    with pytest.raises(InputError, match="It begins:") as refusal:
+    with pytest.raises(InputError, match="Its first rows are") as refusal:
         load_graph(path)
     (advised,) = re.findall(r"--columns (\w+),(\w+)", str(refusal.value))
     columns = tuple(int(name) if name.isdecimal() else name for name in advised)

@@ -164,7 +164,7 @@ def test_rows_and_columns_with_other_names_are_two_sets_of_nodes(mark, corner, n
     ],
 )
 def test_a_matrix_that_is_unclear_is_refused(text, cause, write):
-    with pytest.raises(InputError, match=f"(?s){cause}"):
+    with pytest.raises(InputError, match=f"{cause}"):
         load_graph(write(text))
 
 

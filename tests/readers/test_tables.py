@@ -173,7 +173,7 @@ def test_ids_are_text(case, delimiter, write):
 
 @pytest.mark.parametrize("text", REFUSALS)
 def test_a_bad_table_is_refused_with_the_file_and_the_cause(text, write):
-    with pytest.raises(InputError, match=rf"(?s)graph\.txt.*{REFUSALS[text]}"):
+    with pytest.raises(InputError, match=rf"graph\.txt.*{REFUSALS[text]}"):
         load_graph(write(text))
 
 

@@ -69,10 +69,8 @@ class Head:
     def refusal(self, doubt: str, *readings: str) -> Unreadable:
         """Shows the first rows, and how to ask for each likely reading."""
         rows = ([self.names] if self.names else []) + self.rows[:3]
-        shown = [listed(row, 6) for row in rows[:3]]
-        return Unreadable(
-            "\n  ".join([f"{doubt}. It begins:", *shown]) + "\n" + ".\n".join(readings)
-        )
+        shown = listed(" | ".join(row) for row in rows[:3])
+        return Unreadable(". ".join([doubt, f"Its first rows are {shown}", *readings]))
 
 
 def head_rows(width: int) -> int:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from rwt.options import ReadOptions
+from rwt.readers.problems import listed
 from rwt.readers.tables import columns
 from rwt.readers.tables.adjacency import NARROW
 from rwt.readers.tables.head import MAX_TITLE_ROWS, RULE, Head

@@ -117,25 +117,22 @@ class Rows:
 
     def column(self, column: int, rows: Any = slice(None)) -> Fields:
         """With an empty field for a row that is too short to have one."""
-        firsts, widths = self.firsts[:-1][rows], self.widths[rows]
-        if widths.min(initial=column + 1) > column:
-            return self.fields.take(firsts + column)
-        data, starts, ends = self.fields.take(firsts + np.minimum(widths - 1, column))
-        return Fields(data, np.where(widths > column, starts, ends), ends)
+        return self._pick(np.array([column]), rows)
 
     def columns(self, *columns: int, rows: Any = slice(None)) -> Fields:
         """These columns' fields, row after row."""
-        short = self.widths[rows] <= max(columns)
-        if short.any():
-            row = np.arange(len(self))[rows][short.argmax()]
-            raise self.problem(row, "has too few fields")
-        firsts = self.firsts[:-1][rows]
-        if len(firsts) * len(columns) == len(self.fields.starts) and columns == (0, 1):
+        widths = self.widths[rows]
+        if (short := widths <= max(columns)).any():
+            raise self.problem(np.arange(len(self))[rows][short.argmax()], "has too few fields")
+        if 2 * len(widths) == 2 * len(self) == len(self.fields.starts) and columns == (0, 1):
             return self.fields
-        index = np.empty((len(firsts), len(columns)), np.intp)
-        for place, column in enumerate(columns):
-            np.add(firsts, column, out=index[:, place])
-        return self.fields.take(index.ravel())
+        return self._pick(np.array(columns), rows)
+
+    def _pick(self, columns: Any, rows: Any) -> Fields:
+        firsts, widths = self.firsts[:-1][rows], self.widths[rows]
+        starts, ends = np.empty((2, len(firsts) * len(columns)), np.int32)
+        tokens.pick_fields(*self.fields[1:], firsts, widths, columns, starts, ends)
+        return Fields(self.fields.data, starts, ends)
 
     def node_numbers(self, fields: Fields, n_nodes: Any) -> NDArray[np.int32]:
         """Numbers from 1 to `n_nodes` in the text, as numbers from 0."""

@@ -141,6 +141,18 @@ def split_rows(
 
 
 @kernel
+def pick_fields(
+    starts: Any, ends: Any, firsts: Any, widths: Any, columns: Any, picked: Any, picked_ends: Any
+) -> None:
+    """Some columns of the rows that have these `firsts`. A field that a row lacks is empty."""
+    for place, column in enumerate(columns):
+        for row in range(len(firsts)):
+            at, field = u64(row * len(columns) + place), firsts[row] + min(column, widths[row] - 1)
+            picked_ends[at] = ends[field] if widths[row] else 0
+            picked[at] = starts[u64(field)] if column < widths[row] else picked_ends[at]
+
+
+@kernel
 def find_values(data: Any, starts: Any, ends: Any, key: Any) -> None:
     """Narrow each field from `{'weight': 2, ...}` to what follows `key`, or else to nothing."""
     for i in range(len(starts)):
