@@ -170,7 +170,7 @@ def test_a_folder_that_may_not_be_the_whole_table_is_refused(name, cause, write)
 
 def test_among_many_graphs_parts_are_one_and_ordinary_files_are_many(write, tmp_path):
     spark_folder(write, "csv", [EDGES[:9], EDGES[9:]], "spark")
-    for name in ("plain/part-1.csv", "plain/part-2.csv", "n=5/first.csv", "n=5/second.csv"):
+    for name in ("plain/part-1.csv", "plain/part-2.csv", "n=5/240101_1.csv", "n=5/240102_1.csv"):
         write("1,2\n", name)
     found = {source.name: source.load().n_edges for source in named_sources(tmp_path)}
     assert (found.pop("spark"), list(found.values())) == (78, [1, 1, 1, 1])

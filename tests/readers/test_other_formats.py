@@ -34,6 +34,7 @@ SAME = {
     "chain.txt": "// a remark\nstrict Graph G\n{ 1 -- 2 -- 3; 4; 2 -- 1 }",
     "fan.dot": 'digraph { subgraph cluster { 2:out:n -> {"1" 3} } 4 [label=<<b>x</b>>] }',
     "quoted.gv": '/* graph { */ graph { "a " + "a" -- "b\\"" -- c; d [label="} graph {"] }',
+    "percent.dot": 'graph { "%d"; "%b" -- "%a"; "%c" -- "%b" [len=1cm=2] }',
     "ascii.mat": " 0 1 0 0\n 1 0 1 0\n 0 1 0 0\n 0 0 0 0\n",
     "unsigned.mtx": "%%MatrixMarket matrix coordinate unsigned-integer general\n"
     "4 4 3\n1 2 1\n3 2 1\n3 4 0\n",
@@ -49,6 +50,7 @@ REFUSALS = {
     "cut.jsonl": ('{"u": 1, "v": 2}\n{"u": 1, "v": 3}\n{"u": 1, "v\n', "line 3: it is cut short"),
     "comma.json": ('{"links": [\n[1, 2],\n]}', "line 3: .*isn't standard JSON"),
     "grammar.dot": ("graph {\na -- b\nb -> c }", "line 3: .*DOT near '->'"),
+    "deep.dot": ("graph " + "{" * 20_000 + "a -- b" + "}" * 20_000, "DOT"),
     "open.dot": ("graph { a /* -- b }", "DOT"),
     "two.dot": ("graph { a -- b }\n// next\ndigraph x { c -> d }", "several graphs"),
     "cut.nt": ("<urn:a> <urn:p> <urn:b> .\n<urn:a> <urn:p>\n", "line [23]: .*N-Triples"),

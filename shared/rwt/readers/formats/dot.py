@@ -4,7 +4,7 @@ import ctypes
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
 from threading import Lock
 from typing import Any
@@ -23,6 +23,7 @@ from rwt.readers.streams.open_file import OpenFile
 _NOT_CODE = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"|/\*.*?\*/|(?://|\n#)[^\n]*')
 _NEXT_GRAPH = re.compile(r"(?i)\}\s*(strict\s+)?(di)?graph\b[^{}\[;]*\{")
 _KEEP_MESSAGES = 2  # Graphviz's AGMAX
+_SHIELD = "\x7f"  # Graphviz drops a name that begins with %
 _PARSER = Lock()
 
 
@@ -39,25 +40,41 @@ def read(source: OpenFile) -> Edges:
 
 
 def _parsed(text: str) -> Any:
-    # pygraphviz lets Graphviz print its errors, and doesn't wrap the calls that hand them over.
-    library = None if sys.platform == "win32" else ctypes.CDLL(graphviz.__file__)
-    level = library and library.agseterr(_KEEP_MESSAGES)
+    graph = None
+    with TemporaryFile() as file, _messages() as messages, suppress(ValueError):
+        file.write(text.replace('"%', f'"{_SHIELD}%').encode())
+        file.seek(0)
+        graph = graphviz.agread(file, None)
+    if graph is not None and not messages:
+        return graph
+    if graph is not None:  # some errors leave half a graph
+        graphviz.agclose(graph)
+    found = re.search(r" in line (\d+)(.*)", "".join(messages))
+    cause = f"it is cut short, or breaks the grammar of DOT{found[2] if found else ''}"
+    raise Unreadable(cause, int(found[1]) if found else None)
+
+
+@contextmanager
+def _messages() -> Iterator[list[str]]:
+    """pygraphviz lets Graphviz print its errors, and doesn't wrap the calls that hand them over."""
+    messages: list[str] = []
+    if sys.platform == "win32":  # where a library doesn't show the functions of those it uses
+        yield messages
+        return
+    library = ctypes.CDLL(graphviz.__file__)
+    library.aglasterr.restype = ctypes.c_char_p
+    level = library.agseterr(_KEEP_MESSAGES)
+    library.agreseterrors()
     try:
-        with TemporaryFile() as file:
-            file.write(text.encode())
-            file.seek(0)
-            return graphviz.agread(file, None)
-    except ValueError:
-        message = b""
-        if library:
-            library.aglasterr.restype = ctypes.c_char_p
-            message = library.aglasterr() or b""
-        found = re.search(r" in line (\d+)(.*)", message.decode(errors="replace"))
-        cause = f"it is cut short, or breaks the grammar of DOT{found[2] if found else ''}"
-        raise Unreadable(cause, int(found[1]) if found else None) from None
+        yield messages
+        if library.agerrors():
+            messages.append((library.aglasterr() or b"").decode(errors="replace"))
     finally:
-        if library:
-            library.agseterr(level)
+        library.agseterr(level)
+
+
+def _text(value: bytes | None) -> str:
+    return (value or b"").decode(errors="replace").replace(_SHIELD, "")
 
 
 def _edges(source: OpenFile, graph: Any, text: str) -> Edges:
@@ -69,7 +86,7 @@ def _edges(source: OpenFile, graph: Any, text: str) -> Edges:
     ]
     number = {int(node): at for at, node in enumerate(nodes)}
     ends = [number[int(end(link))] for link in links for end in (graphviz.agtail, graphviz.aghead)]
-    names = [(graphviz.agnameof(node) or b"").decode(errors="replace") for node in nodes]
+    names = [_text(graphviz.agnameof(node)) for node in nodes]
     edges = edges_between([names[end] for end in ends], names)
 
     of_nodes, of_edges = _attributes(graph, graphviz.AGNODE), _attributes(graph, graphviz.AGEDGE)
@@ -106,9 +123,9 @@ def _attributes(graph: Any, kind: int) -> dict[str, Any]:
     found, symbol = {}, None
     with suppress(StopIteration):
         while symbol := graphviz.agnxtattr(graph, kind, symbol):
-            found[graphviz.agattrname(symbol).decode(errors="replace")] = symbol
+            found[_text(graphviz.agattrname(symbol))] = symbol
     return found
 
 
 def _values(items: list[Any], symbol: Any) -> list[str]:
-    return [graphviz.agxget(item, symbol).decode(errors="replace") for item in items]
+    return [_text(graphviz.agxget(item, symbol)) for item in items]

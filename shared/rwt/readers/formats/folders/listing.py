@@ -13,7 +13,7 @@ _MARKERS = {"_SUCCESS", "_metadata", "_common_metadata"}
 # Names that only a program gives. `part-1.csv` and `2024.parquet` may well be whole graphs.
 _PART = re.compile(
     r""".*/part-\d+\.[^/]* | (.*/)? (
-        part-(\w-)?\d{5}[^/]* | \d{6}_\d+(_copy_\d+)?(\.[^/]*)? | \d+\.part
+        part-(\w-)?\d{5}[^/]* | 00\d{4}_\d\d?(_copy_\d+)?(\.[^/]*)? | \d+\.part
       | (part[-.]\d+ | [0-9a-f]{32}-\d+ | data_0 | 0000\d{4}) (\.\w+)? \.parquet )""",
     re.VERBOSE,
 )
@@ -84,9 +84,8 @@ def list_parts(file_system: Any, folder: str) -> list[Part] | None:
                 pending.append((path, f"{prefix}{name}/", keys | {key: value}))
             else:
                 return None
-    if not _is_marked(folder, hidden) and not (
-        parts and all(_PART.fullmatch(p.name) for p in parts)
-    ):
+    named = parts and all(_PART.fullmatch(part.name) for part in parts)
+    if not (named or _is_marked(folder, hidden)):
         return None
     if "_delta_log" in hidden or ".hoodie" in hidden:
         raise Unreadable("it is a versioned table, whose files hold old rows too; export the table")
