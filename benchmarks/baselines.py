@@ -5,6 +5,8 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
+from rwt.native.lanes import Lanes, loader, store
+
 
 @numba.njit(cache=True)
 def plain_loop(offsets, neighbours, phi, iterations):
@@ -78,3 +80,16 @@ def slaq(offsets, neighbours, vectors=10, steps=10):
         values, basis = scipy.linalg.eigh_tridiagonal(alphas[:-1, vector], betas[1:-1, vector])
         trace += np.exp(-np.outer(times, values)) @ basis[0] ** 2
     return trace * nodes / vectors
+
+
+_load_row = loader(Lanes(numba.uint16, 16))
+
+
+@numba.njit(cache=True)
+def bare_gathers(neighbours, rows, iterations):
+    """The limit of method flow: a read of 16 bytes for each arc, and nothing for each node."""
+    total = _load_row(rows, 0)
+    for _ in range(iterations):
+        for neighbour in neighbours:
+            total = total + _load_row(rows, np.uint32(neighbour) * np.uint64(16))
+    store(rows, 0, total)

@@ -10,6 +10,7 @@ import sys
 
 import networkx as nx
 import numpy as np
+import scipy.sparse
 
 
 def as_networkx(n_nodes, edges):
@@ -58,3 +59,35 @@ DESCRIPTORS = {
     "degree histogram": degree_histogram,
     "node and edge counts": node_and_edge_counts,
 }
+
+
+def netsimile(n_nodes, edges):
+    """Five moments of seven features of each node, to be compared by Canberra distance.
+
+    After Berlingerio, Koutra, Eliassi-Rad and Faloutsos (2012), on SciPy.
+    """
+    links = scipy.sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), (n_nodes, n_nodes))
+    links = (links + links.T).tocsr()
+    links.setdiag(0)
+    links = (links > 0).astype(float)
+    degree, two_steps = links.sum(axis=1), links @ links
+    triangles = (two_steps * links).sum(axis=1) / 2
+    clustering = 2 * triangles / np.maximum(degree * (degree - 1), 1)
+    inside = degree + triangles
+    within_two = (two_steps + links + scipy.sparse.eye_array(n_nodes) > 0).sum(axis=1)
+    features = np.stack(
+        [
+            degree,
+            clustering,
+            links @ degree / np.maximum(degree, 1),
+            links @ clustering / np.maximum(degree, 1),
+            inside,
+            links @ degree + degree - 2 * inside,
+            within_two - degree - 1,
+        ]
+    )
+    mean, deviation = features.mean(axis=1), features.std(axis=1)
+    varies = deviation > 1e-12
+    standard = (features - mean[:, None]) / np.where(varies, deviation, np.inf)[:, None]
+    skew, kurtosis = (standard**3).mean(axis=1), (standard**4).mean(axis=1) - 3 * varies
+    return np.concatenate([np.median(features, axis=1), mean, deviation, skew, kurtosis])

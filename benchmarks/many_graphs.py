@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 
 import rwt
-from rwt.methods import METHODS
 
 QUERIES = 50
 SAMPLED_GRAPHS = 200  # the sampled method is timed on this many
@@ -62,6 +61,7 @@ def indexing(path):
         return seconds / len(some)
 
     each = {
+        "rwt flow": rwt_seconds("flow", len(edges)),
         "rwt expected": rwt_seconds("expected", len(edges)),
         "rwt profile": rwt_seconds("profile", SAMPLED_GRAPHS),
     }
@@ -104,18 +104,17 @@ def searching(count):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "many.rwtc")
         graphs = list(random_graphs(count))
-        build, _ = timed(lambda: rwt.Collection.build(graphs, path, method="expected"))
+        build, _ = timed(lambda: rwt.Collection.build(graphs, path))
         load, library = timed(lambda: rwt.Collection.load(path))
         searches = [timed(lambda q=q: library.search(q))[0] for q in random_graphs(QUERIES, seed=1)]
-        rwt.Collection.build(graphs[:20], method="expected").neighbours()  # compiles
+        rwt.Collection.build(graphs[:20]).neighbours()  # compiles
         command = [sys.executable, __file__, "--top-ten", str(path)]
         top, peak = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         size = path.stat().st_size
 
-    points = np.array([signature.rates.ravel() for signature in library.values()])
-    points += METHODS["expected"].rate_offset
+    points = np.ascontiguousarray(library.points.values)
     some = points[:200]
-    scipy_seconds, _ = timed(lambda: np.argpartition(cdist(some, points, "canberra"), 11))
+    scipy_seconds, _ = timed(lambda: np.argpartition(cdist(some, points, "cityblock"), 11))
 
     print(f"\n{count:,} signatures, {size / 1e6:,.0f} MB on disk\n\n| Task | Measured |\n|---|--:|")
     for task, measured in {

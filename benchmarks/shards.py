@@ -5,29 +5,19 @@ python -m benchmarks.shards [--edges 100000000] [--shards 2 8 80]
 
 import argparse
 import time
-from itertools import pairwise
 
 import rwt
 from benchmarks.shapes import heavy_tailed
+from benchmarks.sharding import sharded_steps
 from benchmarks.timing import print_header, print_row
 from rwt.options import WalkOptions
-from rwt.walk.exchange import step_shard
-from rwt.walk.plan import make_plan
-from rwt.walk.shards import cut_shard, shard_bounds
+from rwt.walk.methods import METHODS
 
 
 def walk_in_shards(graph, count):
     """The CPU seconds, and the bytes that each step sends."""
-    plan, bounds = make_plan(graph, WalkOptions(runs=1)), shard_bounds(graph, count)
-    shards = [cut_shard(graph, start, stop) for start, stop in pairwise(bounds)]
-    inboxes, sizes, start = [[] for _ in shards], [], time.process_time()
-    for step in range(plan.steps):
-        sent = [
-            list(map(b"".join, step_shard(plan, bounds, shard, step, inbox).messages))
-            for shard, inbox in zip(shards, inboxes, strict=True)
-        ]
-        inboxes = list(zip(*sent, strict=True))
-        sizes.append(sum(len(message) for messages in sent for message in messages))
+    plan, start = METHODS["flow"].plan(graph, WalkOptions(runs=1)), time.process_time()
+    sizes = [sent for _, sent in sharded_steps(graph, plan, count)]
     return time.process_time() - start, sizes
 
 
@@ -41,7 +31,7 @@ def main():
     graph = rwt.load_graph(heavy_tailed(arguments.edges)).connected()
     print_header(
         f"For each of {graph.n_edges:,} edges, heavy-tailed",
-        *("Shards", "CPU ns", "Bytes of arrivals, in all", "In the largest step"),
+        *("Shards", "CPU ns", "Bytes of mail, in all", "In the largest step"),
     )
     for count in arguments.shards:
         seconds, sizes = walk_in_shards(graph, count)

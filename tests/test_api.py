@@ -19,8 +19,9 @@ def karate():
     return rwt.signature(KARATE)
 
 
-def test_the_score_is_the_mean_canberra_distance_of_the_offset_curves(karate):
-    other = rwt.signature(nx.les_miserables_graph(), iterations=7)
+def test_the_profiles_score_is_the_mean_canberra_distance_of_the_offset_curves():
+    karate = rwt.signature(KARATE, method="profile")
+    other = rwt.signature(nx.les_miserables_graph(), method="profile", iterations=7)
     distances = map(canberra, karate.rates[:, :7] + 0.01, other.rates + 0.01)
     assert rwt.compare(karate, other).score == pytest.approx(np.mean(list(distances)))
 
@@ -48,7 +49,7 @@ def test_a_graph_is_walked_as_the_signature_that_it_meets():
 
 def test_signatures_that_measure_different_things_are_refused(karate):
     paper = rwt.signature(KARATE, method="paper")
-    with pytest.raises(rwt.MismatchError, match=r"'profile'.*'paper'"):
+    with pytest.raises(rwt.MismatchError, match=r"'flow'.*'paper'"):
         rwt.compare(karate, paper)
     with pytest.raises(rwt.MismatchError, match=r"quantile 0\.2.*threshold 3"):
         rwt.compare(paper, rwt.signature(KARATE, method="paper", threshold=3))
@@ -98,11 +99,13 @@ def test_a_saved_signature_comes_back_whole(karate, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format version 2"),
-        ({"method_version": 9}, "profile version 9"),
+        ({"format_version": 3}, "format version 3"),
+        ({"method_version": 9}, "flow version 9"),
         ({"format": "other"}, "not an rwt signature"),
         ({"rates": [[0.5]]}, "damaged"),
         ({"spread": [[float("nan")] * 10] * 3}, "damaged"),
+        ({"lean": None}, "damaged"),
+        ({"labels": [[1]]}, "damaged"),
         ({"nodes": -1}, "damaged"),
     ],
 )
@@ -133,12 +136,21 @@ def test_a_failed_save_leaves_the_old_file(karate, tmp_path, monkeypatch):
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, old)]
 
 
-@pytest.mark.parametrize("method", ["profile", "paper", "expected"])
+FROZEN_EDGES = [(node, (node * step + 1) % 401) for node in range(401) for step in (1, 7, 40)]
+FROZEN_EDGES += [(0, node) for node in range(300)]
+
+
+@pytest.mark.parametrize("method", ["profile", "paper"])
 def test_a_frozen_signature_opens_and_its_seed_still_gives_it(method):
     frozen = rwt.load_signature(FROZEN / f"signature-v1-{method}.json")
-    edges = [(node, (node * step + 1) % 401) for node in range(401) for step in (1, 7, 40)]
-    edges += [(0, node) for node in range(300)]
-    assert rwt.signature(edges, method=method, seed=7) == frozen
+    assert rwt.signature(FROZEN_EDGES, method=method, seed=7) == frozen
+
+
+def test_a_frozen_signature_of_method_expected_opens_whole_and_meets_its_graph():
+    path = FROZEN / "signature-v1-expected.json"
+    frozen = rwt.load_signature(path)
+    assert frozen.to_dict() == json.loads(path.read_text()) | {"format_version": 2}
+    assert rwt.compare(frozen, FROZEN_EDGES).score < 1e-4
 
 
 def test_importing_the_library_loads_nothing_heavy():

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from rwt.api import options_to_meet, stored_or_source
-from rwt.comparison import Comparison
 from rwt.options import ReadOptions, VerdictOptions, take
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE, JobOptions
 from rwt.service.records import Status, Terms, WorkerInfo
 from rwt.service.results import Entry
 from rwt.service.settings import Settings
 from rwt.service.store import Store
-from rwt.signatures import Signature
+from rwt.signatures import Comparison, Signature
 from rwt.sources.listing import named_sources
 from rwt_producer.job import Job
 from rwt_producer.submission import Named, Submission

@@ -6,7 +6,6 @@ from .analysis.differences.diff import diff as diff
 from .analysis.series.changes import changes as changes
 from .api import compare as compare
 from .api import signature as signature
-from .comparison import Comparison as Comparison
 from .errors import InputError as InputError
 from .errors import MismatchError as MismatchError
 from .errors import MissingExtraError as MissingExtraError
@@ -16,6 +15,7 @@ from .errors import RwtError as RwtError
 from .errors import ServiceError as ServiceError
 from .graph import Graph as Graph
 from .readers import load_graph as load_graph
+from .signatures import Comparison as Comparison
 from .signatures import Signature as Signature
 from .signatures import load_signature as load_signature
 

@@ -1,14 +1,22 @@
 """The two main calls: a signature from a graph, and a comparison from two."""
 
+import logging
 from typing import Any
 
 import msgspec
 
+from rwt import readers
 from rwt.backend import Backend, Progress
-from rwt.comparison import Comparison, compare_signatures, require_comparable
 from rwt.local import LocalBackend
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse, take
-from rwt.signatures import Signature, is_signature_file, load_signature
+from rwt.options import ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
+from rwt.signatures import (
+    Comparison,
+    Signature,
+    compare_signatures,
+    is_signature_file,
+    load_signature,
+    require_comparable,
+)
 
 
 def signature(
@@ -88,12 +96,7 @@ def stored_or_source(source: Any) -> Any:
 
 def options_to_meet(stored: list[Signature], given: dict[str, Any]) -> WalkOptions:
     """The options for graphs that will be compared with these signatures."""
-    if not stored:
-        return parse(WalkOptions, given)
-    inherited = msgspec.structs.asdict(stored[0].options)
-    if given.get("method", inherited["method"]) != inherited["method"]:
-        inherited = {}
-    walk = parse(WalkOptions, inherited | given)
+    walk = inherit(stored[0].options if stored else None, given)
     for other in stored:
         require_comparable(walk, other.options)
     return walk
@@ -107,8 +110,19 @@ def choose_backend(backend: Backend | None, threads: int | None) -> Backend:
 def _walk(
     source: Any, read: ReadOptions, walk: WalkOptions, backend: Backend, progress: Progress | None
 ) -> Signature:
-    from rwt.readers import load_graph
-
     threads = getattr(backend, "threads", None)
-    graph = load_graph(source, threads=threads, **msgspec.structs.asdict(read))
-    return backend.signature(graph, walk, progress)
+    graph = readers.load_graph(source, threads=threads, **msgspec.structs.asdict(read))
+    found = backend.signature(graph, walk, progress)
+    warn_of_ignored(found)
+    return found
+
+
+def warn_of_ignored(signature: Signature) -> bool:
+    """Say if the method left out a layer of the graph, and return whether it did."""
+    if ignored := signature.ignored:
+        logging.getLogger("rwt").warning(
+            "Method %s ignores the graph's %s; the default method doesn't.",
+            signature.method,
+            " and ".join(ignored),
+        )
+    return bool(ignored)

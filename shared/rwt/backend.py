@@ -1,14 +1,14 @@
 """Where signatures get computed: in this process, or on a cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
+from rwt.walk import plan
 
-Progress = Callable[[int, int], None]
-"""Called with the steps done and the steps in all."""
+Progress = plan.Progress
 
 
 class Backend(Protocol):

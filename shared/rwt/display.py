@@ -1,15 +1,11 @@
 """Results as people see them: table cells, and HTML for notebooks. All text is escaped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from rwt.comparison import Comparison
-    from rwt.signatures import Signature
-
-CURVE_COLOURS = "#0072b2", "#d55e00", "#009e73"
+CURVE_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"
 # These classes keep a notebook from typesetting whatever lies between two dollar signs.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
@@ -28,49 +24,20 @@ def html_table(
     return f'<table class="{_NO_MATHS}">{title}{head}<tbody>{body}</tbody></table>'
 
 
-def signature_html(signature: "Signature") -> str:
-    """The cooling curves, drawn and listed."""
-    caption = (
-        f"Termination rates, method {signature.method}: {signature.n_nodes:,} nodes, "
-        f"{signature.n_edges:,} edges, {signature.runs:,} runs"
-    )
-    return f"<div>{_sketch(signature)}{html_table(*rates_table(signature), caption)}</div>"
-
-
-def rates_table(signature: "Signature") -> tuple[list[str], Iterable[Sequence[Any]]]:
-    """A header, and a row for each iteration."""
-    header = ["iteration", *(f"threshold {threshold:.4g}" for threshold in signature.thresholds)]
-    columns = [
-        [f"{rate:.4f} +/- {error:.4f}" for rate, error in zip(rates, spread, strict=True)]
-        for rates, spread in zip(signature.rates, signature.spread, strict=True)
-    ]
-    return header, zip(range(1, signature.options.iterations + 1), *columns, strict=True)
-
-
-def comparison_html(comparison: "Comparison") -> str:
-    """The verdict with its reason, and the figures behind it."""
-    verdict = "Similar" if comparison.similar else "Not similar"
-    names = "score", "noise", "alpha", "node_ratio", "edge_ratio", "method"
-    return html_table(
-        [name.replace("_", " ") for name in names],
-        [[getattr(comparison, name) for name in names]],
-        f"{verdict}: {comparison.reason}",
-    )
-
-
-def _sketch(signature: "Signature") -> str:
-    """The curves as a small SVG, so that a signature shows without matplotlib."""
-    step = 200 / max(signature.options.iterations - 1, 1)
+def sketch(curves: Mapping[str, Any]) -> str:
+    """Curves from -1 to 1 as a small SVG, so that a signature shows without matplotlib."""
+    low = -1 if any(min(values) < -0.05 for values in curves.values()) else 0
     shapes = [
         '<path d="M20 5V105H220" fill="none" stroke="#888"/>',
-        '<text x="8" y="12" fill="#888">1</text><text x="8" y="106" fill="#888">0</text>',
+        f'<text x="8" y="12" fill="#888">1</text><text x="4" y="106" fill="#888">{low}</text>',
     ]
-    for curve, rates in enumerate(signature.rates):
-        colour, threshold = CURVE_COLOURS[curve], signature.thresholds[curve]
-        points = " ".join(f"{20 + i * step:.1f},{105 - 100 * y:.1f}" for i, y in enumerate(rates))
+    for number, (title, values) in enumerate(curves.items()):
+        colour, width = CURVE_COLOURS[number], 200 / max(len(values) - 1, 1)
+        heights = (105 - 100 * (value - low) / (1 - low) for value in values)
+        points = " ".join(f"{20 + i * width:.1f},{y:.1f}" for i, y in enumerate(heights))
         shapes += [
             f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>',
-            f'<text x="230" y="{60 - 16 * curve}" fill="{colour}">threshold {threshold:.4g}</text>',
+            f'<text x="230" y="{24 + 16 * number}" fill="{colour}">{escape(title)}</text>',
         ]
     return f'<svg width="340" height="110" font-size="12" role="img">{"".join(shapes)}</svg>'
 

@@ -1,21 +1,19 @@
 """The in-process backend."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-
-import numpy as np
+from concurrent.futures import CancelledError
+from itertools import chain, groupby
+from threading import Event
 
 from rwt.backend import Progress
 from rwt.graph import Graph
+from rwt.native.threads import thread_map
 from rwt.options import WalkOptions, thread_count
 from rwt.signatures import Signature
-from rwt.walk.plan import make_plan
+from rwt.walk.methods import METHODS
 
 # A graph with more edges has all threads to itself; smaller ones get a thread each.
 LARGE_EDGES = 500_000
-# Method "expected" is so quick that small graphs must share a call.
-CHUNK_GRAPHS = 256
 
 
 class LocalBackend:
@@ -27,56 +25,44 @@ class LocalBackend:
     def signature(
         self, graph: Graph, options: WalkOptions, progress: Progress | None = None
     ) -> Signature:
-        return _signatures([graph], options, self.threads, progress)[0]
+        method = METHODS[options.method]
+        return Signature(options, method.compute(graph, options, self.threads, progress or _silent))
 
     def signatures(self, graphs: Iterable[Graph], options: WalkOptions) -> Iterator[Signature]:
-        pending: deque[Future[list[Signature]]] = deque()
-        pool = ThreadPoolExecutor(self.threads)
+        method, stopped = METHODS[options.method], Event()
+
+        def give_up_if_stopped(*_: int) -> None:
+            if stopped.is_set():
+                raise CancelledError
+
+        def walk(chunk: list[Graph]) -> list[Signature]:
+            records = (method.compute(graph, options, 1, give_up_if_stopped) for graph in chunk)
+            return [Signature(options, record) for record in records]
+
         try:
-            for chunk in _chunks(graphs, CHUNK_GRAPHS if options.method == "expected" else 1):
-                alone = self.threads == 1 or chunk[-1].n_edges > LARGE_EDGES
-                while len(pending) > (0 if alone else 2 * self.threads):
-                    yield from pending.popleft().result()
-                if alone:
-                    yield from _signatures(chunk, options, self.threads)
+            for is_large, run in groupby(graphs, lambda graph: graph.n_edges > LARGE_EDGES):
+                if is_large or self.threads == 1:
+                    yield from (self.signature(graph, options) for graph in run)
                 else:
-                    pending.append(pool.submit(_signatures, chunk, options, 1))
-            while pending:
-                yield from pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+                    chunks = _chunks(run, method.chunk_edges // (options.runs or 1))
+                    yield from chain.from_iterable(thread_map(walk, chunks, self.threads))
+        finally:  # after an error or Ctrl-C, Python would wait for the walks that are under way
+            stopped.set()
 
 
-def _chunks(graphs: Iterable[Graph], most: int) -> Iterator[list[Graph]]:
+def _chunks(graphs: Iterable[Graph], most_edges: int) -> Iterator[list[Graph]]:
+    """Small graphs share a turn on a thread. Each counts as a few hundred edges."""
     chunk: list[Graph] = []
     edges = 0
     for graph in graphs:
         chunk.append(graph)
-        edges += graph.n_edges
-        if len(chunk) == most or edges > LARGE_EDGES:
+        edges += graph.n_edges + 300
+        if edges > most_edges:
             yield chunk
             chunk, edges = [], 0
     if chunk:
         yield chunk
 
 
-def _signatures(
-    graphs: list[Graph], options: WalkOptions, threads: int, progress: Progress | None = None
-) -> list[Signature]:
-    if options.method == "expected":
-        from rwt.walk.expected import expected_signatures
-
-        return expected_signatures(graphs, options)
-    return [_sampled(graph, options, threads, progress or (lambda *_: None)) for graph in graphs]
-
-
-def _sampled(graph: Graph, options: WalkOptions, threads: int, progress: Progress) -> Signature:
-    # Imported here, so that work on stored signatures never waits for Numba.
-    from rwt.walk.rates import plan_more_runs, signature_from_tallies
-    from rwt.walk.threads import walk
-
-    plan = make_plan(graph, options)
-    tallies = walk(graph, plan, threads, progress)
-    if more := plan_more_runs(plan, tallies):
-        tallies = np.concatenate([tallies, walk(graph, more, threads, progress)], axis=1)
-    return signature_from_tallies(plan, tallies)
+def _silent(done: int, total: int) -> None:
+    pass

@@ -16,7 +16,7 @@ MAX_ITERATIONS = 1_000
 MAX_RUNS = 1_000_000
 MAX_RUN_ITERATIONS = 10_000_000  # a tally is kept for each iteration of each run
 
-Method = Literal["profile", "paper", "expected"]
+MethodName = Literal["flow", "profile", "paper", "expected"]
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -27,11 +27,14 @@ class WalkOptions(Options, frozen=True):
     """All that a signature depends on, besides the graph."""
 
     method: Annotated[
-        Method,
-        Meta(description="profile: three curves. paper: as published. expected: no sampling."),
-    ] = "profile"
+        MethodName,
+        Meta(
+            description="flow sees the most. The others see termination alone: paper as published, "
+            "profile by many runs, and expected with no sampling."
+        ),
+    ] = "flow"
     iterations: Annotated[
-        int, Meta(ge=1, le=MAX_ITERATIONS, description="Steps that each walker takes.")
+        int, Meta(ge=1, le=MAX_ITERATIONS, description="Moves that each walker makes.")
     ] = 10
     runs: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_RUNS)] | None,
@@ -62,8 +65,9 @@ class VerdictOptions(Options, frozen=True):
     """When two graphs count as similar."""
 
     alpha: Annotated[
-        float, Meta(ge=0, le=MAX_ITERATIONS, description="The highest score that is similar.")
-    ] = 0.1
+        Annotated[float, Meta(ge=0, le=MAX_ITERATIONS)] | None,
+        Meta(description="The highest score that is similar. By default it follows from the size."),
+    ] = None
     size_filter: Annotated[
         bool, Meta(description="Similar graphs must also be of about the same size.")
     ] = True
@@ -141,6 +145,13 @@ def label_file(labels: Any) -> tuple[str, str] | None:
             if os.path.isfile(path := os.path.expanduser(name)):  # noqa: PTH111, PTH113
                 return os.path.abspath(path), column  # noqa: PTH100
     return None
+
+
+def inherit(stored: WalkOptions | None, given: Mapping[str, Any]) -> WalkOptions:
+    """The given options. Those left out are the stored ones, if the method is the same."""
+    if stored is None or given.get("method", stored.method) != stored.method:
+        return parse(WalkOptions, given)
+    return parse(WalkOptions, {**msgspec.structs.asdict(stored), **given})
 
 
 def thread_count(threads: int | None) -> int:

@@ -79,7 +79,7 @@ def test_cancelling_a_finished_job_keeps_its_result(client):
 
 
 def test_a_small_job_is_not_stuck_behind_large_ones(client):
-    large = [client.submit(EDGES, **LONG), client.batch([EDGES] * 400)]
+    large = [client.submit(EDGES, **LONG), client.batch([EDGES] * 400, method="profile")]
     try:
         assert client.submit(EDGES, **QUICK).result(30) == in_process()
         assert client.submit(EDGES, shards=2, **QUICK).result(30) == in_process()

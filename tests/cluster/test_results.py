@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 import rwt
+from benchmarks import models
 from rwt.local import LocalBackend
 from rwt.options import WalkOptions
 from rwt.service import upload
-from rwt.walk.plan import make_plan
+from rwt.walk.methods import METHODS
 from rwt_producer.backend import ClusterBackend
 from tests.cluster.harness import wait_until
 from tests.cluster.support import EDGES, QUICK, assert_tidy, in_process
+from tests.walk.support import layered
 
 GRAPHS = {
     "fewer nodes than shards": nx.path_graph(3),
@@ -34,7 +36,7 @@ def test_any_number_of_shards_gives_the_same_signature(client, shards):
     assert status.shards == (shards or 0) or 50 < status.shards < shards
 
 
-@pytest.mark.parametrize("method", ["profile", "paper", "expected"])
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", GRAPHS)
 def test_awkward_graphs_give_the_same_signature(client, name, method):
     options = {"method": method, "iterations": 3, "seed": 2**63 - 1}
@@ -45,12 +47,22 @@ def test_awkward_graphs_give_the_same_signature(client, name, method):
 
 def test_default_options_give_the_same_signature_with_further_runs_or_without(client):
     graphs = [rwt.load_graph(graph) for graph in (nx.complete_graph(6), EDGES, nx.path_graph(5))]
-    expected = [rwt.signature(graph) for graph in graphs]
-    grew = [s.runs > make_plan(g, s.options).runs for g, s in zip(graphs, expected, strict=True)]
+    expected = [rwt.signature(graph, method="profile") for graph in graphs]
+    first = [METHODS["profile"].plan(graph, expected[0].options).runs for graph in graphs]
+    grew = [found.runs > runs for found, runs in zip(expected, first, strict=True)]
     assert set(grew) == {True, False}
-    job = client.batch(graphs, shards=2)
+    job = client.batch(graphs, shards=2, method="profile")
     assert [entry.signature for entry in job.result(60)] == expected
     assert job.status().units_done == job.status().units == 2 * 11 * (3 + sum(grew))
+
+
+def test_a_flow_with_every_layer_and_further_runs_gives_the_same_signature(client):
+    graph = layered(models.blocks(2, 0.04)(2_000, 8, 0))
+    expected = rwt.signature(graph, iterations=9)
+    assert expected.runs > 1
+    assert list(expected.layers) == ["weights", "direction", "labels"]
+    for shards in (None, 3):
+        assert client.submit(graph, shards=shards, iterations=9).result(120) == expected
 
 
 def test_a_graph_of_several_megabytes_gives_the_same_signature(client):
@@ -72,13 +84,13 @@ def test_a_comparison_takes_graphs_and_signatures(client, tmp_path):
 
 
 def test_a_batch_packs_small_graphs_shards_large_ones_and_names_bad_ones(client, monkeypatch):
-    monkeypatch.setattr(upload, "WHOLE_GRAPH_STEPS", 10_000)
+    monkeypatch.setattr(upload, "WHOLE_GRAPH_WORK", 10_000)
     graphs = {f"path {size}": nx.path_graph(size) for size in range(2, 40)}
     graphs |= {"large": EDGES, "bad": "no such file.csv", "last": nx.star_graph(4)}
     job = client.batch(graphs, **QUICK)
     entries = job.result(60)
     assert [entry.name for entry in entries] == list(graphs)
-    assert job.status().units == 1 + (QUICK["iterations"] + 1)
+    assert job.status().units == 1 + QUICK["runs"] * (QUICK["iterations"] + 1)
     for name, signature, error in entries:
         if name == "bad":
             assert signature is None
@@ -92,7 +104,7 @@ def test_an_empty_batch_has_an_empty_result(client):
 
 
 def test_the_backend_keeps_the_order_of_a_long_mixed_stream(cluster, monkeypatch):
-    monkeypatch.setattr(upload, "WHOLE_GRAPH_STEPS", 10_000)
+    monkeypatch.setattr(upload, "WHOLE_GRAPH_WORK", 10_000)
     monkeypatch.setattr(upload, "PACK_GRAPHS", 7)
     graphs = [nx.gnm_random_graph(12, 5 + seed % 30, seed=seed) for seed in range(500)]
     graphs[3] = graphs[200] = EDGES
@@ -121,6 +133,6 @@ def test_the_backend_reads_only_so_far_ahead_and_cancels_what_is_not_wanted(clus
     [(10**6, 8, 1), (10**7, 8, 2), (2 * 10**8, 2, 2), (2 * 10**9, 3, 9), (10**13, 64, 1024)],
 )
 def test_the_shard_count_follows_the_size_and_the_workers(walkers, slots, shards):
-    plan = make_plan(rwt.load_graph([(0, 1)]), WalkOptions(runs=1))
-    plan = msgspec.structs.replace(plan, n_edges=walkers // 2)
+    plan = METHODS["flow"].plan(rwt.load_graph([(0, 1)]), WalkOptions())
+    plan = msgspec.structs.replace(plan, work=walkers)
     assert upload.shard_count(plan, slots) == shards

@@ -228,14 +228,10 @@ def test_progress_counts_every_graph(folder):
     assert calls == [(done, 7) for done in range(1, 8)]
 
 
-@pytest.mark.parametrize(("options", "times"), [({"runs": 1}, 1), (QUICK, 0)])
-def test_a_long_default_build_gives_the_time_left_and_names_the_quick_method(
-    options, times, monkeypatch, caplog
-):
+def test_a_long_build_gives_the_time_left_once(monkeypatch, caplog):
     monkeypatch.setattr(building, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(pace, "TIMING_SECONDS", 0.001)
     monkeypatch.setattr(pace, "LONG_SECONDS", 0.001)
     with caplog.at_level(logging.WARNING):
-        Collection.build(small_graphs(9), progress=lambda *_: time.sleep(0.002), **options)
-    hints = [text for text in caplog.messages if " left" in text and "'expected'" in text]
-    assert len(hints) == times
+        Collection.build(small_graphs(9), progress=lambda *_: time.sleep(0.002))
+    assert sum(" left" in text for text in caplog.messages) == 1

@@ -4,12 +4,16 @@ import pytest
 from scipy.special import expit
 
 import rwt
+from rwt.local import LocalBackend
 from rwt.options import WalkOptions
-from rwt.walk.expected import expected_signatures
 from tests.collections.support import families, small_graphs
 
 OPTIONS = WalkOptions(method="expected")
 ODD_GRAPHS = [nx.empty_graph(3), nx.path_graph(2), nx.star_graph(5_000), nx.complete_graph(60)]
+
+
+def expected_signatures(graphs, options):
+    return list(LocalBackend(threads=2).signatures(graphs, options))
 
 
 def plain_curves(graph, threshold):

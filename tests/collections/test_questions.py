@@ -1,13 +1,13 @@
-from types import SimpleNamespace
-
 import networkx as nx
 import numpy as np
-import psutil
 import pytest
 from scipy.spatial.distance import cdist
 
 import rwt
-from rwt.analysis.collections.nearest import nearest_graphs
+from rwt.analysis.collections.pairs import nearest_graphs
+from rwt.native import memory
+from rwt.signatures import Points
+from rwt.walk.methods import METHODS as KINDS
 from tests.collections.support import QUICK, families, small_graphs
 
 Collection = rwt.Collection
@@ -52,24 +52,28 @@ def test_the_matrix_and_the_neighbours_give_what_compare_gives(options):
     assert matrix == pytest.approx(wanted, abs=1e-12)
     assert np.array_equal(matrix, matrix.T)
     found = library.neighbours(4)
-    assert np.array_equal(found.scores, np.take_along_axis(wanted, found.indices, 1))
+    assert np.array_equal(found.scores, np.take_along_axis(matrix, found.indices, 1))
     np.fill_diagonal(wanted, np.inf)
     assert found.scores == pytest.approx(np.sort(wanted)[:, :4], abs=1e-12)
 
 
+@pytest.mark.parametrize(("method", "metric"), [("paper", "canberra"), ("flow", "cityblock")])
 @pytest.mark.parametrize("seed", range(12))
-def test_pruning_finds_the_neighbours_that_scipy_does_even_among_ties_and_zeros(seed):
+def test_pruning_finds_the_neighbours_that_scipy_does_even_among_ties_and_zeros(
+    seed, method, metric
+):
     random = np.random.default_rng(seed)
     count, axes = int(random.choice([2, 16, 17, 100, 1_500])), int(random.integers(1, 12))
     distinct = random.random((count // (1 + seed % 3) + 1, 2)) ** 3 @ random.random((2, axes)) / 2
     distinct[random.random(distinct.shape) < 0.1] = 0
     points = distinct[random.integers(len(distinct), size=count)]
     top = min(int(random.choice([1, 10, 40])), count - 1)
-    distances = cdist(points, points, "canberra")
+    distances = cdist(points, points, metric)
     np.fill_diagonal(distances, np.inf)
     wanted = np.argsort(distances, kind="stable")[:, :top]
+    rows = Points(points, {"plain": slice(0, axes)}, {}, KINDS[method].ruler, axes)
     for threads in (1, 3):
-        assert np.array_equal(nearest_graphs(points[:, None], "paper", top, threads), wanted)
+        assert np.array_equal(nearest_graphs(rows, top, threads)[0], wanted)
 
 
 def test_families_come_out_as_groups_with_their_medoids(library):
@@ -119,7 +123,8 @@ def test_bad_options_are_refused(library, ask):
 
 
 def test_a_matrix_that_would_not_fit_in_memory_is_refused(library, monkeypatch):
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1_000))
+    monkeypatch.setattr(memory, "ALWAYS_FITS_BYTES", 0)
+    monkeypatch.setattr(memory, "_memory_bytes", lambda: 1_000)
     with pytest.raises(rwt.OptionError, match="top"):
         library.matrix()
 

@@ -62,7 +62,7 @@ def test_saving_replaces_a_collection_whole(path):
 @pytest.mark.parametrize(
     ("statement", "problem"),
     [
-        ("PRAGMA user_version = 2", "format version 2"),
+        ("PRAGMA user_version = 3", "format version 3"),
         ("UPDATE parameters SET method_version = 9", "expected version 9"),
         ("UPDATE parameters SET options = '{'", "damaged"),
         ("DELETE FROM parameters", "damaged"),

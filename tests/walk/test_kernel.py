@@ -6,9 +6,10 @@ import pytest
 
 import rwt
 from rwt.options import WalkOptions
-from rwt.walk.plan import ALIVE, make_plan
-from rwt.walk.scatter import CACHED_NODES
-from rwt.walk.threads import walk
+from rwt.walk.methods import METHODS
+from rwt.walk.sampled.scatter import CACHED_NODES
+from rwt.walk.sampled.sizes import ALIVE
+from rwt.walk.sampled.threads import walk
 from tests.walk import oracle
 
 GRAPHS = {
@@ -70,7 +71,7 @@ def test_the_survivors_of_a_star_all_stand_on_its_hub():
 
 def test_no_walker_is_lost_where_counters_wrap_many_times():
     graph = rwt.load_graph(nx.complete_bipartite_graph(3, 90_000))
-    plan = make_plan(graph, WalkOptions(method="paper", threshold=0, iterations=1))
+    plan = METHODS["paper"].plan(graph, WalkOptions(method="paper", threshold=0, iterations=1))
     for threads in (1, 2):
         tallies = walk(graph, plan, threads, lambda *_: None)
         assert tallies[:, 0, 0, ALIVE].tolist() == [540_000, 540_000]
@@ -83,16 +84,17 @@ def test_a_hub_of_millions_of_leaves_gets_all_their_walkers():
     assert found.walker_degree[0, 0] == len(leaves)
 
 
-def test_isolated_nodes_change_no_rate():
+@pytest.mark.parametrize("method", ["flow", "profile"])
+def test_isolated_nodes_change_no_rate(method):
     graph = nx.relabel_nodes(nx.karate_club_graph(), lambda node: 3 * node)
-    before = rwt.signature(graph)
+    before = rwt.signature(graph, method=method)
     graph.add_nodes_from(range(200))
-    after = rwt.signature(graph)
+    after = rwt.signature(graph, method=method)
     assert after.n_nodes == 200
     assert np.array_equal(before.rates, after.rates)
 
 
-@pytest.mark.parametrize("method", ["paper", "profile", "expected"])
+@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("nodes", [0, 1, 5])
 def test_a_graph_without_edges_has_no_walker_left(nodes, method):
     found = rwt.signature(nx.empty_graph(nodes), method=method)

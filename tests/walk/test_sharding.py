@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,37 +6,26 @@ from hypothesis import strategies as st
 
 import rwt
 from benchmarks.shapes import heavy_tailed
+from benchmarks.sharding import Mailbox, sharded_signature, sharded_steps
+from rwt.graph import Graph
 from rwt.options import WalkOptions
-from rwt.walk.buffers import describe_step, new_outbox
-from rwt.walk.exchange import step_shard
-from rwt.walk.kernel import Nodes, step_nodes
-from rwt.walk.packing import add_packed, pack
-from rwt.walk.plan import ALIVE, SQUARES, Plan, make_plan, max_message_bytes, tally_shape
-from rwt.walk.rates import signature_from_tallies
-from rwt.walk.shards import Shard, cut_shard, shard_bounds
+from rwt.walk.methods import METHODS
+from rwt.walk.plan import Plan
+from rwt.walk.sampled.buffers import describe_step, new_outbox
+from rwt.walk.sampled.kernel import Nodes, step_nodes
+from rwt.walk.sampled.packing import add_packed, pack
+from rwt.walk.sampled.sizes import ALIVE, SQUARES, message_bytes, tally_shape
+from rwt.walk.shards import Shard, shard_bounds
 
+PROFILE = METHODS["profile"]
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
 
 def sharded(graph, options, shards):
-    """Walk shard by shard, through the stored forms, with each inbox in a shuffled order."""
-    plan, graph = make_plan(graph, options), graph.connected()
-    bounds = shard_bounds(graph, shards)
-    cut = [cut_shard(graph, start, stop) for start, stop in pairwise(bounds)]
-    stored = [Shard.from_buffer(b"".join(shard.buffers())) for shard in cut]
-    inboxes, tallies, random = [[] for _ in stored], [], np.random.default_rng(0)
-    for step in range(plan.steps):
-        results = [
-            step_shard(
-                plan, bounds, shard, step, [inbox[i] for i in random.permutation(len(inbox))]
-            )
-            for shard, inbox in zip(stored, inboxes, strict=True)
-        ]
-        tallies.append(sum(result.tally for result in results))
-        inboxes = list(zip(*(map(b"".join, result.messages) for result in results), strict=True))
-        sent = sum(len(message) for inbox in inboxes for message in inbox)
-        assert sent <= max_message_bytes(plan, len(stored))
-    return signature_from_tallies(plan, np.array(tallies))
+    plan = METHODS[options.method].plan(graph, options)
+    most = message_bytes(plan, len(shard_bounds(graph.connected(), shards)) - 1)
+    assert all(sent <= most for _, sent in sharded_steps(graph, plan, shards))
+    return sharded_signature(graph, options, shards)
 
 
 @seeded
@@ -70,9 +57,11 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_threads_and_shards_change_no_bit(case, monkeypatch):
-    monkeypatch.setattr("rwt.walk.threads.RANGE_WALKERS", 1_000)  # so that small graphs split
+    monkeypatch.setattr(
+        "rwt.walk.sampled.threads.RANGE_WALKERS", 1_000
+    )  # so that small graphs split
     source, options = CASES[case]
-    graph, options = rwt.load_graph(source), options | {"iterations": 4}
+    graph, options = rwt.load_graph(source), {"method": "profile", "iterations": 4} | options
     alone = rwt.signature(graph, threads=1, **options)
     for threads in (2, 3):
         assert rwt.signature(graph, threads=threads, **options) == alone
@@ -84,19 +73,21 @@ def test_threads_and_shards_change_no_bit(case, monkeypatch):
 def test_the_bins_of_large_graphs_change_no_bit(runs, monkeypatch):
     graph, options = (
         rwt.load_graph(heavy_tailed(600_000, degree=8)),
-        {"runs": runs, "iterations": 3},
+        {"method": "profile", "runs": runs, "iterations": 3},
     )
     direct = rwt.signature(graph, **options)
-    monkeypatch.setattr("rwt.walk.buffers.CACHED_NODES", 0)
+    monkeypatch.setattr("rwt.walk.sampled.buffers.CACHED_NODES", 0)
     assert rwt.signature(graph, threads=2, **options) == direct
     assert sharded(graph, WalkOptions(**options), 3) == direct
 
 
 def test_added_runs_continue_the_first_ones():
     graph = nx.path_graph(8)
-    default = rwt.signature(graph)
-    assert default.runs > make_plan(rwt.load_graph(graph), WalkOptions()).runs
-    assert np.array_equal(default.rates, rwt.signature(graph, runs=default.runs).rates)
+    default = rwt.signature(graph, method="profile")
+    assert default.runs > PROFILE.plan(rwt.load_graph(graph), default.options).runs
+    assert np.array_equal(
+        default.rates, rwt.signature(graph, method="profile", runs=default.runs).rates
+    )
 
 
 def test_shards_hold_about_equal_numbers_of_edges():
@@ -130,17 +121,20 @@ def test_edges_past_two_to_the_32_are_reached(tmp_path):
     graph, far = rwt.load_graph(nx.karate_club_graph()), 2**32 + 5
     sparse_file = np.memmap(tmp_path / "edges", np.int32, "w+", shape=far + len(graph.neighbours))
     sparse_file[far:] = graph.neighbours
-    shifted = Shard(0, read_only(graph.offsets + far, np.int64), read_only(sparse_file, np.int32))
-    plan, bounds = make_plan(graph, WalkOptions(runs=5)), [0, graph.n_connected]
-    near = step_shard(plan, bounds, cut_shard(graph, *bounds), 0, [])
-    assert list(step_shard(plan, bounds, shifted, 0, []).messages) == list(near.messages)
+    shifted = Graph(read_only(graph.offsets + far, np.int64), read_only(sparse_file, np.int32))
+    plan = PROFILE.plan(graph, WalkOptions(method="profile", runs=5))
+    near, distant = (
+        PROFILE.step(plan, Shard(0, [0, graph.n_nodes], lists), 0, Mailbox(0, {}, {}))
+        for lists in (graph, shifted)
+    )
+    assert list(distant.letters) == list(near.letters)
 
 
 def test_tallies_past_two_to_the_32_are_exact():
     hubs, degree = 9, 2**29 + 1
     options = WalkOptions(method="paper", iterations=1)
     sizes = {"n_nodes": hubs, "n_connected": hubs, "n_edges": 0}
-    plan = Plan(options=options, thresholds=(0.0,), runs=1, **sizes)
+    plan = Plan(options=options, thresholds=(0.0,), runs=1, steps=2, work=0, **sizes)
     nodes = Nodes(
         first=0,
         offsets=read_only(np.arange(hubs + 1) * degree, np.int64),
@@ -155,5 +149,6 @@ def test_tallies_past_two_to_the_32_are_exact():
     assert tally[0, 0, ALIVE] == hubs * degree > 2**32
     assert tally[0, 0, SQUARES] == hubs * degree**2
 
-    found = signature_from_tallies(plan, np.array([4 * tally, 3 * tally]))
+    record = METHODS["paper"].summarise(plan, [np.array([4 * tally, 3 * tally])])
+    found = rwt.Signature(options, record)
     assert found.rates.tolist() == [[0.25]]

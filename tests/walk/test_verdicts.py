@@ -1,4 +1,4 @@
-"""The default method's promises."""
+"""What the verdicts promise: the default method's, and the profile's."""
 
 from itertools import combinations
 
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rwt
-from benchmarks import shapes
+from benchmarks import models, shapes
 
 
 def edges_of(graph):
@@ -27,8 +27,12 @@ def results_between(signatures):
 
 
 def assert_noise_is_honest(results):
-    ratio = np.mean([result.noise for result in results]) / np.mean([r.score for r in results])
-    assert 0.5 < ratio < 2
+    noise, score = np.mean([(result.noise, result.score) for result in results], axis=0)
+    is_rounding = max(noise, score) < 1e-3 * results[0].alpha
+    assert is_rounding or 0.5 < noise / score < 2
+
+
+both_methods = pytest.mark.parametrize("method", ["flow", "profile"])
 
 
 FAMILIES = {
@@ -41,10 +45,11 @@ FAMILIES = {
 
 
 @pytest.mark.parametrize("nodes", [5, 8, 30, 300, pytest.param(5_000, marks=pytest.mark.slow)])
-def test_a_relabelled_copy_under_another_seed_is_similar(nodes):
+@both_methods
+def test_a_relabelled_copy_under_another_seed_is_similar(nodes, method):
     verdicts = []
     for family in FAMILIES.values():
-        results = results_between(relabelled_signatures(edges_of(family(nodes)), 12))
+        results = results_between(relabelled_signatures(edges_of(family(nodes)), 12, method=method))
         assert_noise_is_honest(results)
         verdicts += [result.similar for result in results]
     assert np.mean(verdicts) >= 0.99
@@ -52,8 +57,9 @@ def test_a_relabelled_copy_under_another_seed_is_similar(nodes):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", shapes.SHAPES)
-def test_noise_is_honest_where_one_run_is_enough(shape):
-    signatures = relabelled_signatures(shapes.SHAPES[shape](1_100_000), 8)
+@both_methods
+def test_noise_is_honest_where_one_run_is_enough(shape, method):
+    signatures = relabelled_signatures(shapes.SHAPES[shape](1_100_000), 8, method=method)
     results = results_between(signatures)
     assert min(signature.runs for signature in signatures) == 1
     assert_noise_is_honest(results)
@@ -66,29 +72,84 @@ def test_noise_is_honest_for_the_papers_single_run(nodes):
     assert_noise_is_honest(results_between(relabelled_signatures(edges, 20, method="paper")))
 
 
-@pytest.mark.parametrize("side", [30, 100])
-def test_regular_graphs_of_one_degree_differ(side):
+@pytest.mark.parametrize(
+    ("side", "method"),
+    [(10, "flow"), (20, "flow"), (30, "flow"), (100, "flow"), (30, "profile"), (100, "profile")],
+)
+def test_regular_graphs_of_one_degree_differ(side, method):
     nodes = side * side
-    random_regular = rwt.signature(nx.random_regular_graph(4, nodes, seed=0))
+    random_regular = rwt.signature(nx.random_regular_graph(4, nodes, seed=0), method=method)
     for other in (
         nx.grid_2d_graph(side, side, periodic=True),
         nx.grid_2d_graph(side, side),
         nx.watts_strogatz_graph(nodes, 4, 0),
         nx.caveman_graph(nodes // 5, 5),
     ):
-        assert rwt.compare(random_regular, other).score > 0.1
+        result = rwt.compare(random_regular, other)
+        assert result.score > result.alpha
 
 
-def test_a_few_more_edges_across_the_papers_step_change_little():
+@both_methods
+def test_a_few_more_edges_across_the_papers_step_change_little(method):
     a, b = (nx.gnm_random_graph(20_000, edges, seed=0) for edges in (78_500, 79_000))
-    assert rwt.compare(a, b).similar
+    assert rwt.compare(a, b, method=method).similar
 
 
-def test_a_clustered_network_survives_losing_a_few_edges_but_not_a_shuffle():
+@both_methods
+def test_a_clustered_network_survives_losing_a_few_edges_but_not_a_shuffle(method):
     graph = nx.relaxed_caveman_graph(300, 12, 0.1, seed=0)
     graph.add_edges_from(nx.barabasi_albert_graph(6_000, 1, seed=0).edges)
-    original, edges = rwt.signature(graph), edges_of(graph)
+    original, edges = rwt.signature(graph, method=method), edges_of(graph)
     kept = np.random.default_rng(0).random(len(edges)) > 0.01
     assert rwt.compare(original, edges[kept]).similar
     shuffled = nx.configuration_model([degree for _, degree in graph.degree], seed=0)
     assert not rwt.compare(original, shuffled).similar
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("Barabási-Albert", "Holme-Kim 0.9", "the second has more triangles or communities"),
+        ("10 blocks", "uniform", "the first has more triangles or communities"),
+        ("uniform", "2 blocks", "the second has more triangles or communities"),
+        ("uniform", "bipartite", "the second is more two-sided"),
+        ("Barabási-Albert", "uniform", "the first has more hubs"),
+    ],
+)
+def test_the_reason_says_what_differs_and_which_way(first, second, words):
+    result = rwt.compare(*(models.MODELS[name](2_000, 8, 0) for name in (first, second)))
+    assert not result.similar
+    assert words in result.reason
+    assert list(result.aspects) == ["termination", "hubs", "cohesion", "lean"]
+    assert sum(result.aspects.values()) == pytest.approx(result.score)
+
+
+def test_draws_from_one_model_are_similar_and_from_two_are_not():
+    verdicts = {True: [], False: []}
+    drawn = [(name, seed) for name in models.MODELS for seed in range(3)]
+    signatures = {key: rwt.signature(models.MODELS[key[0]](600, 6, 100 + key[1])) for key in drawn}
+    for a, b in combinations(drawn, 2):
+        verdicts[a[0] == b[0]].append(rwt.compare(signatures[a], signatures[b]).similar)
+    assert np.mean(verdicts[True]) >= 0.97
+    assert np.mean(verdicts[False]) <= 0.03
+
+
+def test_a_star_is_no_path_even_at_five_nodes():
+    assert not rwt.compare(nx.star_graph(4), nx.path_graph(5)).similar
+
+
+def test_alpha_follows_the_smaller_graphs_connected_nodes():
+    ring = nx.cycle_graph(900)
+    ring.add_nodes_from(range(5_000))
+    assert rwt.compare(ring, nx.cycle_graph(2_000)).alpha == pytest.approx(0.6)
+    assert rwt.compare(ring, nx.cycle_graph(9)).alpha == 1.5
+    assert rwt.compare(ring, ring, alpha=0.2).alpha == 0.2
+
+
+def test_rings_with_different_skips_differ_and_their_renumberings_do_not():
+    rings = [
+        edges_of(nx.circulant_graph(41, [1, skip])) for skip in (2, 3, 4, 5, 6, 9, 11, 12, 13, 16)
+    ]
+    copies = [relabelled_signatures(edges, 2) for edges in rings]
+    assert max(rwt.compare(*pair).score for pair in copies) < 1e-5
+    assert min(rwt.compare(a[0], b[0]).score for a, b in combinations(copies, 2)) > 1e-2

@@ -3,18 +3,18 @@
 import fcntl
 import mmap
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from rwt.errors import OptionError
 from rwt.service.blobs import BlobServer
-from rwt.walk.shards import Shard
 
 _REMEMBERED_FILES = 10_000
+Blobs = Sequence[tuple[BlobServer, str]]
 
 
 class ShardCache:
@@ -37,22 +37,33 @@ class ShardCache:
                 f"Can't keep shards in {folder} ({error.strerror}): set RWT_CACHE_DIR."
             ) from None
 
-    def shard(self, server: BlobServer, job: str, blob: str) -> Shard:
-        return Shard.from_buffer(self.read(server, job, blob))
+    def read(self, job: str, blobs: Blobs, series: str = "") -> memoryview:
+        """Blobs end to end, with the checksums that Redis has for them.
 
-    def read(self, server: BlobServer, job: str, blob: str) -> memoryview:
-        """A blob with the checksum that Redis has for it."""
-        path = self._folder / f"{_digest(job)}.{_digest(blob)}"
+        They take the place of any earlier ones of the same `series`.
+        """
+        stem = f"{_digest(job)}.{_digest(series)}" if series else _digest(job)
+        path = self._folder / f"{stem}.{_digest(blobs[0][1])}"
+        if (cached := self._open(job, blobs, path)) is not None:
+            return cached
+        with suppress(OSError), self._locked(f"{stem if series else path.name}.lock"):
+            if (cached := self._open(job, blobs, path)) is not None:  # another process fetched it
+                return cached
+            for earlier in self._folder.glob(f"{stem}.{'?' * 32}") if series else ():
+                earlier.unlink(missing_ok=True)
+            if (cached := self._download(job, blobs, path)) is not None:
+                return cached
+        # The disk is full, or the folder was cleared.
+        return memoryview(b"".join(next(server.read(job, [name])) for server, name in blobs))
+
+    def _open(self, job: str, blobs: Blobs, path: Path) -> memoryview | None:
         with suppress(OSError, ValueError), path.open("rb") as file:  # missing, or empty
             data, version = _map(file), _version(path, file)
-            if version in self._verified or server.matches(job, blob, data):
+            if version in self._verified or _matches(job, blobs, data):
                 self._remember(version)
                 return data
             path.unlink()
-        with suppress(OSError):  # a full disk, or a folder that was cleared
-            if cached := self._download(*next(server.stream(job, [blob])), path):
-                return cached
-        return next(server.read(job, [blob]))
+        return None
 
     def _remember(self, version: tuple[Path, int, int]) -> None:
         """A power cut can damage a file, so each process checks it once, and after any change."""
@@ -69,7 +80,8 @@ class ShardCache:
                 if path.name.partition(".")[0] not in wanted:
                     path.unlink(missing_ok=True)
 
-    def _download(self, size: int, chunks: Iterator[bytes], path: Path) -> memoryview | None:
+    def _download(self, job: str, blobs: Blobs, path: Path) -> memoryview | None:
+        size = sum(size for size, _ in _heads(job, blobs))
         draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}")
         try:
             with draft.open("x+b") as file:
@@ -77,7 +89,8 @@ class ShardCache:
                     if sum(map(_size, self._files())) + size > self._cap_bytes:
                         return None
                     file.truncate(size)  # so that the others count it at once
-                file.writelines(chunks)
+                for server, name in blobs:
+                    file.writelines(next(server.stream(job, [name]))[1])
                 file.flush()
                 with self._locked():
                     draft.replace(path)
@@ -90,11 +103,28 @@ class ShardCache:
         return list(self._folder.glob("*.*"))
 
     @contextmanager
-    def _locked(self) -> Iterator[Path]:
-        path = self._folder / "host"
+    def _locked(self, name: str = "host") -> Iterator[Path]:
+        path = self._folder / name
         with path.open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield path
+
+
+def _heads(job: str, blobs: Blobs) -> list[tuple[int, str]]:
+    """Each blob's size and checksum, in one round trip to each server."""
+    heads: dict[str, tuple[int, str]] = {}
+    for server in {server for server, _ in blobs}:
+        names = [name for home, name in blobs if home is server]
+        heads.update(zip(names, server.heads(job, names), strict=True))
+    return [heads[name] for _, name in blobs]
+
+
+def _matches(job: str, blobs: Blobs, data: memoryview) -> bool:
+    at = 0
+    for size, checksum in _heads(job, blobs):
+        if xxh3_64_hexdigest(data[at : (at := at + size)]) != checksum:
+            return False
+    return at == len(data)
 
 
 def _map(file: BinaryIO) -> memoryview:

@@ -6,35 +6,34 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rwt.comparison import compare_signatures
 from rwt.service.messages import BATCH, SIGNATURE
 from rwt.service.packs import pack_signatures, unpack_signatures
 from rwt.service.records import Manifest, Split
 from rwt.service.results import PackedBatch, batch_to_dict
 from rwt.service.store import Store
-from rwt.signatures import Signature
-from rwt.walk.plan import Plan, Tally, tally_shape
-from rwt.walk.rates import plan_more_runs, signature_from_tallies
+from rwt.signatures import Signature, compare_signatures
+from rwt.walk.methods import METHODS
+from rwt.walk.plan import Plan, Tally
+from rwt_workers.shards import served_notices
 
 
 def aggregate(store: Store, job: str, split: Split) -> Split | None:
     """Store a sharded graph's signature, or else return the further runs that it needs."""
-    first = split.earlier or split.plan
-    tallies = _tallies(store, job, split, first)
-    if split.earlier:
-        tallies = np.concatenate([tallies, _tallies(store, job, split, split.plan)], axis=1)
-    elif more := plan_more_runs(first, tallies):
-        return msgspec.structs.replace(split, plan=more, earlier=first)
-    packed = pack_signatures([signature_from_tallies(first, tallies)], first.options)
-    store.main.write(job, [(split.signatures_blob, [packed])])
+    plans = list(filter(None, (split.earlier, split.plan)))
+    method = METHODS[split.plan.options.method]
+    record = method.summarise(plans[0], [_tallies(store, job, split, plan) for plan in plans])
+    if not split.earlier and (more := method.further(split.plan, record)):
+        return msgspec.structs.replace(split, plan=more, earlier=split.plan)
+    store.main.write(job, [(split.signatures_blob, [pack_signatures([record])])])
     return None
 
 
-def discard_split(store: Store, job: str, split: Split) -> None:
-    """Free a graph's edges and tallies, once its signature is committed."""
+def discard_split(store: Store, job: str, split: Split, is_done: bool) -> None:
+    """Free a walk's last notices, and its edges and tallies once its signature is committed."""
     for shard in range(split.shards):
-        store.server_for(shard).discard(job, [split.edges_blob(shard)])
-    for plan in filter(None, (split.earlier, split.plan)):
+        notices = served_notices(split, split.plan.steps - 1, shard)
+        store.server_for(shard).discard(job, notices + [split.edges_blob(shard)] * is_done)
+    for plan in filter(None, (split.earlier, split.plan) * is_done):
         units = product(range(plan.steps), range(split.shards))
         store.main.discard(job, [split.tally_blob(plan, step, shard) for step, shard in units])
 
@@ -44,7 +43,9 @@ def job_result(store: Store, job: str, manifest_blob: str) -> dict[str, Any]:
     (data,) = store.main.read(job, [manifest_blob])
     manifest = msgspec.json.decode(data, type=Manifest)
     terms = manifest.terms
-    packed = b"".join(store.main.read(job, [part.signatures_blob for part in manifest.parts]))
+    packed = list(
+        map(bytes, store.main.read(job, [part.signatures_blob for part in manifest.parts]))
+    )
     positions = [position for part in manifest.parts for position in part.positions]
     if terms.task == BATCH:
         batch = PackedBatch(terms.walk, manifest.names, manifest.errors, positions, packed)
@@ -60,7 +61,7 @@ def job_result(store: Store, job: str, manifest_blob: str) -> dict[str, Any]:
 
 
 def _tallies(store: Store, job: str, split: Split, plan: Plan) -> Tally:
-    tallies = np.zeros((plan.steps, *tally_shape(plan)), np.int64)
+    tallies = np.zeros((plan.steps, *METHODS[plan.options.method].tally_shape(plan)), np.int64)
     for step, total in enumerate(tallies):
         blobs = [split.tally_blob(plan, step, shard) for shard in range(split.shards)]
         for data in store.main.read(job, blobs):

@@ -21,6 +21,7 @@ from rwt.service.upload import REQUEST_BLOB
 from rwt_workers import coordinator, intake, units
 from rwt_workers.app import app
 from rwt_workers.process import holder, shard_cache, store
+from rwt_workers.shards import ShardStep
 
 logger = logging.getLogger(__name__)
 
@@ -111,10 +112,11 @@ class ShardTask(StageTask):
     name, record_type = "rwt.shard", Split
 
     def work(self, job: str, split: Split, iteration: int, shard: int) -> None:
-        self.request.used = units.walk_shard(store(), shard_cache(), job, split, iteration, shard)
+        self.request.step = ShardStep(store(), shard_cache(), job, split, iteration, shard)
+        self.request.step.run()
 
     def free(self, job: str, split: Split, further: None, iteration: int, shard: int) -> None:
-        store().server_for(shard).discard(job, self.request.used)
+        self.request.step.free()
 
 
 class AggregateTask(StageTask):
@@ -125,8 +127,7 @@ class AggregateTask(StageTask):
         return Work([split_part(further_runs)]) if further_runs else None
 
     def free(self, job: str, split: Split, further: Work | None) -> None:
-        if not further:
-            coordinator.discard_split(store(), job, split)
+        coordinator.discard_split(store(), job, split, is_done=not further)
 
 
 class JobTask(UnitTask):

@@ -8,15 +8,13 @@ import typer
 import rwt
 from rwt import files
 from rwt.analysis import plots
-from rwt.display import rates_table
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
 from rwt_producer.cli.output import ExitCode, print_fields, print_json, print_table, progress_bar
 from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, backend_for
 from rwt_producer.cli.writing import Plot
 
 if TYPE_CHECKING:
-    from rwt.comparison import Comparison
-    from rwt.signatures import Signature
+    from rwt.signatures import Comparison, Signature
 
 Side = Annotated[str, typer.Argument(help="A graph file or a saved signature.")]
 
@@ -78,14 +76,17 @@ def print_signature(result: "Signature", as_json: bool) -> None:
     record = result.to_dict()
     if as_json:
         return print_json(record)
-    print_fields({name: record[name] for name in ("method", "nodes", "edges", "runs")})
+    layers = {"layers": list(result.layers)} if result.layers else {}
+    print_fields({name: record[name] for name in ("method", "nodes", "edges", "runs")} | layers)
     print()
-    return print_table(*rates_table(result))
+    return print_table(*result.table())
 
 
 def print_comparison(result: "Comparison", as_json: bool) -> None:
     record = result.to_dict()
     if as_json:
         return print_json(record)
-    shown = "similar", "reason", "score", "noise", "node_ratio", "edge_ratio"
-    return print_fields({name: record[name] for name in shown})
+    fields = {name: record[name] for name in ("similar", "reason", "score")}
+    if len(result.aspects) > 1:
+        fields |= {f"  {name}": part for name, part in result.aspects.items()}
+    return print_fields(fields | {n: record[n] for n in ("noise", "node_ratio", "edge_ratio")})

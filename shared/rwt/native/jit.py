@@ -3,30 +3,53 @@
 import functools
 import inspect
 import logging
+import re
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+
+from rwt.errors import OptionError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_IMPORT = re.compile(r"^from (rwt[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
+if numba.config.DISABLE_JIT:
+    raise OptionError("rwt's kernels run only when compiled, so unset NUMBA_DISABLE_JIT.")
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own watches only the kernel's file, and stops at a cache file that is damaged."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _sources(function.__module__)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # whatever unpickling it raises
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):  # a full disk costs only the next run's time
+            super().save_overload(*arguments)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:
         logging.getLogger("rwt").debug("No writable cache folder; set NUMBA_CACHE_DIR.")
-    else:
-        # Numba watches only the kernel's own file, and would keep stale code after an upgrade.
-        index = compiled._cache._cache_file
-        index._source_stamp = index._source_stamp, _imported_sources(function)
     return cast(Function, compiled)
 
 
@@ -37,16 +60,24 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, error_model="numpy", **lean)(function))
 
 
-def _imported_sources(function: Callable[..., Any]) -> list[int]:
-    """A checksum of each rwt module from which the function's module takes a function or class."""
-    homes = {getattr(value, "__module__", None) for value in function.__globals__.values()}
-    ours = {home for home in homes if isinstance(home, str) and home.startswith("rwt.")}
-    return [_checksum(sys.modules[home]) for home in sorted(ours)]
+@functools.cache
+def _sources(module: str) -> list[int]:
+    """A checksum of the module, and of each of ours that it imports, however indirectly."""
+    checksums, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) not in checksums:
+            checksums[name], imported = _read(name)
+            waiting += imported
+    return sorted(checksums.values())
 
 
 @functools.cache
-def _checksum(module: ModuleType) -> int:
-    return zlib.crc32(Path(inspect.getfile(module)).read_bytes())
+def _read(module: str) -> tuple[int, list[str]]:
+    text = Path(inspect.getfile(sys.modules[module])).read_bytes()
+    imported = []
+    for package, names in _IMPORT.findall(text.decode()):
+        imported += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
+    return zlib.crc32(text), [name for name in imported if name in sys.modules]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,8 +1,8 @@
-"""Short vectors of unsigned integers for kernels, which LLVM maps to any processor's SIMD.
+"""Short vectors of numbers for kernels, which LLVM maps to any processor's SIMD.
 
-Numba vectorises only long loops, and a node has a handful of walkers. `Lanes` take Python's
-operators, with each other and with integers. A comparison gives all ones or zero in each lane.
-Nothing here checks bounds.
+Numba vectorises only long loops, and a node has a handful of walkers. `Lanes` hold unsigned
+integers or floats, and take Python's operators, with each other and with numbers. Nothing here
+checks bounds.
 """
 
 import operator
@@ -14,32 +14,63 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
+"""The width of the integer lanes that `load` and `counting` give."""
 _INDEX = ir.IntType(32)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self, bits: int) -> None:
-        self.bits = bits
-        super().__init__(name=f"Lanes({bits})")
+    def __init__(self, element: Any, width: int = LANES) -> None:
+        self.element, self.width = element, width
+        super().__init__(name=f"Lanes({element}, {width})")
 
+    @property
+    def has_floats(self) -> bool:
+        return isinstance(self.element, types.Float)
 
-def _vector(bits: int) -> Any:
-    return ir.VectorType(ir.IntType(bits), LANES)
+    @property
+    def vector(self) -> Any:
+        bits = self.element.bitwidth
+        floats = {32: ir.FloatType(), 64: ir.DoubleType()}
+        return ir.VectorType(floats[bits] if self.has_floats else ir.IntType(bits), self.width)
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _vector(lanes.bits))
+        super().__init__(manager, lanes, lanes.vector)
 
 
-def _as_lanes(builder: Any, value: Any, bits: int) -> Any:
-    """Cut or zero-extend to `bits`; an integer goes into every lane."""
+_WORDS, _WIDE = Lanes(types.uint32), Lanes(types.uint64)
+
+
+def convert(builder: Any, value: Any, to: Lanes) -> Any:
+    """Integers are cut or zero-extended, floats are rounded, and a number goes into every lane."""
     if not isinstance(value.type, ir.VectorType):
-        first = builder.insert_element(_vector(value.type.width)(None), value, _INDEX(0))
-        value = builder.shuffle_vector(first, first, _vector(32)(None))
-    resize = builder.zext if value.type.element.width < bits else builder.trunc
-    return resize(value, _vector(bits))
+        first = builder.insert_element(ir.VectorType(value.type, to.width)(None), value, _INDEX(0))
+        value = builder.shuffle_vector(first, first, ir.VectorType(_INDEX, to.width)(None))
+    element = value.type.element
+    if isinstance(element, ir.IntType) and to.has_floats:
+        # Python's integers have 64 bits, and may be negative.
+        return (builder.sitofp if element.width == 64 else builder.uitofp)(value, to.vector)
+    if isinstance(element, ir.IntType):
+        resize = builder.zext if element.width < to.element.bitwidth else builder.trunc
+    elif to.has_floats:
+        resize = builder.fpext if isinstance(element, ir.FloatType) else builder.fptrunc
+    else:
+        return convert(builder, builder.fptosi(value, ir.VectorType(_INDEX, to.width)), to)
+    return value if value.type == to.vector else resize(value, to.vector)
+
+
+def read(context: Any, builder: Any, array_type: Any, array: Any, at: Any, to: Lanes) -> Any:
+    address = _address(context, builder, array_type, array, at)
+    pointer = builder.bitcast(address, Lanes(array_type.dtype, to.width).vector.as_pointer())
+    return convert(builder, builder.load(pointer, align=1), to)
+
+
+def write(context: Any, builder: Any, array_type: Any, array: Any, at: Any, value: Any) -> None:
+    address = _address(context, builder, array_type, array, at)
+    lanes = convert(builder, value, Lanes(array_type.dtype, getattr(value.type, "count", LANES)))
+    builder.store(lanes, builder.bitcast(address, lanes.type.as_pointer()), align=1)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
@@ -47,31 +78,41 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [at])
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-@intrinsic
-def load(_: Any, array: Any, at: Any) -> Any:
-    """The elements from flat position `at` on, as 32-bit lanes."""
+def loader(lanes: Lanes) -> Any:
+    """A function that gives an array's elements from flat position `at` on, as these lanes."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments)
-        pointer = builder.bitcast(address, _vector(array.dtype.bitwidth).as_pointer())
-        return _as_lanes(builder, builder.load(pointer, align=1), 32)
+    def load(_: Any, array: Any, at: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return read(context, builder, array, arguments[0], arguments[1], lanes)
 
-    return Lanes(32)(array, types.uint64), generate
+        return lanes(array, types.uint64), generate
+
+    return intrinsic(load)
+
+
+def converter(lanes: Lanes) -> Any:
+    """A function that gives a number, or other lanes of this width, as these lanes."""
+
+    def converted(_: Any, value: Any) -> Any:
+        return lanes(value), lambda _, builder, __, values: convert(builder, values[0], lanes)
+
+    return intrinsic(converted)
+
+
+load, widen = loader(_WORDS), converter(_WIDE)
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, value: Any) -> Any:
-    """Write lanes, or one integer repeated, from flat position `at` on."""
+    """Write lanes, or one number `LANES` times, from flat position `at` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments[:2])
-        lanes = _as_lanes(builder, arguments[2], array.dtype.bitwidth)
-        builder.store(lanes, builder.bitcast(address, lanes.type.as_pointer()), align=1)
+        write(context, builder, array, *arguments)
 
     return types.void(array, types.uint64, value), generate
 
@@ -90,13 +131,7 @@ def word_at(_: Any, data: Any, at: Any) -> Any:
 @intrinsic
 def counting(_: Any) -> Any:
     """The 32-bit lanes 0, 1, 2 and so on."""
-    return Lanes(32)(), lambda *_: _vector(32)(list(range(LANES)))
-
-
-@intrinsic
-def widen(_: Any, value: Any) -> Any:
-    """As 64-bit lanes."""
-    return Lanes(64)(value), lambda _, builder, __, values: _as_lanes(builder, values[0], 64)
+    return _WORDS(), lambda *_: _WORDS.vector(list(range(LANES)))
 
 
 @intrinsic
@@ -104,9 +139,9 @@ def total(_: Any, lanes: Any) -> Any:
     """The sum of 64-bit lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", ir.IntType(64), *arguments)
+        return call(builder, f"llvm.vector.reduce.add.v{LANES}i64", ir.IntType(64), *arguments)
 
-    return types.int64(Lanes(64)), generate
+    return types.int64(_WIDE), generate
 
 
 @intrinsic
@@ -139,7 +174,7 @@ def prefetch(_: Any, array: Any, at: Any, keep: Any) -> Any:
         address = _address(context, builder, array, *arguments[:2])
         hints = _INDEX(0), _INDEX(keep.literal_value), _INDEX(1)
         pointer = builder.bitcast(address, cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *hints)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *hints)
 
     if isinstance(keep, types.IntegerLiteral):
         return types.void(array, types.uint64, keep), generate
@@ -151,34 +186,39 @@ def rarely(_: Any, condition: Any) -> Any:
     """The condition, with a hint to keep its branch out of the hot loop."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "llvm.expect.i1", cgutils.bool_t, *arguments, cgutils.false_bit)
+        return call(builder, "llvm.expect.i1", cgutils.bool_t, *arguments, cgutils.false_bit)
 
     return types.boolean(types.boolean), generate
 
 
-def _define(python_operator: Any, instruction: str) -> None:
+def _define(python_operator: Any, on_integers: str | None, on_floats: str | None = None) -> None:
+    """A comparison gives 1 or 0 in each lane of floats, and all ones or 0 in one of integers."""
+
     @type_callable(python_operator)
     def _(context: Any) -> Any:
-        return lambda left, right: left if isinstance(left, Lanes) else None
+        return lambda left, right: next((x for x in (left, right) if isinstance(x, Lanes)), None)
 
     @lower_builtin(python_operator, Lanes, Lanes)
-    @lower_builtin(python_operator, Lanes, types.Integer)
+    @lower_builtin(python_operator, Lanes, types.Number)
+    @lower_builtin(python_operator, types.Number, Lanes)
     def _(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        a, b = (_as_lanes(builder, value, signature.return_type.bits) for value in arguments)
-        if instruction.isidentifier():
-            return getattr(builder, instruction)(a, b)
+        lanes = signature.return_type
+        a, b = (convert(builder, value, lanes) for value in arguments)
+        instruction = on_floats if lanes.has_floats else on_integers
+        if instruction.isidentifier():  # type: ignore[union-attr]
+            return getattr(builder, instruction)(a, b)  # type: ignore[arg-type]
+        if lanes.has_floats:
+            return builder.uitofp(builder.fcmp_ordered(instruction, a, b), a.type)
         return builder.sext(builder.icmp_unsigned(instruction, a, b), a.type)
 
 
-for _operator, _instruction in {
-    operator.add: "add",
-    operator.sub: "sub",
-    operator.mul: "mul",
-    operator.and_: "and_",
-    operator.or_: "or_",
-    operator.xor: "xor",
-    operator.rshift: "lshr",
-    operator.gt: ">",
-    operator.lt: "<",
-}.items():
-    _define(_operator, _instruction)
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.truediv, None, "fdiv")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+_define(operator.rshift, "lshr")
+_define(operator.gt, ">", ">")
+_define(operator.lt, "<", "<")

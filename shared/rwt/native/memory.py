@@ -1,6 +1,5 @@
 """Refusing at once what would end, much later, with the process being killed."""
 
-from functools import cache
 from pathlib import Path
 
 from rwt.errors import OptionError
@@ -23,9 +22,10 @@ def require_memory(size: float, claim: str, instead: str = "") -> None:
         raise TooLargeError(f"{claim}, which is more than this machine's memory can hold{advice}.")
 
 
-@cache
 def _memory_bytes() -> int:
     import psutil
 
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
-    return min(psutil.virtual_memory().total, int(limit) if limit.isdecimal() else 2**63)
+    # A caller's size includes what it has taken so far.
+    within_reach = psutil.virtual_memory().available + psutil.Process().memory_info().rss
+    return min(within_reach, int(limit) if limit.isdecimal() else 2**63)

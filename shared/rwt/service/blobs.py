@@ -57,16 +57,17 @@ class BlobServer(Server):
 
     def stream(self, job: str, names: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
         """Each blob's size and chunks. The chunks end in an error if the checksum is wrong."""
-        heads = [head.split() for head in self._fetch(job, names)]
-        sizes = [int(size) for size, _ in heads]
+        heads = self.heads(job, names)
+        sizes = [size for size, _ in heads]
         chunks = self._fetch_chunks(job, names, sizes)
         for size, (_, checksum) in zip(sizes, heads, strict=True):
-            yield size, _checked(islice(chunks, len(_starts(size))), checksum.decode())
+            yield size, _checked(islice(chunks, len(_starts(size))), checksum)
 
-    def matches(self, job: str, name: str, copy: memoryview) -> bool:
-        """Whether a copy that was kept elsewhere is still the blob."""
-        (head,) = self._fetch(job, [name])
-        return head.decode() == f"{len(copy)} {xxh3_64(copy).hexdigest()}"
+    def heads(self, job: str, names: Sequence[str]) -> list[tuple[int, str]]:
+        """Each blob's size and checksum."""
+        return [
+            (int(size), sum.decode()) for size, sum in map(bytes.split, self._fetch(job, names))
+        ]
 
     def discard(self, job: str, names: Sequence[str]) -> None:
         """Free blobs that have served."""

@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from rwt.comparison import Comparison
 from rwt.errors import InputError, without_passwords
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
-from rwt.signatures import SignatureRecord
+from rwt.signatures import Comparison, SignatureRecord
 
 SIGNATURE, COMPARE, BATCH = "rwt.signature", "rwt.compare", "rwt.batch"
 MAX_SHARDS = 1_024

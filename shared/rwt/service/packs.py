@@ -1,15 +1,14 @@
 """Many graphs, or many signatures, as one string of bytes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from collections.abc import Iterable
 
-import numpy as np
+import msgspec
 
 from rwt.graph import Graph
 from rwt.graph_codec import decode_graphs, encode_graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
-from rwt.sources.records import record_type, to_records
+from rwt.walk.methods import METHODS
 
 
 def graph_bytes(graph: Graph) -> int:
@@ -24,24 +23,16 @@ def unpack_graphs(data: memoryview) -> list[Graph]:
     return list(decode_graphs(data))
 
 
-def signature_bytes(options: WalkOptions) -> int:
-    """The most that one packed signature takes."""
-    return record_type(options).itemsize
+def signature_bytes(options: WalkOptions, graph: object) -> int:
+    """The most that the packed signature of this graph takes."""
+    layout = METHODS[options.method].layout(options)
+    parts = (getattr(graph, name, None) for name in ("weights", "directions", "labels"))
+    return layout.plain.itemsize + 16 if all(part is None for part in parts) else layout.most_bytes
 
 
-def pack_signatures(signatures: Sequence[Signature], options: WalkOptions) -> bytes:
-    """Records of one size, so that two packs joined are a pack."""
-    return to_records(signatures, options).tobytes()
+def pack_signatures(records: Iterable[bytes]) -> bytes:
+    return msgspec.msgpack.encode(list(records))
 
 
-def unpack_signatures(data: bytes, options: WalkOptions) -> list[Signature]:
-    records = np.frombuffer(data, record_type(options))
-    columns = [
-        [options] * len(records) if field.name == "options" else _rows(records[field.name])
-        for field in fields(Signature)
-    ]
-    return list(map(Signature, *columns))
-
-
-def _rows(column: np.ndarray) -> list[object]:
-    return list(column.copy() if column.ndim > 1 else column.tolist())
+def unpack_signatures(packs: Iterable[bytes | memoryview], options: WalkOptions) -> list[Signature]:
+    return [Signature(options, record) for pack in packs for record in msgspec.msgpack.decode(pack)]

@@ -127,8 +127,12 @@ class Split(Part, frozen=True):
     def edges_blob(self, shard: int) -> str:
         return f"{self.blob}.edges.{shard}"
 
-    def arrivals_blob(self, step: int, sender: int, receiver: int) -> str:
-        return f"{self.blob}.arrivals.{self.plan.first_run}.{step}.{sender}.{receiver}"
+    def letter_blob(self, step: int, sender: int, receiver: int) -> str:
+        """`step` is the one that reads it, here and below."""
+        return f"{self.blob}.letter.{self.plan.first_run}.{step}.{sender}.{receiver}"
+
+    def notice_blob(self, step: int, channel: str, sender: int) -> str:
+        return f"{self.blob}.notice.{self.plan.first_run}.{step}.{channel}.{sender}"
 
     def tally_blob(self, plan: Plan, step: int, shard: int) -> str:
         return f"{self.blob}.tally.{plan.first_run}.{step}.{shard}"

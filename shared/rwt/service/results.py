@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from rwt.comparison import Comparison
 from rwt.options import WalkOptions
 from rwt.service.messages import COMPARE, SIGNATURE
 from rwt.service.packs import unpack_signatures
-from rwt.signatures import Signature
+from rwt.signatures import Comparison, Signature
 
 
 class Entry(NamedTuple):
@@ -27,7 +26,7 @@ class PackedBatch(msgspec.Struct):
     names: list[str]
     errors: dict[int, str]
     positions: list[int]
-    signatures: bytes
+    signatures: list[bytes]
 
     def entries(self) -> list[Entry]:
         signatures = unpack_signatures(self.signatures, self.options)

@@ -1,12 +1,9 @@
 """A job's work as the Lua scripts take it: parts, their stages, and the memory that each needs."""
 
-import math
-
 import msgspec
-import numpy as np
 
 from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, RESULTS_QUEUE, Load, Pack, Split
-from rwt.walk.plan import max_message_bytes, tally_shape
+from rwt.walk.methods import METHODS
 
 Size = list[int]
 """Bytes on the main Redis, and then on each data server."""
@@ -81,11 +78,13 @@ def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) ->
 
 
 def walk_need(split: Split) -> Size:
-    """The most that a sharded walk writes: all its tallies, and the messages of two iterations."""
+    """The most that a sharded walk writes: all its tallies, and the mail of the latest steps."""
     plan, shards = split.plan, split.shards
-    count_bytes = min(np.min_scalar_type((2 * plan.n_edges) ** 2).itemsize, 8)
-    tallies = (count_bytes * math.prod(tally_shape(plan)) + BLOB_BYTES) * plan.steps * shards
-    messages = 2 * (max_message_bytes(plan, shards) // shards + BLOB_BYTES * shards)
+    method = METHODS[plan.options.method]
+    tallies = (method.tally_bytes(plan) + BLOB_BYTES) * plan.steps * shards
+    messages = method.mail_bytes(plan, shards) // shards + BLOB_BYTES * (
+        2 * shards + 3 * len(method.channels(plan))
+    )
     return spread([messages] * shards, split.servers, on_main=tallies)
 
 

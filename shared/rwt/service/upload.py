@@ -13,6 +13,7 @@ import msgspec
 
 from rwt.errors import InputError, ServiceError
 from rwt.graph import Graph
+from rwt.graph_codec import encode_graph, node_range
 from rwt.service.messages import MAX_SHARDS, Request, require_batch_size, shown
 from rwt.service.packs import graph_bytes, pack_graphs, signature_bytes
 from rwt.service.records import Caller, Load, Manifest, Pack, Split, Terms
@@ -29,15 +30,15 @@ from rwt.service.stages import (
 )
 from rwt.service.store import Store
 from rwt.signatures import Signature
-from rwt.walk.plan import Plan, make_plan
-from rwt.walk.shards import cut_shard, shard_bounds
+from rwt.walk.methods import METHODS
+from rwt.walk.plan import Plan
+from rwt.walk.shards import shard_bounds
 
-# Work is counted in walker steps, of a few ns each. A task costs a few ms besides.
-PACK_STEPS = 100_000_000
-WHOLE_GRAPH_STEPS = 100_000_000
-MIN_SHARD_STEPS = 4_000_000
-MAX_SHARD_STEPS = 250_000_000  # a small job may have to wait for one such task
-NOISY_GRAPH_WALKERS = 300_000  # about what a tiny graph takes once its further runs are added
+# Work is counted as in a plan, in units of a few ns each. A task costs a few ms besides.
+PACK_WORK = 100_000_000
+WHOLE_GRAPH_WORK = 100_000_000
+MIN_SHARD_WORK = 4_000_000
+MAX_SHARD_WORK = 250_000_000  # a small job may have to wait for one such task
 PACK_BYTES = 4 << 20
 PACK_GRAPHS = 4_000
 ASSUMED_SLOTS = 4  # when no worker has started yet
@@ -75,21 +76,19 @@ class Upload:
         position = len(self._manifest.names)
         require_batch_size(position + 1, self._options)
         self._manifest.names.append(shown(name))
-        self._result_bytes += RESULT_COPIES * signature_bytes(self._options) + 2 * len(name)
+        self._result_bytes += RESULT_COPIES * signature_bytes(self._options, item) + 2 * len(name)
         if isinstance(item, Exception):
             self._manifest.errors[position] = shown(str(item))
         elif isinstance(item, Signature):
             self._manifest.stored[position] = item.to_dict()
-        elif self._options.method == "expected" or not item.n_edges:
-            self._add_to_pack(position, item, item.n_edges * self._options.iterations)
         else:
-            plan = make_plan(item, self._options)
-            if self._shards or plan.walkers * plan.steps > WHOLE_GRAPH_STEPS:
+            method = METHODS[self._options.method]
+            plan = method.plan(item, self._options)
+            work = plan.work * plan.steps
+            if item.n_edges and (self._shards or work > WHOLE_GRAPH_WORK):
                 self._add_split(position, item.connected(), plan)
             else:
-                may_grow = self._options.method == "profile" and not self._options.runs
-                walkers = max(plan.walkers, NOISY_GRAPH_WALKERS * may_grow)
-                self._add_to_pack(position, item, walkers * plan.steps)
+                self._add_to_pack(position, item, max(work, method.least_work * plan.steps))
 
     def finish(self) -> Work:
         """The job's work. If a worker's load found no room, that is to load again once there is."""
@@ -119,8 +118,8 @@ class Upload:
     def _next_blob(self) -> str:
         return f"{self._prefix}-{len(self._manifest.parts)}"
 
-    def _add_to_pack(self, position: int, graph: Graph, steps: int) -> None:
-        load = max(steps / PACK_STEPS, graph_bytes(graph) / PACK_BYTES, 1 / PACK_GRAPHS)
+    def _add_to_pack(self, position: int, graph: Graph, work: int) -> None:
+        load = max(work / PACK_WORK, graph_bytes(graph) / PACK_BYTES, 1 / PACK_GRAPHS)
         # A job's first packs are smaller, so that a short one spreads over the workers too.
         if self._pack_load + load > min((1 + len(self._manifest.parts) // self._slots) / 4, 1):
             self._close_pack()
@@ -140,7 +139,7 @@ class Upload:
         store = self._store
         bounds = shard_bounds(graph, self._shards or shard_count(plan, self._slots))
         split = Split(self._next_blob(), [position], plan, bounds, len(store.data_servers))
-        shards = [cut_shard(graph, start, stop).buffers() for start, stop in pairwise(bounds)]
+        shards = [encode_graph(node_range(graph, start, stop)) for start, stop in pairwise(bounds)]
         holds = spread([sum(map(len, buffers)) for buffers in shards], split.servers)
         if self._admit(split, split_part(split, holds), holds, walk_need(split)):
             for shard, buffers in enumerate(shards):
@@ -171,5 +170,5 @@ def submit_request(
 
 def shard_count(plan: Plan, slots: int) -> int:
     """One shard for each worker process that it can keep busy, or a multiple if they are large."""
-    busy = max(min(slots, plan.walkers // MIN_SHARD_STEPS), 1)
-    return min(busy * math.ceil(plan.walkers / (busy * MAX_SHARD_STEPS)), MAX_SHARDS)
+    busy = max(min(slots, plan.work // MIN_SHARD_WORK), 1)
+    return min(busy * math.ceil(plan.work / (busy * MAX_SHARD_WORK)), MAX_SHARDS)

@@ -183,7 +183,7 @@ def _members(path: str) -> Iterable[tuple[str, Graph | Signature, Identity | Non
     if is_collection_file(path):
         table = read_collection(path)
         return (
-            (identity.name, table.signature(place), identity)
+            (identity.name, table.signatures[place], identity)
             for place, identity in enumerate(table.identities)
         )
     members = readers.collection_members(path)

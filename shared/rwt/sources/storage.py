@@ -10,23 +10,21 @@ from functools import cache, partial
 from pathlib import Path, PurePath
 
 import msgspec
-import numpy as np
 
 from rwt.errors import InputError, MismatchError, OutputError
 from rwt.files import StrPath, expanded
-from rwt.methods import METHODS
 from rwt.options import WalkOptions
-from rwt.signatures import require_version
-from rwt.sources.records import MEMBER, Identity, Records, Table, record_type
+from rwt.signatures import Signature, require_version
+from rwt.sources.records import MEMBER, Identity, Table
+from rwt.walk.methods import METHODS
 
 SUFFIX = ".rwtc"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = b"RWTC"
 _APPLICATION_ID_AT = 68  # its place in SQLite's header
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE parameters (options TEXT NOT NULL, method_version INTEGER NOT NULL)",
     """CREATE TABLE graphs (
         position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, origin BLOB NOT NULL,
@@ -79,23 +77,28 @@ def _read(path: StrPath) -> Table | None:
             options = _stored_options(database, path)
             if options is None:
                 return None
-            identities, data, layout = [], bytearray(), record_type(options)
+            identities, signatures = [], []
+            layout = METHODS[options.method].layout(options)
             folder = _folder(path)
             absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
             for name, origin, fingerprint, read, record, checksum in database.execute(
                 f"SELECT {_COLUMNS} FROM graphs ORDER BY position"
             ):
-                if len(record) != layout.itemsize or checksum != _checksum(name + read, record):
+                if checksum != _checksum(name + read, record):
                     raise InputError(f"{path} is damaged: {name!r} fails its checksum.")
                 whole = _respelled(os.fsdecode(origin), absolute)
                 identities.append(Identity(name, whole, fingerprint, read))
-                data += record
+                if len(record) != layout.plain.itemsize:
+                    layout.split(record)
+                signatures.append(Signature(options, record))
     except sqlite3.Error as error:
         raise InputError(f"Can't read {path} as an rwt collection: {error}.") from None
-    except (TypeError, AttributeError, UnicodeError):
-        raise InputError(f"{path} is damaged: a value has the wrong type.") from None
+    except InputError:
+        raise
+    except (TypeError, AttributeError, ValueError):
+        raise InputError(f"{path} is damaged: a value has the wrong type or size.") from None
     table = Table(options)
-    table.put(identities, np.frombuffer(data, layout))
+    table.put(identities, signatures)
     return table
 
 
@@ -105,11 +108,11 @@ def write_collection(path: StrPath, table: Table) -> None:
         database.execute("DELETE FROM graphs")
         database.execute("DELETE FROM parameters")
         _write_parameters(database, table.options)
-        database.executemany(_INSERT, _rows(path, table.identities, table.records))
+        database.executemany(_INSERT, _rows(path, table.identities, table.signatures))
 
 
 def update_collection(
-    path: StrPath, table: Table, identities: Sequence[Identity], records: Records
+    path: StrPath, table: Table, identities: Sequence[Identity], signatures: Sequence[Signature]
 ) -> None:
     """Write, all or none, graphs that are about to be put in `table`."""
     places = (table.positions.get(identity.name) for identity in identities)
@@ -117,7 +120,7 @@ def update_collection(
     with _writing(path, table.options) as database:
         if _stored_options(database, path) != table.options:
             raise MismatchError(f"Another process has written {path} with other options.")
-        new = _rows(path, identities, records)
+        new = _rows(path, identities, signatures)
         rows = ((*row, old) for row, old in zip(new, replaced, strict=True))
         if database.executemany(_UPSERT, rows).rowcount != len(identities):
             raise OutputError(f"Another process gave {path} graphs of the same names; run again.")
@@ -131,6 +134,8 @@ def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection
                 for statement in _SCHEMA:
                     database.execute(statement)
                 _write_parameters(database, options)
+            # A file of version 1 is one of version 2 in which no record has further layers.
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield database
     except sqlite3.Error as error:
         raise OutputError(f"Can't write {path}: {error}.") from None
@@ -176,13 +181,13 @@ def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> Non
 
 
 def _rows(
-    path: StrPath, identities: Sequence[Identity], records: Records
+    path: StrPath, identities: Sequence[Identity], signatures: Sequence[Signature]
 ) -> Iterator[tuple[object, ...]]:
     """Origins are relative, so that a file that is passed on tells little of its machine."""
     relative = cache(partial(_relative, start=_folder(path)))
-    for identity, record in zip(identities, records.view(f"V{records.itemsize}"), strict=True):
+    for identity, signature in zip(identities, signatures, strict=True):
         name, origin, fingerprint, read, _ = identity
-        place, data = os.fsencode(_respelled(origin, relative)), record.item()
+        place, data = os.fsencode(_respelled(origin, relative)), signature.record
         yield name, place, fingerprint, read, data, _checksum(name + read, data)
 
 

@@ -1,54 +1,53 @@
-"""Cutting a graph's node range into shards of about equal work."""
+"""Cutting a graph's node range into shards, and what a shard's step takes and gives."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rwt.graph import Graph
+from rwt.walk.plan import Tally
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Shard:
-    """The adjacency lists of a range of nodes. Both arrays are read-only."""
-
-    first_node: int
-    offsets: NDArray[np.int64]
-    """Counted from the shard's own first edge."""
-    neighbours: NDArray[np.int32]
-    """Numbered as in the whole graph."""
+class Shard(NamedTuple):
+    index: int  # type: ignore[assignment]
+    bounds: Sequence[int]
+    """The first node of each shard, and then the end of the last."""
+    lists: Graph
+    """Its nodes' adjacency lists (see `node_range`). Neighbours are numbered as in the graph."""
 
     @property
-    def n_nodes(self) -> int:
-        return len(self.offsets) - 1
+    def first_node(self) -> int:
+        return self.bounds[self.index]
 
-    def buffers(self) -> list[memoryview]:
-        """The stored form, in parts to be written one after another. Edges aren't copied."""
-        head = np.array([self.first_node, self.n_nodes], np.int64)
-        return [part.view(np.uint8).data for part in (head, self.offsets, self.neighbours)]
+    @property
+    def is_last(self) -> bool:
+        return self.index == len(self.bounds) - 2
 
-    @classmethod
-    def from_buffer(cls, buffer: bytes | memoryview) -> "Shard":
-        """A view of the stored form. The kernel trusts it, so the caller checks its checksum."""
-        data = memoryview(buffer).toreadonly()
-        first_node, n_nodes = np.frombuffer(data, np.int64, count=2).tolist()
-        offsets = np.frombuffer(data, np.int64, count=n_nodes + 1, offset=16)
-        return cls(first_node, offsets, np.frombuffer(data, np.int32, offset=16 + offsets.nbytes))
+
+class Mail(Protocol):
+    """What the shards sent in the step before."""
+
+    def letters(self, senders: Sequence[int]) -> Iterable[bytes | memoryview]:
+        """Those that these shards addressed to this one."""
+
+    def notices(self, channel: str) -> bytes | memoryview:
+        """What all shards published on a channel, end to end in their order."""
+
+
+class StepResult(NamedTuple):
+    tally: Tally
+    """Sum these over the shards."""
+    letters: Iterator[tuple[int, list[memoryview]]]
+    """Each receiver, with the parts of its letter. They are made on demand."""
+    notices: dict[str, memoryview]
 
 
 def shard_bounds(graph: Graph, shards: int) -> list[int]:
-    """The first node of each shard, and then the end of the last.
+    """Bounds that give each shard about as many edges.
 
     There is at least one shard, and fewer than asked for if nodes are few or a hub outweighs one.
     """
     edge_cuts = [len(graph.neighbours) * index // shards for index in range(1, shards)]
-    inner = set(np.searchsorted(graph.offsets, edge_cuts).tolist()) - {0, graph.n_connected}
-    return [0, *sorted(inner), graph.n_connected]
-
-
-def cut_shard(graph: Graph, start: int, stop: int) -> Shard:
-    """The shard of nodes `start` to `stop`."""
-    first_edge, end = graph.offsets[start], graph.offsets[stop]
-    offsets = graph.offsets[start : stop + 1] - first_edge
-    offsets.setflags(write=False)
-    return Shard(start, offsets, graph.neighbours[first_edge:end])
+    inner = set(np.searchsorted(graph.offsets, edge_cuts).tolist()) - {0, graph.n_nodes}
+    return [0, *sorted(inner), graph.n_nodes]

@@ -1,1 +1,5 @@
 """Named signatures: building and storing them, search, groups and features."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

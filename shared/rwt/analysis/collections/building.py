@@ -6,20 +6,21 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
 from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fingerprint
 from rwt.analysis.collections.pace import BuildProgress, Pace
+from rwt.api import warn_of_ignored
 from rwt.backend import Backend
 from rwt.errors import InputError, MismatchError
 from rwt.files import StrPath
 from rwt.graph import Graph
-from rwt.options import ReadOptions, WalkOptions, label_file, parse
+from rwt.options import ReadOptions, WalkOptions, label_file
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource, NamedSources
-from rwt.sources.records import Identity, Table, require_same_options, to_records
+from rwt.sources.records import Identity, Table, require_same_options
 from rwt.sources.storage import update_collection
 
 CHECKPOINT_SECONDS = 1.0
@@ -40,12 +41,6 @@ class BuildReport:
     """The reason, by name."""
     missing: list[str] = field(default_factory=list)
     """Graphs that are gone from where they were read. Their signatures stay."""
-
-
-def inherit_options(stored: WalkOptions | None, given: dict[str, Any]) -> WalkOptions:
-    """The given options; those left out are the stored ones, if the method is the same."""
-    inherits = stored is not None and given.get("method", stored.method) == stored.method
-    return parse(WalkOptions, msgspec.to_builtins(stored) | given if inherits else given)
 
 
 def walk_in_order(
@@ -70,7 +65,9 @@ def walk_in_order(
     # With nothing to walk, neither Numba nor a cluster is woken.
     if (first := next(graphs, None)) is not None:
         graphs, first = chain(iter([first]), graphs), None
+        warned = False
         for signature in backend().signatures(graphs, options):
+            warned = warned or warn_of_ignored(signature)
             yield from ready()
             yield waiting.popleft()[0], signature
     yield from ready()
@@ -94,7 +91,7 @@ class Build:
             self.read_options["labels"] = ":".join(filter(None, labels))
         self.report = BuildReport()
         self._met: set[str] = set()
-        self.pace = Pace(sources, progress, table.options.method)
+        self.pace = Pace(sources, progress)
 
     def run(self, backend: Callable[[], Backend]) -> None:
         batch: list[tuple[Identity, Signature]] = []
@@ -118,10 +115,9 @@ class Build:
 
     def _keep(self, batch: list[tuple[Identity, Signature]]) -> None:
         identities, signatures = zip(*batch, strict=True)
-        records = to_records(signatures, self.options)
         if self.path is not None:
-            update_collection(self.path, self.table, identities, records)
-        self.table.put(identities, records)
+            update_collection(self.path, self.table, identities, signatures)
+        self.table.put(identities, signatures)
 
     def _fresh_graphs(self) -> Iterator[tuple[Identity, Graph | Signature]]:
         for source in self.sources:
@@ -157,7 +153,7 @@ class Build:
             self.report.unchanged += 1
             if before.origin == identity.origin:
                 return None
-            return identity, self.table.signature(self.table.positions[identity.name])  # it moved
+            return identity, self.table.signatures[self.table.positions[identity.name]]  # it moved
         if content is None:
             content = source.load(**options)
         if isinstance(content, Signature):

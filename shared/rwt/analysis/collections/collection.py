@@ -11,8 +11,8 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from rwt.analysis.collections import scores
-from rwt.analysis.collections.building import Build, BuildReport, inherit_options
+from rwt.analysis import collections
+from rwt.analysis.collections.building import Build, BuildReport
 from rwt.analysis.collections.features import feature_matrix
 from rwt.analysis.collections.groups import group_graphs
 from rwt.analysis.collections.origins import Origins
@@ -20,12 +20,11 @@ from rwt.analysis.collections.pace import BuildProgress
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.backend import Backend, Progress
-from rwt.comparison import compare_signatures
 from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
 from rwt.native.threads import thread_limit
-from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
-from rwt.signatures import Signature
+from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
+from rwt.signatures import Points, Signature, compare_signatures, default_alpha
 from rwt.sources import storage
 from rwt.sources.listing import NamedSources, named_sources
 from rwt.sources.paths import origin_of
@@ -45,7 +44,7 @@ class Collection(Mapping[str, Signature]):
 
     >>> import networkx as nx
     >>> graphs = {"star": nx.star_graph(20), "path": nx.path_graph(21)}
-    >>> library = Collection.build(graphs, method="expected")
+    >>> library = Collection.build(graphs)
     >>> [(match.name, match.similar) for match in library.search(nx.path_graph(22))]
     [('path', True), ('star', False)]
     """
@@ -78,9 +77,9 @@ class Collection(Mapping[str, Signature]):
         read, sources = take(ReadOptions, options), NamedSources(graphs, path)
         table = None if path is None else storage.open_collection(path)
         if table is None:
-            table = Table(inherit_options(sources.first_signature_options(), options))
+            table = Table(inherit(sources.first_signature_options(), options))
         else:
-            require_same_options(table.options, inherit_options(table.options, options), str(path))
+            require_same_options(table.options, inherit(table.options, options), str(path))
         collection = cls(table)
         collection._take_in(sources, path, read, threads, backend, progress)
         if not collection:
@@ -101,7 +100,7 @@ class Collection(Mapping[str, Signature]):
     ) -> BuildReport:
         """Take in the graphs that are new or changed, as `build` does. No file is written."""
         read = take(ReadOptions, options)
-        require_same_options(self.options, inherit_options(self.options, options), "The collection")
+        require_same_options(self.options, inherit(self.options, options), "The collection")
         self._take_in(named_sources(graphs), None, read, threads, backend, progress)
         return self.report
 
@@ -116,13 +115,15 @@ class Collection(Mapping[str, Signature]):
     ) -> None:
         build = Build(self._table, sources, path, read, progress)
         self.report = build.report
-        with thread_limit(getattr(backend, "threads", threads)):
-            build.run(partial(choose_backend, backend, threads))
-        self._prepare_searches()
+        try:
+            with thread_limit(getattr(backend, "threads", threads)):
+                build.run(partial(choose_backend, backend, threads))
+        finally:
+            self._prepare_searches()
 
     def _prepare_searches(self) -> None:
         """Ahead of time, so that the first is as quick as the rest."""
-        self._table.rate_columns()
+        self._points = Points.of(self._table.signatures) if self._table.signatures else None
         self._origins = Origins(self._table.identities)
 
     @classmethod
@@ -142,6 +143,18 @@ class Collection(Mapping[str, Signature]):
     @property
     def options(self) -> WalkOptions:
         return self._table.options
+
+    @property
+    def layers(self) -> list[str]:
+        """Those of weights, direction and labels that any graph has."""
+        return list(self.points.layers)[1:]
+
+    @property
+    def points(self) -> Points:
+        """The numbers that are scored."""
+        if self._points is None:
+            raise InputError("The collection is empty.")
+        return self._points
 
     def search(
         self,
@@ -168,34 +181,33 @@ class Collection(Mapping[str, Signature]):
                     f"such as {next(iter(self))}."
                 )
         query = stored_or_source(query)
-        stored = [self._table.signature(0)] + ([query] if isinstance(query, Signature) else [])
+        stored = [self._table.signatures[0]] + ([query] if isinstance(query, Signature) else [])
         walk = options_to_meet(stored, options)
         if not isinstance(query, Signature):
             given = msgspec.structs.asdict(walk) | msgspec.structs.asdict(read)
             if read == ReadOptions() and isinstance(query, str | os.PathLike):
                 given |= self._origins.read_options(origin_of(str(expanded(query))))
             query = signature(query, threads=threads, backend=backend, progress=progress, **given)
+        points = self.points
+        if query.options.iterations < points.iterations:
+            points = Points.of(self._table.signatures, query.options.iterations)
         matches = [
             Match(
                 name=self._table.identities[index].name,
-                **asdict(compare_signatures(query, self._table.signature(index), verdict)),
+                **asdict(compare_signatures(query, self._table.signatures[index], verdict)),
             )
-            for index in scores.lowest_scoring(query, self._table.rate_columns(), top)
+            for index in _lowest(points.scores_against(points.row_for(query)), top)
         ]
         return Matches(sorted(matches, key=lambda match: match.score))
 
     def matrix(self, *, threads: int | None = None) -> NDArray[np.float64]:
         """The score of every pair, as a square array."""
-        return scores.score_matrix(self._table.rates, self.options.method, threads)
+        return collections.pairs.score_matrix(self.points, threads)
 
     def neighbours(self, top: int = 10, *, threads: int | None = None) -> Neighbours:
         """The `top` nearest others of every graph, exactly, without holding the whole matrix."""
-        from rwt.analysis.collections.nearest import nearest_graphs
-
         top = min(parse(_Asked, {"top": top}).top, len(self) - 1)
-        rates, method = self._table.rates, self.options.method
-        indices = nearest_graphs(rates, method, top, threads)
-        return Neighbours(self.names, indices, scores.scores_of_pairs(rates, indices, method))
+        return Neighbours(self.names, *collections.pairs.nearest_graphs(self.points, top, threads))
 
     def cluster(
         self, groups: int | None = None, *, cutoff: float | None = None, threads: int | None = None
@@ -210,15 +222,15 @@ class Collection(Mapping[str, Signature]):
             raise OptionError("Give groups or cutoff, not both.")
         if (asked.groups or 0) > len(self):
             raise OptionError(f"Can't make {groups} groups of {len(self)} graphs.")
-        rates, method = self._table.rates, self.options.method
-        return group_graphs(self.names, rates, method, asked.groups, asked.cutoff, threads)
+        alpha = default_alpha(*self._table.signatures)
+        return group_graphs(self.names, self.points, alpha, asked.groups, asked.cutoff, threads)
 
     def features(self, counts: bool = True) -> NDArray[np.float64]:
         """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""
-        return feature_matrix(self._table.records, counts)
+        return feature_matrix(self._table.signatures, self.options, counts, self.layers)
 
     def __getitem__(self, name: str) -> Signature:
-        return self._table.signature(self._table.positions[name])
+        return self._table.signatures[self._table.positions[name]]
 
     def __contains__(self, name: object) -> bool:
         return name in self._table.positions
@@ -236,3 +248,10 @@ class Collection(Mapping[str, Signature]):
         rows = ((name, graph.n_nodes, graph.n_edges) for name, graph in self.items())
         caption = f"{len(self):,} graphs, method {self.options.method}"
         return html_preview(("name", "nodes", "edges"), rows, caption)
+
+
+def _lowest(scores: NDArray[np.float64], top: int) -> list[int]:
+    """The places of the lowest scores; of equal ones, the earliest."""
+    last = min(top, len(scores)) - 1
+    near = np.flatnonzero(scores <= np.partition(scores, last)[last])
+    return [int(place) for place in near[np.argsort(scores[near], kind="stable")[:top]]]

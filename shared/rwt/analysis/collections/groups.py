@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from rwt.analysis import collections
 from rwt.analysis.collections.results import Group, Groups
-from rwt.analysis.collections.scores import Scores, require_memory, score_matrix
-from rwt.options import Method, VerdictOptions
-from rwt.signatures import Curves
+from rwt.native.memory import require_memory
+from rwt.score import Floats as Scores
+from rwt.signatures import Points
 
 MAX_CHOSEN_GROUPS = 50
 Labels = NDArray[np.int64]
@@ -14,8 +15,8 @@ Labels = NDArray[np.int64]
 
 def group_graphs(
     names: list[str],
-    rates: Curves,
-    method: Method,
+    points: Points,
+    alpha: float,
     groups: int | None,
     cutoff: float | None,
     threads: int | None,
@@ -24,13 +25,17 @@ def group_graphs(
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 
-    require_memory(16 * len(names) ** 2, f"Groups of {len(names):,} graphs", "the top few of each")
-    scores = score_matrix(rates, method, threads)
+    require_memory(
+        16 * len(names) ** 2,
+        f"Grouping {len(names):,} graphs takes all their pairs",
+        "the top few of each",
+    )
+    scores = collections.pairs.score_matrix(points, threads)
     if len(names) < 2:
         return _described(names, scores, np.zeros(len(names), np.int64))
     tree = linkage(squareform(scores, checks=False), "average")
     if groups is None:
-        limit = VerdictOptions().alpha if cutoff is None else cutoff
+        limit = alpha if cutoff is None else cutoff
         groups = 1 + int((tree[:, 2] > limit).sum())
         if cutoff is None:
             groups = _clearest_count(scores, tree, min(groups, MAX_CHOSEN_GROUPS))

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Callable
 
-from rwt.options import Method
 from rwt.sources.listing import NamedSources
 
 TIMING_SECONDS = 2.0  # a build is watched for this long before its end is estimated
@@ -16,13 +15,11 @@ BuildProgress = Callable[[int, int | None], None]
 
 
 class Pace:
-    def __init__(
-        self, sources: NamedSources, progress: BuildProgress | None, method: Method
-    ) -> None:
+    def __init__(self, sources: NamedSources, progress: BuildProgress | None) -> None:
         self._sources, self._progress = sources, progress
         self._done = 0
         self._start: tuple[float, int] | None = None
-        self._silent = method != "profile"
+        self._silent = False
 
     def advance(self) -> None:
         self._done += 1
@@ -30,7 +27,7 @@ class Pace:
             self._progress(self._done, self._sources.total)
 
     def warn_if_long(self, now: float) -> None:
-        """Say once that a default build will be long. Timing starts after any compiling."""
+        """Say once that a build will be long. Timing starts after any compiling."""
         self._start = self._start or (now, self._done)
         seconds, done = now - self._start[0], self._done - self._start[1]
         if self._silent or seconds < TIMING_SECONDS:
@@ -40,9 +37,7 @@ class Pace:
         if left > LONG_SECONDS:
             self._silent = True
             news = f"{done / seconds:.3g} graphs a second" if total is None else _time_left(left)
-            logging.getLogger("rwt").warning(
-                "Indexing: %s. For many small graphs, method 'expected' is far quicker.", news
-            )
+            logging.getLogger("rwt").warning("Indexing: %s.", news)
 
 
 def _time_left(seconds: float) -> str:

@@ -8,15 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.comparison import Comparison
+from rwt.display import html_table
+from rwt.signatures import Comparison
 
 Row = tuple[Any, ...]
 _NOTEBOOK_ROWS = 50
 
 
 def html_preview(header: Iterable[str], rows: Iterable[Row], caption: str) -> str:
-    from rwt.display import html_table
-
     first = list(islice(rows, _NOTEBOOK_ROWS + 1))
     if len(first) > _NOTEBOOK_ROWS:
         caption += f" (the first {_NOTEBOOK_ROWS} rows)"

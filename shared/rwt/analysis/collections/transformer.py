@@ -12,25 +12,31 @@ from rwt.analysis.collections.building import walk_in_order
 from rwt.analysis.collections.features import feature_matrix, feature_names
 from rwt.api import choose_backend
 from rwt.backend import Backend
-from rwt.errors import InputError, MissingExtraError
+from rwt.errors import InputError, MissingExtraError, OptionError
 from rwt.graph import Graph
-from rwt.options import Method, WalkOptions, parse
+from rwt.native.threads import thread_limit
+from rwt.options import MethodName, WalkOptions, parse
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSources
-from rwt.sources.records import require_same_options, to_records
+from rwt.sources.records import require_same_options
+from rwt.walk.methods import METHODS
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
 except ImportError as error:
     raise MissingExtraError("scikit-learn", "sklearn") from error
 
+_LAYER_OPTIONS = {"weights": "weights", "directed": "direction", "labels": "labels"}
+
 
 class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Gives each graph the row that `Collection.features` would.
 
     Nothing is learnt in `fit`, so a graph's features never depend on the other graphs. The
-    options are those of `rwt.signature`, but the method defaults to the quick `expected`.
-    `counts=False` leaves out the node and edge counts.
+    options are those of `rwt.signature`, but the method defaults to `expected`. `counts=False`
+    leaves out the node and edge counts. With `method="flow"`, each of `weights`, `directed` and
+    `labels` adds its layer's columns if it is given: as True for what the graphs declare or hold,
+    or as in `rwt.load_graph`.
 
     >>> import networkx as nx
     >>> from sklearn.pipeline import make_pipeline
@@ -41,9 +47,13 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ['P']
     """
 
+    weights: Any = None  # here too, for a model that was saved without these three
+    directed: Any = None
+    labels: Any = None
+
     def __init__(
         self,
-        method: Method = "expected",
+        method: MethodName = "expected",
         *,
         iterations: int = WalkOptions().iterations,
         runs: int | None = None,
@@ -51,6 +61,9 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         threshold: float | None = None,
         quantile: float | None = None,
         counts: bool = True,
+        weights: bool | str | int | None = None,
+        directed: bool | None = None,
+        labels: bool | str | None = None,
         threads: int | None = None,
         backend: Backend | None = None,
     ) -> None:
@@ -61,12 +74,16 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.threshold = threshold
         self.quantile = quantile
         self.counts = counts
+        self.weights = weights
+        self.directed = directed
+        self.labels = labels
         self.threads = threads
         self.backend = backend
 
     def fit(self, X: Any, y: Any = None) -> "RWTTransformer":
         """Check the options."""
         self._options()
+        self._layers()
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -76,12 +93,25 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         options = self._options()
         backend = partial(choose_backend, self.backend, self.threads)
-        signatures = [found for _, found in walk_in_order(_loaded(X, options), options, backend)]
-        return feature_matrix(to_records(signatures, options), self.counts)
+        read = {name: getattr(self, name) for name in _LAYER_OPTIONS}
+        if self.weights is True:
+            read["weights"] = None
+        with thread_limit(self.threads):
+            found = [each for _, each in walk_in_order(_loaded(X, options, read), options, backend)]
+        return feature_matrix(found, options, self.counts, self._layers())
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """A name for each column."""
-        return np.array(feature_names(self._options(), self.counts), dtype=object)
+        return np.array(feature_names(self._options(), self.counts, self._layers()), dtype=object)
+
+    def _layers(self) -> list[str]:
+        given = {layer: getattr(self, name) for name, layer in _LAYER_OPTIONS.items()}
+        layers = [
+            layer for layer, value in given.items() if value is not None and value is not False
+        ]
+        if layers and not METHODS[self._options().method].has_headings:
+            raise OptionError(f"Method {self.method!r} ignores {layers[0]}: give method='flow'.")
+        return layers
 
     def _options(self) -> WalkOptions:
         fields = WalkOptions.__struct_fields__
@@ -102,12 +132,14 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _loaded(graphs: Any, options: WalkOptions) -> Iterator[tuple[str, Graph | Signature]]:
+def _loaded(
+    graphs: Any, options: WalkOptions, read: dict[str, Any]
+) -> Iterator[tuple[str, Graph | Signature]]:
     if getattr(graphs, "shape", ())[1:] == (1,):  # as a ColumnTransformer hands over one column
         graphs = np.asarray(graphs)[:, 0]
     for source in NamedSources(graphs, one_each=True):
         try:
-            item = source.load()
+            item = source.load(**read)
         except InputError as error:
             raise InputError(f"Graph {source.name}: {error}") from None
         if isinstance(item, Signature):

@@ -13,11 +13,10 @@ from rwt.analysis.paper.models import MODELS, Model, edge_count, generate, rerou
 from rwt.analysis.paper.options import PaperOptions
 from rwt.api import choose_backend
 from rwt.backend import Backend, Progress
-from rwt.comparison import score
 from rwt.display import html_table
 from rwt.graph import Graph
 from rwt.options import WalkOptions, parse
-from rwt.signatures import Curves
+from rwt.score import Floats, term
 
 SELF_NODES = 100, 200, 300, 500, 700, 1000, 1500, 2000, 3000
 REROUTING_EDGES = 60, 250, 1000
@@ -130,9 +129,7 @@ class Lab:
         count = min(self.repeats, max(_FRESH_EDGES // edges, 1))
         graphs = [rwt.load_graph(generate(model, nodes, chance)) for _ in range(count)]
         rounds = range(-(-self.repeats // count))
-        scores = [
-            score(self._rates(graphs, chance), self._rates(graphs, chance), "paper") for _ in rounds
-        ]
+        scores = [_score(self._rates(graphs, chance), self._rates(graphs, chance)) for _ in rounds]
         found = _summary(np.concatenate(scores)[: self.repeats])
         return Trial("self-similarity", model, nodes, *found, edges=edges)
 
@@ -153,10 +150,9 @@ class Lab:
         trials = []
         for runs in REROUTING_RUNS:
             before, after = self._rates(originals, chance, runs), self._rates(changed, chance, runs)
-            scores = score(
+            scores = _score(
                 before[:, None],
                 after.reshape(self.repeats, len(REROUTED), *after.shape[1:]),
-                "paper",
             )
             trials += [
                 Trial(
@@ -188,7 +184,7 @@ class Lab:
                 "cross-model",
                 f"{a} vs {b}",
                 nodes,
-                *_summary(score(rates[a], rates[b], "paper")),
+                *_summary(_score(rates[a], rates[b])),
                 published[TABLE_NODES.index(nodes)],
             )
             for (a, b), published in TABLE_1.items()
@@ -197,10 +193,15 @@ class Lab:
     def _chance(self, *setting: object) -> random.Random:
         return random.Random(repr((self.seed, *setting)))
 
-    def _rates(self, graphs: Iterable[Graph], chance: random.Random, runs: int = 1) -> Curves:
+    def _rates(self, graphs: Iterable[Graph], chance: random.Random, runs: int = 1) -> Floats:
         walk = WalkOptions(method="paper", runs=runs, seed=chance.getrandbits(62))
         return np.array([signature.rates for signature in self.backend.signatures(graphs, walk)])
 
 
-def _summary(scores: Curves) -> tuple[float, float, float]:
+def _summary(scores: Floats) -> tuple[float, float, float]:
     return float(scores.mean()), float(scores.min()), float(scores.max())
+
+
+def _score(a: Floats, b: Floats) -> Floats:
+    """The RWTScore of graphs x 1 x iterations."""
+    return np.asarray(term(a, b, relative=True).sum(axis=(-2, -1)))

@@ -7,9 +7,8 @@ import numpy as np
 
 import rwt
 from rwt.analysis.plots.figures import COLOURS, Figure, add_legend, new_figure, tidy
-from rwt.comparison import require_comparable
 from rwt.errors import InputError
-from rwt.signatures import Signature
+from rwt.signatures import Signature, require_comparable
 
 _DASHES = "solid", "dashed", "dotted"
 MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)

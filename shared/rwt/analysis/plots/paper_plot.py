@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from rwt.analysis.plots.figures import BLACK, COLOURS, GREY, Axes, Figure, new_figure, tidy
-from rwt.options import VerdictOptions
+from rwt.walk.methods import METHODS
 
 if TYPE_CHECKING:
     from rwt.analysis.paper.experiments import Experiments, Trial
@@ -54,7 +54,7 @@ def _draw_self_similarity(axes: Axes, trials: Sequence["Trial"]) -> None:
 
     _draw_ranges(axes, trials)
     axes.scatter(*PUBLISHED_SELF_SCORE, color=BLACK, label="published", **_PUBLISHED)
-    axes.axhline(VerdictOptions().alpha, color=GREY, linestyle="dotted", label="alpha")
+    axes.axhline(METHODS["paper"].ruler.alpha(0), color=GREY, linestyle="dotted", label="alpha")
     axes.set(title="Self-similarity", yscale="log")
     axes.yaxis.set_major_formatter("{x:g}")
     axes.legend(frameon=False, loc="lower left", ncols=2)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rwt.analysis.series.windows import Floats, Positions, medians
-from rwt.comparison import MIN_SIZE_RATIO, noise, score
 from rwt.options import VerdictOptions
-from rwt.signatures import Signature
+from rwt.signatures import MIN_SIZE_RATIO, Points, Signature, default_alpha, noise_of
 from rwt.sources.activity import PATTERN_BUCKETS, Activities
 
 THIN = 10  # a snapshot of fewer edges has no structure to speak of
@@ -68,17 +67,15 @@ class Aspect:
 def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> Aspect:
     """By the score. What `compare` calls similar is no change, and nor is sampling noise."""
     own = list(signatures.values())
-    iterations, method = min(each.options.iterations for each in own), own[0].method
-    rates = np.array([signature.rates[:, :iterations] for signature in own])
-    spread = np.array([signature.spread[:, :iterations] for signature in own])
-    chance = float(np.median(noise(rates, spread, rates, spread, method)))
-
-    def distance(a: Floats, b: Floats) -> Floats:
-        return score(a.reshape(-1, *rates.shape[1:]), b.reshape(-1, *rates.shape[1:]), method)
-
-    least = np.full(len(own), max(verdict.alpha, 3 * chance))
-    points = rates.reshape(len(own), -1).astype(np.float32)
-    return Aspect("structure", np.array([*signatures]), points, distance, least, iterations)
+    points = Points.of(own)
+    chance = float(
+        np.median([noise_of(s, s, points.iterations) for s in own[:: 1 + len(own) // 99]])
+    )
+    alpha = [default_alpha(each) for each in own] if verdict.alpha is None else verdict.alpha
+    least = np.maximum(np.full(len(own), 3 * chance), alpha)
+    most = points.iterations if points.ruler.relative else math.inf
+    rows = np.ascontiguousarray(points.values, np.float32)
+    return Aspect("structure", np.array([*signatures]), rows, points.score, least, most)
 
 
 def volume(times: Positions, sizes: Floats, verdict: VerdictOptions) -> Aspect:

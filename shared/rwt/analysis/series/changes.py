@@ -13,12 +13,11 @@ from rwt.analysis.series.snapshots import Snapshots
 from rwt.analysis.series.timeline import Changes
 from rwt.api import choose_backend, options_to_meet
 from rwt.backend import Backend
-from rwt.comparison import require_comparable
 from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, VerdictOptions, take
-from rwt.signatures import Signature
+from rwt.signatures import Signature, require_comparable
 from rwt.sources.activity import activities
 
 SeriesProgress = Callable[[int, int | None], None]

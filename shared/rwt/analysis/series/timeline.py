@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rwt.analysis.collections.results import Row, html_preview
 from rwt.analysis.differences.results import EdgeChange, NodeChange
-from rwt.options import Method
+from rwt.options import MethodName
 from rwt.signatures import Signature
 
 Kind = Literal["steady", "spike", "shift", "thin", "empty", "partial"]
@@ -78,7 +78,7 @@ class Changes:
     drifts: list[Drift]
     every: str | None
     """A snapshot's length, if they were cut from one edge list."""
-    method: Method
+    method: MethodName
     signatures: dict[int, Signature] = field(compare=False)
     """Of the snapshots that are whole and have edges, by index."""
     rhythm: int | None

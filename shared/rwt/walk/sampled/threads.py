@@ -1,90 +1,78 @@
 """A whole walk in one process. Threads share out the runs, or the nodes if runs are few."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.backend import Progress
 from rwt.graph import Graph
-from rwt.walk.buffers import close_outbox, describe_step, new_outbox, padded
-from rwt.walk.kernel import Nodes, Step, step_nodes
-from rwt.walk.plan import COLUMNS, Plan, Tally, tally_shape
-from rwt.walk.scatter import Outbox
+from rwt.native.threads import thread_map
+from rwt.walk.plan import Plan, Progress, Tally
+from rwt.walk.sampled.buffers import close_outbox, describe_step, new_outbox, padded
+from rwt.walk.sampled.kernel import Nodes, Step, step_nodes
+from rwt.walk.sampled.scatter import Outbox
+from rwt.walk.sampled.sizes import COLUMNS, tally_shape
 from rwt.walk.shards import shard_bounds
 
 THREAD_WALKERS = 30_000  # fewer don't pay for waking a thread
-BATCH_WALKERS = 500_000  # in the runs that go through the kernel together
+RUNS_WALKERS = 500_000  # in the runs that go through the kernel together
 RANGE_WALKERS = 250_000  # the fewest in a range of nodes, as threads meet at every step
+CALL_EDGES = 20_000_000
 RANGES_A_THREAD = 16  # walkers die unevenly, so threads take the next range as they come free
-
-Map = Callable[..., Iterator[Any]]
 
 
 def walk(graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
     """The tally of each step."""
-    graph = graph.connected()
     tallies = np.zeros((plan.steps, *tally_shape(plan)), np.int64)
-    threads = max(min(threads, plan.walkers // THREAD_WALKERS), 1)
-    with ExitStack() as stack:
-        run_all: Map = map if threads == 1 else stack.enter_context(ThreadPoolExecutor(threads)).map
-        if plan.runs >= 2 * threads:
-            _share_runs(graph, plan, tallies, threads, run_all, progress)
-        else:
-            _share_nodes(graph, plan, tallies, threads, run_all, progress)
+    threads = max(min(threads, plan.work // THREAD_WALKERS), 1)
+    share = _share_runs if plan.runs >= 2 * threads else _share_nodes
+    share(graph, plan, tallies, threads, progress)
     return tallies
 
 
-def _share_runs(
-    graph: Graph, plan: Plan, tallies: Tally, threads: int, run_all: Map, progress: Progress
-) -> None:
-    rounds = max(-(-plan.walkers // (BATCH_WALKERS * threads)), 1)
+def _share_runs(graph: Graph, plan: Plan, tallies: Tally, threads: int, progress: Progress) -> None:
+    rounds = max(-(-plan.work // (RUNS_WALKERS * threads)), 1)
     batches = min(rounds * threads, plan.runs)
     cuts = [plan.runs * batch // batches for batch in range(batches + 1)]
 
     def walk_batch(runs: range) -> int:
-        for _ in _steps(graph, plan, runs, tallies, 1, map):
+        for _ in _steps(graph, plan, runs, tallies, 1):
             pass
         return runs.stop
 
-    for done in run_all(walk_batch, [range(*cut) for cut in pairwise(cuts)]):
+    for done in thread_map(walk_batch, [range(*cut) for cut in pairwise(cuts)], threads):
         progress(done, plan.runs)
 
 
 def _share_nodes(
-    graph: Graph, plan: Plan, tallies: Tally, threads: int, run_all: Map, progress: Progress
+    graph: Graph, plan: Plan, tallies: Tally, threads: int, progress: Progress
 ) -> None:
     # Each thread has its own counters. On many cores, keep them near the size of the graph.
     threads = min(threads, max(8, 2 * plan.n_edges // max(plan.n_connected, 1)))
     threads = max(min(threads, 2 * plan.n_edges // RANGE_WALKERS), 1)
-    run_all = run_all if threads > 1 else map
     for run in range(plan.runs):
-        for step in _steps(graph, plan, range(run, run + 1), tallies, threads, run_all):
+        for step in _steps(graph, plan, range(run, run + 1), tallies, threads):
             progress(run * plan.steps + step + 1, plan.runs * plan.steps)
 
 
-def _steps(
-    graph: Graph, plan: Plan, runs: range, tallies: Tally, threads: int, run_all: Map
-) -> Iterator[int]:
+def _steps(graph: Graph, plan: Plan, runs: range, tallies: Tally, threads: int) -> Iterator[int]:
     """Walk some runs from start to end, and yield each step's number once it is tallied."""
     width = padded(plan.n_connected)
     states = np.empty((len(runs), width), np.uint8)
     inbox, sent = np.zeros((2, threads, plan.curves, len(runs), width), np.uint8)
     carries = np.empty(0, np.int64)
     most = min(threads * RANGES_A_THREAD, 2 * plan.n_edges // RANGE_WALKERS)
-    bounds = shard_bounds(graph, most if threads > 1 else 1)
+    # Ctrl-C is heeded between ranges, so a large graph has several even on one thread.
+    bounds = shard_bounds(graph, most if threads > 1 else 1 + plan.n_edges // CALL_EDGES)
     bounds = [min(padded(bound), plan.n_connected) for bound in bounds]
     for number in range(plan.steps):
         nodes = Nodes(0, graph.offsets, graph.neighbours, states, inbox, carries)
         step = describe_step(plan, number, runs.start)
         outboxes = [new_outbox(counts, plan) for counts in sent]
         ranges = iter(list(pairwise(bounds)))
-        results = list(run_all(partial(_take_ranges, nodes, ranges, step), outboxes))
+        results = list(thread_map(partial(_take_ranges, nodes, ranges, step), outboxes, threads))
         for tally, _ in results:
             tallies[number, runs.start : runs.stop] += tally
         carries = np.concatenate([carried for _, carried in results])

@@ -4,9 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.native.lanes import LANES
-from rwt.walk.kernel import Step
 from rwt.walk.plan import Plan
-from rwt.walk.scatter import BIN_PLACES, CACHED_NODES, CARRY, REGION_BITS, Outbox, empty_bins
+from rwt.walk.sampled.kernel import Step
+from rwt.walk.sampled.scatter import (
+    BIN_PLACES,
+    CACHED_NODES,
+    CARRY,
+    REGION_BITS,
+    Outbox,
+    empty_bins,
+)
 
 
 def padded(nodes: int) -> int:

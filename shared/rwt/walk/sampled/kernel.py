@@ -27,8 +27,9 @@ from rwt.native.lanes import (
     widen,
 )
 from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey, u64
-from rwt.walk.plan import ALIVE, DEGREES, SINKS, SQUARES, Tally
-from rwt.walk.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
+from rwt.walk.plan import Tally
+from rwt.walk.sampled.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
+from rwt.walk.sampled.sizes import ALIVE, DEGREES, SINKS, SQUARES
 
 BLOCK_NODES = 1024
 EDGES_AHEAD = 1024

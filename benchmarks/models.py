@@ -1,0 +1,85 @@
+"""Random models, each a function of nodes, mean degree and a seed that gives an edge array."""
+
+import math
+
+import networkx as nx
+import numpy as np
+from scipy.spatial import KDTree
+
+
+def _pairs(nodes, degree, seed, pick):
+    """The first distinct pairs that `pick(random, count)` draws."""
+    edges = nodes * degree // 2
+    drawn = np.sort(pick(np.random.default_rng(seed), 2 * edges), axis=1)
+    drawn = drawn[drawn[:, 0] != drawn[:, 1]]
+    first = np.unique(drawn[:, 0] * nodes + drawn[:, 1], return_index=True)[1]
+    return drawn[np.sort(first)[:edges]]
+
+
+def uniform(nodes, degree, seed):
+    return _pairs(
+        nodes, degree, seed, lambda random, count: random.integers(nodes, size=(count, 2))
+    )
+
+
+def blocks(count, between):
+    """Equal communities. The share `between` of the edges ignores them."""
+
+    def model(nodes, degree, seed):
+        def pick(random, edges):
+            ends = random.integers(nodes // count * count, size=(edges, 2))
+            inside = random.random(edges) > between
+            ends[inside, 1] += ends[inside, 0] % count - ends[inside, 1] % count
+            return ends
+
+        return _pairs(nodes, degree, seed, pick)
+
+    return model
+
+
+def bipartite(nodes, degree, seed):
+    def pick(random, edges):
+        return 2 * random.integers(nodes // 2, size=(edges, 2)) + [0, 1]
+
+    return _pairs(nodes, degree, seed, pick)
+
+
+def chung_lu(nodes, degree, seed):
+    """Expected degrees follow a power law with exponent 2.5."""
+    weights = np.arange(1, nodes + 1) ** (-1 / 1.5)
+    chances = weights / weights.sum()
+    return _pairs(nodes, degree, seed, lambda r, edges: r.choice(nodes, (edges, 2), p=chances))
+
+
+def geometric(nodes, degree, seed):
+    points = np.random.default_rng(seed).random((nodes, 2))
+    radius = math.sqrt(degree / (math.pi * nodes))
+    return KDTree(points, boxsize=1).query_pairs(radius, output_type="ndarray")
+
+
+def _from_networkx(make):
+    return lambda nodes, degree, seed: np.array(make(nodes, degree, seed).edges)
+
+
+def holme_kim(triangles):
+    return _from_networkx(lambda n, d, s: nx.powerlaw_cluster_graph(n, d // 2, triangles, s))
+
+
+def watts_strogatz(rewired):
+    return _from_networkx(lambda n, d, s: nx.watts_strogatz_graph(n, d, rewired, s))
+
+
+MODELS = {
+    "uniform": uniform,
+    "regular": _from_networkx(lambda n, d, s: nx.random_regular_graph(d, n, s)),
+    "Barabási-Albert": _from_networkx(lambda n, d, s: nx.barabasi_albert_graph(n, d // 2, s)),
+    "Holme-Kim 0.9": holme_kim(0.9),
+    "Chung-Lu": chung_lu,
+    "Watts-Strogatz 0.05": watts_strogatz(0.05),
+    "Watts-Strogatz 0.3": watts_strogatz(0.3),
+    "geometric": geometric,
+    "2 blocks": blocks(2, 0.04),
+    "10 blocks": blocks(10, 0.2),
+    "bipartite": bipartite,
+    "caves": _from_networkx(lambda n, d, s: nx.relaxed_caveman_graph(n // (d + 1), d + 1, 0.1, s)),
+}

@@ -1,0 +1,5 @@
+from . import exchange as exchange
+from . import labels as labels
+from . import summary as summary
+from . import threads as threads
+from . import views as views

@@ -1,0 +1,3 @@
+from . import exchange as exchange
+from . import rates as rates
+from . import threads as threads
