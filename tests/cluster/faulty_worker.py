@@ -54,11 +54,12 @@ if __name__ == "__main__":
     from rwt.service.store import Store
     from rwt_workers import coordinator, units
     from rwt_workers.__main__ import main
+    from rwt_workers.shards import ShardStep
 
     rwt.__version__ = os.environ.get("RWT_PRETEND_VERSION", rwt.__version__)
     gate(units, "load", before="load")
     gate(units, "walk_pack", before="pack")
-    gate(units, "walk_shard", before="shard", after="written")
+    gate(ShardStep, "run", before="shard", after="written")
     gate(Store, "commit", after="committed")
     gate(coordinator, "aggregate", after="aggregate")
     gate(coordinator, "job_result", before="finish")
