@@ -160,12 +160,21 @@ def test_rows_and_columns_with_other_names_are_two_sets_of_nodes(mark, corner, n
         ("user,1,2,3,4,5\n1,0,4,0,0,5\n2,3,0,0,1,0\n3,0,0,2,0,0\n", "--format bipartite"),
         ("0,1,0,0,1,1\n1,0,0,1,0,0\n0,0,0,1,1,0\n", "3 by 6, not square"),
         (",a,b,c\na,0,1,2\nb,1,0,oops\nc,2,1,0\n", "line 3: 'oops' is not a number"),
+        (",a,b,Total\na,1,.2,.7\nb,.2,1,.6\nTotal,.7,.6,1\n", "doesn't hold its sums"),
         ("0\n1 0\n0 1 0\n1 1 0 0\n0 1 0 1 0\n", "line"),
     ],
 )
 def test_a_matrix_that_is_unclear_is_refused(text, cause, write):
     with pytest.raises(InputError, match=f"{cause}"):
         load_graph(write(text))
+
+
+@pytest.mark.parametrize("names", [["source", "a", "b", "sink"], [7, 3, 9, 1], [0, 1, 2, 3, 4]])
+def test_any_names_will_do_in_any_order(names, write):
+    frame = pd.DataFrame(matrix(len(names), directed=True, whole=True), names, names)
+    graph = contents(load_graph(nx.from_pandas_adjacency(frame, nx.DiGraph)))
+    for rows in frame, frame.iloc[::-1]:
+        assert contents(load_graph(rows)) == contents(load_graph(write(rows.to_csv()))) == graph
 
 
 def test_one_triangle_is_undirected(write):

@@ -9,12 +9,12 @@ import numpy as np
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Numbers, interleave, require_size
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.weights import as_weights
-from rwt.readers.problems import Unreadable
+from rwt.readers.problems import Unreadable, quoted
 
 # A square of numbers that is no wider than this may as well be edges with weights and times.
 NARROW = 4
 _MANGLED = re.compile(r"^[XV](?=\d)|[\W_]")
-_TOTAL = re.compile(r"(?i)(grand |row |column )?(totals?|sum)|all")
+_TOTAL = re.compile(r"(?i:(grand |row |column )?totals?)|Sum|All")
 _TWO_SETS = "--format bipartite reads rows and columns as two sets of nodes"
 
 
@@ -71,10 +71,10 @@ def entry_edges(
     row_names, column_names = names or ([], [])
     present = (values != 0) & np.isfinite(values)  # NaN and infinity mean no edge too
     if row_names and column_names:
-        values = np.where(present, values, 0)
+        values = values if present.all() else np.where(present, values, 0)
         shape = (
-            shape[0] - _ends_in_totals(rows, columns, values, row_names),
-            shape[1] - _ends_in_totals(columns, rows, values, column_names),
+            shape[0] - _ends_in_totals(rows, columns, values, row_names, given_format),
+            shape[1] - _ends_in_totals(columns, rows, values, column_names, given_format),
         )
         row_names, column_names = row_names[: shape[0]], column_names[: shape[1]]
         present &= (rows < shape[0]) & (columns < shape[1])
@@ -89,14 +89,24 @@ def entry_edges(
     return edges
 
 
-def _ends_in_totals(lines: Any, across: Any, values: Any, names: list[str]) -> bool:
-    """Whether the last row, or column, is a pivot table's margin: by its name, or by its sums."""
-    if _TOTAL.fullmatch(names[-1]) or len(names) <= NARROW:
-        return bool(_TOTAL.fullmatch(names[-1]))
-    last = lines == len(names) - 1
-    gaps = np.bincount(across, np.where(last, -values, values))
-    sums = np.abs(values[last])
-    return len(set(sums)) > 1 and bool(np.abs(gaps).max() <= 1e-3 * sums.min())
+def _ends_in_totals(
+    lines: Any, across: Any, values: Any, names: list[str], given_format: str | None
+) -> bool:
+    """Whether the last row, or column, holds the sums of the others, as a pivot table's does."""
+    named, last = _TOTAL.fullmatch(names[-1]), lines == len(names) - 1
+    sums = values[last]
+    # Without the name, a few small numbers may add up by chance. With it, they may be rounded.
+    tolerance = 0.05 if named else 1e-6 if len(names) > NARROW and len(set(sums)) > 1 else -1
+    if abs(values.sum() - 2 * sums.sum()) <= tolerance * np.abs(sums).sum():
+        gaps = np.bincount(across, np.where(last, -values, values))
+        if np.abs(gaps).sum() <= tolerance * np.abs(sums).sum():
+            return bool(len(sums))
+    if named and not given_format:
+        raise Unreadable(
+            f"the matrix ends with {quoted(names[-1])}, which doesn't hold its sums; delete that "
+            "margin, or read it as a node with --format matrix"
+        )
+    return False
 
 
 def _named_edges(

@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
+from operator import lt
 
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables import columns
@@ -39,7 +40,7 @@ def find_endpoints(
         return named[0][0].at, named[0][1].at
     free = [column for column in table[:MAX_COLUMNS] if column.at not in spare]
     if len(free) < 2:
-        raise Unreadable("edges need two columns")
+        raise Unreadable("edges need two columns besides that of times or weights")
     if len(free) > 2:
         headed = any(column.name for column in table)
         useful = [
@@ -114,10 +115,16 @@ def _within(a: Column, b: Column) -> bool:
 
 
 def _lists_each_pair_once(a: Column, b: Column) -> bool:
-    """Whether they share ids, and have none of the repeats and loops that chance would give."""
+    """Whether they share ids, and are more orderly than chance: no repeats, and no loops."""
     n_rows = len(a.cells)
     if a.ids.isdisjoint(b.ids) or len(set(zip(a.cells, b.cells, strict=True))) < n_rows:
         return False
+    if (
+        len(a.numbers) == len(b.numbers) > ENOUGH
+        and overlap(a, b) > 0.2
+        and all(map(lt, a.numbers, b.numbers))
+    ):
+        return not a.counts_rows  # each edge with its lower end first
     twins = [sum(k * (k - 1) for k in Counter(column.cells).values()) for column in (a, b)]
     return twins[0] * twins[1] > 2 * ENOUGH * n_rows**2 and not loops(a, b)
 

@@ -123,7 +123,9 @@ def _pandas_table(frame: Any, options: ReadOptions, time: str | int | bool) -> T
     numbered = index.names == [None] and index.dtype.kind in "iu"
     square = len(index) == len(names) > 2 and set(index) == set(frame.columns)
     levels = []
-    if counts_index(options, time) and (not numbered or (square and names[0] != "0")):
+    if counts_index(options, time) and (
+        not numbered or (square and list(index) != list(range(len(index))))
+    ):
         levels = list(map(index.get_level_values, range(index.nlevels)))
         names = _index_names(index.names, names) + names
     count, skip = head_rows(len(names)), len(levels)
@@ -181,9 +183,9 @@ def _matrix_edges(table: Table, form: MatrixForm, given_format: str | None) -> E
 
 
 def _entries(array: Any) -> Any:
-    if array.type not in _TEXT:
-        return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    cells = array.fill_null("").to_pylist()
+    if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
+        return array.to_numpy(zero_copy_only=False).astype(float)
+    cells = ["" if cell is None else str(cell) for cell in array.to_pylist()]
     if wrong := [cell for cell in set(cells) if read_number(cell) is None]:
         raise Unreadable(
             f"the matrix has entries that aren't numbers, such as {quoted(min(wrong))}"

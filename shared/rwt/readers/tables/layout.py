@@ -14,7 +14,7 @@ import msgspec
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import WeightField
 from rwt.readers.building.weights import weight_field
-from rwt.readers.problems import Unreadable
+from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables import columns, endpoints
 from rwt.readers.tables.contents import CLOCK, DATES, SECONDS, TEXT, WHOLE, Column, look_alike
 from rwt.readers.tables.head import Head, head_rows
@@ -77,6 +77,8 @@ def decide(head: Head, options: ReadOptions, time: str | int | bool = False) -> 
     body = replace(head, rows=rows, n_rows=n_rows, names=top.header)
     body.width = head.width
     names = _names(body, top.header, top.quoted)
+    if len(names) < 2:
+        raise Unreadable(f"edges need two columns, and it has {listed(names) or 'none'}")
     layout = Layout(
         names=tuple(names),
         header=tuple(top.header),

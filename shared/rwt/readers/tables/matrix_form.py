@@ -29,7 +29,9 @@ def matrix_form(body: Head, names: list[str], options: ReadOptions) -> MatrixFor
     long = not headed and body.width <= NARROW and len(rows) > NARROW
     if not rows or (not given and (options.columns or options.format == "edges" or long)):
         return None
-    if not given and (body.width < 3 or len(rows) < 2 or columns.names_endpoints(names)):
+    if not given and (body.width < 3 or len(rows) < 2):
+        return None
+    if not given and rows[0][0] not in names[1:] and columns.names_endpoints(names):
         return None
     # A table may start further right in its sheet, and its rows may end in a delimiter.
     first, end = 0, body.width if len(rows) > 1 else len(rows[0])
@@ -63,8 +65,11 @@ def _is_matrix(
     options: ReadOptions,
 ) -> bool:
     width, named = form.end - form.first, form.row_names and any(names)
-    if words and 2 * len(set(map(core, labels)) & set(map(core, names))) > min(len(labels), width):
-        return width > 1 and len(set(labels)) == len(labels) > 1  # it names its nodes twice
+    shared = set(map(core, labels)) & set(map(core, names)) if named else set()
+    # Numbers from 0 are what pandas calls any rows and columns.
+    twice = 2 * len(shared) > min(len(labels), width) and (words or names[0] != "0")
+    if twice and (words or set(labels) == set(names)):
+        return width > 1 and len(set(labels)) == len(labels) > 1
     block = [row[form.first : form.end][:CORNER] for row in body.rows[:CORNER]]
     cells = [cell for row in block for cell in row]
     if width < 2 or len(cells) != len(block) * min(width, CORNER):
