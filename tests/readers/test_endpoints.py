@@ -198,3 +198,15 @@ def test_the_numbers_that_pandas_writes_above_columns_are_no_edge(write):
         load_graph(write(table("0,1\n{a},{b}", edges)))
     for graph in NUMBERS, list(nx.path_graph(30).edges):
         assert arrays(load_graph(write(table("{a},{b}", graph)))) == expected(graph)
+
+
+def test_edges_with_many_zeros_or_many_attributes_are_no_matrix(write, small_blocks):
+    star = [(0, leaf)[:: 1 if leaf % 2 else -1] for leaf in range(1, 30)]
+    assert arrays(load_graph(write(table(",p,q\n{row},{a},{b}", star)))) == expected(star)
+    wide = write(table("{a},{b}" + ",{share}" * 40, NUMBERS))
+    assert arrays(load_graph(wide)) == expected(NUMBERS)
+
+
+def test_a_table_of_nodes_is_no_graph(write):
+    with pytest.raises(InputError, match="'lat' names no endpoint"):
+        load_graph(write("name,lat,lon\nBern,46.9,7.4\nRome,41.9,12.5\nOslo,59.9,10.7\n"))

@@ -29,7 +29,13 @@ def read(source: OpenFile) -> Edges:
         if len(head.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in head.rows):
             return adjlist.read(source)
     layout = decide(head, source.options)
-    return matrix.read_as(source, layout) if layout.matrix else _read_edges(source, layout)[0]
+    if not layout.matrix:
+        return _read_edges(source, layout)[0]
+    try:
+        return matrix.read_as(source, layout)
+    except Unreadable as problem:
+        problem.cause += "; if it is no matrix, name its endpoints with --columns"
+        raise
 
 
 def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:

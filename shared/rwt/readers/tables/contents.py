@@ -11,6 +11,7 @@ from rwt.readers.tables.values import MISSING
 ENOUGH = 6
 """Fewer rows or shared ids than this make a pattern by chance."""
 WHOLE, TEXT, DATES, CLOCK, SECONDS = "whole numbers", "text", "dates", "times of day", "times"
+FRACTIONS = "fractions"
 # The first that fits a whole column is its kind.
 _KINDS = {
     kind: re.compile(f"(?:(?:{pattern})\n)++")
@@ -19,7 +20,7 @@ _KINDS = {
         WHOLE: r"[-+]?\d+(?:\.0*)?|\d\.\d+e\+\d\d",
         DATES: r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?)(?:[ T].*)?",
         CLOCK: r"\d\d?:\d\d[\d:.+\-Z]*(?: ?[AaPp][Mm])?|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT",
-        "fractions": r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+|%)?",
+        FRACTIONS: r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+|%)?",
         "arrows": r"<?[-=]+>?|\N{RIGHTWARDS ARROW}",
         "attributes": r"\{.*\}",
     }.items()

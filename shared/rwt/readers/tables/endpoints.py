@@ -79,32 +79,29 @@ def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None
     own = 0 if numbering else likeness(a, b)
     # The head of a sorted table has only the lowest of its first column's ids.
     partial = a.is_sorted and head.n_rows != len(head.rows) and not numbering
-    few = (
-        4 * len(b.values) <= len(b.cells) and max(own, overlap(a, b)) < 0.6
-    )  # rather kinds of edge than nodes
+    # A column of few values is rather of kinds of edge than of nodes.
+    few = 4 * len(b.values) <= len(b.cells) and max(own, overlap(a, b)) < 0.6
     alike = (own > 0.1 or (partial and _within(a, b))) and not few
     for x, y in _pairs([a, b, *others]):
         # A weight may cover the same numbers as some ids do, but it has fewer values.
         varied = (4 if x is b or not alike else 2) * len(y.values) >= len(b.values)
         varied |= not alike and len(y.values) > 2 * ENOUGH and overlap(x, y) > 0.2
-        if y is not b and varied and (x in (a, b) or not alike):  # noqa: SIM102
-            if likeness(x, y) > 1.5 * own and look_alike(x, y):
-                return "other columns than the first two look like the endpoints"
+        rival = y is not b and varied and (x in (a, b) or not alike)
+        if rival and likeness(x, y) > 1.5 * own and look_alike(x, y):
+            return "other columns than the first two look like the endpoints"
     if alike:
         return None
+
+    def could_be_an_end(column: Column) -> bool:
+        count = len(column.values)
+        # Small numbers with few values are ratings or counts.
+        if column.kind not in (TEXT, a.kind, b.kind) or (column.kind == WHOLE and count < ENOUGH):
+            return False
+        covers = partial and count > 2 * ENOUGH and _within(a, column)
+        return column.could_be_ids and (covers or 2 * count >= len(b.values))
+
     constant = len(a.cells) >= ENOUGH and min(len(a.values), len(b.values)) == 1
-    spare = [
-        column
-        for column in others
-        if column.could_be_ids
-        and len(column.values) >= ENOUGH * (column.kind == WHOLE)
-        and column.kind in (TEXT, a.kind, b.kind)
-        and (
-            2 * len(column.values) >= len(b.values)
-            or (partial and len(column.values) > 2 * ENOUGH and _within(a, column))
-        )
-    ]
-    if spare or (constant and a.name):
+    if any(map(could_be_an_end, others)) or (constant and a.name):
         return "its first two columns don't look like one set of ids"
     return None
 
@@ -119,12 +116,9 @@ def _lists_each_pair_once(a: Column, b: Column) -> bool:
     n_rows = len(a.cells)
     if a.ids.isdisjoint(b.ids) or len(set(zip(a.cells, b.cells, strict=True))) < n_rows:
         return False
-    if (
-        len(a.numbers) == len(b.numbers) > ENOUGH
-        and overlap(a, b) > 0.2
-        and all(map(lt, a.numbers, b.numbers))
-    ):
-        return not a.counts_rows  # each edge with its lower end first
+    lower_first = len(a.numbers) == len(b.numbers) > ENOUGH and all(map(lt, a.numbers, b.numbers))
+    if lower_first and overlap(a, b) > 0.2:
+        return not a.counts_rows
     twins = [sum(k * (k - 1) for k in Counter(column.cells).values()) for column in (a, b)]
     return twins[0] * twins[1] > 2 * ENOUGH * n_rows**2 and not loops(a, b)
 

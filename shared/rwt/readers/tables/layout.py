@@ -16,7 +16,16 @@ from rwt.readers.building.edges import WeightField
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables import columns, endpoints
-from rwt.readers.tables.contents import CLOCK, DATES, SECONDS, TEXT, WHOLE, Column, look_alike
+from rwt.readers.tables.contents import (
+    CLOCK,
+    DATES,
+    FRACTIONS,
+    SECONDS,
+    TEXT,
+    WHOLE,
+    Column,
+    look_alike,
+)
 from rwt.readers.tables.head import Head, head_rows
 from rwt.readers.tables.header import Top, find_header, is_like_an_id
 from rwt.readers.tables.matrix_form import MatrixForm, matrix_form
@@ -25,6 +34,7 @@ from rwt.readers.tables.statements import Statements, read_statements
 from rwt.readers.tables.values import decimal_mark, is_numeric
 
 ANY = 0, 2**31
+_DIRECTIONS = "directed", "undirected"
 
 
 class Layout(msgspec.Struct, frozen=True, kw_only=True):
@@ -108,15 +118,12 @@ def decide(head: Head, options: ReadOptions, time: str | int | bool = False) -> 
     times = () if time is False else _time_span(body, table, _time(rest, known, stated))
     attributes = next((c.at for c in rest[-1:] if c.kind == "attributes"), None)
     keys = re.findall(r"'(\w+)': ", "".join(table[attributes].values)) if attributes else []
-    taken = {
-        a,
-        b,
-        *times,
-        *(c.at for c in rest if not c.name and c.kind in (TEXT, DATES, CLOCK, "attributes")),
-    }
+    # What is no number isn't offered as a weight, though it can be asked for.
+    wordy = [c.at for c in rest if not c.name and c.kind not in (WHOLE, FRACTIONS)]
+    taken = {a, b, *times, *(wordy if options.weights in (None, False) or attributes else ())}
     weights = weight_field(options, names + sorted(set(keys)), taken, stated.weights)
     weighing = [] if weights.at is None or weights.at >= len(table) else table[weights.at].cells
-    directions = (c.at for c in rest if c.cells and c.cells[0].lower().endswith("directed"))
+    directions = (c.at for c in rest if c.cells and c.cells[0].lower() in _DIRECTIONS)
     return msgspec.structs.replace(
         layout,
         ends=(a, b),
@@ -170,10 +177,11 @@ def _widths(body: Head, table: list[Column], attributes: int | None) -> tuple[in
         named = max(len(body.names), max(at for at, column in enumerate(table) if column.name) + 1)
         unnamed = all(column.kind != TEXT for column in table[named : body.width])
         return 2, max(named, body.width) if unnamed or not body.spaced else named
-    needed = [c.at + 1 for c in table[2:] if c.kind in (TEXT, WHOLE)]
-    optional = len(table) == 3 and not needed  # a weight or a time, which no list of nodes has
-    remarks = not body.spaced and body.width > 2 and table[2].kind != WHOLE
-    return (2, 3) if optional else (2 if remarks else body.width, max(body.width, 2))
+    third = table[2].kind if table[2:] else None
+    if len(table) == 3 and third not in (TEXT, WHOLE):
+        return 2, 3  # a weight or a time, which no list of nodes has
+    remarks = not body.spaced and third != WHOLE
+    return 2 if remarks else body.width, max(body.width, 2)
 
 
 def _decimal(body: Head, cells: list[str]) -> str:

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 SPACE = " "
 MAX_LINE_BYTES = 2**28
 MAX_QUOTED_BYTES = 2**22
-_NO_NUMBER = np.finfo(np.float64).min
+NO_NUMBER = np.finfo(np.float64).min
 _STAND_IN = b"\x1f"  # for a delimiter of several bytes
 
 
@@ -148,8 +148,8 @@ class Rows:
 
     def entries(self, fields: Fields, decimal: str = "") -> NDArray[np.float64]:
         """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
-        values = fields.numbers(decimal, _NO_NUMBER)
-        if (wrong := values == _NO_NUMBER).any():
+        values = fields.numbers(decimal, NO_NUMBER)
+        if (wrong := values == NO_NUMBER).any():
             raise self.field_problem(fields, wrong.argmax(), "a number")
         values[~np.isfinite(values)] = 0
         return values
