@@ -18,13 +18,14 @@ BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", r
 
 def as_script(page):
     """One Python program, so that a block may use the names and files of those before it."""
-    lines = ["import subprocess as _subprocess"]
+    lines = ["import contextlib as _contextlib, io as _io, subprocess as _subprocess"]
     for language, code, shown in BLOCK.findall(page.read_text()):
         if language == "python":
-            lines.append(code)
-            continue
-        command = ["bash", "-euo", "pipefail", "-c", code]
-        lines.append(f"_printed = _subprocess.check_output({command!r}, text=True)")
+            lines.append("with _contextlib.redirect_stdout(_io.StringIO()) as _captured:")
+            lines += [f"    exec({code!r})", "_printed = _captured.getvalue()"]
+        else:
+            command = ["bash", "-euo", "pipefail", "-c", code]
+            lines.append(f"_printed = _subprocess.check_output({command!r}, text=True)")
         if shown:
             lines.append(f"assert _printed == {shown!r}, _printed")
     return "\n".join(lines)

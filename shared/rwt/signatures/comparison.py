@@ -97,9 +97,10 @@ def compare_signatures(a: Signature, b: Signature, verdict: VerdictOptions) -> C
     sizes = "the sizes match" if verdict.size_filter else "sizes are ignored"
     reason = " and ".join(objections or [f"the score is at most {shown}", sizes])
     if score > alpha:
-        reason = " and ".join([f"the score is above {shown}", *objections])
+        above = f"the score is above {shown}"
         if METHODS[a.method].has_headings:
-            reason += f": {differences(a, b, aspects, points.iterations)}"
+            above += f" ({differences(a, b, aspects, points.iterations)})"
+        reason = " and ".join([above, *objections])
     if left_out := [name for name in LAYERS if name in apart]:
         reason += (
             f"; {' and '.join(left_out)} {'was' if left_out == ['direction'] else 'were'} left out"

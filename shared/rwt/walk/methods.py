@@ -195,7 +195,7 @@ class Expected(Method):
         return (rules.tally_columns(plan),)
 
     def channels(self, plan: Plan) -> list[str]:
-        return ["tally", "labels", *(f"rows{view}" for view in range(len(rules.view_rules(plan))))]
+        return ["tally", "labels", *(f"rows{view}" for view in range(len(rules.view_arcs(plan))))]
 
     def mail_bytes(self, plan: Plan, shards: int) -> int:
         return 3 * rules.message_bytes(plan, shards)  # a notice outlasts the step that reads it
@@ -223,7 +223,7 @@ class Flow(Expected):
         if graph.labels:
             found["label_counts"] = flow.labels.label_counts(graph.labels)
         plan = _one_run(graph, options, **found)
-        reads = len(rules.view_rules(plan)) * rules.row_bytes(plan) // rules.NARROW_ROW
+        reads = len(rules.view_arcs(plan)) * rules.row_bytes(plan) // rules.NARROW_ROW
         if reads > 1:
             plan = msgspec.structs.replace(plan, work=plan.work * reads)
         # With an axis for each node, all runs would be the same.

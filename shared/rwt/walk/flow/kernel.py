@@ -27,7 +27,7 @@ from rwt.walk.flow.rows import (
     u64,
 )
 from rwt.walk.flow.rules import CURVES, HUBS, Rules
-from rwt.walk.flow.tally import Tallies, add_to, crowd_scales, hub_scale
+from rwt.walk.flow.tally import Tallies, add_to, crowd_scales, hub_scale, move_sums
 
 CACHED_NODES = 200_000  # the rows of more are fetched ahead of their use
 
@@ -103,16 +103,14 @@ def walk_steps(
                     headings.turn(rules, lane, pulled, old, columns, sums)
             for piece in range(u64(0), u64(size), u64(WIDTH)):
                 transpose(columns, piece * u64(WIDTH), later, low * u64(size) + piece)
-        for at in range(u64(len(sums))):
-            tallies[step % len(tallies), at // u64(WIDTH)] += sums[at]
-            sums[at] = 0
+        move_sums(sums, tallies[step % len(tallies)])
 
 
 @inlined
 def _fetch_ahead(rules: Rules, view: View, later: Any, no_sink: Any, low: Any, count: Any) -> Any:
     """The next group's arcs, for `look_ahead`. Only the rows are left to fill the large cache."""
     if rules.nodes <= CACHED_NODES:
-        return u64(0), u64(0)
+        return u64(0), u64(0), u64(0)
     first, arc, high = u64(view.offsets[low]), u64(view.offsets[low + count]), low + count
     stream_past(view.neighbours, first, min(arc, first + u64(RUNNING_ARCS)))
     if len(view.weights):
@@ -121,4 +119,5 @@ def _fetch_ahead(rules: Rules, view: View, later: Any, no_sink: Any, low: Any, c
     stream_past(later, low * u64(WIDTH), high * u64(WIDTH))
     stream_past(no_sink, low * u64(CURVES), high * u64(CURVES))
     next_end = view.offsets[min(high + u64(WIDTH), u64(len(view.offsets) - 1))]
-    return arc, u64(max(min(next_end, len(view.neighbours) - LOOK_ARCS), 0))
+    stop = max(min(next_end, np.int64(arc) + RUNNING_ARCS, len(view.neighbours) - LOOK_ARCS), 0)
+    return arc, u64(stop), u64(24 if rules.lanes else 88)

@@ -17,7 +17,7 @@ from rwt.native.lanes import Lanes, converter, loader, prefetch, store
 ZERO = 128  # the byte that stands for 0 in a heading
 BYTE_SUMS = 256  # this many bytes add up within 16 bits
 RUNNING_ARCS = 1_024
-LOOK_ARCS = 24
+LOOK_ARCS = 8
 WIDE = 2 * WIDTH
 u64, f32 = np.uint64, np.float32
 
@@ -56,13 +56,14 @@ def stream_past(array: Any, start: Any, stop: Any) -> None:
 
 @inlined
 def look_ahead(view: View, rows: Any, ahead: Any) -> Any:
-    """Start to fetch the rows of a few arcs. `ahead` is the next such arc, and where to stop."""
-    arc, stop = ahead
-    if arc < stop:
+    """Start to fetch some arcs' rows. `ahead` is the next such arc, the last, and how many."""
+    arc, stop, count = ahead
+    end = min(arc + count, stop)
+    while arc < end:
         for k in range(u64(LOOK_ARCS)):
             prefetch(rows, np.uint32(view.neighbours[arc + k]) * u64(WIDTH), 2)
         arc += u64(LOOK_ARCS)
-    return arc, stop
+    return arc, stop, count
 
 
 @inlined

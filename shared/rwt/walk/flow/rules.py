@@ -47,14 +47,19 @@ def heading_lanes(nodes: int, edges: int) -> int:
     return size - CURVES * HEADING_ROW_DIGITS
 
 
-def view_rules(plan: Plan) -> list[Rules]:
+def view_arcs(plan: Plan) -> list[int]:
     """For the plain walk, then the weighted one, then along the arcs and against them."""
-    arcs = [2 * plan.n_edges] * (1 + bool(plan.mean_weight))
-    arcs += [plan.directed_arcs] * (2 * bool(plan.directed_arcs))
+    both_ways = [2 * plan.n_edges] * (1 + bool(plan.mean_weight))
+    return both_ways + [plan.directed_arcs] * (2 * bool(plan.directed_arcs))
+
+
+def view_rules(plan: Plan) -> list[Rules]:
     digits = HEADING_ROW_DIGITS if plan.lanes else MAX_DIGITS
     rest = digits, plan.lanes, plan.options.iterations, plan.options.seed, plan.first_run
     nodes = plan.n_connected
-    return [Rules(nodes, count, degree_thresholds(count, nodes), *rest) for count in arcs]
+    return [
+        Rules(nodes, count, degree_thresholds(count, nodes), *rest) for count in view_arcs(plan)
+    ]
 
 
 def row_bytes(plan: Plan) -> int:
@@ -68,12 +73,12 @@ def view_columns(plan: Plan) -> int:
 
 def tally_columns(plan: Plan) -> int:
     """Each view's, and then the counts of the labels' buckets."""
-    return len(view_rules(plan)) * view_columns(plan) + LABEL_BUCKETS * bool(plan.label_counts)
+    return len(view_arcs(plan)) * view_columns(plan) + LABEL_BUCKETS * bool(plan.label_counts)
 
 
 def message_bytes(plan: Plan, shards: int) -> int:
     """A bound on what all shards send in a step: rows, chances, hashes of labels and tallies."""
-    for_node = len(view_rules(plan)) * (row_bytes(plan) + 4 * CURVES) + 4 * bool(plan.label_counts)
+    for_node = len(view_arcs(plan)) * (row_bytes(plan) + 4 * CURVES) + 4 * bool(plan.label_counts)
     return (plan.n_connected + 2 * NARROW_ROW * shards) * for_node + 8 * shards * tally_columns(
         plan
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.native.floats import WIDTH, load_doubles, rint
+from rwt.native.floats import WIDTH, doubles, load_doubles, rint
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import store
 from rwt.walk.flow.rules import (
@@ -37,6 +37,17 @@ Tallies = NDArray[np.float64]
 def add_to(sums: Any, column: int, terms: Any) -> None:
     """`sums` has `WIDTH` partial sums for each column."""
     store(sums, column * WIDTH, load_doubles(sums, column * WIDTH) + rint(terms))
+
+
+@inlined
+def move_sums(sums: Any, tally: Tallies) -> None:
+    """Add the partial sums to a tally, and clear them."""
+    for column in range(np.uint64(len(tally))):
+        first, total = column * np.uint64(WIDTH), 0.0
+        for i in range(np.uint64(WIDTH)):
+            total += sums[first + i]
+        tally[column] += total
+        store(sums, first, doubles(0))
 
 
 @inlined
