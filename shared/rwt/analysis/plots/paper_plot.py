@@ -1,18 +1,16 @@
 """The picture of the paper's three experiments."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from rwt.analysis.paper.experiments import PUBLISHED_SELF_SCORE, REROUTING_EDGES, Experiments, Trial
 from rwt.analysis.plots.figures import BLACK, COLOURS, GREY, Axes, Figure, new_figure, tidy
 from rwt.walk.methods import METHODS
-
-if TYPE_CHECKING:
-    from rwt.analysis.paper.experiments import Experiments, Trial
 
 _PUBLISHED: dict[str, Any] = {"marker": "*", "s": 110, "zorder": 3}
 
 
-def experiments(results: "Experiments") -> Figure:
+def experiments(results: Experiments) -> Figure:
     """Self-similarity and Table 1 above, and rerouting below, from `paper.reproduce`."""
     figure = new_figure(10.5, 7.4)
     rows = figure.add_gridspec(2)
@@ -28,7 +26,7 @@ def experiments(results: "Experiments") -> Figure:
     return figure
 
 
-def _by_model(trials: Sequence["Trial"]) -> list[tuple[str, str, list["Trial"]]]:
+def _by_model(trials: Sequence[Trial]) -> list[tuple[str, str, list[Trial]]]:
     models = dict.fromkeys(trial.model for trial in trials)
     return [
         (model, colour, [trial for trial in trials if trial.model == model])
@@ -36,7 +34,7 @@ def _by_model(trials: Sequence["Trial"]) -> list[tuple[str, str, list["Trial"]]]
     ]
 
 
-def _draw_ranges(axes: Axes, trials: Sequence["Trial"]) -> None:
+def _draw_ranges(axes: Axes, trials: Sequence[Trial]) -> None:
     for model, colour, own in _by_model(trials):
         nodes, means, lows, highs = (
             [getattr(trial, name) for trial in own] for name in ("nodes", "mean", "low", "high")
@@ -49,9 +47,7 @@ def _draw_ranges(axes: Axes, trials: Sequence["Trial"]) -> None:
     axes.set_xticks([], minor=True)
 
 
-def _draw_self_similarity(axes: Axes, trials: Sequence["Trial"]) -> None:
-    from rwt.analysis.paper.experiments import PUBLISHED_SELF_SCORE
-
+def _draw_self_similarity(axes: Axes, trials: Sequence[Trial]) -> None:
     _draw_ranges(axes, trials)
     axes.scatter(*PUBLISHED_SELF_SCORE, color=BLACK, label="published", **_PUBLISHED)
     axes.axhline(METHODS["paper"].ruler.alpha(0), color=GREY, linestyle="dotted", label="alpha")
@@ -60,7 +56,7 @@ def _draw_self_similarity(axes: Axes, trials: Sequence["Trial"]) -> None:
     axes.legend(frameon=False, loc="lower left", ncols=2)
 
 
-def _draw_cross_model(axes: Axes, trials: Sequence["Trial"]) -> None:
+def _draw_cross_model(axes: Axes, trials: Sequence[Trial]) -> None:
     _draw_ranges(axes, trials)
     for _, colour, own in _by_model(trials):
         published: list[Any] = [trial.published for trial in own]
@@ -70,9 +66,7 @@ def _draw_cross_model(axes: Axes, trials: Sequence["Trial"]) -> None:
     axes.legend(frameon=False, loc="lower right", ncols=2)
 
 
-def _draw_rerouting(panels: Sequence[Axes], trials: Sequence["Trial"]) -> None:
-    from rwt.analysis.paper.experiments import REROUTING_EDGES
-
+def _draw_rerouting(panels: Sequence[Axes], trials: Sequence[Trial]) -> None:
     for model, colour, own in _by_model(trials):
         sizes = dict.fromkeys(trial.edges for trial in own)
         for axes, edges, least in zip(panels, sizes, REROUTING_EDGES, strict=True):
