@@ -131,6 +131,7 @@ def test_a_saved_edge_index_is_not_read_as_two_edges(write):
         "s,p,o\n{a},{kind},{b}",
         "srcip,sport,dstip,dport\n{a},{time},{b},443",
         "exporter,importer\n{a},{b}",
+        "level_0,level_1,0\n{a},{b},{share}",
         "row,col,value\n{a},{b},{share}",
         "pre_cell_id,post_cell_id\n{a},{b}",
         "Author:,Us\nsource,target\n{a},{b}",

@@ -65,6 +65,7 @@ BARE = {
 NAMED = {
     "pandas": lambda f: f.to_csv(),
     "a named corner": lambda f: f.to_csv(index_label="from/to"),
+    "an index before the names": lambda f: f.reset_index().to_csv(),
     "names above only": lambda f: f.to_csv(index=False),
     "names beside only": lambda f: f.to_csv(header=False),
     "other order": lambda f: f.iloc[::-1].to_csv(),
@@ -161,6 +162,7 @@ def test_rows_and_columns_with_other_names_are_two_sets_of_nodes(mark, corner, n
         ("0,1,0,0,1,1\n1,0,0,1,0,0\n0,0,0,1,1,0\n", "3 by 6, not square"),
         (",a,b,c\na,0,1,2\nb,1,0,oops\nc,2,1,0\n", "line 3: 'oops' is not a number"),
         (",a,b,Total\na,1,.2,.7\nb,.2,1,.6\nTotal,.7,.6,1\n", "doesn't hold its sums"),
+        ("id,chess,judo\n" + "".join(f"{k},{k % 2},1\n" for k in range(9)), "only 0 and 1"),
         ("0\n1 0\n0 1 0\n1 1 0 0\n0 1 0 1 0\n", "line"),
     ],
 )
@@ -175,6 +177,13 @@ def test_any_names_will_do_in_any_order(names, write):
     graph = contents(load_graph(nx.from_pandas_adjacency(frame, nx.DiGraph)))
     for rows in frame, frame.iloc[::-1]:
         assert contents(load_graph(rows)) == contents(load_graph(write(rows.to_csv()))) == graph
+
+
+@pytest.mark.parametrize(("corner", "names"), [("0", range(1, 6)), ("id", NAMES[:5])])
+def test_numbers_may_name_the_rows(corner, names, write):
+    values = (matrix(5) > 0).astype(int)
+    graph = load_graph(write(pd.DataFrame(values, range(1, 6), names).to_csv(index_label=corner)))
+    assert graph.degrees.tolist() == values.sum(axis=0).tolist()
 
 
 def test_one_triangle_is_undirected(write):

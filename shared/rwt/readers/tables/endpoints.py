@@ -71,6 +71,8 @@ def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None
     for column, partner in (a, b), (b, a):
         if column.kind == DATES or column.kind not in (WHOLE, TEXT, "nothing", partner.kind):
             return f"column {column.label} holds {column.kind}"
+    if len(b.cells) >= ENOUGH and b.ids == {0, 1}:
+        return f"column {b.label} holds only 0 and 1"
     # One source lists each of its targets once, unlike one layer of a network.
     star = len(a.values) == 1 and len(b.values) == head.n_rows and not a.name
     if star or _lists_each_pair_once(a, b):
@@ -155,7 +157,7 @@ def require_one_set(head: Head, a: Column, b: Column) -> None:
     """Two kinds of thing are often each numbered from 1, and then user 1 is not movie 1."""
     ours, theirs = ({word for word in columns.words(c.name) if word.isalpha()} for c in (a, b))
     one_kind = ours == theirs or ("id" in ours & theirs and (ours & theirs) - columns.IDS)
-    if one_kind or ours <= columns.IDS or theirs <= columns.IDS or (ours | theirs) & columns.ROLES:
+    if one_kind or ours <= columns.IDS or theirs <= columns.IDS:
         return
     if columns.named_pairs([a.name, b.name]) or not a.kind == b.kind == WHOLE:
         return
@@ -164,7 +166,8 @@ def require_one_set(head: Head, a: Column, b: Column) -> None:
     chance = sum(map(counts.__getitem__, b.cells)) / len(a.cells)
     things = (ours | theirs) & (columns.KINDS | {"id"}) and chance < ENOUGH
     apart = head.n_rows == len(head.rows) and (a.span[1] < b.span[0] or b.span[1] < a.span[0])
-    if (things or loops(a, b)) and not apart:
+    roles = (ours | theirs) & columns.ROLES  # such as `manager`, where the top one may be a loop
+    if (loops(a, b) > 1 if roles else things or loops(a, b)) and not apart:
         raise head.refusal(
             f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",
             "Use --format bipartite to keep them apart, or, if a number is the same node in both, "

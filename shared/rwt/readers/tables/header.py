@@ -117,7 +117,7 @@ def _is_data(head: Head, at: int) -> bool:
 
 def _could_be_header(head: Head, row: list[str]) -> bool:
     """Numbers are names only above a matrix."""
-    numbers = list(filter(is_numeric, row))
+    numbers = list(filter(is_numeric, _without_series(row)))
     named = not numbers or not row[0] or len(set(numbers)) == len(numbers) > 2
     return named and _fills_a_row(head, row) and -1 <= len(row) - head.width <= (not head.spaced)
 
@@ -133,6 +133,7 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
         return len(set(row[:-1])) == len(row) - 1 and not fractions
     if row[0] in "01" and row == [str(int(row[0] or 0) + k) for k in range(len(row))]:
         return _numbers_the_columns(head, row, rest)
+    row = _without_series(row)
     if any(map(is_numeric, row)):
         return False
     pairs = columns.named_pairs(row)
@@ -149,6 +150,11 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     return set(map(_style, names)).isdisjoint(map(_style, ids))
 
 
+def _without_series(row: list[str]) -> list[str]:
+    """pandas calls the values of an unnamed series `0`, beside the names of its index."""
+    return row[:-1] if row[2:] == ["0"] else row
+
+
 def _style(name: str) -> tuple[bool, ...]:
     return name.replace("_", "").isalpha(), name.islower(), name.isupper(), name.isascii()
 
@@ -159,7 +165,8 @@ def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> b
         return False
     diagonal = {other[at] for at, other in enumerate(rest[: len(row)])}
     if len(row) > NARROW or (head.n_rows == len(row) + 1 > 3 and len(diagonal) == 1):
-        return head.n_rows != len(row)  # above a matrix
+        flags = {cell for other in rest for cell in other[1:]} <= {"0", "1"}
+        return flags or head.n_rows != len(row)  # above a matrix
     if row[0] == "1" or head.spaced:
         return False
     for column in range(len(row)):

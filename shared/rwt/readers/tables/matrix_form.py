@@ -32,6 +32,9 @@ def matrix_form(body: Head, names: list[str], options: ReadOptions) -> MatrixFor
     first, end = 0, body.width if len(rows) > 1 else len(rows[0])
     while headed and not names[first] and not any(row[first] for row in rows):
         first += 1
+    if headed and not names[first] and end - first > NARROW:
+        seconds = [cell for row in rows for cell in row[first + 1 : first + 2]]
+        first += seconds == names[first + 2 :][: len(rows)]  # an index before the names
     if not names[end - 1] and not any(any(row[end - 1 :]) for row in rows):
         end -= headed or body.n_rows != end
     labels = [row[first] for row in rows]
@@ -39,7 +42,7 @@ def matrix_form(body: Head, names: list[str], options: ReadOptions) -> MatrixFor
     # A corner that is empty, or a word beside numbers, stands above the names of the rows.
     tops = list(map(is_numeric, names[first:end]))
     corner = headed and (not names[first] or (all(tops[1:]) and not tops[0]))
-    one_more = not headed and body.n_rows == end - 1 > NARROW and len(set(labels)) == len(labels)
+    one_more = body.n_rows == end - 1 > NARROW and len(set(labels)) == len(labels)
     row_names = words or corner or one_more
     form = MatrixForm(first + row_names, end, row_names)
     names = names[form.first : end]

@@ -150,7 +150,9 @@ class Rows:
         """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
         values = fields.numbers(decimal, NO_NUMBER)
         if (wrong := values == NO_NUMBER).any():
-            raise self.field_problem(fields, wrong.argmax(), "a number")
+            comma = "," in fields.take([wrong.argmax()]).texts()[0]
+            wanted = "a number" + comma * " whose comma clearly marks thousands or a fraction"
+            raise self.field_problem(fields, wrong.argmax(), wanted)
         values[~np.isfinite(values)] = 0
         return values
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 MISSING = frozenset(r"NA N/A n/a #N/A NaN nan null NULL None <NA> \N - --- ?".split())  # noqa: SIM905
 _TRUTH = {"true": 1.0, "yes": 1.0, "x": 1.0, "false": 0.0, "no": 0.0}
-_NO_VALUE = re.compile(r"\.?|#[A-Z/0]+[!?]")  # the last is a spreadsheet's error
+_NO_VALUE = re.compile(r"[.\u2013\u2014]?|#[A-Z/0]+[!?]")  # the last is a spreadsheet's error
 _NUMBER = re.compile(r"(?i)[-+]?(?:(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(?:inity)?)")
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+|%)?")
 _THOUSANDS = {
