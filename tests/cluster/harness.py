@@ -16,6 +16,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from rwt_producer import Client
+from tests.cluster.forking import Forked
 
 ROOT = Path(__file__).parents[2]
 START_SECONDS = 120  # the first worker on a machine compiles the kernels
@@ -86,14 +87,17 @@ class Worker:
     def __init__(self, log, environment, module="rwt_workers"):
         self.log_path, self.environment = Path(log), environment
         with self.log_path.open("ab") as file:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", module],
-                env=environment,
-                cwd=ROOT,
-                stdout=file,
-                stderr=file,
-                start_new_session=True,
-            )
+            if "pytest" in sys.modules:  # benchmarks measure a worker as users start it
+                self.process = Forked(module, environment, ROOT, self.log_path)
+            else:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-m", module],
+                    env=environment,
+                    cwd=ROOT,
+                    stdout=file,
+                    stderr=file,
+                    start_new_session=True,
+                )
         self.name = f"rwt-{self.process.pid}@{socket.gethostname()}"
 
     def log(self):
