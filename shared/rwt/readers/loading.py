@@ -17,6 +17,7 @@ from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
 from rwt.readers.building.lists import SMALL_ENDS
+from rwt.readers.formats.folders.listing import Folder
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.opening import name_of, opened, warn
 from rwt.readers.problems import reading
@@ -69,10 +70,11 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
     )
 
 
-def read_stream(file: BinaryIO, name: str, *, threads: int | None = None, **options: Any) -> Graph:
-    """Read an open file. `name` gives its suffix, and stands for it in messages.
-
-    No other file is opened, so the options may come from a stranger.
+def read_stream(
+    file: BinaryIO | Folder, name: str, *, threads: int | None = None, **options: Any
+) -> Graph:
+    """Read an open file or a folder of parts. `name` gives its suffix, and stands for it in
+    messages. No other file is opened, so the options may come from a stranger.
     """
     with thread_limit(threads):
         return _read_file(file, name, _options(options))[0]

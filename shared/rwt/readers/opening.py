@@ -12,6 +12,7 @@ from rwt import readers
 from rwt.files import expanded
 from rwt.options import ReadOptions
 from rwt.readers import formats
+from rwt.readers.formats.folders.listing import Folder
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
@@ -34,8 +35,9 @@ def name_of(path: Any) -> str:
 @contextmanager
 def _unpacked(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
     if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
-        files = readers.local_files()
-        with readers.open_folder(files, str(expanded(file)), options) as source:
+        file = Folder(readers.local_files(), str(expanded(file)))
+    if isinstance(file, Folder):
+        with readers.open_folder(*file, options) as source:
             yield source
     else:
         with (

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from rwt.graph import Graph
 from rwt.options import MAX_RUN_ITERATIONS, MethodName, WalkOptions
 from rwt.score import FlowRuler, RateRuler, Ruler
 from rwt.walk import flow, record, sampled
+from rwt.walk.census import Census, census_of
 from rwt.walk.flow import rules
 from rwt.walk.plan import Plan, Progress, Tally, degree_thresholds
 from rwt.walk.sampled import sizes
@@ -56,6 +58,9 @@ class Method(ABC):
             return self.summarise(plan, [tallies, self.walk(graph, more, threads, progress)])
         return found
 
+    def plan(self, graph: Graph, options: WalkOptions) -> Plan:
+        return self.plan_for(census_of(graph), options)
+
     def further(self, plan: Plan, found: bytes) -> Plan | None:
         """The runs that bring the noise of a first record down, unless the runs were given."""
         if plan.options.runs or self.max_growth == 1 or plan.lanes == plan.n_connected:
@@ -71,7 +76,7 @@ class Method(ABC):
         return msgspec.structs.replace(self._with_runs(plan, runs - plan.runs), first_run=plan.runs)
 
     @abstractmethod
-    def plan(self, graph: Graph, options: WalkOptions) -> Plan: ...
+    def plan_for(self, census: Census, options: WalkOptions) -> Plan: ...
 
     @abstractmethod
     def walk(self, graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
@@ -143,14 +148,14 @@ class Paper(_Sampled):
             return f"method 'paper' (threshold {options.threshold})"
         return f"method 'paper' (quantile {self._quantile(options)})"
 
-    def plan(self, graph: Graph, options: WalkOptions) -> Plan:
+    def plan_for(self, census: Census, options: WalkOptions) -> Plan:
         """The threshold is `sorted(degrees)[n // 5]`, unless the options give another."""
         threshold = options.threshold or 0
-        if options.threshold is None and (nodes := graph.n_nodes):
+        if options.threshold is None and (nodes := census.n_nodes):
             # Rounding first keeps 0.29 * 100 from flooring to 28.
             position = min(math.floor(round(self._quantile(options) * nodes, 6)), nodes - 1)
-            threshold = np.partition(graph.degrees, position)[position]
-        plan = _one_run(graph, options, thresholds=(float(math.floor(threshold)),))
+            threshold = census.degree_at(position)
+        plan = _one_run(census, options, thresholds=(float(math.floor(threshold)),))
         return self._with_runs(plan, options.runs or 1)
 
     @staticmethod
@@ -164,9 +169,9 @@ class Profile(_Sampled):
     max_growth, least_work = 32, 300_000
     FIRST_WALKERS, MAX_FIRST_RUNS = 2_000_000, 1_024
 
-    def plan(self, graph: Graph, options: WalkOptions) -> Plan:
-        arcs = 2 * graph.n_edges
-        plan = _one_run(graph, options, thresholds=degree_thresholds(arcs, graph.n_connected))
+    def plan_for(self, census: Census, options: WalkOptions) -> Plan:
+        arcs = 2 * census.n_edges
+        plan = _one_run(census, options, thresholds=degree_thresholds(arcs, census.n_connected))
         runs = min(math.ceil(self.FIRST_WALKERS / arcs), self.MAX_FIRST_RUNS) if arcs else 1
         return self._with_runs(plan, options.runs or runs)
 
@@ -176,8 +181,8 @@ class Expected(Method):
 
     chunk_edges = 100_000
 
-    def plan(self, graph: Graph, options: WalkOptions) -> Plan:
-        return _one_run(graph, options)
+    def plan_for(self, census: Census, options: WalkOptions) -> Plan:
+        return _one_run(census, options)
 
     def walk(self, graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
         return flow.threads.walk(graph, plan, threads, progress)
@@ -211,18 +216,17 @@ class Flow(Expected):
     has_headings, ruler = True, FlowRuler()
     max_growth, noise_share = 16, 1 / 6
 
-    def plan(self, graph: Graph, options: WalkOptions) -> Plan:
-        nodes, arcs = graph.n_connected, 2 * graph.n_edges
-        found: dict[str, Any] = {"lanes": rules.heading_lanes(nodes, graph.n_edges), "ignored": ()}
-        if graph.weights is not None:
-            found["mean_weight"] = flow.views.mean_weight(
-                flow.views.weight_share(graph.weights, arcs)
-            )
-        if graph.directions is not None:
-            found["directed_arcs"] = flow.views.directed_arcs(graph.directions)
-        if graph.labels:
-            found["label_counts"] = flow.labels.label_counts(graph.labels)
-        plan = _one_run(graph, options, **found)
+    def plan_for(self, census: Census, options: WalkOptions) -> Plan:
+        nodes = census.n_connected
+        plan = _one_run(
+            census,
+            options,
+            lanes=rules.heading_lanes(nodes, census.n_edges),
+            ignored=(),
+            mean_weight=census.mean_weight,
+            directed_arcs=census.directed_arcs,
+            label_counts=census.label_counts,
+        )
         reads = len(rules.view_arcs(plan)) * rules.row_bytes(plan) // rules.NARROW_ROW
         if reads > 1:
             plan = msgspec.structs.replace(plan, work=plan.work * reads)
@@ -230,18 +234,18 @@ class Flow(Expected):
         return self._with_runs(plan, options.runs) if options.runs and plan.lanes < nodes else plan
 
 
-def _one_run(graph: Graph, options: WalkOptions, **fields: Any) -> Plan:
+def _one_run(census: Census, options: WalkOptions, **fields: Any) -> Plan:
     if "ignored" not in fields:
-        layers = zip(record.LAYERS, (graph.weights, graph.directions, graph.labels), strict=True)
-        fields["ignored"] = tuple(name for name, layer in layers if layer is not None)
+        layers = census.mean_weight, census.directed_arcs, census.label_counts
+        fields["ignored"] = tuple(compress(record.LAYERS, layers))
     return Plan(
         options=options,
-        n_nodes=graph.n_nodes,
-        n_connected=graph.n_connected,
-        n_edges=graph.n_edges,
+        n_nodes=census.n_nodes,
+        n_connected=census.n_connected,
+        n_edges=census.n_edges,
         runs=1,
         steps=options.iterations + 1,
-        work=2 * graph.n_edges,
+        work=2 * census.n_edges,
         **fields,
     )
 

@@ -1,6 +1,5 @@
-"""From a reader's `Edges` to a graph. The rules of docs/layers.md are here."""
+"""From a reader's `Edges` to a graph. The rules of docs/layers.md are here and in `layers`."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,19 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from rwt.graph import IN, OUT, Graph, Ids, Labels, read_only
+from rwt.graph import Graph, Ids, Labels, read_only
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
+from rwt.readers.building.layers import Ruling, Wanted, facts_of, rule_on, ruled_layers
 from rwt.readers.building.lists import Lists, adjacency_lists
 from rwt.readers.building.weights import AUTO, COUNT
 from rwt.readers.problems import Unreadable, listed, quoted
 
-ROUNDING = 1e-6
-"""Two directions have the same weight if they differ by at most this share of the largest."""
-NEGLIGIBLE = 2.0**-100
-"""The share of the largest weight that stands for a weight of zero."""
 DEFAULTS = ReadOptions()
+_PLAIN = Ruling()
 
 
 def build_graph(
@@ -29,18 +26,16 @@ def build_graph(
     """The graph, and fields of its `Reading`. Empties `edges`, to free its memory."""
     notes = [] if notes is None else notes
     n_listed, declared = edges.n_listed, edges.directed
-    details = _choose_weights(edges, options, notes)
-    directed = _choose_direction(edges, options, notes)
+    wanted, details = choose_layers(edges, options, notes)
     if edges.gaps and edges.listed is not None:
         _mention(edges, edges.listed)
-    weighted = edges.weights is not None
-    lists = adjacency_lists(edges, weighted or directed is not False)
+    lists = adjacency_lists(edges, wanted.layered)
     n_edges, loops = len(lists.neighbours) // 2, lists.loops - edges.mentions
-    counted = details["weights"] == COUNT and declared is not None
-    weights, common, directions = _layers(lists, weighted, directed, counted)
+    ruling = rule_on(facts_of(lists, wanted), wanted) if wanted.layered else _PLAIN
     graph = Graph(
-        read_only(lists.offsets), read_only(lists.neighbours), weights, directions,
-        common_weight=common, make_ids=_lazy_ids(edges, lists),
+        read_only(lists.offsets), read_only(lists.neighbours),
+        *ruled_layers(lists.weights, lists.directions, ruling),
+        common_weight=ruling.common_weight, make_ids=_lazy_ids(edges, lists),
     )  # fmt: skip
     if options.labels not in (None, False):
         labels = _labels(graph, edges, lists.kept, options.labels)
@@ -74,6 +69,16 @@ def with_options(graph: Graph, options: ReadOptions) -> Graph:
     return replace(graph, **changes) if changes else graph
 
 
+def choose_layers(
+    edges: Edges, options: ReadOptions, notes: list[str]
+) -> tuple[Wanted, dict[str, Any]]:
+    """Also gives fields of the `Reading`."""
+    details = _choose_weights(edges, options, notes)
+    counted = details["weights"] == COUNT and edges.directed is not None
+    directed = _choose_direction(edges, options, notes)
+    return Wanted(edges.weights is not None, directed, counted), details
+
+
 def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dict[str, Any]:
     """Leave in `edges` the weights that count, with none missing."""
     asked, field = options.weights, edges.weight_field
@@ -84,7 +89,7 @@ def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dic
     elif (asked == COUNT and not (field and name)) or (asked == AUTO and edges.weights is None):
         edges.weights, name = [np.ones(len(chunk) // 2) for chunk in edges.chunks], COUNT
     elif edges.weights is not None:
-        _fill_missing(edges.weights, notes)
+        fill_missing(edges.weights, notes)
     elif asked is not None and edges.n_listed and edges.directed is not None:
         named = f"--weights names {quoted(asked)}, but " * (asked is not True)
         has = f"its edges have {listed(field.names, 12)}" if field and any(field.names) else ""
@@ -99,7 +104,7 @@ def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dic
     }
 
 
-def _fill_missing(chunks: list[Any], notes: list[str]) -> None:
+def fill_missing(chunks: list[Any], notes: list[str]) -> None:
     counts = [int(np.count_nonzero(np.isnan(chunk))) for chunk in chunks]
     for at in filter(counts.__getitem__, range(len(chunks))):
         chunks[at] = np.nan_to_num(chunks[at], nan=1.0)
@@ -124,43 +129,6 @@ def _mention(edges: Edges, numbers: Any) -> None:
     edges.mentions += len(numbers)
     if edges.weights is not None:
         edges.weights.append(np.ones(len(numbers)))
-
-
-def _layers(
-    lists: Lists, weighted: bool, directed: bool | None, counted: bool
-) -> tuple[Any, float, Any]:
-    """The graph's weights, common weight and directions. `counted` rows never mirror each other."""
-    if lists.directions is None or not len(lists.neighbours):
-        return None, 1.0, None
-    weights, common = None, 1.0
-    one_way = int(np.count_nonzero(lists.directions != OUT | IN))
-    if weighted:
-        weights = lists.weights
-        low, high = float(weights.min()), float(weights.max())
-        least, largest = sorted((low, high), key=abs)
-        if not math.isfinite(largest):
-            raise Unreadable("its weights add up to more than a number can hold; scale them down")
-        symmetric = lists.gap <= ROUNDING * abs(largest)
-        if symmetric and directed is None and 2 * one_way < len(weights):
-            one_way = 0  # rounding left a speck on one side
-        # A source that lists every edge from both its ends gives each weight twice.
-        share = 0.5 if symmetric and not counted and not one_way else 1.0
-        if low == high:
-            weights, common = None, high * share or 1.0
-        elif largest == 2 * least and not counted and _all_arcs_weigh(least, lists):
-            weights, common = None, least
-        else:
-            if share != 1:
-                weights *= share
-            if low * share <= 0 and not weights.all():
-                weights[weights == 0] = max(NEGLIGIBLE * abs(largest) * share, math.ulp(0))
-            read_only(weights)
-    directions = read_only(lists.directions) if one_way and directed is not False else None
-    return weights, common, directions
-
-
-def _all_arcs_weigh(weight: float, lists: Lists) -> bool:
-    return np.array_equal(lists.weights, np.where(lists.directions == OUT | IN, 2 * weight, weight))
 
 
 def _labels(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Labels:

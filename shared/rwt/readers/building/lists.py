@@ -62,20 +62,20 @@ def _layers(weights: Any, directions: Any, room: int) -> Layers:
     return Layers(weights, directions, np.empty(room if len(weights) else 0), np.zeros(1))
 
 
+def bucket_shift(arcs: int, span: int) -> int:
+    """A bucket has the arcs of `2**shift` consecutive numbers."""
+    return min(csr.MAX_SHIFT, (span // min(MAX_BUCKETS, arcs // BUCKET_ARCS + 1)).bit_length())
+
+
 def _large_lists(edges: Edges, size: int, layered: bool) -> Lists:
-    buckets = min(MAX_BUCKETS, size // BUCKET_ARCS + 1)
-    shift = min(csr.MAX_SHIFT, (edges.span // buckets).bit_length())
-    kept = np.full(edges.span, not edges.gaps, np.uint8)
+    shift, kept = bucket_shift(size, edges.span), np.full(edges.span, not edges.gaps, np.uint8)
     sources, targets, weights, bounds, loops = _fill_buckets(edges, shift, kept, layered)
     edges.chunks.clear()
     edges.weights = None
     degrees = np.zeros(edges.span, np.int32)
     directions = np.empty(len(targets) * layered, np.uint8)
-    sizes, gap = _sort_buckets(sources, targets, weights, directions, bounds, shift, degrees)
+    gap = merge_buckets(sources, targets, weights, directions, bounds, shift, degrees, edges.span)
     del sources
-    in_threads(
-        lambda array: _close_up(array, bounds, sizes), filter(len, (weights, targets, directions))
-    )
     offsets = np.empty(np.count_nonzero(degrees | kept) + 1, np.int64)
     if csr.number_nodes(degrees, kept, offsets) < edges.span:
         in_threads(lambda part: csr.renumber(part, degrees), np.array_split(targets, 8))
@@ -113,7 +113,6 @@ def _fill_buckets(
     sources, targets = np.empty(bounds[-1], np.uint16), np.empty(bounds[-1], np.int32)
     weights = np.empty(bounds[-1] if edges.weights else 0)
     layers = _layers(weights, np.empty(0, np.uint8), 0)
-    layers = _layers(weights, np.empty(0, np.uint8), 0)
 
     def scatter(thread: int) -> None:
         own = cursors[thread].copy()
@@ -127,7 +126,7 @@ def _fill_buckets(
     return sources, targets, weights, bounds.tolist(), loops
 
 
-def _sort_buckets(
+def merge_buckets(
     sources: Any,
     targets: Any,
     weights: Any,
@@ -135,7 +134,12 @@ def _sort_buckets(
     bounds: list[int],
     shift: int,
     degrees: Any,
-) -> tuple[list[int], float]:
+    span: int,
+) -> float:
+    """Sort and merge the arcs in place, and shorten their arrays. Targets lie below `span`.
+
+    Fills in `directions` and `degrees`, and returns `Lists.gap`.
+    """
     threads = reading_threads()
     sizes = np.diff(bounds).tolist()
 
@@ -150,9 +154,12 @@ def _sort_buckets(
             own = whole._replace(weights=weights[arcs], directions=directions[arcs])
             layers = own if len(directions) else None
             sizes[bucket] = csr.sort_bucket(
-                sources[arcs], targets[arcs], len(degrees), own_degrees, *work, places, layers
+                sources[arcs], targets[arcs], span, own_degrees, *work, places, layers
             )
         return float(whole.gap[0])
 
     gap = max(in_threads(sort, range(threads)))
-    return list(sizes), gap
+    in_threads(
+        lambda array: _close_up(array, bounds, sizes), filter(len, (weights, targets, directions))
+    )
+    return gap

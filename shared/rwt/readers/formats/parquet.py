@@ -1,6 +1,6 @@
 """Parquet tables. Past the first rows, only the columns that are needed are read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -38,6 +38,12 @@ def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, 
     return with_times(*_read(source, time))
 
 
+def as_table(file: Any, batches: Callable[[list[str]], Any], with_index: bool) -> frames.Table:
+    tops = file.iter_batches(head_rows(len(file.schema_arrow)), use_threads=False)
+    top = next(tops, pa.RecordBatch.from_pylist([], file.schema_arrow))
+    return frames.arrow_table(top, file.metadata.num_rows, batches, with_index)
+
+
 def _read(source: OpenFile, time: str | int | bool = False) -> tuple[Edges, Any, Layout]:
     file = open_table(source)
 
@@ -50,8 +56,5 @@ def _read(source: OpenFile, time: str | int | bool = False) -> tuple[Edges, Any,
             raise Unreadable("the Parquet file is damaged (it lacks rows that it declares)")
 
     with damaged("Parquet file"):
-        schema, with_index = file.schema_arrow, frames.counts_index(source.options, time)
-        tops = file.iter_batches(head_rows(len(schema)), use_threads=False)
-        top = next(tops, pa.RecordBatch.from_pylist([], schema))
-        table = frames.arrow_table(top, file.metadata.num_rows, batches, with_index)
+        table = as_table(file, batches, frames.counts_index(source.options, time))
         return frames.read_table(table, source.options, source.notes, time)

@@ -21,14 +21,20 @@ from rwt.readers.tables.values import is_numeric
 _PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
 
 
-def read(source: OpenFile) -> Edges:
+def layout_of(source: OpenFile) -> Layout | None:
+    """None if the rows are adjacency lists."""
     head = text_head(source)
     if source.options.format in (None, "bipartite"):
         if _PRINTED_BY_R.match(source.head):
             raise Unreadable("it is a matrix as R prints it; save it with write.csv")
         if len(head.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in head.rows):
-            return adjlist.read(source)
-    layout = decide(head, source.options)
+            return None
+    return decide(head, source.options)
+
+
+def read(source: OpenFile) -> Edges:
+    if not (layout := layout_of(source)):
+        return adjlist.read(source)
     if not layout.matrix:
         return _read_edges(source, layout)[0]
     try:

@@ -9,8 +9,8 @@ import numpy as np
 from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, chunked, require_size
-from rwt.readers.building.graphs import ROUNDING
 from rwt.readers.building.ids import Ids, edges_between, narrowed, separate_sides
+from rwt.readers.building.layers import ROUNDING
 from rwt.readers.building.weights import COUNT, offer_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.adjacency import NARROW, dense_edges

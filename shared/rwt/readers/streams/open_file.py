@@ -20,7 +20,7 @@ SNIFF_BYTES = 2**13
 HEAD_LINES = 24
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
-_LINE_END = re.compile(rb"\r\n?|\n")
+LINE_END = re.compile(rb"\r\n?|\n")
 _CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
 
 
@@ -42,6 +42,8 @@ class OpenFile:
     """What the user should hear about, as clauses."""
     table: Any = None
     """The Parquet parts of a folder, which can't be joined as text can."""
+    joined: Any = None
+    """The text parts of a folder, for whoever reads them one by one."""
 
     @property
     def suffix(self) -> str:
@@ -57,7 +59,7 @@ class OpenFile:
         head = b""
         for block in self._blocks:
             head += block
-            line_ends = islice(_LINE_END.finditer(head), HEAD_LINES, None)
+            line_ends = islice(LINE_END.finditer(head), HEAD_LINES, None)
             if 2 * len(head) > BLOCK_BYTES and next(line_ends, None):
                 break
         if _CONTROL.search(head, 0, SNIFF_BYTES):
@@ -72,7 +74,7 @@ class OpenFile:
 
     def blocks(self, skip_lines: int = 0) -> Iterator[bytes]:
         """Blocks of whole lines. Only lines of the head can be skipped."""
-        ends = [0, *(end.end() for end in islice(_LINE_END.finditer(self.head), skip_lines))]
+        ends = [0, *(end.end() for end in islice(LINE_END.finditer(self.head), skip_lines))]
         return chain([self.head[ends[-1] :]], self._blocks)
 
     def utf8(self, cost: int) -> bytes:
@@ -100,7 +102,12 @@ class OpenFile:
 
     @cached_property
     def _blocks(self) -> Iterator[bytes]:
-        return map(_composed, _whole_lines(_as_utf8(chain([self.start], self.rest))))
+        return line_blocks(_as_utf8(chain([self.start], self.rest)))
+
+
+def line_blocks(utf8: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks of whole lines. Bytes that aren't UTF-8 raise `UnicodeDecodeError`."""
+    return map(_composed, _whole_lines(utf8))
 
 
 def _as_utf8(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """A table's edges, put together from its stretches of rows, which are read one by one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,11 +33,7 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tu
         others.append(stretch[1:])
     weights, directed, times, remarks = zip(*others, strict=True) if others else [()] * 4
     notes += list(filter(None, remarks))[:1]
-    if layout.guessed_header and ids.has_any(layout.names[:2]):
-        raise Unreadable(
-            f"its first row, {listed(layout.header)}, looks like a header, but later rows have "
-            "those names too; say which it is with --header or --no-header"
-        )
+    require_true_header(layout, ids.has_any)
     if layout.guessed_header and len(layout.header) == 2 and not about_nodes(layout.header):
         notes.append(f"took {listed(layout.header)} as a header; --no-header reads it as an edge")
     low, high = ids.narrow_range() or (-1, -1)
@@ -69,6 +65,14 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tu
     edges.details |= details(layout)
     edges.details["columns"] = tuple(layout.names[at] or at for at in layout.ends)
     return edges, times
+
+
+def require_true_header(layout: Layout, has_any_id: Callable[[Sequence[str]], bool]) -> None:
+    if layout.guessed_header and has_any_id(layout.names[:2]):
+        raise Unreadable(
+            f"its first row, {listed(layout.header)}, looks like a header, but later rows have "
+            "those names too; say which it is with --header or --no-header"
+        )
 
 
 def details(layout: Layout) -> dict[str, Any]:

@@ -19,19 +19,31 @@ _REMARK = re.compile(r".*\s#\s.*")
 
 def respell(ids: list[str], notes: list[str]) -> list[str]:
     """Tidy a table's distinct ids, some of which are not plain integers."""
+    ids = stripped(ids)
+    if (values := disguised_integers(ids)) is not None:
+        plain = list(map(str, values))
+        if len(set(plain)) < len(set(ids)):
+            example = next(name for name in ids if not INTEGER.fullmatch(name))
+            notes.append(f"read ids such as {quoted(example)} as the integers that they equal")
+        return plain
+    notes += doubts(ids)
+    return ids
+
+
+def stripped(ids: list[str]) -> list[str]:
     ids = [name.strip() for name in ids]
     if "" in ids:
         raise Unreadable("a row lacks an endpoint, and has only an unusual space in its place")
+    return ids
+
+
+def disguised_integers(ids: list[str]) -> list[int] | None:
+    """The integers that the ids stand for, if they all do."""
     if all(map(_DISGUISED.fullmatch, ids)):
         values = [float(name.partition("#")[0]) for name in ids]
         if all(value.is_integer() and abs(value) < 2**53 for value in values):
-            plain = [str(int(value)) for value in values]
-            if len(set(plain)) < len(set(ids)):
-                example = next(name for name in ids if not INTEGER.fullmatch(name))
-                notes.append(f"read ids such as {quoted(example)} as the integers that they equal")
-            return plain
-    notes += doubts(ids)
-    return ids
+            return list(map(int, values))
+    return None
 
 
 def doubts(ids: list[str]) -> list[str]:

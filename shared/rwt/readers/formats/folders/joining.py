@@ -47,8 +47,10 @@ def open_folder(file_system: Any, folder: str, options: ReadOptions) -> Iterator
         # The first part may be tiny, and the layout is decided from the first block.
         while len(start) < BLOCK_BYTES and (more := next(blocks, b"")):
             start += more
-        name = "parts.jsonl" if text.kind == "jsonl" else text.first.name
-        yield OpenFile(name, start, blocks, options, compression=text.first.compression)
+        name = "parts.jsonl" if text.joint.kind == "jsonl" else text.first.name
+        yield OpenFile(
+            name, start, blocks, options, compression=text.first.compression, joined=text
+        )
     except Unreadable as problem:
         if problem.line is not None and not problem.part:
             at = bisect_right(text.starts, problem.line - 1) - 1
@@ -58,15 +60,57 @@ def open_folder(file_system: Any, folder: str, options: ReadOptions) -> Iterator
         blocks.close()
 
 
+class Joint(msgspec.Struct):
+    """What the first part shows of them all."""
+
+    kind: str = ""
+    delimiter: bytes = b","
+    header: bytes = b""
+
+    def blocks(
+        self, blocks: Iterable[bytes], keys: dict[str, str], from_top: bool = True
+    ) -> Iterator[bytes]:
+        """A part's lines, with the columns that its `key=value` folders stand for."""
+        for block in blocks:
+            top = _top(block) if from_top and self.header else self.header
+            if top != self.header and columns.names_endpoints(self.cells(top)):
+                raise Unreadable(
+                    f"its header, {quoted(top.decode())}, isn't that of the first part"
+                )
+            yield self._with_keys(block, keys) if keys else block
+            from_top = False
+
+    def cells(self, line: bytes) -> list[str]:
+        return [cell.strip(b' "').decode() for cell in line.split(self.delimiter)]
+
+    def _with_keys(self, block: bytes, keys: dict[str, str]) -> bytes:
+        block = block.replace(b"\r\n", b"\n")
+        if self.kind == "jsonl":
+            return block.replace(b"}\n", b",%b\n" % msgspec.json.encode(keys)[1:])
+        if self.kind != "edges":
+            return block
+        names, values = (self._joined(cells) for cells in (keys, keys.values()))
+        lines = block.replace(b"\n", values + b"\n")
+        if self.header and block.startswith(self.header + b"\n"):
+            lines = self.header + names + lines[len(self.header + values) :]
+        return re.sub(rb"(?m)^%b$" % re.escape(values), b"", lines) if b"\n\n" in block else lines
+
+    def _joined(self, cells: Iterable[str]) -> bytes:
+        plain = (
+            c if re.fullmatch(r"[\w.+-]*", c) else '"' + c.replace('"', '""') + '"' for c in cells
+        )
+        return b"".join(self.delimiter + cell.encode() for cell in plain)
+
+
 class _Text:
-    """The parts one after another, with the columns that their `key=value` folders stand for."""
+    """The parts one after another."""
 
     def __init__(self, file_system: Any, parts: list[Part], options: ReadOptions) -> None:
         self.file_system, self.parts, self.options = file_system, parts, options
         self.starts: list[int] = []
         """How many lines come before each part."""
         self.first: OpenFile | None = None
-        self.kind, self._delimiter, self._header = "", b",", b""
+        self.joint = Joint()
 
     def blocks(self) -> Generator[bytes, None, None]:
         lines = 0
@@ -87,59 +131,33 @@ class _Text:
             yield source
 
     def _blocks(self, part: Part, source: OpenFile) -> Iterator[bytes]:
-        top = _top(source)
         if not self.first:
-            self._learn(part, source, top)
-        elif self._header not in (b"", top) and columns.names_endpoints(self._cells(top)):
-            raise Unreadable(f"its header, {quoted(top.decode())}, isn't that of the first part")
-        for block in source.blocks():
-            yield self._with_keys(block, part.keys) if part.keys else block
+            self._learn(part, source, _top(source.head))
+        return self.joint.blocks(source.blocks(), part.keys)
 
     def _learn(self, part: Part, source: OpenFile, top: bytes) -> None:
-        self.first, self.kind = source, formats.detect(source)
-        if self.kind == "json":  # a part of one line
-            self.kind = "jsonl"
-        if self.kind not in ("edges", "adjlist", "jsonl", "ntriples"):
+        self.first, kind = source, formats.detect(source)
+        self.joint.kind = "jsonl" if kind == "json" else kind  # a part of one line
+        if self.joint.kind not in ("edges", "adjlist", "jsonl", "ntriples"):
             raise Unreadable("it is a whole graph, and `rwt index` reads folders of graphs")
-        if self.kind == "edges":
+        if kind == "edges":
             given = given_delimiter(source)
             marks = [given.encode()] if given else [bytes([mark]) for mark in b"\x01\t,;| "]
-            self._delimiter = next((mark for mark in marks if mark in top), b",")
-            self._header = top if self._is_header(top, part) else b""
-
-    def _cells(self, line: bytes) -> list[str]:
-        return [cell.strip(b' "').decode() for cell in line.split(self._delimiter)]
+            self.joint.delimiter = next((mark for mark in marks if mark in top), b",")
+            self.joint.header = top if self._is_header(top, part) else b""
 
     def _is_header(self, top: bytes, part: Part) -> bool:
         """It names the endpoints, or it is a row of words with which the last part begins too."""
         if self.options.header is not None:
             return self.options.header
-        cells = self._cells(top)
+        cells = self.joint.cells(top)
         if columns.names_endpoints([*cells, *part.keys]):
             return True
         if not part.keys or any(read_number(cell) is not None for cell in cells):
             return False
         with self._opened(self.parts[-1]) as last:
-            return part != self.parts[-1] and _top(last) == top
-
-    def _with_keys(self, block: bytes, keys: dict[str, str]) -> bytes:
-        block = block.replace(b"\r\n", b"\n")
-        if self.kind == "jsonl":
-            return block.replace(b"}\n", b",%b\n" % msgspec.json.encode(keys)[1:])
-        if self.kind != "edges":
-            return block
-        names, values = (self._joined(cells) for cells in (keys, keys.values()))
-        lines = block.replace(b"\n", values + b"\n")
-        if self._header and block.startswith(self._header + b"\n"):
-            lines = self._header + names + lines[len(self._header + values) :]
-        return re.sub(rb"(?m)^%b$" % re.escape(values), b"", lines) if b"\n\n" in block else lines
-
-    def _joined(self, cells: Iterable[str]) -> bytes:
-        plain = (
-            c if re.fullmatch(r"[\w.+-]*", c) else '"' + c.replace('"', '""') + '"' for c in cells
-        )
-        return b"".join(self._delimiter + cell.encode() for cell in plain)
+            return part != self.parts[-1] and _top(last.head) == top
 
 
-def _top(source: OpenFile) -> bytes:
-    return source.head[: source.head.find(b"\n")].rstrip(b"\r")
+def _top(block: bytes) -> bytes:
+    return block[: block.find(b"\n")].rstrip(b"\r")

@@ -21,6 +21,13 @@ _BESIDE = re.compile(r"(?i)readme.*|.*(\.crc|\.md|_\$folder\$)")
 _TABLE = re.compile(r".*\.(parquet|csv|tsv|jsonl)")
 
 
+class Folder(NamedTuple):
+    """On any of fsspec's file systems."""
+
+    file_system: Any
+    path: str
+
+
 class Part(NamedTuple):
     path: str
     name: str
@@ -28,6 +35,16 @@ class Part(NamedTuple):
     size: int
     keys: dict[str, str]
     """The columns that its `key=value` folders stand for."""
+    version: str = ""
+    """Changes when the file does."""
+
+    @classmethod
+    def of(cls, entry: dict[str, Any], name: str, keys: dict[str, str]) -> "Part":
+        """From what fsspec tells of a file."""
+        marks = (entry.get(mark) for mark in ("ETag", "etag", "mtime", "ino"))
+        return cls(
+            entry["name"], name, entry["size"], keys, " ".join(map(str, filter(None, marks)))
+        )
 
 
 @contextmanager
@@ -77,7 +94,7 @@ def list_parts(file_system: Any, folder: str) -> list[Part] | None:
             elif entry["name"].endswith("/") and entry["type"] != "directory":
                 continue  # an object store's stand-in for the folder itself
             elif entry["type"] != "directory":
-                parts.append(Part(path, prefix + name, entry["size"], keys))
+                parts.append(Part.of(entry, prefix + name, keys))
             elif "=" in name:
                 key, value = map(unquote, name.split("=", 1))
                 value = "" if value == "__HIVE_DEFAULT_PARTITION__" else value

@@ -17,7 +17,7 @@ class ParquetParts:
         self._file_system, self._parts = file_system, parts
         n_rows, schema = 0, None
         for part in parts:
-            with self._opened(part) as file:
+            with opened_part(file_system, part) as file:
                 if not n_rows:  # an empty part's columns may have no types
                     schema, keys = file.schema_arrow, part.keys
                 n_rows += file.metadata.num_rows
@@ -33,34 +33,35 @@ class ParquetParts:
         """Small parts are joined, so that the first batch shows enough of the table."""
         names, held, n_held = columns or self.schema_arrow.names, [], 0
         for part in self._parts:
-            for table in self._tables(part, size, names, use_threads):
-                held.append(table)
-                n_held += len(table)
-                if n_held >= size:
-                    yield from _joined(held)
-                    held, n_held = [], 0
+            with opened_part(self._file_system, part) as file:
+                for table in part_tables(file, part, size, names, use_threads=use_threads):
+                    held.append(table)
+                    n_held += len(table)
+                    if n_held >= size:
+                        yield from _joined(held)
+                        held, n_held = [], 0
         yield from _joined(held) if held else ()
 
-    def _tables(self, part: Part, size: int, names: list[str], threads: bool) -> Iterator[pa.Table]:
-        with self._opened(part) as file:
-            stored = [name for name in names if name in file.schema_arrow.names]
-            if file.metadata.num_rows and (lacking := set(names) - {*stored, *part.keys}):
-                raise Unreadable(f"it lacks the first part's column {listed(sorted(lacking))}")
-            for batch in file.iter_batches(size, columns=stored, use_threads=threads):
-                arrays = [
-                    batch[name] if name in stored else pa.repeat(part.keys[name], len(batch))
-                    for name in names
-                ]
-                yield pa.table(arrays, names)
 
-    @contextmanager
-    def _opened(self, part: Part) -> Iterator[pq.ParquetFile]:
-        with (
-            in_part(part),
-            self._file_system.open(part.path, "rb") as file,
-            damaged("Parquet file"),
-        ):
-            yield pq.ParquetFile(file, page_checksum_verification=True)
+@contextmanager
+def opened_part(file_system: Any, part: Part) -> Iterator[pq.ParquetFile]:
+    with in_part(part), file_system.open(part.path, "rb") as file, damaged("Parquet file"):
+        yield pq.ParquetFile(file, page_checksum_verification=True)
+
+
+def part_tables(
+    file: pq.ParquetFile, part: Part, size: int, names: list[str], **how: Any
+) -> Iterator[pa.Table]:
+    """Some columns, stored or from the part's folders. `how` is for `iter_batches`."""
+    stored = [name for name in names if name in file.schema_arrow.names]
+    if file.metadata.num_rows and (lacking := set(names) - {*stored, *part.keys}):
+        raise Unreadable(f"it lacks the first part's column {listed(sorted(lacking))}")
+    for batch in file.iter_batches(size, columns=stored, **how):
+        arrays = [
+            batch[name] if name in stored else pa.repeat(part.keys[name], len(batch))
+            for name in names
+        ]
+        yield pa.table(arrays, names)
 
 
 def _joined(tables: list[pa.Table]) -> list[pa.RecordBatch]:
