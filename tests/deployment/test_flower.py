@@ -39,7 +39,7 @@ def app(up):
         yield celery
 
 
-def test_another_apps_job_shows_under_its_name_with_its_shard_tasks(app, flower):
+def test_another_apps_job_shows_under_its_name_with_its_shard_tasks(app, client, flower):
     task = app.send_task("rwt.signature", kwargs=REQUEST | QUICK | {"shards": 2}, queue="rwt")
     assert rwt.Signature.from_dict(task.get(60)) == in_process()
     assert flower.task(task.id, "SUCCESS")["name"] == "rwt.signature"
@@ -49,7 +49,9 @@ def test_another_apps_job_shows_under_its_name_with_its_shard_tasks(app, flower)
         places = [json.loads(shard["kwargs"]) for shard in found.values()]
         return sorted((place["job"], place["iteration"], place["shard"]) for place in places)
 
-    expected = [(task.id, iteration, shard) for iteration in range(5) for shard in range(2)]
+    rounds = range(client.status(task.id).units // 2)
+    expected = [(task.id, iteration, shard) for iteration in rounds for shard in range(2)]
+    assert len(rounds) > QUICK["iterations"]
     wait_until(lambda: shards() == expected, what="each shard task")
 
 
