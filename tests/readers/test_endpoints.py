@@ -77,6 +77,14 @@ def test_other_columns_are_not_taken_for_endpoints(write, edges, template, cause
         "| from | to |\n|---|:---:|\n| {a} | {b} |",
         " src | dst \n-----+-----\n {a} | {b}",
         "user1,user2,from,to\n{a},{b},{date},2025-01-01",
+        "s,p,o\n{a},{kind},{b}",
+        "srcip,sport,dstip,dport\n{a},{time},{b},443",
+        "exporter,importer\n{a},{b}",
+        "level_0,level_1,0\n{a},{b},{share}",
+        "row,col,value\n{a},{b},{share}",
+        "pre_cell_id,post_cell_id\n{a},{b}",
+        "Author:,Us\nsource,target\n{a},{b}",
+        "0,1,2\n{a},{b},{share}",
         "_c0,_c1\n{a},{b}",
         "{a} {b} {stars} {time}",
         "{a},{b},{cost},{date},{kind},{kind}",
@@ -122,24 +130,6 @@ def test_a_saved_edge_index_is_not_read_as_two_edges(write):
     text = "\n".join(" ".join(map(str, ends)) for ends in np.array(NUMBERS).T + 1)
     with pytest.raises(InputError, match="transpose"):
         load_graph(write(text))
-
-
-@both
-@pytest.mark.parametrize(
-    "template",
-    [
-        "s,p,o\n{a},{kind},{b}",
-        "srcip,sport,dstip,dport\n{a},{time},{b},443",
-        "exporter,importer\n{a},{b}",
-        "level_0,level_1,0\n{a},{b},{share}",
-        "row,col,value\n{a},{b},{share}",
-        "pre_cell_id,post_cell_id\n{a},{b}",
-        "Author:,Us\nsource,target\n{a},{b}",
-        "0,1,2\n{a},{b},{share}",
-    ],
-)
-def test_a_header_is_known_by_its_words_or_by_being_unlike_the_rows(write, edges, template):
-    assert arrays(load_graph(write(table(template, edges)))) == expected(edges)
 
 
 @pytest.mark.parametrize(

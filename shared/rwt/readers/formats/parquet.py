@@ -1,6 +1,8 @@
 """Parquet tables. Past the first rows, only the columns that are needed are read."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -38,23 +40,31 @@ def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, 
     return with_times(*_read(source, time))
 
 
-def as_table(file: Any, batches: Callable[[list[str]], Any], with_index: bool) -> frames.Table:
-    tops = file.iter_batches(head_rows(len(file.schema_arrow)), use_threads=False)
-    top = next(tops, pa.RecordBatch.from_pylist([], file.schema_arrow))
+def as_table(
+    file: Any, batches: Callable[[list[str]], Any], with_index: bool, first: Any = None
+) -> frames.Table:
+    """`first` is the file's first batch, if that has been read already."""
+    schema, count = file.schema_arrow, head_rows(len(file.schema_arrow))
+    first = first or next(file.iter_batches(count, use_threads=False), None)
+    top = first[:count] if first else pa.RecordBatch.from_pylist([], schema)
     return frames.arrow_table(top, file.metadata.num_rows, batches, with_index)
 
 
 def _read(source: OpenFile, time: str | int | bool = False) -> tuple[Edges, Any, Layout]:
     file = open_table(source)
+    decode = partial(file.iter_batches, frames.BATCH_ROWS, use_threads=reading_threads() > 1)
 
     def batches(labels: list[str]) -> Iterator[list[Any]]:
-        n_rows, threads = 0, reading_threads() > 1
-        for batch in file.iter_batches(frames.BATCH_ROWS, columns=labels, use_threads=threads):
+        n_rows = 0
+        for batch in chain([first], rest) if first else decode(columns=labels):
             n_rows += len(batch)
             yield [batch[label] for label in labels]
         if n_rows != file.metadata.num_rows:
             raise Unreadable("the Parquet file is damaged (it lacks rows that it declares)")
 
     with damaged("Parquet file"):
-        table = as_table(file, batches, frames.counts_index(source.options, time))
+        # Of two columns both are needed, so the head can come from the first batch.
+        rest = decode() if len(file.schema_arrow) == 2 else iter(())
+        first = next(rest, None)
+        table = as_table(file, batches, frames.counts_index(source.options, time), first)
         return frames.read_table(table, source.options, source.notes, time)
