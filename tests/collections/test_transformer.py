@@ -31,7 +31,9 @@ def test_a_grid_search_classifies_graphs_that_it_has_not_seen():
     assert restored.predict(list(unseen.values())).tolist() == ["er", "ba", "ws"]
 
 
-@pytest.mark.parametrize("options", [QUICK, {"method": "profile", "runs": 4}, {"method": "paper"}])
+@pytest.mark.parametrize(
+    "options", [QUICK, {"method": "flow"}, {"method": "profile", "runs": 4}, {"method": "paper"}]
+)
 @pytest.mark.parametrize("counts", [True, False])
 def test_rows_are_the_collections_finite_named_and_independent(options, counts):
     graphs = [*small_graphs(5), nx.empty_graph(2), nx.complete_graph(5)]
@@ -52,6 +54,33 @@ def test_the_columns_hold_what_their_names_say():
     signature = rwt.signature(graph, **QUICK)
     assert (row["n_nodes"], row["n_edges"]) == (34, 78)
     assert (row["rates_2_1"], row["sinks_1_10"]) == (signature.rates[1, 0], signature.sinks[0, 9])
+
+
+@pytest.mark.parametrize("first_call", ["fit", "fit_transform", "transform"])
+def test_the_first_graphs_decide_which_layers_get_columns(first_call):
+    weighted, plain, directed = nx.karate_club_graph(), nx.path_graph(9), nx.gn_graph(9, seed=0)
+    transformer = rwt.RWTTransformer("flow")
+    getattr(transformer, first_call)([plain, weighted])
+    assert transformer.layers_ == ["weights"]
+    rows = transformer.set_output(transform="pandas").transform([weighted, directed])
+    assert rows["weights_lean_3"].tolist() == [
+        rwt.signature(weighted).layers["weights"]["lean"][2],
+        rwt.signature(directed).lean[2],
+    ]
+    assert transformer.transform([plain]).shape == (1, rows.shape[1])
+    assert not hasattr(clone(transformer), "layers_")
+    assert transformer.set_params(weights=False).fit([weighted]).layers_ == []
+
+
+def test_labels_tell_apart_graphs_of_one_shape_and_need_method_flow():
+    rings = [nx.cycle_graph(nodes) for nodes in (8, 12, 16, 20) for _ in range(2)]
+    for run, ring in zip([1, 2] * 4, rings, strict=True):
+        nx.set_node_attributes(ring, {node: "CN"[node // run % 2] for node in ring}, "atom")
+    transformer = rwt.RWTTransformer("flow", labels="atom", counts=False)
+    model = make_pipeline(transformer, LogisticRegression()).fit(rings[:4], [1, 2] * 2)
+    assert model.predict(rings[4:]).tolist() == [1, 2] * 2
+    with pytest.raises(rwt.OptionError, match="method='flow'"):
+        rwt.RWTTransformer(labels="atom").fit(rings)
 
 
 def test_turning_the_counts_off_drops_just_those_columns():

@@ -131,15 +131,17 @@ def test_a_collection_keeps_its_layers_and_gives_them_as_features(mixed, tmp_pat
     mixed.save(tmp_path / "mixed.rwtc")
     assert rwt.Collection.load(tmp_path / "mixed.rwtc") == mixed
     assert mixed.layers == ["weights", "direction", "labels"]
-    transformer = rwt.RWTTransformer("flow", weights=True, directed=True, labels=True)
-    features = transformer.fit_transform(list(mixed.values()))
+    transformer = rwt.RWTTransformer("flow")
+    features = transformer.fit_transform(mixed)
     assert np.array_equal(features, mixed.features())
     columns = dict(zip(transformer.get_feature_names_out(), features.T, strict=True))
     for row, signature in enumerate(mixed.values()):
         layers = signature.layers
-        assert columns["lean_3"][row] == signature.lean[2]
-        assert columns["weights_lean_3"][row] == layers.get("weights", signature.plain)["lean"][2]
+        weighted = layers.get("weights", signature.plain)
         against = layers["direction"][1] if "direction" in layers else signature.plain
-        assert columns["direction_rates_2_1_4"][row] == against["rates"][0, 3]
+        names = "lean_mean", "weights_lean_mean", "direction_rates_2_1_mean"
+        assert [columns[name][row] for name in names] == pytest.approx(
+            [signature.lean.mean(), weighted["lean"].mean(), against["rates"][0].mean()]
+        )
         first_round = sum(columns[f"labels_counts_1_{bucket}"][row] for bucket in range(1, 257))
         assert first_round == signature.n_nodes * ("labels" in layers)

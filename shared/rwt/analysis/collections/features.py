@@ -1,7 +1,8 @@
 """Signatures as rows of numbers, for machine learning."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,17 @@ from rwt.signatures.points import PLAIN, layer_records
 from rwt.walk.methods import METHODS
 
 _CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds", "cohesion", "lean"
+# A forest prefers columns with many distinct values, so whole curves would crowd out the labels'
+# small counts, which hold much of the structure anyway. Beside labels, only these curves' means go.
+_BESIDE_LABELS = "rates", "sinks", "cohesion", "lean"
 _COUNTS = "n_nodes", "n_edges"
+
+
+class _Columns(NamedTuple):
+    layer: str
+    field: str
+    shape: tuple[int, ...]
+    is_mean: bool
 
 
 def feature_matrix(
@@ -33,11 +44,13 @@ def feature_matrix(
                 records[layer][field][rows] = (
                     found[field][:, None] if layer == "direction" else found[field]
                 )
-    parts = [records[name][field] for name, field, _ in _columns(kinds, counts)]
-    if "labels" in layers and not counts:
-        parts[-1] = parts[-1] / np.maximum(parts[-1].sum(axis=-1, keepdims=True), 1)
-    flat = [part.reshape(len(part), np.prod(part.shape[1:], dtype=int)) for part in parts]
-    return np.hstack(flat, dtype=np.float64)
+    parts = []
+    for layer, field, shape, is_mean in _columns(kinds, counts):
+        part = records[layer][field].mean(axis=-1) if is_mean else records[layer][field]
+        if layer == "labels" and not counts:
+            part = part / np.maximum(part.sum(axis=-1, keepdims=True), 1)
+        parts.append(part.reshape(len(part), math.prod(shape)))
+    return np.hstack(parts, dtype=np.float64)
 
 
 def feature_names(options: WalkOptions, counts: bool, layers: Sequence[str]) -> list[str]:
@@ -45,10 +58,16 @@ def feature_names(options: WalkOptions, counts: bool, layers: Sequence[str]) -> 
 
     >>> feature_names(WalkOptions(iterations=2), True, [])[:3]
     ['rates_1_1', 'rates_1_2', 'rates_2_1']
+    >>> feature_names(WalkOptions(), False, ["labels"])[5:9]
+    ['sinks_3_mean', 'cohesion_mean', 'lean_mean', 'labels_counts_1_1']
     """
     return [
-        "_".join([name] * (name != PLAIN) + [field, *(str(index + 1) for index in place)])
-        for name, field, shape in _columns(_kinds(options, layers), counts)
+        "_".join(
+            [layer] * (layer != PLAIN)
+            + [field, *(str(index + 1) for index in place)]
+            + ["mean"] * is_mean
+        )
+        for layer, field, shape, is_mean in _columns(_kinds(options, layers), counts)
         for place in np.ndindex(shape)
     ]
 
@@ -58,11 +77,10 @@ def _kinds(options: WalkOptions, layers: Sequence[str]) -> dict[str, Any]:
     return {PLAIN: layout.plain} | {n: kind for n, kind in layout.layers.items() if n in layers}
 
 
-def _columns(kinds: dict[str, Any], counts: bool) -> list[tuple[str, str, tuple[int, ...]]]:
-    fields = (*_CURVES, "counts", *(_COUNTS if counts else ()))
-    return [
-        (name, field, kind.shape + kind.base[field].shape)
-        for name, kind in kinds.items()
-        for field in fields
-        if field in kind.base.names
-    ]
+def _columns(kinds: dict[str, Any], counts: bool) -> Iterator[_Columns]:
+    means = _BESIDE_LABELS if "labels" in kinds else ()
+    for layer, kind in kinds.items():
+        for field in (*(means or _CURVES), "counts", *(_COUNTS if counts else ())):
+            if field in kind.base.names:
+                shape = kind.shape + kind.base[field].shape
+                yield _Columns(layer, field, shape[: len(shape) - (field in means)], field in means)

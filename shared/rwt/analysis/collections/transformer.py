@@ -20,29 +20,29 @@ from rwt.signatures import Signature
 from rwt.sources.listing import NamedSources
 from rwt.sources.records import require_same_options
 from rwt.walk.methods import METHODS
+from rwt.walk.record import LAYERS
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
 except ImportError as error:
     raise MissingExtraError("scikit-learn", "sklearn") from error
 
-_LAYER_OPTIONS = {"weights": "weights", "directed": "direction", "labels": "labels"}
+_READ_OPTIONS = "weights", "directed", "labels"
 
 
 class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Gives each graph the row that `Collection.features` would.
 
-    Nothing is learnt in `fit`, so a graph's features never depend on the other graphs. The
-    options are those of `rwt.signature`, but the method defaults to `expected`. `counts=False`
-    leaves out the node and edge counts. With `method="flow"`, each of `weights`, `directed` and
-    `labels` adds its layer's columns if it is given: as True for what the graphs declare or hold,
-    or as in `rwt.load_graph`.
+    The options are those of `rwt.signature`, but the method defaults to `expected`, which ignores
+    weights, direction and labels. `counts=False` leaves out the node and edge counts. With
+    `method="flow"`, `fit` notes in `layers_` which layers its graphs have, and those get columns.
+    Nothing else is learnt, so a graph's values never depend on the other graphs.
 
     >>> import networkx as nx
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> graphs = [make(n) for make in (nx.star_graph, nx.path_graph) for n in (10, 20, 30)]
-    >>> model = make_pipeline(RWTTransformer(), DecisionTreeClassifier(random_state=0))
+    >>> model = make_pipeline(RWTTransformer("flow"), DecisionTreeClassifier(random_state=0))
     >>> model.fit(graphs, list("SSSPPP")).predict([nx.path_graph(25)]).tolist()
     ['P']
     """
@@ -81,44 +81,50 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.backend = backend
 
     def fit(self, X: Any, y: Any = None) -> "RWTTransformer":
-        """Check the options."""
-        self._options()
-        self._layers()
+        """Check the options, and note the graphs' layers if the method walks any."""
+        has_layers = METHODS[self._options().method].has_headings
+        self.layers_ = _layers_of(self._signatures(X)) if has_layers else []
         return self
 
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
+        """Each graph is read and walked once."""
+        found = self._signatures(X)
+        self.layers_ = _layers_of(found)
+        return feature_matrix(found, self._options(), self.counts, self.layers_)
+
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """`X` is whatever `Collection.build` takes.
+        """`X` is whatever `Collection.build` takes. Before any `fit`, its layers are kept.
 
         Rows must line up with labels, so an item of a list that isn't one sound graph raises.
         """
-        options = self._options()
-        backend = partial(choose_backend, self.backend, self.threads)
-        read = {name: getattr(self, name) for name in _LAYER_OPTIONS}
-        if self.weights is True:
-            read["weights"] = None
-        with thread_limit(self.threads):
-            found = [each for _, each in walk_in_order(_loaded(X, options, read), options, backend)]
-        return feature_matrix(found, options, self.counts, self._layers())
+        found = self._signatures(X)
+        if not hasattr(self, "layers_"):
+            self.layers_ = _layers_of(found)
+        return feature_matrix(found, self._options(), self.counts, self.layers_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """A name for each column."""
-        return np.array(feature_names(self._options(), self.counts, self._layers()), dtype=object)
+        layers = getattr(self, "layers_", [])
+        return np.array(feature_names(self._options(), self.counts, layers), dtype=object)
 
-    def _layers(self) -> list[str]:
-        given = {layer: getattr(self, name) for name, layer in _LAYER_OPTIONS.items()}
-        layers = [
-            layer for layer, value in given.items() if value is not None and value is not False
-        ]
-        if layers and not METHODS[self._options().method].has_headings:
-            raise OptionError(f"Method {self.method!r} ignores {layers[0]}: give method='flow'.")
-        return layers
+    def _signatures(self, graphs: Any) -> list[Signature]:
+        options = self._options()
+        backend = partial(choose_backend, self.backend, self.threads)
+        loaded = _loaded(graphs, options, {name: getattr(self, name) for name in _READ_OPTIONS})
+        with thread_limit(self.threads):
+            return [each for _, each in walk_in_order(loaded, options, backend)]
 
     def _options(self) -> WalkOptions:
         fields = WalkOptions.__struct_fields__
-        return parse(WalkOptions, {name: getattr(self, name) for name in fields})
+        options = parse(WalkOptions, {name: getattr(self, name) for name in fields})
+        for name in () if METHODS[options.method].has_headings else _READ_OPTIONS:
+            if (value := getattr(self, name)) is not None and value is not False:
+                raise OptionError(f"Method {self.method!r} can't use {name}: give method='flow'.")
+        return options
 
     def __sklearn_clone__(self) -> "RWTTransformer":
         twin = copy.deepcopy(self)
+        vars(twin).pop("layers_", None)
         twin.backend = self.backend
         return twin
 
@@ -130,6 +136,11 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.requires_fit = tags.input_tags.two_d_array = False
         return tags
+
+
+def _layers_of(signatures: list[Signature]) -> list[str]:
+    found = {name for signature in signatures for name in signature.layers}
+    return [name for name in LAYERS if name in found]
 
 
 def _loaded(
