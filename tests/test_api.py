@@ -146,6 +146,21 @@ def test_a_frozen_signature_opens_and_its_seed_still_gives_it(method):
     assert rwt.signature(FROZEN_EDGES, method=method, seed=7) == frozen
 
 
+def frozen_layered_graph():
+    rows = [(a, b, (a * b) % 7 - 1.5) for a, b in FROZEN_EDGES]
+    labels = {node: "CNO"[node * node % 5 % 3] for node in range(401)}
+    return rwt.load_graph(rows, columns=(0, 1), weights=2, directed=True, labels=labels)
+
+
+def test_a_frozen_flow_opens_with_every_layer_and_its_graph_still_gives_it():
+    path = FROZEN / "signature-v2-flow.json"
+    frozen = rwt.load_signature(path)
+    assert list(frozen.layers) == ["weights", "direction", "labels"]
+    assert frozen.heading_spread.any()  # so its headings were drawn
+    assert frozen.to_dict() == json.loads(path.read_text())
+    assert rwt.signature(frozen_layered_graph(), seed=7).record == frozen.record
+
+
 def test_a_frozen_signature_of_method_expected_opens_whole_and_meets_its_graph():
     path = FROZEN / "signature-v1-expected.json"
     frozen = rwt.load_signature(path)
