@@ -1,6 +1,6 @@
 """Graph classification by rwt's features and by other descriptors, under one protocol.
 
-    python -m benchmarks.accuracy FOLDER [--only expected LDP] [--seed 0]
+    python -m benchmarks.accuracy FOLDER [--sets MUTAG NCI1] [--only flow LDP] [--seed 0]
 
 A 300-tree random forest, over 10 stratified, shuffled folds. graph_sets.py says what FOLDER holds.
 """
@@ -16,7 +16,7 @@ import rwt
 from benchmarks.descriptors import DESCRIPTORS, as_networkx
 from benchmarks.graph_sets import sets_in
 
-METHODS = "profile", "expected"
+METHODS = "flow", "profile", "expected"
 
 
 def accuracy(features, labels, seed):
@@ -39,12 +39,13 @@ def describe(name, graphs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder")
+    parser.add_argument("--sets", nargs="+")
     everything = [*METHODS, *DESCRIPTORS]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    sets = list(sets_in(arguments.folder))
+    sets = list(sets_in(arguments.folder, arguments.sets))
     print("| Features |", " | ".join(s.name for s in sets), "| Mean | CPU seconds to describe |")
     print("|---|" + "--:|" * (len(sets) + 2))
     for name in arguments.only:

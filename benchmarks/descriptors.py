@@ -12,6 +12,11 @@ import networkx as nx
 import numpy as np
 import scipy.sparse
 
+from benchmarks.baselines import slaq
+from benchmarks.graph_sets import as_graph
+
+MOST_EXACT_NODES = 1_024
+
 
 def as_networkx(n_nodes, edges):
     graph = nx.empty_graph(n_nodes)
@@ -41,6 +46,15 @@ def netlsd_heat(graphs):
     import netlsd
 
     return np.array([netlsd.heat(graph) for graph in graphs])
+
+
+def heat_trace(n_nodes, edges):
+    """NetLSD: by its authors' package while that is exact, and by their quicker SLaQ beyond."""
+    if n_nodes <= MOST_EXACT_NODES:
+        return netlsd_heat([as_networkx(n_nodes, edges)])[0]
+    graph = as_graph(n_nodes, edges).connected()
+    trace = slaq(graph.offsets, graph.neighbours, vectors=100, steps=20) + n_nodes - graph.n_nodes
+    return np.interp(np.linspace(0, 1, 250), np.linspace(0, 1, len(trace)), trace) / n_nodes
 
 
 def degree_histogram(graphs):

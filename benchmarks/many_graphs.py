@@ -50,7 +50,7 @@ def indexing(path):
     from benchmarks.graph_sets import load_set
 
     if path:
-        name, nodes, edges, _ = load_set(path)
+        name, nodes, edges, *_ = load_set(path)
     else:
         name, edges = "Random graphs", list(random_graphs(2_000))
         nodes = [int(ends.max()) + 1 for ends in edges]

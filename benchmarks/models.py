@@ -57,6 +57,35 @@ def geometric(nodes, degree, seed):
     return KDTree(points, boxsize=1).query_pairs(radius, output_type="ndarray")
 
 
+def core_and_periphery(nodes, degree, seed):
+    """One end of each edge is in the core, which is a fifth of the nodes."""
+    ends = [nodes // 5, nodes]
+    return _pairs(nodes, degree, seed, lambda random, edges: random.integers(ends, size=(edges, 2)))
+
+
+def teams(nodes, degree, seed):
+    """Each team is four nodes drawn evenly, which all know each other."""
+    places = np.column_stack(np.triu_indices(4, 1))
+
+    def pick(random, edges):
+        return random.integers(nodes, size=(edges // 6, 4))[:, places].reshape(-1, 2)
+
+    return _pairs(nodes, degree, seed, pick)
+
+
+def r_mat(nodes, degree, seed):
+    """Each edge picks a quarter of the matrix again and again, with chances 9:4:4:3."""
+
+    def pick(random, edges):
+        ends = np.zeros((2, edges), np.int32)
+        for _ in range(nodes.bit_length()):
+            drawn = random.integers(20, size=edges, dtype=np.uint8)
+            ends = 2 * ends + [drawn >= 13, (drawn >= 9) & (drawn < 13) | (drawn >= 17)]
+        return ends.T.astype(np.int64) % nodes
+
+    return _pairs(nodes, degree, seed, pick)
+
+
 def _from_networkx(make):
     return lambda nodes, degree, seed: np.array(make(nodes, degree, seed).edges)
 
@@ -83,3 +112,6 @@ MODELS = {
     "bipartite": bipartite,
     "caves": _from_networkx(lambda n, d, s: nx.relaxed_caveman_graph(n // (d + 1), d + 1, 0.1, s)),
 }
+
+HELD_OUT = {"core and periphery": core_and_periphery, "teams": teams, "R-MAT": r_mat}
+"""These had no part in choosing the score's constants, and must get none."""
