@@ -18,8 +18,10 @@ MODELS = {
     "ws": lambda seed: nx.watts_strogatz_graph(500, 6, 0.1, seed=seed),
 }
 FIRST_DAY = datetime(2024, 3, 1)
-SPIKE_DAY = 17  # 2024-03-18: for one day, people meet at random and there are no hubs
-SHIFT_DAY = 40  # 2024-04-10: from here on, everyone makes more contacts
+RANDOM_DAY = 17  # 2024-03-18: for one day, people meet at random and there are no hubs
+HOLIDAY = 28  # 2024-03-29: a Friday as quiet as a weekend
+SHIFT_DAY = 40  # 2024-04-10: from here on, half of the people have been replaced
+BURST_DAY = 53  # 2024-04-23: two strangers exchange many messages
 
 
 def write(path, rows, header=("source", "target")):
@@ -28,13 +30,18 @@ def write(path, rows, header=("source", "target")):
 
 
 def contacts():
+    """Two months of messages along the same ties, with quiet weekends."""
     chance = random.Random(0)
+    ties = list(nx.barabasi_albert_graph(300, 3, seed=0).edges)
     for day in range(60):
-        graph = nx.barabasi_albert_graph(300, 3 if day < SHIFT_DAY else 4, seed=day)
-        if day == SPIKE_DAY:
-            graph = nx.gnm_random_graph(300, graph.number_of_edges(), seed=day)
-        for source, target in graph.edges:
-            yield source, target, FIRST_DAY + timedelta(day, seconds=chance.randrange(86_400))
+        start = FIRST_DAY + timedelta(day)
+        today = (
+            list(nx.gnm_random_graph(300, len(ties), seed=0).edges) if day == RANDOM_DAY else ties
+        )
+        rows = chance.choices(today, k=300 if start.weekday() > 4 or day == HOLIDAY else 1_500)
+        for ends in rows + [(250, 280)] * 40 * (day == BURST_DAY):
+            source, target = (f"p{end + 300 * (end % 2) * (day >= SHIFT_DAY)}" for end in ends)
+            yield source, target, start + timedelta(seconds=chance.randrange(86_400))
 
 
 def main(folder):

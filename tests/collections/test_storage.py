@@ -1,5 +1,6 @@
 import pickle
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -12,6 +13,7 @@ import networkx as nx
 import pytest
 
 import rwt
+from rwt.sources.sketching import activity_of
 from tests.collections.support import QUICK, small_graphs
 
 Collection = rwt.Collection
@@ -145,3 +147,33 @@ def test_a_killed_build_leaves_a_whole_file_that_grows(path):
         assert len(library) > held
         held = len(library)
         assert library.names[12:] == [f"g{n}" for n in range(held - 12)]
+
+
+def layered_graphs():
+    labels = {node: "ab"[node % 2] for node in range(6)}
+    return {
+        "plain": rwt.load_graph(nx.star_graph(8)),
+        "weighted": rwt.load_graph([("é", "b"), ("é", "b"), ("b", "7")], weights="count"),
+        "directed": rwt.load_graph(nx.path_graph(6, nx.DiGraph), labels=labels),
+    }
+
+
+def test_a_collection_of_version_2_opens_with_its_layers_and_activity():
+    library = Collection.load(FROZEN.with_name("collection-v2.rwtc"))
+    layers = [list(signature.layers) for signature in library.values()]
+    assert layers == [[], ["weights"], ["direction", "labels"]]
+    for name, graph in layered_graphs().items():
+        assert library.search(graph)[0].name == name
+        assert library.identity(name).activity == activity_of(graph)
+
+
+def test_a_build_brings_a_collection_of_version_1_up_to_date_and_loses_nothing(tmp_path):
+    path = Path(shutil.copy(FROZEN, tmp_path))
+    graph = rwt.load_graph(nx.wheel_graph(7))
+    Collection.build({"wheel": graph}, path)
+    library = Collection.load(path)
+    assert dict(library) == dict(Collection.load(FROZEN)) | {"wheel": library["wheel"]}
+    assert [library.identity(name).activity for name in library] == [b""] * 3 + [activity_of(graph)]
+    execute(path, "UPDATE graphs SET activity = zeroblob(536) WHERE name = 'wheel'")
+    with pytest.raises(rwt.InputError, match="checksum"):
+        Collection.load(path)

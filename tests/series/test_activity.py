@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 import re
+import shutil
 from datetime import date, timedelta
 
 import networkx as nx
@@ -117,6 +118,30 @@ def test_a_folder_of_logs_gives_what_one_log_gives_also_when_read_again(
     parts = rwt.changes(tmp_path)
     assert [each.surprise for each in parts.snapshots] == [s.surprise for s in whole.snapshots]
     assert parts.events[0].top_edges == whole.events[0].top_edges
+
+
+def test_a_collection_that_grows_by_the_day_gives_what_its_files_give(days, tmp_path):
+    folder, path = tmp_path / "days", tmp_path / "days.rwtc"
+    for count in (28, 29, 30):
+        write(folder, days[:count])
+        library = rwt.Collection.build(folder, path, weights="auto")
+    assert (library.report.added, library.report.unchanged) == (1, 29)
+    direct = rwt.changes(folder)
+    for stored in (path, library):
+        assert (changes := rwt.changes(stored)) == direct
+        assert changes.events[0].top_edges == direct.events[0].top_edges
+    assert rwt.changes(rwt.Collection.build(path)) == direct
+    write(folder, [day(99)] * 30)  # which the collection has not seen
+    assert (changes := rwt.changes(path)) == direct and not changes.events[0].top_nodes
+    shutil.rmtree(folder)
+    assert (changes := rwt.changes(path)) == direct and not changes.events[0].top_nodes
+
+
+def test_a_collection_notices_a_graph_of_which_only_the_ids_are_new():
+    graphs = dict.fromkeys("abcdefghi", OFFICE)
+    library = rwt.Collection.build(graphs)
+    library.add({"e": [(a + 1_000, b + 1_000) for a, b in OFFICE]})
+    assert events(rwt.changes(library)) == [(4, "spike", "turnover")]
 
 
 def test_a_result_can_be_copied_without_its_graphs(days):

@@ -163,7 +163,7 @@ def test_a_folder_is_read_in_natural_order_and_a_collection_gives_the_same(tmp_p
     assert [event.name for event in changes.events] == ["day4.txt", "day14.txt"]
     assert steps[-1] == (20, 20)
     rwt.Collection.build(tmp_path, tmp_path / "days.rwtc", **FAST)
-    assert rwt.changes(tmp_path / "days.rwtc").signatures == changes.signatures
+    assert rwt.changes(tmp_path / "days.rwtc") == changes
 
 
 def write_days(folder, names):

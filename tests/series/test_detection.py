@@ -88,15 +88,31 @@ def test_steady_series_raise_few_alarms_whatever_their_own_variation(model):
 def test_a_year_of_days_gives_its_two_odd_days_and_its_change_of_density():
     story = "B" * 90 + "E" + "B" * 149 + "D" * 60 + "E" + "D" * 64
     graphs = (MODELS[model](seed) for seed, model in enumerate(story))
-    assert found(graphs, runs=30) == ([90, 300], [240])
+    assert found(graphs) == ([90, 300], [240])
 
 
 def test_a_shift_smaller_than_a_spike_must_be_is_found_when_it_lasts():
-    graphs = [nx.watts_strogatz_graph(300, 6, 0.1 + 0.1 * (t >= 60), seed=t) for t in range(120)]
-    changes = rwt.changes(graphs, runs=100)
+    graphs = [nx.watts_strogatz_graph(300, 6, 0.1 + 0.06 * (t >= 60), seed=t) for t in range(120)]
+    changes = rwt.changes(graphs, method="profile", runs=100)
     (shift,) = changes.events
     assert shift.kind == "shift" and abs(shift.index - 60) <= 1
     assert shift.score < changes.snapshots[50].limit
+
+
+def test_by_default_a_lasting_step_below_alpha_is_a_shift_but_not_below_a_given_alpha():
+    graphs = [nx.barabasi_albert_graph(300, 5 + (t >= 60), seed=t) for t in range(120)]
+    (shift,) = rwt.changes(graphs).events
+    alpha = rwt.compare(*graphs[:2]).alpha
+    assert (shift.index, shift.kind) == (60, "shift") and shift.score < alpha
+    assert not rwt.changes(graphs, alpha=alpha).events
+
+
+def test_a_limit_stays_within_reach_where_every_snapshot_differs_widely():
+    chance = random.Random(0)
+    graphs = [nx.gnm_random_graph(30, chance.randrange(15, 60), seed=seed) for seed in range(60)]
+    changes = rwt.changes(graphs, method="paper", runs=1)
+    scores, limits = zip(*((each.score, each.limit) for each in changes.snapshots), strict=True)
+    assert 4 * sorted(scores)[30] > 10 > max(limits)
 
 
 def test_steady_drift_is_reported_as_drift_and_hides_no_spike():
@@ -121,7 +137,7 @@ def test_a_change_that_takes_a_few_snapshots_is_one_shift():
     assert not spikes and 40 <= shift <= 43
 
 
-@pytest.mark.parametrize("method", ["profile", "paper", "expected"])
+@pytest.mark.parametrize("method", ["flow", "profile", "paper", "expected"])
 def test_among_identical_snapshots_a_lost_edge_is_no_change_but_another_graph_is(method):
     graph = MODELS["B"](0)
     snapshots = [rwt.signature(graph, method=method)] * 20

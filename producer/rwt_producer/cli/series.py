@@ -46,6 +46,8 @@ def changes(
         options = timing | judging | verdict | walk | read
         options |= {"backend": backend_for(place), "threads": place.get("threads")}
         found = rwt.changes(series, progress=progress, **options)
+    if plot:  # first, since a reader such as `head` may end the printing
+        plots.save_figure(plots.timeline(found), plot)
     if as_json:
         print_json(found.to_dict())
     elif as_csv:
@@ -57,5 +59,3 @@ def changes(
             closest = chosen is None and not found.events and found.highlights()
             print("\nThe snapshots that came closest:" if closest else "")
             print_table(found.brief_header, rows)
-    if plot:
-        plots.save_figure(plots.timeline(found), plot)

@@ -83,7 +83,11 @@ class NamedSources(Iterator[NamedSource]):
             graphs = [graphs]
         if isinstance(graphs, Mapping) or _has_named_rows(graphs):
             self.total = len(graphs)
-            return (NamedSource(as_text(str(name)), item) for name, item in graphs.items())
+            known = getattr(type(graphs), "identity", lambda *_: None)  # a collection's
+            return (
+                NamedSource(as_text(str(name)), item, known=known(graphs, name))
+                for name, item in graphs.items()
+            )
         if not isinstance(graphs, Iterable):
             raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
         self.total = len(graphs) if isinstance(graphs, Sized) else None

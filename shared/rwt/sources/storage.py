@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 import msgspec
 
 from rwt.errors import InputError, MismatchError, OutputError
-from rwt.files import StrPath, expanded
+from rwt.files import COLLECTION, StrPath, expanded
 from rwt.options import WalkOptions
 from rwt.signatures import Signature, require_version
 from rwt.sources.records import MEMBER, Identity, Table
@@ -21,7 +21,6 @@ from rwt.walk.methods import METHODS
 SUFFIX = ".rwtc"
 FORMAT_VERSION = 2
 _APPLICATION_ID = b"RWTC"
-_APPLICATION_ID_AT = 68  # its place in SQLite's header
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
@@ -31,11 +30,13 @@ _SCHEMA = (
         fingerprint BLOB NOT NULL, read_options TEXT NOT NULL, record BLOB NOT NULL,
         checksum INTEGER NOT NULL)""",
 )
-_COLUMNS = "name, origin, fingerprint, read_options, record, checksum"
-_INSERT = f"INSERT INTO graphs ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
-# A row gives way only if it is as this writer last saw it (?7), or already what it would write.
+# Version 2 adds this column, and lets a record have further layers.
+_UPGRADE = "ALTER TABLE graphs ADD COLUMN activity BLOB NOT NULL DEFAULT x''"
+_COLUMNS = "name, origin, fingerprint, read_options, record, checksum, activity"
+_INSERT = f"INSERT INTO graphs ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+# A row gives way only if it is as this writer last saw it (?8), or already what it would write.
 _UPSERT = f"""{_INSERT} ON CONFLICT (name) DO UPDATE
-    SET ({_COLUMNS}) = (?1, ?2, ?3, ?4, ?5, ?6) WHERE fingerprint IN (?3, ?7)"""
+    SET ({_COLUMNS}) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE fingerprint IN (?3, ?8)"""
 
 
 def is_collection_file(source: object) -> bool:
@@ -47,10 +48,10 @@ def is_collection_file(source: object) -> bool:
         if not path.is_file():  # a look would consume a pipe
             return False
         with path.open("rb") as file:
-            head = file.read(_APPLICATION_ID_AT + len(_APPLICATION_ID))
+            head = file.read(100)  # SQLite's header
     except (OSError, ValueError):
         return False
-    return head.startswith(b"SQLite") and head[_APPLICATION_ID_AT:] == _APPLICATION_ID
+    return bool(re.match(COLLECTION.start, head, re.DOTALL))
 
 
 def read_collection(path: StrPath) -> Table:
@@ -81,13 +82,14 @@ def _read(path: StrPath) -> Table | None:
             layout = METHODS[options.method].layout(options)
             folder = _folder(path)
             absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
-            for name, origin, fingerprint, read, record, checksum in database.execute(
-                f"SELECT {_COLUMNS} FROM graphs ORDER BY position"
+            columns = _COLUMNS if _version(database) > 1 else _COLUMNS.replace("activity", "x''")
+            for name, origin, fingerprint, read, record, checksum, activity in database.execute(
+                f"SELECT {columns} FROM graphs ORDER BY position"
             ):
-                if checksum != _checksum(name + read, record):
+                if checksum != _checksum(name + read, record + activity):
                     raise InputError(f"{path} is damaged: {name!r} fails its checksum.")
                 whole = _respelled(os.fsdecode(origin), absolute)
-                identities.append(Identity(name, whole, fingerprint, read))
+                identities.append(Identity(name, whole, fingerprint, read, activity))
                 if len(record) != layout.plain.itemsize:
                     layout.split(record)
                 signatures.append(Signature(options, record))
@@ -134,8 +136,9 @@ def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection
                 for statement in _SCHEMA:
                     database.execute(statement)
                 _write_parameters(database, options)
-            # A file of version 1 is one of version 2 in which no record has further layers.
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            if _version(database) < FORMAT_VERSION:
+                database.execute(_UPGRADE)
+                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield database
     except sqlite3.Error as error:
         raise OutputError(f"Can't write {path}: {error}.") from None
@@ -175,6 +178,10 @@ def _stored_options(database: sqlite3.Connection, path: StrPath) -> WalkOptions 
     return options
 
 
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
 def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> None:
     row = msgspec.json.encode(options).decode(), METHODS[options.method].version
     database.execute("INSERT INTO parameters VALUES (?, ?)", row)
@@ -186,9 +193,17 @@ def _rows(
     """Origins are relative, so that a file that is passed on tells little of its machine."""
     relative = cache(partial(_relative, start=_folder(path)))
     for identity, signature in zip(identities, signatures, strict=True):
-        name, origin, fingerprint, read, _ = identity
+        name, origin, fingerprint, read, activity = identity
         place, data = os.fsencode(_respelled(origin, relative)), signature.record
-        yield name, place, fingerprint, read, data, _checksum(name + read, data)
+        yield (
+            name,
+            place,
+            fingerprint,
+            read,
+            data,
+            _checksum(name + read, data + activity),
+            activity,
+        )
 
 
 def _relative(path: str, start: str) -> str:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
+from rwt import sources as rwt_sources
 from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fingerprint
 from rwt.analysis.collections.pace import BuildProgress, Pace
 from rwt.api import warn_of_ignored
@@ -144,18 +145,26 @@ class Build:
             fingerprint, read = source.known.fingerprint, source.known.read_options
         elif (fingerprint := file_fingerprint(source.item, read)) is None:
             content = source.load(**options)
-            fingerprint = content_fingerprint(content)
+            fingerprint = content_fingerprint(content, self.options)
         identity = self.namer.identify(source, fingerprint, read)
         if identity is None:
             return None
         before = self.namer.held.get(identity.name)
-        if before is not None and before.fingerprint == fingerprint:
-            self.report.unchanged += 1
-            if before.origin == identity.origin:
-                return None
-            return identity, self.table.signatures[self.table.positions[identity.name]]  # it moved
-        if content is None:
+        unchanged = before is not None and before.fingerprint == fingerprint
+        activity = source.known.activity if source.known else b""
+        activity = activity or (before.activity if before and unchanged else b"")
+        if content is None and not (unchanged and activity):
             content = source.load(**options)
+        if isinstance(content, Graph):
+            activity = rwt_sources.sketching.activity_of(content)
+        identity = identity._replace(activity=activity)
+        if before and unchanged:
+            self.report.unchanged += 1
+            if (before.origin, before.activity) == (identity.origin, activity):
+                return None
+            # It moved, or only its ids are new, and so needs no walk.
+            return identity, self.table.signatures[self.table.positions[identity.name]]
+        assert content is not None
         if isinstance(content, Signature):
             require_same_options(content.options, self.options, "This signature")
         self.report.added += before is None

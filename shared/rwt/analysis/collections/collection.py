@@ -28,7 +28,7 @@ from rwt.signatures import Points, Signature, compare_signatures, default_alpha
 from rwt.sources import storage
 from rwt.sources.listing import NamedSources, named_sources
 from rwt.sources.paths import origin_of
-from rwt.sources.records import Table, require_same_options
+from rwt.sources.records import Identity, Table, require_same_options
 
 
 class _Asked(Options, frozen=True):
@@ -228,6 +228,10 @@ class Collection(Mapping[str, Signature]):
     def features(self, counts: bool = True) -> NDArray[np.float64]:
         """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""
         return feature_matrix(self._table.signatures, self.options, counts, self.layers)
+
+    def identity(self, name: str) -> Identity:
+        """What is kept of a graph beside its signature."""
+        return self._table.identities[self._table.positions[name]]
 
     def __getitem__(self, name: str) -> Signature:
         return self._table.signatures[self._table.positions[name]]

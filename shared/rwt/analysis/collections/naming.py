@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,12 @@ from rwt.analysis.collections.origins import Origins
 from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.graph_codec import graph_digest
-from rwt.options import label_file
+from rwt.options import WalkOptions, label_file
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource
 from rwt.sources.paths import STDIN, as_text
 from rwt.sources.records import MEMBER, Identity
+from rwt.walk.methods import METHODS
 
 _DIGEST_BYTES = 16
 
@@ -40,10 +42,16 @@ def file_fingerprint(item: Any, read_options: str) -> bytes | None:
     return digest.digest()[:_DIGEST_BYTES]
 
 
-def content_fingerprint(content: Graph | Signature) -> bytes:
-    if isinstance(content, Graph):
-        return graph_digest(content)[:_DIGEST_BYTES]
-    return hashlib.sha256(msgspec.json.encode(content.to_dict())).digest()[:_DIGEST_BYTES]
+def content_fingerprint(content: Graph | Signature, options: WalkOptions) -> bytes:
+    """Of what the method sees. Stored collections hold these, so they must never change."""
+    if isinstance(content, Signature):
+        form = content.to_dict() | {"format_version": 1}
+        form = dict.fromkeys([*list(form)[:6], "thresholds"]) | form  # in that version's order
+        form.pop("ignored", None)
+        return hashlib.sha256(msgspec.json.encode(form)).digest()[:_DIGEST_BYTES]
+    if not METHODS[options.method].has_headings:
+        content = replace(content, weights=None, directions=None, labels=None)
+    return graph_digest(content)[:_DIGEST_BYTES]
 
 
 class Namer:

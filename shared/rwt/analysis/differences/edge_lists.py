@@ -21,6 +21,9 @@ class EdgeList(NamedTuple):
     weights: NDArray[np.float64]
     strengths: NDArray[np.float64]
     """The summed size of each node's weights, and NaN for a node that the graph lacks."""
+    n_edges: float
+    """For an average of graphs, that of their counts."""
+    lightest: float
 
 
 def aligned(graphs: Sequence[Graph]) -> tuple[Ids, list[EdgeList]]:
@@ -52,7 +55,8 @@ def usual_edges(lists: Sequence[EdgeList]) -> EdgeList:
     roots = np.bincount(places, np.copysign(np.sqrt(np.abs(weights)), weights)) / len(lists)
     count = len(lists[0].strengths)
     strengths = sum(np.bincount(end, roots**2, count) for end in (keys >> HALF, keys & LOW))
-    return EdgeList(keys, roots * np.abs(roots), np.asarray(strengths, float))
+    n_edges, lightest = len(weights) / len(lists), min(each.lightest for each in lists)
+    return EdgeList(keys, roots * np.abs(roots), np.asarray(strengths, float), n_edges, lightest)
 
 
 def _edge_list(graph: Graph, ranks: NDArray[np.int32], count: int, directed: bool) -> EdgeList:
@@ -64,7 +68,8 @@ def _edge_list(graph: Graph, ranks: NDArray[np.int32], count: int, directed: boo
     if (ranks[1:] < ranks[:-1]).any():
         order = keys.argsort()
         keys, weights = keys[order], weights[order]
-    return EdgeList(keys, weights, strengths)
+    lightest = np.abs(weights[: 1 if graph.weights is None else None]).min(initial=np.inf)
+    return EdgeList(keys, weights, strengths, len(keys), float(lightest))
 
 
 @kernel

@@ -11,29 +11,37 @@ from rwt.graph import Ids
 from rwt.native.jit import kernel
 
 Floats = NDArray[np.float64]
+_SIDES = {1: [2], -1: [3], 0: [2, 3]}
 _ROUNDING = 1e-9  # weights that differ by this share are equal
 
 
-def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, rises_first: bool = False) -> Diff:
-    """`ids` and both lists come from `aligned`."""
+def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -> Diff:
+    """`ids` and both lists come from `aligned`.
+
+    A `sign` of 1 ranks by gains alone, and -1 by losses.
+    """
     # Each node's gained and lost weight, and then the same on the scale of roots.
     moved = np.zeros((len(ids), 4))
     keys, before, after, shared, roots = _merge(a.keys, a.weights, b.keys, b.weights, moved)
     in_a, in_b = ~np.isnan(a.strengths), ~np.isnan(b.strengths)
     strengths = np.nan_to_num([a.strengths, b.strengths])
     sizes = strengths[0] + moved[:, 0]
-    unit = (roots[0] / max(len(a.keys) + len(b.keys), 1)) ** 2 or 1.0  # a typical weight
-    scale = (roots[2] / roots[1]) ** 2 if roots[1] else 1.0  # of the edges that both have
+    # For counts the unit is 1. Other weights may come close to 0, and so the typical one bounds it.
+    typical = (sum(roots) / max(a.n_edges + b.n_edges, 1)) ** 2
+    unit = max(min(a.lightest, b.lightest), typical / 10)
+    growth = 1.0  # of the typical weight, which is no news unless it is what is to be explained
+    if all(roots) and not sign:
+        growth = (roots[1] * a.n_edges / (roots[0] * b.n_edges)) ** 2
 
     changed = np.flatnonzero(moved[:, 0] + moved[:, 1])
     node_scores = np.zeros(len(ids))
-    excess = sum(_excess(moved[:, side] / unit, sizes / unit, changed) for side in (2, 3))
+    excess = sum(_excess(moved[:, side] / unit, sizes / unit, changed) for side in _SIDES[sign])
     node_scores[changed] = np.sqrt(excess)
     nodes = changed[_highest(node_scores[changed], moved[changed, :2].sum(axis=1), top)]
-    edge_scores, ties = _score_edges(keys, before, after, scale, unit, node_scores)
-    edges = _highest(
-        edge_scores * (abs(after) > abs(before)) if rises_first else edge_scores, ties, top
-    )
+    edge_scores, ties = _score_edges(keys, before, after, growth, unit, node_scores)
+    if sign:
+        edge_scores[sign * (abs(after) - abs(before)) < 0] = 0
+    edges = _highest(edge_scores, ties, top)
 
     node_columns = ids[nodes], *strengths[:, nodes], *moved[nodes, :2].T, node_scores[nodes]
     ends = ids[keys[edges] >> HALF], ids[keys[edges] & LOW]
@@ -74,14 +82,11 @@ def _highest(scores: Floats, ties: Floats, top: int) -> NDArray[np.intp]:
 
 @kernel
 def _merge(a_keys: Any, a_weights: Any, b_keys: Any, b_weights: Any, moved: Any) -> Any:
-    """The edges that differ, with both weights; the weight that is shared; and summed roots.
-
-    The roots are of all the weights, and of each graph's on the edges that both have.
-    """
+    """The edges that differ, with both weights; the shared weight; each list's summed roots."""
     room = len(a_keys) + len(b_keys)
     keys, before, after = np.empty(room, np.int64), np.empty(room), np.empty(room)
     i = j = count = 0
-    shared = all_roots = a_roots = b_roots = 0.0
+    shared = a_roots = b_roots = 0.0
     while i < len(a_keys) or j < len(b_keys):
         in_a = j == len(b_keys) or (i < len(a_keys) and a_keys[i] <= b_keys[j])
         in_b = i == len(a_keys) or (j < len(b_keys) and b_keys[j] <= a_keys[i])
@@ -89,11 +94,11 @@ def _merge(a_keys: Any, a_weights: Any, b_keys: Any, b_weights: Any, moved: Any)
         a, b = a_weights[i] if in_a else 0.0, b_weights[j] if in_b else 0.0
         i, j = i + in_a, j + in_b
         a_root, b_root = np.sqrt(abs(a)), np.sqrt(abs(b))
-        all_roots += a_root + b_root
+        a_roots, b_roots = a_roots + a_root, b_roots + b_root
         kept = kept_root = 0.0  # an edge that changes its sign keeps nothing
         if in_a and in_b and (a > 0) == (b > 0):
             kept, kept_root = min(abs(a), abs(b)), min(a_root, b_root)
-            shared, a_roots, b_roots = shared + kept, a_roots + a_root, b_roots + b_root
+            shared += kept
         if abs(a - b) > _ROUNDING * kept:
             keys[count], before[count], after[count] = key, a, b
             count += 1
@@ -102,17 +107,17 @@ def _merge(a_keys: Any, a_weights: Any, b_keys: Any, b_weights: Any, moved: Any)
                 moved[node, 1] += abs(a) - kept
                 moved[node, 2] += (b_root - kept_root) ** 2
                 moved[node, 3] += (a_root - kept_root) ** 2
-    return keys[:count], before[:count], after[:count], shared, (all_roots, a_roots, b_roots)
+    return keys[:count], before[:count], after[:count], shared, (a_roots, b_roots)
 
 
 @kernel
 def _score_edges(
-    keys: Any, before: Any, after: Any, scale: float, unit: float, node_scores: Any
+    keys: Any, before: Any, after: Any, growth: float, unit: float, node_scores: Any
 ) -> tuple[Any, Any]:
     """Pearson's residual against the lesser weight, and the lesser score of the two ends."""
     scores, ties = np.empty(len(keys)), np.empty(len(keys))
     for at in range(len(keys)):
-        a, b = before[at] * np.sqrt(scale) / unit, after[at] / np.sqrt(scale) / unit
+        a, b = before[at] * np.sqrt(growth) / unit, after[at] / np.sqrt(growth) / unit
         scores[at] = abs(b - a) / np.sqrt(min(abs(a), abs(b)) + 1)
         ties[at] = min(node_scores[keys[at] >> HALF], node_scores[keys[at] & LOW])
     return scores, ties

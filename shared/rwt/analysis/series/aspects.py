@@ -8,6 +8,7 @@ import numpy as np
 
 from rwt.analysis.series.windows import Floats, Positions, medians
 from rwt.options import VerdictOptions
+from rwt.score import term
 from rwt.signatures import MIN_SIZE_RATIO, Points, Signature, default_alpha, noise_of
 from rwt.sources.activity import PATTERN_BUCKETS, Activities
 
@@ -16,7 +17,7 @@ _FEW = 3
 ROUNDING = 1e-6  # a gap of this size is no gap
 _CHANCE = 4.0  # deviations of sampling or counting noise, within which nothing is a change
 _SKETCH_NOISE = PATTERN_BUCKETS**-0.5
-_ROWS_AT_ONCE = 1_000
+_ROWS_AT_ONCE, _SAMPLE = 1_000, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,10 @@ class Aspect:
     """For each row, the distance up to which nothing is a change."""
     most: float = math.inf
     """The greatest distance that there can be."""
+    chance_power: float = 0.0
+    """A snapshot with k times fewer edges differs by chance k to this power times as much."""
+    least_is_chance: bool = False
+    """Whether `least` is what chance gives between two snapshots, and so is less for medians."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -67,15 +72,34 @@ class Aspect:
 def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> Aspect:
     """By the score. What `compare` calls similar is no change, and nor is sampling noise."""
     own = list(signatures.values())
-    points = Points.of(own)
-    chance = float(
-        np.median([noise_of(s, s, points.iterations) for s in own[:: 1 + len(own) // 99]])
-    )
-    alpha = [default_alpha(each) for each in own] if verdict.alpha is None else verdict.alpha
-    least = np.maximum(np.full(len(own), 3 * chance), alpha)
-    most = points.iterations if points.ruler.relative else math.inf
-    rows = np.ascontiguousarray(points.values, np.float32)
-    return Aspect("structure", np.array([*signatures]), rows, points.score, least, most)
+    stride = len(own) // _SAMPLE + 1
+    points, sample = Points.of(own), own[::stride]
+    chance = 3 * np.median([noise_of(each, each, points.iterations) for each in sample])
+    alpha = np.median([*map(default_alpha, sample)]) if verdict.alpha is None else verdict.alpha
+    paper = points.ruler.relative  # whose 0 / 0 needs double precision
+    rows = np.ascontiguousarray(points.values, float if paper else np.float32)
+    for name, span in points.layers.items():
+        # Equal weights make the plain walk. Any other missing layer is taken to be as usual.
+        lacking = np.isnan(rows[:, span.start])
+        if name == "weights":
+            rows[lacking, span] = rows[lacking, points.layers["plain"]]
+        elif lacking.any():
+            rows[lacking, span] = np.median(rows[~lacking, span], axis=0)
+    weight = points.ruler.weight / len(points.layers)
+
+    def score(a: Floats, b: Floats) -> Floats:
+        return np.asarray(term(a, b, paper).sum(axis=-1) * weight)
+
+    # The paper's score ends at the number of iterations. Flow's has no end, but real graphs lie
+    # within about that distance too.
+    farthest = float(score(rows, np.median(rows[::stride], axis=0)).max())
+    return Aspect(
+        "structure", np.array([*signatures]), rows, score,
+        least=np.full(len(own), max(chance, alpha)),
+        most=points.iterations if paper else max(points.iterations, 3 * farthest),
+        chance_power=0.5,
+        least_is_chance=verdict.alpha is None and not paper,
+    )  # fmt: skip
 
 
 def volume(times: Positions, sizes: Floats, verdict: VerdictOptions) -> Aspect:
@@ -97,7 +121,7 @@ def turnover(times: Positions, activities: Activities) -> Aspect | None:
     if not len(overlaps) or np.median(overlaps) < _CHANCE * _SKETCH_NOISE:
         return None
     least = np.full(len(times), 1 - MIN_SIZE_RATIO)
-    return Aspect("turnover", times, points, _turnover, least, most=1.0)
+    return Aspect("turnover", times, points, _turnover, least, most=1.0, chance_power=1.0)
 
 
 def _turnover(a: Floats, b: Floats) -> Floats:

@@ -20,6 +20,7 @@ from rwt.analysis.series.windows import (
     limit_factor,
     medians,
     neighbourhoods,
+    scatter_of,
     usual,
 )
 
@@ -99,12 +100,19 @@ def _judge(
         return Findings(aspect, gaps, np.full(len(aspect), np.nan), search.step_limits)
     typical = usual(gaps)
     # Small snapshots differ more by chance, and so do the quiet days of a rhythm.
-    if aspect.name != "volume":
-        typical *= np.maximum(medians(edges.astype(float), starts, stops) / edges, 1)
+    if aspect.chance_power:
+        sizes = edges.astype(float)
+        expected = (
+            same_phase(sizes, aspect.times, period) if period > 1 else medians(sizes, starts, stops)
+        )
+        typical *= (expected / sizes).clip(1) ** aspect.chance_power
     if period > 1:
         typical = np.maximum(typical, same_phase(gaps, aspect.times, period))
     lags = _lag_limits(aspect, search.steps, starts, stops)
-    limits = np.maximum(limit_factor(len(gaps)) * typical, lags) / search.sensitivity
+    limits = (
+        np.maximum(limit_factor(len(gaps), scatter_of(gaps, typical)) * typical, lags)
+        / search.sensitivity
+    )
     limits = np.maximum(limits, search.floor)
     for cut in cuts[1:]:
         _excuse_transition(aspect, cut, starts[cut - 1], stops[cut], gaps, limits)

@@ -10,6 +10,7 @@ from rwt.analysis import differences
 from rwt.analysis.differences.results import EdgeChange, NodeChange
 from rwt.analysis.series.snapshots import Snapshots
 from rwt.analysis.series.windows import NEIGHBOURS, Positions
+from rwt.signatures import MIN_SIZE_RATIO
 
 TOP = 5
 _MOST_PEERS = 30
@@ -32,7 +33,7 @@ class Explainer:
     ) -> None:
         self._graph: Any = lru_cache(2 * NEIGHBOURS)(snapshots.graph)
         self._edges, self._period, self._by_burst = edges, period, by_burst
-        self._events = events
+        self._events, self._usual_edges = events, int(np.median(edges[edges > 0]))
         self._cuts = np.array([0, *shifts, len(edges)])
         self._known: dict[int, Names] = {}
 
@@ -55,26 +56,30 @@ class Explainer:
             return [], []
         ids, (*others, edges) = differences.aligned([*peers, own])
         usual = differences.usual_edges(others)
-        change = differences.compare_edges(ids, usual, edges, TOP, self._by_burst[index])
+        *before, after = (np.nansum(each.strengths) for each in (*others, edges))
+        rose = self._by_burst[index] or MIN_SIZE_RATIO * after > np.mean(before)
+        sign = 1 if rose else -int(after < MIN_SIZE_RATIO * np.mean(before))
+        change = differences.compare_edges(ids, usual, edges, TOP, sign)
         return change.nodes, change.edges
 
     def _peers(self, index: int) -> list[int]:
-        """The snapshots like those that it was judged by."""
-        place = np.searchsorted(self._cuts, index, "right")
-        start, stop = self._cuts[place - 1 : place + 1]
-        if self._by_burst[index]:
-            start, stop = 0, len(self._edges)
-        elif index == start > 0:  # a shift, which is held against the stretch before it
-            start, stop = self._cuts[place - 2], index
-        for first, last, period in ((start, stop, self._period), (start, stop, 1), (0, None, 1)):
-            first += (index - first) % period
-            peers = first + period * np.flatnonzero(self._edges[first:last:period])
-            if len(peers := peers[peers != index]) > (period > 1):
-                break
-        most = np.clip(
-            _PEER_EDGES // max(self._edges[index], *self._edges[peers[:1]], 1), 2, _MOST_PEERS
+        """Snapshots like those that it was judged by."""
+        everyone = np.flatnonzero(self._edges)
+        everyone = everyone[everyone != index]
+        in_step = (everyone - index) % self._period == 0
+        most = int(
+            np.clip(_PEER_EDGES // max(self._edges[index], self._usual_edges), 2, _MOST_PEERS)
         )
         if self._by_burst[index]:
-            return list(peers[:: -(-len(peers) // most) or 1].tolist())
-        nearest = np.abs(peers - index).argsort(kind="stable")[: min(most, 2 * NEIGHBOURS)]
-        return list(peers[nearest].tolist())
+            # Half are in step with it, and half show which edges are busy at any time.
+            halves = everyone[in_step], everyone[~in_step] if self._period > 1 else everyone[1:]
+            count = min(most // 2, len(halves[0])) or most
+            return [int(at) for half in halves for at in half[:: -(-len(half) // count) or 1]]
+        place = np.searchsorted(self._cuts, index, "right")
+        place -= index == self._cuts[place - 1] > 0  # a shift is held against the stretch before it
+        inside = (everyone >= self._cuts[place - 1]) & (everyone < self._cuts[place])
+        for chosen in (inside & in_step, inside, everyone >= 0):
+            if np.count_nonzero(chosen) > 1:
+                break
+        peers = everyone[chosen]
+        return list(peers[np.abs(peers - index).argsort()[: min(most, 2 * NEIGHBOURS)]].tolist())

@@ -59,7 +59,8 @@ class ShiftSearch:
 
     def _candidates(self, across: Floats, width: int, stride: int) -> list[int]:
         """The cuts that chance alone can't explain, clearest first."""
-        chance = np.maximum(self.step_limits * _shrinkage(width, width), self.floor[1:])
+        shrinkage = _shrinkage(width, width)
+        chance = np.maximum(self.step_limits * shrinkage, self._lowered(self.floor[1:], shrinkage))
         excess = (across / chance)[stride - 1 :: stride]
         order = np.argsort(-excess, kind="stable")
         return list((stride * (order[excess[order] > 1] + 1)).tolist())
@@ -80,11 +81,15 @@ class ShiftSearch:
         # faint shift: a wider window will take the slope whole.
         sudden = max(self._sudden(start, cut, stop), slopes.min())
         faint = max(self._faint(start, cut, stop, across, width), slopes.max())
-        limit = float(max(min(sudden, faint), self.floor[cut - 1 : cut + 1].max()))
+        floor = self._lowered(self.floor[cut - 1 : cut + 1], _shrinkage(cut - start, stop - cut))
+        limit = float(max(min(sudden, faint), *floor))
         if gap <= limit:
             return None
         self.cuts.insert(place, cut)
         return Shift(int(self.aspect.times[cut]), gap, limit, width)
+
+    def _lowered(self, floor: Floats, shrinkage: float) -> Floats:
+        return floor * shrinkage if self.aspect.least_is_chance else floor
 
     def _sudden(self, start: int, cut: int, stop: int) -> float:
         """The limit for a step that stands out, and at least half of which must stay."""

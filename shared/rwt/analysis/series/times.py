@@ -53,11 +53,11 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
         row = int(bad.argmax())
         text = str(column[row].as_py()).strip()[:60]
         missing = text.lower() in ("", "none", "nan")
-        fault = "is missing" if missing else f"is {text!r}, which {times.problem}"
+        shown, fault = ("", "is missing") if missing else (f" {text!r}", times.problem)
         way_out = (
             "" if bad.all() else f" --skip-bad-times leaves out such rows: {bad.sum():,} here."
         )
-        raise InputError(f"Edge {row + 1:,} has a time, in {name!r}, that {fault}.{way_out}")
+        raise InputError(f"Edge {row + 1:,} has a time{shown}, in {name!r}, that {fault}.{way_out}")
     return times
 
 

@@ -13,9 +13,10 @@ Positions = NDArray[np.int64]
 NEIGHBOURS = 7  # to each side, in a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
 _NARROW = 9  # enough to notice a short restless stretch
-# In a steady series the root of a gap is near normal, and its deviation is about this share of its
-# median. Taking the share from the series itself would let real changes raise their own limit.
-_SCATTER = 0.27
+# In a steady series the root of a gap is near normal, and its deviation is a share of its median.
+# That share is learnt only within these bounds, so that real changes can't raise their own limit.
+_LEAST_SCATTER, _SCATTER = 0.15, 0.27
+_QUARTILE = 0.6745  # of the normal distribution
 _DEVIATIONS = 4.0  # from the median up to the limit, in a short series
 _MARGIN = 1.4  # deviations beyond the largest that a long series is expected to show
 _LAYER_SIZE = 16_000  # windows are sorted in batches that fit a processor's cache
@@ -85,11 +86,21 @@ def neighbourhoods(cuts: Any, reach: int) -> tuple[Positions, Positions]:
     return starts, np.minimum(here + reach + 1, np.repeat(cuts[1:], lengths))
 
 
-def limit_factor(count: int) -> float:
+def limit_factor(count: int, scatter: float = _SCATTER) -> float:
     """From the usual gap to the highest that so many snapshots make likely."""
     # The largest of n normal draws grows as sqrt(2 ln n), so a long series needs a higher limit.
     deviations = max(_DEVIATIONS, math.sqrt(2 * math.log(count)) + _MARGIN)
-    return (1 + deviations * _SCATTER) ** 2
+    return (1 + deviations * scatter) ** 2
+
+
+def scatter_of(gaps: Floats, typical: Floats) -> float:
+    """Gaps that sum many small differences vary little, and then a smaller change stands out."""
+    roots = np.sqrt(gaps[typical > 0] / typical[typical > 0])
+    if len(roots) < _WIDE or not (middle := np.median(roots)):
+        return _SCATTER
+    return float(
+        np.clip((np.quantile(roots, 3 / 4) / middle - 1) / _QUARTILE, _LEAST_SCATTER, _SCATTER)
+    )
 
 
 def usual(gaps: Floats) -> Floats:
