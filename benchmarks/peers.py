@@ -27,7 +27,7 @@ def on_networkx(compute):
 
 CONTENDERS = {
     "rwt": on_graph(partial(rwt.signature, threads=1)),
-    "rwt, expected": on_graph(partial(rwt.signature, method="expected", threads=1)),
+    "rwt, profile": on_graph(partial(rwt.signature, method="profile", threads=1)),
     "SLaQ": on_graph(lambda graph: slaq(graph.offsets, graph.neighbours)),
     "LDP": on_networkx(lambda graphs: karateclub_model("ldp", "LDP").fit(graphs)),
     "FEATHER": on_networkx(
