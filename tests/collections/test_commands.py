@@ -136,6 +136,7 @@ def test_reports_saved_among_the_graphs_are_no_graphs(tmp_path):
     for number, graph in enumerate(small_graphs(4)):
         write_graph(tmp_path / f"g{number}.csv", graph)
     commands = ["matrix"], ["matrix", "--top=1"], ["cluster"], ["changes"], ["search", "g1.csv"]
+    commands += (["compare-groups", "g1.csv"],)
     for number, (command, *more) in enumerate(commands):
         with (tmp_path / f"report{number}.csv").open("w") as report:
             arguments = [RWT, command, ".", *more, "--csv", "--method=expected"]

@@ -28,6 +28,7 @@ COMMANDS = {
         "search": "collections",
         "matrix": "collections",
         "cluster": "collections",
+        "compare-groups": "two_groups",
         "changes": "series",
         "plot": "pictures",
         "paper": "pictures",
@@ -65,7 +66,7 @@ def _app(first_argument: str | None) -> typer.Typer:
     app.callback()(_root)
     commands = [(panel, *entry) for panel, group in COMMANDS.items() for entry in group.items()]
     for panel, name, module in [c for c in commands if c[1] == first_argument] or commands:
-        function = getattr(import_module(f"{__name__}.{module}"), name)
+        function = getattr(import_module(f"{__name__}.{module}"), name.replace("-", "_"))
         app.command(name, rich_help_panel=panel)(guard_outputs(expand_option_groups(function)))
     return app
 

@@ -122,7 +122,7 @@ def cluster(
     *,
     graphs: Graphs,
     groups: Annotated[
-        int | None, typer.Option(min=1, help="How many groups (as many as part most clearly).")
+        int | None, typer.Option(min=1, help="How many groups (as many as there are families).")
     ] = None,
     cutoff: Annotated[
         float | None, typer.Option(min=0, help="Or the highest mean score at which groups join.")

@@ -42,6 +42,7 @@ _REPORT_HEADERS = (
     "name,score,noise,similar,",
     "name,rank,neighbour,score",
     "name,group,representative,score",
+    "rank,name,graphs,distance,effect,",
     "kind,id,target,before,after,",
     "index,name,kind,changed,score,",
 )

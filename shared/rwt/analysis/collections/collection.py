@@ -24,7 +24,7 @@ from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
 from rwt.native.threads import thread_limit
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
-from rwt.signatures import Points, Signature, compare_signatures, default_alpha
+from rwt.signatures import Points, Signature, compare_signatures
 from rwt.sources import storage
 from rwt.sources.listing import NamedSources, named_sources
 from rwt.sources.paths import origin_of
@@ -74,7 +74,8 @@ class Collection(Mapping[str, Signature]):
         walked again, so the same call resumes an interrupted build. A graph that can't be read
         is logged and listed in `report.failed`. The options are those of `rwt.signature`.
         """
-        read, sources = take(ReadOptions, options), NamedSources(graphs, path)
+        read = take(ReadOptions, options)
+        sources = graphs if isinstance(graphs, NamedSources) else NamedSources(graphs, path)
         table = None if path is None else storage.open_collection(path)
         if table is None:
             table = Table(inherit(sources.first_signature_options(), options))
@@ -212,18 +213,18 @@ class Collection(Mapping[str, Signature]):
     def cluster(
         self, groups: int | None = None, *, cutoff: float | None = None, threads: int | None = None
     ) -> Groups:
-        """Group the graphs by average linkage, and name a representative of each group.
+        """Group the graphs, and name a representative of each group.
 
         Give the number of `groups`, or the `cutoff`: the highest mean score at which two groups
-        join. With neither, the number of groups is the one that parts them most clearly.
+        join by average linkage. With neither, it finds the families, and sets odd graphs apart.
         """
         asked = parse(_Asked, {"groups": groups, "cutoff": cutoff})
         if groups is not None and cutoff is not None:
             raise OptionError("Give groups or cutoff, not both.")
         if (asked.groups or 0) > len(self):
             raise OptionError(f"Can't make {groups} groups of {len(self)} graphs.")
-        alpha = default_alpha(*self._table.signatures)
-        return group_graphs(self.names, self.points, alpha, asked.groups, asked.cutoff, threads)
+        named = self.names, self._table.signatures
+        return group_graphs(*named, self.points, asked.groups, asked.cutoff, threads)
 
     def features(self, counts: bool = True) -> NDArray[np.float64]:
         """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""

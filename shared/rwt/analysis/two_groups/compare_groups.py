@@ -58,10 +58,16 @@ def compare_groups(
     if (graphs_b is None) == (candidates is None):
         raise OptionError("Give either a second group or candidates.")
     named = [(_name(graphs_a, "the first group"), graphs_a)]
-    named += _named(candidates) if graphs_b is None else [(_name(graphs_b, "the second group"), graphs_b)]
+    named += (
+        _named(candidates)
+        if graphs_b is None
+        else [(_name(graphs_b, "the second group"), graphs_b)]
+    )
 
     read = asdict(take(ReadOptions, options))
-    groups = [group if isinstance(group, Collection) else named_sources(group) for _, group in named]
+    groups = [
+        group if isinstance(group, Collection) else named_sources(group) for _, group in named
+    ]
     stored = [
         group.options if isinstance(group, Collection) else group.first_signature_options()
         for group in groups
