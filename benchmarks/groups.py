@@ -109,7 +109,14 @@ def real_sets(folder):
         labels.append(KMeans(classes, n_init=10, random_state=0).fit_predict(sizes))
         cells = [f"{adjusted_rand_score(each.labels, found):.2f}" for found in labels]
         print(
-            "", each.name, len(library), classes, shape(groups), *cells, "", sep=" | ", flush=True
+            f"| {each.name}",
+            len(library),
+            classes,
+            shape(groups),
+            *cells,
+            "",
+            sep=" | ",
+            flush=True,
         )
 
 

@@ -57,6 +57,13 @@ def test_far_outliers_leave_the_grouping_of_the_rest_as_it_was():
     assert beside[200] != beside[201] == beside[202]
 
 
+def test_a_small_distant_family_leaves_no_mixed_rest_in_one_group():
+    cloud = np.random.default_rng(0).random((200, 2)) * 6
+    labels = families_of(np.vstack([cloud, 100 + cloud[:12] / 20]))
+    assert len(set(labels[200:])) == 1
+    assert np.bincount(labels).max() < 160
+
+
 def test_a_distant_family_merges_no_near_ones():
     truth = np.arange(4).repeat(15)
     points = np.array([0, 1, 2, 100])[truth, None] + np.random.default_rng(0).random((60, 5)) / 9

@@ -13,6 +13,7 @@ from rwt.score import Floats
 MAX_CHOSEN_GROUPS = 50
 FEWEST, FEW_SHARE = 3, 0.02  # a family has at least this many graphs, and this share of them
 ODD_RATIO = 3
+LARGEST_SHARE = 0.75  # a cut that only shaves small groups off the rest says little
 GAP_SHARE, SHARP_RATIO, LEAST_GAP = 0.25, 10, 0.1  # of alpha; to the score within; as a score
 OVERLAP = 0.05  # the share of pairs that may lie within a gap
 _SAMPLE = 200  # graphs that stand for a branch
@@ -119,6 +120,7 @@ def _clearest_count(scores: Floats, graphs: Labels, tree: Floats) -> int:
         sums[rows, labels] = np.inf
         between = (sums / sizes).min(axis=1)
         widths = (between - within) / np.maximum(np.maximum(between, within), 1e-300)
-        return float(np.mean(widths * (sizes[labels] > 1)))
+        is_lopsided = sizes.max() > LARGEST_SHARE * len(graphs)
+        return -np.inf if is_lopsided else float(np.mean(widths * (sizes[labels] > 1)))
 
     return max(range(2, most + 1), key=silhouette)
