@@ -73,8 +73,8 @@ def compare_groups(
         for group in groups
     ]
     walk = inherit(next(filter(None, stored), None), options)
-    for made_with in filter(None, stored):
-        require_comparable(walk, made_with)
+    for other in filter(None, stored):
+        require_comparable(walk, other)
     built = []
     for (name, _), group, made_with in zip(named, groups, stored, strict=True):
         if isinstance(group, Collection):

@@ -116,11 +116,11 @@ def _in_words(
 
 def _mean_signature(signatures: list[Signature]) -> Any:
     """As much of a signature as `differences` reads. A layer's mean is of those that have it."""
-    blocks = defaultdict(list)
+    blocks: dict[str, list[Any]] = defaultdict(list)
     for layer, _, records in layer_records(signatures):
         blocks[layer].append(records)
     layers = {}
     for layer, parts in blocks.items():
         records = np.concatenate(parts)
-        layers[layer] = {field: records[field].mean(axis=0) for field in records.dtype.names}
+        layers[layer] = {field: records[field].mean(axis=0) for field in parts[0].dtype.names}
     return SimpleNamespace(plain=layers.pop(PLAIN), layers=layers)
