@@ -18,7 +18,7 @@ from rwt.readers.opening import opened
 from rwt.readers.tables.gathering import gather
 from rwt.readers.tables.head import text_head
 from rwt.readers.tables.layout import Layout, decide
-from rwt.readers.tables.rows import split
+from rwt.readers.text.rows import split
 from tests.readers.support import contents
 
 ROWS = [("ann", "bo", 0.5), ("bo", "cy", 1234.0), ("bo", "di", -2.0)]

@@ -1,7 +1,8 @@
 """Graphs from files and from objects in memory: right, or refused with the cause.
 
-A file is unpacked (`archives`), its format is found (`formats`), and its reader gives `Edges`,
-numbered by sorted id (`ids`). One step (`edges.build_graph`) makes the graph of them.
+A file is unpacked (`streams`), and the reader of its format (`formats`) gives `Edges`, as those
+of objects do (`objects`). `text` cuts lines into fields, `tables` decides which columns hold the
+edges, and `building` numbers the nodes and makes the graph.
 """
 
 import lazy_loader

@@ -1,10 +1,10 @@
 from .formats import format_of_name as format_of_name
 from .formats.binary import save_graph as save_graph
 from .formats.folders.joining import open_folder as open_folder
-from .formats.folders.listing import is_folder_of_parts as is_folder_of_parts
-from .formats.folders.listing import list_parts as list_parts
-from .formats.folders.listing import local_files as local_files
 from .formats.folders.parquet_parts import ParquetParts as ParquetParts
+from .formats.folders.parts import is_folder_of_parts as is_folder_of_parts
+from .formats.folders.parts import list_parts as list_parts
+from .formats.folders.parts import local_files as local_files
 from .loading import load_graph as load_graph
 from .loading import read_graph as read_graph
 from .loading import read_labels as read_labels
@@ -15,4 +15,4 @@ from .members import tu_labels as tu_labels
 from .report import Reading as Reading
 from .streams.archives import PACKED_SUFFIX as PACKED_SUFFIX
 from .tables.frames import data_frame_edges as data_frame_edges
-from .tables.timed import read_timed_edges as read_timed_edges
+from .timed import read_timed_edges as read_timed_edges

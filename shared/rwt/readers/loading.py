@@ -17,7 +17,7 @@ from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
 from rwt.readers.building.lists import SMALL_ENDS
-from rwt.readers.formats.folders.listing import Folder
+from rwt.readers.formats.folders.parts import Folder
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.opening import name_of, opened, warn
 from rwt.readers.problems import reading

@@ -22,7 +22,7 @@ from rwt.readers.formats import format_of_name, graph6
 from rwt.readers.opening import opened
 from rwt.readers.problems import Unreadable, damaged, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_zip, tu_prefix
-from rwt.readers.tables.rows import Dialect, Rows, map_rows
+from rwt.readers.text.rows import Dialect, Rows, map_rows
 
 Members = Iterator[tuple[str, Graph]]
 

@@ -12,7 +12,7 @@ from rwt import readers
 from rwt.files import expanded
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.formats.folders.listing import Folder
+from rwt.readers.formats.folders.parts import Folder
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile

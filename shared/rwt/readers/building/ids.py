@@ -23,7 +23,7 @@ from rwt.readers.building import csr
 from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
 from rwt.readers.building.interning import Interner
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 
@@ -85,6 +85,24 @@ def narrowed(values: NDArray[Any]) -> NDArray[Any]:
     """A copy, in 32 bits if the values fit."""
     fits = values.min(initial=0) >= -MAX_NODES and values.max(initial=0) <= MAX_NODES
     return values.astype(np.int32 if fits else np.int64, order="C")
+
+
+def whole_values(values: Any, first_row: int = 0) -> Any:
+    """Ids as int64, or None if some aren't such integers. The first axis is the rows."""
+    if values.dtype.kind == "f":
+        if not np.isfinite(values).all():
+            whole_rows = np.isfinite(values).reshape(len(values), -1).all(axis=1)
+            raise lacks_an_end(first_row + int(whole_rows.argmin()))
+        if np.abs(values).max(initial=0) > 2.0 ** (np.finfo(values.dtype).nmant + 1):
+            raise Unreadable(f"ids this large have lost digits as {values.dtype}; use integers")
+        numbers = values.astype(np.int64)
+        return numbers if (values == numbers).all() else None
+    fits = values.dtype.kind == "i" or (values.dtype.kind == "u" and values.max(initial=0) < 2**63)
+    return values if fits else None
+
+
+def lacks_an_end(row: int) -> Unreadable:
+    return Unreadable(f"row {row:,} (from 0) lacks an endpoint")
 
 
 def as_chunk(fields: Fields) -> Chunk:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch, word_at
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 BATCH = 256
 u64 = np.uint64

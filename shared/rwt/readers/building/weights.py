@@ -11,7 +11,7 @@ import numpy as np
 from rwt.options import ReadOptions, is_missing
 from rwt.readers.building.edges import Edges, WeightField, Weights
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables.values import decimal_mark, read_number
+from rwt.readers.text.values import decimal_mark, read_number
 
 COUNT = "count"
 AUTO = "auto"

@@ -30,7 +30,7 @@ _JSON_VALUE = r'(-?[\d.eE+-]+|"[^"]*"|true|false|null)'
 _JSON = rf'(\[\s*)?\{{\s*"[^"]*"\s*:|\[\s*\[[\s\[]*({_JSON_VALUE}\s*[,\]]|\])'
 FORMATS = {
     "edges": Format("table", ".edges .edgelist"),
-    "matrix": Format("matrix"),
+    "matrix": Format("text_matrix"),
     "adjlist": Format("adjlist", ".adjlist .adj"),
     "sif": Format("sif", ".sif"),
     "mtx": Format("matrix_market", ".mtx .mm"),

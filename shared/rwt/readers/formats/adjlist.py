@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import Chunk, Ids, as_chunk
-from rwt.readers.formats import matrix
-from rwt.readers.formats.json_forms.adjacency import adjacency_edges
+from rwt.readers.building.ids import Chunk, Ids, as_chunk, edges_between
+from rwt.readers.building.weights import offer_weights
+from rwt.readers.formats import text_matrix
 from rwt.readers.formats.preamble import disagreement
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.head import given_delimiter
-from rwt.readers.tables.rows import SPACE, Dialect, Rows, map_rows
 from rwt.readers.tables.spelling import respell
+from rwt.readers.text.rows import SPACE, Dialect, Rows, map_rows
 
 # networkx's other form: a node and its count of neighbours, then a line for each with attributes.
 _MULTILINE = re.compile(rb"(#[^\r\n]*\s+)*+([^\r\n{]+ \d+[\r\n]+)++[^\r\n{]+ \{")
@@ -24,8 +25,8 @@ _ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,')}]*)")
 
 def read(source: OpenFile) -> Edges:
     unsure = source.suffix == ".adj" and not source.options.format
-    if unsure and matrix.looks_like_one(source):
-        return matrix.read(source)
+    if unsure and text_matrix.looks_like_one(source):
+        return text_matrix.read(source)
     if _MULTILINE.match(source.head):
         return _multiline(source)
     data = [
@@ -49,23 +50,26 @@ def read(source: OpenFile) -> Edges:
 
 
 def _multiline(source: OpenFile) -> Edges:
-    nodes, lists, counts = [], list[list[Any]](), []
+    nodes: list[str] = []
+    ends, records, stated = [], [], 0
     for number, line in enumerate(source.text(cost=20).splitlines(), 1):
+        if not line.strip() or line.startswith("#"):
+            continue
         other, brace, attributes = line.partition(" {")
         node, _, count = line.rpartition(" ")
-        if brace and lists and not line.startswith("#"):
-            lists[-1].append([other, dict(_ATTRIBUTE.findall(attributes))])
-        elif node and count.isdecimal() and not line.startswith("#"):
+        if brace and nodes:
+            ends += nodes[-1], other
+            records.append(dict(_ATTRIBUTE.findall(attributes)))
+        elif node and count.isdecimal():
             nodes.append(node)
-            lists.append([])
-            counts.append(int(count))
-        elif line.strip() and not line.startswith("#"):
-            raise Unreadable(
-                f"{quoted(line)} is neither a node with a count nor a neighbour", number
-            )
-    if counts != list(map(len, lists)):
-        raise disagreement(sum(counts), sum(map(len, lists)), "neighbours")
-    return adjacency_edges(source, nodes, lists)
+            stated += int(count)
+        else:
+            raise Unreadable(f"{quoted(line)} is neither a node nor a neighbour", number)
+    if stated != len(records):
+        raise disagreement(stated, len(records), "neighbours")
+    edges, keys = edges_between(ends, nodes), list(dict.fromkeys(chain.from_iterable(records)))
+    offer_weights(edges, source.options, keys, lambda at: [r.get(keys[at]) for r in records])
+    return edges
 
 
 def _delimiter(lines: list[bytes]) -> str:

@@ -16,7 +16,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import edges_between
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights, weight_field
-from rwt.readers.formats.listing import Listed, with_layers
+from rwt.readers.formats.declared import Listed, with_layers
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 

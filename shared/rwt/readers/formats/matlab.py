@@ -13,11 +13,11 @@ import scipy.sparse
 from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import label_field
+from rwt.readers.building.matrices import dense_edges, sparse_edges
 from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.adjacency import dense_edges, sparse_edges
 from rwt.readers.tables.frames import data_frame_edges
 
 # The SuiteSparse collection keeps `Problem.A` beside other square matrices.

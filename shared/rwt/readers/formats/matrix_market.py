@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
+from rwt.readers.building.matrices import matrix_edges, require_shape
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.adjacency import matrix_edges, require_shape
-from rwt.readers.tables.rows import Dialect, Rows, map_rows
+from rwt.readers.text.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect()
 Entries = list[tuple[Any, Any]]

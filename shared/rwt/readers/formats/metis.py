@@ -4,11 +4,11 @@ import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.building.labels import label_field
-from rwt.readers.formats.listing import Listed, numbered, own_field, own_weights
+from rwt.readers.formats.declared import Listed, numbered, own_field, own_weights
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.rows import Dialect, Rows, map_rows
+from rwt.readers.text.rows import Dialect, Rows, map_rows
 
 FORM = "nodes edges [flags [weights a node]]"
 

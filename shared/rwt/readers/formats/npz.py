@@ -3,11 +3,11 @@
 import numpy as np
 
 from rwt.readers.building.edges import Edges
+from rwt.readers.building.matrices import require_shape, sparse_edges
 from rwt.readers.objects.arrays import array_edges, numbered_edges
 from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.archives import is_npz, open_zip
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.adjacency import require_shape, sparse_edges
 
 
 def read(source: OpenFile) -> Edges:

@@ -10,12 +10,12 @@ import numpy as np
 from rwt.readers.building.edges import Edges, WeightField, interleave, require_size
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.labels import label_field
-from rwt.readers.formats.listing import Listed, numbered, own_field, own_weights
+from rwt.readers.formats.declared import Listed, numbered, own_field, own_weights
 from rwt.readers.formats.preamble import counts
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
-from rwt.readers.tables.rows import Dialect, Rows, map_rows
-from rwt.readers.tables.values import read_number
+from rwt.readers.text.rows import Dialect, Rows, map_rows
+from rwt.readers.text.values import read_number
 
 DIALECT = Dialect(comments="%#")
 _HEADING = re.compile(r"\n[ \t]*\*(\w*)([^\n]*)")

@@ -2,7 +2,7 @@
 
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.rows import Dialect, split, whole_number
+from rwt.readers.text.rows import Dialect, split, whole_number
 
 
 def first_row(source: OpenFile, dialect: Dialect) -> tuple[list[str], int]:

@@ -6,7 +6,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import Ids
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 
 def read(source: OpenFile) -> Edges:

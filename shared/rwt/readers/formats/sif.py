@@ -4,7 +4,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.formats.adjlist import read_lists
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.head import given_delimiter
-from rwt.readers.tables.rows import SPACE, Dialect, Rows
+from rwt.readers.text.rows import SPACE, Dialect, Rows
 
 
 def read(source: OpenFile) -> Edges:

@@ -8,15 +8,15 @@ import numpy as np
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import as_chunk
-from rwt.readers.formats import adjlist, matrix
+from rwt.readers.formats import adjlist, text_matrix
 from rwt.readers.problems import Empty, Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables import tokens
 from rwt.readers.tables.gathering import Stretch, gather, with_times
 from rwt.readers.tables.head import RULE, text_head
 from rwt.readers.tables.layout import Layout, decide
-from rwt.readers.tables.rows import SPACE, Fields, Rows, map_rows
-from rwt.readers.tables.values import is_numeric
+from rwt.readers.text import tokens
+from rwt.readers.text.rows import SPACE, Fields, Rows, map_rows
+from rwt.readers.text.values import is_numeric
 
 _PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
 
@@ -38,7 +38,7 @@ def read(source: OpenFile) -> Edges:
     if not layout.matrix:
         return _read_edges(source, layout)[0]
     try:
-        return matrix.read_as(source, layout)
+        return text_matrix.read_as(source, layout)
     except Unreadable as problem:
         problem.cause += "; if it is no matrix, name its endpoints with --columns"
         raise

@@ -7,7 +7,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats import adjlist, matrix, table
+from rwt.readers.formats import adjlist, table, text_matrix
 from rwt.readers.formats.cells import as_table, cell_text
 from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.problems import Empty, Unreadable, damaged
@@ -20,7 +20,7 @@ _HEAD_ROWS = 12
 
 def read(source: OpenFile) -> Edges:
     sheet = _sheet(source)
-    reader = {"matrix": matrix, "adjlist": adjlist}.get(sheet.options.format or "", table)
+    reader = {"matrix": text_matrix, "adjlist": adjlist}.get(sheet.options.format or "", table)
     edges: Edges = reader.read(sheet)
     edges.details = {k: v for k, v in edges.details.items() if k not in ("delimiter", "format")}
     return edges

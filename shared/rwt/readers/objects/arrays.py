@@ -9,11 +9,18 @@ import numpy as np
 from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, chunked, require_size
-from rwt.readers.building.ids import Ids, edges_between, narrowed, separate_sides
+from rwt.readers.building.ids import (
+    Ids,
+    edges_between,
+    lacks_an_end,
+    narrowed,
+    separate_sides,
+    whole_values,
+)
 from rwt.readers.building.layers import ROUNDING
+from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.building.weights import COUNT, offer_weights
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.layout import endpoints_of
 
 _FEW = 2**10  # collections bring small lists by the thousand, which need no numbering
@@ -101,20 +108,6 @@ def is_matrix(array: Any, options: ReadOptions) -> bool:
     )
 
 
-def whole_values(values: Any, first_row: int = 0) -> Any:
-    """Ids as int64, or None if some aren't such integers. The first axis is the rows."""
-    if values.dtype.kind == "f":
-        if not np.isfinite(values).all():
-            whole_rows = np.isfinite(values).reshape(len(values), -1).all(axis=1)
-            raise _lacking(first_row + int(whole_rows.argmin()))
-        if np.abs(values).max(initial=0) > 2.0 ** (np.finfo(values.dtype).nmant + 1):
-            raise Unreadable(f"ids this large have lost digits as {values.dtype}; use integers")
-        numbers = values.astype(np.int64)
-        return numbers if (values == numbers).all() else None
-    fits = values.dtype.kind == "i" or (values.dtype.kind == "u" and values.max(initial=0) < 2**63)
-    return values if fits else None
-
-
 def pair_edges(pairs: Any) -> Edges:
     """From an array of two columns."""
     ids, step = Ids(), CHUNK_ENDS // 2
@@ -156,7 +149,7 @@ def listed_edges(ends: list[Any]) -> Edges:
         ends = list(map(_node, ends))
     for missing in (None, ""):
         if missing in ends:
-            raise _lacking(ends.index(missing) // 2)
+            raise lacks_an_end(ends.index(missing) // 2)
     return edges_between(ends)
 
 
@@ -166,7 +159,3 @@ def _node(end: Any) -> str | None:
     if type(end).__hash__ is None or hasattr(end, "shape"):
         raise Unreadable(f"{quoted(end)} is not a node, so this is no list of edges")
     return None if is_missing(end) else id_text(end)
-
-
-def _lacking(row: int) -> Unreadable:
-    return Unreadable(f"row {row:,} (from 0) lacks an endpoint")

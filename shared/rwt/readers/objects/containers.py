@@ -11,13 +11,13 @@ from rwt.options import ReadOptions, id_text
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.labels import label_field
+from rwt.readers.building.matrices import sparse_edges
 from rwt.readers.building.weights import offer_weights
 from rwt.readers.objects import many, tensors
 from rwt.readers.objects.arrays import array_edges, numbered_edges
 from rwt.readers.objects.networkx_graphs import networkx_edges
 from rwt.readers.objects.sequences import sequence_edges
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.adjacency import sparse_edges
 
 
 def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[Edges, str]:

@@ -14,8 +14,8 @@ from rwt.readers.building.ids import id_array, rank_ids
 from rwt.readers.building.interning import Interner
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import offer_weights, weight_field
-from rwt.readers.tables.rows import Fields
-from rwt.readers.tables.tokens import PADDING
+from rwt.readers.text.rows import Fields
+from rwt.readers.text.tokens import PADDING
 
 _BLOCK_ENDS = 2**12  # whose dictionaries stay in the cache from their keys to their values
 _values = methodcaller("values")

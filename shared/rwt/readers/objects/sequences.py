@@ -9,6 +9,7 @@ import numpy as np
 
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
+from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.objects.arrays import (
     column_edges,
     finish_table,
@@ -18,7 +19,6 @@ from rwt.readers.objects.arrays import (
 )
 from rwt.readers.objects.tensors import as_array
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.layout import endpoints_of
 
 

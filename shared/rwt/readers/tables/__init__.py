@@ -1,1 +1,1 @@
-"""Tables: splitting their rows, and telling which columns hold the edges."""
+"""Tables, whatever they come in: telling which columns hold the edges."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from rwt.readers.tables import columns
-from rwt.readers.tables.values import MISSING
+from rwt.readers.text.values import MISSING
 
 ENOUGH = 6
 """Fewer rows or shared ids than this make a pattern by chance."""

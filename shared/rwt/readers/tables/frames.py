@@ -10,18 +10,18 @@ import pyarrow.compute as pc
 
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import Chunk, as_chunk, narrowed
+from rwt.readers.building.ids import Chunk, as_chunk, lacks_an_end, narrowed, whole_values
+from rwt.readers.building.matrices import dense_edges
 from rwt.readers.building.weights import as_weights
-from rwt.readers.objects.arrays import whole_values
 from rwt.readers.problems import Unreadable, listed, quoted
-from rwt.readers.tables import columns, tokens
-from rwt.readers.tables.adjacency import dense_edges
+from rwt.readers.tables import columns
 from rwt.readers.tables.gathering import Stretch, gather, with_times
 from rwt.readers.tables.head import Head, head_rows
 from rwt.readers.tables.layout import Layout, decide
 from rwt.readers.tables.matrix_form import MatrixForm
-from rwt.readers.tables.rows import Fields
-from rwt.readers.tables.values import read_number
+from rwt.readers.text import tokens
+from rwt.readers.text.rows import Fields
+from rwt.readers.text.values import read_number
 
 BATCH_ROWS = 2**16
 _TEXT = pa.string(), pa.large_string()
@@ -221,14 +221,14 @@ def _chunk(first: Any, second: Any, first_row: int) -> Chunk:
     data[: bounds[-1]] = np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1])
     starts, ends = (interleave(*np.split(edge, 2)) for edge in (bounds[:-1], bounds[1:]))
     if (starts == ends).any():
-        raise _lacking(first_row + int((starts == ends).argmax()) // 2)
+        raise lacks_an_end(first_row + int((starts == ends).argmax()) // 2)
     return as_chunk(Fields(data, starts, ends))
 
 
 def _plain(column: Any, first_row: int) -> Any:
     """Integers as a NumPy array, and anything else as an Arrow array that can be cast to text."""
     if column.null_count:
-        raise _lacking(first_row + pc.index(column.is_null(), True).as_py())
+        raise lacks_an_end(first_row + pc.index(column.is_null(), True).as_py())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         values = whole_values(column.to_numpy(), first_row)
         if values is not None:
@@ -236,7 +236,3 @@ def _plain(column: Any, first_row: int) -> Any:
     if column.type in _TEXT:
         return column
     return pa.array(map(id_text, column.to_pylist()), pa.string())
-
-
-def _lacking(row: int) -> Unreadable:
-    return Unreadable(f"row {row:,} (from 0) lacks an endpoint")

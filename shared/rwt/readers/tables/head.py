@@ -10,7 +10,7 @@ from rwt.errors import OptionError
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
-from rwt.readers.tables.rows import SPACE, Dialect, split
+from rwt.readers.text.rows import SPACE, Dialect, split
 
 MAX_TITLE_ROWS = 20
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^A", SPACE: "space"}

@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 from rwt.options import ReadOptions
+from rwt.readers.building.matrices import NARROW
 from rwt.readers.problems import listed
 from rwt.readers.tables import columns
-from rwt.readers.tables.adjacency import NARROW
 from rwt.readers.tables.head import MAX_TITLE_ROWS, RULE, Head
-from rwt.readers.tables.rows import SPACE, Dialect, split
-from rwt.readers.tables.values import MISSING, is_numeric, read_number
+from rwt.readers.text.rows import SPACE, Dialect, split
+from rwt.readers.text.values import MISSING, is_numeric, read_number
 
 _TYPE = re.compile(r"(?i)-|<\w+>|str(ing)?|text|varchar|integer|long|double|(int|float)(32|64)?")
 _PROSE = re.compile(r"(?i)\b(edges|links|graph|network|the|of)\b")

@@ -8,8 +8,8 @@ from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import find_column, require_column
 from rwt.readers.tables.head import text_head
-from rwt.readers.tables.rows import Rows, map_rows
 from rwt.readers.tables.spelling import respell
+from rwt.readers.text.rows import Rows, map_rows
 
 _ID_NAMES = "id", "node id", "node", "vertex"
 

@@ -29,9 +29,9 @@ from rwt.readers.tables.contents import (
 from rwt.readers.tables.head import Head, head_rows
 from rwt.readers.tables.header import Top, find_header, is_like_an_id
 from rwt.readers.tables.matrix_form import MatrixForm, matrix_form
-from rwt.readers.tables.rows import Dialect
 from rwt.readers.tables.statements import Statements, read_statements
-from rwt.readers.tables.values import decimal_mark, is_numeric
+from rwt.readers.text.rows import Dialect
+from rwt.readers.text.values import decimal_mark, is_numeric
 
 ANY = 0, 2**31
 _DIRECTIONS = "directed", "undirected"

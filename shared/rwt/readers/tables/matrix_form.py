@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rwt.options import ReadOptions
+from rwt.readers.building.matrices import NARROW, core
 from rwt.readers.tables import columns
-from rwt.readers.tables.adjacency import NARROW, core
 from rwt.readers.tables.head import Head
-from rwt.readers.tables.rows import NO_NUMBER, Fields
-from rwt.readers.tables.values import decimal_mark, is_numeric, read_number
+from rwt.readers.text.rows import NO_NUMBER, Fields
+from rwt.readers.text.values import decimal_mark, is_numeric, read_number
 
 CORNER = 32
 """So many rows and columns are looked at."""

@@ -5,7 +5,7 @@ import unicodedata
 
 from rwt.readers.building.ids import INTEGER
 from rwt.readers.problems import Unreadable, listed, quoted
-from rwt.readers.tables.values import MISSING
+from rwt.readers.text.values import MISSING
 
 MAX_TYPED_IDS = 50_000  # larger tables come from programs
 

@@ -7,7 +7,7 @@ import msgspec
 from rwt.options import ReadOptions
 from rwt.readers.tables.head import Head
 from rwt.readers.tables.header import Top
-from rwt.readers.tables.values import is_numeric
+from rwt.readers.text.values import is_numeric
 
 _KONECT = re.compile(r"(?m)\s*%\s*(sym|asym|bip)\b *(\w*) *$(?:\s*%\s*(\d{1,18})\s+\d+\s+\d)?")
 _SNAP_COUNTS = re.compile(r"(?im)^#\s*nodes:\s*(\d{1,18})\W+edges:\s*(\d{1,18})\b")

@@ -12,13 +12,13 @@ import numpy as np
 from rwt import readers
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.formats.folders.listing import Part, in_part, list_parts
+from rwt.readers.formats.folders.parts import Part, in_part, list_parts
 from rwt.readers.problems import Empty, Unreadable, quoted
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
 from rwt.readers.tables import columns
 from rwt.readers.tables.head import given_delimiter
-from rwt.readers.tables.values import read_number
+from rwt.readers.text.values import read_number
 
 _PARQUET = b"PAR1"
 

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rwt.readers.formats.folders.listing import Part, in_part
+from rwt.readers.formats.folders.parts import Part, in_part
 from rwt.readers.problems import Unreadable, damaged, listed
 
 

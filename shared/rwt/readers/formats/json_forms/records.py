@@ -15,6 +15,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import Chunk, Ids, as_chunk, narrowed, separate_sides
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights
+from rwt.readers.formats.declared import Listed, note_undeclared, own_field, with_layers
 from rwt.readers.formats.json_forms.fields import (
     ID_KEYS,
     Choice,
@@ -25,10 +26,9 @@ from rwt.readers.formats.json_forms.fields import (
     unwrapped,
 )
 from rwt.readers.formats.json_forms.text import Piece, Pieces
-from rwt.readers.formats.listing import Listed, note_undeclared, own_field, with_layers
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 _BATCH_EDGES = 2**12
 

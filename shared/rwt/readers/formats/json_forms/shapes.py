@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 from msgspec.json import decode, encode
 
 from rwt.readers.building.edges import Edges, require_size
+from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.formats.json_forms import adjacency
 from rwt.readers.formats.json_forms.fields import node_id
 from rwt.readers.formats.json_forms.records import object_edges, record_edges
@@ -21,7 +22,6 @@ from rwt.readers.formats.json_forms.text import (
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.adjacency import NARROW, dense_edges
 from rwt.readers.tables.columns import named_pairs, names_endpoints
 from rwt.signatures import FORMAT as SIGNATURE_FORMAT
 

@@ -15,7 +15,7 @@ from rwt.native.jit import inlined, kernel
 from rwt.readers.building.edges import interleave
 from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 MAX_DEPTH = 256
 OUTSIDE = 2

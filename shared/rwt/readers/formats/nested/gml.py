@@ -10,7 +10,7 @@ from rwt.readers.building.edges import Edges, WeightField
 from rwt.readers.building.ids import Ids, as_chunk, named_by
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import weight_field
-from rwt.readers.formats.listing import Listed, note_undeclared, with_layers
+from rwt.readers.formats.declared import Listed, note_undeclared, with_layers
 from rwt.readers.formats.nested.elements import Elements
 from rwt.readers.formats.nested.gml_tags import read_lists
 from rwt.readers.problems import Unreadable

@@ -14,7 +14,7 @@ from rwt.readers.formats.nested.elements import (
     skip_blanks,
 )
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables.tokens import PADDING
+from rwt.readers.text.tokens import PADDING
 
 OPEN, CLOSE, QUOTE, HASH, BACKSLASH, SPACE, LF, CR, A, Z = b'[]"#\\ \n\rAZ'
 u64 = np.uint64

@@ -9,13 +9,13 @@ from rwt.readers.building.edges import Edges, WeightField
 from rwt.readers.building.ids import Ids, as_chunk
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights, weight_field
-from rwt.readers.formats.listing import Listed, note_undeclared, own_field, with_layers
+from rwt.readers.formats.declared import Listed, note_undeclared, own_field, with_layers
 from rwt.readers.formats.nested.elements import Elements
 from rwt.readers.formats.nested.xml_attributes import SAYS_DIRECTED, Schema, Values
 from rwt.readers.formats.nested.xml_tags import read_tags, unescaped
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 _HOLDERS = ("graph", "nodes", "edges")  # elsewhere, a `node` is part of someone's own data
 

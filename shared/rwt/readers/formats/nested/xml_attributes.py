@@ -8,7 +8,7 @@ import numpy as np
 from rwt.readers.formats.nested.elements import Elements, code
 from rwt.readers.formats.nested.xml_tags import TEXT, unescaped
 from rwt.readers.problems import quoted
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 SAYS_DIRECTED = dict.fromkeys(("true", "1", "directed"), True)
 SAYS_DIRECTED |= dict.fromkeys(("false", "0", "undirected", "mutual"), False)

@@ -15,7 +15,7 @@ import numpy as np
 from rwt.native.jit import inlined, kernel
 from rwt.readers.formats.nested.elements import MAX_DEPTH, OUTSIDE, Elements, extended, skip_blanks
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.tokens import PADDING
+from rwt.readers.text.tokens import PADDING
 
 PIECE_BYTES = 2**20
 TEXT = ""

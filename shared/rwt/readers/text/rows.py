@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.tables import digits, tokens
-from rwt.readers.tables.values import read_number
+from rwt.readers.text import digits, tokens
+from rwt.readers.text.values import read_number
 
 Result = TypeVar("Result")
 

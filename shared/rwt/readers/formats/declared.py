@@ -10,8 +10,8 @@ from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges, WeightField, Weights
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import listed
-from rwt.readers.tables.rows import Fields, Rows
 from rwt.readers.tables.spelling import MAX_TYPED_IDS, doubts
+from rwt.readers.text.rows import Fields, Rows
 
 OWN_FIELD = ("source", "target", "weight")
 

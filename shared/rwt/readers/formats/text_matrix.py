@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 
 from rwt.readers.building.edges import Edges
+from rwt.readers.building.matrices import entry_edges
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.adjacency import entry_edges
 from rwt.readers.tables.gathering import details
 from rwt.readers.tables.head import text_head
 from rwt.readers.tables.layout import Layout, decide
-from rwt.readers.tables.rows import Rows, map_rows
+from rwt.readers.text.rows import Rows, map_rows
 
 
 def looks_like_one(source: OpenFile) -> bool:
