@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.score import Floats, Ruler, label_point, term
-from rwt.signatures.signature import Signature
+from rwt.signatures.signature import PLAIN, Signature
 from rwt.walk.methods import METHODS
 from rwt.walk.record import LAYERS
 
-PLAIN = "plain"
 _CACHED_RECORDS = 512
 
 

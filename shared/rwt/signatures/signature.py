@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 import msgspec
 import numpy as np
 
-from rwt.display import html_table, sketch
+from rwt.display import folded, html_table, sketch
 from rwt.errors import InputError
 from rwt.files import SIGNATURE, StrPath, atomic_write, expanded
 from rwt.options import MethodName, WalkOptions
@@ -19,6 +19,7 @@ from rwt.walk.methods import METHODS
 from rwt.walk.record import Layout
 
 MAX_FILE_BYTES = 16 << 20  # the longest signature, indented, takes an eighth of this
+WALKS = PLAIN, BY_WEIGHT, ALONG, AGAINST = "plain", "by weight", "along arcs", "against arcs"
 Value = TypeVar("Value")
 
 
@@ -114,18 +115,28 @@ class Signature:
         with atomic_write(path, SIGNATURE) as file:
             file.write(msgspec.json.format(msgspec.json.encode(self.to_dict())) + b"\n")
 
-    def curves(self) -> dict[str, tuple[Floats, Floats]]:
+    def walks(self) -> dict[str, Any]:
+        """The record of the plain walk, and of each further one, by what people call it."""
+        layers, found = self.layers, {PLAIN: self.plain}
+        if "weights" in layers:
+            found[BY_WEIGHT] = layers["weights"]
+        if "direction" in layers:
+            found[ALONG], found[AGAINST] = layers["direction"]
+        return found
+
+    def curves(self, walk: str = PLAIN) -> dict[str, tuple[Floats, Floats]]:
         """The curves that people are shown, by title, each with its standard errors."""
-        titles = (f"threshold {threshold:.4g}" for threshold in self.thresholds)
-        shown = dict(zip(titles, zip(self.rates, self.spread, strict=True), strict=True))
+        found = self.walks()[walk]
+        titles = (f"threshold {threshold:.4g}" for threshold in found["thresholds"])
+        shown = dict(zip(titles, zip(found["rates"], found["spread"], strict=True), strict=True))
         if self.cohesion is not None:
-            spread = self.heading_spread
-            shown |= {"cohesion": (self.cohesion, spread[0]), "lean": (self.lean, spread[1])}
+            for name, spread in zip(("cohesion", "lean"), found["heading_spread"], strict=False):
+                shown[name] = found[name], spread
         return shown
 
-    def table(self) -> tuple[list[str], Iterable[Sequence[Any]]]:
+    def table(self, walk: str = PLAIN) -> tuple[list[str], Iterable[Sequence[Any]]]:
         """A header, and a row for each iteration."""
-        curves = self.curves()
+        curves = self.curves(walk)
         columns = [
             [
                 f"{value:{' ' * int(values.min() < 0)}.4f}"
@@ -161,8 +172,21 @@ class Signature:
             f"Method {self.method}: {self.n_nodes:,} nodes, {self.n_edges:,} edges, "
             f"{self.runs:,} runs{layers}"
         )
-        drawn = sketch({title: values for title, (values, _) in self.curves().items()})
-        return f"<div>{drawn}{html_table(*self.table(), caption)}</div>"
+        parts = []
+        for walk in self.walks():
+            drawn = sketch({title: values for title, (values, _) in self.curves(walk).items()})
+            if walk == PLAIN:
+                parts.append(drawn + html_table(*self.table(), caption))
+            else:
+                parts.append(folded(walk.capitalize(), drawn, html_table(*self.table(walk))))
+        if "labels" in self.layers:
+            rows = [
+                (number, np.count_nonzero(counts), counts.max())
+                for number, counts in enumerate(self.layers["labels"]["counts"])
+            ]
+            header = "round", "buckets in use", "nodes in the fullest"
+            parts.append(html_table(header, rows[: 1 + self.options.iterations], "Labels"))
+        return f"<div>{''.join(parts)}</div>"
 
 
 def load_signature(path: StrPath) -> Signature:

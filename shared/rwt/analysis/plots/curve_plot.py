@@ -1,6 +1,6 @@
 """The cooling curves of a few graphs, or of many."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,21 @@ import rwt
 from rwt.analysis.plots.figures import COLOURS, Figure, add_legend, new_figure, tidy
 from rwt.errors import InputError
 from rwt.signatures import Signature, require_comparable
+from rwt.signatures.signature import WALKS
+
+Style = dict[str, Any]
+Row = list[tuple[Signature, Style]]
 
 _DASHES = "solid", "dashed", "dotted"
 MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)
 _BAND_ERRORS = 2
-_PROFILE_TITLES = "Low threshold", "Middle threshold", "High threshold"
+_TITLES = "Low threshold", "Middle threshold", "High threshold", "Cohesion", "Lean"
+_LEAST_LEAN = 0.1  # shown to each side of 0, so that noise doesn't fill the panel
+_LABEL_BUCKETS_SHOWN = 12
 
 
 def cooling_curves(graphs: Any) -> Figure:
-    """Each graph's termination rates, in a band of two standard errors; a panel a threshold.
+    """Each graph's curves, in a band of two standard errors; a panel a curve, and a row a layer.
 
     `graphs` maps names to signatures, or is anything that `Collection.build` takes.
     """
@@ -29,29 +35,70 @@ def cooling_curves(graphs: Any) -> Figure:
     for other in others:
         require_comparable(first.options, other.options)
     named = len(signatures) <= MAX_NAMED_CURVES
-    titles = _PROFILE_TITLES if len(first.rates) > 1 else ("The paper's threshold",)
-    figure = new_figure(2.8 * len(titles) + 2.6, max(3.4, 0.2 * len(signatures) * named + 0.4))
-    panels = figure.subplots(1, len(titles), squeeze=False)[0]
-    for curve, (axes, title) in enumerate(zip(panels, titles, strict=True)):
-        for index, signature in enumerate(signatures.values()):
-            rates, margin = signature.rates[curve], _BAND_ERRORS * signature.spread[curve]
-            steps = np.arange(1, len(rates) + 1)
-            if not named:
-                axes.plot(steps, rates, color=COLOURS[0], alpha=0.25, linewidth=0.7)
-                continue
-            colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS)]
-            marker = "." if len(rates) <= 30 else ""
-            axes.plot(steps, rates, color=colour, linestyle=dashes, marker=marker)
-            band = np.clip([rates - margin, rates + margin], 0, 1)
-            axes.fill_between(steps, *band, color=colour, alpha=0.2, linewidth=0)
-        axes.set(title=title, xlabel="iteration")
-        top = min(max(axes.get_ylim()[1], 0.01), 1.03)
-        axes.set_ylim(-0.03 * top, top)
-        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-        tidy(axes)
-    panels[0].set_ylabel("termination rate")
+    styles = [_style(index, named) for index in range(len(signatures))]
+    drawn = list(zip(signatures.values(), styles, strict=True))
+    titles = _TITLES[: len(first.curves())] if len(first.rates) > 1 else ("The paper's threshold",)
+    rows = {walk: [each for each in drawn if walk in each[0].walks()] for walk in WALKS}
+    rows["labels"] = [each for each in drawn if "labels" in each[0].layers]
+    rows = {name: row for name, row in rows.items() if row}
+    height = max(2.3 * len(rows) + 0.7, 0.2 * len(signatures) * named + 0.4)
+    figure = new_figure(2.2 * len(titles) + 2.4, height)
+    grid = figure.subplots(len(rows), len(titles), squeeze=False)
+    for panels, (name, row) in zip(grid, rows.items(), strict=True):
+        if name == "labels":
+            _draw_labels(panels, row)
+        else:
+            _draw_walk(panels, titles, name, row, named)
+        measure = "share of nodes" if name == "labels" else "termination rate"
+        panels[0].set_ylabel(f"{name.capitalize()}\n{measure}" if len(rows) > 1 else measure)
     if named:
-        add_legend(figure, panels[0].lines, list(signatures), loc="outside right center")
+        add_legend(figure, grid[0, 0].lines, list(signatures), loc="outside right center")
     else:
         figure.suptitle(f"{len(signatures):,} graphs")
     return figure
+
+
+def _style(index: int, named: bool) -> Style:
+    if not named:
+        return {"color": COLOURS[0], "alpha": 0.25, "linewidth": 0.7}
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index // len(COLOURS)]}
+
+
+def _draw_walk(panels: Any, titles: Sequence[str], walk: str, row: Row, named: bool) -> None:
+    for signature, style in row:
+        curves = signature.curves(walk).values()
+        for axes, title, (values, errors) in zip(panels, titles, curves, strict=True):
+            iterations, margin = np.arange(1, len(values) + 1), _BAND_ERRORS * errors
+            axes.plot(iterations, values, marker="." * (named and len(values) <= 30), **style)
+            if named:
+                band = np.maximum([values - margin, values + margin], -2 * (title == "Lean"))
+                axes.fill_between(iterations, *band, color=style["color"], alpha=0.2, linewidth=0)
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set(title=title, xlabel="iteration")
+        low, high = axes.get_ylim()
+        if title == "Lean":
+            axes.set_ylim(min(low, -_LEAST_LEAN), max(high, _LEAST_LEAN))
+        else:
+            top = max(high, 0.01) if title == "Cohesion" else min(max(high, 0.01), 1.03)
+            axes.set_ylim(-0.03 * top, top)
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+        tidy(axes)
+
+
+def _draw_labels(panels: Any, row: Row) -> None:
+    """A panel a round. A place on its axis is the same bucket for every graph."""
+    counts = np.array([signature.layers["labels"]["counts"] for signature, _ in row])
+    rounds = (counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)).swapaxes(0, 1)
+    for number, axes in enumerate(panels):
+        if number >= len(rounds) or not rounds[number].any():
+            axes.set_visible(False)
+            continue
+        most = rounds[number].max(axis=0)
+        fullest = np.argsort(-most, kind="stable")[
+            : min(np.count_nonzero(most), _LABEL_BUCKETS_SHOWN)
+        ]
+        for shares, (_, style) in zip(rounds[number], row, strict=True):
+            axes.plot(shares[fullest], marker=".", **style)
+        title = f"Round {number}" if number else "Own labels"
+        axes.set(title=title, xlabel="fullest buckets", xticks=[], ylim=(0, None))
+        tidy(axes)
