@@ -144,6 +144,24 @@ def test_a_collection_notices_a_graph_of_which_only_the_ids_are_new():
     assert events(rwt.changes(library)) == [(4, "spike", "turnover")]
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_any_log_gives_finite_figures_and_events_that_say_what_changed(seed):
+    chance = random.Random(seed)
+    rates = [chance.choice([0, 0.003, 0.02, 0.5]) for _ in range(chance.randrange(1, 8))]
+    rates = [rate for rate in rates for _ in range(chance.choice([1, 1, 2, 4]))] * chance.randint(
+        1, 5
+    )
+    days = [day(seed + at, rate) for at, rate in enumerate([0.02, *rates, 0.02])]
+    options = {"size_filter": seed % 5 > 0, "lasting": chance.choice([2, 3, 5])}
+    changes = rwt.changes(log(days), every="1d", directed=seed % 3 == 0, **options)
+    json.dumps(changes.to_dict(), allow_nan=False)
+    for each in changes.snapshots:
+        assert each.volume == len(days[each.index])
+        assert (each in changes.events) == bool(each.changed)
+        assert each.surprise > (1 if each.changed else -1)
+        assert not each.changed or (each.top_nodes and each.top_edges)
+
+
 def test_a_result_can_be_copied_without_its_graphs(days):
     changes = rwt.changes(log(days))
     copy = pickle.loads(pickle.dumps(changes))

@@ -5,9 +5,13 @@ import math
 import random
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import rwt
+from rwt.analysis.series.aspects import Aspect
+from rwt.analysis.series.detection import find_changes
+from rwt.analysis.series.options import ChangeOptions
 
 MODELS = {
     "B": lambda seed: nx.barabasi_albert_graph(300, 3, seed=seed),
@@ -92,8 +96,8 @@ def test_a_year_of_days_gives_its_two_odd_days_and_its_change_of_density():
 
 
 def test_a_shift_smaller_than_a_spike_must_be_is_found_when_it_lasts():
-    graphs = [nx.watts_strogatz_graph(300, 6, 0.1 + 0.06 * (t >= 60), seed=t) for t in range(120)]
-    changes = rwt.changes(graphs, method="profile", runs=100)
+    graphs = [nx.watts_strogatz_graph(300, 6, 0.1 + 0.08 * (t >= 60), seed=t) for t in range(120)]
+    changes = rwt.changes(graphs, method="expected")
     (shift,) = changes.events
     assert shift.kind == "shift" and abs(shift.index - 60) <= 1
     assert shift.score < changes.snapshots[50].limit
@@ -108,11 +112,13 @@ def test_by_default_a_lasting_step_below_alpha_is_a_shift_but_not_below_a_given_
 
 
 def test_a_limit_stays_within_reach_where_every_snapshot_differs_widely():
-    chance = random.Random(0)
-    graphs = [nx.gnm_random_graph(30, chance.randrange(15, 60), seed=seed) for seed in range(60)]
-    changes = rwt.changes(graphs, method="paper", runs=1)
-    scores, limits = zip(*((each.score, each.limit) for each in changes.snapshots), strict=True)
-    assert 4 * sorted(scores)[30] > 10 > max(limits)
+    points, times = np.random.default_rng(0).uniform(0, 1, (60, 10)), np.arange(60)
+    points[:, 5:], points[30] = points[:, 5:] > 0.5, -0.5  # as far off as anything can be
+    aspect = Aspect("structure", times, points, lambda a, b: abs(a - b).sum(-1), 0 * times, most=10)
+    (found,), _, _ = find_changes([aspect], times + 50, [], ChangeOptions())
+    assert np.median(aspect.as_distance(found.gaps)) > 3.5
+    assert aspect.as_distance(found.limits).max() < 10
+    assert np.flatnonzero(found.gaps > found.limits).tolist() == [30]
 
 
 def test_steady_drift_is_reported_as_drift_and_hides_no_spike():

@@ -23,6 +23,9 @@ from rwt.readers.opening import name_of, opened, warn
 from rwt.readers.problems import reading
 from rwt.readers.report import Reading
 from rwt.readers.tables.label_files import file_labels
+from rwt.readers.tables.tiny import plain_pairs
+
+_PLAIN = DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
 
 
 def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Graph:
@@ -38,7 +41,9 @@ def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Gr
     given = with_label_file(_options(options))
     if isinstance(source, Graph) and given == DEFAULTS:
         return source
-    # Collections bring small arrays by the thousand.
+    # Collections bring tiny files and small arrays by the thousand.
+    if isinstance(source, str) and given in _PLAIN and (pairs := plain_pairs(source)) is not None:
+        source = pairs
     if type(source) is np.ndarray and given == DEFAULTS and _is_small_edge_array(source):
         ends = source.astype(np.int64).ravel()
         offsets, neighbours, kept, loops, low = csr.build_small(ends, 0, None, None)
