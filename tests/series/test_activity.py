@@ -15,6 +15,9 @@ import pytest
 import rwt
 from rwt.analysis import plots
 from rwt.analysis.series import snapshots
+from rwt.analysis.series.aspects import volume
+from rwt.analysis.series.rhythms import without_rhythm
+from rwt.options import VerdictOptions
 from rwt.sources.activity import activities
 from rwt.sources.sketching import activity_of
 from tests.commands import run_rwt
@@ -99,6 +102,14 @@ def test_a_missing_file_does_not_make_weekends_news():
     week = [day(seed, 0.15 if seed % 7 > 4 else 2) for seed in range(140)]
     changes = rwt.changes([rows for at, rows in enumerate(week) if at not in (45, 60, 100)])
     assert changes.rhythm == 7 and not changes.events
+
+
+@pytest.mark.parametrize(("period", "cycles"), [(24, 5), (24, 40), (12, 10), (20, 10), (5, 10)])
+def test_a_smooth_and_noisy_rhythm_gets_its_own_period(period, cycles):
+    chance, times = np.random.default_rng(0), np.arange(period * cycles)
+    levels = np.sin(2 * np.pi * times / period) + chance.normal(0, 0.4, len(times))
+    aspect = volume(times, np.exp(6 + levels)[:, None].repeat(3, axis=1), VerdictOptions())
+    assert without_rhythm(aspect, [])[1] % period == 0
 
 
 def test_a_daily_rhythm_in_hours_hides_no_outage():

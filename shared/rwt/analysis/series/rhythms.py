@@ -79,10 +79,15 @@ def _likely_period(aspect: Aspect, calendar: Sequence[int]) -> int:
         return float(aspect.as_distance(aspect.gap(points[rows[met]], points[later[met]])).mean())
 
     best, lowest = 1, np.inf
-    for period in sorted({*_OTHER_PERIODS, *calendar}):
+    for period in dict.fromkeys([*calendar, *_OTHER_PERIODS]):
         if period * (_CYCLES if period in calendar else _OTHER_CYCLES) > times[-1] - times[0] + 1:
             continue
         gap = mean_gap(period)
-        if gap < _CLEARLY * lowest and gap < _CLEARLY * mean_gap(period // 2) < np.inf:
+        # A smooth rhythm is nearly as alike one snapshot off, and always so at its multiples.
+        is_rival = period % best == 0 or (best in calendar and period not in calendar)
+        if (
+            gap < (_CLEARLY if is_rival else 1) * lowest
+            and gap < _CLEARLY * mean_gap(period // 2) < np.inf
+        ):
             best, lowest = period, gap
     return best

@@ -14,6 +14,7 @@ from rwt.analysis.series.windows import Floats, limit_factor, medians, usual
 OVER_SLOPE = 4.0  # steady drift makes a gap of twice that between a window's halves
 _WIDENINGS = 1, 2, 4, 8  # of the shortest window, to find ever fainter or slower shifts
 _WINDOWS_AROUND = 12  # to each side, from which the usual gap across a cut is learnt
+_STRIDE_SLACK = 1.5  # a gap between strided windows may fall this far short of the exact one
 _MEDIAN_VARIANCE = math.pi / 2  # a median's over a mean's
 
 
@@ -75,12 +76,14 @@ class ShiftSearch:
         start, stop = max(cut - width, start), min(cut + width, stop)
         if min(cut - start, stop - cut) < self.lasting:
             return None
+        sudden, faint = self._sudden(start, cut, stop), self._faint(start, cut, stop, across, width)
+        if _STRIDE_SLACK * across[max(cut - 2, 0) : cut + 1].max() < min(sudden, faint):
+            return None  # most candidates end here, before any more medians are taken
         gap = float(self.aspect.across(np.array([start]), np.array([cut]), np.array([stop]))[0])
         slopes = OVER_SLOPE * self.aspect.slopes(np.array([start, cut]), np.array([cut, stop]))
         # Drift slopes both sides, where a spike would slope only one. But part of a slope is no
         # faint shift: a wider window will take the slope whole.
-        sudden = max(self._sudden(start, cut, stop), slopes.min())
-        faint = max(self._faint(start, cut, stop, across, width), slopes.max())
+        sudden, faint = max(sudden, slopes.min()), max(faint, slopes.max())
         floor = self._lowered(self.floor[cut - 1 : cut + 1], _shrinkage(cut - start, stop - cut))
         limit = float(max(min(sudden, faint), *floor))
         if gap <= limit:
