@@ -23,6 +23,9 @@ class Mailbox:
     def notices(self, channel):
         return self._notices[channel]
 
+    def kept(self, name, make):
+        return b"".join(make())
+
 
 def sharded_steps(graph, plan, shards):
     """Each step's tally, and the bytes that its shards sent."""

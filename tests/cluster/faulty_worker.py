@@ -52,12 +52,18 @@ def gate(owner, name, before=None, after=None):
 
 if __name__ == "__main__":
     from rwt.service.store import Store
-    from rwt_workers import coordinator, units
+    from rwt_workers import coordinator, pieces, units
     from rwt_workers.__main__ import main
     from rwt_workers.shards import ShardStep
 
     rwt.__version__ = os.environ.get("RWT_PRETEND_VERSION", rwt.__version__)
     gate(units, "load", before="load")
+    gate(pieces, "read_piece", after="read")
+    gate(pieces, "read", after="shuffled")
+    gate(pieces, "check", after="review")
+    gate(pieces, "build_shard", after="build")
+    gate(pieces, "build", after="built")
+    gate(pieces, "plan", after="plan")
     gate(units, "walk_pack", before="pack")
     gate(ShardStep, "run", before="shard", after="written")
     gate(Store, "commit", after="committed")

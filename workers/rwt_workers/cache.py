@@ -3,18 +3,19 @@
 import fcntl
 import mmap
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
+from xxhash import xxh3_64, xxh3_64_digest, xxh3_128_hexdigest
 
 from rwt.errors import OptionError
-from rwt.service.blobs import BlobServer
 
 _REMEMBERED_FILES = 10_000
-Blobs = Sequence[tuple[BlobServer, str]]
+_CHECKSUM_BYTES = 8
+Contents = tuple[int, Iterable[bytes | memoryview]]
+"""A size, and that many bytes in parts."""
 
 
 class ShardCache:
@@ -37,29 +38,47 @@ class ShardCache:
                 f"Can't keep shards in {folder} ({error.strerror}): set RWT_CACHE_DIR."
             ) from None
 
-    def read(self, job: str, blobs: Blobs, series: str = "") -> memoryview:
-        """Blobs end to end, with the checksums that Redis has for them.
-
-        They take the place of any earlier ones of the same `series`.
-        """
-        stem = f"{_digest(job)}.{_digest(series)}" if series else _digest(job)
-        path = self._folder / f"{stem}.{_digest(blobs[0][1])}"
-        if (cached := self._open(job, blobs, path)) is not None:
+    def read(self, job: str, name: str, make: Callable[[], Contents]) -> memoryview:
+        """What `make` gives, which must always be the same. Its file ends in a checksum."""
+        path = self._path(job, name)
+        if (cached := self._open(path)) is not None:
             return cached
-        with suppress(OSError), self._locked(f"{stem if series else path.name}.lock"):
-            if (cached := self._open(job, blobs, path)) is not None:  # another process fetched it
-                return cached
-            for earlier in self._folder.glob(f"{stem}.{'?' * 32}") if series else ():
-                earlier.unlink(missing_ok=True)
-            if (cached := self._download(job, blobs, path)) is not None:
-                return cached
-        # The disk is full, or the folder was cleared.
-        return memoryview(b"".join(next(server.read(job, [name])) for server, name in blobs))
+        size, parts = make()
+        try:
+            return self._keep(path, size, parts)
+        except _FullError:
+            return memoryview(b"".join(parts))
+        except OSError:  # the disk is full, or the folder was cleared
+            return memoryview(b"".join(make()[1]))
 
-    def _open(self, job: str, blobs: Blobs, path: Path) -> memoryview | None:
+    @contextmanager
+    def shared_file(self, job: str, series: str, step: int, size: int) -> Iterator[BinaryIO]:
+        """A file of at least this size, which any process may write. It may have holes."""
+        with self._opened(self._path(job, series, f".{step}"), size) as file:
+            yield file
+
+    def remove_earlier(self, job: str, series: str, step: int) -> None:
+        for path in self._folder.glob(self._path(job, series, ".*").name):
+            if int(path.suffix[1:]) < step:
+                path.unlink(missing_ok=True)
+
+    def keep_only(self, open_jobs: Callable[[], Iterable[str]]) -> None:
+        """Remove the shards of jobs that have ended."""
+        # Listed first, or a job that starts in between would lose its files.
+        if files := self._files():
+            wanted = set(map(_digest, open_jobs()))
+            for path in files:
+                if path.name.partition(".")[0] not in wanted:
+                    path.unlink(missing_ok=True)
+
+    def _path(self, job: str, name: str, suffix: str = "") -> Path:
+        return self._folder / f"{_digest(job)}.{_digest(name)}{suffix}"
+
+    def _open(self, path: Path) -> memoryview | None:
         with suppress(OSError, ValueError), path.open("rb") as file:  # missing, or empty
-            data, version = _map(file), _version(path, file)
-            if version in self._verified or _matches(job, blobs, data):
+            whole, version = mapped(file), _version(path, file)
+            data = whole[:-_CHECKSUM_BYTES]
+            if version in self._verified or xxh3_64_digest(data) == whole[len(data) :]:
                 self._remember(version)
                 return data
             path.unlink()
@@ -71,64 +90,62 @@ class ShardCache:
             self._verified.clear()
         self._verified.add(version)
 
-    def keep_only(self, open_jobs: Callable[[], Iterable[str]]) -> None:
-        """Remove the shards of jobs that have ended."""
-        # Listed first, or a job that starts in between would lose its files.
-        if files := self._files():
-            wanted = set(map(_digest, open_jobs()))
-            for path in files:
-                if path.name.partition(".")[0] not in wanted:
-                    path.unlink(missing_ok=True)
-
-    def _download(self, job: str, blobs: Blobs, path: Path) -> memoryview | None:
-        size = sum(size for size, _ in _heads(job, blobs))
-        draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}")
+    def _keep(self, path: Path, size: int, parts: Iterable[bytes | memoryview]) -> memoryview:
+        draft, checksum = path.with_name(f"{path.name}.{os.urandom(4).hex()}"), xxh3_64()
         try:
-            with draft.open("x+b") as file:
-                with self._locked():
-                    if sum(map(_size, self._files())) + size > self._cap_bytes:
-                        return None
-                    file.truncate(size)  # so that the others count it at once
-                for server, name in blobs:
-                    file.writelines(next(server.stream(job, [name]))[1])
-                file.flush()
+            with self._opened(draft, size + _CHECKSUM_BYTES) as file:
+                write_at(file, 0, parts, checksum.update)
+                write_at(file, size, [checksum.digest()])
                 with self._locked():
                     draft.replace(path)
                 self._remember(_version(path, file))
-                return _map(file)
+                return mapped(file)[:size]
         finally:
             draft.unlink(missing_ok=True)
+
+    def _opened(self, path: Path, size: int) -> BinaryIO:
+        """It has its size at once, so that the others count it."""
+        with self._locked():
+            had = _size(path)
+            if not had and sum(map(_size, self._files())) + size > self._cap_bytes:
+                raise _FullError
+            path.touch()
+            if had < size:
+                os.truncate(path, size)
+            return path.open("r+b", buffering=0)
 
     def _files(self) -> list[Path]:
         return list(self._folder.glob("*.*"))
 
     @contextmanager
-    def _locked(self, name: str = "host") -> Iterator[Path]:
-        path = self._folder / name
+    def _locked(self) -> Iterator[Path]:
+        path = self._folder / "host"
         with path.open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield path
 
 
-def _heads(job: str, blobs: Blobs) -> list[tuple[int, str]]:
-    """Each blob's size and checksum, in one round trip to each server."""
-    heads: dict[str, tuple[int, str]] = {}
-    for server in {server for server, _ in blobs}:
-        names = [name for home, name in blobs if home is server]
-        heads.update(zip(names, server.heads(job, names), strict=True))
-    return [heads[name] for _, name in blobs]
+class _FullError(OSError):
+    pass
 
 
-def _matches(job: str, blobs: Blobs, data: memoryview) -> bool:
-    at = 0
-    for size, checksum in _heads(job, blobs):
-        if xxh3_64_hexdigest(data[at : (at := at + size)]) != checksum:
-            return False
-    return at == len(data)
-
-
-def _map(file: BinaryIO) -> memoryview:
+def mapped(file: BinaryIO) -> memoryview:
     return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def write_at(
+    file: BinaryIO,
+    place: int,
+    parts: Iterable[bytes | memoryview],
+    note: Callable[[memoryview], None] | None = None,
+) -> None:
+    """Large parts are best: where it can, Linux then keeps and maps them as huge pages."""
+    for part in map(memoryview, parts):
+        if note:
+            note(part)
+        while part:
+            written = os.pwrite(file.fileno(), part, place)
+            part, place = part[written:], place + written
 
 
 def _version(path: Path, file: BinaryIO) -> tuple[Path, int, int]:

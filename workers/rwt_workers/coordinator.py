@@ -31,17 +31,18 @@ def aggregate(store: Store, job: str, split: Split) -> Split | None:
 def discard_split(store: Store, job: str, split: Split, is_done: bool) -> None:
     """Free a walk's last notices, and its edges and tallies once its signature is committed."""
     for shard in range(split.shards):
-        notices = served_notices(split, split.plan.steps - 1, shard)
-        store.server_for(shard).discard(job, notices + [split.edges_blob(shard)] * is_done)
+        store.server_for(shard).discard(job, served_notices(split, split.plan.steps - 1, shard))
+        edges = [split.edges_blob(shard), *split.borders(shard)] * is_done
+        store.server_for(split.origin(shard)).discard(job, edges)
     for plan in filter(None, (split.earlier, split.plan) * is_done):
         units = product(range(plan.steps), range(split.shards))
         store.main.discard(job, [split.tally_blob(plan, step, shard) for step, shard in units])
 
 
-def job_result(store: Store, job: str, manifest_blob: str) -> dict[str, Any]:
+def job_result(store: Store, job: str, manifest_blobs: list[str]) -> dict[str, Any]:
     """The JSON that the job's own task returns."""
-    (data,) = store.main.read(job, [manifest_blob])
-    manifest = msgspec.json.decode(data, type=Manifest)
+    blobs = store.main.read(job, manifest_blobs)
+    manifest = _joined([msgspec.json.decode(data, type=Manifest) for data in blobs])
     terms = manifest.terms
     packed = list(
         map(bytes, store.main.read(job, [part.signatures_blob for part in manifest.parts]))
@@ -58,6 +59,18 @@ def job_result(store: Store, job: str, manifest_blob: str) -> dict[str, Any]:
     if terms.task == SIGNATURE:
         return found[0].to_dict()
     return compare_signatures(found[0], found[1], terms.verdict).to_dict()
+
+
+def _joined(manifests: list[Manifest]) -> Manifest:
+    """A graph that was loaded twice is named twice."""
+    whole, names = Manifest(terms=manifests[0].terms), {}
+    for each in manifests:
+        names.update(enumerate(each.names, each.first))
+        whole.parts += each.parts
+        whole.stored |= each.stored
+        whole.errors |= each.errors
+    whole.names = [names[position] for position in range(len(names))]
+    return whole
 
 
 def _tallies(store: Store, job: str, split: Split, plan: Plan) -> Tally:

@@ -9,6 +9,7 @@ from rwt.service.connection import Address
 from rwt.service.store import Store
 from rwt_workers.app import settings
 from rwt_workers.cache import ShardCache
+from rwt_workers.notices import Noticeboards
 
 
 @cache
@@ -23,6 +24,11 @@ def shard_cache() -> ShardCache:
     cluster = xxh3_64_hexdigest(str(Address.parse(settings.redis_url)).encode())
     folder = settings.cache_dir or Path.home() / ".cache" / "rwt"
     return ShardCache(folder / f"shards-{cluster}", settings.cache_mb << 20)
+
+
+@cache
+def noticeboards() -> Noticeboards:
+    return Noticeboards(shard_cache())
 
 
 def holder(worker: str, pid: int, task_id: str) -> str:

@@ -1,21 +1,20 @@
 """One shard's step on a worker: its edges and mail come from Redis, and its own mail goes there."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
-from rwt.errors import ServiceError
-from rwt.graph_codec import decode_graph
-from rwt.service.blobs import BlobServer, Buffers
+from rwt.graph_codec import decode_graph, encode_graph
+from rwt.readers.building.layers import Ruling
+from rwt.readers.pieces.shards import finish_shard
 from rwt.service.records import Split
 from rwt.service.store import Store
 from rwt.walk.methods import METHODS
-from rwt.walk.shards import Shard
-from rwt_workers.cache import ShardCache
-
-OUTBOX_BYTES = 1 << 20  # smaller blobs wait to share a round trip
+from rwt.walk.shards import Make, Shard
+from rwt_workers.cache import Contents, ShardCache
+from rwt_workers.notices import Board, Noticeboards
 
 
 @dataclass
@@ -24,6 +23,7 @@ class ShardStep:
 
     store: Store
     cache: ShardCache
+    boards: Noticeboards
     job: str
     split: Split
     step: int
@@ -32,48 +32,62 @@ class ShardStep:
 
     def run(self) -> None:
         store, job, split, step, shard = self.store, self.job, self.split, self.step, self.shard
-        if split.servers != len(store.data_servers):
-            raise ServiceError(
-                f"The job was spread over {split.servers} data servers but a worker has "
-                f"{len(store.data_servers)}: give clients and workers the same RWT_DATA_URLS."
-            )
-        own = store.server_for(shard)
-        lists = decode_graph(self.cache.read(job, [(own, split.edges_blob(shard))]))
+        store.require_data_servers(split.servers)
+        lists = decode_graph(self.cache.read(job, split.edges_blob(shard), self._fetch_lists))
         method = METHODS[split.plan.options.method]
         result = method.step(split.plan, Shard(shard, split.bounds, lists), step, self)
 
-        outbox: dict[BlobServer, list[tuple[str, Buffers]]] = defaultdict(list)
         counts = result.tally.view(np.uint64)  # stored in as few bytes as hold them
         narrow = counts.astype(np.min_scalar_type(counts.max()))
-        outbox[store.main].append((split.tally_blob(split.plan, step, shard), [narrow.tobytes()]))
-        for channel, notice in result.notices.items():
-            outbox[own].append((split.notice_blob(step + 1, channel, shard), [notice]))
-        held = 0
-        for receiver, letter in result.letters:
-            blob = split.letter_blob(step + 1, shard, receiver)
-            outbox[store.server_for(receiver)].append((blob, letter))
-            held += sum(map(len, letter))
-            if held > OUTBOX_BYTES:
-                _post(job, outbox)
-                held = 0
-        _post(job, outbox)
+        tally = None, split.tally_blob(split.plan, step, shard), [narrow.tobytes()]
+        notices = (
+            (shard, split.notice_blob(step + 1, channel, shard), [notice])
+            for channel, notice in result.notices.items()
+        )
+        letters = (
+            (to, split.letter_blob(step + 1, shard, to), each) for to, each in result.letters
+        )
+        store.post(job, chain([tally], notices, letters))
+        for channel, node_bytes in method.channels(split.plan).items():
+            if channel in result.notices:
+                place = node_bytes * split.bounds[shard]
+                self.boards.pin(self._board(channel, step + 1), place, result.notices[channel])
 
     def letters(self, senders: Sequence[int]) -> Iterable[memoryview]:
         self._letters = [self.split.letter_blob(self.step, each, self.shard) for each in senders]
         return self.store.server_for(self.shard).read(self.job, self._letters)
 
     def notices(self, channel: str) -> memoryview:
-        """A host fetches them once for all its shards, and drops those of earlier steps."""
-        blobs = [
+        blobs = (
             (self.store.server_for(sender), self.split.notice_blob(self.step, channel, sender))
             for sender in range(self.split.shards)
-        ]
-        return self.cache.read(self.job, blobs, series=f"{self.split.blob}.{channel}")
+        )
+        return self.boards.read(self._board(channel, self.step), blobs)
+
+    def kept(self, name: str, make: Make) -> memoryview:
+        return self.cache.read(
+            self.job, f"{self.split.edges_blob(self.shard)}.{name}", lambda: _sized(make())
+        )
 
     def free(self) -> None:
         """Once the step is committed: its letters, and the notices that the step before read."""
         notices = served_notices(self.split, self.step - 1, self.shard)
         self.store.server_for(self.shard).discard(self.job, self._letters + notices)
+
+    def _board(self, channel: str, step: int) -> Board:
+        plan = self.split.plan
+        size = METHODS[plan.options.method].channels(plan)[channel] * plan.n_connected
+        order = plan.first_run * (plan.options.iterations + 1) + step
+        return Board(self.job, f"{self.split.blob}.{channel}", order, size)
+
+    def _fetch_lists(self) -> Contents:
+        split = self.split
+        server = self.store.server_for(split.origin(self.shard))
+        if not split.ruling:
+            return next(server.stream(self.job, [split.edges_blob(self.shard)]))
+        blobs = server.read(self.job, [split.edges_blob(self.shard), *split.borders(self.shard)])
+        draft = decode_graph(next(blobs))
+        return _sized(encode_graph(finish_shard(draft, blobs, split.bounds, Ruling(*split.ruling))))
 
 
 def served_notices(split: Split, step: int, shard: int) -> list[str]:
@@ -81,7 +95,5 @@ def served_notices(split: Split, step: int, shard: int) -> list[str]:
     return [split.notice_blob(step, channel, shard) for channel in channels]
 
 
-def _post(job: str, outbox: dict[BlobServer, list[tuple[str, Buffers]]]) -> None:
-    while outbox:
-        server, blobs = outbox.popitem()
-        server.write(job, blobs)
+def _sized(buffers: Sequence[memoryview]) -> Contents:
+    return sum(map(len, buffers)), buffers

@@ -1,23 +1,39 @@
 """Loading the graphs that a request holds or names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from rwt import readers
 from rwt.errors import InputError
 from rwt.graph import Graph
-from rwt.options import ReadOptions
+from rwt.native.threads import thread_limit
+from rwt.options import ReadOptions, parse
+from rwt.readers.formats.folders.listing import Folder, Part
+from rwt.readers.pieces.surveying import survey
+from rwt.readers.pieces.table import Lessons, Table
 from rwt.service.messages import Edge, Source, shown
-from rwt_workers.uris import file_name, open_uri
+from rwt_workers.uris import Place, file_name, is_on_the_web, locate, open_uri, reaching
 
 _WEIGHT_COLUMN = 2
+_GROWTH = 4
 _WITH_COLUMN = re.compile(r"(.*/[^/]*\.\w+):([^/:?]+)")  # as in /data/nodes.csv:kind
 
 
-def load_source(name: str, source: Source, roots: Sequence[str], patience: float) -> Graph:
-    """The graph of inline edges, or of a URI under one of `roots`.
+class Cutting(NamedTuple):
+    """The arguments of `survey` that say how to cut a large table."""
+
+    piece_bytes: int
+    shards_for: Callable[[int], int]
+    lessons: Lessons
+
+
+def load_source(
+    name: str, source: Source, roots: Sequence[str], patience: float, cutting: Cutting | None = None
+) -> Graph | Table:
+    """The graph of inline edges or of a URI under one of `roots`, or a table to read in pieces.
 
     A web server may stay silent for `patience` seconds.
     """
@@ -31,8 +47,30 @@ def load_source(name: str, source: Source, roots: Sequence[str], patience: float
         return _inline_graph(source.edges, options)
     if source.uri is None:
         raise InputError(f"`{shown(name)}` is a signature, and only rwt.compare takes one.")
-    with open_uri(source.uri, roots, patience) as file:
-        return readers.read_stream(file, file_name(source.uri), threads=1, **options)
+    if is_on_the_web(source.uri):
+        with open_uri(source.uri, roots, patience) as file:
+            return readers.read_stream(file, file_name(source.uri), threads=1, **options)
+    with reaching(source.uri):
+        place = locate(source.uri, roots)
+        parts = place.listing()
+        try:
+            return _stored(place, parts, options, cutting)
+        finally:  # a change may be the cause of any other problem
+            place.require_unchanged(parts)
+
+
+def _stored(
+    place: Place, parts: list[Part] | None, options: dict[str, Any], cutting: Cutting | None
+) -> Graph | Table:
+    folder, name = Folder(place.file_system, place.path), file_name(place.uri)
+    # Compression may hide most of a table's size.
+    if cutting and parts and _GROWTH * sum(part.size for part in parts) > cutting.piece_bytes:
+        with thread_limit(None if place.file_system.async_impl else 1):
+            if table := survey(folder, parts, name, parse(ReadOptions, options), *cutting):
+                return table
+    is_file = parts and not parts[0].name
+    with place.file_system.open(place.path, "rb") if is_file else nullcontext(folder) as file:
+        return readers.read_stream(file, name, threads=1, **options)
 
 
 def _inline_graph(edges: list[Edge], options: dict[str, Any]) -> Graph:

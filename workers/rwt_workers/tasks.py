@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -16,11 +17,11 @@ from rwt.service.descriptions import describe_result
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE
 from rwt.service.records import FINISH, Load, Pack, Split, State
 from rwt.service.server import DataServerAwayError
-from rwt.service.stages import Work, split_part
-from rwt.service.upload import REQUEST_BLOB
-from rwt_workers import coordinator, intake, units
+from rwt.service.stages import Done, Work, split_part
+from rwt_workers import coordinator, intake, pieces, units
 from rwt_workers.app import app
-from rwt_workers.process import holder, shard_cache, store
+from rwt_workers.process import holder, noticeboards, shard_cache, store
+from rwt_workers.readings import Reading
 from rwt_workers.shards import ShardStep
 
 logger = logging.getLogger(__name__)
@@ -75,59 +76,74 @@ class StageTask(UnitTask):
         if unit and (claimed := self.claim(job, unit)):
             record = msgspec.json.decode(claimed, type=self.record_type)
             with failing_the_job(job, unit):
-                further = self.work(job, record, **place)
-                counted = self.commit(job, unit, further)
-            if counted:
+                done = self.work(job, record, **place)
+                counted = self.commit(job, unit, done.work)
+            if counted and done.free:
                 with suppress(DataServerAwayError):  # it all goes when the job ends
-                    self.free(job, record, further, **place)
+                    done.free()
 
-    work: Callable[..., Work | None]
-    """Does the unit's work. The last unit of a part may return further work."""
-    free: Callable[..., None]
-    """Deletes the data that has served, once the unit is committed."""
+    work: Callable[..., Done]
 
 
 class LoadTask(StageTask):
     name, record_type = "rwt.load", Load
 
-    def work(self, job: str, load: Load) -> Work:
+    def work(self, job: str, load: Load) -> Done:
         return units.load(store(), job, load)
 
-    def free(self, job: str, load: Load, further: Work) -> None:
-        if "manifest" in further.fields:  # or else it will be read again
-            store().main.discard(job, [REQUEST_BLOB])
+
+class ReadTask(StageTask):
+    name, record_type = "rwt.read", Reading
+
+    def work(self, job: str, reading: Reading, round: int, piece: int) -> Done:
+        return pieces.read(store(), job, reading, piece)
+
+
+class ReviewTask(StageTask):
+    name, record_type = "rwt.review", Reading
+
+    def work(self, job: str, reading: Reading) -> Done:
+        return pieces.check(store(), job, reading)
+
+
+class BuildTask(StageTask):
+    name, record_type = "rwt.build", Reading
+
+    def work(self, job: str, reading: Reading, round: int, shard: int) -> Done:
+        return pieces.build(store(), job, reading, shard)
+
+
+class PlanTask(StageTask):
+    name, record_type = "rwt.plan", Reading
+
+    def work(self, job: str, reading: Reading) -> Done:
+        return pieces.plan(store(), job, reading)
 
 
 class PackTask(StageTask):
     name, record_type = "rwt.pack", Pack
 
-    def work(self, job: str, pack: Pack) -> None:
-        units.walk_pack(store(), job, pack)
-
-    def free(self, job: str, pack: Pack, further: None) -> None:
-        store().main.discard(job, [pack.blob])
+    def work(self, job: str, pack: Pack) -> Done:
+        return units.walk_pack(store(), job, pack)
 
 
 class ShardTask(StageTask):
     name, record_type = "rwt.shard", Split
 
-    def work(self, job: str, split: Split, iteration: int, shard: int) -> None:
-        self.request.step = ShardStep(store(), shard_cache(), job, split, iteration, shard)
-        self.request.step.run()
-
-    def free(self, job: str, split: Split, further: None, iteration: int, shard: int) -> None:
-        self.request.step.free()
+    def work(self, job: str, split: Split, iteration: int, shard: int) -> Done:
+        step = ShardStep(store(), shard_cache(), noticeboards(), job, split, iteration, shard)
+        with noticeboards().in_use():
+            step.run()
+        return Done(None, step.free)
 
 
 class AggregateTask(StageTask):
     name, record_type = "rwt.aggregate", Split
 
-    def work(self, job: str, split: Split) -> Work | None:
+    def work(self, job: str, split: Split) -> Done:
         further_runs = coordinator.aggregate(store(), job, split)
-        return Work([split_part(further_runs)]) if further_runs else None
-
-    def free(self, job: str, split: Split, further: Work | None) -> None:
-        coordinator.discard_split(store(), job, split, is_done=not further)
+        free = partial(coordinator.discard_split, store(), job, split, is_done=not further_runs)
+        return Done(Work([split_part(further_runs)]) if further_runs else None, free)
 
 
 class JobTask(UnitTask):
@@ -167,12 +183,12 @@ class JobTask(UnitTask):
             if intake.waits_its_turn(store(), self.request):
                 self.signature_from_request().apply_async(countdown=1)
             raise Ignore
-        if (manifest := self.claim(job, FINISH)) is None:
+        if (manifests := self.claim(job, FINISH)) is None:
             raise Ignore
         if store().status(job).over:
             return {}
         with failing_the_job(job, FINISH):
-            result = coordinator.job_result(store(), job, manifest.decode())
+            result = coordinator.job_result(store(), job, manifests.decode().split())
             self.request.rwt_outcome = describe_result(self.name, result)
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore
@@ -187,7 +203,7 @@ class JobTask(UnitTask):
             self.commit(job, FINISH)
 
 
-for _task in (LoadTask, PackTask, ShardTask, AggregateTask):
+for _task in StageTask.__subclasses__():
     app.register_task(_task())
 for _name in (SIGNATURE, COMPARE, BATCH):
     app.register_task(type("JobTask", (JobTask,), {"name": _name})())

@@ -1,53 +1,100 @@
-"""The work of each kind of unit. A unit may run twice, and then writes the same bytes."""
+"""Loading a request's graphs, and walking small ones. A unit may run twice."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from rwt.api import options_to_meet
 from rwt.errors import RwtError
 from rwt.local import LocalBackend
+from rwt.readers.pieces.table import IdKind, Lessons, Table
 from rwt.service.messages import BATCH, COMPARE, Request, parse_source
 from rwt.service.packs import pack_signatures, unpack_graphs
-from rwt.service.records import Load, Pack, Terms
-from rwt.service.stages import Work
+from rwt.service.records import REQUEST_BLOB, Load, Pack, Terms
+from rwt.service.stages import Done, Work, load_part
 from rwt.service.store import Store
-from rwt.service.upload import REQUEST_BLOB, Upload
+from rwt.service.upload import SMALL_LOAD_BYTES, Upload, job_width, slot_count
 from rwt.signatures import Signature
-from rwt_workers.sources import load_source
+from rwt_workers.readings import Reading, read_part, shards_to_build
+from rwt_workers.sources import Cutting, load_source
+
+LOADS_A_SLOT = 4
+LOAD_GRAPHS = 500
 
 
-def load(store: Store, job: str, record: Load) -> Work:
-    """Read a request's graphs and upload them. Returns the job's work."""
-    (data,) = store.main.read(job, [REQUEST_BLOB])
+def load(store: Store, job: str, record: Load) -> Done:
+    """Read a request's graphs and upload them, or share them out to be read."""
+    (data,) = store.main.read(job, [record.blob])
     request = msgspec.json.decode(data, type=Request)
-    stored = dict(_stored_signatures(request))
-    options = options_to_meet(list(stored.values()), request.walk)
-    terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
-    upload = Upload(store, job, terms, record)
-    access = store.settings.allowed_roots, store.settings.patience_seconds
-    with upload:
-        for name, value in request.graphs:
-            try:
-                item: Any = stored.get(name) or load_source(
-                    name, parse_source(name, value), *access
-                )
-            except RwtError as error:
-                if request.task != BATCH:
-                    raise
-                item = error
-            upload.add(name, item)
-        return upload.finish()
+    free = partial(store.main.discard, job, [record.blob])
+    uris = sum(isinstance(value, dict) and bool(value.get("uri")) for _, value in request.graphs)
+    if record.blob == REQUEST_BLOB and uris > 1:
+        return Done(_shared_out(store, job, request), free)
+    work = _uploaded(store, job, record, request)
+    return Done(work, free) if work.manifest else Done(work)  # or else it will be read again
 
 
-def walk_pack(store: Store, job: str, pack: Pack) -> None:
+def walk_pack(store: Store, job: str, pack: Pack) -> Done:
     """Walk small graphs whole, and store their signatures."""
     (data,) = store.main.read(job, [pack.blob])
     signatures = LocalBackend(threads=1).signatures(unpack_graphs(data), pack.options)
     store.main.write(
         job, [(pack.signatures_blob, [pack_signatures(each.record for each in signatures)])]
     )
+    return Done(None, partial(store.main.discard, job, [pack.blob]))
+
+
+def _shared_out(store: Store, job: str, request: Request) -> Work:
+    slots, graphs = slot_count(store), request.graphs
+    size = min(math.ceil(len(graphs) / (LOADS_A_SLOT * slots)), LOAD_GRAPHS)
+    parts, blobs = [], []
+    for first in range(0, len(graphs), size):
+        data = msgspec.json.encode(replace(request, graphs=graphs[first : first + size]))
+        own = Load(False, [SMALL_LOAD_BYTES], f"{REQUEST_BLOB}.{first}", first)
+        parts.append(load_part(own, [len(data)], counted=True))
+        blobs.append((own.blob, [data]))
+    store.main.write(job, blobs)
+    return Work(parts, {"width": job_width(slots)})
+
+
+def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
+    stored = dict(_stored_signatures(request))
+    options = options_to_meet(list(stored.values()), request.walk)
+    terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
+    upload, settings = Upload(store, job, terms, record), store.settings
+    cutting = Cutting(
+        round(settings.piece_mb * 2**20),
+        lambda arcs: request.shards or shards_to_build(arcs, upload.slots),
+        Lessons(IdKind(record.lessons[0]), record.lessons[1]),
+    )
+    access = settings.allowed_roots, settings.patience_seconds
+    with upload:
+        for name, value in request.graphs:
+            try:
+                item: Any = stored.get(name) or load_source(
+                    name, parse_source(name, value), *access, cutting
+                )
+            except RwtError as error:
+                if request.task != BATCH:
+                    raise
+                item = error
+            if not isinstance(item, Table):
+                upload.add(name, item)
+                continue
+            position, blob = upload.leave_place(name)
+            again = Load(False, [SMALL_LOAD_BYTES], f"{blob}-request", position)
+            alone = replace(request, graphs=[(name, value)], walk=asdict(options))
+            store.main.write(job, [(again.blob, [msgspec.json.encode(alone)])])
+            reading = Reading(
+                blob=blob, uri=value["uri"], terms=terms, load=again, table=item,
+                servers=len(store.data_servers), unread=list(range(len(item.pieces))),
+            )  # fmt: skip
+            upload.add_part(read_part(reading), reading.progress)
+        return upload.finish()
 
 
 def _stored_signatures(request: Request) -> Iterator[tuple[str, Signature]]:

@@ -2,36 +2,99 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 from urllib.parse import unquote, urlsplit
 
 import fsspec
 
 from rwt import readers
 from rwt.errors import InputError, MissingExtraError, RwtError
+from rwt.readers.formats.folders.listing import Part
+from rwt.readers.problems import reading
 from rwt.service.messages import shown
 
 _WEB = "http:", "https:"
 
 
+class Place(NamedTuple):
+    """A file or a folder that a job may read."""
+
+    uri: str
+    roots: Sequence[str]
+    file_system: Any
+    path: str
+
+    def listing(self) -> list[Part] | None:
+        """The file as a part with no name, or a folder's parts. None for any other folder."""
+        entry = self.file_system.info(self.path)
+        if entry["type"] != "directory" and not entry["name"].endswith("/"):
+            return [Part.of(entry | {"name": self.path}, "", {})]
+        with reading(self.uri):
+            parts = readers.list_parts(self.file_system, self.path)
+        locate(self.uri, self.roots, parts or ())
+        return parts
+
+    def require_unchanged(self, parts: list[Part] | None) -> None:
+        """Since `listing` gave these."""
+        with reaching(self.uri):
+            try:
+                now = self.listing()
+            except FileNotFoundError:
+                now = None
+        if now != parts:
+            before, after = ({(p.name, p.size, p.version) for p in ps or ()} for ps in (parts, now))
+            name = min(before ^ after, default=[""])[0]
+            where = f"{self.uri.rstrip('/')}/{name}" if name else self.uri
+            raise InputError(f"Can't read {where}: it changed while it was being read.")
+
+
 @contextmanager
-def open_uri(uri: str, roots: Sequence[str], patience: float) -> Iterator[BinaryIO]:
-    """A file that can seek. A web server may stay silent for `patience` seconds."""
+def reaching(uri: str) -> Iterator[None]:
     if shown(uri) != uri:
         raise InputError(
             f"{shown(uri)} holds a password; put that in the workers' RWT_ALLOWED_ROOTS."
         )
     try:
-        with _open(uri, roots, patience) as file:
-            yield file
+        yield
     except (MemoryError, RwtError):
         raise
     except Exception as error:  # each file system has errors of its own
-        raise InputError(shown(f"Can't read {uri}: {_cause(error)}.")) from None
+        raise InputError(f"Can't read {uri}: {cause_of(error)}.") from None
+
+
+@contextmanager
+def open_uri(uri: str, roots: Sequence[str], patience: float) -> Iterator[BinaryIO]:
+    """A file that can seek. A web server may stay silent for `patience` seconds."""
+    with reaching(uri):
+        if is_on_the_web(uri):
+            file = _downloaded(_allowed(uri, roots), patience)
+        else:
+            _, _, file_system, path = locate(uri, roots)
+            file = file_system.open(path, "rb")
+        with file:
+            yield file
+
+
+def locate(uri: str, roots: Sequence[str], parts: Iterable[Part] = ()) -> Place:
+    """Anything but a web address. Its `parts` may be links, which must stay under the roots too."""
+    if not (path := _local_path(uri)):
+        file_system, location = fsspec.url_to_fs(_allowed(uri, roots), use_listings_cache=False)
+        return Place(uri, roots, file_system, location)
+    folders = list(filter(None, map(_local_path, roots)))
+    for name, real in (("", path), *((f"/{p.name}", Path(p.path).resolve()) for p in parts)):
+        if not any(map(real.is_relative_to, folders)):
+            raise _refusal(uri + name)
+        if not (real.is_file() or real.is_dir()) and real.exists():  # a pipe would never end
+            raise InputError(f"{uri}{name} is not a file.")
+    return Place(uri, roots, readers.local_files(), str(path))
+
+
+def is_on_the_web(uri: str) -> bool:
+    return uri.startswith(_WEB)
 
 
 def file_name(uri: str) -> str:
@@ -49,28 +112,24 @@ def file_name(uri: str) -> str:
     return next(filter(readers.format_of_name, names), unquote(path))
 
 
-def _cause(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
     if isinstance(error, FileNotFoundError):
         return "no such file"
     if isinstance(error, TimeoutError):
         return "the server doesn't answer"
     if status := getattr(error, "status", None):
         return f"the server answers with status {status}"
-    return str(getattr(error, "strerror", None) or error).rstrip(".")
+    return shown(str(getattr(error, "strerror", None) or error)).rstrip(".")
 
 
-def _open(uri: str, roots: Sequence[str], patience: float) -> BinaryIO:
-    if path := _local_path(uri):
-        if any(path.is_relative_to(root) for root in filter(None, map(_local_path, roots))):
-            if path.exists() and not path.is_file():  # a pipe would never end
-                raise InputError(f"{uri} is not a file.")
-            return path.open("rb")
-    elif _is_plain(uri) and (whole := _under_a_root(uri, roots)):
-        if uri.startswith(_WEB):
-            return _downloaded(whole, patience)
-        system, location = fsspec.url_to_fs(whole, use_listings_cache=False)
-        return cast(BinaryIO, system.open(location, "rb"))
-    raise InputError(f"Workers may not read {uri}: it isn't under any of RWT_ALLOWED_ROOTS.")
+def _allowed(uri: str, roots: Sequence[str]) -> str:
+    if _is_plain(uri) and (whole := _under_a_root(uri, roots)):
+        return whole
+    raise _refusal(uri)
+
+
+def _refusal(uri: str) -> InputError:
+    return InputError(f"Workers may not read {uri}: it isn't under any of RWT_ALLOWED_ROOTS.")
 
 
 def _downloaded(url: str, patience: float) -> BinaryIO:

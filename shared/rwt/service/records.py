@@ -16,6 +16,7 @@ RESULTS_QUEUE = "rwt.results"
 SHARED_QUEUES = QUEUE, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE
 """Those that every worker serves. Each host also has its own."""
 FINISH = "finish"
+REQUEST_BLOB = "request"
 
 
 def release(version: str | None = None) -> str:
@@ -46,17 +47,20 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     """Its graphs and options, in a few words."""
     outcome: str | None = None
     """Its result, in a few words."""
-    phase: Literal["load", "walk", "finish"] | None = None
+    phase: Literal["load", "read", "build", "walk", "finish"] | None = None
     """None once it has ended."""
+    pieces_done: int = 0
+    pieces: int = 0
+    """Of a table that workers read in pieces."""
     iteration: int = 0
-    """Of the sharded graph that moved last; 0 only sends the walkers off."""
+    """Of the sharded graph that moved last; 0 only sends the walkers off, as each run starts."""
     iterations: int = 0
     shards_done: int = 0
-    """In that iteration."""
+    """In that iteration, or as they are built."""
     shards: int = 0
     units_done: int = 0
     units: int = 0
-    """Shard tasks and packs of small graphs, over the whole job."""
+    """The tasks that read, build and walk, as far as they are known yet."""
     error: str | None = None
     error_type: str | None = None
 
@@ -72,9 +76,13 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     def summary(self) -> str:
         """The progress in a few words."""
         done = f"{self.units_done} of {self.units} tasks done"
+        shards = f"{self.shards_done} of {self.shards} shards"
+        if self.phase == "read":
+            return f"read {self.pieces_done} of {self.pieces} pieces; {done}"
+        if self.phase == "build":
+            return f"built {shards}; {done}"
         if not self.shards:
             return done
-        shards = f"{self.shards_done} of {self.shards} shards"
         return f"iteration {self.iteration} of {self.iterations}, {shards}; {done}"
 
     def exception(self) -> rwt.RwtError:
@@ -90,6 +98,12 @@ class Load(msgspec.Struct, frozen=True):
     quick: bool
     granted: list[int]
     """The memory that it may fill without asking, on each server."""
+    blob: str = REQUEST_BLOB
+    """It holds the request, or a share of it."""
+    first: int = 0
+    """Where the first of those graphs stands in the job."""
+    lessons: tuple[int, bool] = 0, False
+    """From an earlier attempt to read that graph in pieces."""
 
 
 class Part(msgspec.Struct, frozen=True, tag=True):
@@ -119,13 +133,24 @@ class Split(Part, frozen=True):
     """How many data servers the producer spread it over."""
     earlier: Plan | None = None
     """If these are further runs, the first ones, which proved too noisy."""
+    origins: list[int] = []
+    """If workers built the shards, the number that each had then. Some may have been empty."""
+    ruling: tuple[bool, float, float, float] | None = None
+    """Their edges are then drafts, which a host finishes with this ruling on their layers."""
 
     @property
     def shards(self) -> int:
         return len(self.bounds) - 1
 
+    def origin(self, shard: int) -> int:
+        """The number by which its edges are stored."""
+        return self.origins[shard] if self.origins else shard
+
     def edges_blob(self, shard: int) -> str:
-        return f"{self.blob}.edges.{shard}"
+        return edges_blob(self.blob, self.origin(shard))
+
+    def borders(self, shard: int) -> list[str]:
+        return [border_blob(self.blob, sender, self.origin(shard)) for sender in self.origins]
 
     def letter_blob(self, step: int, sender: int, receiver: int) -> str:
         """`step` is the one that reads it, here and below."""
@@ -136,6 +161,14 @@ class Split(Part, frozen=True):
 
     def tally_blob(self, plan: Plan, step: int, shard: int) -> str:
         return f"{self.blob}.tally.{plan.first_run}.{step}.{shard}"
+
+
+def edges_blob(part: str, shard: int) -> str:
+    return f"{part}.edges.{shard}"
+
+
+def border_blob(part: str, sender: int, receiver: int) -> str:
+    return f"{part}.border.{sender}.{receiver}"
 
 
 class Terms(msgspec.Struct, frozen=True, kw_only=True):
@@ -150,9 +183,11 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Manifest(msgspec.Struct, kw_only=True):
-    """All that the coordinator needs to put a job's result together."""
+    """All that the coordinator needs to put a job's result together. Each load adds one."""
 
     terms: Terms
+    first: int = 0
+    """The position of the first name."""
     names: list[str] = []
     parts: list[Pack | Split] = []
     stored: dict[int, dict[str, Any]] = {}

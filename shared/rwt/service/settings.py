@@ -23,6 +23,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     concurrency: Annotated[int, Meta(ge=1)] | None = None
     cache_dir: Path | None = None
     cache_mb: Annotated[int, Meta(ge=0)] = 16_384
+    piece_mb: Annotated[float, Meta(gt=0, le=1_024)] = 32.0
     max_inline_mb: Annotated[int, Meta(ge=1, le=256)] = 32
     assumed_redis_mb: Annotated[int, Meta(ge=1)] = 64
     lease_seconds: _Seconds = 5.0

@@ -1,5 +1,8 @@
 """A job's work as the Lua scripts take it: parts, their stages, and the memory that each needs."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import msgspec
 
 from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, RESULTS_QUEUE, Load, Pack, Split
@@ -23,6 +26,8 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
     rounds: int = 1
     names: tuple[str, str] | msgspec.UnsetType = msgspec.UNSET
     """With several units or rounds: what the task and the status call a round, and a unit."""
+    cycle: int | msgspec.UnsetType = msgspec.UNSET
+    """The status counts rounds from 0 again after this many."""
     home: str | msgspec.UnsetType = msgspec.UNSET
     """A unit goes to the host that last ran the same index under this name."""
     counted: bool = True
@@ -42,21 +47,34 @@ class Work(msgspec.Struct, frozen=True):
 
     parts: list[StagedPart]
     fields: dict[str, str | int] = {}
-    """For the job's record: its `manifest`, its `width` in parts at once, or part of its status."""
+    """For the job's record: its `width` in parts at once, or part of its status."""
     result_bytes: int = 0
     upload: str | msgspec.UnsetType = msgspec.UNSET
     """The account whose memory the parts take over."""
+    manifest: str | msgspec.UnsetType = msgspec.UNSET
+    """The blob of one more of the job's manifests."""
 
 
-def load_part(load: Load, holds: Size | msgspec.UnsetType = msgspec.UNSET) -> StagedPart:
+class Done(NamedTuple):
+    """What comes of a unit."""
+
+    work: Work | None = None
+    """Only the last unit of a part may bring any."""
+    free: Callable[[], None] | None = None
+    """Deletes the data that has served, once the unit is committed."""
+
+
+def load_part(
+    load: Load, holds: Size | msgspec.UnsetType = msgspec.UNSET, counted: bool = False
+) -> StagedPart:
     queue = QUICK_QUEUE if load.quick else BULK_QUEUE
-    stage = Stage(task="load", queue=queue, phase="load", need=load.granted, counted=False)
-    return StagedPart(_encoded(load), [stage], holds)
+    stage = Stage(task="load", queue=queue, phase="load", need=load.granted, counted=counted)
+    return StagedPart(encoded(load), [stage], holds)
 
 
 def pack_part(pack: Pack, holds: Size, alone: bool) -> StagedPart:
     stage = Stage(task="pack", queue=QUICK_QUEUE if alone else BULK_QUEUE, phase="walk")
-    return StagedPart(_encoded(pack), [stage], holds)
+    return StagedPart(encoded(pack), [stage], holds)
 
 
 def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) -> StagedPart:
@@ -69,12 +87,13 @@ def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) ->
         units=split.shards,
         rounds=split.plan.steps,
         names=("iteration", "shard"),
+        cycle=split.plan.options.iterations + 1,
         home=split.blob,
     )
     aggregate = Stage(
         task="aggregate", queue=RESULTS_QUEUE, phase="walk", need=need[:1], counted=False
     )
-    return StagedPart(_encoded(split), [walk, aggregate], holds)
+    return StagedPart(encoded(split), [walk, aggregate], holds)
 
 
 def walk_need(split: Split) -> Size:
@@ -95,5 +114,5 @@ def spread(by_shard: list[int], data_servers: int, on_main: int = 0) -> Size:
     return [on_main, *(sum(by_shard[first::data_servers]) for first in range(data_servers))]
 
 
-def _encoded(record: msgspec.Struct) -> str:
+def encoded(record: msgspec.Struct) -> str:
     return msgspec.json.encode(record).decode()

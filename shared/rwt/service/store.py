@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -13,7 +14,7 @@ import msgspec
 
 import rwt
 from rwt.errors import RwtError, ServiceError
-from rwt.service.blobs import BlobServer
+from rwt.service.blobs import BlobServer, Buffers
 from rwt.service.connection import UnreachableError
 from rwt.service.messages import shown
 from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, Caller, State, Status, WorkerInfo, release
@@ -21,7 +22,17 @@ from rwt.service.settings import Settings
 from rwt.service.stages import Size, Work
 
 _SCRIPTS = "submit", "reserve", "measure", "claim", "commit", "postpone", "stop", "sweep", "remove"
-_PROGRESS = "iteration", "iterations", "shards_done", "shards", "units_done", "units"
+_OUTBOX_BYTES = 1 << 20
+_PROGRESS = (
+    "pieces_done",
+    "pieces",
+    "iteration",
+    "iterations",
+    "shards_done",
+    "shards",
+    "units_done",
+    "units",
+)
 
 
 class Store:
@@ -54,6 +65,30 @@ class Store:
         """Where a shard's edges and the arrivals for it are kept."""
         servers = self.data_servers or [self.main]
         return servers[shard % len(servers)]
+
+    def require_data_servers(self, count: int) -> None:
+        if count != len(self.data_servers):
+            raise ServiceError(
+                f"The job was spread over {count} data servers but a worker has "
+                f"{len(self.data_servers)}: give clients and workers the same RWT_DATA_URLS."
+            )
+
+    def post(self, job: str, blobs: Iterable[tuple[int | None, str, Buffers]]) -> None:
+        """Write each to a shard's server, or to the main one. Small ones share a round trip."""
+        outbox: dict[BlobServer, list[tuple[str, Buffers]]] = defaultdict(list)
+
+        def flush() -> None:
+            while outbox:
+                server, own = outbox.popitem()
+                server.write(job, own)
+
+        held = 0
+        for shard, name, buffers in blobs:
+            outbox[self.main if shard is None else self.server_for(shard)].append((name, buffers))
+            if (held := held + sum(map(len, buffers))) > _OUTBOX_BYTES:
+                flush()
+                held = 0
+        flush()
 
     def drop_data(self, job: str) -> None:
         """On a server that is away, the data is left to expire."""

@@ -16,7 +16,7 @@ from rwt.graph import Graph
 from rwt.graph_codec import encode_graph, node_range
 from rwt.service.messages import MAX_SHARDS, Request, require_batch_size, shown
 from rwt.service.packs import graph_bytes, pack_graphs, signature_bytes
-from rwt.service.records import Caller, Load, Manifest, Pack, Split, Terms
+from rwt.service.records import REQUEST_BLOB, Caller, Load, Manifest, Pack, Split, Terms
 from rwt.service.room import Room
 from rwt.service.stages import (
     Size,
@@ -46,7 +46,6 @@ QUICK_REQUEST_BYTES = 1 << 20
 SMALL_LOAD_BYTES = 1 << 17  # a load may write this much without asking
 JOB_BYTES = 4_096  # a job's record, messages and manifest
 RESULT_COPIES = 5  # a signature is in Redis once packed, and once as JSON, which is longer
-REQUEST_BLOB = "request"
 
 
 class Upload:
@@ -57,8 +56,9 @@ class Upload:
         self._staged: list[StagedPart] = []
         self._result_bytes = JOB_BYTES
         self._store, self._job, self._options, self._shards = store, job, terms.walk, terms.shards
-        self._manifest = Manifest(terms=terms)
-        self._slots = sum(worker.slots for worker in store.workers()) or ASSUMED_SLOTS
+        self._manifest = Manifest(terms=terms, first=load.first if load else 0)
+        self._fields: dict[str, str | int] = {"iterations": terms.walk.iterations}
+        self.slots = slot_count(store)
         self._prefix = os.urandom(6).hex()  # two uploads of one job must never mix
         self._pack: dict[int, Graph] = {}
         self._pack_load = 0.0
@@ -73,10 +73,7 @@ class Upload:
 
     def add(self, name: str, item: Graph | Signature | Exception) -> None:
         """A graph to walk, a signature that needs no walk, or why a graph couldn't be read."""
-        position = len(self._manifest.names)
-        require_batch_size(position + 1, self._options)
-        self._manifest.names.append(shown(name))
-        self._result_bytes += RESULT_COPIES * signature_bytes(self._options, item) + 2 * len(name)
+        position = self._count(name, signature_bytes(self._options, item))
         if isinstance(item, Exception):
             self._manifest.errors[position] = shown(str(item))
         elif isinstance(item, Signature):
@@ -90,6 +87,16 @@ class Upload:
             else:
                 self._add_to_pack(position, item, max(work, method.least_work * plan.steps))
 
+    def leave_place(self, name: str) -> tuple[int, str]:
+        """For a graph that later stages read: its position, and a start for its blobs' names."""
+        most = METHODS[self._options.method].layout(self._options).most_bytes
+        return self._count(name, most), self._next_blob()
+
+    def add_part(self, part: StagedPart, fields: dict[str, str | int]) -> None:
+        """One that holds nothing yet, and waits for its own memory."""
+        self._staged.append(part)
+        self._fields |= fields
+
     def finish(self) -> Work:
         """The job's work. If a worker's load found no room, that is to load again once there is."""
         if self._pack:
@@ -98,15 +105,10 @@ class Upload:
             self._room.take([], [], self._result_bytes)
         if self._load and self._room.ran_out:
             self._abandon()
-            return Work([load_part(Load(self._load.quick, self._room.total))])
-        manifest = self._next_blob()
-        self._store.main.write(self._job, [(manifest, [msgspec.json.encode(self._manifest)])])
-        fields: dict[str, str | int] = {
-            "manifest": manifest,
-            "iterations": self._options.iterations,
-            "width": max(2 * self._slots, 8),
-        }
-        return Work(self._staged, fields, self._result_bytes, self._room.account)
+            return Work([load_part(msgspec.structs.replace(self._load, granted=self._room.total))])
+        manifest = store_manifest(self._store, self._job, self._prefix, self._manifest)
+        fields = self._fields | {"width": job_width(self.slots)}
+        return Work(self._staged, fields, self._result_bytes, self._room.account, manifest)
 
     def _abandon(self) -> None:
         """Free what was uploaded, and nothing of another upload for the same job."""
@@ -115,13 +117,20 @@ class Upload:
         for server in self._store.servers if sharded else [self._store.main]:
             server.discard_prefix(self._job, self._prefix)
 
+    def _count(self, name: str, signature_size: int) -> int:
+        position = self._manifest.first + len(self._manifest.names)
+        require_batch_size(position + 1, self._options)
+        self._manifest.names.append(shown(name))
+        self._result_bytes += RESULT_COPIES * signature_size + 2 * len(name)
+        return position
+
     def _next_blob(self) -> str:
-        return f"{self._prefix}-{len(self._manifest.parts)}"
+        return f"{self._prefix}-{len(self._staged)}"
 
     def _add_to_pack(self, position: int, graph: Graph, work: int) -> None:
         load = max(work / PACK_WORK, graph_bytes(graph) / PACK_BYTES, 1 / PACK_GRAPHS)
         # A job's first packs are smaller, so that a short one spreads over the workers too.
-        if self._pack_load + load > min((1 + len(self._manifest.parts) // self._slots) / 4, 1):
+        if self._pack_load + load > min((1 + len(self._manifest.parts) // self.slots) / 4, 1):
             self._close_pack()
         self._pack[position] = graph
         self._pack_load += load
@@ -137,7 +146,7 @@ class Upload:
 
     def _add_split(self, position: int, graph: Graph, plan: Plan) -> None:
         store = self._store
-        bounds = shard_bounds(graph, self._shards or shard_count(plan, self._slots))
+        bounds = shard_bounds(graph, self._shards or shard_count(plan, self.slots))
         split = Split(self._next_blob(), [position], plan, bounds, len(store.data_servers))
         shards = [encode_graph(node_range(graph, start, stop)) for start, stop in pairwise(bounds)]
         holds = spread([sum(map(len, buffers)) for buffers in shards], split.servers)
@@ -166,6 +175,20 @@ def submit_request(
     load = Load(len(data) < QUICK_REQUEST_BYTES and b'"uri":' not in data, [SMALL_LOAD_BYTES])
     work = Work([load_part(load, holds)], {"width": 1}, upload=room.account)
     return store.submit(job, caller, fingerprint, work=work)
+
+
+def store_manifest(store: Store, job: str, part: str, manifest: Manifest) -> str:
+    store.main.write(job, [(f"{part}.manifest", [msgspec.json.encode(manifest)])])
+    return f"{part}.manifest"
+
+
+def slot_count(store: Store) -> int:
+    return sum(worker.slots for worker in store.workers()) or ASSUMED_SLOTS
+
+
+def job_width(slots: int) -> int:
+    """How many of a job's parts are under way at once."""
+    return max(2 * slots, 8)
 
 
 def shard_count(plan: Plan, slots: int) -> int:

@@ -98,9 +98,9 @@ class Method(ABC):
         """The most that one takes, in the narrowest integers that hold it."""
         return 8 * math.prod(self.tally_shape(plan))
 
-    def channels(self, plan: Plan) -> list[str]:
-        """Those on which a step may publish notices."""
-        return []
+    def channels(self, plan: Plan) -> dict[str, int]:
+        """Those on which a step may publish notices, each with its bytes for a node."""
+        return {}
 
     @abstractmethod
     def mail_bytes(self, plan: Plan, shards: int) -> int:
@@ -199,8 +199,9 @@ class Expected(Method):
     def tally_shape(self, plan: Plan) -> tuple[int, ...]:
         return (rules.tally_columns(plan),)
 
-    def channels(self, plan: Plan) -> list[str]:
-        return ["tally", "labels", *(f"rows{view}" for view in range(len(rules.view_arcs(plan))))]
+    def channels(self, plan: Plan) -> dict[str, int]:
+        rows = (f"rows{view}" for view in range(len(rules.view_arcs(plan))))
+        return {"tally": 0, "labels": 4} | dict.fromkeys(rows, rules.row_bytes(plan))
 
     def mail_bytes(self, plan: Plan, shards: int) -> int:
         return 3 * rules.message_bytes(plan, shards)  # a notice outlasts the step that reads it

@@ -1,12 +1,14 @@
 """Cutting a graph's node range into shards, and what a shard's step takes and gives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from rwt.graph import Graph
 from rwt.walk.plan import Tally
+
+Make = Callable[[], Sequence[memoryview]]
 
 
 class Shard(NamedTuple):
@@ -26,13 +28,16 @@ class Shard(NamedTuple):
 
 
 class Mail(Protocol):
-    """What the shards sent in the step before."""
+    """What the shards sent in the step before, and what this one keeps."""
 
     def letters(self, senders: Sequence[int]) -> Iterable[bytes | memoryview]:
         """Those that these shards addressed to this one."""
 
     def notices(self, channel: str) -> bytes | memoryview:
         """What all shards published on a channel, end to end in their order."""
+
+    def kept(self, name: str, make: Make) -> bytes | memoryview:
+        """What `make` gives, end to end. It is made anew only if no earlier step's is at hand."""
 
 
 class StepResult(NamedTuple):

@@ -19,12 +19,13 @@ from rwt.readers.tables.head import head_rows
 from rwt.readers.tables.layout import Layout
 
 
-def open_table(source: OpenFile) -> pq.ParquetFile:
+def open_table(source: OpenFile, whole: bool = True) -> pq.ParquetFile:
+    """If it is to be read `whole`, that must fit in memory."""
     if source.table:
         return source.table
     with damaged("Parquet file"):
         file = pq.ParquetFile(source.seekable(), page_checksum_verification=True)
-        require_size(0, file.metadata.num_rows)
+        require_size(0, file.metadata.num_rows * whole)
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         size = max((group.total_byte_size for group in groups), default=0)
         require_memory(size, f"it declares a row group of {size:,} bytes")

@@ -51,8 +51,7 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tu
         notes.append("took its first row for an edge; if it gives the counts, use --header")
     if declared and edges.gaps and high - declared < min(low, 1) >= 0:
         edges.low, edges.span, edges.gaps = min(low, 1), declared, False
-    edges.weight_field, edges.directed = layout.weights, stated.directed
-    edges.unordered = stated.konect == "sym"
+    layout.declare(edges)
     if weights and weights[0] is not None:
         edges.weights = list(weights)
     if layout.two_sets:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from rwt.options import ReadOptions
-from rwt.readers.building.edges import WeightField
+from rwt.readers.building.edges import Edges, WeightField
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables import columns, endpoints
@@ -64,6 +64,15 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True):
     stated: Statements = Statements()
     guessed_header: bool = False
     first_row_in_doubt: bool = False
+
+    @property
+    def has_weights(self) -> bool:
+        return self.weights is not None and self.weights.at is not None
+
+    def declare(self, edges: Edges) -> None:
+        """Tell the builder what the table says of its weights and direction."""
+        edges.weight_field, edges.directed = self.weights, self.stated.directed
+        edges.unordered = self.stated.konect == "sym"
 
     @property
     def needed(self) -> list[int]:

@@ -1,5 +1,5 @@
 -- Gives a unit to `holder`, unless it is done or someone else has it.
--- Returns the record of the unit's part, or for the finish the job's manifest, or nothing.
+-- Returns the record of the unit's part, or for the finish the job's manifests, or nothing.
 local job = args.job
 local unit = read_unit(job, args.unit)
 if not unit or not get(job, 'state') or (unit.holder or args.holder) ~= args.holder then

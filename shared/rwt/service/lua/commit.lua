@@ -27,7 +27,7 @@ if stage.counted then add(job, 'units_done', 1) end
 if stage.home then set(job, 'home.' .. stage.home .. '.' .. unit.index, HOST .. args.host) end
 if stage.names then
   local round, units = stage.names[1], stage.names[2] .. 's'
-  set(job, round, unit.round, units, stage.units, units .. '_done', stage.units - left)
+  set(job, round, unit.round % (stage.cycle or stage.rounds), units, stage.units, units .. '_done', stage.units - left)
 end
 if left == 0 and unit.round + 1 < stage.rounds then
   start_round(job, part, unit.stage, stage, unit.round + 1)

@@ -1,0 +1,65 @@
+"""What is settled about a table before its pieces are read. It travels as JSON."""
+
+from enum import IntEnum
+
+import msgspec
+
+from rwt.options import ReadOptions
+from rwt.readers.building.layers import Wanted
+from rwt.readers.formats.folders.joining import Joint
+from rwt.readers.formats.folders.listing import Part
+from rwt.readers.tables.layout import Layout
+
+Splitters = list[int | str]
+
+
+class IdKind(IntEnum):
+    """How ids are told apart and sorted. A table has the first kind that fits all its ids."""
+
+    INTEGERS = 0
+    DISGUISED = 1
+    """Such as `7.0`."""
+    LONG = 2
+    """Integers beyond 64 bits."""
+    TEXT = 3
+
+
+class Lessons(msgspec.Struct, frozen=True):
+    """What an earlier attempt at the table has shown."""
+
+    kind: IdKind = IdKind.INTEGERS
+    whole: bool = False
+    """Its files can't be cut."""
+
+
+class Piece(msgspec.Struct, frozen=True, array_like=True):
+    """Some whole parts, or a range of one: its row groups, or the lines that begin in its bytes."""
+
+    parts: tuple[int, int]
+    start: int = 0
+    stop: int | None = None
+    size: int = 0
+    """About how many bytes it has as text."""
+    room: int = 0
+    """The most that its letters are expected to take."""
+
+
+class Table(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    options: ReadOptions
+    parts: list[Part]
+    """A single file is one part with no name."""
+    layout: Layout
+    wanted: Wanted
+    columns: list[str] = []
+    """In Parquet, the names of `layout.needed`."""
+    joint: Joint = msgspec.field(default_factory=Joint)
+    skips: list[int] = []
+    """The lines above the data, in each of the first parts."""
+    lessons: Lessons = Lessons()
+    pieces: list[Piece] = []
+    splitters: Splitters = []
+
+    @property
+    def shards(self) -> int:
+        return len(self.splitters) + 1
