@@ -26,7 +26,7 @@ from tests.cluster.support import sender, working_keys
 
 TIMEOUT_SECONDS = 300
 SETTLE_SECONDS = 15  # for the last killed worker's leases to run out
-KINDS = "whole", "sharded", "large", "compare", "batch", "celery"
+KINDS = "whole", "sharded", "large", "compare", "batch", "celery", "pieces"
 
 
 def random_edges(generator, most_nodes):
@@ -38,7 +38,7 @@ def run_job(cluster, seed):
     """Returns the job's kind, and whether its result is the in-process one."""
     generator, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
     graph = random_edges(generator, 300_000 if kind == "large" else 2_000)
-    options = {"seed": seed, "method": str(generator.choice(["profile", "paper"]))}
+    options = {"seed": seed, "method": str(generator.choice(["flow", "flow", "profile", "paper"]))}
     shards = None if kind in ("whole", "batch") else int(generator.integers(1, 6))
     with Client(cluster.url) as client:
         if kind == "compare":
@@ -50,7 +50,10 @@ def run_job(cluster, seed):
             entries = client.batch(graphs, **options).result(TIMEOUT_SECONDS)
             expected = [rwt.signature(member, threads=1, **options) for member in graphs]
             return kind, [entry.signature for entry in entries] == expected
-        if kind == "celery":
+        if kind == "pieces":
+            np.savetxt(path := cluster.folder / f"{seed}.txt", graph, "%d")
+            found = client.submit(path.as_uri(), shards=shards, **options).result(TIMEOUT_SECONDS)
+        elif kind == "celery":
             with sender(cluster) as app:
                 kwargs = {"graph": {"edges": graph.tolist()}, "shards": shards, **options}
                 task = app.send_task("rwt.signature", kwargs=kwargs, queue="rwt")
@@ -105,7 +108,10 @@ def main():
     given = parser.parse_args()
 
     limit = ["--maxmemory", given.maxmemory]
-    with tempfile.TemporaryDirectory() as folder, Cluster(folder, redis_arguments=limit) as cluster:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Cluster(folder, redis_arguments=limit, allowed_roots=folder, piece_mb=0.002) as cluster,
+    ):
         shop = Worker(cluster.folder / "shop.log", cluster.environment(), "tests.cluster.neighbour")
         cluster.workers.append(shop)
         start, done = time.monotonic(), threading.Event()

@@ -33,8 +33,17 @@ class ClusterBackend:
     def signature(
         self, graph: Graph, options: WalkOptions, progress: Progress | None = None
     ) -> Signature:
+        return self.signature_at(graph, ReadOptions(), options, progress)
+
+    def signature_at(
+        self,
+        uri: str | Graph,
+        read: ReadOptions,
+        options: WalkOptions,
+        progress: Progress | None = None,
+    ) -> Signature:
         with _cancelled_on_exit() as jobs:
-            jobs.append(self._start(SIGNATURE, [graph], options))
+            jobs.append(self._start(SIGNATURE, [uri], options, read))
             signature: Signature = jobs[0].result(progress=progress)
             jobs.clear()
         return signature
@@ -43,16 +52,18 @@ class ClusterBackend:
         """Batches overlap, so that the workers stay busy while the next graphs are read."""
         with _cancelled_on_exit() as jobs:
             for batch in _batches(iter(graphs), min(LAST_BATCH_GRAPHS, batch_limit(options))):
-                jobs.append(self._start(BATCH, batch, options))
+                jobs.append(self._start(BATCH, batch, options, ReadOptions()))
                 while len(jobs) >= JOBS_IN_FLIGHT or (jobs and jobs[0].status().over):
                     yield from self._take_first(jobs)
             while jobs:
                 yield from self._take_first(jobs)
 
-    def _start(self, task: str, graphs: Iterable[Graph], options: WalkOptions) -> Job[Any]:
+    def _start(
+        self, task: str, graphs: Iterable[Graph | str], options: WalkOptions, read: ReadOptions
+    ) -> Job[Any]:
         terms = Terms(task=task, walk=options, shards=self._shards, from_client=True)
         named = (("", graph) for graph in graphs)
-        return Job(self._store, Submission(self._store, terms).send(named, ReadOptions()))
+        return Job(self._store, Submission(self._store, terms).send(named, read))
 
     def _take_first(self, jobs: deque[Job[Any]]) -> list[Signature]:
         entries = jobs[0].result()

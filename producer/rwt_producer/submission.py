@@ -10,6 +10,7 @@ from xxhash import xxh3_128
 
 import rwt
 from rwt import readers
+from rwt.backend import is_uri
 from rwt.errors import InputError, OptionError, RwtError
 from rwt.graph import Graph
 from rwt.graph_codec import graph_digest
@@ -42,7 +43,7 @@ class Submission:
         self._read = read
         stream, options = self._noting_names(graphs), msgspec.structs.asdict(read)
         head = list(islice(stream, 2))
-        if any(_is_uri(item) for _, item in head):
+        if any(is_uri(item) for _, item in head):
             # Workers can't reach a file of labels that lies here, so its labels travel.
             options = msgspec.structs.asdict(readers.with_label_file(read))
             request = self._request(chain(head, stream), options)
@@ -72,7 +73,7 @@ class Submission:
         for name, item in graphs:
             if isinstance(item, Signature):
                 sources.append((name, {"signature": item.to_dict()}))
-            elif _is_uri(item):
+            elif is_uri(item):
                 sources.append((name, {"uri": item} | read))
             else:
                 raise InputError(_MIXED)
@@ -100,7 +101,7 @@ class Submission:
     def _loaded(self, graphs: Iterable[Named], read: dict[str, Any]) -> Iterator[Named]:
         """Each graph, or in a batch its error."""
         for name, source in graphs:
-            if _is_uri(source):
+            if is_uri(source):
                 raise InputError(_MIXED)
             item: Graph | Signature | RwtError
             try:
@@ -127,7 +128,3 @@ class Submission:
         self._fingerprint.update(ascii([name, described]).encode())
         if isinstance(item, Graph):
             self._fingerprint.update(graph_digest(item))
-
-
-def _is_uri(source: Any) -> bool:
-    return isinstance(source, str) and "://" in source

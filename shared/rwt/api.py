@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from rwt import readers
-from rwt.backend import Backend, Progress
+from rwt.backend import Backend, Progress, UriBackend, is_uri
 from rwt.local import LocalBackend
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
 from rwt.signatures import (
@@ -110,9 +110,12 @@ def choose_backend(backend: Backend | None, threads: int | None) -> Backend:
 def _walk(
     source: Any, read: ReadOptions, walk: WalkOptions, backend: Backend, progress: Progress | None
 ) -> Signature:
-    threads = getattr(backend, "threads", None)
-    graph = readers.load_graph(source, threads=threads, **msgspec.structs.asdict(read))
-    found = backend.signature(graph, walk, progress)
+    if is_uri(source) and isinstance(backend, UriBackend):
+        found = backend.signature_at(source, read, walk, progress)
+    else:
+        threads = getattr(backend, "threads", None)
+        graph = readers.load_graph(source, threads=threads, **msgspec.structs.asdict(read))
+        found = backend.signature(graph, walk, progress)
     warn_of_ignored(found)
     return found
 

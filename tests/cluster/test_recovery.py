@@ -26,7 +26,7 @@ from tests.cluster.support import (
 
 pytestmark = pytest.mark.slow
 LATE_SECONDS = 15
-SHARD_TASKS = 2 * (QUICK["iterations"] + 1)
+SHARD_TASKS = 2 * QUICK["runs"] * (QUICK["iterations"] + 1)
 
 
 def send(app, **options):

@@ -1,6 +1,7 @@
 """Graphs that workers read, and only under the roots that the operator lists."""
 
 import gzip
+import io
 import os
 import threading
 from base64 import b64encode
@@ -15,6 +16,7 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from rwt import InputError
+from rwt.readers import read_stream
 from rwt.service.messages import Source
 from rwt.service.settings import Settings
 from rwt_workers.sources import load_source
@@ -101,9 +103,31 @@ def test_there_are_no_roots_by_default(root):
 
 def test_a_pipe_or_a_folder_is_refused(root):
     os.mkfifo(root / "pipe")
-    for path in (root / "pipe", root):
-        with pytest.raises(InputError, match="is not a file"):
+    for path, cause in ((root / "pipe", "is not a file"), (root, "it is a folder")):
+        with pytest.raises(InputError, match=cause):
             load_source("graph", Source(uri=str(path)), [str(root)], 30)
+
+
+def test_a_part_that_links_out_of_the_roots_is_not_read(root):
+    (root / "parts").mkdir()
+    (root / "parts" / "part-00000.txt").write_text(TEXT)
+    source = Source(uri=str(root / "parts"))
+    assert load_source("graph", source, [str(root)], 30).n_edges == len(EDGES)
+    (root / "parts" / "part-00001.txt").symlink_to(root.with_name("root-2") / "edges.txt")
+    with pytest.raises(InputError, match=r"may not read .*part-00001"):
+        load_source("graph", source, [str(root)], 30)
+
+
+def test_a_file_that_changes_while_one_worker_reads_it_is_refused(root, monkeypatch):
+    def read_and_append(*arguments, **options):
+        graph = read_stream(*arguments, **options)
+        with (root / "edges.txt").open("a") as file:
+            file.write("1 2\n")
+        return graph
+
+    monkeypatch.setattr("rwt.readers.read_stream", read_and_append)
+    with pytest.raises(InputError, match=r"edges\.txt: it changed while"):
+        load_source("graph", Source(uri=str(root / "edges.txt")), [str(root)], 30)
 
 
 @pytest.mark.slow
@@ -128,10 +152,21 @@ def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
         s3.create_bucket(Bucket="graphs")
         for key in ("open/edges.txt.gz", "private/edges.txt.gz"):
             s3.put_object(Bucket="graphs", Key=key, Body=gzip.compress(TEXT.encode()))
+        lines = TEXT.encode().splitlines(keepends=True)
+        for number in range(3):
+            part = b"".join(lines[number::3])
+            s3.put_object(Bucket="graphs", Key=f"open/csv/part-{number:05}.csv", Body=part)
+        table, file = pyarrow.table(list(np.array(EDGES).T), ["from", "to"]), io.BytesIO()
+        pyarrow.parquet.write_table(table, file, row_group_size=100)
+        s3.put_object(Bucket="graphs", Key="open/edges.parquet", Body=file.getvalue())
         s3.close()
 
-        client = start_cluster(1, allowed_roots="s3://graphs/open").client
+        client = start_cluster(1, allowed_roots="s3://graphs/open", piece_mb=0.001).client
         assert client.submit("s3://graphs/open/edges.txt.gz", **QUICK).result(60) == in_process()
+        for name in ("csv", "csv/", "edges.parquet"):
+            job = client.submit(f"s3://graphs/open/{name}", shards=2, **QUICK)
+            assert job.result(60) == in_process()
+            assert job.status().pieces > 3
         with pytest.raises(InputError, match="may not read"):
             client.submit("s3://graphs/private/edges.txt.gz").result(60)
         with pytest.raises(InputError, match="no such file"):

@@ -14,7 +14,7 @@ import rwt
 from rwt import readers
 from rwt.graph_codec import decode_graph, encode_graph, node_range
 from rwt.options import ReadOptions, WalkOptions
-from rwt.readers.formats.folders.listing import Folder, Part
+from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.letters import read_piece
 from rwt.readers.pieces.reviewing import review
 from rwt.readers.pieces.shards import build_shard, finish_shard, take_census

@@ -2,11 +2,16 @@
 
 import io
 
+import fsspec
 import numpy as np
 
 from rwt.local import LocalBackend
-from rwt.options import WalkOptions
+from rwt.options import ReadOptions, WalkOptions
 from rwt.readers import load_graph, read_stream
+from rwt.readers.formats.folders.parts import Folder, Part
+from rwt.readers.pieces.letters import read_piece
+from rwt.readers.pieces.shards import build_shard
+from rwt.readers.pieces.surveying import survey
 from rwt.walk.methods import METHODS
 from rwt.walk.sampled.buffers import new_outbox
 from rwt.walk.sampled.packing import add_packed, pack
@@ -27,3 +32,18 @@ def load_kernels() -> None:
     empty_bins(new_outbox(np.zeros((1, 1, 8), np.uint8), METHODS["profile"].plan(graph, profile)))
     sparse = np.eye(1, 1024, dtype=np.uint8)[0]
     add_packed(np.frombuffer(pack(sparse).tobytes(), np.uint8), sparse)
+    for last_id in (9, 2**40):
+        _read_in_pieces(f"from,to,weight\n1,2,3\n2,3,1\n3,4,1\n4,5,1\n5,{last_id},2\n".encode())
+
+
+def _read_in_pieces(text: bytes) -> None:
+    files, path = fsspec.filesystem("memory"), "/rwt-kernels.csv"
+    files.pipe(path, text)
+    for options in (ReadOptions(), ReadOptions(weights=False)):
+        table = survey(
+            Folder(files, path), [Part(path, "", len(text), {})], path, options, 20, lambda _: 2
+        )
+        assert table
+        letters = (read_piece(files, table, piece)[1][0] for piece in table.pieces)
+        build_shard(table, (memoryview(b"".join(letter)) for letter in letters))
+    files.rm(path)

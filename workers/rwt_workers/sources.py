@@ -11,7 +11,7 @@ from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, parse
-from rwt.readers.formats.folders.listing import Folder, Part
+from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.surveying import survey
 from rwt.readers.pieces.table import Lessons, Table
 from rwt.service.messages import Edge, Source, shown

@@ -13,7 +13,7 @@ import fsspec
 
 from rwt import readers
 from rwt.errors import InputError, MissingExtraError, RwtError
-from rwt.readers.formats.folders.listing import Part
+from rwt.readers.formats.folders.parts import Part
 from rwt.readers.problems import reading
 from rwt.service.messages import shown
 

@@ -56,7 +56,10 @@ def _binary(file: Any) -> Iterator[BinaryIO]:
         if "\0" in str(path):
             raise Unreadable("no file has such a name")
         if "://" in os.fsdecode(file) and not path.exists():
-            raise Unreadable("it is a URI, which only a worker reads, for `rwt submit` or `Client`")
+            raise Unreadable(
+                "it is a URI, which only a worker reads, for `rwt submit` or `Client`, "
+                "or for `rwt signature` and `rwt compare` with --redis"
+            )
         with path.open("rb") as binary:
             yield binary
     elif isinstance(file.read(0), str):

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from rwt.readers.building.ids import INTEGER, Chunk, narrowed
 from rwt.readers.pieces import kernels
 from rwt.readers.pieces.table import IdKind, Splitters
-from rwt.readers.tables.rows import Fields
 from rwt.readers.tables.spelling import disguised_integers, stripped
+from rwt.readers.text.rows import Fields
 
 Keys = Any
 DENSE_SPAN = 64  # integers are numbered through a bitmap if they span this many for each, at most

@@ -14,7 +14,7 @@ from rwt.readers.pieces.reading import NotUtf8Error, PieceReader
 from rwt.readers.pieces.table import IdKind, Lessons, Piece, Table
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables.gathering import require_true_header
-from rwt.readers.tables.rows import Fields
+from rwt.readers.text.rows import Fields
 
 Letter = list[memoryview]
 """The length of a head in four bytes, the head, and the buffers whose sizes it lists."""

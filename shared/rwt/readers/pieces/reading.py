@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from rwt.readers.formats import table as text_table
-from rwt.readers.formats.folders.listing import Part, in_part
 from rwt.readers.formats.folders.parquet_parts import opened_part, part_tables
+from rwt.readers.formats.folders.parts import Part, in_part
 from rwt.readers.pieces.table import Piece, Table
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import BLOCK_BYTES, LINE_END, line_blocks
 from rwt.readers.tables import frames
 from rwt.readers.tables.gathering import Stretch
-from rwt.readers.tables.rows import MAX_QUOTED_BYTES, split
+from rwt.readers.text.rows import MAX_QUOTED_BYTES, split
 
 PARQUET_ROW_BYTES = 16  # what a row counts as, beside text
 FETCH_BYTES = 2**18, 2**23  # the least and the most in one request to an object store

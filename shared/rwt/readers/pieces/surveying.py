@@ -17,8 +17,8 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import choose_layers
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
-from rwt.readers.formats.folders.listing import Folder, Part, in_part
 from rwt.readers.formats.folders.parquet_parts import opened_part
+from rwt.readers.formats.folders.parts import Folder, Part, in_part
 from rwt.readers.opening import opened
 from rwt.readers.pieces import keys
 from rwt.readers.pieces.reading import PARQUET_ROW_BYTES, NotUtf8Error, PieceReader, group_rows

@@ -7,7 +7,7 @@ import msgspec
 from rwt.options import ReadOptions
 from rwt.readers.building.layers import Wanted
 from rwt.readers.formats.folders.joining import Joint
-from rwt.readers.formats.folders.listing import Part
+from rwt.readers.formats.folders.parts import Part
 from rwt.readers.tables.layout import Layout
 
 Splitters = list[int | str]
