@@ -8,12 +8,14 @@ import time
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import rwt
 from benchmarks.graph_sets import sets_in
 from benchmarks.models import MODELS, holme_kim, uniform
+from rwt.analysis.two_groups.permutation import Places, permutation_test
 
 FURTHER_MODELS = {
     "tree": lambda n, d, s: nx.random_labeled_tree(n, seed=s),
@@ -120,6 +122,40 @@ def real_sets(folder):
         )
 
 
+def histograms(graph):
+    """The cumulative shares of log degrees and of clustering coefficients."""
+    matrix = sparse.csr_array((np.ones(len(graph.neighbours)), graph.neighbours, graph.offsets))
+    degrees = graph.degrees.astype(float)
+    closed = ((matrix @ matrix) * matrix).sum(axis=1) / np.maximum(degrees * (degrees - 1), 1)
+    scaled = np.log1p(degrees) / np.log(1_000), closed
+    return np.ravel([(each[:, None] <= np.linspace(0, 1, 50)).mean(axis=0) for each in scaled])
+
+
+def real_tests(folder, side=5, tries=200):
+    """How often two classes are told apart, and one class from itself."""
+    print("| Set | One class | Two classes | By degrees and clustering | By sizes alone |")
+    print("|---|--:|--:|--:|--:|")
+    for each in sets_in(folder):
+        random, rejected = np.random.default_rng(0), []
+        graphs = [rwt.load_graph(edges, columns=(0, 1)) for edges in each.edges]
+        signatures = np.array(walked(graphs))
+        rivals = np.array([histograms(graph) for graph in graphs])
+        sizes = np.log([(graph.n_nodes, graph.n_edges) for graph in graphs])
+        classes = [np.flatnonzero(each.labels == label) for label in np.unique(each.labels)]
+        classes = [members for members in classes if len(members) >= 2 * side]
+        for _ in range(tries):
+            first, second = (classes[at] for at in random.permutation(len(classes))[:2])
+            a, twin = random.choice(first, (2, side), replace=False)
+            b = random.choice(second, side, replace=False)
+            found = [rwt.compare_groups(signatures[a], signatures[x]).p_value for x in (twin, b)]
+            for points in rivals, sizes:
+                places = Places(points[[*a, *b]], False, random)
+                found.append(permutation_test([places], (side, side), 999, random)[0])
+            rejected.append(np.array(found) <= 0.05)
+        cells = [f"{share:.0%}" for share in np.mean(rejected, axis=0)]
+        print(f"| {each.name}", *cells, sep=" | ", end=" |\n", flush=True)
+
+
 def speed(count=3_000):
     start = time.perf_counter()
     a, b = (rwt.Collection.build(drawn(uniform, count, first, 100)) for first in (0, count))
@@ -142,5 +178,6 @@ if __name__ == "__main__":
         parts[name]()
     if asked.data:
         real_sets(asked.data)
+        real_tests(asked.data)
     if asked.unlabelled:
         print("Groups | largest:", shape(rwt.Collection.build(asked.unlabelled).cluster()))

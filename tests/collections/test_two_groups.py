@@ -118,6 +118,8 @@ def test_a_layer_counts_among_the_graphs_that_have_it():
     assert result.p_value < 0.01
     assert max(result.aspects, key=result.aspects.get) == "weights"
     assert "by weight the second" in result.reason
+    ranking = rwt.compare_groups(mild, candidates=[wild, plain])
+    assert ranking[0].aspects == ranking[1].aspects
 
 
 def test_a_single_graph_is_a_reference(alike, monkeypatch):

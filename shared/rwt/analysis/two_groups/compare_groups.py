@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from rwt.analysis.collections.collection import Collection
 from rwt.analysis.collections.pace import BuildProgress
-from rwt.analysis.two_groups.contrast import contrast
+from rwt.analysis.two_groups.contrast import Terms, contrast
 from rwt.analysis.two_groups.results import GroupComparison, Ranking
 from rwt.backend import Backend
 from rwt.errors import InputError, OptionError
@@ -87,8 +87,10 @@ def compare_groups(
             Collection.build(group, threads=threads, backend=backend, progress=progress, **given)
         )
 
+    layers = [layer for layer in built[0].layers if all(layer in one.layers for one in built)]
+    terms = Terms(layers, min(one.options.iterations for one in built), permutations, walk.seed)
     results = [
-        contrast(built[0], group, name, permutations, walk.seed)
+        contrast(built[0], group, name, terms)
         for (name, _), group in zip(named[1:], built[1:], strict=True)
     ]
     if candidates is None:

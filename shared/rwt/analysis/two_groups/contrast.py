@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,28 +21,35 @@ from rwt.walk.record import LAYERS
 LEVEL = 0.05  # a higher p-value is put down to chance
 TELLING_SPREAD = 1.5  # the ratio of the scores within two groups
 # Many graphs take long to shuffle, and leave little doubt.
-PERMUTATIONS, MANY_GRAPHS, PERMUTATIONS_OF_MANY = 9_999, 1_000, 999
+PERMUTATIONS, MANY, PERMUTATIONS_OF_MANY = 9_999, 1_000, 999
 
 
-def contrast(
-    first: Collection, second: Collection, name: str, permutations: int | None, seed: int
-) -> GroupComparison:
-    """Over the iterations that all graphs have, and the layers that both groups have."""
+class Terms(NamedTuple):
+    """What all the comparisons of one call share, so that their distances can be ranked."""
+
+    layers: list[str]
+    iterations: int
+    permutations: int | None
+    seed: int
+
+
+def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> GroupComparison:
     groups, sizes = (list(first.values()), list(second.values())), (len(first), len(second))
     if sizes == (1, 1):
         raise InputError(
             f"The first group and {name} hold one graph each. Use compare for two graphs, or give "
             "a group as a folder, a glob in quotes or a collection."
         )
-    points, random = Points.of(groups[0] + groups[1]), np.random.default_rng(seed)
+    points = Points.of(groups[0] + groups[1], terms.iterations)
+    random = np.random.default_rng(terms.seed)
     relative, sides = points.ruler.relative, np.split(points.values, sizes[:1])
-    further = {layer: points.layers[layer] for layer in first.layers if layer in second.layers}
+    further = {layer: points.layers[layer] for layer in terms.layers}
     places = [
         Places(points.values[:, span], relative, random)
         for span in (points.layers[PLAIN], *further.values())
     ]
-    usual = PERMUTATIONS if sum(sizes) <= MANY_GRAPHS else PERMUTATIONS_OF_MANY
-    p_value, smallest_p, exact = permutation_test(places, sizes, permutations or usual, random)
+    draws = terms.permutations or (PERMUTATIONS if sum(sizes) <= MANY else PERMUTATIONS_OF_MANY)
+    p_value, smallest_p, exact = permutation_test(places, sizes, draws, random)
 
     weight, sampling = points.ruler.weight / len(places), int(random.integers(1 << 32))
     means = {

@@ -33,7 +33,7 @@ class GroupComparison:
     exact: bool
     """Whether every way to split the graphs was tried."""
     left_out: list[str]
-    """The layers that didn't count, as only one group has them or the method ignores them."""
+    """The layers that didn't count, as a group lacks them or the method ignores them."""
     failed: tuple[dict[str, str], dict[str, str]]
     """For each group, why graphs couldn't be read, by name."""
 
