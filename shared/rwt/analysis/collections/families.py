@@ -12,9 +12,11 @@ from rwt.score import Floats
 
 MAX_CHOSEN_GROUPS = 50
 FEWEST, FEW_SHARE = 3, 0.02  # a family has at least this many graphs, and this share of them
-ODD_RATIO = 3
+ODD_RATIO = 3  # an odd graph's reach, to the upper quartile of all
 LARGEST_SHARE = 0.75  # a cut that only shaves small groups off the rest says little
-GAP_SHARE, SHARP_RATIO, LEAST_GAP = 0.25, 10, 0.1  # of alpha; to the score within; as a score
+GAP_SHARE = 0.25  # of alpha, which makes a gap
+SHARP_RATIO = 10  # so does this many times the score within
+LEAST_GAP = 0.1
 OVERLAP = 0.05  # the share of pairs that may lie within a gap
 _SAMPLE = 200  # graphs that stand for a branch
 Labels = NDArray[np.int64]
