@@ -16,6 +16,7 @@ for name, flags in {
     "formats": [],
     "commands": [],
     "cluster": large,
+    "cluster_parts": large,
 }.items():
     print(f"\n## python -m benchmarks.{name}", *flags, flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *flags], check=True)

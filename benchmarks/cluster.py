@@ -1,7 +1,6 @@
 """Time real workers against the same work in one process.
 
-    python -m benchmarks.cluster [--large] [--only graph small batch]
-    python -m benchmarks.cluster --from-file [--large]
+    python -m benchmarks.cluster [--large] [--only graph small batch uris]
 
 Needs redis-server. Exits with 1 if any result from the workers differs from the in-process one.
 """
@@ -11,10 +10,11 @@ import statistics
 import sys
 import tempfile
 import time
-from pathlib import Path
+
+import numpy as np
 
 import rwt
-from benchmarks.cluster_file import from_file
+from benchmarks.cluster_parts import require_equal
 from benchmarks.shapes import SHAPES, uniform
 from rwt.local import LocalBackend
 from rwt.options import WalkOptions
@@ -25,8 +25,7 @@ SMALL_JOBS = 50
 SIZES = {  # by default, and with --large
     "edges": (10_000_000, 100_000_000),
     "graphs": (2_000, 20_000),
-    "expected_graphs": (20_000, 20_000),
-    "file_edges": (10_000_000, 200_000_000),
+    "tiny_graphs": (20_000, 20_000),
 }
 
 
@@ -34,11 +33,6 @@ def timed(work):
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
-
-
-def require_equal(found, expected):
-    if found != expected:
-        sys.exit("The workers' result differs from the in-process one.")
 
 
 def race(ours, baseline, repeats):
@@ -98,10 +92,31 @@ def small_job(cluster, given):
 
 
 def batch(cluster, given):
-    for method, count in (("profile", given.graphs), ("expected", given.expected_graphs)):
-        graphs = [rwt.load_graph(uniform(40 + i % 60, degree=4, seed=i)) for i in range(count)]
-        times = _batch(cluster.client, graphs, method, given.repeats if method == "expected" else 1)
+    counts = {"flow": given.tiny_graphs, "expected": given.tiny_graphs, "profile": given.graphs}
+    for method, count in counts.items():
+        graphs = [rwt.load_graph(tiny(seed)) for seed in range(count)]
+        times = _batch(cluster.client, graphs, method, 1 if method == "profile" else given.repeats)
         row(f"{count:,} small graphs, {method}, 2 workers", times[0], "2 threads", times[1])
+
+
+def uris(cluster, given):
+    paths = [cluster.folder / f"{seed}.txt" for seed in range(given.graphs)]
+    for seed, path in enumerate(paths):
+        np.savetxt(path, tiny(seed), "%d")
+
+    def queued():
+        entries = cluster.client.batch([path.as_uri() for path in paths]).result()
+        return [entry.signature for entry in entries]
+
+    def local():
+        return list(LocalBackend(threads=2).signatures(map(rwt.load_graph, paths), WalkOptions()))
+
+    times = race(lambda: timed(queued), lambda: timed(local), given.repeats)
+    row(f"{len(paths):,} small files by URI, 2 workers", times[0], "2 threads", times[1])
+
+
+def tiny(seed):
+    return uniform(40 + seed % 60, degree=4, seed=seed)
 
 
 def _batch(client, graphs, method, repeats):
@@ -114,12 +129,12 @@ def _batch(client, graphs, method, repeats):
     return race(lambda: timed(queued), lambda: timed(local), repeats)
 
 
-MEASURES = {"graph": large_graph, "small": small_job, "batch": batch}
+MEASURES = {"graph": large_graph, "small": small_job, "batch": batch, "uris": uris}
 
 
 def warm_up(cluster):
     """Load every kernel, here and in each worker."""
-    for method in ("profile", "expected"):
+    for method in ("flow", "profile", "expected"):
         rwt.signature(uniform(1_000_000), method=method, threads=2)
         cluster.client.batch([uniform(100)] * 50, method=method).result()
     cluster.client.submit(uniform(1_000_000), shards=4).result()
@@ -132,11 +147,6 @@ def arguments():
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--shape", choices=SHAPES, default="heavy-tailed")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument(
-        "--from-file",
-        action="store_true",
-        help="instead, send a text file through two data servers, and record bytes and memory",
-    )
     for name, (usual, large) in SIZES.items():
         flag = f"--{name.replace('_', '-')}"
         parser.add_argument(flag, type=int, metavar="N", help=f"{usual:,}, or {large:,} if large")
@@ -149,15 +159,10 @@ def arguments():
 def main():
     given = arguments()
     sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory() as folder:
-        if given.from_file:
-            require_equal(*from_file(Path(folder), given.shape, given.file_edges))
-            print("The signatures are equal.")
-            return
-        with Cluster(folder, workers=2) as cluster:
-            warm_up(cluster)
-            for name in given.only:
-                MEASURES[name](cluster, given)
+    with tempfile.TemporaryDirectory() as folder, Cluster(folder, allowed_roots=folder) as cluster:
+        warm_up(cluster)
+        for name in given.only:
+            MEASURES[name](cluster, given)
 
 
 if __name__ == "__main__":
