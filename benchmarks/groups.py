@@ -74,9 +74,7 @@ def test():
 
 def cluster(tries=30, each=12):
     random, odd = np.random.default_rng(1), walked(ODD)
-    print(
-        "| Nodes | ARI: mean, lowest | With 5 odd graphs | `groups=8`, with them | One model stays one group |"
-    )
+    print("| Nodes | ARI | With 5 odd graphs | `groups=8`, with them | One stays one |")
     print("|---|--:|--:|--:|--:|")
     for low, high in (300, 300), (200, 600), (50, 150), (100, 2_000):
         pools = [
