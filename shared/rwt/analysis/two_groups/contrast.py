@@ -13,8 +13,9 @@ from rwt.analysis.two_groups.results import GroupComparison
 from rwt.errors import InputError
 from rwt.score import Floats
 from rwt.signatures import Points, Signature
-from rwt.signatures.points import PLAIN, layer_records
+from rwt.signatures.points import layer_records
 from rwt.signatures.reasons import differences
+from rwt.signatures.signature import PLAIN
 from rwt.walk.methods import METHODS
 from rwt.walk.record import LAYERS
 
