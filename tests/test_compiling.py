@@ -55,3 +55,11 @@ def test_turning_the_compiler_off_gets_a_sentence(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "unset NUMBA_DISABLE_JIT" in done.stderr
+
+
+def test_cached_kernels_load_without_the_rest_of_the_compiler(tmp_path):
+    (tmp_path / "a.txt").write_text("0 1\n1 2\n")
+    program = "import rwt, sys; rwt.signature('a.txt'); print('numba.np.arraymath' in sys.modules)"
+    command = [sys.executable, "-c", program]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "False\n"

@@ -1,5 +1,7 @@
 """The `rwt` command."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -44,10 +46,14 @@ COMMANDS = {
         "cancel": "jobs",
     },
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
     """Run a command, and turn a failure into one sentence and an exit code."""
+    # Imports make many objects and little garbage, and the search for it took a fifth of the time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("rwt")
     logger.addHandler(NoticeHandler())
     logger.setLevel(logging.INFO)

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, event, types
+from numba.core.runtime import rtsys
 
 from rwt.errors import OptionError
 
@@ -30,9 +31,12 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file._source_stamp = _sources(function.__module__)
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, and SciPy, which doubles the start-up.
+        # Machine code needs only the runtime, as long as no kernel calls Python's `hash`.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except Exception:  # whatever unpickling it raises
             with suppress(OSError):
                 self.flush()
@@ -45,7 +49,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _compiled(function, nogil=True)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -56,8 +60,18 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A part of a kernel. Only compiled code calls it, and it makes and returns no array."""
     # Counting references to arrays takes atomic instructions, a third of a small graph's time.
-    lean = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **lean)(function))
+    lean = {"_nrt": False, "no_cpython_wrapper": True}
+    return cast(Function, _compiled(function, forceinline=True, **lean))
+
+
+def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+    """Numba would compile it anew for each constant that a kernel passes it."""
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(
+        [*map(types.unliteral, kinds)], named
+    )
+    return compiled
 
 
 @functools.cache
