@@ -14,7 +14,7 @@ for name, flags in {
     "reading": [],
     "tables": [],
     "formats": [],
-    "commands": [],
+    "features": [],
     "cluster": large,
     "cluster_parts": large,
 }.items():
