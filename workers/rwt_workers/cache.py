@@ -140,7 +140,7 @@ def write_at(
     note: Callable[[memoryview], None] | None = None,
 ) -> None:
     """Large parts are best: where it can, Linux then keeps and maps them as huge pages."""
-    for part in map(memoryview, parts):
+    for part in (memoryview(each) for each in parts):
         if note:
             note(part)
         while part:

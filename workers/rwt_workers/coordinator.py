@@ -63,7 +63,7 @@ def job_result(store: Store, job: str, manifest_blobs: list[str]) -> dict[str, A
 
 def _joined(manifests: list[Manifest]) -> Manifest:
     """A graph that was loaded twice is named twice."""
-    whole, names = Manifest(terms=manifests[0].terms), {}
+    whole, names = Manifest(terms=manifests[0].terms), dict[int, str]()
     for each in manifests:
         names.update(enumerate(each.names, each.first))
         whole.parts += each.parts

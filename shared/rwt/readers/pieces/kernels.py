@@ -72,9 +72,9 @@ def group_arcs(
     given, grouped = weights
     for edge in range(u64(len(loops))):
         for side in range(2):
-            at = u64(2) * edge + u64(side)
-            owners[at] = GROUPS * owners[at] + (2 if loops[edge] else side)
-            bounds[u64(owners[at]) + u64(2)] += 1
+            end = u64(2) * u64(edge) + u64(side)
+            owners[end] = GROUPS * owners[end] + (2 if loops[edge] else side)
+            bounds[u64(owners[end]) + u64(2)] += 1
     for group in range(2, len(bounds)):
         bounds[group] += bounds[group - 1]
     for at in range(u64(len(ends))):

@@ -71,7 +71,8 @@ def read_piece(file_system: Any, table: Table, piece: Piece) -> tuple[Report, li
 
 
 def arcs_in(letters: Iterable[memoryview], table: Table) -> Arcs:
-    sources, loops, targets, counts, weights = [], [], [], [], []
+    sources, loops, targets, weights = [], [], [], []
+    counts: list[int] = []
     for letter in letters:
         (listed, reverses), (*own, its_weights), other = _opened(letter)
         its_sources = keys.from_bytes(*own)
@@ -119,7 +120,7 @@ def _sealed(counts: tuple[int, int], *columns: list[Any]) -> Letter:
     shapes = [(dtype, list(map(len, buffers))) for dtype, *buffers in columns]
     head = msgspec.msgpack.encode([counts, shapes])
     buffers = (buffer for column in columns for buffer in column[1:])
-    return list(map(memoryview, (len(head).to_bytes(4, "little"), head, *buffers)))
+    return [memoryview(each) for each in (len(head).to_bytes(4, "little"), head, *buffers)]
 
 
 def _opened(letter: memoryview) -> list[Any]:

@@ -1,6 +1,6 @@
 """The rows of one piece."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any, BinaryIO
 
 from rwt.readers.formats import table as text_table
@@ -34,7 +34,7 @@ class PieceReader:
         self.size = 0
         self._skip, self._unread = 0, b""
 
-    def stretches(self) -> Iterator[Stretch]:
+    def stretches(self) -> Generator[Stretch, None, None]:
         table = self._table
         for at in range(*self._piece.parts):
             part, self.lines = table.parts[at], 0

@@ -62,7 +62,7 @@ def build_shard(table: Table, letters: Iterable[memoryview]) -> tuple[Graph, lis
     directions = lists.directions if wanted.directed else None
     found = np.bincount(degrees)
     whole, large = (
-        views.weight_share(read_only(weights), unit) if wanted.weighted else 0.0
+        views.weight_share(read_only(lists.weights), unit) if wanted.weighted else 0.0
         for unit in (1, _LARGE)
     )
     counts = Counts(

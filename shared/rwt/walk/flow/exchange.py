@@ -5,6 +5,7 @@ the hashes of their labels. Its one letter is to itself, with the chances that t
 """
 
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -71,15 +72,15 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
 def _kept_views(plan: Plan, shard: Shard, mail: Mail) -> list[View]:
     """The arrays that the further views add are kept from step to step, after their sizes."""
     plain, count = next(views(plan, shard.lists, shard.first_node)), len(view_arcs(plan))
-    shared = plain[1:]
+    shared: Any = plain[1:]
 
     def make() -> list[memoryview]:
         made = islice(views(plan, shard.lists), 1, None)
-        pairs = [pair for view in made for pair in zip(view[1:], shared, strict=True)]
+        pairs: Any = [pair for view in made for pair in zip(view[1:], shared, strict=True)]
         sizes = [-1 if array is like else array.nbytes for array, like in pairs]
         own = (array.view(np.uint8).data for array, like in pairs if array is not like)
         padded = (each for part in own for each in (part, bytes(-len(part) % 8)))
-        return list(map(memoryview, (np.array(sizes, np.int64).tobytes(), *padded)))
+        return [memoryview(each) for each in (np.array(sizes, np.int64).tobytes(), *padded)]
 
     if count == 1:
         return [plain]
