@@ -92,7 +92,7 @@ def test_the_labels_rounds_part_the_nodes_as_colour_refinement_does():
         colours = [
             (colours[i], tuple(sorted(colours[j] for j in near))) for i, near in enumerate(lists)
         ]
-        hashes = labels.refine(graph, 0, hashes)[0]
+        hashes = labels.refine(graph, 0, hashes, np.zeros(len(counts)))
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)

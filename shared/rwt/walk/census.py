@@ -18,7 +18,7 @@ class Census(NamedTuple):
     mean_weight: float = 0.0
     """This and the rest are as in a `Plan`, and 0 or empty if the graph lacks that layer."""
     directed_arcs: int = 0
-    label_counts: tuple[int, ...] = ()
+    label_counts: bytes = b""
 
 
 def census_of(graph: Graph) -> Census:
@@ -30,5 +30,5 @@ def census_of(graph: Graph) -> Census:
         lambda place: np.partition(graph.degrees, place)[place],
         0.0 if weights is None else flow.views.mean_weight(flow.views.weight_share(weights, arcs)),
         0 if directions is None else flow.views.directed_arcs(directions),
-        flow.labels.label_counts(graph.labels) if graph.labels else (),
+        flow.labels.label_counts(graph.labels) if graph.labels else b"",
     )

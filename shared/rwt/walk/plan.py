@@ -38,7 +38,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """This and the rest are for a flow. Each is 0 or empty if that part isn't walked."""
     mean_weight: float = 0.0
     directed_arcs: int = 0
-    label_counts: tuple[int, ...] = ()
+    label_counts: bytes = b""
 
     @property
     def curves(self) -> int:

@@ -17,6 +17,7 @@ LAYERS = "weights", "direction", "labels"
 LABEL_ROUNDS = 3
 LABEL_BUCKETS = 256
 _IGNORED = 128
+_NAMES = dict(enumerate(LAYERS))
 _COUNTS = struct.Struct("<qqq")
 
 
@@ -42,7 +43,7 @@ class Layout:
         """The further layers, and the names of those ignored. Wrong sizes raise `ValueError`."""
         at, layers, ignored = self.plain.itemsize, {}, []
         while at < len(record):
-            name = dict(enumerate(LAYERS)).get(record[at] & ~_IGNORED, "")
+            name = _NAMES.get(record[at] & ~_IGNORED, "")
             if name and record[at] & _IGNORED:
                 ignored.append(name)
                 at += 1

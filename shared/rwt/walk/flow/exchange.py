@@ -57,7 +57,7 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
     if shard.lists.labels and plan.label_counts and step <= LABEL_ROUNDS and step == iteration:
         if step:
             found = read_only(np.frombuffer(mail.notices("labels"), np.uint32))
-            hashes, tally[-LABEL_BUCKETS:] = refine(shard.lists, shard.first_node, found)
+            hashes = refine(shard.lists, shard.first_node, found, tally[-LABEL_BUCKETS:])
         else:
             hashes = first_hashes(shard.lists.labels)
         notices["labels"] = hashes.view(np.uint8).data

@@ -20,24 +20,27 @@ Hashes = NDArray[np.uint32]
 
 
 def first_hashes(labels: Labels) -> Hashes:
-    return read_only(np.array(list(map(_hash, labels.names)), np.uint32)[labels.codes])
+    return read_only(_hashes(tuple(labels.names)).take(labels.codes))
 
 
-def label_counts(labels: Labels) -> tuple[int, ...]:
-    """The nodes in each bucket, before any round. Isolated nodes count here."""
-    return tuple(np.bincount(first_hashes(labels) % LABEL_BUCKETS, None, LABEL_BUCKETS).tolist())
+def label_counts(labels: Labels) -> bytes:
+    """The nodes in each bucket before any round, as a record has them. Isolated nodes count."""
+    buckets = first_hashes(labels) % LABEL_BUCKETS
+    return np.bincount(buckets, None, LABEL_BUCKETS).astype("<u4").tobytes()
 
 
-def refine(lists: Graph, first_node: int, earlier: Hashes) -> tuple[Hashes, NDArray[np.int64]]:
-    """One round for a range of nodes: their new hashes, and how many fall in each bucket."""
-    later, counts = np.empty(lists.n_nodes, np.uint32), np.zeros(LABEL_BUCKETS, np.int64)
+def refine(lists: Graph, first_node: int, earlier: Hashes, counts: NDArray[Any]) -> Hashes:
+    """One round for a range of nodes. Adds to each bucket's count, and returns the new hashes."""
+    later = np.empty(lists.n_nodes, np.uint32)
     _refine(lists.offsets, lists.neighbours, first_node, earlier, later, counts)
-    return read_only(later), counts
+    return read_only(later)
 
 
-@lru_cache(4096)
-def _hash(name: str) -> int:
-    return xxh32_intdigest(name.encode(errors="surrogatepass"))
+@lru_cache(256)
+def _hashes(names: tuple[str, ...]) -> Hashes:
+    return np.array(
+        [xxh32_intdigest(name.encode(errors="surrogatepass")) for name in names], np.uint32
+    )
 
 
 @kernel

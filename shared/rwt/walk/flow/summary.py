@@ -20,11 +20,9 @@ def summarise_layers(plan: Plan, tallies: Tally, layout: Layout) -> tuple[bytes,
     if plan.directed_arcs:
         layers["direction"] = b"".join(curves[-2:])
     if plan.label_counts:
-        counts = np.zeros((1 + LABEL_ROUNDS, LABEL_BUCKETS), "<u4")
         rounds = min(LABEL_ROUNDS, plan.options.iterations)
-        counts[0], counts[1 : 1 + rounds] = (
-            plan.label_counts,
-            tallies[1 : 1 + rounds, -LABEL_BUCKETS:],
+        counts = tallies[1 : 1 + rounds, -LABEL_BUCKETS:].astype("<u4").tobytes()
+        layers["labels"] = (plan.label_counts + counts).ljust(
+            layout.layers["labels"].itemsize, b"\0"
         )
-        layers["labels"] = counts.tobytes()
     return curves[0], layers

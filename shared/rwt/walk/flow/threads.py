@@ -39,9 +39,9 @@ def walk(graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
     if graph.labels and plan.label_counts:
         counts, hashes = np.zeros((plan.steps, LABEL_BUCKETS)), first_hashes(graph.labels)
         for step in range(1, min(LABEL_ROUNDS, plan.options.iterations) + 1):
-            hashes, counts[step] = refine(graph, 0, hashes)
+            hashes = refine(graph, 0, hashes, counts[step])
         parts.append(counts)
-    return (np.hstack(parts) if parts[1:] else parts[0]).astype(np.int64)
+    return np.concatenate(parts, axis=1, dtype=np.int64, casting="unsafe")
 
 
 def _steps(rules: Rules, view: View, size: int, totals: Tallies, threads: int) -> Iterator[int]:
