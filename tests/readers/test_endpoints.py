@@ -201,3 +201,41 @@ def test_edges_with_many_zeros_or_many_attributes_are_no_matrix(write, small_blo
 def test_a_table_of_nodes_is_no_graph(write):
     with pytest.raises(InputError, match="'lat' names no endpoint"):
         load_graph(write("name,lat,lon\nBern,46.9,7.4\nRome,41.9,12.5\nOslo,59.9,10.7\n"))
+
+
+@pytest.mark.parametrize("header", ["user_id,follows_id", "paper_id,reference_id"])
+def test_all_the_rows_tell_one_set_of_nodes_from_two(write, header):
+    arcs = sorted(nx.gnm_random_graph(2000, 20_000, seed=1, directed=True).edges)
+    frame = pd.DataFrame(arcs, columns=header.split(","))
+    for source in frame, write(frame.to_csv(index=False)):
+        assert arrays(load_graph(source)) == expected(arcs)
+    rng = random.Random(1)
+    ratings = [(user, rng.randrange(2000)) for user, _ in arcs]
+    apart = [(user, 5000 + item) for user, item in ratings]
+    assert arrays(load_graph(pd.DataFrame(apart, columns=header.split(",")))) == expected(apart)
+    log = [(1, 2), (2, 3), (3, 1)] * 50
+    for rows in ratings, log:
+        with pytest.raises(InputError, match="two kinds of thing"):
+            load_graph(pd.DataFrame(rows, columns=header.split(",")))
+
+
+@pytest.mark.parametrize("header", ["follower,following", "person,follows;"])
+def test_one_word_for_a_node_shows_a_header(write, header):
+    assert list(load_graph(write(f"{header}\nann,bo\n")).ids) == ["ann", "bo"]
+
+
+def test_one_source_is_no_layer_if_nothing_else_could_be_an_end(write):
+    rows = "".join(f"U2;U{k + 10};2023/02/{k + 10}\n" for k in range(9))
+    assert load_graph(write(f"userId;followsId;since\n{rows}")).n_edges == 9
+
+
+@pytest.mark.parametrize("below", ["", "#types\ttime\taddr\tport\taddr\tport\n"])
+def test_a_log_names_its_columns_after_a_keyword(write, below):
+    rows = "1550000000.1\tann\t501\tbo\t22\n1550000000.2\tann\t502\tcy\t22\n"
+    path = write(f"#path\tconn\n#fields\tts\torig_h\torig_p\tresp_h\tresp_p\n{below}{rows}")
+    assert list(load_graph(path, columns=("orig_h", "resp_h")).ids) == ["ann", "bo", "cy"]
+
+
+def test_a_matrix_may_have_its_size_in_its_corner(write):
+    graph = load_graph(write("4;A;B;C;D\nA;0;2;0;8\nB;2;0;3;0\nC;0;3;0;5\nD;8;0;5;0\n"))
+    assert (list(graph.ids), graph.n_edges) == (list("ABCD"), 4)

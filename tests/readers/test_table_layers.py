@@ -92,7 +92,7 @@ def test_a_value_that_is_no_weight_is_refused_with_its_line(value, write, small_
 
 
 def test_a_frames_value_that_is_no_weight_is_refused_with_its_row():
-    with pytest.raises(InputError, match=r"'heavy', in row 1 \(from 0\), is not a weight"):
+    with pytest.raises(InputError, match=r"'heavy', of edge 1 \(from 0\), is not a weight"):
         load_graph(FRAME.assign(Weight=[1, "heavy", 2]))
 
 
@@ -128,5 +128,5 @@ def test_a_layout_that_was_sent_as_json_reads_any_lines_of_its_table(write):
     assert layout.first_line == 2
     pieces = [b"".join(lines[50:]), b"Weight;To;From\n" + b"".join(lines[:50])]
     stretches = (read_stretch(split(piece, layout.dialect), layout) for piece in pieces)
-    graph, _ = build_graph(gather(stretches, layout, [])[0])
+    graph, _ = build_graph(gather(stretches, layout, []))
     assert contents(graph) == contents(load_graph(path)) == truth(rows)

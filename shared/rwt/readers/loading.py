@@ -1,6 +1,5 @@
 """From any source to a graph, and to the record of how it was read."""
 
-import os
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -19,7 +18,7 @@ from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_op
 from rwt.readers.building.lists import SMALL_ENDS
 from rwt.readers.formats.folders.parts import Folder
 from rwt.readers.objects.containers import object_edges
-from rwt.readers.opening import name_of, opened, warn
+from rwt.readers.opening import file_name, noting, opened
 from rwt.readers.problems import reading
 from rwt.readers.report import Reading
 from rwt.readers.tables.label_files import file_labels
@@ -114,20 +113,14 @@ def _options(values: dict[str, Any]) -> ReadOptions:
 
 
 def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
-    if isinstance(source, str | os.PathLike):
-        return _read_file(source, name_of(source), options)
-    if hasattr(type(source), "read") or hasattr(source, "readline"):
-        name = getattr(source, "name", None)
-        return _read_file(source, name if isinstance(name, str) and name else "the file", options)
-    name = f"the {type(source).__name__}"
-    notes: list[str] = []
+    if (name := file_name(source)) is not None:
+        return _read_file(source, name, options)
     formats.given_format(options)
-    with reading(name):
+    with noting(f"the {type(source).__name__}") as notes:
         edges, container = (
             (source, "graph") if isinstance(source, Graph) else object_edges(source, options, notes)
         )
         graph, details = _build(edges, options, notes)
-    warn(name, notes)
     return graph, {"format": container, "notes": tuple(notes)} | details
 
 

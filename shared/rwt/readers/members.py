@@ -84,19 +84,15 @@ def _part(names: list[str], prefix: str, part: str) -> str:
 
 @contextmanager
 def _tu_rows(place: Path, name: str, work: Callable[[Rows], Any]) -> Iterator[Iterator[Any]]:
-    with _tu_file(place, name) as file, opened(file, str(place / name), DEFAULTS) as source:
+    with opened(_tu_file(place, name), str(place / name), DEFAULTS) as source:
         yield map_rows(source.blocks(), Dialect("," if b"," in source.head else " "), work)
 
 
-@contextmanager
-def _tu_file(place: Path, name: str) -> Iterator[Any]:
+def _tu_file(place: Path, name: str) -> Any:
     if place.is_dir():
-        yield place / name
-        return
-    with reading(str(place)), place.open("rb") as file, open_zip(file) as archive:
-        with damaged("zip archive"):
-            member = io.BytesIO(archive.read(name))
-        yield member
+        return place / name
+    with reading(str(place)), damaged("zip archive"), place.open("rb") as file:
+        return io.BytesIO(open_zip(file).read(name))
 
 
 def _tu_members(place: Path, prefix: str, names: list[str]) -> Members:
@@ -136,10 +132,8 @@ def _tu_members(place: Path, prefix: str, names: list[str]) -> Members:
         edges = Edges([ends[bounds[graph] : bounds[graph + 1]]], size)
         built = build_graph(edges)[0]
         own_labels = partial(node_labels.of, by_graph[ends_of_graphs[graph] - size :][:size])
-        yield (
-            f"{stem}:{graph + 1}",
-            SetMember(built.offsets, built.neighbours, own_labels=own_labels),
-        )
+        member = SetMember(built.offsets, built.neighbours, own_labels=own_labels)
+        yield f"{stem}:{graph + 1}", member
 
 
 @dataclass
@@ -154,7 +148,7 @@ class _NodeLabels:
     def lines(self) -> Any:
         if not self.name:
             raise Unreadable(f"{self.place} has no NAME_node_labels.txt")
-        with _tu_file(self.place, self.name) as file, opened(file, self.name, DEFAULTS) as source:
+        with opened(_tu_file(self.place, self.name), self.name, DEFAULTS) as source:
             lines = source.text(cost=64).replace(" ", "").split()
             if len(lines) != self.n_nodes:
                 raise Unreadable(f"it has {len(lines):,} labels for {self.n_nodes:,} nodes")

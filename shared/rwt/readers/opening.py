@@ -4,9 +4,9 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import BytesIO
-from typing import Any, BinaryIO
+from typing import Any
 
 from rwt import readers
 from rwt.files import expanded
@@ -19,36 +19,43 @@ from rwt.readers.streams.open_file import OpenFile
 
 
 @contextmanager
+def noting(name: str) -> Iterator[list[str]]:
+    """Problems get this name, and so do the notes in the list, which are logged at the end."""
+    notes: list[str] = []
+    with reading(name):
+        yield notes
+    for note in notes:
+        logging.getLogger("rwt").warning("%s: %s.", name, note)
+
+
+@contextmanager
 def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
-    """A path or an open file, unpacked. Its problems get its name, and its notes are logged."""
-    with reading(name), _unpacked(file, name, options) as source:
+    """A path, a folder of parts or an open file, unpacked."""
+    with noting(name) as notes, ExitStack() as stack:
+        if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
+            file = Folder(readers.local_files(), str(expanded(file)))
+        if isinstance(file, Folder):
+            source = stack.enter_context(readers.open_folder(*file, options))
+        else:
+            binary = _binary(file, stack)
+            source = stack.enter_context(open_source(binary, name, options, formats.is_graph_name))
         if not source.start:
             raise Empty("it is empty")
         yield source
-    warn(name, source.notes)
+        notes += source.notes
 
 
-def name_of(path: Any) -> str:
-    return "standard input" if path == "-" else os.fsdecode(path)
+def file_name(source: Any) -> str | None:
+    """For messages. None if it is neither a path nor an open file."""
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fsdecode(source)
+    if hasattr(type(source), "read") or hasattr(source, "readline"):
+        name = getattr(source, "name", None)
+        return name if isinstance(name, str) and name else "the file"
+    return None
 
 
-@contextmanager
-def _unpacked(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
-    if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
-        file = Folder(readers.local_files(), str(expanded(file)))
-    if isinstance(file, Folder):
-        with readers.open_folder(*file, options) as source:
-            yield source
-    else:
-        with (
-            _binary(file) as binary,
-            open_source(binary, name, options, formats.is_graph_name) as source,
-        ):
-            yield source
-
-
-@contextmanager
-def _binary(file: Any) -> Iterator[BinaryIO]:
+def _binary(file: Any, stack: ExitStack) -> Any:
     if file == "-":
         file = sys.stdin
     if isinstance(file, str | os.PathLike):
@@ -56,27 +63,14 @@ def _binary(file: Any) -> Iterator[BinaryIO]:
         if "\0" in str(path):
             raise Unreadable("no file has such a name")
         if "://" in os.fsdecode(file) and not path.exists():
-            raise Unreadable(
-                "it is a URI, which only a worker reads, for `rwt submit` or `Client`, "
-                "or for `rwt signature` and `rwt compare` with --redis"
-            )
-        with path.open("rb") as binary:
-            yield binary
-    elif isinstance(file.read(0), str):
-        yield file.buffer if file is sys.stdin and hasattr(file, "buffer") else _encoded(file)
-    else:
-        yield file
-
-
-def _encoded(file: Any) -> BinaryIO:
+            raise Unreadable("it is a URI, which only a worker reads, for `rwt submit` or `Client`")
+        return stack.enter_context(path.open("rb"))
+    if not isinstance(file.read(0), str):
+        return file
+    if file is sys.stdin and hasattr(file, "buffer"):
+        return file.buffer
     try:
         return BytesIO(file.read().encode(errors="surrogateescape"))
     except UnicodeError as error:
-        raise Unreadable(
-            "it isn't in the encoding that it was opened with; pass its path"
-        ) from error
-
-
-def warn(name: str, notes: list[str]) -> None:
-    for note in notes:
-        logging.getLogger("rwt").warning("%s: %s.", name, note)
+        cause = "it isn't in the encoding that it was opened with; pass its path"
+        raise Unreadable(cause) from error

@@ -51,10 +51,10 @@ def damaged(kind: str) -> Iterator[None]:
         raise Unreadable(f"the {kind} is damaged or cut short ({detail})") from error
 
 
-def quoted(value: object) -> str:
+def quoted(value: object, most: int = 60) -> str:
     """A user's text, short enough for a message."""
     text = str(value)
-    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+    return repr(text if len(text) <= most else f"{text[: most - 3]}...")
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:

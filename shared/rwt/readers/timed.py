@@ -1,13 +1,14 @@
 """Edge tables with a column of times."""
 
-import os
 from typing import Any
+
+import pyarrow as pa
 
 from rwt.options import ReadOptions, parse
 from rwt.readers import formats
 from rwt.readers.building.edges import Edges
-from rwt.readers.opening import name_of, opened, warn
-from rwt.readers.problems import Unreadable, reading
+from rwt.readers.opening import file_name, noting, opened
+from rwt.readers.problems import Unreadable
 from rwt.readers.tables import frames
 
 
@@ -19,24 +20,17 @@ def read_timed_edges(
     `table` is a path, an open file or a data frame. The times are an Arrow array: a text file's
     as they are written, and others' of their own type. Repeats and loops are kept.
     """
-    given = parse(ReadOptions, options)
-    is_path = isinstance(table, str | os.PathLike)
-    if not (is_path or hasattr(table, "readline")):
-        edges, times, name = _from_frame(table, time_column, given)
+    given, time = parse(ReadOptions, options), True if time_column is None else time_column
+    if (name := file_name(table)) is not None:
+        with opened(table, name, given) as source:
+            source.time, kind = time, formats.detect(source)
+            edges = formats.read(source, kind)
+            if not (isinstance(edges, Edges) and edges.time_name):
+                raise Unreadable(f"times need an edge table, and its format is {kind}")
     else:
-        with opened(table, name_of(table) if is_path else "the file", given) as source:
-            edges, times, name = formats.read_timed(source, time_column)
-    return edges, times, name
-
-
-def _from_frame(
-    frame: Any, wanted: str | int | None, options: ReadOptions
-) -> tuple[Edges, Any, str]:
-    name = f"the {type(frame).__name__}"
-    notes: list[str] = []
-    with reading(name):
-        if not hasattr(type(frame), "columns"):
-            raise Unreadable("times need a path or a data frame")
-        found = frames.read_timed(frame, options, notes, wanted)
-    warn(name, notes)
-    return found
+        with noting(f"the {type(table).__name__}") as notes:
+            if not hasattr(type(table), "columns"):
+                raise Unreadable("times need a path or a data frame")
+            edges = frames.data_frame_edges(table, given, notes, time)
+    times, edges.times = pa.concat_arrays(edges.times or [pa.array([], pa.string())]), ()
+    return edges, times, edges.time_name

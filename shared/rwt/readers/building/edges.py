@@ -43,6 +43,9 @@ class Edges:
     """For each chunk, one for each edge, from `weights.as_weights`. NaN is a missing one."""
     weight_field: "WeightField | None" = None
     """From `weights.weight_field`, if the source has columns or attributes."""
+    times: Sequence[Any] = ()
+    """For each chunk, an Arrow array of its rows' times, if they were asked for."""
+    time_name: str = ""
 
     first_id: int = 0
     """The id of number 0, for a format that counts its nodes from 1."""

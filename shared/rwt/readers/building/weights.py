@@ -21,9 +21,6 @@ _POSSIBLE = re.compile(
     r"(?i)weight|value|score|count|amount|strength|freq|rating|volume|total|corr|edge_attr|^[wn]$"
 )
 
-Problem = Callable[[int, str], Unreadable]
-"""Makes the error, with its line, from a value's place and what the value should have been."""
-
 
 def weight_field(
     options: ReadOptions, names: Sequence[str], taken: Collection[int] = (), own: int | None = None
@@ -81,35 +78,36 @@ def offer_weights(
         edges.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
 
 
-def as_weights(values: Any, problem: Problem | None = None) -> Weights:
+def as_weights(
+    values: Any, line_of: Callable[[int], int | None] | None = None, first: int = 0
+) -> Weights:
     """Numbers or text as weights, with NaN for a missing one. The result may be `values` itself.
+
+    A bad one is refused with its line, from its place, or else as an edge counted from `first`.
 
     >>> as_weights(["2", "0,5", "35%", None]).tolist()
     [2.0, 0.5, 0.35, nan]
     """
 
-    def refuse(place: int, wanted: str) -> Unreadable:
-        wanted = f"a weight{wanted}; --no-weights leaves weights out"
-        if problem:
-            return problem(place, wanted)
-        return Unreadable(f"{quoted(values[place])}, of edge {place:,} (from 0), is not {wanted}")
+    def refusal(place: int, because: str = "") -> Unreadable:
+        value = quoted(values[place]) + (
+            "" if line_of else f", of edge {first + place:,} (from 0),"
+        )
+        cause = f"{value} is not a weight{because}; --no-weights leaves weights out"
+        return Unreadable(cause, line_of(place) if line_of else None)
 
     weights = None
     if getattr(values, "dtype", np.dtype(float)).kind != "c":
         with suppress(TypeError, ValueError, OverflowError):
             weights = np.asarray(values, np.float64, order="C")
     if weights is None or weights.ndim != 1:
-        weights = _one_by_one(values, refuse)
+        texts = ["" if is_missing(value) else str(value).strip() for value in values]
+        decimal = decimal_mark(v.strip() for v in values if isinstance(v, str) and "," in v)
+        number = {text: read_number(text, decimal) for text in dict.fromkeys(texts)}
+        numbers = list(map(number.__getitem__, texts))
+        if None in numbers:
+            raise refusal(numbers.index(None))
+        weights = np.array(numbers, np.float64)
     if np.isinf(weights).any():
-        raise refuse(int(np.isinf(weights).argmax()), ", which must be finite")
+        raise refusal(int(np.isinf(weights).argmax()), ", which must be finite")
     return weights
-
-
-def _one_by_one(values: Any, refuse: Problem) -> Weights:
-    texts = ["" if is_missing(value) else str(value).strip() for value in values]
-    decimal = decimal_mark(v.strip() for v in values if isinstance(v, str) and "," in v)
-    number = {text: read_number(text, decimal) for text in dict.fromkeys(texts)}
-    weights = list(map(number.__getitem__, texts))
-    if None in weights:
-        raise refuse(weights.index(None), "")
-    return np.array(weights, np.float64)

@@ -3,7 +3,7 @@
 import os
 import re
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rwt.errors import OptionError
 from rwt.graph import Graph
@@ -11,7 +11,6 @@ from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats.cells import TABLE_FORMATS
 from rwt.readers.formats.refusals import first_match, refuse_binary, refuse_text
-from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import PACKED_SUFFIX, ZIP_STARTS, is_npz
 from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
@@ -70,10 +69,8 @@ FORMATS = {
 }
 
 _BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes.split()}
-_OPENINGS = {name: entry.opening for name, entry in FORMATS.items() if entry.opening}
-_MAGICS = {name: entry.magic for name, entry in FORMATS.items() if entry.magic}
-_which_magic = first_match(_MAGICS.values(), re.DOTALL)
-_which_opening = first_match(_OPENINGS.values(), re.DOTALL)
+_by_magic = first_match({f.magic: name for name, f in FORMATS.items() if f.magic}, re.DOTALL)
+_by_opening = first_match({f.opening: name for name, f in FORMATS.items() if f.opening}, re.DOTALL)
 _COMMENTS = re.compile(r"(\s*[#%][^\n]*\n)*+\s*")
 
 
@@ -91,11 +88,10 @@ def given_format(options: ReadOptions) -> str | None:
     """`bipartite` says what the nodes are, and leaves the format to be found."""
     if options.format is None or options.format == "bipartite":
         return None
-    name = options.format
-    if name not in FORMATS:
+    if options.format not in FORMATS:
         known = ", ".join(FORMATS)
         raise OptionError(f"Bad format {options.format!r}: expected {known} or bipartite.")
-    return name
+    return options.format
 
 
 def detect(source: OpenFile) -> str:
@@ -118,9 +114,8 @@ def detect(source: OpenFile) -> str:
     refuse_text(head.lstrip(), text)
     if by_name == "graph6":  # whose letters may be brackets
         return by_name
-    if (at := _which_opening(text)) is not None:
-        name = list(_OPENINGS)[at]
-        return "jsonl" if (name, by_name, text[0]) == ("json", "jsonl", "{") else name
+    if name := _by_opening(text):
+        return "jsonl" if (name, by_name, text[0]) == ("json", "jsonl", "{") else str(name)
     if text.startswith("<?xml"):  # its reader says what else it is
         return "graphml"
     # People save tables under these suffixes too.
@@ -130,8 +125,8 @@ def detect(source: OpenFile) -> str:
 
 
 def _binary_format(start: bytes, by_name: str | None) -> str | None:
-    if (at := _which_magic(start[:128].decode("latin-1"))) is not None:
-        return list(_MAGICS)[at]
+    if name := _by_magic(start[:128].decode("latin-1")):
+        return str(name)
     if start.startswith(ZIP_STARTS):  # any other archive has been opened
         return "npz" if is_npz(start) else "excel"
     # Its version 4 has no mark, and `save -ascii` writes text under the same suffix.
@@ -140,14 +135,4 @@ def _binary_format(start: bytes, by_name: str | None) -> str | None:
 
 def read(source: OpenFile, name: str) -> Edges | Graph:
     found: Edges | Graph = import_module(f"{__name__}.{FORMATS[name].module}").read(source)
-    return found
-
-
-def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
-    """The edges, a row each; each row's time; and that column's name."""
-    name = detect(source)
-    module = import_module(f"{__name__}.{FORMATS[name].module}")
-    if not hasattr(module, "read_timed"):
-        raise Unreadable(f"times need an edge table, and its format is {name}")
-    found: tuple[Edges, Any, str] = module.read_timed(source, time_column)
     return found

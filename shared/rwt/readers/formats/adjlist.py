@@ -51,7 +51,8 @@ def read(source: OpenFile) -> Edges:
 
 def _multiline(source: OpenFile) -> Edges:
     nodes: list[str] = []
-    ends, records, stated = [], [], 0
+    ends: list[str] = []
+    records, stated = [], 0
     for number, line in enumerate(source.text(cost=20).splitlines(), 1):
         if not line.strip() or line.startswith("#"):
             continue

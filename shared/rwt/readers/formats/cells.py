@@ -14,12 +14,14 @@ TABLE_FORMATS = ("edges", "matrix", "adjlist")
 _BATCH_ROWS = 2**14
 
 
-def as_table(source: OpenFile, rows: Iterable[Iterable[Any]]) -> OpenFile:
+def as_text(source: OpenFile, rows: Iterable[Iterable[Any]]) -> OpenFile:
     """With a line for each row, so that a message's line is the row's number."""
     given = source.options.format
     given = given if given in (*TABLE_FORMATS, "bipartite") else None
     pieces, options = _pieces(iter(rows)), replace(source.options, delimiter="\t", format=given)
-    return OpenFile("table", next(pieces, b""), pieces, options, notes=source.notes)
+    return OpenFile(
+        "table", next(pieces, b""), pieces, options, notes=source.notes, time=source.time
+    )
 
 
 def cell_text(value: Any) -> str:

@@ -17,7 +17,7 @@ from rwt.readers.building.ids import edges_between
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights, weight_field
 from rwt.readers.formats.declared import Listed, with_layers
-from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
 _NOT_CODE = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"|/\*.*?\*/|(?://|\n#)[^\n]*')
@@ -94,17 +94,14 @@ def _edges(source: OpenFile, graph: Any, text: str) -> Edges:
         labels = zip(_values(nodes, of_nodes[label]), names, strict=True)
         edges.labels = [value.replace(r"\N", name) for value, name in labels]
     field, weights = weight_field(source.options, list(of_edges)), None
-    if field.name:
-        values = _values(links, of_edges[field.name])
+    if name := field.name:
+        values = _values(links, of_edges[name])
 
-        def problem(at: int, wanted: str) -> Unreadable:
-            place = re.search(
-                rf'{re.escape(field.name or "")}"?\s*=\s*"?{re.escape(values[at])}', text
-            )
-            line = place and text.count("\n", 0, place.start()) + 1
-            return Unreadable(f"{quoted(values[at])} is not {wanted}", line)
+        def line_of(at: int) -> int | None:
+            place = re.search(rf'{re.escape(name)}"?\s*=\s*"?{re.escape(values[at])}', text)
+            return text.count("\n", 0, place.start()) + 1 if place else None
 
-        weights = as_weights([value or "1" for value in values], problem)
+        weights = as_weights([value or "1" for value in values], line_of)
     arcs = np.full(len(links), bool(graphviz.agisdirected(graph)))
     if "dir" in of_edges:  # the arrows that are drawn
         arrows, pairs = np.array(_values(links, of_edges["dir"])), edges.chunks[0].reshape(-1, 2)

@@ -46,7 +46,7 @@ def read(source: OpenFile) -> Edges:
     elif _is_square(matrix) and not options.columns and options.format != "edges":
         edges = dense_edges(matrix, options.format)
     else:
-        return array_edges(matrix, options, source.notes)
+        return array_edges(matrix, options)
     edges.first_id = 1
     of_nodes = [n for n, m in matrices.items() if sorted(m.shape) == [1, edges.span]]
     if label := label_field(options, of_nodes):

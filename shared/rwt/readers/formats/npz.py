@@ -18,11 +18,11 @@ def read(source: OpenFile) -> Edges:
     with damaged("NumPy file"):
         loaded = np.load(file, allow_pickle=False)
         if isinstance(loaded, np.ndarray):
-            return array_edges(loaded, source.options, source.notes)
+            return array_edges(loaded, source.options)
         with loaded:
             keys = set(loaded)
             if len(keys) == 1:
-                return array_edges(loaded[keys.pop()], source.options, source.notes)
+                return array_edges(loaded[keys.pop()], source.options)
             if keys == {"edges", "n"}:
                 return numbered_edges(loaded["edges"], int(loaded["n"]))
             if "format" not in keys:

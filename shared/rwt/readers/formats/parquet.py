@@ -14,9 +14,7 @@ from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import frames
-from rwt.readers.tables.gathering import with_times
 from rwt.readers.tables.head import head_rows
-from rwt.readers.tables.layout import Layout
 
 
 def open_table(source: OpenFile, whole: bool = True) -> pq.ParquetFile:
@@ -32,15 +30,6 @@ def open_table(source: OpenFile, whole: bool = True) -> pq.ParquetFile:
     return file
 
 
-def read(source: OpenFile) -> Edges:
-    return _read(source)[0]
-
-
-def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
-    time = True if time_column is None else time_column
-    return with_times(*_read(source, time))
-
-
 def as_table(
     file: Any, batches: Callable[[list[str]], Any], with_index: bool, first: Any = None
 ) -> frames.Table:
@@ -51,8 +40,8 @@ def as_table(
     return frames.arrow_table(top, file.metadata.num_rows, batches, with_index)
 
 
-def _read(source: OpenFile, time: str | int | bool = False) -> tuple[Edges, Any, Layout]:
-    file = open_table(source)
+def read(source: OpenFile) -> Edges:
+    file, time = open_table(source), source.time
     decode = partial(file.iter_batches, frames.BATCH_ROWS, use_threads=reading_threads() > 1)
 
     def batches(labels: list[str]) -> Iterator[list[Any]]:

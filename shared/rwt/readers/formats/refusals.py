@@ -1,7 +1,8 @@
 """Formats that rwt knows and doesn't read, so that each is named and none passes for a table."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import Any
 
 from rwt.files import COLLECTION
 from rwt.readers.problems import Unreadable
@@ -24,11 +25,7 @@ _BINARY = [
     (rb"SEQ[\4-\6]", "a Hadoop sequence file", _TABLE),
     (rb"\x89HDF", "in HDF5", "load the edges in Python, and pass the array"),
     (rb"\x80[\2-\5]", "a pickle", "load it in Python, and pass the object"),
-    (
-        rb"RD[XAB]\d\n|X\n\0\0\0",
-        "R's saved data",
-        "write it with igraph's write_graph or write.csv",
-    ),
+    (rb"RD[XAB]\d\n|X\n\0\0\0", "R's saved data", "write it with write_graph or write.csv"),
     (rb"\xe2\x9b\xbe gt", "in graph-tool's format", _EXPORT),
     (rb"%PDF-\d|\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture or a PDF", _EXPORT),
 ]
@@ -83,29 +80,26 @@ _SUFFIXES = {
 }
 
 
-def first_match(patterns: Iterable[str], flags: int = 0) -> Callable[[str], int | None]:
-    """Tells which pattern a text begins with, in one pass: tiny files come by the thousand."""
-    scoped = (re.sub(r"(?s)^\(\?i\)(.*)", r"(?i:\1)", pattern) for pattern in patterns)
+def first_match(answers: dict[str, Any], flags: int = 0) -> Callable[[str], Any]:
+    """The answer of the pattern that a text begins with, or None. It takes one pass over all."""
+    scoped = (re.sub(r"(?s)^\(\?i\)(.*)", r"(?i:\1)", pattern) for pattern in answers)
     match = re.compile("|".join(f"(?P<_{at}>{p})" for at, p in enumerate(scoped)), flags).match
-    return lambda text: int(str(found.lastgroup)[1:]) if (found := match(text)) else None
+    by_group = {f"_{at}": answer for at, answer in enumerate(answers.values())}
+    return lambda text: by_group[str(found.lastgroup)] if (found := match(text)) else None
 
 
-_which_binary = first_match((pattern.decode() for pattern, *_ in _BINARY), re.DOTALL)
-_which_text = first_match(pattern for pattern, *_ in _TEXT)
+_which_binary = first_match({pattern.decode(): known for pattern, *known in _BINARY}, re.DOTALL)
+_which_text = first_match({pattern: known for pattern, *known in _TEXT})
 
 
 def refuse_binary(start: bytes, suffix: str) -> None:
-    if (at := _which_binary(start[:300].decode("latin-1"))) is not None:
-        raise _refusal(*_BINARY[at][1:])
-    if suffix in _SUFFIXES:
-        raise _refusal(*_SUFFIXES[suffix])
+    _refuse(_which_binary(start[:300].decode("latin-1")) or _SUFFIXES.get(suffix))
 
 
-def refuse_text(*starts: str) -> None:
-    for start in dict.fromkeys(starts):
-        if (at := _which_text(start)) is not None:
-            raise _refusal(*_TEXT[at][1:])
+def refuse_text(with_comments: str, without: str) -> None:
+    _refuse(_which_text(with_comments) or (without != with_comments and _which_text(without)))
 
 
-def _refusal(what: str, way_out: str) -> Unreadable:
-    return Unreadable(f"it is {what}, which rwt doesn't read as a graph; {way_out}")
+def _refuse(known: Any) -> None:
+    if known:
+        raise Unreadable("it is {}, which rwt doesn't read as a graph; {}".format(*known))

@@ -11,7 +11,7 @@ from rwt.readers.building.ids import as_chunk
 from rwt.readers.formats import adjlist, text_matrix
 from rwt.readers.problems import Empty, Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.gathering import Stretch, gather, with_times
+from rwt.readers.tables.gathering import Stretch, gather
 from rwt.readers.tables.head import RULE, text_head
 from rwt.readers.tables.layout import Layout, decide
 from rwt.readers.text import tokens
@@ -24,39 +24,30 @@ _PRINTED_BY_R = re.compile(rb"([^\r\n]*+[\r\n]++){0,3} *\[1,\] ")
 def layout_of(source: OpenFile) -> Layout | None:
     """None if the rows are adjacency lists."""
     head = text_head(source)
-    if source.options.format in (None, "bipartite"):
+    if source.options.format in (None, "bipartite") and source.time is False:
         if _PRINTED_BY_R.match(source.head):
             raise Unreadable("it is a matrix as R prints it; save it with write.csv")
         if len(head.rows) > 1 and all(re.match(r"\S+:( |$)", row[0]) for row in head.rows):
             return None
-    return decide(head, source.options)
+    return decide(head, source.options, source.time)
 
 
 def read(source: OpenFile) -> Edges:
     if not (layout := layout_of(source)):
         return adjlist.read(source)
-    if not layout.matrix:
-        return _read_edges(source, layout)[0]
-    try:
-        return text_matrix.read_as(source, layout)
-    except Unreadable as problem:
-        problem.cause += "; if it is no matrix, name its endpoints with --columns"
-        raise
-
-
-def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
-    layout = decide(text_head(source), source.options, True if time_column is None else time_column)
-    return with_times(*_read_edges(source, layout), layout)
-
-
-def _read_edges(source: OpenFile, layout: Layout) -> tuple[Edges, Any]:
+    if layout.matrix:
+        try:
+            return text_matrix.read_as(source, layout)
+        except Unreadable as problem:
+            problem.cause += "; if it is no matrix, name its endpoints with --columns"
+            raise
     assert layout.dialect
     blocks, work = source.blocks(layout.first_line), partial(read_stretch, layout=layout)
     stretches = map_rows(blocks, layout.dialect, work, layout.first_line + 1)
-    edges, times = gather(stretches, layout, source.notes)
+    edges = gather(stretches, layout, source.notes)
     if not edges.n_listed:
         raise Empty("it has a header but no edges" if layout.header else "it has no edges")
-    return edges, times
+    return edges
 
 
 def read_stretch(rows: Rows, layout: Layout) -> Stretch:

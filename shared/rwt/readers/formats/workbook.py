@@ -8,7 +8,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import adjlist, table, text_matrix
-from rwt.readers.formats.cells import as_table, cell_text
+from rwt.readers.formats.cells import as_text, cell_text
 from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.problems import Empty, Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
@@ -24,10 +24,6 @@ def read(source: OpenFile) -> Edges:
     edges: Edges = reader.read(sheet)
     edges.details = {k: v for k, v in edges.details.items() if k not in ("delimiter", "format")}
     return edges
-
-
-def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
-    return table.read_timed(_sheet(source), time_column)
 
 
 def _sheet(source: OpenFile) -> OpenFile:
@@ -54,7 +50,7 @@ def _sheet(source: OpenFile) -> OpenFile:
     name = chosen_member(
         source, "sheet", list(sheets), likely or list(filter(_GRAPH_NAME.search, sheets))
     )
-    return as_table(source, sheets[name].iter_rows())
+    return as_text(source, sheets[name].iter_rows())
 
 
 def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:
@@ -63,9 +59,7 @@ def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:
     wanted = [name for name in source.options.columns or () if isinstance(name, str)]
     for at, row in enumerate(rows):
         below = [other[0] for other in rows[at + 1 :]]
-        if wanted:
-            if all(columns.find_column(name, row) is not None for name in wanted):
-                return True
-        elif columns.named_pairs(row) or (len(set(below)) > 2 and below == row[1 : len(below) + 1]):
+        matrix = len(set(below)) > 2 and below == row[1 : len(below) + 1]
+        if columns.has_names(row, wanted) if wanted else columns.named_pairs(row) or matrix:
             return True
     return False

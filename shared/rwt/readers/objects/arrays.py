@@ -26,7 +26,7 @@ from rwt.readers.tables.layout import endpoints_of
 _FEW = 2**10  # collections bring small lists by the thousand, which need no numbering
 
 
-def array_edges(array: Any, options: ReadOptions, notes: list[str]) -> Edges:
+def array_edges(array: Any, options: ReadOptions) -> Edges:
     if hasattr(array, "mask") and np.ma.is_masked(array):
         raise Unreadable("the array has masked values")
     array = np.asarray(array)

@@ -45,13 +45,11 @@ def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[E
     if hasattr(kind, "__array__"):
         array = tensors.as_array(source)
         if hasattr(kind, "detach") and array.shape[:1] == (2,) and array.dtype.kind == "i":
-            array = (
-                array if options.format == "matrix" else array.T
-            )  # an `edge_index`, however short
+            array = array if options.format == "matrix" else array.T  # even a short `edge_index`
         if array.dtype != object or array.ndim != 1:
-            return array_edges(array, options, notes), "array"
+            return array_edges(array, options), "array"
     if isinstance(source, Iterable) and not isinstance(source, dict | bytes | bytearray):
-        return sequence_edges(source, options, notes), "pairs"
+        return sequence_edges(source, options), "pairs"
     raise Unreadable(
         "it is no path, open file, networkx, igraph or PyTorch Geometric graph, matrix, table or "
         "list of edges"

@@ -15,7 +15,6 @@ from rwt.readers.building.interning import Interner
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import offer_weights, weight_field
 from rwt.readers.text.rows import Fields
-from rwt.readers.text.tokens import PADDING
 
 _BLOCK_ENDS = 2**12  # whose dictionaries stay in the cache from their keys to their values
 _values = methodcaller("values")
@@ -65,19 +64,12 @@ def _numbered(nodes: list[Any]) -> tuple[Edges, Numbering]:
         order = sorted(range(len(nodes)), key=lambda at: (ranks[at], repr(nodes[at])))
         ranks[order] = np.arange(len(nodes))
     edges = Edges([], len(nodes), listed=ranks, make_ids=partial(id_array, texts, ranks))
-    if kinds == {str} and len(nodes) > _BLOCK_ENDS and "\0" not in "".join(nodes):
+    if kinds == {str} and len(nodes) > _BLOCK_ENDS:
         table = Interner()  # it fetches ahead, where a dictionary waits for each miss
-        table.numbers(_fields(nodes))
-        return edges, lambda some: ranks[table.numbers(_fields(some))]
+        table.numbers(Fields.of(nodes))
+        return edges, lambda some: ranks[table.numbers(Fields.of(some))]
     number = dict(zip(nodes, ranks.tolist(), strict=True)).__getitem__
     return edges, lambda some: np.fromiter(map(number, some), np.int32, len(some))
-
-
-def _fields(texts: list[str]) -> Fields:
-    joined = bytearray("\0".join(texts), "utf-8", "surrogatepass") + bytes(1 + PADDING)
-    data = np.frombuffer(joined, np.uint8)
-    bounds = np.append(-1, np.flatnonzero(data == 0)[: len(texts)]).astype(np.int32)
-    return Fields(data, bounds[:-1] + 1, bounds[1:])
 
 
 def _targets(adjacent: list[Any], n_ends: int, number: Numbering) -> tuple[Numbers, bool]:

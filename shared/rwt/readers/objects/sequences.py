@@ -22,26 +22,23 @@ from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.layout import endpoints_of
 
 
-def sequence_edges(items: Iterable[Any], options: ReadOptions, notes: list[str]) -> Edges:
+def sequence_edges(items: Iterable[Any], options: ReadOptions) -> Edges:
     rows = items if isinstance(items, list) else list(items)
     kinds = set(map(type, rows))
-    if not all(map(_is_row_type, kinds)) or (
-        not kinds <= {tuple, list} and any(getattr(row, "ndim", 1) != 1 for row in rows)
-    ):
-        row = next(r for r in rows if not _is_row_type(type(r)) or getattr(r, "ndim", 1) != 1)
-        raise Unreadable(f"{quoted(row)} is not a pair of nodes")
+    odd_kinds = {kind for kind in kinds if not _is_row_type(kind)}
+    for row in () if kinds <= {tuple, list} else rows:
+        if type(row) in odd_kinds or getattr(row, "ndim", 1) != 1:
+            raise Unreadable(f"{quoted(row)} is not a pair of nodes")
     widths = set(map(len, rows))
     if len(widths) == 1 and _are_columns(rows, isinstance(items, tuple), options):
         columns = [as_array(c) if hasattr(c, "ndim") else np.fromiter(c, object) for c in rows]
-        edges = column_edges(*columns[:2])
-        return finish_table(
-            edges, ["", "", "weight"][: len(rows)], (0, 1), columns.__getitem__, options
-        )
+        edges, names = column_edges(*columns[:2]), ["", "", "weight"][: len(rows)]
+        return finish_table(edges, names, (0, 1), columns.__getitem__, options)
     if widths == {len(rows)} or (options.format == "matrix" and len(widths) == 1):
         numeric = all(isinstance(cell, Real | np.bool_) for row in rows for cell in row)
         if numeric and is_matrix(matrix := np.array(rows), options):
             return dense_edges(matrix, options.format)
-    return _row_edges(rows, widths, options, notes) if rows else Edges([], 0)
+    return _row_edges(rows, widths, options) if rows else Edges([], 0)
 
 
 def _is_row_type(kind: type) -> bool:
@@ -73,35 +70,30 @@ def _are_columns(rows: list[Any], in_tuple: bool, options: ReadOptions) -> bool:
     return False
 
 
-def _row_edges(rows: list[Any], widths: set[int], options: ReadOptions, notes: list[str]) -> Edges:
-    width, names = max(widths), getattr(rows[0], "_fields", None)
-    if widths == {2} and not options.columns and not names:
+def _row_edges(rows: list[Any], widths: set[int], options: ReadOptions) -> Edges:
+    width = max(widths)
+    names = getattr(rows[0], "_fields", [""] * width)
+    named = options.columns or any(names)
+    if widths == {2} and not named:
         edges = listed_edges(list(chain.from_iterable(rows)))
         return finish_table(edges, ["", ""], (0, 1), rows.__getitem__, options)
     rows = list(map(tuple, rows))
-    first, second = ends = endpoints_of(rows, names or [""] * width, options)
-    if min(widths) <= max(ends) or (width > NARROW and not options.columns and not names):
+    first, second = ends = endpoints_of(rows, names, options)
+    if min(widths) <= max(ends) or (width > NARROW and not named):
         for number, row in enumerate(rows):
             if len(row) <= max(ends):
                 raise Unreadable(f"row {number:,} (from 0), {quoted(row)}, lacks an endpoint")
             if len(row) > NARROW and not options.columns:
                 raise Unreadable(f"row {number:,} (from 0), {quoted(row)}, is not a pair of nodes")
     edges = listed_edges([end for row in rows for end in (row[first], row[second])])
-    if not any(isinstance(row[-1], dict) for row in rows if len(row) > 2):
-        return finish_table(
-            edges,
-            names or [""] * width,
-            ends,
-            lambda at: [row[at] if at < len(row) else None for row in rows],
-            options,
-        )
-    # As networkx lists them: attributes come last.
-    records = [row[-1] if isinstance(row[-1], dict) else {} for row in rows]
-    keys = [None] * width + list(dict.fromkeys(chain.from_iterable(records)))
-    return finish_table(
-        edges,
-        ["" if key is None else str(key) for key in keys],
-        range(width),
-        lambda at: [record.get(keys[at]) for record in records],
-        options,
-    )
+    # networkx lists an edge's attributes last. Their keys count as further columns.
+    records = [row[-1] for row in rows if isinstance(row[-1], dict)]
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+
+    def column(at: int) -> list[Any]:
+        if at >= width:
+            return [r[-1].get(keys[at - width]) if isinstance(r[-1], dict) else None for r in rows]
+        return [row[at] if at < len(row) else None for row in rows]
+
+    taken = range(width) if records else ends
+    return finish_table(edges, [*names, *map(str, keys)], taken, column, options)

@@ -93,7 +93,7 @@ def _laid_out(source: OpenFile, name: str, parts: list[Part], lessons: Lessons) 
     # What such a table's rows mean depends on all the others.
     if layout.matrix or layout.two_sets or layout.direction is not None:
         return None
-    if layout.stated.in_first_row:
+    if layout.stated.in_first_row or layout.two_kinds:
         return None
     edge = Edges([np.arange(2, dtype=np.int32)], 2)
     layout.declare(edge)

@@ -40,6 +40,8 @@ class OpenFile:
     member: str | None = None
     notes: list[str] = field(default_factory=list)
     """What the user should hear about, as clauses."""
+    time: str | int | bool = False
+    """Asks a table for its times too: a column's name or position, or True to find it."""
     table: Any = None
     """The Parquet parts of a folder, which can't be joined as text can."""
     joined: Any = None

@@ -129,6 +129,11 @@ def find_column(wanted: str | int, names: Sequence[str]) -> int | None:
     return next((at for at, name in enumerate(names) if words(name) == words(wanted) != ()), None)
 
 
+def has_names(row: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Whether names are wanted, and the row has them all."""
+    return bool(wanted) and all(find_column(name, row) is not None for name in wanted)
+
+
 def require_column(wanted: str | int, names: Sequence[str], option: str) -> int:
     if (column := find_column(wanted, names)) is not None:
         return column

@@ -25,6 +25,7 @@ from rwt.readers.tables.contents import (
 from rwt.readers.tables.head import Head
 
 MAX_COLUMNS = 24
+_ANY_PAIR = "--columns, if it has them, by name or by position from 0"
 
 
 def find_endpoints(
@@ -102,8 +103,9 @@ def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None
         covers = partial and count > 2 * ENOUGH and _within(a, column)
         return column.could_be_ids and (covers or 2 * count >= len(b.values))
 
+    rivals = any(column.could_be_ids for column in others)
     constant = len(a.cells) >= ENOUGH and min(len(a.values), len(b.values)) == 1
-    if any(map(could_be_an_end, others)) or (constant and a.name):
+    if any(map(could_be_an_end, others)) or (constant and a.name and rivals):
         return "its first two columns don't look like one set of ids"
     return None
 
@@ -147,32 +149,30 @@ def _likely_pairs(table: list[Column]) -> list[tuple[Column, Column]]:
 
 def _refusal(head: Head, doubt: str, pairs: Sequence[tuple[Column, Column]]) -> Unreadable:
     options = [f"--columns {shlex.quote(f'{a.label},{b.label}')}" for a, b in pairs[:6]]
-    advice = [f"Name the endpoints with {' or '.join(options) or '--columns, if it has them'}"]
+    advice = [f"Name the endpoints with {' or '.join(options) or _ANY_PAIR}"]
     if head.spaced and not any(cell[:1].isdecimal() for row in head.rows[:3] for cell in row):
         advice.append("If its names have spaces, put them in quotes")
     return head.refusal(doubt, *advice)
 
 
-def require_one_set(head: Head, a: Column, b: Column) -> None:
-    """Two kinds of thing are often each numbered from 1, and then user 1 is not movie 1."""
+def two_kinds(head: Head, a: Column, b: Column) -> str:
+    """A refusal's cause, if the header may name two kinds of thing, each numbered from 1."""
     ours, theirs = ({word for word in columns.words(c.name) if word.isalpha()} for c in (a, b))
     one_kind = ours == theirs or ("id" in ours & theirs and (ours & theirs) - columns.IDS)
     if one_kind or ours <= columns.IDS or theirs <= columns.IDS:
-        return
+        return ""
     if columns.named_pairs([a.name, b.name]) or not a.kind == b.kind == WHOLE:
-        return
-    # Two numberings agree in some rows by chance, where a node is seldom its own neighbour.
-    counts = Counter(a.cells)
-    chance = sum(map(counts.__getitem__, b.cells)) / len(a.cells)
-    things = (ours | theirs) & (columns.KINDS | {"id"}) and chance < ENOUGH
+        return ""
+    things = (ours | theirs) & (columns.KINDS | {"id"})
     apart = head.n_rows == len(head.rows) and (a.span[1] < b.span[0] or b.span[1] < a.span[0])
     roles = (ours | theirs) & columns.ROLES  # such as `manager`, where the top one may be a loop
-    if (loops(a, b) > 1 if roles else things or loops(a, b)) and not apart:
-        raise head.refusal(
-            f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",
-            "Use --format bipartite to keep them apart, or, if a number is the same node in both, "
-            f"--columns {shlex.quote(f'{a.label},{b.label}')}",
-        )
+    if apart or not (loops(a, b) > 1 if roles else things or loops(a, b)):
+        return ""
+    return head.refusal(
+        f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",
+        "Use --format bipartite to keep them apart, or, if a number is the same node in both, "
+        f"--columns {shlex.quote(f'{a.label},{b.label}')}",
+    ).cause
 
 
 def require_single_ids(head: Head, a: Column, b: Column) -> None:

@@ -15,7 +15,7 @@ from rwt.readers.building.matrices import dense_edges
 from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.tables import columns
-from rwt.readers.tables.gathering import Stretch, gather, with_times
+from rwt.readers.tables.gathering import Stretch, gather
 from rwt.readers.tables.head import Head, head_rows
 from rwt.readers.tables.layout import Layout, decide
 from rwt.readers.tables.matrix_form import MatrixForm
@@ -35,24 +35,19 @@ class Table(NamedTuple):
     """Gives some columns as one array of floats, if the container is quick at that."""
 
 
-def data_frame_edges(frame: Any, options: ReadOptions, notes: list[str]) -> Edges:
-    return read_table(_table(frame, options), options, notes)[0]
-
-
-def read_timed(
-    frame: Any, options: ReadOptions, notes: list[str], time_column: str | int | None
-) -> tuple[Edges, Any, str]:
-    time = True if time_column is None else time_column
-    return with_times(*read_table(_table(frame, options, time), options, notes, time))
+def data_frame_edges(
+    frame: Any, options: ReadOptions, notes: list[str], time: str | int | bool = False
+) -> Edges:
+    return read_table(_table(frame, counts_index(options, time)), options, notes, time)
 
 
 def read_table(
-    table: Table, options: ReadOptions, notes: list[str], time: str | int | bool = False
-) -> tuple[Edges, Any, Layout]:
-    """The edges, the times of each stretch, and the layout."""
+    table: Table, options: ReadOptions, notes: list[str], time: str | int | bool
+) -> Edges:
+
     layout = decide(table.head, options, time)
     if layout.matrix:
-        return _matrix_edges(table, layout.matrix, options.format), (), layout
+        return _matrix_edges(table, layout.matrix, options.format)
 
     def stretches() -> Iterator[Stretch]:
         first_row = 0
@@ -60,7 +55,7 @@ def read_table(
             yield read_stretch(dict(zip(layout.needed, arrays, strict=True)), layout, first_row)
             first_row += len(arrays[0])
 
-    return *gather(stretches(), layout, notes), layout
+    return gather(stretches(), layout, notes)
 
 
 def read_stretch(arrays: dict[int, Any], layout: Layout, first_row: int = 0) -> Stretch:
@@ -68,7 +63,9 @@ def read_stretch(arrays: dict[int, Any], layout: Layout, first_row: int = 0) -> 
     arrays = {at: _decoded(array) for at, array in arrays.items()}
     weights = directed = None
     if layout.weights and layout.weights.at is not None:
-        weights = _weights(arrays[layout.weights.at], first_row)
+        values = arrays[layout.weights.at].to_numpy(zero_copy_only=False)
+        values = values.astype(str) if values.dtype.kind in "mM" else values  # times are no weights
+        weights = as_weights(values, first=first_row)
     if layout.direction is not None:
         types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
         directed = pc.equal(types, "directed").to_numpy(zero_copy_only=False)
@@ -104,10 +101,10 @@ def counts_index(options: ReadOptions, time: str | int | bool = False) -> bool:
     return int not in map(type, (*(options.columns or ()), options.weights, time))
 
 
-def _table(frame: Any, options: ReadOptions, time: str | int | bool = False) -> Table:
+def _table(frame: Any, with_index: bool) -> Table:
     frame = frame.collect() if hasattr(type(frame), "collect") else frame
     if hasattr(frame, "iloc"):
-        return _pandas_table(frame.to_frame() if frame.ndim == 1 else frame, options, time)
+        return _pandas_table(frame.to_frame() if frame.ndim == 1 else frame, with_index)
     polars = hasattr(type(frame), "to_arrow")
 
     def batches(labels: list[str]) -> Iterator[list[Any]]:
@@ -115,17 +112,15 @@ def _table(frame: Any, options: ReadOptions, time: str | int | bool = False) -> 
 
     top = frame[: head_rows(len(frame.columns))]
     top = top.to_arrow() if polars else top
-    return arrow_table(top, len(frame), batches, counts_index(options, time))
+    return arrow_table(top, len(frame), batches, with_index)
 
 
-def _pandas_table(frame: Any, options: ReadOptions, time: str | int | bool) -> Table:
+def _pandas_table(frame: Any, with_index: bool) -> Table:
     names, index = list(map(id_text, frame.columns)), frame.index
     numbered = index.names == [None] and index.dtype.kind in "iu"
     square = len(index) == len(names) > 2 and set(index) == set(frame.columns)
     levels = []
-    if counts_index(options, time) and (
-        not numbered or (square and list(index) != list(range(len(index))))
-    ):
+    if with_index and (not numbered or (square and list(index) != list(range(len(index))))):
         levels = list(map(index.get_level_values, range(index.nlevels)))
         names = _index_names(index.names, names) + names
     count, skip = head_rows(len(names)), len(levels)
@@ -191,15 +186,6 @@ def _entries(array: Any) -> Any:
             f"the matrix has entries that aren't numbers, such as {quoted(min(wrong))}"
         )
     return Fields.of(cells).numbers()
-
-
-def _weights(array: Any, first_row: int) -> Any:
-    def problem(place: int, wanted: str) -> Unreadable:
-        value = quoted(array[place].as_py())
-        return Unreadable(f"{value}, in row {first_row + place:,} (from 0), is not {wanted}")
-
-    values = array.to_numpy(zero_copy_only=False)
-    return as_weights(values.astype(str) if values.dtype.kind in "mM" else values, problem)
 
 
 def _decoded(array: Any) -> Any:

@@ -13,6 +13,9 @@ from rwt.readers.tables.head import DELIMITERS
 from rwt.readers.tables.layout import Layout
 from rwt.readers.tables.spelling import respell
 
+FEWEST_AVOIDED = 5
+"""Where chance makes so many loops, fewer than one table in a hundred has none."""
+
 
 class Stretch(NamedTuple):
     """What some rows hold. Each array has one value for each edge, and `ends` two."""
@@ -25,8 +28,7 @@ class Stretch(NamedTuple):
     note: str | None = None
 
 
-def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tuple[Edges, Any]:
-    """The edges, and the times of each stretch."""
+def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Edges:
     ids, others, stated = Ids(), [], layout.stated
     for stretch in stretches:
         ids.add(stretch.ends)
@@ -34,7 +36,7 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tu
     weights, directed, times, remarks = zip(*others, strict=True) if others else [()] * 4
     notes += list(filter(None, remarks))[:1]
     require_true_header(layout, ids.has_any)
-    if layout.guessed_header and len(layout.header) == 2 and not about_nodes(layout.header):
+    if layout.guessed_header and not about_nodes(layout.header[:2]):
         notes.append(f"took {listed(layout.header)} as a header; --no-header reads it as an edge")
     low, high = ids.narrow_range() or (-1, -1)
     declared = (stated.in_first_row and stated.nodes) or 0
@@ -44,6 +46,8 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tu
         return respell(names, notes) + [f"~{k + 1}" for k in range(declared - len(names))]
 
     edges = ids.edges(tidy)
+    if layout.two_kinds and not _numbers_are_nodes(edges):
+        raise Unreadable(layout.two_kinds)
     edges.stated_nodes, edges.stated_edges = stated.nodes, stated.edges
     if stated.in_first_row:
         notes.append("took its first row for counts; --no-header reads it as an edge")
@@ -63,7 +67,20 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> tu
     edges.first_row_in_doubt = layout.first_row_in_doubt
     edges.details |= details(layout)
     edges.details["columns"] = tuple(layout.names[at] or at for at in layout.ends)
-    return edges, times
+    for at in layout.times[:1]:
+        edges.times, edges.time_name = times, layout.names[at] or f"column {at}"
+    return edges
+
+
+def _numbers_are_nodes(edges: Edges) -> bool:
+    """Whether the ends share no number, or avoid the loops that two numberings have by chance."""
+    pairs = np.concatenate(edges.chunks).reshape(-1, 2) - edges.low
+    keys = np.sort(pairs @ [edges.span, 1])
+    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], edges.span)
+    by_chance = np.bincount(first, minlength=edges.span)[second].mean()
+    return bool(
+        not by_chance or by_chance >= FEWEST_AVOIDED + 3 * np.count_nonzero(first == second)
+    )
 
 
 def require_true_header(layout: Layout, has_any_id: Callable[[Sequence[str]], bool]) -> None:
@@ -79,12 +96,3 @@ def details(layout: Layout) -> dict[str, Any]:
     mark = layout.dialect and layout.dialect.delimiter
     header = bool(layout.header or layout.stated.in_first_row)
     return {"header": header, "delimiter": mark and DELIMITERS.get(mark, mark)}
-
-
-def with_times(edges: Edges, times: Any, layout: Layout) -> tuple[Edges, Any, str]:
-    """The edges, their times as one Arrow array, and that column's name."""
-    import pyarrow as pa
-
-    column = layout.times[0]
-    joined = pa.concat_arrays(times) if times else pa.array([], pa.string())
-    return edges, joined, layout.names[column] or f"column {column}"

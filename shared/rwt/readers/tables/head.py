@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from rwt.errors import OptionError
-from rwt.readers.problems import Unreadable, listed
+from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
 from rwt.readers.text.rows import SPACE, Dialect, split
@@ -69,7 +69,7 @@ class Head:
     def refusal(self, doubt: str, *readings: str) -> Unreadable:
         """Shows the first rows, and how to ask for each likely reading."""
         rows = ([self.names] if self.names else []) + self.rows[:3]
-        shown = listed(" | ".join(row) for row in rows[:3])
+        shown = ", ".join(quoted(" | ".join(row), 120) for row in rows[:3])
         return Unreadable(". ".join([doubt, f"Its first rows are {shown}", *readings]))
 
 

@@ -56,7 +56,7 @@ def _named_header(head: Head, first: int, wanted: list[str], promised: bool) -> 
     numbers = bool(rows) and rows[-1][0].isdecimal() and not (wanted or promised)
     # Among numbers, the header of a second table stands out however far down it is.
     for at, row in enumerate(rows if numbers else rows[:MAX_TITLE_ROWS]):
-        if wanted and all(columns.find_column(name, row) is not None for name in wanted):
+        if columns.has_names(row, wanted):
             return at
         if row[0].isdecimal() or not (_fills_a_row(head, row) and columns.names_endpoints(row)):
             continue
@@ -118,7 +118,8 @@ def _is_data(head: Head, at: int) -> bool:
 def _could_be_header(head: Head, row: list[str]) -> bool:
     """Numbers are names only above a matrix."""
     numbers = list(filter(is_numeric, _without_series(row)))
-    named = not numbers or not row[0] or len(set(numbers)) == len(numbers) > 2
+    in_corner = numbers == row[:1] and len(row) > NARROW
+    named = not numbers or not row[0] or in_corner or len(set(numbers)) == len(numbers) > 2
     return named and _fills_a_row(head, row) and -1 <= len(row) - head.width <= (not head.spaced)
 
 
@@ -139,7 +140,7 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     pairs = columns.named_pairs(row)
     names = [row[end] for end in pairs[0]] if pairs else row[:2]
     counts = all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
-    nouns = all(name and set(columns.words(name)) <= columns.NODES for name in names)
+    nouns = any(parts and set(parts) <= columns.NODES for parts in map(columns.words, names))
     others = [other for other in rest if other != row]
     if pairs or counts or nouns:
         return not is_like_an_id(names, others)
@@ -195,14 +196,17 @@ def is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
 
 
 def _commented_header(head: Head, start: int, wanted: list[str]) -> list[str] | None:
-    above = [line for line in head.text[: head.lines[start]] if line.strip()]
-    text = above[-1].lstrip("#% \t") if above else ""
-    for mark in (head.dialect.delimiter, ",", SPACE) if head.dialect and text else ():
-        names = next(iter(split(f"{text}\n".encode(), Dialect(mark, "")).texts(1)), [])
-        if wanted and all(columns.find_column(name, names) is not None for name in wanted):
-            return names
-        # A sentence can have as many words as a row has fields.
-        prose = any(map(is_numeric, names)) or any(map(_PROSE.fullmatch, names))
-        if len(names) == head.width and columns.named_pairs(names) and not prose:
-            return names
+    """The last comment above the rows, or any that has the `wanted` names."""
+    assert head.dialect
+    comments = [line.lstrip("#% \t") for line in head.text[: head.lines[start]] if line.strip()]
+    for text in comments[-MAX_TITLE_ROWS if wanted else -1 :]:
+        for mark in head.dialect.delimiter, ",", SPACE:
+            names = next(iter(split(f"{text}\n".encode(), Dialect(mark, "")).texts(1)), [])
+            if len(names) == head.width + 1 and columns.has_names(names[1:], wanted):
+                return names[1:]  # after a keyword, as in a log's `#fields`
+            # A sentence can have as many words as a row has fields.
+            prose = any(map(is_numeric, names)) or any(map(_PROSE.fullmatch, names))
+            plain = len(names) == head.width and columns.named_pairs(names) and not prose
+            if columns.has_names(names, wanted) if wanted else plain:
+                return names
     return None

@@ -61,6 +61,8 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True):
     times: tuple[int, ...] = ()
     """The column of times, or the date's and the clock's where a space stands between them."""
     two_sets: bool = False
+    two_kinds: str = ""
+    """Why the table is refused, unless all its rows show that each number is one node."""
     stated: Statements = Statements()
     guessed_header: bool = False
     first_row_in_doubt: bool = False
@@ -110,7 +112,7 @@ def decide(head: Head, options: ReadOptions, time: str | int | bool = False) -> 
 
     table = [Column(at, name, rows) for at, name in enumerate(names)]
     two_sets = options.format == "bipartite" or stated.konect == "bip"
-    known = _known_time(table, time)
+    known, two_kinds = _known_time(table, time), ""
     if options.columns:
         a, b = (columns.require_column(wanted, names, "--columns") for wanted in options.columns)
         if a == b:
@@ -121,8 +123,7 @@ def decide(head: Head, options: ReadOptions, time: str | int | bool = False) -> 
         spare = [*_time_span(body, table, known), *_asked_weights(names, options)]
         a, b = endpoints.find_endpoints(body, table, spare, two_sets)
         endpoints.require_single_ids(body, table[a], table[b])
-        if not two_sets:
-            endpoints.require_one_set(body, table[a], table[b])
+        two_kinds = "" if two_sets else endpoints.two_kinds(body, table[a], table[b])
     rest = [column for column in table if column.at not in (a, b)]
     times = () if time is False else _time_span(body, table, _time(rest, known, stated))
     attributes = next((c.at for c in rest[-1:] if c.kind == "attributes"), None)
@@ -143,6 +144,7 @@ def decide(head: Head, options: ReadOptions, time: str | int | bool = False) -> 
         direction=next(directions, None),
         times=times,
         two_sets=two_sets,
+        two_kinds=two_kinds,
         stated=stated,
         guessed_header=top.guessed and (a, b) == (0, 1) and not is_numeric(names[0]),
         first_row_in_doubt=options.header is None and not top.header and _is_stranger(body),
@@ -157,7 +159,14 @@ def endpoints_of(rows: Any, names: Sequence[str], options: ReadOptions) -> tuple
         options = msgspec.structs.replace(options, format="edges")
     first = rows[: head_rows(len(names))]
     first = first if isinstance(first, list) else first.tolist()
-    return decide(Head.of(first, len(rows), list(names)), options).ends
+    return sure_ends(decide(Head.of(first, len(rows), list(names)), options))
+
+
+def sure_ends(layout: Layout) -> tuple[int, int]:
+    """For a reader whose rows don't pass through `gathering`."""
+    if layout.two_kinds:
+        raise Unreadable(layout.two_kinds)
+    return layout.ends
 
 
 def _names(body: Head, header: list[str], quoted: bool) -> list[str]:

@@ -41,10 +41,13 @@ class Fields(NamedTuple):
 
     @classmethod
     def of(cls, texts: list[str]) -> "Fields":
-        encoded = [text.encode() for text in texts]
-        bounds = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-        data = bytearray(b"".join(encoded) + bytes(tokens.PADDING))
-        return cls(np.frombuffer(data, np.uint8), bounds[:-1], bounds[1:])
+        joined = bytearray("\0".join(texts), "utf-8", "surrogatepass") + bytes(1 + tokens.PADDING)
+        data = np.frombuffer(joined, np.uint8)
+        ends = np.flatnonzero(data[: -tokens.PADDING] == 0)
+        if len(ends) != len(texts):  # some hold a NUL of their own
+            ends = np.cumsum([len(text.encode(errors="surrogatepass")) + 1 for text in texts]) - 1
+        bounds = np.append(-1, ends).astype(np.int32)
+        return cls(data, bounds[:-1] + 1, bounds[1:])
 
     def take(self, index: Any) -> "Fields":
         return Fields(self.data, self.starts[index], self.ends[index])

@@ -9,7 +9,7 @@ from rwt.readers.building.edges import WeightField
 from rwt.readers.building.weights import COUNT, weight_field
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables.head import Head
-from rwt.readers.tables.layout import decide
+from rwt.readers.tables.layout import decide, sure_ends
 
 _SAMPLE_EDGES = 200
 ID_KEYS = ("id", "key", "name", "label")
@@ -72,7 +72,7 @@ def choose(sample: list[Any], options: ReadOptions, has_nodes: bool) -> Choice:
         layout = decide(Head(rows, names=names if any(names) else []), options)
         if layout.matrix:
             raise Unreadable("it is a matrix with an object for each row; save it as CSV")
-        ends = layout.ends
+        ends = sure_ends(layout)
         firsts, seconds = ({row[end] for row in rows} for end in ends)
         if names[ends[0]] in ID_KEYS and firsts.isdisjoint(seconds) and not options.columns:
             raise Unreadable(

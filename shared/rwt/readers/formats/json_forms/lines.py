@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import table
-from rwt.readers.formats.cells import as_table
+from rwt.readers.formats.cells import as_text
 from rwt.readers.formats.json_forms import shapes
 from rwt.readers.formats.json_forms.adjacency import listed_nodes, lists_nodes
 from rwt.readers.formats.json_forms.records import record_edges
@@ -18,6 +18,8 @@ from rwt.readers.streams.open_file import OpenFile
 
 
 def read(source: OpenFile) -> Edges:
+    if source.time is not False:
+        return _read_with_times(source)
     start = source.head[: source.head.find(b"\n", PIECE_BYTES) + 1 or None]
     sample = next(line_pieces([start], Any)).items
     if not sample:
@@ -32,16 +34,16 @@ def read(source: OpenFile) -> Edges:
     return record_edges(source, sample, pieces, [])
 
 
-def read_timed(source: OpenFile, time_column: str | int | None) -> tuple[Edges, Any, str]:
+def _read_with_times(source: OpenFile) -> Edges:
     """As a text table, which gains a line for its header."""
     pieces = line_pieces(source.blocks(), dict[str, Any])
     first = next(pieces).items
     names = list({name: None for record in first for name in record})
     records = chain(first, chain.from_iterable(piece.items for piece in pieces))
-    text = as_table(source, chain([names], (map(record.get, names) for record in records)))
+    text = as_text(source, chain([names], (map(record.get, names) for record in records)))
     text.options = replace(text.options, header=True)
     try:
-        return table.read_timed(text, time_column)
+        return table.read(text)
     except Unreadable as problem:
         if problem.line and not problem.__cause__:  # a decoder's lines are the file's own
             problem.line -= 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from operator import attrgetter
 from typing import Any
@@ -74,42 +73,28 @@ def object_edges(
     def pieces(item: Any) -> Iterator[Piece]:
         some = sample
         while some:
-            yield Piece(msgspec.convert(some, list[item]), partial(_shown, some))
+            yield Piece(msgspec.convert(some, list[item]), some.copy)
             some = list(islice(edges, _BATCH_EDGES))
 
     return record_edges(source, sample, pieces, nodes, directed, all_listed)
-
-
-def _shown(edges: list[Any], at: int) -> tuple[str, None]:
-    return str(edges[at]), None
 
 
 def _add_edges(ids: Ids, choice: Choice, pieces: Pieces, directed: bool) -> Iterator[Listed]:
     record, names = record_type(choice.paths)
     for piece in pieces(record):
         values = {role: list(map(attrgetter(name), piece.items)) for role, name in names.items()}
-        ids.add(_ends(piece, values["source"], values["target"]))
+        ends = values["source"] + values["target"]
+        ends[0::2], ends[1::2] = values["source"], values["target"]
+        chunk = id_chunk(ends)
+        if isinstance(chunk, Fields) and (empty := chunk.starts == chunk.ends).any():
+            at = int(empty.argmax()) // 2
+            raise Unreadable(f"the edge {quoted(piece.text(at))} lacks an endpoint", piece.line(at))
+        ids.add(chunk)
         said = (str(word).lower() for word in values.get("direction", ()))
         arcs = np.array([choice.directions.get(word, directed) for word in said], bool)
-        weights = _weights(piece, values.get("weight", []))
+        given = values.get("weight", [])
+        weights = as_weights(given, piece.line) if given.count(None) < len(given) else None
         yield Listed(None, weights, arcs if choice.directions else directed)
-
-
-def _ends(piece: Piece, first: list[Any], second: list[Any]) -> Chunk:
-    ends = first + second
-    ends[0::2], ends[1::2] = first, second
-    chunk = id_chunk(ends)
-    if isinstance(chunk, Fields) and (empty := chunk.starts == chunk.ends).any():
-        text, line = piece.find(int(empty.argmax()) // 2)
-        raise Unreadable(f"the edge {quoted(text)} lacks an endpoint", line)
-    return chunk
-
-
-def _weights(piece: Piece, values: list[Any]) -> Any:
-    def problem(at: int, wanted: str) -> Unreadable:
-        return Unreadable(f"{quoted(values[at])} is not {wanted}", piece.find(at)[1])
-
-    return as_weights(values, problem) if values.count(None) < len(values) else None
 
 
 def id_chunk(ids: list[Any]) -> Chunk:

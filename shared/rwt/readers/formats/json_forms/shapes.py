@@ -134,7 +134,7 @@ class _Document:
             names = list(map(node_id, self.nodes))
             return dense_edges(np.array(rows, float), options.format, [names, names])
         if widths == {len(rows)} or (self.source.bipartite and len(widths) == 1):
-            return array_edges(np.array(rows, float), options, self.source.notes)
+            return array_edges(np.array(rows, float), options)
         arcs = {(node, other) for node, row in enumerate(rows) for other in row}
         within = all(type(other) is int and 0 <= other < len(rows) for _, other in arcs)
         uneven = min(widths) < 2 or (max(widths) > NARROW and len(widths) > 1)

@@ -55,8 +55,17 @@ class Piece(NamedTuple):
     """Some thousands of the items of an array, or of the lines of a file."""
 
     items: list[Any]
-    find: Callable[[int], tuple[str, int | None]]
-    """An item's text and line, for a message."""
+    whole_items: Callable[[], list[Any]]
+    """For messages: the items with all their keys, as `Raw` if they are text."""
+    document: bytes = b""
+    first_line: int = 1
+
+    def text(self, at: int) -> str:
+        return " ".join(msgspec.json.encode(self.whole_items()[at]).decode().split())
+
+    def line(self, at: int) -> int | None:
+        place = self.document.find(msgspec.json.encode(self.whole_items()[at]))
+        return None if place < 0 else self.first_line + self.document.count(b"\n", 0, place)
 
 
 Pieces = Callable[[Any], Iterator[Piece]]
@@ -74,7 +83,6 @@ def array_pieces(array: msgspec.Raw, document: bytes, item: Any) -> Iterator[Pie
         cut = _BETWEEN_ITEMS.search(text, start + size)
         end = cut.start(1) if cut else len(text) - 1
         piece = b"".join((b"[", text[start:end], b"]"))
-        find = partial(_find, partial(msgspec.json.decode, piece, type=list[msgspec.Raw]), document)
         try:
             items = decoder.decode(piece)
         except msgspec.ValidationError as error:
@@ -86,7 +94,9 @@ def array_pieces(array: msgspec.Raw, document: bytes, item: Any) -> Iterator[Pie
                 raise
             size = (end - start) * 5 // 4
         else:
-            yield Piece(items, find)
+            yield Piece(
+                items, partial(msgspec.json.decode, piece, type=list[msgspec.Raw]), document
+            )
             start, size = end + 1, PIECE_BYTES
 
 
@@ -95,15 +105,5 @@ def line_pieces(blocks: Iterable[bytes], item: Any) -> Iterator[Piece]:
     for block in map(standard, blocks):
         with decoding(block, line):
             items = decoder.decode_lines(block)
-        yield Piece(items, partial(_find, partial(_RAW.decode_lines, block), block, line=line))
+        yield Piece(items, partial(_RAW.decode_lines, block), block, line)
         line += block.count(b"\n")
-
-
-def _find(
-    texts: Callable[[], list[msgspec.Raw]], document: bytes, at: int, line: int = 1
-) -> tuple[str, int | None]:
-    text = bytes(texts()[at])
-    place = document.find(text)
-    return " ".join(text.decode().split()), None if place < 0 else line + document.count(
-        b"\n", 0, place
-    )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rwt.native.jit import inlined, kernel
 from rwt.readers.building.edges import interleave
 from rwt.readers.building.weights import as_weights
-from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.problems import Unreadable
 from rwt.readers.text.rows import Fields
 
 MAX_DEPTH = 256
@@ -94,14 +94,9 @@ class Elements:
 
     def weights(self, elements: Any, texts: Fields, unescaped: Any = str) -> Any:
         weights = texts.numbers(otherwise=np.inf)
-        if not len(left := np.flatnonzero(np.isinf(weights))):
-            return weights
-        words = list(map(unescaped, texts.take(left).texts()))
-
-        def problem(at: int, wanted: str) -> Unreadable:
-            return self.problem(elements[left[at]], f"{quoted(words[at])} is not {wanted}")
-
-        weights[left] = as_weights(words, problem)
+        if len(left := np.flatnonzero(np.isinf(weights))):
+            words, places = list(map(unescaped, texts.take(left).texts())), self.places[elements]
+            weights[left] = as_weights(words, lambda at: self.line_at(places[left[at]]))
         return weights
 
     def word_at(self, place: int) -> str:
