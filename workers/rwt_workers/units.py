@@ -10,10 +10,11 @@ from msgspec.structs import asdict, replace
 
 from rwt.api import options_to_meet
 from rwt.errors import RwtError
+from rwt.graph_codec import decode_graphs
 from rwt.local import LocalBackend
 from rwt.readers.pieces.table import IdKind, Lessons, Table
 from rwt.service.messages import BATCH, COMPARE, Request, parse_source
-from rwt.service.packs import pack_signatures, unpack_graphs
+from rwt.service.packs import pack_signatures
 from rwt.service.records import REQUEST_BLOB, Load, Pack, Terms
 from rwt.service.stages import Done, Work, load_part
 from rwt.service.store import Store
@@ -41,7 +42,7 @@ def load(store: Store, job: str, record: Load) -> Done:
 def walk_pack(store: Store, job: str, pack: Pack) -> Done:
     """Walk small graphs whole, and store their signatures."""
     (data,) = store.main.read(job, [pack.blob])
-    signatures = LocalBackend(threads=1).signatures(unpack_graphs(data), pack.options)
+    signatures = LocalBackend(threads=1).signatures(decode_graphs(data), pack.options)
     store.main.write(
         job, [(pack.signatures_blob, [pack_signatures(each.record for each in signatures)])]
     )

@@ -1,26 +1,12 @@
-"""Many graphs, or many signatures, as one string of bytes."""
+"""Many signatures as one string of bytes."""
 
 from collections.abc import Iterable
 
 import msgspec
 
-from rwt.graph import Graph
-from rwt.graph_codec import decode_graphs, encode_graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
 from rwt.walk.methods import METHODS
-
-
-def graph_bytes(graph: Graph) -> int:
-    return sum(map(len, encode_graph(graph)))
-
-
-def pack_graphs(graphs: Iterable[Graph]) -> bytes:
-    return b"".join(part for graph in graphs for part in encode_graph(graph))
-
-
-def unpack_graphs(data: memoryview) -> list[Graph]:
-    return list(decode_graphs(data))
 
 
 def signature_bytes(options: WalkOptions, graph: object) -> int:

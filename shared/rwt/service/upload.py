@@ -15,7 +15,7 @@ from rwt.errors import InputError, ServiceError
 from rwt.graph import Graph
 from rwt.graph_codec import encode_graph, node_range
 from rwt.service.messages import MAX_SHARDS, Request, require_batch_size, shown
-from rwt.service.packs import graph_bytes, pack_graphs, signature_bytes
+from rwt.service.packs import signature_bytes
 from rwt.service.records import REQUEST_BLOB, Caller, Load, Manifest, Pack, Split, Terms
 from rwt.service.room import Room
 from rwt.service.stages import (
@@ -60,7 +60,7 @@ class Upload:
         self._fields: dict[str, str | int] = {"iterations": terms.walk.iterations}
         self.slots = slot_count(store)
         self._prefix = os.urandom(6).hex()  # two uploads of one job must never mix
-        self._pack: dict[int, Graph] = {}
+        self._pack: dict[int, bytes] = {}
         self._pack_load = 0.0
 
     def __enter__(self) -> Self:
@@ -128,18 +128,19 @@ class Upload:
         return f"{self._prefix}-{len(self._staged)}"
 
     def _add_to_pack(self, position: int, graph: Graph, work: int) -> None:
-        load = max(work / PACK_WORK, graph_bytes(graph) / PACK_BYTES, 1 / PACK_GRAPHS)
+        data = b"".join(encode_graph(graph))
+        load = max(work / PACK_WORK, len(data) / PACK_BYTES, 1 / PACK_GRAPHS)
         # A job's first packs are smaller, so that a short one spreads over the workers too.
         if self._pack_load + load > min((1 + len(self._manifest.parts) // self.slots) / 4, 1):
             self._close_pack()
-        self._pack[position] = graph
+        self._pack[position] = data
         self._pack_load += load
 
     def _close_pack(self, alone: bool = False) -> None:
         if not self._pack:
             return
         pack = Pack(self._next_blob(), list(self._pack), self._options)
-        data = pack_graphs(self._pack.values())
+        data = b"".join(self._pack.values())
         if self._admit(pack, pack_part(pack, [len(data)], alone), [len(data)], []):
             self._store.main.write(self._job, [(pack.blob, [data])])
         self._pack, self._pack_load = {}, 0.0
