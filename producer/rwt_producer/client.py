@@ -43,7 +43,7 @@ class Client:
 
     def compare(self, a: Any, b: Any, **options: Any) -> Job[Comparison]:
         """Start on a comparison, as `rwt.compare` makes it."""
-        sides = [("a", stored_or_source(a)), ("b", stored_or_source(b))]
+        sides = [("a", stored_or_source(a, options)), ("b", stored_or_source(b, options))]
         stored = [side for _, side in sides if isinstance(side, Signature)]
         return self._start(COMPARE, sides, options, stored)
 

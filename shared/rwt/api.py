@@ -1,6 +1,7 @@
 """The two main calls: a signature from a graph, and a comparison from two."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -8,7 +9,15 @@ import msgspec
 from rwt import readers
 from rwt.backend import Backend, Progress, UriBackend, is_uri
 from rwt.local import LocalBackend
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
+from rwt.options import (
+    LAYER_OPTIONS,
+    ReadOptions,
+    VerdictOptions,
+    WalkOptions,
+    inherit,
+    parse,
+    take,
+)
 from rwt.signatures import (
     Comparison,
     Signature,
@@ -78,7 +87,7 @@ def signature_pair(
 ) -> tuple[Signature, Signature]:
     """The two signatures that `compare` scores."""
     read = take(ReadOptions, options)
-    sides = [stored_or_source(side) for side in (a, b)]
+    sides = [stored_or_source(side, msgspec.structs.asdict(read)) for side in (a, b)]
     walk = options_to_meet([side for side in sides if isinstance(side, Signature)], options)
     first, second = (
         side
@@ -89,9 +98,16 @@ def signature_pair(
     return first, second
 
 
-def stored_or_source(source: Any) -> Any:
-    """The signature that `source` names if it names one, or else `source` itself."""
-    return load_signature(source) if is_signature_file(source) else source
+def stored_or_source(source: Any, read: Mapping[str, Any] | None = None) -> Any:
+    """The signature that `source` names if it names one, or else `source` itself.
+
+    A signature loses the layers that the read options turn off.
+    """
+    found = load_signature(source) if is_signature_file(source) else source
+    if read and isinstance(found, Signature):
+        off = [layer for name, layer in LAYER_OPTIONS.items() if read.get(name) is False]
+        return found.without(*off) if off else found
+    return found
 
 
 def options_to_meet(stored: list[Signature], given: dict[str, Any]) -> WalkOptions:

@@ -1,6 +1,6 @@
 """Results as people see them: table cells, and HTML for notebooks. All text is escaped."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from numbers import Integral, Real
 from typing import Any
@@ -24,14 +24,14 @@ def html_table(
     return f'<table class="{_NO_MATHS}">{title}{head}<tbody>{body}</tbody></table>'
 
 
-def sketch(curves: Mapping[str, Any]) -> str:
-    """Curves from -1 to 1 as a small SVG, so that a signature shows without matplotlib."""
-    low = -1 if any(min(values) < -0.05 for values in curves.values()) else 0
+def sketch(curves: Sequence[tuple[str, Any]]) -> str:
+    """Titled curves from -1 to 1 as a small SVG, so that a signature shows without matplotlib."""
+    low = -1 if any(min(values) < -0.05 for _, values in curves) else 0
     shapes = [
         '<path d="M20 5V105H220" fill="none" stroke="#888"/>',
         f'<text x="8" y="12" fill="#888">1</text><text x="4" y="106" fill="#888">{low}</text>',
     ]
-    for number, (title, values) in enumerate(curves.items()):
+    for number, (title, values) in enumerate(curves):
         colour, width = CURVE_COLOURS[number], 200 / max(len(values) - 1, 1)
         heights = (105 - 100 * (value - low) / (1 - low) for value in values)
         points = " ".join(f"{20 + i * width:.1f},{y:.1f}" for i, y in enumerate(heights))

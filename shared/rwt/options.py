@@ -109,6 +109,9 @@ class ReadOptions(Options, frozen=True):
             msgspec.structs.force_setattr(self, "format", FORMAT_ALIASES.get(name, name))
 
 
+LAYER_OPTIONS = {"weights": "weights", "directed": "direction", "labels": "labels"}
+"""The read options that choose a layer, and the name of that layer."""
+
 Group = TypeVar("Group", bound=Options)
 
 

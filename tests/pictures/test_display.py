@@ -32,6 +32,16 @@ def test_a_signature_shows_its_curves_and_rates():
     assert texts(html, "td")[-1].startswith(f"{signature.rates[2, 3]:.4f}")
 
 
+def test_a_signature_shows_its_layers():
+    rows = [(0, 1, 2.0), (1, 2, 5.0), (1, 3, 1.0)]
+    signature = rwt.signature(rows, columns=(0, 1), weights=2, directed=True, labels=list("ABAA"))
+    html = signature._repr_html_()
+    assert texts(html, "b") == ["By weight", "Along arcs", "Against arcs"]
+    assert len(texts(html, "polyline")) == 4 * 5
+    assert f"{signature.layers['weights']['cohesion'][0]:.4f}" in texts(html, "td")
+    assert texts(html, "td")[-12:-9] == ["0", "2", "3"]
+
+
 def test_a_comparison_shows_its_verdict_and_reason():
     result = rwt.compare(nx.star_graph(30), nx.path_graph(31), method="expected")
     assert texts(result._repr_html_(), "caption") == [f"Not similar: {result.reason}"]

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 import rwt
+from benchmarks import models
 from rwt.analysis import plots
 from tests.commands import run_rwt
+from tests.walk.support import layered
 
 NAMES = ["_first", "$\\nonsense$", "<b>&amp;", "a $1 or $2", "東京"]
 
@@ -48,9 +50,16 @@ def test_a_long_name_or_a_control_character_spoils_no_picture(library, tmp_path)
 def test_curves_are_the_rates_in_a_band_of_two_standard_errors():
     signature = rwt.signature(nx.karate_club_graph(), runs=20)
     panels = plots.cooling_curves({"karate": signature}).axes
-    assert np.array_equal([axes.lines[0].get_ydata() for axes in panels], signature.rates)
+    drawn = [axes.lines[0].get_ydata() for axes in panels[:5]]
+    assert np.array_equal(drawn, [*signature.rates, signature.cohesion, signature.lean])
     band = panels[0].collections[0].get_paths()[0].vertices
     assert band[band[:, 0] == 5, 1].max() == signature.rates[0, 4] + 2 * signature.spread[0, 4]
+
+
+def test_equal_thresholds_keep_a_curve_each():
+    signature = rwt.signature([(0, 1), (2, 3)])
+    assert not signature.thresholds.any()
+    assert len(signature.table()[0]) == 1 + len(plots.cooling_curves(signature).axes) == 6
 
 
 def test_curves_of_different_methods_are_refused(library):
@@ -127,3 +136,17 @@ def test_long_names_that_differ_only_in_the_middle_get_different_labels():
 def test_curves_take_a_lone_signature_or_plain_graphs():
     for graphs, count in ((rwt.signature(nx.path_graph(5)), 1), ([nx.path_graph(5)] * 2, 2)):
         assert len(plots.cooling_curves(graphs).axes[0].lines) == count
+
+
+def test_each_layer_has_a_row_for_the_graphs_that_have_it():
+    whole = rwt.signature(layered(models.uniform(200, 4, 0), 0))
+    figure = plots.cooling_curves({"bare": whole.without("weights", "labels"), "whole": whole})
+    _, weights, _, against, labels = np.reshape(figure.axes, (5, 5))
+    [line] = weights[3].lines
+    assert np.array_equal(line.get_ydata(), whole.layers["weights"]["cohesion"])
+    assert line.get_color() == against[4].lines[1].get_color()
+    curves, band = whole.layers["direction"][1], against[4].collections[1].get_paths()[0].vertices
+    lowest = curves["lean"][4] - 2 * curves["heading_spread"][1, 4]
+    assert band[band[:, 0] == 5, 1].min() == lowest < curves["lean"][4]
+    tallest = labels[0].collections[0].get_segments()[0][1, 1]
+    assert tallest == pytest.approx(whole.layers["labels"]["counts"][0].max() / whole.n_nodes)

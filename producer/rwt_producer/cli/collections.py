@@ -154,7 +154,7 @@ def _build(graphs: list[str], output: Path | None, options: Given, place: Given)
 
 
 def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collection":
-    if len(graphs) > 1 or not sources.is_collection_file(graphs[0]):
+    if read or len(graphs) > 1 or not sources.is_collection_file(graphs[0]):
         return _build(graphs, None, walk | read, place)
     library = rwt.Collection.load(graphs[0])
     library.add([], **walk)  # refuses options that it wasn't made with

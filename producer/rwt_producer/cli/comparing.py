@@ -78,8 +78,10 @@ def print_signature(result: "Signature", as_json: bool) -> None:
         return print_json(record)
     layers = {"layers": list(result.layers)} if result.layers else {}
     print_fields({name: record[name] for name in ("method", "nodes", "edges", "runs")} | layers)
-    print()
-    return print_table(*result.table())
+    for number, walk in enumerate(result.walks()):
+        print(f"\n{walk}" if number else "")
+        print_table(*result.table(walk))
+    return None
 
 
 def print_comparison(result: "Comparison", as_json: bool) -> None:

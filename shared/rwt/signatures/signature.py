@@ -16,7 +16,7 @@ from rwt.options import MethodName, WalkOptions
 from rwt.score import Floats
 from rwt.signatures.json_form import FORMAT, from_json_form, to_json_form
 from rwt.walk.methods import METHODS
-from rwt.walk.record import Layout
+from rwt.walk.record import Layout, join
 
 MAX_FILE_BYTES = 16 << 20  # the longest signature, indented, takes an eighth of this
 WALKS = PLAIN, BY_WEIGHT, ALONG, AGAINST = "plain", "by weight", "along arcs", "against arcs"
@@ -101,6 +101,18 @@ class Signature:
         """The layers that the graph had and the method left out."""
         return self.layout.split(self.record)[1]
 
+    def without(self, *layers: str) -> "Signature":
+        """What the graph would have given without these layers."""
+        layout = self.layout
+        further, ignored = layout.split(self.record)
+        kept = {name: data for name, data in further.items() if name not in layers}
+        counts, curves = (
+            (self.n_nodes, self.n_edges, self.runs),
+            self.record[: layout.plain.itemsize],
+        )
+        curves = curves[-layout.curves.itemsize :]
+        return Signature(self.options, join(counts, curves, kept, ignored))
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON form."""
         return to_json_form(self.options, self.record)
@@ -124,14 +136,14 @@ class Signature:
             found[ALONG], found[AGAINST] = layers["direction"]
         return found
 
-    def curves(self, walk: str = PLAIN) -> dict[str, tuple[Floats, Floats]]:
-        """The curves that people are shown, by title, each with its standard errors."""
+    def curves(self, walk: str = PLAIN) -> list[tuple[str, Floats, Floats]]:
+        """The curves that people are shown, each with a title and its standard errors."""
         found = self.walks()[walk]
-        titles = (f"threshold {threshold:.4g}" for threshold in found["thresholds"])
-        shown = dict(zip(titles, zip(found["rates"], found["spread"], strict=True), strict=True))
+        titles = [f"threshold {threshold:.4g}" for threshold in found["thresholds"]]
+        shown = list(zip(titles, found["rates"], found["spread"], strict=True))
         if self.cohesion is not None:
             for name, spread in zip(("cohesion", "lean"), found["heading_spread"], strict=False):
-                shown[name] = found[name], spread
+                shown.append((name, found[name], spread))
         return shown
 
     def table(self, walk: str = PLAIN) -> tuple[list[str], Iterable[Sequence[Any]]]:
@@ -143,10 +155,10 @@ class Signature:
                 + f" +/- {error:.4f}" * bool(errors.any())
                 for value, error in zip(values, errors, strict=True)
             ]
-            for values, errors in curves.values()
+            for _, values, errors in curves
         ]
         rows = zip(range(1, self.options.iterations + 1), *columns, strict=True)
-        return ["iteration", *curves], rows
+        return ["iteration", *(title for title, _, _ in curves)], rows
 
     def __eq__(self, other: object) -> bool:
         """What a method ignored makes no difference."""
@@ -174,7 +186,7 @@ class Signature:
         )
         parts = []
         for walk in self.walks():
-            drawn = sketch({title: values for title, (values, _) in self.curves(walk).items()})
+            drawn = sketch([(title, values) for title, values, _ in self.curves(walk)])
             if walk == PLAIN:
                 parts.append(drawn + html_table(*self.table(), caption))
             else:

@@ -39,7 +39,7 @@ class NamedSource(NamedTuple):
 
     def load(self, **read_options: Any) -> Graph | Signature:
         """Read it, or raise `InputError`."""
-        item = self.item if self.is_table else stored_or_source(self.item)
+        item = self.item if self.is_table else stored_or_source(self.item, read_options)
         if isinstance(item, InputError):
             raise item
         return item if isinstance(item, Signature) else readers.load_graph(item, **read_options)

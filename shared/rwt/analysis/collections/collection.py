@@ -17,6 +17,7 @@ from rwt.analysis.collections.features import feature_matrix
 from rwt.analysis.collections.groups import group_graphs
 from rwt.analysis.collections.origins import Origins
 from rwt.analysis.collections.pace import BuildProgress
+from rwt.analysis.collections.queries import read_query
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.backend import Backend, Progress
@@ -27,7 +28,6 @@ from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, inher
 from rwt.signatures import Points, Signature, compare_signatures
 from rwt.sources import storage
 from rwt.sources.listing import NamedSources, named_sources
-from rwt.sources.paths import origin_of
 from rwt.sources.records import Identity, Table, require_same_options
 
 
@@ -170,6 +170,7 @@ class Collection(Mapping[str, Signature]):
         """The graphs nearest to a graph, a signature, a file of either, or one of `names`.
 
         The options, and each match's score, noise and verdict, are those of `rwt.compare`.
+        A graph is read with the collection's `weights`, `directed` and `labels` unless given.
         """
         top = parse(_Asked, {"top": top}).top
         verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
@@ -181,13 +182,12 @@ class Collection(Mapping[str, Signature]):
                     f"{query} is neither a file nor a name in the collection, "
                     f"such as {next(iter(self))}."
                 )
-        query = stored_or_source(query)
+        query = stored_or_source(query, msgspec.structs.asdict(read))
         stored = [self._table.signatures[0]] + ([query] if isinstance(query, Signature) else [])
         walk = options_to_meet(stored, options)
         if not isinstance(query, Signature):
-            given = msgspec.structs.asdict(walk) | msgspec.structs.asdict(read)
-            if read == ReadOptions() and isinstance(query, str | os.PathLike):
-                given |= self._origins.read_options(origin_of(str(expanded(query))))
+            query = read_query(query, read, self._origins, getattr(backend, "threads", threads))
+            given = msgspec.structs.asdict(walk)
             query = signature(query, threads=threads, backend=backend, progress=progress, **given)
         points = self.points
         if query.options.iterations < points.iterations:

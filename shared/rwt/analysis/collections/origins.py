@@ -1,12 +1,13 @@
 """Where a collection's graphs were read, and with what options. An origin is a full path."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from rwt.options import LAYER_OPTIONS
 from rwt.sources.records import MEMBER, Identity
 from rwt.sources.storage import is_collection_file
 
@@ -18,7 +19,8 @@ def file_of(origin: str) -> str:
 class Origins:
     """What a collection knows of its files."""
 
-    def __init__(self, held: Iterable[Identity]) -> None:
+    def __init__(self, held: Collection[Identity]) -> None:
+        self._all_options = {identity.read_options for identity in held}
         self._held = {identity.name: identity for identity in held if identity.origin}
         self._by_origin = {each.origin: each.read_options for each in self._held.values()}
         self._by_kind: dict[tuple[str, str], str] = {}
@@ -41,6 +43,15 @@ class Origins:
         moved = namesake.read_options if namesake and self.may_have_moved(namesake) else None
         found = self._by_origin.get(origin) or moved or self._by_kind.get(_kind(origin), "{}")
         return dict(msgspec.json.decode(found))
+
+    def layer_options(self) -> dict[str, Any]:
+        """Those for weights, direction and labels on which all graphs that had them agree."""
+        found: dict[str, Any] = {}
+        for options in map(msgspec.json.decode, self._all_options):
+            for name in LAYER_OPTIONS.keys() & options.keys():
+                if found.setdefault(name, options[name]) != options[name]:
+                    found[name] = None
+        return {name: value for name, value in found.items() if value is not None}
 
     def missing(self, met: set[str]) -> list[str]:
         """The graphs whose files are gone, or were read to their end without them."""

@@ -15,7 +15,7 @@ from rwt.backend import Backend
 from rwt.errors import InputError, MissingExtraError, OptionError
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
-from rwt.options import MethodName, WalkOptions, parse
+from rwt.options import LAYER_OPTIONS, MethodName, WalkOptions, parse
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSources
 from rwt.sources.records import require_same_options
@@ -26,8 +26,6 @@ try:
     from sklearn.base import BaseEstimator, TransformerMixin
 except ImportError as error:
     raise MissingExtraError("scikit-learn", "sklearn") from error
-
-_READ_OPTIONS = "weights", "directed", "labels"
 
 
 class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -110,15 +108,18 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _signatures(self, graphs: Any) -> list[Signature]:
         options = self._options()
         backend = partial(choose_backend, self.backend, self.threads)
-        loaded = _loaded(graphs, options, {name: getattr(self, name) for name in _READ_OPTIONS})
+        loaded = _loaded(graphs, options, self._read_options())
         with thread_limit(self.threads):
             return [each for _, each in walk_in_order(loaded, options, backend)]
+
+    def _read_options(self) -> dict[str, Any]:
+        return {name: value for name in LAYER_OPTIONS if (value := getattr(self, name)) is not None}
 
     def _options(self) -> WalkOptions:
         fields = WalkOptions.__struct_fields__
         options = parse(WalkOptions, {name: getattr(self, name) for name in fields})
-        for name in () if METHODS[options.method].has_headings else _READ_OPTIONS:
-            if (value := getattr(self, name)) is not None and value is not False:
+        for name, value in self._read_options().items():
+            if value is not False and not METHODS[options.method].has_headings:
                 raise OptionError(f"Method {self.method!r} can't use {name}: give method='flow'.")
         return options
 

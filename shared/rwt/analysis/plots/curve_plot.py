@@ -66,8 +66,8 @@ def _style(index: int, named: bool) -> Style:
 
 def _draw_walk(panels: Any, titles: Sequence[str], walk: str, row: Row, named: bool) -> None:
     for signature, style in row:
-        curves = signature.curves(walk).values()
-        for axes, title, (values, errors) in zip(panels, titles, curves, strict=True):
+        curves = signature.curves(walk)
+        for axes, title, (_, values, errors) in zip(panels, titles, curves, strict=True):
             iterations, margin = np.arange(1, len(values) + 1), _BAND_ERRORS * errors
             axes.plot(iterations, values, marker="." * (named and len(values) <= 30), **style)
             if named:
@@ -97,8 +97,11 @@ def _draw_labels(panels: Any, row: Row) -> None:
         fullest = np.argsort(-most, kind="stable")[
             : min(np.count_nonzero(most), _LABEL_BUCKETS_SHOWN)
         ]
-        for shares, (_, style) in zip(rounds[number], row, strict=True):
-            axes.plot(shares[fullest], marker=".", **style)
+        width = min(80 / (len(row) * len(fullest)), 8)  # in points
+        for place, (_, style) in enumerate(row):
+            places = np.arange(len(fullest)) + 0.7 * (place + 0.5) / len(row)
+            axes.vlines(places, 0, rounds[number, place, fullest], **style | {"linewidth": width})
         title = f"Round {number}" if number else "Own labels"
         axes.set(title=title, xlabel="fullest buckets", xticks=[], ylim=(0, None))
+        axes.set_xlim(-0.3, len(fullest))
         tidy(axes)

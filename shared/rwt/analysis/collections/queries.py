@@ -1,0 +1,42 @@
+"""Reading a query so that it has the layers of the collection that it meets."""
+
+import logging
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from rwt import readers
+from rwt.analysis.collections.origins import Origins
+from rwt.errors import InputError
+from rwt.files import expanded
+from rwt.graph import Graph
+from rwt.options import LAYER_OPTIONS, ReadOptions
+from rwt.sources.paths import origin_of
+
+_MAY_LACK = (), ("labels",), ("weights",), ("weights", "labels")
+
+
+def read_query(query: Any, read: ReadOptions, origins: Origins, threads: int | None) -> Graph:
+    """The given options count first. A query may lack the weights or labels that others name."""
+    given = {name: it for name, it in msgspec.structs.asdict(read).items() if it is not None}
+    inherited, rereadable = origins.layer_options(), not isinstance(query, Iterator)
+    if isinstance(query, str | os.PathLike):
+        rereadable = os.path.isfile(expanded(query))  # noqa: PTH113
+        if given.keys() <= LAYER_OPTIONS.keys():
+            inherited |= origins.read_options(origin_of(str(expanded(query))))
+    errors: list[InputError] = []
+    for lacking in _MAY_LACK if rereadable else _MAY_LACK[:1]:
+        if all(inherited.get(name, False) is not False and name not in given for name in lacking):
+            kept = {name: value for name, value in inherited.items() if name not in lacking}
+            try:
+                graph = readers.load_graph(query, threads=threads, **kept | given)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if lost := [name for name in lacking if getattr(graph, name) is None]:
+                message = "The collection's %s are left out. %s"
+                logging.getLogger("rwt").warning(message, " and ".join(lost), errors[0])
+            return graph
+    raise errors[-1]
