@@ -1,6 +1,6 @@
 """Wrong verdicts on pairs of random graphs of equal size and mean degree.
 
-    python -m benchmarks.verdicts [--method profile] [--million]
+    python -m benchmarks.verdicts [--method profile] [--iterations 20] [--large 100000 1000000]
 
 Two draws from one model should be similar, and draws from two models should not. The size filter
 is off, so that the score alone decides.
@@ -23,21 +23,21 @@ QUICKLY_MADE = "uniform", "Chung-Lu", "geometric", "2 blocks", "10 blocks", "bip
 CSL_SKIPS = 2, 3, 4, 5, 6, 9, 11, 12, 13, 16
 
 
-def judged_pairs(names, nodes, degree, draws, method):
+def judged_pairs(names, nodes, degree, draws, options):
     """For each pair: its two models, and whether the verdict was wrong."""
     drawn = []
     for seed, name in enumerate(list(names) * draws, FIRST_SEED):
         edges = (MODELS | HELD_OUT)[name](nodes, degree, seed)
-        drawn.append((name, rwt.signature(as_graph(nodes, edges), method=method, threads=1)))
+        drawn.append((name, rwt.signature(as_graph(nodes, edges), threads=1, **options)))
     for (first, a), (second, b) in combinations(drawn, 2):
         similar = rwt.compare(a, b, size_filter=False).similar
         yield tuple(sorted({first, second})), similar != (first == second)
 
 
-def report(title, names, sizes, degrees, draws, method):
+def report(title, names, sizes, degrees, draws, options):
     pairs, wrong, causes = Counter(), Counter(), Counter()
     for nodes, degree in product(sizes, degrees):
-        for models, is_wrong in judged_pairs(names, nodes, degree, draws, method):
+        for models, is_wrong in judged_pairs(names, nodes, degree, draws, options):
             kind = not HELD_OUT.keys().isdisjoint(models), len(models)
             pairs[kind] += 1
             wrong[kind] += is_wrong
@@ -50,12 +50,13 @@ def report(title, names, sizes, degrees, draws, method):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--method", default="flow")
-    parser.add_argument("--million", action="store_true", help="add graphs of 1M nodes")
+    parser.add_argument("--iterations", type=int, default=10)
+    parser.add_argument("--large", type=int, nargs="+", help="only graphs of these many nodes")
     arguments = parser.parse_args()
-    method = arguments.method
+    options = {"method": arguments.method, "iterations": arguments.iterations}
 
     rings = [nx.circulant_graph(41, [1, skip]) for skip in CSL_SKIPS]
-    signatures = [rwt.signature(ring, method=method) for ring in rings]
+    signatures = [rwt.signature(ring, **options) for ring in rings]
     results = [rwt.compare(a, b) for a, b in combinations(signatures, 2)]
     print(
         f"CSL: the lowest score between two classes is {min(each.score for each in results):.3f},",
@@ -63,11 +64,11 @@ def main():
     )
     print("| Nodes | One model | Two models | One held out | Two, with one held out | Most often |")
     print("|---|--:|--:|--:|--:|---|")
-    for title, sizes in SIZES.items():
+    for title, sizes in () if arguments.large else SIZES.items():
         degrees = [degree for degree in DEGREES if degree < min(sizes) / 3]
-        report(title, MODELS | HELD_OUT, sizes, degrees, 4, method)
-    if arguments.million:
-        report("1,000,000", QUICKLY_MADE, [1_000_000], [8], 3, method)
+        report(title, MODELS | HELD_OUT, sizes, degrees, 4, options)
+    for nodes in arguments.large or ():
+        report(f"{nodes:,}", QUICKLY_MADE, [nodes], [8], 3, options)
 
 
 if __name__ == "__main__":

@@ -119,9 +119,7 @@ class Submission:
             raise source
         if isinstance(source, Signature) and self._task != COMPARE:
             raise InputError("It is a signature already, and only a comparison takes one.")
-        if isinstance(source, Graph | Signature):
-            return source
-        return rwt.load_graph(source, **read)
+        return source if isinstance(source, Signature) else rwt.load_graph(source, **read)
 
     def _note(self, name: str, item: Graph | Signature | RwtError) -> None:
         described = item.to_dict() if isinstance(item, Signature) else item

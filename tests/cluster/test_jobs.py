@@ -10,6 +10,7 @@ import psutil
 import pytest
 from celery.exceptions import TaskRevokedError
 
+import rwt
 from rwt import OptionError, ServiceError
 from rwt_producer import Client
 from tests.cluster.harness import free_port, wait_until
@@ -22,6 +23,7 @@ from tests.cluster.support import (
     sender,
     working_keys,
 )
+from tests.collections.support import write_tu
 
 LONG = {"iterations": 1000, "runs": 1, "shards": 8}
 
@@ -132,6 +134,7 @@ def test_an_upload_that_is_interrupted_leaves_nothing(start_cluster):
 DYING_PRODUCER = """
 import os
 from rwt_producer import Client
+from tests.collections.support import write_tu
 
 def graphs():
     yield from [[(0, 1), (1, 2)]] * 3
@@ -177,3 +180,11 @@ def test_cancelling_kills_a_task_that_goes_on_for_long(start_cluster):
     wait_until(lambda: not psutil.pid_exists(busy), 15)
     assert cluster.client.submit(EDGES, **QUICK).result(30) == in_process()
     assert_tidy(cluster)
+
+
+def test_the_layer_options_reach_graphs_and_signatures_that_are_already_loaded(client, tmp_path):
+    folder = write_tu(tmp_path / "SET", [nx.path_graph(3)], [1])
+    (folder / "SET_node_labels.txt").write_text("1\n2\n1\n")
+    [(_, found, _)] = client.batch(folder, labels=True).result(60)
+    assert found == rwt.signature(nx.path_graph(3), labels=[1, 2, 1])
+    assert "labels" not in client.compare(found, found, labels=False).result(60).aspects
