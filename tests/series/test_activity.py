@@ -84,6 +84,14 @@ def test_more_rows_on_the_same_edges_are_volume_alone_in_any_unit():
         assert events(rwt.changes(graphs)) == [(9, "spike", "volume")]
 
 
+def test_a_lunch_that_halves_the_nodes_shows_among_restless_counts_of_rows():
+    chance = np.random.default_rng(0)
+    crowds = [120 if 20 <= at < 31 else 240 for at in range(50)]
+    graphs = [chance.integers(0, n, (int(5 * n * chance.lognormal(0, 0.3)), 2)) for n in crowds]
+    shifts = rwt.changes(graphs).shifts
+    assert [(each.index, "volume" in each.changed) for each in shifts] == [(20, True), (31, True)]
+
+
 def test_a_sunday_is_held_against_sundays():
     days = [day(seed, 0.15 if seed % 7 > 4 else 2) for seed in range(70)]
     assert (changes := rwt.changes(log(days))).rhythm == 7 and not changes.events

@@ -1,6 +1,7 @@
 """From what was measured of each snapshot to its surprise and its kind."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress, pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -47,17 +48,24 @@ def judge(
     unit = float(np.median(activities["typical"][active])) if known else 1.0
 
     sizes = np.column_stack([nodes, edges, volumes / unit])[whole]
-    judged = [aspects.volume(whole, sizes, verdict)]
+    volume = aspects.volume(whole, sizes, verdict)
+    # Nodes are also judged alone, since restless weights would hide a change in their steady count.
+    judged = [volume, replace(volume, points=volume.points[:, :1])]
     if len(thick) > 1:
         judged.append(aspects.structure({at: signatures[at] for at in thick.tolist()}, verdict))
         judged += filter(None, [aspects.turnover(thick, activities) if known else None])
     findings, shifts, period = find_changes(judged, edges, opened.calendar, options)
-    gaps, limits, distances = np.full((3, len(ASPECTS), count), np.nan)
+    shares, distances = np.zeros((len(ASPECTS), count)), np.full((len(ASPECTS), count), np.nan)
+    limits = np.full(count, np.nan)
     for found in findings:
         rows = ASPECTS.index(found.aspect.name), found.aspect.times
-        gaps[rows], limits[rows] = found.gaps, found.limits
-        distances[rows] = found.aspect.as_distance(found.gaps)
-    shares = np.nan_to_num(gaps / limits)
+        share = found.gaps / found.limits
+        if found is findings[1]:  # the volume covers the nodes, so alone they add only their events
+            share *= share > 1
+        shares[rows] = np.fmax(shares[rows], share)
+        distances[rows] = np.fmax(distances[rows], found.aspect.as_distance(found.gaps))
+        if rows[0] == _STRUCTURE:
+            limits[rows[1]] = found.aspect.as_distance(found.limits)
     over = shares > 1
 
     burst = np.zeros(count)
@@ -67,20 +75,17 @@ def judge(
         burst[active], stands_out = _burst_shares(heights, options)
         over[_VOLUME, active] |= stands_out
 
-    kinds = np.where(edges >= aspects.THIN, "steady", np.where(edges, "thin", "empty")).astype(
-        object
-    )
+    kinds = np.array(["empty", "thin", "steady"], object)[np.digitize(edges, [1, aspects.THIN])]
     kinds[[*opened.partial]] = "partial"
     kinds[over.any(axis=0)] = "spike"
     kinds[shifts] = "shift"
     changed = [
         listed([*compress(ASPECTS, flags)]) if any(flags) else None for flags in over.T.tolist()
     ]
-    structure = next((each.aspect for each in findings if each.aspect.name == "structure"), None)
     columns = (
         *(range(count), names, kinds, nodes.tolist(), edges.tolist(), changed),
         _known(distances[_STRUCTURE]),
-        _known(structure.as_distance(limits[_STRUCTURE]) if structure else limits[_STRUCTURE]),
+        _known(limits),
         _known(np.exp(-distances[_VOLUME])),
         (shares.sum(axis=0) + burst).tolist(),
         volumes.tolist(),
@@ -122,11 +127,15 @@ def _drifts(findings: list[Findings], cuts: list[int], options: ChangeOptions) -
     for start, stop in pairwise(cuts):
         # A shift may take a few snapshots, and those are no drift.
         start, stop = start + width * (start > 0), stop - width * (stop < cuts[-1])
-        ends = {
-            found.aspect.name: found.aspect.as_distance(np.array(drift(found, start, stop, width)))
+        ends = [
+            (
+                found.aspect.name,
+                *found.aspect.as_distance(np.array(drift(found, start, stop, width))),
+            )
             for found in findings
-        }
-        if over := [name for name in ASPECTS if name in ends and ends[name][0] > ends[name][1]]:
-            score, limit = _known(ends.get("structure", np.full(2, np.nan)))
-            ratio = float(np.exp(-ends["volume"][0]))
-            yield Drift(start, stop - 1, listed(over), score, limit, ratio)
+        ]
+        if over := {name for name, gap, limit in ends if gap > limit}:
+            structure = next((end[1:] for end in ends if end[0] == "structure"), [np.nan] * 2)
+            score, limit = _known(np.array(structure))
+            changed = listed([name for name in ASPECTS if name in over])
+            yield Drift(start, stop - 1, changed, score, limit, float(np.exp(-ends[0][1])))
