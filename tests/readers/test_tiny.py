@@ -6,7 +6,18 @@ from rwt import InputError, load_graph
 from rwt.readers import read_graph
 from rwt.readers.tables.tiny import plain_pairs
 
-HEADERS = ["", "", "", "source target", "to from", "From To", "userId movieId", "a b", "src weight"]
+HEADERS = [
+    "",
+    "",
+    "",
+    "source target",
+    "to from",
+    "From To",
+    "userId movieId",
+    "a b",
+    '"from" "to"',
+    "src weight",
+]
 
 
 def outcome(read, path, options, caplog):

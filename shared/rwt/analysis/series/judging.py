@@ -138,4 +138,4 @@ def _drifts(findings: list[Findings], cuts: list[int], options: ChangeOptions) -
             structure = next((end[1:] for end in ends if end[0] == "structure"), [np.nan] * 2)
             score, limit = _known(np.array(structure))
             changed = listed([name for name in ASPECTS if name in over])
-            yield Drift(start, stop - 1, changed, score, limit, float(np.exp(-ends[0][1])))
+            yield Drift(start, stop - 1, changed, score, limit, float(np.exp(-float(ends[0][1]))))

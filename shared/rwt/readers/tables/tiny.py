@@ -16,8 +16,9 @@ from rwt.readers.tables.columns import named_pairs
 _SUFFIXES = ".csv", ".tsv", ".txt", ".edges", ".edgelist"
 _MOST_BYTES = 8_192
 _ID = rb"(?:0|[1-9]\d{0,8})"
+_NAME = rb'("[a-zA-Z]\w*"|[a-zA-Z]\w*)'
 _TABLE = re.compile(
-    rb"(?=\w+([, \t]))(?:([a-zA-Z]\w*)\1([a-zA-Z]\w*)\r?\n)?((?:%b\1%b\r?\n){4,}+)" % (_ID, _ID)
+    rb'(?=[\w"]+([, \t]))(?:%b\1%b\r?\n)?((?:%b\1%b\r?\n){4,}+)' % (_NAME, _NAME, _ID, _ID)
 )
 
 
@@ -33,7 +34,7 @@ def plain_pairs(path: str) -> NDArray[np.int64] | None:
         return None
     ends = np.fromstring(table[4].replace(b",", b" "), np.int64, sep=" ")
     if table[2]:
-        sure = named_pairs([table[2].decode(), table[3].decode()]) == [(0, 1)]
+        sure = named_pairs([name.decode().strip('"') for name in table.group(2, 3)]) == [(0, 1)]
     else:  # a first row that counts the nodes would begin with the greatest number
         sure = ends[0] < ends[2:].max()
     return ends.reshape(-1, 2) if sure else None
