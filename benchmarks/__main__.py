@@ -17,6 +17,7 @@ for name, flags in {
     "features": [],
     "cluster": large,
     "cluster_parts": large,
+    "cluster_tables": [],
 }.items():
     print(f"\n## python -m benchmarks.{name}", *flags, flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *flags], check=True)

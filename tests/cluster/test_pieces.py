@@ -1,6 +1,8 @@
 """Tables that workers read in pieces, on real workers."""
 
 import json
+import os
+import signal
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import pytest
 import rwt
 from rwt import InputError
 from tests.cluster.harness import wait_until
-from tests.cluster.support import GatedCluster, assert_tidy, run_rwt, sender
+from tests.cluster.support import GatedCluster, assert_tidy, cached_shards, run_rwt, sender
 
 SHORT = {"iterations": 3, "shards": 3}
 ROWS = np.random.default_rng(0).integers(1, 400, (1_500, 3))
@@ -164,6 +166,24 @@ def test_a_worker_that_is_killed_changes_no_bit(cluster, parts, point):
     job = cluster.client.submit(parts.as_uri(), runs=1, **SHORT)
     cluster.worker_of(cluster.caught(point)).kill()
     assert job.result(60) == expected
+
+
+@pytest.mark.slow
+def test_processes_share_a_hosts_rows_and_one_of_them_dies(start_cluster, tmp_path):
+    np.savetxt(
+        path := tmp_path / "g.txt",
+        np.random.default_rng(0).integers(99_000, size=(120_000, 2)),
+        "%d",
+    )
+    settings = {"allowed_roots": tmp_path, "piece_mb": 0.3, "concurrency": 2}
+    cluster = start_cluster(kind=GatedCluster, **settings)
+    job = cluster.client.submit(path.as_uri(), shards=8, iterations=20, runs=1, directed=True)
+    wait_until(lambda: job.status().iteration > 1)
+    cluster.order("written", "pause")
+    os.kill(cluster.caught("written"), signal.SIGKILL)
+    assert any(file.suffix[1:].isdecimal() for file in cached_shards(cluster))
+    assert job.result(60) == rwt.signature(path, iterations=20, runs=1, directed=True)
+    assert_tidy(cluster)
 
 
 @pytest.mark.slow

@@ -60,14 +60,14 @@ def build_shard(table: Table, letters: Iterable[memoryview]) -> tuple[Graph, lis
     kernels.mark_borders(lists.offsets, lists.neighbours, known, marks)
     weights = lists.weights if wanted.weighted else None
     directions = lists.directions if wanted.directed else None
-    found = np.bincount(degrees)
+    found, times = np.unique(degrees, return_counts=True)
     whole, large = (
         views.weight_share(read_only(lists.weights), unit) if wanted.weighted else 0.0
         for unit in (1, _LARGE)
     )
     counts = Counts(
         len(degrees),
-        {degree: int(found[degree]) for degree in np.flatnonzero(found).tolist()},
+        dict(zip(found.tolist(), times.tolist(), strict=True)),
         facts_of(lists, wanted),
         0 if directions is None else views.directed_arcs(directions),
         (whole, large),
