@@ -31,6 +31,19 @@ def term(a: Any, b: Any, relative: bool) -> Any:
     return abs(a - b) / (a + b + _TINY) if relative else abs(a - b)
 
 
+def share_term(a: Any, b: Any) -> Any:
+    """Over two rows with equal totals, these add up as the plain terms do.
+
+    What `b` has more of in some places, it has less of in others. So this is twice the shortfall,
+    and the places where `a` is 0, which for labels are most, can be passed over.
+
+    >>> share_term(0.75, 0.25) + share_term(0.25, 0.5) + share_term(0.0, 0.25)
+    1.0
+    """
+    gap = a - b
+    return abs(gap) + gap
+
+
 class Ruler(ABC):
     relative: bool
     weight = 1.0
@@ -114,8 +127,11 @@ def hub_ratio(curves: Curves) -> Any:
 
 def label_point(counts: NDArray[np.uint32]) -> Floats:
     """The share of nodes in each bucket. The rounds count less, being finer and noisier."""
-    weights = np.array([OWN_LABELS] + [LABEL_ROUND] * (counts.shape[-2] - 1))[:, None]
-    return _flat(counts * (weights / np.maximum(counts.sum(axis=-1, keepdims=True), 1)))
+    weights = np.array([OWN_LABELS] + [LABEL_ROUND] * (counts.shape[-2] - 1))
+    totals = counts.sum(axis=-1)
+    point = counts * (weights / np.maximum(totals, 1))[..., None]
+    point[..., 0] += weights * (totals == 0)  # so that a graph without edges has the same total
+    return _flat(point)
 
 
 def _flat(tables: Floats) -> Floats:

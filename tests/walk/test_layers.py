@@ -127,6 +127,15 @@ def test_a_collection_scores_each_pair_on_the_layers_that_both_have(mixed):
     assert mixed.neighbours(3).scores == pytest.approx(np.sort(wanted)[:, :3], abs=1e-12)
 
 
+def test_labelled_graphs_without_edges_are_scored_in_a_collection_as_in_a_pair(mixed):
+    bare = [rwt.signature(nx.empty_graph(len(names)), labels=list(names)) for names in ("", "aab")]
+    signatures = [bare[0], *mixed.values(), bare[1]]
+    library = rwt.Collection.build(signatures)
+    wanted = np.array([[rwt.compare(a, b).score for b in signatures] for a in bare])
+    assert library.matrix()[[0, -1]] == pytest.approx(wanted, abs=1e-12)
+    assert library.points.scores_against(library.points.values[-1]) == pytest.approx(wanted[1])
+
+
 def test_a_collection_keeps_its_layers_and_gives_them_as_features(mixed, tmp_path):
     mixed.save(tmp_path / "mixed.rwtc")
     assert rwt.Collection.load(tmp_path / "mixed.rwtc") == mixed

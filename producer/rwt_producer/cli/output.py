@@ -1,7 +1,6 @@
 """Results go to stdout; progress and notices go to stderr. Users' text stays text in both."""
 
 import csv
-import io
 import json
 import logging
 import sys
@@ -9,9 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from itertools import chain
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 from rwt.display import cell_text, printable
+
+_LINES = csv.writer(SimpleNamespace(write=str))  # whose `writerow` returns the line
 
 
 class ExitCode(IntEnum):
@@ -72,9 +74,7 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def csv_line(row: Sequence[Any]) -> str:
     """Without its end. The writer quotes a bare CR only if its own lines end in one."""
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_not_a_formula, row))
-    text = line.getvalue().removesuffix("\r\n")
+    text: str = _LINES.writerow(map(_not_a_formula, row)).removesuffix("\r\n")
     return printable(text) if not text.isprintable() and sys.stdout.isatty() else text
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.score import Floats, Ruler, label_point, term
+from rwt.score import Floats, Ruler, label_point, share_term, term
 from rwt.signatures.signature import PLAIN, Signature
 from rwt.walk.methods import METHODS
 from rwt.walk.record import LAYERS
@@ -53,6 +53,11 @@ class Points:
         plain_aspects = _slices({name: part.shape[1] for name, part in aspects.items()})
         return cls(values, layers, plain_aspects, ruler, iterations)
 
+    @property
+    def first_share(self) -> int:
+        """The columns from here on, if any, are the labels' shares."""
+        return int(self.layers["labels"].start if "labels" in self.layers else self.values.shape[1])
+
     def row_for(self, signature: Signature) -> Floats:
         """Another signature's row. It must have at least these iterations."""
         return np.asarray(Points.of([signature], self.iterations, self.layers).values[0])
@@ -65,9 +70,7 @@ class Points:
             name: terms[..., span].sum(-1) for name, span in (self.plain_aspects | further).items()
         }
         shared = 1 + sum(~np.isnan(sums[name]) for name in further)
-        return {
-            name: np.nan_to_num(each) * self.ruler.weight / shared for name, each in sums.items()
-        }
+        return {name: np.fmax(each, 0) * self.ruler.weight / shared for name, each in sums.items()}
 
     def score(self, a: Floats, b: Floats) -> Floats:
         """The score of rows, which broadcast."""
@@ -78,11 +81,13 @@ class Points:
         total, shared = np.zeros((2, len(self.values)))
         for span in self.layers.values():
             if not np.isnan(row[span.start]):
-                columns = zip(row[span].tolist(), self.values.T[span], strict=True)
-                sums = np.zeros(len(total))
-                for value, column in columns:
-                    sums += term(column, value, self.ruler.relative)
-                total += np.nan_to_num(sums)
+                sums, are_shares = np.zeros(len(total)), span.start == self.first_share
+                for value, column in zip(row[span].tolist(), self.values.T[span], strict=True):
+                    if not are_shares:
+                        sums += term(column, value, self.ruler.relative)
+                    elif value:
+                        sums += share_term(value, column)
+                total += np.fmax(sums, 0)
                 shared += ~np.isnan(sums)
         return np.asarray(total * self.ruler.weight / shared)
 

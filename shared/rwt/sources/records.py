@@ -46,4 +46,8 @@ class Table:
         """A graph takes the place of its namesake, or else goes last."""
         for identity, signature in zip(identities, signatures, strict=True):
             at = self.positions.setdefault(identity.name, len(self.identities))
-            self.identities[at : at + 1], self.signatures[at : at + 1] = [identity], [signature]
+            if at < len(self.identities):
+                self.identities[at], self.signatures[at] = identity, signature
+            else:
+                self.identities.append(identity)
+                self.signatures.append(signature)
