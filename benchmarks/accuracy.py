@@ -5,7 +5,6 @@
 A 300-tree random forest, over 10 stratified, shuffled folds. graph_sets.py says what FOLDER holds.
 """
 
-import argparse
 import time
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import rwt
 from benchmarks.descriptors import DESCRIPTORS, as_networkx
-from benchmarks.graph_sets import sets_in
+from benchmarks.graph_sets import parser_for_sets, sets_in
 
 METHODS = "flow", "profile", "expected"
 
@@ -37,9 +36,7 @@ def describe(name, graphs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder")
-    parser.add_argument("--sets", nargs="+")
+    parser = parser_for_sets(__doc__)
     everything = [*METHODS, *DESCRIPTORS]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--seed", type=int, default=0)

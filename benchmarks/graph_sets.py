@@ -4,6 +4,7 @@ An .npz file has `edges` (each graph's nodes count from 0), `edge_offsets`, `nod
 `labels`, which are the graphs' classes. It may have `directed`, `weights` and `node_labels`.
 """
 
+import argparse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,13 @@ def load_set(path):
     edges = np.split(data.pop("edges"), data.pop("edge_offsets")[1:-1])
     nodes = np.diff(data.pop("node_offsets")).tolist()
     return GraphSet(path.stem, nodes, edges, data.pop("labels"), data)
+
+
+def parser_for_sets(doc):
+    parser = argparse.ArgumentParser(description=doc.splitlines()[0])
+    parser.add_argument("folder")
+    parser.add_argument("--sets", nargs="+", help="only the sets of these names")
+    return parser
 
 
 def sets_in(folder, names=None):

@@ -7,8 +7,6 @@ of 5 rounds. Its SVM gets the best of three values of C, chosen on the test fold
 it. Each side is timed on one thread, from its own graph objects to what its classifier takes.
 """
 
-import argparse
-
 import numpy as np
 from grakel import Graph
 from grakel.kernels import WeisfeilerLehman
@@ -18,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import rwt
 from benchmarks.accuracy import accuracy
-from benchmarks.graph_sets import sets_in
+from benchmarks.graph_sets import parser_for_sets, sets_in
 from benchmarks.timing import best_seconds
 
 
@@ -64,9 +62,7 @@ def label_names(graph):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder")
-    parser.add_argument("--sets", nargs="+")
+    parser = parser_for_sets(__doc__)
     parser.add_argument("--only-times", action="store_true")
     arguments = parser.parse_args()
     print("| Set | rwt | GraKeL | Counts of labels alone | rwt, s | GraKeL, s | Times as fast |")

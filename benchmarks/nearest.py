@@ -5,15 +5,13 @@
 graph_sets.py says what FOLDER holds. Graphs that tie for nearest share the vote equally.
 """
 
-import argparse
-
 import joblib
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 import rwt
 from benchmarks.descriptors import heat_trace, netsimile
-from benchmarks.graph_sets import as_graph, sets_in
+from benchmarks.graph_sets import as_graph, parser_for_sets, sets_in
 
 TIE = 1e-5  # renumbering a graph moves each of these distances by less
 LAYERED = "DOMAINS", "FOODWEBS", "ANIMALS", "MALNET-400"
@@ -70,9 +68,7 @@ def print_table(corner, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder")
-    parser.add_argument("--sets", nargs="+")
+    parser = parser_for_sets(__doc__)
     parser.add_argument("--cache", help="a folder that keeps all descriptors but flow's")
     arguments = parser.parse_args()
     cached = joblib.Memory(arguments.cache, verbose=0).cache(describe)

@@ -9,7 +9,8 @@ import numpy as np
 from rwt.options import WalkOptions
 from rwt.score import Floats
 from rwt.signatures import Signature
-from rwt.signatures.points import PLAIN, layer_records
+from rwt.signatures.points import layer_records
+from rwt.signatures.signature import PLAIN
 from rwt.walk.methods import METHODS
 
 _CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds", "cohesion", "lean"

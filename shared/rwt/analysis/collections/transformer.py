@@ -125,7 +125,7 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> "RWTTransformer":
         twin = copy.deepcopy(self)
-        vars(twin).pop("layers_", None)
+        twin.__dict__.pop("layers_", None)
         twin.backend = self.backend
         return twin
 
