@@ -38,13 +38,13 @@ def _owner(key: Any, known: Directory) -> Any:
     inside = min(max(np.int64(key), marks[0]), marks[len(marks) - 1])
     stretch = (u64(inside) - u64(marks[0])) >> u64(known.shift)
     low, high = u64(known.firsts[stretch]), u64(known.firsts[stretch + u64(1)])
-    while low < high:
+    while high - low > u64(1):
         middle = (low + high) >> u64(1)
         if marks[middle] <= key:
-            low = middle + u64(1)
+            low = middle
         else:
             high = middle
-    return low
+    return low + u64((low < high) & (marks[min(low, u64(len(marks) - 1))] <= key))
 
 
 @kernel

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rwt.readers.building.ids import INTEGER, Chunk, narrowed
+from rwt.readers.building.edges import chunked
+from rwt.readers.building.ids import INTEGER, Chunk, Ids, narrowed
 from rwt.readers.pieces import kernels
 from rwt.readers.pieces.table import IdKind, Splitters
 from rwt.readers.tables.spelling import disguised_integers, stripped
@@ -79,7 +80,7 @@ def owners(keys: Keys, splitters: Splitters) -> Any:
 def numbered(keys: Keys, splitters: Splitters) -> tuple[Any, list[int]]:
     """Each key's place among the distinct ones, and how many of those lie below each splitter.
 
-    The last count is of all.
+    The last count is of all. The keys may be overwritten.
     """
     if not _are_integers(keys):
         coded = keys.dictionary_encode()
@@ -92,12 +93,17 @@ def numbered(keys: Keys, splitters: Splitters) -> tuple[Any, list[int]]:
             marks = [min(max(int(mark) - low, 0), high - low + 1) for mark in splitters]
             below = np.array([*marks, high - low + 1], np.int64)
             words = np.zeros(((high - low + 1) // 64 + 1, 2), np.uint64)
-            numbers = np.empty(len(keys), np.int32)
+            numbers = keys if keys.dtype == np.int32 else np.empty(len(keys), np.int32)
             kernels.number_densely(keys, low, words, numbers, below)
             return numbers, below.tolist()
-        distinct, numbers = np.unique(keys, return_inverse=True)
+        ids = Ids()
+        for chunk in chunked(keys):
+            ids.add(chunk.astype(np.int64, copy=False))
+        edges = ids.edges()
+        assert edges.make_ids
+        distinct, numbers = edges.make_ids(), np.concatenate(edges.chunks)
     counts = np.bincount(owners(distinct, splitters), minlength=len(splitters) + 1)
-    return numbers.astype(np.int32, copy=False), counts.cumsum().tolist()
+    return numbers, counts.cumsum().tolist()
 
 
 def to_bytes(keys: Keys) -> list[Any]:

@@ -53,7 +53,8 @@ def build_shard(table: Table, letters: Iterable[memoryview]) -> tuple[Graph, lis
     The draft numbers its neighbours among themselves, and has layers that may not count.
     A border tells which of the draft's nodes are neighbours in that shard.
     """
-    lists, degrees, below = _merged(table, letters)
+    with thread_limit(1):
+        lists, degrees, below = _merged(table, letters)
     wanted, n_connected = table.wanted, len(lists.offsets) - 1
     marks = np.zeros((-(-n_connected // 8), table.shards), np.uint8)
     known = kernels.directory(below)
@@ -130,9 +131,8 @@ def _merged(table: Table, letters: Iterable[memoryview]) -> tuple[Lists, Any, li
     del arcs, sources, targets, given
     degrees, gap = np.zeros(n_nodes, np.int32), 0.0
     if size:
-        with thread_limit(1):
-            layers = weights, directions, bounds[:-1].tolist()
-            gap = merge_buckets(places, neighbours, *layers, shift, degrees, below[-1])
+        layers = weights, directions, bounds[:-1].tolist()
+        gap = merge_buckets(places, neighbours, *layers, shift, degrees, below[-1])
     offsets = np.concatenate([[0], degrees[degrees != 0].cumsum(dtype=np.int64)])
     layered = directions if table.wanted.layered else None
     return Lists(offsets, neighbours, None, 0, weights, layered, gap), degrees, below
