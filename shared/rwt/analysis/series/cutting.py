@@ -89,26 +89,27 @@ class CutSnapshots(Snapshots):
         return build_graph(edges, self._read)[0], numbers
 
 
-@kernel
 def _numbered_anew(ends: Any, places: Any) -> tuple[Any, Any]:
     """The ends numbered from 0, and the old numbers. `places` is all -1, before and after.
 
     The time follows the rows alone, however many nodes the other periods have.
     """
+    numbers = np.sort(_distinct(ends, places))
+    places[numbers] = np.arange(len(numbers))
+    anew = places.take(ends)
+    places[numbers] = -1
+    return anew, numbers
+
+
+@kernel
+def _distinct(ends: Any, places: Any) -> Any:
+    """Each end once. Their places become 0."""
     numbers, count = np.empty_like(ends), 0
     for end in ends:
         numbers[count] = end
         count += places[end] < 0
         places[end] = 0
-    if 16 * count > len(places):  # a scan is then quicker than a sort
-        numbers = np.flatnonzero(places == 0).astype(np.int32)
-    else:
-        numbers = np.sort(numbers[:count])
-    for place in range(count):
-        places[numbers[place]] = place
-    anew = places[ends]
-    places[numbers] = -1
-    return anew, numbers
+    return numbers[:count]
 
 
 def _partial_ends(times: NDArray[Any], order: NDArray[np.intp], bounds: list[int]) -> set[int]:
