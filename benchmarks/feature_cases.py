@@ -135,10 +135,10 @@ def changes(given):
     def by_pandas():
         frame = pd.read_csv(given.log, engine="pyarrow")
         for _, day in frame.groupby(pd.to_datetime(frame.time, unit="s").dt.floor("D")):
-            rwt.signature(day[["source", "target"]].to_numpy(), weights="count")
+            rwt.signature(day[["source", "target"]], weights="count")
 
     return Case(
-        f"{given.size.edges:,} rows, {given.size.days} days",
+        f"{given.size.rows:,} rows, {given.size.days} days",
         partial(rwt.changes, given.log, every="1d"),
         ["changes", given.log, "--every", "1d"],
         "pandas and each day's signature",

@@ -14,6 +14,8 @@ DAY, NEW_YEAR = 86_400, 1_704_067_200
 
 class Size(NamedTuple):
     edges: int
+    rows: int
+    """Of a log with times."""
     files: int
     stored: int
     """Signatures to search."""
@@ -72,8 +74,9 @@ class Inputs:
 
     @cached_property
     def log(self):
-        times = np.sort(self.chance.integers(0, self.size.days * DAY, len(self.ends)))
-        return write(self.folder / "log.csv", self.ends, time=NEW_YEAR + times)
+        times = np.sort(self.chance.integers(0, self.size.days * DAY, self.size.rows))
+        ends = communities(self.size.rows, self.chance)
+        return write(self.folder / "log.csv", ends, time=NEW_YEAR + times)
 
     @cached_property
     def signatures(self):

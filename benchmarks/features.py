@@ -22,8 +22,10 @@ from rwt_producer import ClusterBackend
 from tests.cluster.harness import Cluster, clean_environment
 
 SIZES = {
-    "small": Size(edges=2_000, files=50, stored=50, paired=50, days=14),
-    "large": Size(edges=4_000_000, files=5_000, stored=30_000, paired=2_000, days=365),
+    "small": Size(edges=2_000, rows=2_000, files=50, stored=50, paired=50, days=14),
+    "large": Size(
+        edges=4_000_000, rows=1_000_000, files=5_000, stored=30_000, paired=2_000, days=365
+    ),
 }
 ONE_KERNEL = """
 import numba, numpy
@@ -36,11 +38,11 @@ STARTS = {
     "numba": ("one cached Numba call", ONE_KERNEL),
     "matplotlib": ("that and Matplotlib", ONE_KERNEL + "import matplotlib.figure"),
 }
-ENOUGH_SECONDS, MOST_RUNS = 1.0, 20
+ENOUGH_SECONDS, MOST_RUNS = 0.5, 20
 
 
 def quickest(call, folder, least_runs=1):
-    """The best time of the runs that fit in about a second."""
+    """The best time of the runs that fit in half a second."""
     times = []
     while len(times) < least_runs or (sum(times) < ENOUGH_SECONDS and len(times) < MOST_RUNS):
         for index in folder.glob("*/index.rwtc"):
@@ -53,7 +55,8 @@ def quickest(call, folder, least_runs=1):
 
 def run(*words, **variables):
     environment = clean_environment() | variables
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an install has its bytecode
+    for name in "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED":  # as in a usual install
+        environment.pop(name, None)
     done = subprocess.run(words, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     assert not done.returncode, done.stderr.decode()
 
@@ -75,7 +78,7 @@ def measure(case, folder, starts, backend):
     rival = quickest(case.rival, folder) / case.rival_share
     cells = [case.input, 1e3 * own, case.against, own / rival, "", "", "", ""]
     if case.command:
-        whole = quickest(partial(command, *case.command), folder, 2)
+        whole = quickest(partial(command, *case.command), folder, 3 if own < 0.5 else 1)
         cells[4:6] = 1e3 * whole, whole / (own + starts[case.start])
     if case.is_queued:
         queued = quickest(partial(case.call, backend=backend), folder)

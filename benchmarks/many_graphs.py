@@ -1,6 +1,6 @@
 """How fast many small graphs are indexed, and how fast a large collection answers.
 
-    python -m benchmarks.many_graphs [--set NCI1.npz] [--signatures 100000]
+    python -m benchmarks.many_graphs [--set NCI1.npz] [--signatures 100000] [--labels]
 
 Indexing is timed on one thread, on the given set (see graph_sets.py) or else on random graphs.
 """
@@ -98,15 +98,27 @@ def top_ten(path):
     print(json.dumps([seconds, peak]))
 
 
-def searching(count):
+def graphs_to_store(count, has_labels, seed=0):
+    """Six labels, in shares that differ from graph to graph."""
+    random = np.random.default_rng(seed)
+    for graph in map(rwt.load_graph, random_graphs(count, seed)):
+        if has_labels:
+            labels = random.choice(6, graph.n_nodes, p=random.dirichlet([4, 2, 1, 0.5, 0.3, 0.2]))
+            yield rwt.load_graph(graph, labels=labels.tolist())
+        else:
+            yield graph
+
+
+def searching(count, has_labels):
     from scipy.spatial.distance import cdist
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "many.rwtc")
-        graphs = list(random_graphs(count))
+        graphs = list(graphs_to_store(count, has_labels))
         build, _ = timed(lambda: rwt.Collection.build(graphs, path))
         load, library = timed(lambda: rwt.Collection.load(path))
-        searches = [timed(lambda q=q: library.search(q))[0] for q in random_graphs(QUERIES, seed=1)]
+        queries = graphs_to_store(QUERIES, has_labels, seed=1)
+        searches = [timed(lambda q=q: library.search(q))[0] for q in queries]
         rwt.Collection.build(graphs[:20]).neighbours()  # compiles
         command = [sys.executable, __file__, "--top-ten", str(path)]
         top, peak = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
@@ -135,12 +147,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--set", help="an .npz file or a TU folder to index")
     parser.add_argument("--signatures", type=int, default=100_000)
+    parser.add_argument("--labels", action="store_true", help="give those signatures labels")
     parser.add_argument("--top-ten", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.top_ten:
         return top_ten(arguments.top_ten)
     indexing(arguments.set)
-    return searching(arguments.signatures)
+    return searching(arguments.signatures, arguments.labels)
 
 
 if __name__ == "__main__":
