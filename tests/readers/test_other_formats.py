@@ -8,7 +8,7 @@ import pytest
 
 from rwt import InputError
 from rwt.readers import load_graph, read_graph
-from rwt.readers.formats.json_forms import text as json_text
+from rwt.readers.formats.json_forms import decoding
 from tests.readers.support import arrays, contents, expected, expected_of
 
 # Each is the path 1-2-3, and the isolated node 4.
@@ -104,7 +104,7 @@ def test_a_graph6_file_that_begins_like_json_is_read(write):
 
 
 def test_json_is_cut_only_between_its_edges(write, monkeypatch):
-    monkeypatch.setattr(json_text, "PIECE_BYTES", 9)
+    monkeypatch.setattr(decoding, "PIECE_BYTES", 9)
     pairs = [(f'}},{{{k}"],[', f"NaN {k + 1}") for k in range(40)]
     links = [{"source": a, "more": [{}, {}, float("nan")], "target": b} for a, b in pairs]
     assert contents(load_graph(write(json.dumps({"links": links})))) == contents(load_graph(pairs))

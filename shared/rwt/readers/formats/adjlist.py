@@ -29,12 +29,7 @@ def read(source: OpenFile) -> Edges:
         return text_matrix.read(source)
     if _MULTILINE.match(source.head):
         return _multiline(source)
-    data = [
-        line
-        for line in source.head.splitlines()[:999]
-        if not line.lstrip().startswith((b"#", b"%"))
-    ]
-    dialect = Dialect(given_delimiter(source) or _delimiter(data))
+    dialect = Dialect(given_delimiter(source) or _delimiter(source.head))
 
     def check(rows: Rows) -> None:
         heads = rows.columns(0)
@@ -73,19 +68,17 @@ def _multiline(source: OpenFile) -> Edges:
     return edges
 
 
-def _delimiter(lines: list[bytes]) -> str:
+def _delimiter(head: bytes) -> str:
     """A mark counts if more lines have it than have only spaces."""
+    lines = [line for line in head.splitlines()[:999] if line.lstrip()[:1] not in (b"#", b"%")]
     lines = [re.sub(rb"\([^()]*\)", b"()", line) for line in lines]
+    numbers_only = all(word.isdigit() for line in lines for word in line.split())
     for mark in "\t;,":
         marked = sum(mark.encode() in line.strip() for line in lines)
         unmarked = sum(len(line.split()) > 1 and mark.encode() not in line for line in lines)
-        if marked > unmarked and not (mark == "\t" and _numbers_only(lines)):
+        if marked > unmarked and not (mark == "\t" and numbers_only):
             return mark
     return SPACE
-
-
-def _numbers_only(lines: list[bytes]) -> bool:
-    return all(word.isdigit() for line in lines for word in line.split())
 
 
 def read_lists(

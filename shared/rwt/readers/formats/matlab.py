@@ -14,7 +14,6 @@ from rwt.native.memory import require_memory
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.matrices import dense_edges, sparse_edges
-from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
@@ -35,7 +34,7 @@ def read(source: OpenFile) -> Edges:
             with damaged("MATLAB file"):
                 return data_frame_edges(pa.table(vectors), source.options, source.notes)
         raise Unreadable("it holds no matrix; for a MATLAB graph G, save adjacency(G, 'weighted')")
-    name = chosen_member(source, "variable", list(tables), _likely(tables))
+    name = source.choose_member("variable", list(tables), _likely(tables))
     matrix, options = matrices[name], source.options
     if matrix.ndim > 2:
         raise Unreadable(f"{name} is a stack of matrices, {matrix.shape}; save the one to read")

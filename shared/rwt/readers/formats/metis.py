@@ -36,10 +36,9 @@ def read(source: OpenFile) -> Edges:
         return Listed(ends, weights), labels, len(rows)
 
     parts, labels, n_rows, last_listing = [], [], 0, 0
+    found = map_rows(source.blocks(line), Dialect(keep_blank=True), work, line + 1)
     try:
-        for part, more, count in map_rows(
-            source.blocks(line), Dialect(keep_blank=True), work, line + 1
-        ):
+        for part, more, count in found:
             part.ends[0::2] += n_rows
             parts.append(part)
             labels += more

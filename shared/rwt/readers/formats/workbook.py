@@ -9,7 +9,6 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import adjlist, table, text_matrix
 from rwt.readers.formats.cells import as_text, cell_text
-from rwt.readers.formats.choosing import chosen_member
 from rwt.readers.problems import Empty, Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
@@ -39,18 +38,13 @@ def _sheet(source: OpenFile) -> OpenFile:
         wanted = source.options.member
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [wanted] if wanted in book.sheet_names else names
-        sheets = {
-            name: sheet
-            for name in names
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).width > 1
-        }
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+        sheets = {name: sheet for name, sheet in sheets.items() if sheet.width > 1}
     if not sheets:
         raise Empty("no sheet has two columns")
     likely = [name for name, sheet in sheets.items() if _shows_a_graph(sheet, source)]
-    name = chosen_member(
-        source, "sheet", list(sheets), likely or list(filter(_GRAPH_NAME.search, sheets))
-    )
-    return as_text(source, sheets[name].iter_rows())
+    likely = likely or list(filter(_GRAPH_NAME.search, sheets))
+    return as_text(source, sheets[source.choose_member("sheet", list(sheets), likely)].iter_rows())
 
 
 def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:

@@ -1,8 +1,8 @@
 """networkx's graphs. Their time goes to cache misses, so their dictionaries are read few times."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import chain, compress, repeat
+from itertools import chain, compress, islice, repeat
 from operator import methodcaller
 from typing import Any
 
@@ -33,15 +33,13 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     once = (sources <= targets) | graph.is_directed()
     sources, targets = sources[once], targets[once]
 
-    def entries() -> Iterator[Any]:
-        return compress(chain.from_iterable(map(_values, adjacent)), once.tobytes())
-
-    def records() -> Iterator[Any]:
-        return chain.from_iterable(map(_values, entries())) if graph.is_multigraph() else entries()
-
+    entries = compress(chain.from_iterable(map(_values, adjacent)), once.tobytes())
+    needs_all = graph.is_multigraph() or (has_data and options.weights is not False)
+    records = list(entries if needs_all else islice(entries, 1))
     if graph.is_multigraph():
-        copies = np.fromiter(map(len, entries()), np.int64, len(sources))
+        copies = np.fromiter(map(len, records), np.int64, len(sources))
         sources, targets = sources.repeat(copies), targets.repeat(copies)
+        records = list(chain.from_iterable(map(_values, records)))
     edges.chunks = chunked(interleave(sources, targets))
     if has_data:
         _offer_attributes(edges, records, options)
@@ -83,16 +81,13 @@ def _targets(adjacent: list[Any], n_ends: int, number: Numbering) -> tuple[Numbe
     return np.concatenate(parts), has_data
 
 
-def _offer_attributes(
-    edges: Edges, records: Callable[[], Iterator[Any]], options: ReadOptions
-) -> None:
-    first = next(records())
-    keys = list(first)
+def _offer_attributes(edges: Edges, records: list[Any], options: ReadOptions) -> None:
+    keys = list(records[0])
     found = weight_field(options, list(map(str, keys))).name == (options.weights or "weight")
     if not found and options.weights is not False:  # any edge may be the first to have a weight
-        keys = list(dict.fromkeys(chain.from_iterable(records())))
+        keys = list(dict.fromkeys(chain.from_iterable(records)))
 
     def column(at: int) -> list[Any]:
-        return list(map(type(first).get, records(), repeat(keys[at])))
+        return list(map(type(records[0]).get, records, repeat(keys[at])))
 
     offer_weights(edges, options, list(map(str, keys)), column)

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
-from rwt.readers.problems import Unreadable
+from rwt.readers.problems import Unreadable, listed, quoted
 
 BLOCK_BYTES = 2**19
 SNIFF_BYTES = 2**13
@@ -94,6 +94,21 @@ class OpenFile:
             return io.BytesIO(self.contents())
         self.file.seek(0)
         return self.file
+
+    def choose_member(self, kind: str, names: list[str], likely: list[str]) -> str:
+        """Of sheets or variables: the one that is asked for, or else the only `likely` one."""
+        wanted = self.options.member
+        if wanted is not None and wanted not in names:
+            raise Unreadable(f"it has no {kind} {quoted(wanted)}, only {listed(names)}")
+        choices = [wanted] if wanted is not None else likely or names
+        if len(choices) > 1:
+            raise Unreadable(
+                f"the graph could be the {kind} {listed(choices)}; choose with --member"
+            )
+        if wanted is None and (others := [name for name in names if name != choices[0]]):
+            self.notes.append(f"read the {kind} {quoted(choices[0])}, and not {listed(others)}")
+        self.member = choices[0]
+        return choices[0]
 
     def _joined(self, pieces: Iterator[bytes], cost: int) -> bytes:
         whole = io.BytesIO()

@@ -70,11 +70,8 @@ class Column:
     @property
     def could_be_ids(self) -> bool:
         plain = self.kind in (WHOLE, TEXT) and all(self.cells)
-        return (
-            plain
-            and len(self.values) >= min(2, len(self.cells))
-            and not columns.names_a_measure(self.name)
-        )
+        varied = len(self.values) >= min(2, len(self.cells))
+        return plain and varied and not columns.names_a_measure(self.name)
 
     @property
     def label(self) -> str:

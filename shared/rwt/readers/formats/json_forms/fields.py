@@ -1,5 +1,6 @@
 """Which keys of an edge in JSON hold its ends, its weight and its direction."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -96,7 +97,8 @@ def choose(sample: list[Any], options: ReadOptions, has_nodes: bool) -> Choice:
     return Choice(chosen, weights, directions)
 
 
-def record_type(paths: dict[str, Path]) -> tuple[Any, dict[str, str]]:
+@lru_cache(64)  # making a type outlasts reading a small file
+def record_type(**paths: Path) -> tuple[Any, dict[str, str]]:
     """A type that holds only these values, and the name of each in it."""
     keys: list[Any] = list(dict.fromkeys(path[0] for path in paths.values()))
     in_rows = isinstance(keys[0], int)
@@ -106,7 +108,7 @@ def record_type(paths: dict[str, Path]) -> tuple[Any, dict[str, str]]:
     for at, key in enumerate(keys):
         rests = {role: path[1:] for role, path in paths.items() if path[0] == key}
         if rests and all(rests.values()):
-            inner, within = record_type(rests)
+            inner, within = record_type(**rests)
             names |= {role: f"f{at}.{name}" for role, name in within.items()}
             fields.append((f"f{at}", inner, msgspec.field(default_factory=inner)))
         else:

@@ -10,9 +10,9 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.formats import table
 from rwt.readers.formats.cells import as_text
 from rwt.readers.formats.json_forms import shapes
-from rwt.readers.formats.json_forms.adjacency import listed_nodes, lists_nodes
+from rwt.readers.formats.json_forms.decoding import PIECE_BYTES, line_pieces
+from rwt.readers.formats.json_forms.neighbours import listed_nodes, lists_nodes
 from rwt.readers.formats.json_forms.records import record_edges
-from rwt.readers.formats.json_forms.text import PIECE_BYTES, line_pieces
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
 

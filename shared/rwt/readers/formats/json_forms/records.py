@@ -15,6 +15,7 @@ from rwt.readers.building.ids import Chunk, Ids, as_chunk, narrowed, separate_si
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights
 from rwt.readers.formats.declared import Listed, note_undeclared, own_field, with_layers
+from rwt.readers.formats.json_forms.decoding import Piece, Pieces
 from rwt.readers.formats.json_forms.fields import (
     ID_KEYS,
     Choice,
@@ -24,7 +25,6 @@ from rwt.readers.formats.json_forms.fields import (
     record_type,
     unwrapped,
 )
-from rwt.readers.formats.json_forms.text import Piece, Pieces
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.text.rows import Fields
@@ -60,7 +60,7 @@ def record_edges(
     return separate_sides(edges) if source.bipartite and not (nodes and all_listed) else edges
 
 
-def object_edges(
+def decoded_edges(
     source: OpenFile,
     edges: Iterator[Any],
     nodes: list[Any],
@@ -80,7 +80,7 @@ def object_edges(
 
 
 def _add_edges(ids: Ids, choice: Choice, pieces: Pieces, directed: bool) -> Iterator[Listed]:
-    record, names = record_type(choice.paths)
+    record, names = record_type(**choice.paths)
     for piece in pieces(record):
         values = {role: list(map(attrgetter(name), piece.items)) for role, name in names.items()}
         ends = values["source"] + values["target"]

@@ -9,16 +9,16 @@ from msgspec.json import decode, encode
 
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.building.matrices import NARROW, dense_edges
-from rwt.readers.formats.json_forms import adjacency
-from rwt.readers.formats.json_forms.fields import node_id
-from rwt.readers.formats.json_forms.records import object_edges, record_edges
-from rwt.readers.formats.json_forms.text import (
+from rwt.readers.formats.json_forms import neighbours
+from rwt.readers.formats.json_forms.decoding import (
     array_pieces,
     decoding,
     is_plain_list,
     kind_of,
     standard,
 )
+from rwt.readers.formats.json_forms.fields import node_id
+from rwt.readers.formats.json_forms.records import decoded_edges, record_edges
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
@@ -71,7 +71,7 @@ class _Document:
         if "format" in parts and decode(parts["format"]) == SIGNATURE_FORMAT:
             raise Unreadable("it is a signature, which `rwt compare`, `search` and `plot` read")
         if key == "children":
-            raise Unreadable(adjacency.NESTED)
+            raise Unreadable(neighbours.NESTED)
         self.directed |= _says_directed(parts)
         if key is None:
             return self._mapping(decode(value))
@@ -118,8 +118,8 @@ class _Document:
             )
             if square and len(decode(array, type=list[Raw])) == len(first):  # pandas's records
                 return self._lists(list(first), decode(array))
-        if not plainly_edges and adjacency.lists_nodes(first):
-            return adjacency.listed_nodes(self.source, decode(array), self.directed)
+        if not plainly_edges and neighbours.lists_nodes(first):
+            return neighbours.listed_nodes(self.source, decode(array), self.directed)
         return record_edges(self.source, sample, pieces, self.nodes, self.directed)
 
     def _matrix_or_lists(self, array: Raw, widths: set[int]) -> Edges | None:
@@ -169,10 +169,10 @@ class _Document:
             if type(first) is dict and named_pairs(list(first)):
                 return self._objects(values)
             # No node has more neighbours than there are nodes.
-            if len(first) >= len(values) or (named and not adjacency.are_lists(mapping)):
+            if len(first) >= len(values) or (named and not neighbours.are_lists(mapping)):
                 places = list(first) if type(first) is dict else range(len(first))
                 return self._columns({k: [v[at] for at in places] for k, v in mapping.items()})
-        if mapping and (options.format or adjacency.are_lists(mapping)):
+        if mapping and (options.format or neighbours.are_lists(mapping)):
             return self._lists(list(mapping), values)
         hint = "; if those are nodes with their neighbours, say --format json"
         raise Unreadable(
@@ -187,10 +187,10 @@ class _Document:
         return self._objects(dict(zip(table, row, strict=True)) for row in rows)
 
     def _objects(self, edges: Any) -> Edges:
-        return object_edges(self.source, iter(edges), self.nodes, self.directed)
+        return decoded_edges(self.source, iter(edges), self.nodes, self.directed)
 
     def _lists(self, nodes: list[Any], lists: list[Any]) -> Edges:
-        return adjacency.adjacency_edges(self.source, nodes, lists, self.directed)
+        return neighbours.adjacency_edges(self.source, nodes, lists, self.directed)
 
 
 def _edges_key(parts: dict[str, Raw]) -> str | None:

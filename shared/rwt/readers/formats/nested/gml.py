@@ -12,13 +12,13 @@ from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import weight_field
 from rwt.readers.formats.declared import Listed, note_undeclared, with_layers
 from rwt.readers.formats.nested.elements import Elements
-from rwt.readers.formats.nested.gml_tags import read_lists
+from rwt.readers.formats.nested.gml_tags import read_elements
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
 
 def read(source: OpenFile) -> Edges:
-    lists, options, ids = read_lists(source.utf8(cost=6)), source.options, Ids()
+    lists, options, ids = read_elements(source.utf8(cost=6)), source.options, Ids()
     graphs = lists.named("graph", "")
     if not len(graphs):
         raise Unreadable("it has no `graph [`; see --format")

@@ -21,7 +21,7 @@ u64 = np.uint64
 ONE = u64(1)
 
 
-def read_lists(text: bytes) -> Elements:
+def read_elements(text: bytes) -> Elements:
     """A fifth row of `attributes` has the place of each key."""
     data = np.frombuffer(bytearray(text + bytes(PADDING)), np.uint8)
     stack = np.zeros((2, OUTSIDE + MAX_DEPTH), np.int64)

@@ -15,7 +15,6 @@ from rwt.readers.formats.nested.xml_attributes import SAYS_DIRECTED, Schema, Val
 from rwt.readers.formats.nested.xml_tags import read_tags, unescaped
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.text.rows import Fields
 
 _HOLDERS = ("graph", "nodes", "edges")  # elsewhere, a `node` is part of someone's own data
 
@@ -31,13 +30,11 @@ def read(source: OpenFile) -> Edges:
         ids.add(as_chunk(tags.ids(edges, "an edge", "source", "target")))
         arcs.append(_arcs(tags, edges, schema.graphs))
         if len(nodes) and not labels.size:
-            label = label_field(
-                options, dict.fromkeys([*schema.keys["node"], "label"]), own="label"
-            )
+            label = label_field(options, {**schema.keys["node"], "label": ()}, own="label")
         if len(edges) and not weights.size:
-            field = _weight_field(tags, edges, list(schema.keys["edge"]), options)
-        labels.add(tags, nodes, label, schema, _labels)
-        weights.add(tags, edges, field.name if field else None, schema, _weights)
+            field = _weight_field(tags, edges, schema, options)
+        labels.add(tags, nodes, label, schema)
+        weights.add(tags, edges, field.name if field else None, schema)
     if not schema.graphs:
         raise Unreadable("it has no `graph` element")
     graph = ids.edges(lambda names: [id_text(unescaped(n)) if "&" in n else n for n in names])
@@ -52,10 +49,9 @@ def read(source: OpenFile) -> Edges:
     return note_undeclared(graph, source.notes)
 
 
-def _weight_field(
-    tags: Elements, edges: Any, names: list[str], options: ReadOptions
-) -> WeightField:
+def _weight_field(tags: Elements, edges: Any, schema: Schema, options: ReadOptions) -> WeightField:
     """`weight` needs no declaration, and any later edge may have it."""
+    names = list(schema.keys["edge"])
     possible = not isinstance(options.weights, bool) or tags.values(edges, "weight").ends.any()
     return weight_field(options, names + ["weight"] * bool(possible and "weight" not in names))
 
@@ -64,19 +60,11 @@ def _arcs(tags: Elements, edges: Any, graphs: dict[int, bool]) -> Any:
     """Which edges are directed: as each says, or else as its graph does."""
     usual = next(iter(graphs.values()), False)
     contrary = [number for number, directed in graphs.items() if directed != usual]
-    arcs = (
-        np.isin(tags.parents[edges], contrary) != usual if contrary else np.full(len(edges), usual)
-    )
+    arcs = np.full(len(edges), usual)
+    if contrary:
+        arcs ^= np.isin(tags.parents[edges], contrary)
     for name in ("directed", "type"):
         words = tags.values(edges, name)
         for word, directed in SAYS_DIRECTED.items() if words.ends.any() else ():
             arcs[words.equal_to(word)] = directed
     return arcs
-
-
-def _labels(tags: Elements, holders: Any, texts: Fields) -> Any:
-    return np.array([unescaped(text).strip() for text in texts.texts()], object)
-
-
-def _weights(tags: Elements, holders: Any, texts: Fields) -> Any:
-    return tags.weights(holders, texts, unescaped)

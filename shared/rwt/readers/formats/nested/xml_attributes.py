@@ -15,9 +15,6 @@ SAYS_DIRECTED |= dict.fromkeys(("false", "0", "undirected", "mutual"), False)
 _ROOTS = ("graphml", "gexf", "graph")
 _OWN = {"node": "label", "edge": "weight"}  # these need no declaration
 
-Read = Callable[[Elements, Any, Fields], Any]
-"""Makes an array of the values that some elements hold."""
-
 
 class Schema:
     """Learns from the few elements that say what the others mean. They go by their numbers."""
@@ -74,7 +71,7 @@ def _each(tags: Elements, elements: Any, *names: str) -> list[Any]:
 
 
 class Values:
-    """One attribute of the nodes, or the edges. A value may come a piece later than its owner."""
+    """The nodes' labels, or the edges' weights. A value may come a piece later than its owner."""
 
     def __init__(self, kind: str) -> None:
         self.kind, self.size = kind, 0
@@ -82,16 +79,14 @@ class Values:
         """Whether the values lie within their owners, the owners' numbers, and the values."""
         self._elements = [np.empty(0, np.int64)]
 
-    def add(
-        self, tags: Elements, elements: Any, name: str | None, schema: Schema, read: Read
-    ) -> None:
+    def add(self, tags: Elements, elements: Any, name: str | None, schema: Schema) -> None:
         self.size += len(elements)
         if name is None:
             return
         if len(elements):
             self._elements.append(elements + tags.first)
         if name == _OWN[self.kind] and (own := tags.values(elements, name)).ends.any():
-            self.given.append((False, self._elements[-1], read(tags, elements, own)))
+            self.given.append((False, self._elements[-1], self._read(tags, elements, own)))
         in_gexf = tags.named("attvalue", "attvalues")
         if len(in_gexf):  # there, nodes and edges may use the same keys
             recent = np.concatenate(self._elements[-2:])
@@ -103,8 +98,13 @@ class Values:
         ):
             for wanted in schema.keys[self.kind].get(name, [name]) if len(holders) else ():
                 if len(chosen := holders[tags.values(holders, key).equal_to(wanted)]):
-                    values = read(tags, chosen, tags.values(chosen, value))
+                    values = self._read(tags, chosen, tags.values(chosen, value))
                     self.given.append((True, owners[chosen], values))
+
+    def _read(self, tags: Elements, holders: Any, texts: Fields) -> Any:
+        if self.kind == "edge":
+            return tags.weights(holders, texts, unescaped)
+        return np.array([unescaped(text).strip() for text in texts.texts()], object)
 
     def summed(self, default: float) -> Any:
         """A weight that changes over time has several values, which add up as repeats do."""

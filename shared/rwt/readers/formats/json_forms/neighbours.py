@@ -12,7 +12,7 @@ from rwt.options import id_text
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Ids
 from rwt.readers.formats.json_forms.fields import ID_KEYS, node_id
-from rwt.readers.formats.json_forms.records import id_chunk, object_edges
+from rwt.readers.formats.json_forms.records import decoded_edges, id_chunk
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
@@ -45,7 +45,7 @@ def adjacency_edges(
         if set(map(type, others)) <= {int, str} and "" not in others and not source.bipartite:
             return _plain_edges(nodes, list(map(len, lists)), others, directed)
     edges = chain.from_iterable(map(_edges, map(node_id, nodes), lists))
-    return object_edges(source, edges, nodes, directed, all_listed=False)
+    return decoded_edges(source, edges, nodes, directed, all_listed=False)
 
 
 def _plain_edges(nodes: list[Any], degrees: list[int], others: list[Any], directed: bool) -> Edges:
