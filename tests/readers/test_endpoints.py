@@ -209,6 +209,9 @@ def test_all_the_rows_tell_one_set_of_nodes_from_two(write, header):
     frame = pd.DataFrame(arcs, columns=header.split(","))
     for source in frame, write(frame.to_csv(index=False)):
         assert arrays(load_graph(source)) == expected(arcs)
+    mutual = [pair for a, b in arcs[::400] for pair in ((a, b), (b, a))]
+    for rows in NUMBERS, [(b, a) for a, b in NUMBERS], mutual:
+        assert arrays(load_graph(pd.DataFrame(rows, columns=header.split(",")))) == expected(rows)
     rng = random.Random(1)
     ratings = [(user, rng.randrange(2000)) for user, _ in arcs]
     apart = [(user, 5000 + item) for user, item in ratings]
@@ -222,6 +225,8 @@ def test_all_the_rows_tell_one_set_of_nodes_from_two(write, header):
 @pytest.mark.parametrize("header", ["follower,following", "person,follows;"])
 def test_one_word_for_a_node_shows_a_header(write, header):
     assert list(load_graph(write(f"{header}\nann,bo\n")).ids) == ["ann", "bo"]
+    with pytest.raises(InputError, match="a header but no edges"):
+        load_graph(write(header))
 
 
 def test_one_source_is_no_layer_if_nothing_else_could_be_an_end(write):

@@ -13,8 +13,8 @@ from rwt.readers.tables.head import DELIMITERS
 from rwt.readers.tables.layout import Layout
 from rwt.readers.tables.spelling import respell
 
-FEWEST_AVOIDED = 5
-"""Where chance makes so many loops, fewer than one table in a hundred has none."""
+BEYOND_CHANCE = 5
+"""What chance brings about so many times is absent from fewer than one table in a hundred."""
 
 
 class Stretch(NamedTuple):
@@ -73,14 +73,21 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
 
 
 def _numbers_are_nodes(edges: Edges) -> bool:
-    """Whether the ends share no number, or avoid the loops that two numberings have by chance."""
-    pairs = np.concatenate(edges.chunks).reshape(-1, 2) - edges.low
-    keys = np.sort(pairs @ [edges.span, 1])
-    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], edges.span)
-    by_chance = np.bincount(first, minlength=edges.span)[second].mean()
-    return bool(
-        not by_chance or by_chance >= FEWEST_AVOIDED + 3 * np.count_nonzero(first == second)
-    )
+    """Whether the ends share no number, or have a pattern that two numberings wouldn't have."""
+    keys = np.sort((np.concatenate(edges.chunks).reshape(-1, 2) - edges.low) @ [edges.span, 1])
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    a, b = np.divmod(keys, edges.span)
+    as_first, as_second = (np.bincount(end, minlength=edges.span) for end in (a, b))
+    loops, chance_loops = np.count_nonzero(a == b), as_first[b].mean()
+    if not chance_loops or chance_loops >= BEYOND_CHANCE + 3 * loops:
+        return True
+    # The rows that could as well stand the other way round.
+    low, high = max(a.min(), b.min()), min(a.max(), b.max())
+    shared = (np.minimum(a, b) >= low) & (np.maximum(a, b) <= high)
+    one_way = shared.sum() > 2 * BEYOND_CHANCE and (a < b)[shared].mean() in (0, 1)
+    returned = np.isin(b * edges.span + a, keys).sum()
+    chance_returned = (as_first[b] * as_second[a]).mean()
+    return not loops and bool(one_way or returned >= 2 * BEYOND_CHANCE + 3 * chance_returned)
 
 
 def require_true_header(layout: Layout, has_any_id: Callable[[Sequence[str]], bool]) -> None:

@@ -127,7 +127,7 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     """For a row that would pass for data."""
     row, rest = head.rows[at], head.rows[at + 1 :]
     if len(row) < 2 or not rest:
-        return len(row) > NARROW and not row[0]
+        return (len(row) > NARROW and not row[0]) or (len(row) > 1 and _has_a_noun(row[:2]))
     if len(row) > 2 and not row[0] and all(other[0] for other in rest):
         # Above a data frame's index.
         fractions = any("." in cell and is_numeric(cell) for cell in row)
@@ -140,15 +140,19 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     pairs = columns.named_pairs(row)
     names = [row[end] for end in pairs[0]] if pairs else row[:2]
     counts = all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
-    nouns = any(parts and set(parts) <= columns.NODES for parts in map(columns.words, names))
     others = [other for other in rest if other != row]
-    if pairs or counts or nouns:
+    if pairs or counts or _has_a_noun(names):
         return not is_like_an_id(names, others)
     # Plain words above ids that are all written in some other way, such as `Ann Lee` or `TP53`.
     if len(others) < MAX_TITLE_ROWS or not "".join(names).replace("_", "").isalpha():
         return False
     ids = (cell for other in others for cell in other[:2])
     return set(map(_style, names)).isdisjoint(map(_style, ids))
+
+
+def _has_a_noun(names: list[str]) -> bool:
+    """Whether one is made of words for a node, as `user_id` and `follower` are."""
+    return any(parts and set(parts) <= columns.NODES for parts in map(columns.words, names))
 
 
 def _without_series(row: list[str]) -> list[str]:
