@@ -225,6 +225,10 @@ def test_all_the_rows_tell_one_set_of_nodes_from_two(write, header):
 @pytest.mark.parametrize("header", ["follower,following", "person,follows;"])
 def test_one_word_for_a_node_shows_a_header(write, header):
     assert list(load_graph(write(f"{header}\nann,bo\n")).ids) == ["ann", "bo"]
+
+
+@pytest.mark.parametrize("header", ["follower,following", "userId;followsId;since"])
+def test_such_a_header_alone_is_no_edge(write, header):
     with pytest.raises(InputError, match="a header but no edges"):
         load_graph(write(header))
 
