@@ -53,10 +53,10 @@ def by_slaq(*paths):
             slaq(matrix.indptr, matrix.indices)
 
 
-def by_sqlite(*paths):
+def by_sqlite(*paths, rows=-1):
     for path in paths:
         with closing(sqlite3.connect(path)) as database:
-            database.execute("SELECT * FROM graphs").fetchall()
+            database.execute("SELECT * FROM graphs LIMIT ?", [rows]).fetchall()
 
 
 def points_of(*paths):
@@ -174,12 +174,17 @@ def search(given):
 def neighbours(given):
     points = points_of(given.stored)
     some = points[:SAMPLED_QUERIES]
+
+    def by_cdist():
+        by_sqlite(given.stored, rows=len(some))
+        return np.argpartition(cdist(some, points, "cityblock"), 11)
+
     return Case(
         f"{given.size.stored:,} signatures",
         lambda: rwt.Collection.load(given.stored).neighbours(10),
         ["matrix", given.stored, "--top", "10", "--csv"],
-        f"`cdist`, scaled up from {len(some)} rows",
-        lambda: np.argpartition(cdist(some, points, "cityblock"), 11),
+        "SQLite's rows and `cdist`" + f", from {len(some)} of them" * (len(some) < len(points)),
+        by_cdist,
         rival_share=len(some) / len(points),
     )
 

@@ -38,12 +38,12 @@ class Queries(NamedTuple):
     """For each, the axes of its labels' shares, with those that are 0 last."""
 
 
-@type_callable(abs)
+@type_callable(abs)  # type: ignore[untyped-decorator]
 def _type_abs(context: Any) -> Any:
     return lambda lanes: lanes if isinstance(lanes, Lanes) else None
 
 
-@lower_builtin(abs, Lanes)
+@lower_builtin(abs, Lanes)  # type: ignore[untyped-decorator]
 def _abs(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     lanes = signature.return_type
     name = f"llvm.fabs.v{lanes.width}f{lanes.element.bitwidth}"
@@ -60,10 +60,10 @@ def _score_block(rule: Rule, queries: Queries, query: int, block: Floats, work: 
             continue
         if start == rule.first_share:
             for at in range(u64(queries.filled.shape[1])):
-                axis = u64(queries.filled[query, at])
-                if not point[axis]:
+                bucket = u64(queries.filled[query, at])
+                if not point[bucket]:
                     break
-                sums = sums + _share_term(point[axis], load_doubles(block, axis * u64(WIDTH)))
+                sums = sums + _share_term(point[bucket], load_doubles(block, bucket * u64(WIDTH)))
         else:
             for axis in range(u64(start), u64(rule.ends[layer + 1])):
                 others = load_doubles(block, axis * u64(WIDTH))
