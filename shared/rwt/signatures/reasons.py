@@ -8,7 +8,7 @@ import numpy as np
 
 from rwt.score import Curves, FlowRuler, hub_ratio, mean_degree, term
 
-TELLING_SHARE = 0.2  # of a score; smaller parts go unsaid
+TELLING_SHARE = 0.25  # of a score; smaller parts go unsaid
 TELLING_RATIO = 1.15  # between two mean degrees, or two measures of hubs
 MOST_FINDINGS = 3
 Finding = tuple[float, str]
