@@ -14,6 +14,7 @@ from rwt.walk.methods import METHODS
 
 # A graph with more edges has all threads to itself; smaller ones get a thread each.
 LARGE_EDGES = 500_000
+TINY_IN_A_CHUNK = 100
 
 
 class LocalBackend:
@@ -35,9 +36,12 @@ class LocalBackend:
             if stopped.is_set():
                 raise CancelledError
 
-        def walk(chunk: list[Graph]) -> list[Signature]:
+        def walk(chunk: list[Graph]) -> Iterable[Signature]:
             records = (method.compute(graph, options, 1, give_up_if_stopped) for graph in chunk)
-            return [Signature(options, record) for record in records]
+            found = (Signature(options, record) for record in records)
+            # Tiny graphs are mostly Python, where threads only hold each other up. So they are
+            # left for the caller's thread to walk.
+            return found if len(chunk) > TINY_IN_A_CHUNK else list(found)
 
         try:
             for is_large, run in groupby(graphs, lambda graph: graph.n_edges > LARGE_EDGES):
