@@ -124,7 +124,8 @@ def test_any_sharding_gives_the_same_signature(
 
 @pytest.mark.parametrize("method", ["flow", "expected"])
 @pytest.mark.parametrize("shape", ["heavy-tailed", "giant hub", "lattice"])
-def test_threads_shards_and_fetching_ahead_change_no_bit(shape, method):
+def test_threads_shards_and_fetching_ahead_change_no_bit(shape, method, monkeypatch):
+    monkeypatch.setattr("rwt.walk.flow.threads.THREAD_WORK", 100_000)  # so that these graphs split
     graph = rwt.load_graph(shapes.SHAPES[shape](450_000))
     options = {"method": method, "iterations": 3}
     alone = rwt.signature(graph, threads=1, **options)

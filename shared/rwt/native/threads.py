@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rwt.options import thread_count
 
@@ -71,3 +71,18 @@ def in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> list[Result]:
     return list(thread_map(work, items, threads))
+
+
+@contextmanager
+def crew(threads: int) -> Iterator[Callable[[Callable[[int], Any]], list[Any]]]:
+    """Threads that stay for many short turns, since a new one takes a millisecond to get a core.
+
+    It gives a call that runs `work(0)` on this thread, and `work(1)` and so on beside it.
+    """
+    with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+
+        def take_turn(work: Callable[[int], Any]) -> list[Any]:
+            others = [pool.submit(work, thread) for thread in range(1, threads)]
+            return [work(0), *(other.result() for other in others)]
+
+        yield take_turn

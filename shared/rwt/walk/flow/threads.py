@@ -9,7 +9,7 @@ import numpy as np
 from rwt.graph import Graph, read_only
 from rwt.native.floats import WIDTH
 from rwt.native.memory import require_memory
-from rwt.native.threads import thread_map
+from rwt.native.threads import crew
 from rwt.walk.flow.kernel import State, walk_steps
 from rwt.walk.flow.labels import first_hashes, refine
 from rwt.walk.flow.rows import View
@@ -21,7 +21,7 @@ from rwt.walk.record import LABEL_BUCKETS, LABEL_ROUNDS
 
 # Work is counted in reads of 16 bytes, of about a nanosecond each.
 NODE_WORK = 20
-THREAD_WORK = 500_000  # less doesn't pay for waking a thread
+THREAD_WORK = 1_000_000  # less doesn't pay for waking a thread
 CALL_WORK = 20_000_000  # Ctrl-C is heeded between calls of the kernel
 RANGES_A_THREAD = 8
 
@@ -62,9 +62,14 @@ def _steps(rules: Rules, view: View, size: int, totals: Tallies, threads: int) -
     work_before = view.offsets[::WIDTH] + NODE_WORK * WIDTH * np.arange(groups)
     cuts = work_before.searchsorted(np.arange(count) * work_before[-1] // count) * WIDTH
     ranges = list(pairwise([*cuts.tolist(), rules.nodes]))
-    for step, total in enumerate(totals):
-        total += sum(thread_map(partial(step_range, rules, view, state, step), ranges, threads))
-        yield step + 1
+
+    def take_ranges(step: int, waiting: Iterator[tuple[int, int]], thread: int) -> Tallies | int:
+        return sum(step_range(rules, view, state, step, nodes) for nodes in waiting)
+
+    with crew(threads) as take_turn:
+        for step, total in enumerate(totals):
+            total += sum(take_turn(partial(take_ranges, step, iter(ranges))))
+            yield step + 1
 
 
 def step_range(

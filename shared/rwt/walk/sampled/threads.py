@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import Graph
-from rwt.native.threads import thread_map
+from rwt.native.threads import crew, thread_map
 from rwt.walk.plan import Plan, Progress, Tally
 from rwt.walk.sampled.buffers import close_outbox, describe_step, new_outbox, padded
 from rwt.walk.sampled.kernel import Nodes, Step, step_nodes
@@ -67,24 +67,26 @@ def _steps(graph: Graph, plan: Plan, runs: range, tallies: Tally, threads: int) 
     # Ctrl-C is heeded between ranges, so a large graph has several even on one thread.
     bounds = shard_bounds(graph, most if threads > 1 else 1 + plan.n_edges // CALL_EDGES)
     bounds = [min(padded(bound), plan.n_connected) for bound in bounds]
-    for number in range(plan.steps):
-        nodes = Nodes(0, graph.offsets, graph.neighbours, states, inbox, carries)
-        step = describe_step(plan, number, runs.start)
-        outboxes = [new_outbox(counts, plan) for counts in sent]
-        ranges = iter(list(pairwise(bounds)))
-        results = list(thread_map(partial(_take_ranges, nodes, ranges, step), outboxes, threads))
-        for tally, _ in results:
-            tallies[number, runs.start : runs.stop] += tally
-        carries = np.concatenate([carried for _, carried in results])
-        carries.sort()
-        inbox, sent = sent, inbox
-        yield number
+    with crew(threads) as take_turn:
+        for number in range(plan.steps):
+            nodes = Nodes(0, graph.offsets, graph.neighbours, states, inbox, carries)
+            step = describe_step(plan, number, runs.start)
+            outboxes = [new_outbox(counts, plan) for counts in sent]
+            ranges = iter(list(pairwise(bounds)))
+            results = take_turn(partial(_take_ranges, nodes, ranges, step, outboxes))
+            for tally, _ in results:
+                tallies[number, runs.start : runs.stop] += tally
+            carries = np.concatenate([carried for _, carried in results])
+            carries.sort()
+            inbox, sent = sent, inbox
+            yield number
 
 
 def _take_ranges(
-    nodes: Nodes, ranges: Iterator[tuple[int, int]], step: Step, out: Outbox
+    nodes: Nodes, ranges: Iterator[tuple[int, int]], step: Step, outboxes: list[Outbox], thread: int
 ) -> tuple[Tally, NDArray[np.int64]]:
     """One thread's tally and carries."""
+    out = outboxes[thread]
     curves, runs, _ = out.counts.shape
     tally = np.zeros((runs, curves, len(COLUMNS)), np.int64)
     for start, stop in ranges:
