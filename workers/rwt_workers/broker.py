@@ -12,6 +12,7 @@ from rwt.service.overdraft import OverdraftRedis
 from rwt.service.records import HOST_QUEUE, QUEUE, RESULTS_QUEUE
 
 TURN_SECONDS = 0.2
+ACCEPTED_A_TURN = 25  # at least, since a slow machine accepts only a few in that time
 RESUBSCRIBE_SECONDS = 1.0
 TAGS_A_WRITE = 2_000
 
@@ -23,7 +24,7 @@ class Turns(round_robin_cycle):
     time, or thousands of short ones would each wait for the start of another job.
     """
 
-    _holder, _since = "", 0.0
+    _holder, _since, _taken = "", 0.0, 0
 
     def consume(self, n: int) -> list[str]:
         return sorted(self.items[:n], key=lambda queue: queue != RESULTS_QUEUE)
@@ -32,7 +33,10 @@ class Turns(round_robin_cycle):
         if last_used == RESULTS_QUEUE:
             return last_used
         if last_used != self._holder:
-            self._holder, self._since = last_used, time.monotonic()
+            self._holder, self._since, self._taken = last_used, time.monotonic(), 0
+        self._taken += 1
+        if last_used == QUEUE and self._taken < ACCEPTED_A_TURN:
+            return last_used
         timed = last_used == QUEUE or last_used.startswith(HOST_QUEUE)
         if not timed or time.monotonic() > self._since + TURN_SECONDS:
             self._holder = ""

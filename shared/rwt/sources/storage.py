@@ -153,6 +153,8 @@ def _transaction(path: StrPath, mode: str, locking: str) -> Iterator[sqlite3.Con
     uri = f"{_uri(place)}?mode={mode}"
     connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
     with closing(connection) as database, database:
+        # For a new file. A row is over half of the usual page, and would have one to itself.
+        database.execute("PRAGMA page_size = 16384")
         database.execute(f"BEGIN {locking}")
         yield database
 
