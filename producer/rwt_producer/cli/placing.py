@@ -1,0 +1,22 @@
+"""Running one of the library's calls where a command's `PlaceOptions` say."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import rwt_producer
+from rwt.errors import OptionError
+from rwt_producer.cli.parameters import Given, backend_for
+
+Result = TypeVar("Result")
+
+
+def run_at(
+    place: Given, function: Callable[..., Result], first: str, second: str, **options: object
+) -> Result:
+    """Call `function` here, or with --redis have a worker run the task of the same name."""
+    if "shards" in place:
+        raise OptionError(f"One process runs {function.__name__}, so it takes no --shards.")
+    if not place.get("redis"):
+        return function(first, second, threads=place.get("threads"), **options)
+    cluster = cast("rwt_producer.ClusterBackend", backend_for(place))
+    return cast(Result, cluster.call(f"rwt.{function.__name__}", first, second, options))
