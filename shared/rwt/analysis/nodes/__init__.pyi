@@ -1,0 +1,1 @@
+from .statistics import graph_statistics as graph_statistics
