@@ -3,42 +3,49 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32, Mask
+from rwt.frames import is_constant as is_constant
 
 MAX_NODES = 2**31 - 1
 OUT, IN = 1, 2
 """The bits of `Graph.directions`."""
 
-Ids = NDArray[Any]
+Ids = Array
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Labels:
     """Node `i` has the label `names[codes[i]]`. A node without a label has the name ""."""
 
-    codes: NDArray[np.int32]
+    codes: Ints32
     names: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Make one with `rwt.load_graph`. All nodes are numbered by sorted id. Arrays are read-only."""
+    """Make one with `rwt.load_graph`. All nodes are numbered by sorted id. Arrays are read-only.
 
-    offsets: NDArray[np.int64]
+    A layer is None only if the source declares none. An array of weights or directions whose
+    entries are all the same may be a view of one value, which `is_constant` tells.
+    """
+
+    offsets: Ints
     """Node `i` has the neighbours `neighbours[offsets[i]:offsets[i + 1]]`."""
-    neighbours: NDArray[np.int32]
+    neighbours: Ints32
     """Ascending within each node, with no repeat and no self-loop. An edge is in both lists."""
-    weights: NDArray[np.float64] | None = None
-    """One for each entry of `neighbours`: finite, not zero, and the same at both ends of an edge.
-    None if all edges have the same weight, which is then `common_weight`."""
-    directions: NDArray[np.uint8] | None = None
-    """One for each entry of `neighbours`: `OUT` if there is an arc to that neighbour, plus `IN` if
-    there is one from it. None if every arc has its reverse."""
+    weights: Floats | None = None
+    """For each entry of `neighbours`, the finite weight of the arc to that neighbour, or 0 if there
+    is no such arc. An undirected edge has the same weight at both ends."""
+    directions: Bytes | None = None
+    """For each entry of `neighbours`: `OUT` if there is an arc to that neighbour, plus `IN` if
+    there is one from it."""
     labels: Labels | None = None
-    common_weight: float = 1.0
+    in_weights: Floats | None = None
+    """As `weights`, for the arc from that neighbour. None unless the graph has both weights and
+    directions. It may be the very array `weights`, if the two are equal."""
     make_ids: Callable[[], Ids] | None = None
     """Puts off the work of `ids`. None if the ids are 0, 1, 2 and so on."""
 
@@ -56,19 +63,13 @@ class Graph:
         return int(np.count_nonzero(self.offsets[1:] != self.offsets[:-1]))
 
     @property
-    def degrees(self) -> NDArray[np.int32]:
+    def degrees(self) -> Ints32:
         return read_only((self.offsets[1:] - self.offsets[:-1]).astype(np.int32))
 
     @cached_property
     def ids(self) -> Ids:
         """Each node's id: int64 if all are such integers, and else an object array of `str`."""
         return read_only(self.make_ids() if self.make_ids else np.arange(self.n_nodes))
-
-    def edge_weights(self) -> NDArray[np.float64]:
-        """As `weights`, but also when all are equal."""
-        if self.weights is None:
-            return np.broadcast_to(self.common_weight, self.neighbours.shape)
-        return self.weights
 
     def connected(self) -> "Graph":
         """Without the isolated nodes, which no walker ever meets."""
@@ -93,10 +94,10 @@ class Graph:
 _LAYERS = "weights", "directions", "labels"
 
 
-def some_ids(make_ids: Callable[[], Ids] | None, kept: NDArray[np.bool_]) -> Ids:
+def some_ids(make_ids: Callable[[], Ids] | None, kept: Mask) -> Ids:
     return make_ids()[kept] if make_ids else np.flatnonzero(kept)
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
+def read_only(array: Array) -> Array:
     array.setflags(False)  # type: ignore[call-arg]  # by position, it takes half the time
     return array

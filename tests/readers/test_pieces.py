@@ -55,11 +55,11 @@ def in_pieces(path, *cutting, **options):
         strict=True,
     )
     with reading(table.name):
-        census, ruling = take_census(table, counts)
+        census = take_census(counts)
     kept = [shard for shard, each in enumerate(counts) if each.n_connected]
     bounds = np.cumsum([0, *(counts[shard].n_connected for shard in kept)]).tolist()
     stored = [decode_graph(b"".join(encode_graph(draft))) for draft in drafts]
-    shards = [finish_shard(stored[s], [borders[r][s] for r in kept], bounds, ruling) for s in kept]
+    shards = [finish_shard(stored[s], [borders[r][s] for r in kept], bounds) for s in kept]
     return census, bounds, shards
 
 

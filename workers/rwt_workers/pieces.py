@@ -103,7 +103,7 @@ def plan(store: Store, job: str, record: Reading) -> Done:
     counts, sizes = zip(*map(decode, store.main.read(job, names)), strict=True)
     try:
         with reading(table.name):
-            census, ruling = take_census(table, counts)
+            census = take_census(counts)
     except InputError as error:
         return _failed(store, job, record, error)
     manifest, positions = Manifest(terms=record.terms), [record.load.first]
@@ -116,7 +116,7 @@ def plan(store: Store, job: str, record: Reading) -> Done:
     origins = [shard for shard, each in enumerate(counts) if each.n_connected]
     bounds = list(accumulate((counts[shard].n_connected for shard in origins), initial=0))
     walk = METHODS[options.method].plan_for(census, options)
-    split = Split(record.blob, positions, walk, bounds, record.servers, None, origins, ruling)
+    split = Split(record.blob, positions, walk, bounds, record.servers, None, origins)
     held = np.array([own for own, _ in sizes]) + np.sum([borders for _, borders in sizes], axis=0)
     work = Work(
         [split_part(split, spread(held.tolist(), record.servers))],

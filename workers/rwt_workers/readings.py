@@ -82,7 +82,11 @@ def build_part(store: Store, record: Reading, reports: Sequence[Report]) -> Work
         ends = [min(ranges)[0], *map(int, table.splitters), max(high for _, high in ranges) + 1]
         spans = [float(high - low) for low, high in pairwise(ends)]
         nodes = np.clip(spans, 0, arcs).astype(np.int64)
-    for_arc = 4 + 8 * table.wanted.weighted + bool(table.wanted.directed)
+    for_arc = (
+        4
+        + table.choice.directed
+        + 8 * (table.choice.weights is not None) * (1 + table.choice.directed)
+    )
     borders = np.minimum(4 * arcs, shards * nodes // 8) + BLOB_BYTES * shards
     lists = for_arc * arcs + 8 * nodes + borders
     sizes = np.sum([report.sizes for report in reports], axis=0)

@@ -7,7 +7,6 @@ from itertools import chain
 import numpy as np
 
 from rwt.graph_codec import decode_graph, encode_graph
-from rwt.readers.building.layers import Ruling
 from rwt.readers.pieces.shards import finish_shard
 from rwt.service.records import Split
 from rwt.service.store import Store
@@ -83,11 +82,11 @@ class ShardStep:
     def _fetch_lists(self) -> Contents:
         split = self.split
         server = self.store.server_for(split.origin(self.shard))
-        if not split.ruling:
+        if not split.origins:
             return next(server.stream(self.job, [split.edges_blob(self.shard)]))
         blobs = server.read(self.job, [split.edges_blob(self.shard), *split.borders(self.shard)])
         draft = decode_graph(next(blobs))
-        return _sized(encode_graph(finish_shard(draft, blobs, split.bounds, Ruling(*split.ruling))))
+        return _sized(encode_graph(finish_shard(draft, blobs, split.bounds)))
 
 
 def served_notices(split: Split, step: int, shard: int) -> list[str]:

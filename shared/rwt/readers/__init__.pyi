@@ -1,4 +1,5 @@
 from .formats import format_of_name as format_of_name
+from .formats.binary import graph_file_parts as graph_file_parts
 from .formats.binary import save_graph as save_graph
 from .formats.folders.joining import open_folder as open_folder
 from .formats.folders.parquet_parts import ParquetParts as ParquetParts

@@ -134,9 +134,8 @@ class Split(Part, frozen=True):
     earlier: Plan | None = None
     """If these are further runs, the first ones, which proved too noisy."""
     origins: list[int] = []
-    """If workers built the shards, the number that each had then. Some may have been empty."""
-    ruling: tuple[bool, float, float, float] | None = None
-    """Their edges are then drafts, which a host finishes with this ruling on their layers."""
+    """If workers built the shards, the number that each had then. Some may have been empty.
+    Their edges are then drafts, which a host finishes."""
 
     @property
     def shards(self) -> int:

@@ -100,7 +100,7 @@ def sort_bucket(
     for i in range(size):
         keys[i] = np.int64(sources[i]) << (target_bits + marked) | np.uint32(targets[i])
     if layers is not None:
-        weights, spare_weights = layers.weights, layers.spare_weights
+        weights, spare_weights = layers.weights, layers.in_weights
     for turn in range(passes):
         shift = turn * width + marked
         for digit in range(mask + 1):

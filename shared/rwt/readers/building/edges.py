@@ -15,6 +15,8 @@ from rwt.readers.problems import Unreadable
 BYTES_PER_NODE = 32
 BYTES_PER_EDGE = 24
 CHUNK_ENDS = 2**18
+STRAY_SHARE = 0.001
+"""A matrix still fills one triangle if the other has at most this share of its entries."""
 
 Numbers = NDArray[np.int32]
 Weights = NDArray[np.float64]
@@ -67,34 +69,46 @@ class Edges:
     """More fields of the `Reading`."""
     triangle: bool | None = None
     """Whether it is a matrix with entries on only one side of its diagonal."""
-    reverses: int = 0
-    """How many edges `both_ways` added."""
+    two_way: NDArray[np.bool_] | None = None
+    """In a directed source, a mask over all rows of those that are undirected edges."""
 
     @property
     def n_listed(self) -> int:
         if self.square is not None:
             return int(np.count_nonzero(self.square != 0))
-        return sum(map(len, self.chunks)) // 2 - self.mentions - self.reverses
+        return sum(map(len, self.chunks)) // 2 - self.mentions
 
     def both_ways(self, undirected: Any) -> None:
-        """In a directed source, add the reverse of the edges that this mask over all marks."""
-        pairs = np.concatenate([np.empty(0, np.int32), *self.chunks]).reshape(-1, 2)
-        chosen = np.asarray(undirected, bool) & (pairs[:, 0] != pairs[:, 1])
-        self.chunks.append(pairs[chosen, ::-1].ravel())
-        self.reverses += int(chosen.sum())
-        if self.weights:
-            self.weights.append(np.concatenate(self.weights)[chosen])
+        """In a directed source, mark the edges that are arcs both ways, with a mask over all."""
+        self.two_way = np.asarray(undirected, bool)
 
-    def settle_triangle(self) -> None:
-        """Find `triangle`, while the rows are still in the matrix's own order."""
+    def is_triangle(self) -> bool:
+        """The first call must come while the rows are still in the matrix's own order."""
         if self.directed is None and self.triangle is None:
-            self.triangle = self._has_entry(np.less) != self._has_entry(np.greater)
+            fewer, more = sorted(self._sides())
+            self.triangle = more > 0 and fewer <= STRAY_SHARE * more
+        return bool(self.triangle)
 
-    def _has_entry(self, side: Any) -> bool:
-        if self.square is not None:
-            columns = np.arange(self.span)
-            return any(row[side(at, columns)].any() for at, row in enumerate(self.square))
-        return any(side(chunk[0::2], chunk[1::2]).any() for chunk in self.chunks)
+    def _sides(self) -> tuple[int, int]:
+        """The numbers of entries above and below the diagonal, or enough to show no triangle."""
+        above = below = 0
+        if self.square is None:
+            most = STRAY_SHARE * self.n_listed
+            counts = (
+                (np.count_nonzero(c[0::2] < c[1::2]), np.count_nonzero(c[0::2] > c[1::2]))
+                for c in self.chunks
+            )
+        else:
+            most = STRAY_SHARE * self.square.size
+            counts = (
+                (np.count_nonzero(row[at + 1 :]), np.count_nonzero(row[:at]))
+                for at, row in enumerate(self.square)
+            )
+        for more_above, more_below in counts:
+            above, below = above + int(more_above), below + int(more_below)
+            if min(above, below) > most:
+                break
+        return above, below
 
 
 @dataclass(frozen=True)

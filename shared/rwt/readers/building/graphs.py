@@ -7,17 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from rwt.graph import Graph, Ids, Labels, read_only
+from rwt.graph import IN, OUT, Graph, Ids, Labels, is_constant
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
-from rwt.readers.building.layers import Ruling, Wanted, facts_of, rule_on, ruled_layers
+from rwt.readers.building.layers import (
+    LayerChoice,
+    choose_layers,
+    compact,
+    fill_missing,
+    layered_graph,
+    unit_weights,
+    weight_notes,
+)
 from rwt.readers.building.lists import Lists, adjacency_lists
-from rwt.readers.building.weights import AUTO, COUNT
-from rwt.readers.problems import Unreadable, listed, quoted
+from rwt.readers.building.merging import undirected_weights
+from rwt.readers.problems import Unreadable
 
 DEFAULTS = ReadOptions()
-_PLAIN = Ruling()
 
 
 def build_graph(
@@ -25,39 +32,65 @@ def build_graph(
 ) -> tuple[Graph, dict[str, Any]]:
     """The graph, and fields of its `Reading`. Empties `edges`, to free its memory."""
     notes = [] if notes is None else notes
-    n_listed, declared = edges.n_listed, edges.directed
-    wanted, details = choose_layers(edges, options, notes)
+    n_listed, field = edges.n_listed, edges.weight_field
+    declares_weights = field.declared if field else edges.weights is not None
+    choice = choose_layers(edges, options, notes)
+    if choice.counted:
+        edges.weights = [np.broadcast_to(1.0, len(chunk) // 2) for chunk in edges.chunks]
+    elif choice.weights is None:
+        edges.weights = None
+    missing = fill_missing(edges.weights or [])
+    if choice.directed and edges.two_way is not None:
+        _add_reverses(edges, edges.two_way)
     if edges.gaps and edges.listed is not None:
         _mention(edges, edges.listed)
-    lists = adjacency_lists(edges, wanted.layered)
-    n_edges, loops = len(lists.neighbours) // 2, lists.loops - edges.mentions
-    ruling = rule_on(facts_of(lists, wanted), wanted) if wanted.layered else _PLAIN
-    graph = Graph(
-        read_only(lists.offsets), read_only(lists.neighbours),
-        *ruled_layers(lists.weights, lists.directions, ruling),
-        common_weight=ruling.common_weight, make_ids=_lazy_ids(edges, lists),
-    )  # fmt: skip
+    lists = _merged_lists(edges, choice)
+    graph = layered_graph(lists.offsets, lists.neighbours, lists.layers, choice)
+    if make_ids := _lazy_ids(edges, lists):
+        graph = replace(graph, make_ids=make_ids)
+    uneven = lists.layers.uneven if lists.layers and edges.directed is not None else 0
+    notes += weight_notes(choice, options, missing, uneven)
     if options.labels not in (None, False):
         labels = _labels(graph, edges, lists.kept, options.labels)
         if labels.names[:1] == [""]:
             notes.append(f"some nodes have no label ({np.count_nonzero(labels.codes == 0):,})")
         graph = replace(graph, labels=labels)
-    if declared is None:
-        declared = n_listed - loops != 2 * n_edges
-    return graph, details | {
-        "repeats_merged": n_listed - loops - n_edges,
+    loops = lists.loops - edges.mentions
+    return graph, {
+        "weights": choice.weights,
+        "weights_ignored": declares_weights and options.weights is False,
+        "possible_weights": field.possible if field else (),
+        "repeats_merged": n_listed - loops - graph.n_edges,
         "loops_dropped": loops,
-        "direction_ignored": declared and options.directed is False,
+        "direction_ignored": edges.directed is not False and options.directed is False,
     }
+
+
+def _merged_lists(edges: Edges, choice: LayerChoice) -> Lists:
+    weights, edges.weights = edges.weights or [], None
+    all_ones = weights and all(is_constant(w) and w[0] == 1 for w in weights if len(w))
+    if all_ones and not choice.counted:
+        # A matrix of ones seldom repeats an entry, and then its weights need not be sorted.
+        rows = sum(map(len, weights))
+        lists = adjacency_lists(replace(edges, chunks=list(edges.chunks)), [], choice.rule)
+        assert lists.layers
+        mutual = np.count_nonzero(lists.layers.directions == OUT | IN)
+        if rows - lists.loops == (len(lists.neighbours) + mutual) // 2:
+            edges.chunks.clear()
+            return lists._replace(layers=unit_weights(lists.layers, choice))
+    return adjacency_lists(edges, weights, choice.rule)
 
 
 def with_options(graph: Graph, options: ReadOptions) -> Graph:
     """A graph that is built already keeps its layers, unless options drop or replace them."""
     changes: dict[str, Any] = {}
-    if options.weights is False:
-        changes |= {"weights": None, "common_weight": 1.0}
     if options.directed is False:
-        changes["directions"] = None
+        changes |= {"directions": None, "in_weights": None}
+        weights, in_weights = graph.weights, graph.in_weights
+        if weights is not None and in_weights is not None and in_weights is not weights:
+            changes["weights"] = compact(undirected_weights(weights, in_weights))
+    if options.weights is False:
+        changes |= {"weights": None, "in_weights": None}
     if options.labels is False:
         changes["labels"] = None
     elif isinstance(options.labels, dict | list):
@@ -69,59 +102,13 @@ def with_options(graph: Graph, options: ReadOptions) -> Graph:
     return replace(graph, **changes) if changes else graph
 
 
-def choose_layers(
-    edges: Edges, options: ReadOptions, notes: list[str]
-) -> tuple[Wanted, dict[str, Any]]:
-    """Also gives fields of the `Reading`."""
-    details = _choose_weights(edges, options, notes)
-    counted = details["weights"] == COUNT and edges.directed is not None
-    directed = _choose_direction(edges, options, notes)
-    return Wanted(edges.weights is not None, directed, counted), details
-
-
-def _choose_weights(edges: Edges, options: ReadOptions, notes: list[str]) -> dict[str, Any]:
-    """Leave in `edges` the weights that count, with none missing."""
-    asked, field = options.weights, edges.weight_field
-    declared = field.declared if field else edges.weights is not None
-    name = field.name if field else "values"
-    if asked is False:
-        edges.weights = None
-    elif (asked == COUNT and not (field and name)) or (asked == AUTO and edges.weights is None):
-        edges.weights, name = [np.ones(len(chunk) // 2) for chunk in edges.chunks], COUNT
-    elif edges.weights is not None:
-        fill_missing(edges.weights, notes)
-    elif asked is not None and edges.n_listed and edges.directed is not None:
-        named = f"--weights names {quoted(asked)}, but " * (asked is not True)
-        has = f"its edges have {listed(field.names, 12)}" if field and any(field.names) else ""
-        lacks = (
-            "it has no such column, counting from 0" if type(asked) is int else "it has no weights"
-        )
-        raise Unreadable(named + (has or lacks))
-    return {
-        "weights": None if edges.weights is None else name,
-        "weights_ignored": declared and asked is False,
-        "possible_weights": field.possible if field else (),
-    }
-
-
-def fill_missing(chunks: list[Any], notes: list[str]) -> None:
-    counts = [int(np.count_nonzero(np.isnan(chunk))) for chunk in chunks]
-    for at in filter(counts.__getitem__, range(len(chunks))):
-        chunks[at] = np.nan_to_num(chunks[at], nan=1.0)
-    if 0 < sum(counts) < sum(map(len, chunks)):
-        notes.append(f"gave the weight 1 to the edges that have none ({sum(counts):,})")
-
-
-def _choose_direction(edges: Edges, options: ReadOptions, notes: list[str]) -> bool | None:
-    """None if the matrix must show it."""
-    edges.settle_triangle()
-    if edges.triangle and options.directed is None:
-        notes.append("read a matrix that fills one triangle as undirected; --directed reads arcs")
-        return False
-    if options.directed and edges.unordered:
-        notes.append("it is undirected, so --directed changes nothing")
-        return False
-    return edges.directed if options.directed is None else options.directed
+def _add_reverses(edges: Edges, undirected: Any) -> None:
+    pairs = np.concatenate([np.empty(0, np.int32), *edges.chunks]).reshape(-1, 2)
+    chosen = np.flatnonzero(undirected)
+    chosen = chosen[pairs[chosen, 0] != pairs[chosen, 1]]
+    edges.chunks.append(pairs[chosen, ::-1].ravel())
+    if edges.weights:
+        edges.weights.append(np.concatenate(edges.weights)[chosen])
 
 
 def _mention(edges: Edges, numbers: Any) -> None:

@@ -60,7 +60,7 @@ def named_by(edges: Edges, ids: Sequence[str], merge: bool = False) -> Edges:
     ranks, count = rank_ids(ids)
     if merge or (count == len(ids) == edges.span and all(ids)):
         if not merge:
-            edges.settle_triangle()
+            edges.is_triangle()
             edges.listed = ranks
         in_threads(lambda chunk: csr.renumber(chunk, ranks), edges.chunks)
         edges.span, edges.make_ids = count, partial(id_array, ids, ranks)

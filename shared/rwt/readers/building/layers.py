@@ -1,108 +1,121 @@
-"""Whether merged weights and directions count. The facts add up over any ranges of nodes."""
+"""Which layers a graph gets: those that its source declares, or that the options ask for."""
 
-import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rwt.graph import IN, OUT, read_only
-from rwt.readers.building.lists import Lists
-from rwt.readers.problems import Unreadable
+from rwt.arrays import Array, Floats, Ints, Ints32
+from rwt.graph import IN, OUT, Graph, is_constant, read_only
+from rwt.options import ReadOptions
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.lists import Merged
+from rwt.readers.building.merging import ADD_UP, KEEP_ARCS, TAKE_LARGER
+from rwt.readers.building.weights import AUTO, COUNT
+from rwt.readers.problems import Unreadable, listed, quoted
 
-ROUNDING = 1e-6
-"""Two directions have the same weight if they differ by at most this share of the largest."""
-NEGLIGIBLE = 2.0**-100
-"""The share of the largest weight that stands for a weight of zero."""
 
+class LayerChoice(NamedTuple):
+    """It is made before any rows are merged, so no weight or arc can switch a layer."""
 
-class Wanted(NamedTuple):
-    """What the source and the options ask for."""
-
-    weighted: bool
-    directed: bool | None
-    """None if a matrix must show it."""
+    weights: str | None
+    """Where the weights come from: a column or attribute, "values" or "count"."""
+    directed: bool
     counted: bool
-    """The weights are counts of rows, which never mirror each other."""
-
-    @property
-    def layered(self) -> bool:
-        return self.weighted or self.directed is not False
+    """Whether each row weighs 1."""
+    rule: int | None
+    """For `merging.Layers`. None if the graph has neither layer."""
 
 
-class Facts(NamedTuple):
-    arcs: int
-    one_way: int
-    low: float = 1.0
-    high: float = 1.0
-    gap: float = 0.0
-    listed_weight: float | None = None
-    """That of each arc as it was listed, if it is the same for all."""
+def choose_layers(edges: Edges, options: ReadOptions, notes: list[str]) -> LayerChoice:
+    weights, counted = _choose_weights(edges, options)
+    directed = _choose_direction(edges, options, notes)
+    # A matrix's two entries are one edge seen twice, where two rows of a list are two events.
+    undirected = ADD_UP if counted and edges.directed is not None else TAKE_LARGER
+    rule = KEEP_ARCS if directed else None if weights is None else undirected
+    return LayerChoice(weights, directed, counted, rule)
 
 
-class Ruling(NamedTuple):
-    directed: bool = False
-    common_weight: float = 1.0
-    share: float = 0.0
-    """Of a merged weight, the part that is the edge's. 0 if the weights don't count."""
-    for_zero: float = 0.0
-    """What takes the place of a weight of zero, if there may be one."""
+def _choose_weights(edges: Edges, options: ReadOptions) -> tuple[str | None, bool]:
+    asked, field = options.weights, edges.weight_field
+    name = field.name if field else None
+    if asked is False:
+        return None, False
+    if (asked == COUNT and not name) or (asked == AUTO and edges.weights is None):
+        return COUNT, True
+    if edges.weights is not None:
+        return name or "values", False
+    if asked is None or not edges.n_listed:
+        return None, False
+    if edges.directed is None:  # a matrix of truth values, whose entries all weigh 1
+        return COUNT, True
+    named = f"--weights names {quoted(asked)}, but " * (asked is not True)
+    has = f"its edges have {listed(field.names, 12)}" if field and any(field.names) else ""
+    lacks = "it has no such column, counting from 0" if type(asked) is int else "it has no weights"
+    raise Unreadable(named + (has or lacks))
 
 
-def facts_of(lists: Lists, wanted: Wanted) -> Facts:
-    arcs = len(lists.neighbours)
-    if lists.directions is None or not arcs:
-        return Facts(arcs, 0)
-    one_way = int(np.count_nonzero(lists.directions != OUT | IN))
-    if not wanted.weighted:
-        return Facts(arcs, one_way)
-    low, high = float(lists.weights.min()), float(lists.weights.max())
-    least, largest = sorted((low, high), key=abs)
-    listed = None
-    if low == high:
-        listed = {0: high / 2, arcs: high}.get(one_way)
-    elif largest == 2 * least and not wanted.counted:
-        merged = np.where(lists.directions == OUT | IN, largest, least)
-        listed = least if np.array_equal(lists.weights, merged) else None
-    return Facts(arcs, one_way, low, high, float(lists.gap), listed)
+def _choose_direction(edges: Edges, options: ReadOptions, notes: list[str]) -> bool:
+    if options.directed is None and edges.is_triangle():
+        notes.append("read a matrix that fills one triangle as undirected; --directed reads arcs")
+        return False
+    if options.directed and edges.unordered:
+        notes.append("it is undirected, so --directed changes nothing")
+        return False
+    return edges.directed is not False if options.directed is None else options.directed
 
 
-def added_facts(parts: Iterable[Facts]) -> Facts:
-    found = [part for part in parts if part.arcs] or [Facts(0, 0)]
-    arcs, one_way, lows, highs, gaps, listed = zip(*found, strict=True)
-    same = listed[0] if len(set(listed)) == 1 else None
-    return Facts(sum(arcs), sum(one_way), min(lows), max(highs), max(gaps), same)
+def fill_missing(chunks: list[Floats]) -> int:
+    """Give the weight 1 to the rows that have none, and count those rows."""
+    counts = [0 if is_constant(c) and c[0] == 1 else np.count_nonzero(np.isnan(c)) for c in chunks]
+    for at in filter(counts.__getitem__, range(len(chunks))):
+        chunks[at] = np.nan_to_num(chunks[at], nan=1.0)
+    return int(sum(counts))
 
 
-def rule_on(facts: Facts, wanted: Wanted) -> Ruling:
-    """From the facts of the whole graph."""
-    arcs, one_way, low, high, gap, listed = facts
-    if not (wanted.weighted and arcs):
-        return Ruling(bool(one_way) and wanted.directed is not False)
-    largest = max(abs(low), abs(high))
-    if not math.isfinite(largest):
-        raise Unreadable("its weights add up to more than a number can hold; scale them down")
-    symmetric = gap <= ROUNDING * largest
-    if symmetric and wanted.directed is None and 2 * one_way < arcs:
-        one_way = 0  # rounding left a speck on one side
-    directed = bool(one_way) and wanted.directed is not False
-    # A source that lists every edge from both its ends gives each weight twice.
-    share = 0.5 if symmetric and not wanted.counted and not one_way else 1.0
-    if low == high:
-        return Ruling(directed, high * share or 1.0)
-    if listed is not None and not wanted.counted:
-        return Ruling(directed, listed)
-    for_zero = max(NEGLIGIBLE * largest * share, math.ulp(0)) if low * share <= 0 else 0.0
-    return Ruling(directed, 1.0, share, for_zero)
+def weight_notes(choice: LayerChoice, options: ReadOptions, missing: int, uneven: int) -> list[str]:
+    """`missing` is from `fill_missing`, and `uneven` from `Merged`. Both add up over shards."""
+    notes = [f"gave the weight 1 to the edges that have none ({missing:,})"] if missing else []
+    if uneven and choice.rule == TAKE_LARGER and options.directed is None:
+        notes.append(
+            f"took the larger weight for the edges that are listed from both ends with different "
+            f"weights ({uneven // 2:,}); --directed keeps both"
+        )
+    return notes
 
 
-def ruled_layers(weights: Any, directions: Any, ruling: Ruling) -> tuple[Any, Any]:
-    """The weights, which are changed in place, and the directions, as a graph has them."""
-    if ruling.share not in (0, 1):
-        weights *= ruling.share
-    if ruling.for_zero and not weights.all():
-        weights[weights == 0] = ruling.for_zero
-    return (
-        read_only(weights) if ruling.share else None,
-        read_only(directions) if ruling.directed else None,
-    )
+def unit_weights(merged: Merged, choice: LayerChoice) -> Merged:
+    """The weights of arcs that were each listed once, with the weight 1."""
+    directions = merged.directions
+    if not choice.directed or directions.min(initial=OUT | IN) == OUT | IN:
+        ones = np.broadcast_to(1.0, len(directions))
+        return merged._replace(weights=ones, in_weights=ones)
+    out, in_ = ((directions & way != 0).astype(np.float64) for way in (OUT, IN))
+    return merged._replace(weights=out, in_weights=in_)
+
+
+def layered_graph(
+    offsets: Ints, neighbours: Ints32, merged: Merged | None, choice: LayerChoice
+) -> Graph:
+    """A graph with the chosen layers, or one shard's lists."""
+    weights = in_weights = directions = None
+    if merged and choice.weights is not None:
+        if not (is_constant(merged.weights) or np.isfinite(merged.weights).all()):
+            raise Unreadable("its weights add up to more than a number can hold; scale them down")
+        weights = compact(merged.weights)
+        if choice.directed:
+            is_shared = merged.in_weights is merged.weights
+            in_weights = weights if is_shared else compact(merged.in_weights)
+    if merged and choice.directed:
+        directions = compact(merged.directions)
+    return Graph(read_only(offsets), read_only(neighbours), weights, directions, None, in_weights)
+
+
+def compact(array: Array) -> Array:
+    """Read-only, and a constant view that takes no memory if all entries are the same."""
+    if (
+        len(array)
+        and not is_constant(array)
+        and array[0] == array[-1] == array.min() == array.max()
+    ):
+        return np.broadcast_to(array[0], len(array))
+    return read_only(array)

@@ -1,65 +1,118 @@
 """Running the kernels of `csr`: in one call for a small graph, and on threads for a large one."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
 from rwt.native.threads import in_threads, reading_threads
 from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.merging import Layers, matrix_lists
+from rwt.readers.building.merging import KEEP_ARCS, Layers, matrix_lists
 
 SMALL_ENDS = 2**16
 BUCKET_ARCS = 2**14
 MAX_BUCKETS = 2**9
+MATRIX_CELLS = 2**16  # read at a time
+
+
+class Merged(NamedTuple):
+    """The layers of the merged arcs. An array is empty if it wasn't asked for."""
+
+    weights: Floats
+    in_weights: Floats
+    """The very array `weights`, unless `KEEP_ARCS` met an edge that is uneven."""
+    directions: Bytes
+    uneven: int
+    """How many arcs disagree in weight with their reverse."""
 
 
 class Lists(NamedTuple):
     """Adjacency lists, with repeats merged."""
 
-    offsets: Any
-    neighbours: Any
-    kept: Any
+    offsets: Ints
+    neighbours: Ints32
+    kept: Bytes
     """For each number, whether it is a node."""
     loops: int
-    weights: Any = None
-    """The sum over both directions."""
-    directions: Any = None
-    gap: float = 0.0
-    """The most by which the weights of an edge's two directions differ."""
+    layers: Merged | None = None
 
 
-def adjacency_lists(edges: Edges, layered: bool) -> Lists:
-    """With directions and any weights, if `layered`. Empties `edges`, to free its memory."""
+class Buckets(NamedTuple):
+    """Arcs in groups of `2**shift` consecutive sources, as `csr.scatter_arcs` writes them."""
+
+    sources: Array
+    targets: Ints32
+    weights: Floats
+    bounds: list[int]
+    shift: int
+
+
+def adjacency_lists(edges: Edges, weights: list[Floats], rule: int | None) -> Lists:
+    """`weights` has an array for each chunk, or none. Without a `rule` there are no layers.
+
+    Empties `edges.chunks` and `weights`, to free their memory.
+    """
     if edges.square is not None:
-        return _matrix_lists(edges.square, edges.n_listed)
+        return _matrix_lists(edges.square, edges.n_listed, rule or KEEP_ARCS)
     size = sum(map(len, edges.chunks))
     if size > SMALL_ENDS or edges.span > 1 << csr.MAX_SHIFT:
-        return _large_lists(edges, size, layered)
+        return _large_lists(edges, weights, size, rule)
     ends = np.concatenate([np.empty(0, np.int64), *edges.chunks]) - edges.low
     n_nodes = -edges.span if edges.gaps else edges.span
-    if not layered:
+    if rule is None:
         return Lists(*csr.build_small(ends, n_nodes, None, None)[:4])
-    given = np.concatenate([np.empty(0), *(edges.weights or ())])
-    layers = _layers(np.empty(2 * len(given)), np.empty(size, np.uint8), size)
+    given = np.concatenate([np.empty(0), *weights])
+    layers = _layers(np.empty(2 * len(given)), np.empty(size, np.uint8), size, rule)
     offsets, neighbours, kept, loops, _ = csr.build_small(ends, n_nodes, given, layers)
-    weights, directions = (array[: len(neighbours)] for array in layers[:2])
-    return Lists(offsets, neighbours, kept, loops, weights, directions, layers.gap[0])
+    own = layers.weights[: len(neighbours)]
+    in_weights = _own_in_weights(layers, len(neighbours))
+    directions, uneven = layers.directions[: len(neighbours)], int(layers.uneven[0])
+    merged = Merged(own, own if in_weights is None else in_weights, directions, uneven)
+    return Lists(offsets, neighbours, kept, loops, merged)
 
 
-def _matrix_lists(matrix: Any, n_entries: int) -> Lists:
-    room = min(matrix.size, 2 * n_entries)
-    offsets, neighbours = np.zeros(len(matrix) + 1, np.int64), np.empty(room, np.int32)
+def _layers(weights: Floats, directions: Bytes, room: int, rule: int) -> Layers:
+    spare = np.empty(room if len(weights) else 0)
+    return Layers(weights, spare, directions, rule, np.zeros(1, np.int64))
+
+
+def _own_in_weights(layers: Layers, size: int) -> Floats | None:
+    """None if they equal the weights, so that a symmetric graph never takes memory for them."""
+    differ = layers.rule == KEEP_ARCS and layers.uneven[0]
+    return layers.in_weights[:size].copy() if differ else None
+
+
+def _all_in_weights(weights: Floats, parts: list[Floats | None], sizes: list[int]) -> Floats:
+    """Joins the results of `_own_in_weights`."""
+    if all(part is None for part in parts):
+        return weights
+    in_weights, start = np.empty_like(weights), 0
+    for at, size in enumerate(sizes):
+        part, parts[at] = parts[at], None
+        in_weights[start : start + size] = weights[start : start + size] if part is None else part
+        start += size
+    return in_weights
+
+
+def _matrix_lists(matrix: Floats, n_entries: int, rule: int) -> Lists:
+    n_nodes, room = len(matrix), min(matrix.size, 2 * n_entries)
+    offsets, neighbours = np.zeros(n_nodes + 1, np.int64), np.empty(room, np.int32)
     weights, directions = np.empty(room), np.empty(room, np.uint8)
-    gap = matrix_lists(matrix, offsets, neighbours, weights, directions)
+    step, parts, sizes, uneven = MATRIX_CELLS // max(n_nodes, 1) + 1, [], [], 0
+    for start in range(0, n_nodes, step):
+        stop, arc = min(start + step, n_nodes), offsets[start]
+        layers = _layers(weights[arc:], directions[arc:], (stop - start) * n_nodes, rule)
+        matrix_lists(matrix, (start, stop), offsets, neighbours[arc:], layers)
+        sizes.append(offsets[stop])
+        parts.append(_own_in_weights(layers, offsets[stop]))
+        offsets[start + 1 : stop + 1] += arc
+        uneven += int(layers.uneven[0])
     for array in neighbours, weights, directions:
         array.resize(offsets[-1], refcheck=False)
-    loops, kept = np.count_nonzero(matrix.diagonal()), np.ones(len(matrix), np.uint8)
-    return Lists(offsets, neighbours, kept, int(loops), weights, directions, gap)
-
-
-def _layers(weights: Any, directions: Any, room: int) -> Layers:
-    return Layers(weights, directions, np.empty(room if len(weights) else 0), np.zeros(1))
+    merged = Merged(weights, _all_in_weights(weights, parts, sizes), directions, uneven)
+    loops = int(np.count_nonzero(matrix.diagonal()))
+    return Lists(offsets, neighbours, np.ones(n_nodes, np.uint8), loops, merged)
 
 
 def bucket_shift(arcs: int, span: int) -> int:
@@ -67,38 +120,26 @@ def bucket_shift(arcs: int, span: int) -> int:
     return min(csr.MAX_SHIFT, (span // min(MAX_BUCKETS, arcs // BUCKET_ARCS + 1)).bit_length())
 
 
-def _large_lists(edges: Edges, size: int, layered: bool) -> Lists:
+def _large_lists(edges: Edges, weights: list[Floats], size: int, rule: int | None) -> Lists:
     shift, kept = bucket_shift(size, edges.span), np.full(edges.span, not edges.gaps, np.uint8)
-    sources, targets, weights, bounds, loops = _fill_buckets(edges, shift, kept, layered)
+    buckets, loops = _fill_buckets(edges, weights, shift, kept, rule is not None)
     edges.chunks.clear()
-    edges.weights = None
-    degrees = np.zeros(edges.span, np.int32)
-    directions = np.empty(len(targets) * layered, np.uint8)
-    gap = merge_buckets(sources, targets, weights, directions, bounds, shift, degrees, edges.span)
-    del sources
+    weights.clear()
+    degrees, neighbours = np.zeros(edges.span, np.int32), buckets.targets
+    merged = merge_buckets(buckets, degrees, edges.span, rule)
+    del buckets
     offsets = np.empty(np.count_nonzero(degrees | kept) + 1, np.int64)
     if csr.number_nodes(degrees, kept, offsets) < edges.span:
-        in_threads(lambda part: csr.renumber(part, degrees), np.array_split(targets, 8))
-    return Lists(offsets, targets, kept, loops, weights, directions, gap)
-
-
-def _close_up(array: Any, bounds: list[int], sizes: list[int]) -> None:
-    """Move what is left of each bucket up to the one before."""
-    end = 0
-    for start, left in zip(bounds, sizes, strict=False):
-        if start != end:
-            array[end : end + left] = array[start : start + left]
-        end += left
-    array.resize(end, refcheck=False)
+        in_threads(lambda part: csr.renumber(part, degrees), np.array_split(neighbours, 8))
+    return Lists(offsets, neighbours, kept, loops, merged)
 
 
 def _fill_buckets(
-    edges: Edges, shift: int, kept: Any, layered: bool
-) -> tuple[Any, Any, Any, list[int], int]:
-    """Each thread takes some of the chunks, and has its own stretch of every bucket."""
+    edges: Edges, given: list[Floats], shift: int, kept: Bytes, layered: bool
+) -> tuple[Buckets, int]:
+    """Also counts the loops. Each thread takes some chunks, and a stretch of every bucket."""
     threads = min(reading_threads(), len(edges.chunks))
-    buckets = ((edges.span - 1) >> shift) + 1
-    counts = np.zeros((threads, buckets), np.int64)
+    counts = np.zeros((threads, ((edges.span - 1) >> shift) + 1), np.int64)
 
     def count(thread: int) -> int:
         own = counts[thread].copy()  # rows side by side would share a cache line
@@ -111,55 +152,62 @@ def _fill_buckets(
     bounds = np.concatenate([[0], counts.sum(axis=0).cumsum()])
     cursors = bounds[:-1] + counts.cumsum(axis=0) - counts
     sources, targets = np.empty(bounds[-1], np.uint16), np.empty(bounds[-1], np.int32)
-    weights = np.empty(bounds[-1] if edges.weights else 0)
-    layers = _layers(weights, np.empty(0, np.uint8), 0)
+    weights = np.empty(bounds[-1] if given else 0)
+    layers = _layers(weights, np.empty(0, np.uint8), 0, KEEP_ARCS) if layered else None
 
     def scatter(thread: int) -> None:
         own = cursors[thread].copy()
         for at in range(thread, len(edges.chunks), threads):
-            given = edges.weights[at] if edges.weights else np.empty(0)
             # Numba would compile once for arrays that can be written, and once for others.
-            pair = (np.require(given, requirements=["C", "W"]), layers) if layered else (None, None)
+            listed = np.require(given[at], requirements=["C", "W"]) if given else np.empty(0)
+            pair = listed if layered else None, layers
             csr.scatter_arcs(edges.chunks[at], edges.low, shift, own, sources, targets, *pair)
 
     in_threads(scatter, range(threads))
-    return sources, targets, weights, bounds.tolist(), loops
+    return Buckets(sources, targets, weights, bounds.tolist(), shift), loops
 
 
-def merge_buckets(
-    sources: Any,
-    targets: Any,
-    weights: Any,
-    directions: Any,
-    bounds: list[int],
-    shift: int,
-    degrees: Any,
-    span: int,
-) -> float:
-    """Sort and merge the arcs in place, and shorten their arrays. Targets lie below `span`.
+def merge_buckets(buckets: Buckets, degrees: Ints32, span: int, rule: int | None) -> Merged | None:
+    """Sort and merge the arcs in place, shorten their arrays, and fill in `degrees`.
 
-    Fills in `directions` and `degrees`, and returns `Lists.gap`.
+    Targets lie below `span`.
     """
-    threads = reading_threads()
-    sizes = np.diff(bounds).tolist()
+    sources, targets, weights, bounds, shift = buckets
+    threads, sizes = reading_threads(), np.diff(bounds).tolist()
+    directions = np.empty(0 if rule is None else len(targets), np.uint8)
+    in_parts: list[Floats | None] = [None] * len(sizes)
 
-    def sort(thread: int) -> float:
-        room = max(sizes[thread::threads], default=0)
+    def sort(thread: int) -> int:
+        room, uneven = max(sizes[thread::threads], default=0), 0
         work = np.empty(room, np.int64), np.empty(room, np.int64)
         places = np.empty(1 << csr.RADIX_BITS, np.int64)
-        whole = _layers(weights, directions, room)
+        whole = _layers(weights, directions, room, rule or KEEP_ARCS)
         for bucket in range(thread, len(sizes), threads):
             arcs = slice(bounds[bucket], bounds[bucket + 1])
             own_degrees = degrees[bucket << shift : (bucket + 1) << shift]
             own = whole._replace(weights=weights[arcs], directions=directions[arcs])
-            layers = own if len(directions) else None
+            own.uneven[0], layers = 0, None if rule is None else own
             sizes[bucket] = csr.sort_bucket(
                 sources[arcs], targets[arcs], span, own_degrees, *work, places, layers
             )
-        return float(whole.gap[0])
+            in_parts[bucket] = _own_in_weights(own, sizes[bucket])
+            uneven += int(own.uneven[0])
+        return uneven
 
-    gap = max(in_threads(sort, range(threads)))
+    uneven = sum(in_threads(sort, range(threads)))
     in_threads(
         lambda array: _close_up(array, bounds, sizes), filter(len, (weights, targets, directions))
     )
-    return gap
+    if rule is None:
+        return None
+    return Merged(weights, _all_in_weights(weights, in_parts, sizes), directions, uneven)
+
+
+def _close_up(array: Array, bounds: list[int], sizes: list[int]) -> None:
+    """Move what is left of each bucket up to the one before."""
+    end = 0
+    for start, left in zip(bounds, sizes, strict=False):
+        if start != end:
+            array[end : end + left] = array[start : start + left]
+        end += left
+    array.resize(end, refcheck=False)

@@ -44,11 +44,7 @@ def sparse_edges(matrix: Any, given_format: str | None) -> Edges:
         raise Unreadable("a sparse matrix must have two dimensions")
     require_shape(matrix.shape, given_format)
     entries = matrix.tocoo(copy=False)
-    edges = entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
-    may_repeat = matrix.dtype != bool and not getattr(matrix, "has_canonical_format", True)
-    if may_repeat and edges.weights is None:  # SciPy adds up entries that repeat
-        edges.weights = [np.ones(len(chunk) // 2) for chunk in edges.chunks]
-    return edges
+    return entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
 
 
 def dense_edges(
@@ -83,10 +79,17 @@ def entry_edges(
     parts = [slice(at, at + CHUNK_ENDS) for at in range(0, len(rows), CHUNK_ENDS)]
     chunks = [interleave(rows[part], columns[part]) for part in parts]
     edges = _named_edges(chunks, shape, row_names, column_names, given_format)
-    if (values != 1).any():
-        weights = as_weights(np.abs(values) if values.dtype.kind == "c" else values)
+    if values.dtype != bool:
+        weights = entry_weights(values)
         edges.weights = [weights[part] for part in parts]
     return edges
+
+
+def entry_weights(values: Any) -> Any:
+    """A matrix's values. Ones become a constant view, which the builder need not sort."""
+    if (values == 1).all():
+        return np.broadcast_to(1.0, len(values))
+    return as_weights(np.abs(values) if values.dtype.kind == "c" else values)
 
 
 def _ends_in_totals(

@@ -1,9 +1,8 @@
 """Which column or attribute holds the weights, and what its values mean."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -16,18 +15,21 @@ from rwt.readers.text.values import decimal_mark, read_number
 COUNT = "count"
 AUTO = "auto"
 """The declared weights, or else the count."""
+SAMPLE_VALUES = 100
 _DECLARED = "weight", "weights"
-_POSSIBLE = re.compile(
-    r"(?i)weight|value|score|count|amount|strength|freq|rating|volume|total|corr|edge_attr|^[wn]$"
-)
 
 
 def weight_field(
-    options: ReadOptions, names: Sequence[str], taken: Collection[int] = (), own: int | None = None
+    options: ReadOptions,
+    names: Sequence[str],
+    taken: Collection[int] = (),
+    own: int | None = None,
+    numeric: Collection[int] = (),
 ) -> WeightField:
     """Choose among a source's columns or edge attributes. One that has no name is "".
 
     `taken` have another use, such as the endpoints. `own` is the format's own field for weights.
+    `numeric` are those that hold numbers, and so might be weights.
 
     >>> weight_field(ReadOptions(), ["from", "to", "Weight"]).at
     2
@@ -40,8 +42,7 @@ def weight_field(
         return next(exact, next(loose, None))
 
     declared = own if find(*_DECLARED) is None else find(*_DECLARED)
-    possible = [at for at in free if _POSSIBLE.search(names[at])]
-    possible += [at for at in free[:1] if not names[at]]
+    possible = [at for at in free if at in numeric]
     match options.weights:
         case None | "auto":
             chosen = declared
@@ -56,7 +57,7 @@ def weight_field(
             # A format's own field goes by any name that the user gives it.
             if chosen is None and name != COUNT and not any(names[at] for at in free):
                 chosen = own
-    others = tuple(names[at] or at for at in possible if chosen is None and at != declared)
+    others = tuple(names[at] or at for at in possible if at not in (chosen, declared))
     return WeightField(chosen, names, declared is not None, others)
 
 
@@ -71,11 +72,25 @@ def offer_weights(
     """For a source in memory, where `column` gives all edges' values at a place among `names`."""
     if len(names) == len(taken):
         return
-    edges.weight_field = field = weight_field(options, names, taken, own)
+    numeric = []
+    chosen = None if options.weights is True else weight_field(options, names, taken, own).at
+    for at in set(range(len(names))) - {chosen, *taken}:
+        with suppress(Unreadable):  # such as a column of vectors
+            numeric += [at] * holds_numbers(column(at))
+    edges.weight_field = field = weight_field(options, names, taken, own, numeric)
     if field.at is not None:
         weights = as_weights(column(field.at))
         bounds = accumulate((len(chunk) // 2 for chunk in edges.chunks), initial=0)
         edges.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
+
+
+def holds_numbers(values: Any) -> bool:
+    """Whether a column has numbers and nothing else, as far as its first values show."""
+    if getattr(values, "ndim", 1) != 1:
+        return False
+    texts = [str(v).strip() for v in islice(values, SAMPLE_VALUES) if not is_missing(v)]
+    decimal = decimal_mark(text for text in texts if "," in text)
+    return any(texts) and all(read_number(text, decimal) is not None for text in texts)
 
 
 def as_weights(

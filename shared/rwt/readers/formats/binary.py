@@ -1,25 +1,26 @@
 """rwt's own form, `.rwtg`: a graph's arrays as they are in memory.
 
 All is little-endian. A file begins with the magic bytes, the version (uint32) and a checksum of
-all that follows (uint32). In version 2 that is the low half of an XXH3, and the rest is as
-`rwt.graph_codec` writes it. In version 1 it is a CRC-32. Then come the numbers of nodes, of
-connected nodes and of arcs (uint64 each), 8 zeros, `offsets` (int64), all nodes' degrees (int32)
-and `neighbours` (int32), where only connected nodes have a list and a number.
+all that follows (uint32), which is the low half of an XXH3. In version 3 the rest is as
+`rwt.graph_codec` writes it. `_version_1` and `_version_2` describe the older versions.
 """
 
 import io
+import json
 import struct
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64
 
+from rwt.arrays import Array, Bytes, Ints, Ints32
 from rwt.files import BINARY_GRAPH, StrPath, atomic_write
-from rwt.graph import IN, MAX_NODES, OUT, Graph, read_only
-from rwt.graph_codec import decode_graph, encode_graph
+from rwt.graph import IN, MAX_NODES, OUT, Graph, Labels, is_constant, read_only
+from rwt.graph_codec import decode_graph, decode_ids, encode_graph
 from rwt.native.jit import kernel
 from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
@@ -27,18 +28,25 @@ from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
 MAGIC = b"\x89RWTG\r\n\x1a"
-VERSION = 2
+VERSION = 3
 _START = struct.Struct("<8sII")
 _SIZES_1 = struct.Struct("<QQQ8x")
+_SIZES_2 = struct.Struct("<QQQdQQ")
 _TASK_ARCS = 2**20
 u64 = np.uint64
 
 
 def save_graph(graph: Graph, path: StrPath) -> None:
     """Write the binary form, which keeps ids and layers, and which loads with no parsing."""
-    parts = encode_graph(graph, ids=True)
+    parts = graph_file_parts(graph)
     with atomic_write(path, BINARY_GRAPH) as file:
-        file.writelines([_START.pack(MAGIC, VERSION, _checksum(parts)), *parts])
+        file.writelines(parts)
+
+
+def graph_file_parts(graph: Graph) -> list[memoryview]:
+    """The bytes of a whole `.rwtg` file, to be written one after another."""
+    parts = encode_graph(graph, ids=True)
+    return [memoryview(_START.pack(MAGIC, VERSION, _checksum(parts))), *parts]
 
 
 def read(source: OpenFile) -> Graph:
@@ -46,7 +54,7 @@ def read(source: OpenFile) -> Graph:
     if len(data) < _START.size or data[: len(MAGIC)] != MAGIC:
         raise Unreadable("it is not a whole .rwtg file")
     _, version, checksum = _START.unpack_from(data)
-    if version not in (1, VERSION):
+    if not 1 <= version <= VERSION:
         raise Unreadable(
             f"it has version {version} of the .rwtg format, and rwt reads up to {VERSION}"
         )
@@ -54,8 +62,8 @@ def read(source: OpenFile) -> Graph:
     if checksum != (zlib.crc32(body) if version == 1 else _checksum([body])):
         raise Unreadable("it is damaged or cut short (its checksum is wrong)")
     try:
-        return _version_1(body) if version == 1 else _sound(decode_graph(body))
-    except (ValueError, struct.error) as error:
+        return (_version_1, _version_2, _version_3)[version - 1](body)
+    except (ValueError, AttributeError, struct.error) as error:
         raise Unreadable("it is damaged (its arrays are wrong)") from error
 
 
@@ -68,7 +76,7 @@ def _checksum(parts: Iterable[memoryview]) -> int:
 
 def _contents(source: OpenFile) -> memoryview:
     """A copy. A map would change, or crash Python, if someone wrote over the file."""
-    file: Any = source.file
+    file = source.file
     if not hasattr(file, "readinto"):
         return memoryview(source.seekable().read() if file else source.contents())
     size = file.seek(0, io.SEEK_END)
@@ -80,6 +88,10 @@ def _contents(source: OpenFile) -> memoryview:
 
 
 def _version_1(body: memoryview) -> Graph:
+    """The checksum is a CRC-32. After it come the numbers of nodes, of connected nodes and of arcs
+    (uint64 each), 8 zeros, `offsets` (int64), all nodes' degrees (int32) and `neighbours` (int32).
+    Only connected nodes have a list and a number.
+    """
     n_nodes, n_connected, n_arcs = _SIZES_1.unpack_from(body)
     if len(body) != _SIZES_1.size + 8 * (n_connected + 1) + 4 * (n_nodes + n_arcs):
         raise ValueError
@@ -94,33 +106,100 @@ def _version_1(body: memoryview) -> Graph:
     return Graph(read_only(np.append(0, degrees.cumsum(dtype=np.int64))), read_only(neighbours))
 
 
+def _version_2(body: memoryview) -> Graph:
+    """Six 8-byte fields hold the numbers of nodes and of arcs, bits that say which arrays there
+    are, the weight that all edges share (float64), and the sizes of two JSON lists: the labels'
+    names and the text ids. The arrays and the lists follow, in the order in which they are taken.
+    """
+    n_nodes, n_arcs, present, common_weight, name_bytes, id_bytes = _SIZES_2.unpack_from(body)
+    has_weights, has_directions, has_labels, has_numbers = (present >> bit & 1 for bit in range(4))
+    at = _SIZES_2.size
+
+    def take(dtype: str, count: int) -> Array:
+        nonlocal at
+        array = np.frombuffer(body, dtype, min(count, len(body) + 1), at)
+        at += array.nbytes
+        return array
+
+    offsets, sums = take("i8", n_nodes + 1), take("f8", n_arcs * has_weights)
+    numbers, neighbours = take("i8", n_nodes * has_numbers), take("i4", n_arcs)
+    codes, directions = take("i4", n_nodes * has_labels), take("u1", n_arcs * has_directions)
+    names, texts = take("u1", name_bytes), take("u1", id_bytes)
+    if at + -at % 8 != len(body):
+        raise ValueError
+    ids = texts if id_bytes else numbers
+    graph = Graph(
+        offsets,
+        neighbours,
+        directions=directions if has_directions else None,
+        labels=Labels(codes, json.loads(names.tobytes())) if has_labels else None,
+        make_ids=partial(decode_ids, ids) if len(ids) else None,
+    )
+    weights = sums if has_weights else np.broadcast_to(common_weight, n_arcs)
+    if has_directions and (has_weights or common_weight != 1):
+        if has_weights:  # only the sum of two mutual arcs was stored, so each gets half
+            weights = np.where(directions == OUT | IN, sums / 2, sums)
+        out, in_ = (read_only(np.where(directions & way, weights, 0.0)) for way in (OUT, IN))
+        graph = replace(graph, weights=out, in_weights=in_)
+    elif has_weights or common_weight != 1:
+        graph = replace(graph, weights=weights)
+    return _sound(graph)
+
+
+def _version_3(body: memoryview) -> Graph:
+    return _sound(decode_graph(body))
+
+
 def _sound(graph: Graph) -> Graph:
     """The graph, if it has all that `Graph` promises, which the kernels trust."""
-    offsets, weights, labels = graph.offsets, graph.weights, graph.labels
+    offsets, neighbours, labels = graph.offsets, graph.neighbours, graph.labels
+    layers = graph.weights, graph.in_weights, graph.directions
+    expected = [(offsets, "i8", offsets.size), (neighbours, "i4", neighbours.size)]
+    expected += [(labels.codes, "i4", offsets.size - 1)] if labels else []
+    if any(is_constant(array) for array, _, _ in expected):
+        raise ValueError
+    for layer, dtype in zip(layers, ("f8", "f8", "u1"), strict=True):
+        expected += [] if layer is None else [(layer, dtype, neighbours.size)]
     if (
-        graph.n_nodes > MAX_NODES
-        or (offsets[0], offsets[-1]) != (0, len(graph.neighbours))
+        any(array.dtype != dtype or array.shape != (size,) for array, dtype, size in expected)
+        or not 0 <= graph.n_nodes <= MAX_NODES
+        or (offsets[0], offsets[-1]) != (0, len(neighbours))
         or (offsets[1:] < offsets[:-1]).any()
-        or (weights is not None and not (weights.all() and np.isfinite(weights).all()))
+        or (graph.in_weights is None) != (graph.weights is None or graph.directions is None)
         or (labels and (labels.codes.view(np.uint32) >= len(labels.names)).any())
     ):
         raise ValueError
-    bits = None if weights is None else weights.view(np.uint64)
+    weights, in_weights, directions = (
+        None if layer is None else layer[:1] if is_constant(layer) else layer for layer in layers
+    )
+    if weights is not None and not np.isfinite(weights).all():
+        raise ValueError
+    out = None if weights is None else weights.view(u64)
+    in_ = out if in_weights is None else in_weights.view(u64)
     cuts = offsets.searchsorted(range(0, offsets[-1], _TASK_ARCS)).tolist()
     checks = in_threads(
-        lambda nodes: _check_lists(offsets, graph.neighbours, bits, graph.directions, *nodes),
+        lambda nodes: _check_lists(offsets, neighbours, out, in_, directions, *nodes),
         pairwise([*cuts, graph.n_nodes]),
     )
-    if any(wrong for wrong, _ in checks) or sum(balance for _, balance in checks) % 2**64:
+    if any(wrong for wrong, _ in checks) or sum(int(balance) for _, balance in checks) % 2**64:
         raise ValueError
     return graph
 
 
 @kernel
 def _check_lists(
-    offsets: Any, neighbours: Any, weights: Any, directions: Any, start: int, stop: int
-) -> tuple[bool, Any]:
-    """Whether some list is wrong, and a sum of hashes in which the two arcs of an edge cancel."""
+    offsets: Ints,
+    neighbours: Ints32,
+    weights: Array | None,
+    in_weights: Array | None,
+    directions: Bytes | None,
+    start: int,
+    stop: int,
+) -> tuple[bool, np.uint64]:
+    """Whether some list is wrong, and a sum of hashes in which the two arcs of an edge cancel.
+
+    Weights come as their bits. A layer that is constant comes as its one entry.
+    """
     balance, wrong = u64(0), False
     for node in range(start, stop):
         previous = -1
@@ -128,12 +207,17 @@ def _check_lists(
             other = neighbours[arc]
             wrong |= (other <= previous) | (other == node)
             edge = u64(min(node, other)) << u64(32) | u64(max(node, other))
-            if weights is not None:
-                edge = edge * u64(0xD6E8FEB86659FD93) + weights[arc]
+            way = OUT | IN
             if directions is not None:
-                way = directions[arc]
+                way = directions[min(arc, u64(len(directions) - 1))]
                 wrong |= (way == 0) | (way > OUT | IN)
                 edge = edge * u64(5) + u64(way if node < other or way == OUT | IN else 3 - way)
+            if weights is not None and in_weights is not None:
+                out = weights[min(arc, u64(len(weights) - 1))]
+                in_ = in_weights[min(arc, u64(len(in_weights) - 1))]
+                wrong |= (way == IN) & (out != 0)
+                for weight in (out, in_) if node < other else (in_, out):
+                    edge = (edge ^ edge >> u64(32)) * u64(0xD6E8FEB86659FD93) + weight
             edge *= u64(0x9E3779B97F4A7C15)
             edge ^= edge >> u64(29)
             balance += edge if node < other else u64(0) - edge

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave, require_size
-from rwt.readers.building.matrices import matrix_edges, require_shape
+from rwt.readers.building.matrices import entry_weights, matrix_edges, require_shape
 from rwt.readers.formats.preamble import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
@@ -42,8 +42,10 @@ def read(source: OpenFile) -> Edges:
     if symmetry and source.bipartite:
         entries += [_mirrored(*entry) for entry in entries]
     edges = matrix_edges([ends for ends, _ in entries], shape, source.options.format)
-    if any(values is not None and (values != 1).any() for _, values in entries):
-        edges.weights = [np.ones(len(e) // 2) if v is None else v for e, v in entries]
+    if any(values is not None for _, values in entries):
+        edges.weights = [
+            entry_weights(np.ones(len(e) // 2) if v is None else v) for e, v in entries
+        ]
     if symmetry or not banner:
         edges.directed, edges.unordered = False, bool(symmetry)
     edges.first_id = 1

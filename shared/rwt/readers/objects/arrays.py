@@ -17,7 +17,6 @@ from rwt.readers.building.ids import (
     separate_sides,
     whole_values,
 )
-from rwt.readers.building.layers import ROUNDING
 from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.building.weights import COUNT, offer_weights
 from rwt.readers.problems import Unreadable, quoted
@@ -104,7 +103,7 @@ def is_matrix(array: Any, options: ReadOptions) -> bool:
     return n_rows != 2 and bool(
         not array.diagonal().any()
         or np.isin(array, (0, 1)).all()
-        or np.allclose(array, array.T, ROUNDING, equal_nan=True)
+        or np.allclose(array, array.T, 1e-6, equal_nan=True)
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rwt.readers.building.graphs import fill_missing
+from rwt.readers.building.layers import fill_missing
 from rwt.readers.pieces import kernels, keys
 from rwt.readers.pieces.keys import Keys
 from rwt.readers.pieces.reading import NotUtf8Error, PieceReader
@@ -62,7 +62,7 @@ def read_piece(file_system: Any, table: Table, piece: Piece) -> tuple[Report, li
     except NotUtf8Error:
         report.lessons = Lessons(table.lessons.kind, whole=True)
     else:
-        fill_missing(weights, [])
+        fill_missing(weights)
         ends = keys.joined(chunks or [keys.as_keys(np.empty(0, np.int32), table.lessons.kind)])
         chunks.clear()
         letters = _letters(table, ends, np.concatenate([np.empty(0), *weights]), report)
@@ -82,9 +82,8 @@ def arcs_in(letters: Iterable[memoryview], table: Table) -> Arcs:
         weights.append(np.frombuffer(its_weights))
         counts += listed, reverses
     turns = np.resize(np.array([0, 1], np.uint8), len(counts))
-    reversed_ = turns.repeat(counts) if table.wanted.layered else turns[:0]
-    is_count = table.wanted.weighted and not table.layout.has_weights
-    given = np.ones(sum(counts)) if is_count else np.concatenate(weights)
+    reversed_ = turns.repeat(counts) if table.choice.rule is not None else turns[:0]
+    given = np.ones(sum(counts)) if table.choice.counted else np.concatenate(weights)
     return Arcs(keys.joined(sources + loops), keys.joined(targets), reversed_, given)
 
 

@@ -1,8 +1,8 @@
 """From a shard's arcs to its lists, and from all shards' counts to the graph's census."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -12,15 +12,8 @@ import numpy as np
 from rwt.graph import MAX_NODES, Graph, read_only
 from rwt.native.threads import thread_limit
 from rwt.readers.building import csr
-from rwt.readers.building.layers import (
-    Facts,
-    Ruling,
-    added_facts,
-    facts_of,
-    rule_on,
-    ruled_layers,
-)
-from rwt.readers.building.lists import Lists, bucket_shift, merge_buckets
+from rwt.readers.building.layers import layered_graph
+from rwt.readers.building.lists import Buckets, Merged, bucket_shift, merge_buckets
 from rwt.readers.pieces import kernels
 from rwt.readers.pieces.keys import numbered
 from rwt.readers.pieces.letters import arcs_in
@@ -29,8 +22,6 @@ from rwt.readers.problems import Unreadable
 from rwt.walk.census import Census
 from rwt.walk.flow import views
 
-_LARGE = 2**64  # a sum of weights is also kept in this unit, in case it overflows
-
 
 class Counts(msgspec.Struct):
     """A shard's part of the graph's."""
@@ -38,9 +29,9 @@ class Counts(msgspec.Struct):
     n_nodes: int
     degrees: dict[int, int]
     """How many nodes have each degree."""
-    facts: Facts
+    arcs: int
     directed_arcs: int
-    weight_sums: tuple[float, float]
+    weight_sum: float
 
     @property
     def n_connected(self) -> int:
@@ -54,39 +45,26 @@ def build_shard(table: Table, letters: Iterable[memoryview]) -> tuple[Graph, lis
     A border tells which of the draft's nodes are neighbours in that shard.
     """
     with thread_limit(1):
-        lists, degrees, below = _merged(table, letters)
-    wanted, n_connected = table.wanted, len(lists.offsets) - 1
-    marks = np.zeros((-(-n_connected // 8), table.shards), np.uint8)
-    known = kernels.directory(below)
-    kernels.mark_borders(lists.offsets, lists.neighbours, known, marks)
-    weights = lists.weights if wanted.weighted else None
-    directions = lists.directions if wanted.directed else None
+        draft, degrees, below = _merged(table, letters)
+    marks = np.zeros((-(-draft.n_nodes // 8), table.shards), np.uint8)
+    kernels.mark_borders(draft.offsets, draft.neighbours, kernels.directory(below), marks)
     found, times = np.unique(degrees, return_counts=True)
-    whole, large = (
-        views.weight_share(read_only(lists.weights), unit) if wanted.weighted else 0.0
-        for unit in (1, _LARGE)
-    )
     counts = Counts(
         len(degrees),
         dict(zip(found.tolist(), times.tolist(), strict=True)),
-        facts_of(lists, wanted),
-        0 if directions is None else views.directed_arcs(directions),
-        (whole, large),
+        len(draft.neighbours),
+        0 if draft.directions is None else int(np.count_nonzero(draft.directions & 1)),
+        0.0 if draft.weights is None else float(np.abs(draft.weights).sum()),
     )
-    draft = Graph(lists.offsets, lists.neighbours, weights, directions)
     return draft, [_border(column.copy()) for column in marks.T], counts
 
 
-def take_census(table: Table, counts: Sequence[Counts]) -> tuple[Census, Ruling]:
-    n_nodes = sum(each.n_nodes for each in counts)
+def take_census(counts: Sequence[Counts]) -> Census:
+    n_nodes, arcs = sum(each.n_nodes for each in counts), sum(each.arcs for each in counts)
     if n_nodes > MAX_NODES:
         raise Unreadable(f"it has more than {MAX_NODES:,} nodes")
-    facts = added_facts(each.facts for each in counts)
-    ruling, mean = rule_on(facts, table.wanted), 0.0
-    if ruling.share:
-        whole, large = map(sum, zip(*(each.weight_sums for each in counts), strict=True))
-        mean = whole / facts.arcs if math.isfinite(whole) else large / facts.arcs * _LARGE
-        mean = views.mean_weight(mean * ruling.share)
+    total = sum(each.weight_sum for each in counts)
+    mean = views.mean_weight(total / arcs) if total else 0.0
     degrees: Counter[int] = Counter()
     for each in counts:
         degrees.update(each.degrees)
@@ -96,12 +74,12 @@ def take_census(table: Table, counts: Sequence[Counts]) -> tuple[Census, Ruling]
         passed = accumulate(map(degrees.__getitem__, ordered))
         return next(degree for degree, n in zip(ordered, passed, strict=True) if n > place)
 
-    directed = sum(each.directed_arcs for each in counts) * ruling.directed
-    return Census(n_nodes, n_nodes - degrees[0], facts.arcs // 2, degree_at, mean, directed), ruling
+    directed = sum(each.directed_arcs for each in counts)
+    return Census(n_nodes, n_nodes - degrees[0], arcs // 2, degree_at, mean, directed)
 
 
 def finish_shard(
-    draft: Graph, borders: Iterable[bytes | memoryview], bounds: Sequence[int], ruling: Ruling
+    draft: Graph, borders: Iterable[bytes | memoryview], bounds: Sequence[int]
 ) -> Graph:
     """`borders` come from each shard that has nodes, and `bounds` are those shards'."""
     ranks, count = np.empty(len(draft.neighbours) + 1, np.int32), 0
@@ -112,12 +90,10 @@ def finish_shard(
             ranks[count : (count := count + len(border) // 4)] = np.frombuffer(border, "i4") + first
     neighbours = draft.neighbours.copy()
     csr.renumber(neighbours, ranks)
-    weights = draft.weights.copy() if draft.weights is not None and ruling.share else None
-    layers = ruled_layers(weights, draft.directions, ruling)
-    return Graph(draft.offsets, read_only(neighbours), *layers, None, ruling.common_weight)
+    return replace(draft, neighbours=read_only(neighbours))
 
 
-def _merged(table: Table, letters: Iterable[memoryview]) -> tuple[Lists, Any, list[int]]:
+def _merged(table: Table, letters: Iterable[memoryview]) -> tuple[Graph, Any, list[int]]:
     """The connected nodes' lists, all nodes' degrees, and the neighbours below each splitter."""
     sources, targets, reversed_, given = arcs_in(letters, table)
     sources, (n_nodes,) = numbered(sources, [])
@@ -125,17 +101,17 @@ def _merged(table: Table, letters: Iterable[memoryview]) -> tuple[Lists, Any, li
     shift, size = bucket_shift(len(targets), n_nodes), len(targets)
     bounds = np.zeros(-(-n_nodes >> shift) + 2, np.int64)
     places, neighbours = np.empty(size, np.uint16), np.empty(size, np.int32)
-    weights, directions = np.empty(len(given)), np.empty(len(reversed_), np.uint8)
+    weights = np.empty(len(given))
     arcs = sources, targets, reversed_
     kernels.fill_buckets(arcs, shift, bounds, places, neighbours, (given, weights))
     del arcs, sources, targets, given
-    degrees, gap = np.zeros(n_nodes, np.int32), 0.0
+    degrees = np.zeros(n_nodes, np.int32)
+    merged: Merged | None = Merged(weights, weights, np.empty(0, np.uint8), 0)
     if size:
-        layers = weights, directions, bounds[:-1].tolist()
-        gap = merge_buckets(places, neighbours, *layers, shift, degrees, below[-1])
+        buckets = Buckets(places, neighbours, weights, bounds[:-1].tolist(), shift)
+        merged = merge_buckets(buckets, degrees, below[-1], table.choice.rule)
     offsets = np.concatenate([[0], degrees[degrees != 0].cumsum(dtype=np.int64)])
-    layered = directions if table.wanted.layered else None
-    return Lists(offsets, neighbours, None, 0, weights, layered, gap), degrees, below
+    return layered_graph(offsets, neighbours, merged, table.choice), degrees, below
 
 
 def _border(marks: Any) -> bytes:

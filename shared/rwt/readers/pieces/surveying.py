@@ -14,7 +14,7 @@ from rwt.native.threads import in_threads
 from rwt.options import ReadOptions
 from rwt.readers import formats
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.graphs import choose_layers
+from rwt.readers.building.layers import choose_layers
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
 from rwt.readers.formats.folders.parquet_parts import opened_part
@@ -98,9 +98,9 @@ def _laid_out(source: OpenFile, name: str, parts: list[Part], lessons: Lessons) 
     edge = Edges([np.arange(2, dtype=np.int32)], 2)
     layout.declare(edge)
     edge.weights = [np.ones(1)] if layout.has_weights else None
-    wanted, _ = choose_layers(edge, options, source.notes)
+    choice = choose_layers(edge, options, source.notes)
     return Table(
-        name=name, options=options, parts=parts, layout=layout, wanted=wanted, lessons=lessons,
+        name=name, options=options, parts=parts, layout=layout, choice=choice, lessons=lessons,
         **fields,
     )  # fmt: skip
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 import msgspec
 
 from rwt.options import ReadOptions
-from rwt.readers.building.layers import Wanted
+from rwt.readers.building.layers import LayerChoice
 from rwt.readers.formats.folders.joining import Joint
 from rwt.readers.formats.folders.parts import Part
 from rwt.readers.tables.layout import Layout
@@ -50,7 +50,7 @@ class Table(msgspec.Struct, frozen=True, kw_only=True):
     parts: list[Part]
     """A single file is one part with no name."""
     layout: Layout
-    wanted: Wanted
+    choice: LayerChoice
     columns: list[str] = []
     """In Parquet, the names of `layout.needed`."""
     joint: Joint = msgspec.field(default_factory=Joint)
