@@ -139,20 +139,21 @@ def _build(
     if isinstance(edges, Graph):
         graph = with_options(edges, options)
         return graph, {} if graph.weights is None else {"weights": "values"}
-    n_listed = edges.n_listed
-    first_edge = edges.chunks[0][:2].tolist() if edges.first_row_in_doubt and not edges.gaps else []
+    n_listed, remarks = edges.n_listed, edges.remarks
+    in_doubt = remarks.first_row_in_doubt and not edges.nodes.gaps
+    first_edge = edges.chunks[0][:2].tolist() if in_doubt else []
     graph, details = build_graph(edges, options, notes)
     if len(set(first_edge)) == 2 and (graph.degrees[first_edge] == 1).all():
         notes.append(
             "read its first row as an edge; no other row has those names, so it may need --header"
         )
     both_ways, loops = 2 * graph.n_edges, details["loops_dropped"]
-    if edges.stated_nodes not in (None, graph.n_nodes) or edges.stated_edges not in (
+    if remarks.stated_nodes not in (None, graph.n_nodes) or remarks.stated_edges not in (
         None, n_listed, graph.n_edges, graph.n_edges + loops, both_ways
     ):  # fmt: skip
-        nodes = f"{edges.stated_nodes:,} nodes and " if edges.stated_nodes is not None else ""
+        nodes = "" if remarks.stated_nodes is None else f"{remarks.stated_nodes:,} nodes and "
         notes.append(
-            f"it states {nodes}{edges.stated_edges:,} edges, but its {n_listed:,} rows, which "
+            f"it states {nodes}{remarks.stated_edges:,} edges, but its {n_listed:,} rows, which "
             f"were all read, have {graph.n_nodes:,} nodes and {graph.n_edges:,} edges"
         )
-    return graph, edges.details | details
+    return graph, remarks.details | details

@@ -15,7 +15,7 @@ from rwt.errors import InputError
 from rwt.files import StrPath, expanded
 from rwt.graph import MAX_NODES, Graph, Labels
 from rwt.readers.building import csr
-from rwt.readers.building.edges import Edges
+from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.building.labels import SetMember, coded
 from rwt.readers.formats import format_of_name, graph6
@@ -129,7 +129,7 @@ def _tu_members(place: Path, prefix: str, names: list[str]) -> Members:
     stem, ends_of_graphs = PurePath(prefix).name, sizes.cumsum()
     node_labels = _NodeLabels(place, _part(names, prefix, "node_labels"), len(owners))
     for graph, size in enumerate(sizes.tolist()):
-        edges = Edges([ends[bounds[graph] : bounds[graph + 1]]], size)
+        edges = Edges([ends[bounds[graph] : bounds[graph + 1]]], Nodes(size))
         built = build_graph(edges)[0]
         own_labels = partial(node_labels.of, by_graph[ends_of_graphs[graph] - size :][:size])
         member = SetMember(built.offsets, built.neighbours, own_labels=own_labels)

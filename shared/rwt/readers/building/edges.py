@@ -1,14 +1,13 @@
-"""What every reader hands over. It offers what the source declares or what was asked for, and
-`building.graphs` alone decides what the graph gets."""
+"""What every reader hands over: the edges as they were listed, and what the source declares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
-from rwt.graph import MAX_NODES
+from rwt.arrays import Array, Floats, Ints32, Mask
+from rwt.graph import MAX_NODES, Ids
 from rwt.native.memory import require_memory
 from rwt.readers.problems import Unreadable
 
@@ -18,97 +17,28 @@ CHUNK_ENDS = 2**18
 STRAY_SHARE = 0.001
 """A matrix still fills one triangle if the other has at most this share of its entries."""
 
-Numbers = NDArray[np.int32]
-Weights = NDArray[np.float64]
+Numbers = Ints32
+Weights = Floats
 
 
-@dataclass
-class Edges:
-    """Endpoints as numbers in the order of their ids, from `low` up to `low + span`."""
+@dataclass(slots=True)
+class Nodes:
+    """The numbers that stand for nodes: in the order of their ids, from `low` to `low + span`."""
 
-    chunks: list[Numbers]
-    """Each is flat: the two ends of an edge, then those of the next."""
     span: int
     low: int = 0
     gaps: bool = False
     """Whether a number that no edge uses is a gap, rather than an isolated node."""
-    mentions: int = 0
-    """How many of the loops stand for a mention of a node, and not for an edge."""
-    square: NDArray[np.float64] | None = None
-    """In place of chunks and weights: a matrix that is mostly full, with 0 for no edge."""
-
-    directed: bool | None = False
-    """True if the source says so. None for a matrix, which shows it by its entries."""
-    unordered: bool = False
-    """Whether the order of an edge's ends is an accident, so that it can't be read as an arc."""
-    weights: list[Weights] | None = None
-    """For each chunk, one for each edge, from `weights.as_weights`. NaN is a missing one."""
-    weight_field: "WeightField | None" = None
-    """From `weights.weight_field`, if the source has columns or attributes."""
-    times: Sequence[Any] = ()
-    """For each chunk, an Arrow array of its rows' times, if they were asked for."""
-    time_name: str = ""
-
     first_id: int = 0
     """The id of number 0, for a format that counts its nodes from 1."""
-    make_ids: Callable[[], NDArray[Any]] | None = None
+    make_ids: Callable[[], Ids] | None = None
     """Gives the id of each number, if that isn't the number itself. It must be picklable."""
     sides: bool = False
     """Whether the upper half of the numbers is a second set of nodes, with the ids of the lower."""
     listed: Numbers | None = None
     """The numbers of the nodes that the source lists, in its order, if that isn't 0, 1, 2..."""
-    labels: Sequence[Any] | None = None
+    labels: Sequence[object] | None = None
     """For each node in the source's order, the attribute that `labels.label_field` names."""
-
-    stated_nodes: int | None = None
-    stated_edges: int | None = None
-    """Counts that the file gives in passing, to be checked against the graph."""
-    first_row_in_doubt: bool = False
-    """Whether the first edge may be a header."""
-    details: dict[str, Any] = field(default_factory=dict)
-    """More fields of the `Reading`."""
-    triangle: bool | None = None
-    """Whether it is a matrix with entries on only one side of its diagonal."""
-    two_way: NDArray[np.bool_] | None = None
-    """In a directed source, a mask over all rows of those that are undirected edges."""
-
-    @property
-    def n_listed(self) -> int:
-        if self.square is not None:
-            return int(np.count_nonzero(self.square != 0))
-        return sum(map(len, self.chunks)) // 2 - self.mentions
-
-    def both_ways(self, undirected: Any) -> None:
-        """In a directed source, mark the edges that are arcs both ways, with a mask over all."""
-        self.two_way = np.asarray(undirected, bool)
-
-    def is_triangle(self) -> bool:
-        """The first call must come while the rows are still in the matrix's own order."""
-        if self.directed is None and self.triangle is None:
-            fewer, more = sorted(self._sides())
-            self.triangle = more > 0 and fewer <= STRAY_SHARE * more
-        return bool(self.triangle)
-
-    def _sides(self) -> tuple[int, int]:
-        """The numbers of entries above and below the diagonal, or enough to show no triangle."""
-        above = below = 0
-        if self.square is None:
-            most = STRAY_SHARE * self.n_listed
-            counts = (
-                (np.count_nonzero(c[0::2] < c[1::2]), np.count_nonzero(c[0::2] > c[1::2]))
-                for c in self.chunks
-            )
-        else:
-            most = STRAY_SHARE * self.square.size
-            counts = (
-                (np.count_nonzero(row[at + 1 :]), np.count_nonzero(row[:at]))
-                for at, row in enumerate(self.square)
-            )
-        for more_above, more_below in counts:
-            above, below = above + int(more_above), below + int(more_below)
-            if min(above, below) > most:
-                break
-        return above, below
 
 
 @dataclass(frozen=True)
@@ -121,11 +51,83 @@ class WeightField:
     declared: bool
     """Whether the source declares weights, be they read or not."""
     possible: tuple[str | int, ...]
-    """Others that might be weights."""
+    """The other columns that hold numbers, by name or else by position."""
 
     @property
     def name(self) -> str | None:
         return None if self.at is None else self.names[self.at] or f"column {self.at}"
+
+
+@dataclass(slots=True)
+class Remarks:
+    """What a reader saw in passing. It can lead to a warning, and never changes the graph."""
+
+    stated_nodes: int | None = None
+    stated_edges: int | None = None
+    """Counts that the file gives, to be checked against the graph."""
+    first_row_in_doubt: bool = False
+    """Whether the first edge may be a header."""
+    details: dict[str, object] = field(default_factory=dict)
+    """More fields of the `Reading`."""
+
+
+@dataclass(slots=True)
+class Edges:
+    chunks: list[Numbers]
+    """Each is flat: the numbers of an edge's two ends, then those of the next edge."""
+    nodes: Nodes
+    mentions: int = 0
+    """How many of the loops stand for a mention of a node, and not for an edge."""
+    square: Floats | None = None
+    """In place of chunks and weights: a matrix that is mostly full, with 0 for no edge."""
+
+    directed: bool | None = False
+    """Whether the source declares arcs. None for a matrix, which does unless it is a triangle."""
+    unordered: bool = False
+    """Whether the order of an edge's ends is an accident, so that it can't be read as an arc."""
+    two_way: Mask | None = None
+    """In a directed source, a mask over all rows of those that are undirected edges."""
+
+    weights: list[Weights] | None = None
+    """For each chunk, one for each edge, from `weights.as_weights`. NaN is a missing one."""
+    weight_field: WeightField | None = None
+    """From `weights.weight_field`, if the source has columns or attributes."""
+    times: Sequence[object] = ()
+    """For each chunk, an Arrow array of its rows' times, if they were asked for."""
+    time_name: str = ""
+    remarks: Remarks = field(default_factory=Remarks)
+    _is_triangle: bool | None = None
+
+    @property
+    def n_listed(self) -> int:
+        if self.square is not None:
+            return int(np.count_nonzero(self.square != 0))
+        return sum(map(len, self.chunks)) // 2 - self.mentions
+
+    def both_ways(self, undirected: ArrayLike) -> None:
+        """In a directed source, mark the rows that are arcs both ways, with a mask over all."""
+        self.two_way = np.asarray(undirected, bool)
+
+    def is_triangle(self) -> bool:
+        """The first call must come while the rows are still in the matrix's own order."""
+        if self.directed is None and self._is_triangle is None:
+            above = below = 0
+            entries = self.n_listed if self.square is None else self.square.size
+            for more_above, more_below in self._sides():
+                above, below = above + more_above, below + more_below
+                if min(above, below) > STRAY_SHARE * entries:
+                    break
+            fewer, more = sorted((above, below))
+            self._is_triangle = more > 0 and fewer <= STRAY_SHARE * more
+        return self.directed is None and bool(self._is_triangle)
+
+    def _sides(self) -> Iterator[tuple[int, int]]:
+        """The numbers of entries above and below the diagonal, for some rows at a time."""
+        for at, row in enumerate(() if self.square is None else self.square):
+            yield int(np.count_nonzero(row[at + 1 :])), int(np.count_nonzero(row[:at]))
+        for chunk in self.chunks:
+            rows, columns = chunk[0::2], chunk[1::2]
+            yield int(np.count_nonzero(rows < columns)), int(np.count_nonzero(rows > columns))
 
 
 def require_size(n_nodes: int, n_edges: int = 0) -> None:
@@ -141,7 +143,7 @@ def chunked(ends: Numbers) -> list[Numbers]:
     return [ends[at : at + CHUNK_ENDS] for at in range(0, len(ends) or 1, CHUNK_ENDS)]
 
 
-def interleave(first: Any, second: Any, dtype: Any = np.int32) -> NDArray[Any]:
+def interleave(first: ArrayLike, second: Array, dtype: DTypeLike = np.int32) -> Array:
     """Two columns as one flat chunk."""
     ends = np.empty(2 * len(second), dtype)
     ends[0::2], ends[1::2] = first, second

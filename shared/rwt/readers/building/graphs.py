@@ -42,8 +42,8 @@ def build_graph(
     missing = fill_missing(edges.weights or [])
     if choice.directed and edges.two_way is not None:
         _add_reverses(edges, edges.two_way)
-    if edges.gaps and edges.listed is not None:
-        _mention(edges, edges.listed)
+    if edges.nodes.gaps and edges.nodes.listed is not None:
+        _mention(edges, edges.nodes.listed)
     lists = _merged_lists(edges, choice)
     graph = layered_graph(lists.offsets, lists.neighbours, lists.layers, choice)
     if make_ids := _lazy_ids(edges, lists):
@@ -119,22 +119,22 @@ def _mention(edges: Edges, numbers: Any) -> None:
 
 
 def _labels(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Labels:
-    order = edges.listed
+    order = edges.nodes.listed
     if order is not None:
-        order = (kept.cumsum(dtype=np.int32) - 1)[order - edges.low]
+        order = (kept.cumsum(dtype=np.int32) - 1)[order - edges.nodes.low]
     if isinstance(wanted, dict | list):
         return given_labels(wanted, graph, order)
-    if edges.labels is None and graph.n_nodes:
+    if edges.nodes.labels is None and graph.n_nodes:
         raise Unreadable(no_labels(wanted))
-    return coded([] if edges.labels is None else edges.labels, order, graph.n_nodes)
+    return coded([] if edges.nodes.labels is None else edges.nodes.labels, order, graph.n_nodes)
 
 
 def _lazy_ids(edges: Edges, lists: Lists) -> Callable[[], Ids] | None:
-    first = edges.first_id + edges.low
-    kept = lists.kept if len(lists.offsets) <= edges.span else None
-    if not (edges.make_ids or first or edges.sides) and kept is None:
+    first = edges.nodes.first_id + edges.nodes.low
+    kept = lists.kept if len(lists.offsets) <= edges.nodes.span else None
+    if not (edges.nodes.make_ids or first or edges.nodes.sides) and kept is None:
         return None
-    return partial(node_ids, first, edges.span, kept, edges.make_ids, edges.sides)
+    return partial(node_ids, first, edges.nodes.span, kept, edges.nodes.make_ids, edges.nodes.sides)
 
 
 def node_ids(

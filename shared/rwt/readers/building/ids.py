@@ -6,6 +6,7 @@ Ids that are all integers, each in its one plain spelling, sort as numbers. Any 
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
 from operator import not_
@@ -20,7 +21,7 @@ from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
 from rwt.options import id_text
 from rwt.readers.building import csr
-from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Numbers
+from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Nodes, Numbers
 from rwt.readers.building.interning import Interner
 from rwt.readers.problems import Unreadable
 from rwt.readers.text.rows import Fields
@@ -58,12 +59,12 @@ def named_by(edges: Edges, ids: Sequence[str], merge: bool = False) -> Edges:
     Ids that repeat are one node if `merge`. Otherwise they, or empty ones, leave all as it is.
     """
     ranks, count = rank_ids(ids)
-    if merge or (count == len(ids) == edges.span and all(ids)):
+    if merge or (count == len(ids) == edges.nodes.span and all(ids)):
         if not merge:
             edges.is_triangle()
-            edges.listed = ranks
+            edges.nodes.listed = ranks
         in_threads(lambda chunk: csr.renumber(chunk, ranks), edges.chunks)
-        edges.span, edges.make_ids = count, partial(id_array, ids, ranks)
+        edges.nodes.span, edges.nodes.make_ids = count, partial(id_array, ids, ranks)
     return edges
 
 
@@ -73,11 +74,10 @@ def edges_between(ends: Sequence[Any], nodes: Sequence[Any] = ()) -> Edges:
     texts = list(map(id_text, distinct))
     ranks, count = rank_ids(texts)
     number = dict(zip(distinct, ranks.tolist(), strict=True)).__getitem__
+    listed = np.fromiter(map(number, nodes), np.int32, len(nodes)) if nodes else None
     return Edges(
         [np.fromiter(map(number, ends), np.int32, len(ends))],
-        count,
-        make_ids=partial(id_array, texts, ranks),
-        listed=np.fromiter(map(number, nodes), np.int32, len(nodes)) if nodes else None,
+        Nodes(count, make_ids=partial(id_array, texts, ranks), listed=listed),
     )
 
 
@@ -156,7 +156,7 @@ class Ids:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
         bounds = self.narrow_range()
         if bounds and bounds[1] - bounds[0] < min(self.size + 2**12, MAX_NODES):
-            return self._edges(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True)
+            return self._edges(Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
         for chunk, table in zip(self._chunks, self._tables, strict=True):
             if table is None:
                 chunk[:] = self._intern(chunk)
@@ -172,13 +172,14 @@ class Ids:
         own = [ranks[len(integers) :] if table is self._names else ranks for table in self._tables]
         threads = None if self.size > 2**16 else 1  # starting them outlasts a small file
         in_threads(lambda pair: csr.renumber(*pair), zip(self._chunks, own, strict=True), threads)
-        return self._edges(count, make_ids=make_ids)
+        return self._edges(Nodes(count, make_ids=make_ids))
 
-    def _edges(self, span: int, **fields: Any) -> Edges:
-        nodes = list(compress(self._chunks, self._declared))
+    def _edges(self, nodes: Nodes) -> Edges:
+        declared = list(compress(self._chunks, self._declared))
+        nodes.listed = np.concatenate(declared) if declared else None
         ends = list(compress(self._chunks, map(not_, self._declared)))
         self._chunks.clear()  # so that the builder can free them
-        return Edges(ends, span, listed=np.concatenate(nodes) if nodes else None, **fields)
+        return Edges(ends, nodes)
 
     def _intern(self, integers: NDArray[Any]) -> Numbers:
         data = integers.astype(np.int64, copy=False).view(np.uint8)
@@ -188,12 +189,14 @@ class Ids:
 
 def separate_sides(edges: Edges) -> Edges:
     """Make the first and the second ends two sets of nodes, whatever ids they share."""
-    if 2 * edges.span > MAX_NODES:
+    nodes = edges.nodes
+    if 2 * nodes.span > MAX_NODES:
         raise Unreadable(f"it has more than {MAX_NODES:,} nodes")
     for chunk in edges.chunks:
-        chunk -= edges.low
-        chunk[1::2] += edges.span
-    edges.first_id += edges.low
-    edges.low, edges.span, edges.gaps, edges.sides = 0, 2 * edges.span, True, True
-    edges.listed = None
+        chunk -= nodes.low
+        chunk[1::2] += nodes.span
+    first_id = nodes.first_id + nodes.low
+    edges.nodes = replace(
+        nodes, span=2 * nodes.span, low=0, gaps=True, first_id=first_id, sides=True, listed=None
+    )
     return edges

@@ -56,10 +56,10 @@ def adjacency_lists(edges: Edges, weights: list[Floats], rule: int | None) -> Li
     if edges.square is not None:
         return _matrix_lists(edges.square, edges.n_listed, rule or KEEP_ARCS)
     size = sum(map(len, edges.chunks))
-    if size > SMALL_ENDS or edges.span > 1 << csr.MAX_SHIFT:
+    if size > SMALL_ENDS or edges.nodes.span > 1 << csr.MAX_SHIFT:
         return _large_lists(edges, weights, size, rule)
-    ends = np.concatenate([np.empty(0, np.int64), *edges.chunks]) - edges.low
-    n_nodes = -edges.span if edges.gaps else edges.span
+    ends = np.concatenate([np.empty(0, np.int64), *edges.chunks]) - edges.nodes.low
+    n_nodes = -edges.nodes.span if edges.nodes.gaps else edges.nodes.span
     if rule is None:
         return Lists(*csr.build_small(ends, n_nodes, None, None)[:4])
     given = np.concatenate([np.empty(0), *weights])
@@ -121,15 +121,18 @@ def bucket_shift(arcs: int, span: int) -> int:
 
 
 def _large_lists(edges: Edges, weights: list[Floats], size: int, rule: int | None) -> Lists:
-    shift, kept = bucket_shift(size, edges.span), np.full(edges.span, not edges.gaps, np.uint8)
+    shift, kept = (
+        bucket_shift(size, edges.nodes.span),
+        np.full(edges.nodes.span, not edges.nodes.gaps, np.uint8),
+    )
     buckets, loops = _fill_buckets(edges, weights, shift, kept, rule is not None)
     edges.chunks.clear()
     weights.clear()
-    degrees, neighbours = np.zeros(edges.span, np.int32), buckets.targets
-    merged = merge_buckets(buckets, degrees, edges.span, rule)
+    degrees, neighbours = np.zeros(edges.nodes.span, np.int32), buckets.targets
+    merged = merge_buckets(buckets, degrees, edges.nodes.span, rule)
     del buckets
     offsets = np.empty(np.count_nonzero(degrees | kept) + 1, np.int64)
-    if csr.number_nodes(degrees, kept, offsets) < edges.span:
+    if csr.number_nodes(degrees, kept, offsets) < edges.nodes.span:
         in_threads(lambda part: csr.renumber(part, degrees), np.array_split(neighbours, 8))
     return Lists(offsets, neighbours, kept, loops, merged)
 
@@ -139,12 +142,12 @@ def _fill_buckets(
 ) -> tuple[Buckets, int]:
     """Also counts the loops. Each thread takes some chunks, and a stretch of every bucket."""
     threads = min(reading_threads(), len(edges.chunks))
-    counts = np.zeros((threads, ((edges.span - 1) >> shift) + 1), np.int64)
+    counts = np.zeros((threads, ((edges.nodes.span - 1) >> shift) + 1), np.int64)
 
     def count(thread: int) -> int:
         own = counts[thread].copy()  # rows side by side would share a cache line
         chunks = edges.chunks[thread::threads]
-        loops = sum(csr.count_arcs(chunk, edges.low, shift, own, kept) for chunk in chunks)
+        loops = sum(csr.count_arcs(chunk, edges.nodes.low, shift, own, kept) for chunk in chunks)
         counts[thread] = own
         return loops
 
@@ -161,7 +164,7 @@ def _fill_buckets(
             # Numba would compile once for arrays that can be written, and once for others.
             listed = np.require(given[at], requirements=["C", "W"]) if given else np.empty(0)
             pair = listed if layered else None, layers
-            csr.scatter_arcs(edges.chunks[at], edges.low, shift, own, sources, targets, *pair)
+            csr.scatter_arcs(edges.chunks[at], edges.nodes.low, shift, own, sources, targets, *pair)
 
     in_threads(scatter, range(threads))
     return Buckets(sources, targets, weights, bounds.tolist(), shift), loops

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rwt.readers.building.edges import CHUNK_ENDS, Edges, Numbers, interleave, require_size
+from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, Numbers, interleave, require_size
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, quoted
@@ -28,10 +28,10 @@ def matrix_edges(chunks: list[Numbers], shape: Sequence[int], given_format: str 
     """From the row and the column of each entry that isn't zero."""
     require_shape(shape, given_format)
     if given_format != "bipartite":
-        return Edges(chunks, shape[0], directed=None)
+        return Edges(chunks, Nodes(shape[0]), directed=None)
     for chunk in chunks:
         chunk[1::2] += shape[0]
-    return Edges(chunks, sum(shape))
+    return Edges(chunks, Nodes(sum(shape)))
 
 
 def core(name: str) -> str:
@@ -145,4 +145,6 @@ def _named_edges(
         )
     for chunk in chunks:
         chunk[1::2] += shape[0]
-    return named_by(Edges(chunks, sum(shape), directed=False if apart else None), both, merge=True)
+    return named_by(
+        Edges(chunks, Nodes(sum(shape)), directed=False if apart else None), both, merge=True
+    )

@@ -40,7 +40,7 @@ def read(source: OpenFile) -> Edges:
             raise rows.field_problem(rows.fields, braces.argmax(), "a node; try --format edges")
 
     edges = read_lists(source, dialect, 1, check)
-    edges.details["format"] = "adjlist"
+    edges.remarks.details["format"] = "adjlist"
     return edges
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rwt.options import ReadOptions
-from rwt.readers.building.edges import Edges, WeightField, Weights
+from rwt.readers.building.edges import Edges, Nodes, WeightField, Weights
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import listed
 from rwt.readers.tables.spelling import MAX_TYPED_IDS, doubts
@@ -30,7 +30,7 @@ def numbered(
 ) -> Edges:
     """For the formats that count their nodes from 1, and in which a weight left out is 1."""
     parts = list(found)
-    edges = Edges([part.ends for part in parts], n_nodes, first_id=1)
+    edges = Edges([part.ends for part in parts], Nodes(n_nodes, first_id=1))
     return with_layers(edges, parts, options, field, absent=1.0)
 
 
@@ -74,17 +74,21 @@ def own_weights(rows: Rows, values: Fields, field: WeightField) -> Weights:
 
 def note_undeclared(edges: Edges, notes: list[str]) -> Edges:
     """Where a file lists its nodes, they should be distinct, and the edges should name no more."""
-    if edges.listed is None or not len(edges.listed):
-        edges.listed = None
-        if edges.make_ids and edges.span <= MAX_TYPED_IDS:
-            notes += doubts(list(map(str, edges.make_ids())))
+    if edges.nodes.listed is None or not len(edges.nodes.listed):
+        edges.nodes.listed = None
+        if edges.nodes.make_ids and edges.nodes.span <= MAX_TYPED_IDS:
+            notes += doubts(list(map(str, edges.nodes.make_ids())))
         return edges
-    known = np.bincount(edges.listed - edges.low, minlength=edges.span) > 0
-    if repeats := len(edges.listed) - np.count_nonzero(known):
+    known = np.bincount(edges.nodes.listed - edges.nodes.low, minlength=edges.nodes.span) > 0
+    if repeats := len(edges.nodes.listed) - np.count_nonzero(known):
         notes.append(f"merged {repeats:,} nodes that repeat another's id")
     if not known.all():
-        ends = np.concatenate([edges.listed, *edges.chunks]) - edges.low
+        ends = np.concatenate([edges.nodes.listed, *edges.chunks]) - edges.nodes.low
         if len(unknown := np.unique(ends[~known[ends]])):
-            ids = edges.make_ids()[unknown] if edges.make_ids else unknown + edges.low
+            ids = (
+                edges.nodes.make_ids()[unknown]
+                if edges.nodes.make_ids
+                else unknown + edges.nodes.low
+            )
             notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
     return edges

@@ -47,11 +47,11 @@ def read(source: OpenFile) -> Edges:
 
     found = map_rows(source.blocks(line), DIALECT, work, line + 1)
     edges = numbered(found, n_nodes, source.options, field)
-    edges.labels = list(map(labels.get, range(n_nodes))) if labels else None
+    edges.nodes.labels = list(map(labels.get, range(n_nodes))) if labels else None
     if edges.n_listed < n_edges != 2 * edges.n_listed:  # some files count each edge twice
         raise disagreement(n_edges, edges.n_listed, "edges")
     if 2 * edges.n_listed == n_edges > 0:
         source.notes.append(f"it declares {n_edges:,} edges and lists half as many")
     else:
-        edges.stated_edges = n_edges
+        edges.remarks.stated_edges = n_edges
     return edges

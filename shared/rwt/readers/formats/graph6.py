@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rwt.readers.building.edges import Edges, interleave, require_size
+from rwt.readers.building.edges import Edges, Nodes, interleave, require_size
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
@@ -46,14 +46,16 @@ def _decode(line: bytes) -> Edges:
         n_nodes = 64 * n_nodes + byte - 63
     require_size(n_nodes)
     if sparse:
-        return Edges([_sparse_ends(body, n_nodes)], n_nodes, unordered=True)
+        return Edges([_sparse_ends(body, n_nodes)], Nodes(n_nodes), unordered=True)
     n_pairs = n_nodes * (n_nodes - 1) // 2
     if len(body) != (n_pairs + 5) // 6:
         raise Unreadable(f"it is too short or too long for a graph of {n_nodes:,} nodes")
     # One bit for each pair, in the order (0,1), (0,2), (1,2), (0,3), ...
     pairs = np.flatnonzero(_bits(body)[:n_pairs])
     later = ((1 + np.sqrt(1 + 8 * pairs)) / 2).astype(np.int64)
-    return Edges([interleave(pairs - later * (later - 1) // 2, later)], n_nodes, unordered=True)
+    return Edges(
+        [interleave(pairs - later * (later - 1) // 2, later)], Nodes(n_nodes), unordered=True
+    )
 
 
 def _bits(body: bytes) -> np.ndarray:

@@ -48,7 +48,7 @@ def read(source: OpenFile) -> Edges:
         ]
     if symmetry or not banner:
         edges.directed, edges.unordered = False, bool(symmetry)
-    edges.first_id = 1
+    edges.nodes.first_id = 1
     return edges
 
 

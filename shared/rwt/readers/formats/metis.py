@@ -59,5 +59,5 @@ def read(source: OpenFile) -> Edges:
     if not arcs and n_rows < n_nodes:
         raise disagreement(n_nodes, n_rows, "nodes")
     edges.directed = None if arcs == n_edges else False  # a count of arcs shows a directed graph
-    edges.labels = labels or None
+    edges.nodes.labels = labels or None
     return edges

@@ -71,7 +71,7 @@ def read(source: OpenFile) -> Edges:
     if edges.directed and not any(section.kind.startswith("arcs") for section in sections):
         edges.directed = None  # a matrix
     if source.options.labels:
-        edges.labels = _labels(source, vertices, n_nodes, names, partitions)
+        edges.nodes.labels = _labels(source, vertices, n_nodes, names, partitions)
     return named_by(edges, [names[number] for number in sorted(names)])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text, is_missing
-from rwt.readers.building.edges import CHUNK_ENDS, Edges, chunked, require_size
+from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, chunked, require_size
 from rwt.readers.building.ids import (
     Ids,
     edges_between,
@@ -34,7 +34,7 @@ def array_edges(array: Any, options: ReadOptions) -> Edges:
         edges = column_edges(*(array[names[at]] for at in ends))
         return finish_table(edges, names, ends, lambda at: array[names[at]], options)
     if not array.size:
-        return Edges([], 0)
+        return Edges([], Nodes(0))
     if array.ndim != 2:
         raise Unreadable(f"the array's shape is {array.shape}, where edges need (m, 2)")
     if is_matrix(array, options):
@@ -64,7 +64,7 @@ def _full_matrix(array: Any, options: ReadOptions) -> Edges | None:
         return None
     finite = np.isfinite(array)
     square = np.asarray(array if finite.all() else np.where(finite, array, 0), float, order="C")
-    return Edges([], len(array), square=read_only(square.view()), directed=None, weights=[])
+    return Edges([], Nodes(len(array)), square=read_only(square.view()), directed=None, weights=[])
 
 
 def says_rows(options: ReadOptions) -> bool:
@@ -133,7 +133,7 @@ def numbered_edges(pairs: Any, n_nodes: int) -> Edges:
         and 0 <= pairs.min() <= pairs.max() < n_nodes
     ):
         raise Unreadable(f"its edges are not pairs of numbers below {n_nodes:,}")
-    return Edges(chunked(pairs.astype(np.int32, order="C").ravel()), n_nodes)
+    return Edges(chunked(pairs.astype(np.int32, order="C").ravel()), Nodes(n_nodes))
 
 
 def listed_edges(ends: list[Any]) -> Edges:
@@ -141,7 +141,7 @@ def listed_edges(ends: list[Any]) -> Edges:
     kinds = set(map(type, ends))
     if kinds == {int}:
         if len(ends) < _FEW and min(ends) >= 0 and (span := max(ends) + 1) < _FEW:
-            return Edges([np.fromiter(ends, np.int32, len(ends))], span, gaps=True)
+            return Edges([np.fromiter(ends, np.int32, len(ends))], Nodes(span, gaps=True))
         with suppress(OverflowError):
             return pair_edges(np.fromiter(ends, np.int64, len(ends)).reshape(-1, 2))
     if not kinds <= {str, int}:

@@ -63,6 +63,6 @@ def _igraph_edges(graph: Any, options: ReadOptions) -> Edges:
     names = graph.es.attributes()
     offer_weights(edges, options, names, lambda at: graph.es[names[at]])
     if name := label_field(options, graph.vs.attributes()):
-        edges.labels = graph.vs[name]
+        edges.nodes.labels = graph.vs[name]
     key = next((key for key in ("name", "_nx_name") if key in graph.vs.attributes()), None)
     return named_by(edges, list(map(id_text, graph.vs[key]))) if key else edges

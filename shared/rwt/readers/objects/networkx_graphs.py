@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rwt.options import ReadOptions, id_text
-from rwt.readers.building.edges import Edges, Numbers, chunked, interleave
+from rwt.readers.building.edges import Edges, Nodes, Numbers, chunked, interleave
 from rwt.readers.building.ids import id_array, rank_ids
 from rwt.readers.building.interning import Interner
 from rwt.readers.building.labels import label_field
@@ -29,7 +29,7 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
     degrees = list(map(len, adjacent))
     targets, has_data = _targets(adjacent, sum(degrees), number)
-    sources = np.repeat(edges.listed, degrees)  # type: ignore[arg-type]
+    sources = np.repeat(edges.nodes.listed, degrees)  # type: ignore[arg-type]
     once = (sources <= targets) | graph.is_directed()
     sources, targets = sources[once], targets[once]
 
@@ -46,7 +46,7 @@ def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
     if isinstance(options.labels, str):
         attributes = list(map(graph.nodes.__getitem__, nodes))
         name = label_field(options, dict.fromkeys(chain.from_iterable(attributes)))
-        edges.labels = None if name is None else [each.get(name) for each in attributes]
+        edges.nodes.labels = None if name is None else [each.get(name) for each in attributes]
     return edges
 
 
@@ -54,14 +54,14 @@ def _numbered(nodes: list[Any]) -> tuple[Edges, Numbering]:
     """Edges that only list the nodes, and the call that numbers some nodes."""
     kinds = set(map(type, nodes))
     if kinds == {int} and min(nodes) >= 0 and (span := max(nodes) + 1) < 4 * len(nodes) + 2**10:
-        edges = Edges([], span, gaps=span > len(nodes), listed=np.array(nodes, np.int32))
+        edges = Edges([], Nodes(span, gaps=span > len(nodes), listed=np.array(nodes, np.int32)))
         return edges, lambda some: np.fromiter(some, np.int32, len(some))
     texts = list(map(id_text, nodes))
     ranks, count = rank_ids(texts)
     if count < len(nodes):  # nodes with the same text, such as `1` and `"1"`, stay apart
         order = sorted(range(len(nodes)), key=lambda at: (ranks[at], repr(nodes[at])))
         ranks[order] = np.arange(len(nodes))
-    edges = Edges([], len(nodes), listed=ranks, make_ids=partial(id_array, texts, ranks))
+    edges = Edges([], Nodes(len(nodes), listed=ranks, make_ids=partial(id_array, texts, ranks)))
     if kinds == {str} and len(nodes) > _BLOCK_ENDS:
         table = Interner()  # it fetches ahead, where a dictionary waits for each miss
         table.numbers(Fields.of(nodes))

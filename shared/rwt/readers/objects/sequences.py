@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rwt.options import ReadOptions
-from rwt.readers.building.edges import Edges
+from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.objects.arrays import (
     column_edges,
@@ -38,7 +38,7 @@ def sequence_edges(items: Iterable[Any], options: ReadOptions) -> Edges:
         numeric = all(isinstance(cell, Real | np.bool_) for row in rows for cell in row)
         if numeric and is_matrix(matrix := np.array(rows), options):
             return dense_edges(matrix, options.format)
-    return _row_edges(rows, widths, options) if rows else Edges([], 0)
+    return _row_edges(rows, widths, options) if rows else Edges([], Nodes(0))
 
 
 def _is_row_type(kind: type) -> bool:

@@ -67,7 +67,7 @@ def geometric_edges(data: Any, options: ReadOptions) -> Edges:
     offer_weights(edges, options, names, lambda at: _column(fields[names[at]]), own=own)
     of_nodes = [name for name, value in fields.items() if _length(value) == n_nodes]
     if name := label_field(options, of_nodes):
-        edges.labels = _labels(_column(fields[name]))
+        edges.nodes.labels = _labels(_column(fields[name]))
     return edges
 
 

@@ -100,8 +100,8 @@ def numbered(keys: Keys, splitters: Splitters) -> tuple[Any, list[int]]:
         for chunk in chunked(keys):
             ids.add(chunk.astype(np.int64, copy=False))
         edges = ids.edges()
-        assert edges.make_ids
-        distinct, numbers = edges.make_ids(), np.concatenate(edges.chunks)
+        assert edges.nodes.make_ids
+        distinct, numbers = edges.nodes.make_ids(), np.concatenate(edges.chunks)
     counts = np.bincount(owners(distinct, splitters), minlength=len(splitters) + 1)
     return numbers, counts.cumsum().tolist()
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from rwt.native.threads import in_threads
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.building.edges import Edges
+from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.layers import choose_layers
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
@@ -95,7 +95,7 @@ def _laid_out(source: OpenFile, name: str, parts: list[Part], lessons: Lessons) 
         return None
     if layout.stated.in_first_row or layout.two_kinds:
         return None
-    edge = Edges([np.arange(2, dtype=np.int32)], 2)
+    edge = Edges([np.arange(2, dtype=np.int32)], Nodes(2))
     layout.declare(edge)
     edge.weights = [np.ones(1)] if layout.has_weights else None
     choice = choose_layers(edge, options, source.notes)

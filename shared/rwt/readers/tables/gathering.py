@@ -48,13 +48,13 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
     edges = ids.edges(tidy)
     if layout.two_kinds and not _numbers_are_nodes(edges):
         raise Unreadable(layout.two_kinds)
-    edges.stated_nodes, edges.stated_edges = stated.nodes, stated.edges
+    edges.remarks.stated_nodes, edges.remarks.stated_edges = stated.nodes, stated.edges
     if stated.in_first_row:
         notes.append("took its first row for counts; --no-header reads it as an edge")
     if stated.may_count:
         notes.append("took its first row for an edge; if it gives the counts, use --header")
-    if declared and edges.gaps and high - declared < min(low, 1) >= 0:
-        edges.low, edges.span, edges.gaps = min(low, 1), declared, False
+    if declared and edges.nodes.gaps and high - declared < min(low, 1) >= 0:
+        edges.nodes.low, edges.nodes.span, edges.nodes.gaps = min(low, 1), declared, False
     layout.declare(edges)
     if weights and weights[0] is not None:
         edges.weights = list(weights)
@@ -64,9 +64,9 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
         edges.directed = True
         if not layout.times and not all(map(np.all, directed)):
             edges.both_ways(~np.concatenate(directed))
-    edges.first_row_in_doubt = layout.first_row_in_doubt
-    edges.details |= details(layout)
-    edges.details["columns"] = tuple(layout.names[at] or at for at in layout.ends)
+    edges.remarks.first_row_in_doubt = layout.first_row_in_doubt
+    edges.remarks.details |= details(layout)
+    edges.remarks.details["columns"] = tuple(layout.names[at] or at for at in layout.ends)
     for at in layout.times[:1]:
         edges.times, edges.time_name = times, layout.names[at] or f"column {at}"
     return edges
@@ -74,10 +74,12 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
 
 def _numbers_are_nodes(edges: Edges) -> bool:
     """Whether the ends share no number, or have a pattern that two numberings wouldn't have."""
-    keys = np.sort((np.concatenate(edges.chunks).reshape(-1, 2) - edges.low) @ [edges.span, 1])
+    keys = np.sort(
+        (np.concatenate(edges.chunks).reshape(-1, 2) - edges.nodes.low) @ [edges.nodes.span, 1]
+    )
     keys = keys[np.diff(keys, prepend=-1) > 0]
-    a, b = np.divmod(keys, edges.span)
-    as_first, as_second = (np.bincount(end, minlength=edges.span) for end in (a, b))
+    a, b = np.divmod(keys, edges.nodes.span)
+    as_first, as_second = (np.bincount(end, minlength=edges.nodes.span) for end in (a, b))
     loops, chance_loops = np.count_nonzero(a == b), as_first[b].mean()
     if not chance_loops or chance_loops >= BEYOND_CHANCE + 3 * loops:
         return True
@@ -85,7 +87,7 @@ def _numbers_are_nodes(edges: Edges) -> bool:
     low, high = max(a.min(), b.min()), min(a.max(), b.max())
     shared = (np.minimum(a, b) >= low) & (np.maximum(a, b) <= high)
     one_way = shared.sum() > 2 * BEYOND_CHANCE and (a < b)[shared].mean() in (0, 1)
-    returned = np.isin(b * edges.span + a, keys).sum()
+    returned = np.isin(b * edges.nodes.span + a, keys).sum()
     chance_returned = (as_first[b] * as_second[a]).mean()
     return not loops and bool(one_way or returned >= 2 * BEYOND_CHANCE + 3 * chance_returned)
 
