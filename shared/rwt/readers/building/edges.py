@@ -148,3 +148,16 @@ def interleave(first: ArrayLike, second: Array, dtype: DTypeLike = np.int32) -> 
     ends = np.empty(2 * len(second), dtype)
     ends[0::2], ends[1::2] = first, second
     return ends
+
+
+def _forward(holder: str, name: str) -> property:
+    return property(
+        lambda edges: getattr(getattr(edges, holder), name),
+        lambda edges, value: setattr(getattr(edges, holder), name, value),
+    )
+
+
+# Until every reader uses `Edges.nodes` and `Edges.remarks`.
+for _holder, _kind in ("nodes", Nodes), ("remarks", Remarks):
+    for _name in _kind.__slots__:
+        setattr(Edges, _name, _forward(_holder, _name))

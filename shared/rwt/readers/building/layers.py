@@ -10,7 +10,7 @@ from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.lists import Merged
 from rwt.readers.building.merging import ADD_UP, KEEP_ARCS, TAKE_LARGER
-from rwt.readers.building.weights import AUTO, COUNT
+from rwt.readers.building.weights import AUTO, COUNT, unused_numbers
 from rwt.readers.problems import Unreadable, listed, quoted
 
 
@@ -28,6 +28,7 @@ class LayerChoice(NamedTuple):
 
 def choose_layers(edges: Edges, options: ReadOptions, notes: list[str]) -> LayerChoice:
     weights, counted = _choose_weights(edges, options)
+    notes += unused_numbers(edges.weight_field, options)
     directed = _choose_direction(edges, options, notes)
     # A matrix's two entries are one edge seen twice, where two rows of a list are two events.
     undirected = ADD_UP if counted and edges.directed is not None else TAKE_LARGER

@@ -1,5 +1,6 @@
 """Which column or attribute holds the weights, and what its values mean."""
 
+import shlex
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import accumulate, islice, pairwise
@@ -59,6 +60,16 @@ def weight_field(
                 chosen = own
     others = tuple(names[at] or at for at in possible if at not in (chosen, declared))
     return WeightField(chosen, names, declared is not None, others)
+
+
+def unused_numbers(field: WeightField | None, options: ReadOptions) -> list[str]:
+    """A note that names the columns of numbers that aren't read, unless an option has chosen."""
+    if not (field and field.possible and options.weights in (None, AUTO)):
+        return []
+    names = [quoted(name) if isinstance(name, str) else f"column {name}" for name in field.possible]
+    option = f"--weights {shlex.quote(str(field.possible[0]))}"
+    which = "them" if len(names) == 1 else "the first"
+    return [f"left out the numbers in {', '.join(names)}; {option} reads {which} as weights"]
 
 
 def offer_weights(
