@@ -4,6 +4,8 @@ import random
 
 import networkx as nx
 
+from rwt import load_graph
+
 
 def arrays(graph):
     connected = graph.connected()
@@ -49,7 +51,7 @@ def random_graph(seed, names=None, isolated=True):
 
 
 def contents(graph):
-    """Its layers by id: each edge's weight, the arcs if it is directed, and any labels."""
+    """Its layers by id: each edge's weight (its heavier arc's), the arcs if it is directed, and any labels."""
     ids = graph.ids.tolist()
     arcs = list(
         zip(
@@ -58,7 +60,8 @@ def contents(graph):
             strict=True,
         )
     )
-    weights = zip(arcs, graph.edge_weights().tolist(), strict=True)
+    plain = load_graph(graph, directed=False).weights
+    weights = zip(arcs, [1.0] * len(arcs) if plain is None else plain.tolist(), strict=True)
     found = {"weights": {(a, b): weight for (a, b), weight in weights if a < b}}
     if graph.directions is not None:
         found["arcs"] = {arc for arc, way in zip(arcs, graph.directions, strict=True) if way & 1}
