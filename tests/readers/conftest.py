@@ -7,7 +7,7 @@ from rwt.readers.streams import open_file
 def write(tmp_path):
     def write(content, name="graph.txt"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 

@@ -64,6 +64,12 @@ def ntriples(graph, path):
     triples.serialize(path, "nt", encoding="utf-8")
 
 
+def as_stored(values):
+    if values.dtype.kind == "c":
+        return np.ascontiguousarray(values).view([("real", float), ("imag", float)])
+    return values.astype(np.uint8) if values.dtype == bool else values
+
+
 def hdf5_mat(path, **matrices):
     """As MATLAB saves with -v7.3."""
     with h5py.File(path, "w", userblock_size=512) as file:
@@ -71,11 +77,11 @@ def hdf5_mat(path, **matrices):
             if scipy.sparse.issparse(matrix):
                 matrix, item = matrix.tocsc(), file.create_group(name)
                 item.attrs["MATLAB_sparse"] = np.uint64(matrix.shape[0])
-                item["data"] = matrix.data
+                item["data"] = as_stored(matrix.data)
                 item["ir"], item["jc"] = np.uint64(matrix.indices), np.uint64(matrix.indptr)
             else:
-                item = file.create_dataset(name, data=matrix.T)
-            item.attrs["MATLAB_class"] = np.bytes_("double")
+                item = file.create_dataset(name, data=as_stored(matrix.T))
+            item.attrs["MATLAB_class"] = np.bytes_("logical" if matrix.dtype == bool else "double")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 

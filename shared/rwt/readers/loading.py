@@ -16,6 +16,7 @@ from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
 from rwt.readers.building.lists import SMALL_ENDS
+from rwt.readers.data_sets import only_graph
 from rwt.readers.formats.folders.parts import Folder
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.opening import file_name, noting, opened
@@ -113,6 +114,8 @@ def _options(values: dict[str, Any]) -> ReadOptions:
 
 
 def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
+    if isinstance(source, str | Path) and not options.member:
+        source = only_graph(source) or source
     if (name := file_name(source)) is not None:
         return _read_file(source, name, options)
     formats.given_format(options)

@@ -79,6 +79,8 @@ class NamedSources(Iterator[NamedSource]):
             graphs = dict(many.named_groups(graphs))
         elif many.is_batch(graphs):
             graphs = graphs.to_data_list()
+        elif many.has_graphs_last(graphs):
+            graphs = graphs.transpose(2, 0, 1)
         elif isinstance(graphs, _PATH) or _is_one_graph(graphs):
             graphs = [graphs]
         if isinstance(graphs, Mapping) or _has_named_rows(graphs):
@@ -130,7 +132,7 @@ class NamedSources(Iterator[NamedSource]):
 
 
 def named_sources(graphs: Any) -> NamedSources:
-    """List the graphs in a folder, glob, TU folder, graph6 file, collection, mapping or iterable.
+    """List the graphs in a folder, glob, data set, file of many graphs, mapping or iterable.
 
     Folders and globs come in natural order (day2 before day10); all else keeps its order. An
     iterable may hold graphs, signatures, paths of any of the above, and (name, graph) pairs.

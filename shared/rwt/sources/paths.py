@@ -78,7 +78,7 @@ def as_text(name: str) -> str:
 
 
 def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list[NamedPath]:
-    """Every graph file or TU folder, named by its path below what they all have in common.
+    """Every graph file or data set, named by its path below what they all have in common.
 
     `output` is the collection being written, which may lie among them.
     """
@@ -187,7 +187,7 @@ def _is_our_report(path: str, head: bytes) -> bool:
 
 
 def _is_read_whole(folder: str) -> bool:
-    """A TU data set, or the parts of one table."""
+    """A TU or OGB data set, or the parts of one table."""
     is_set = readers.collection_members(folder) is not None
     return is_set or readers.is_folder_of_parts(folder)
 

@@ -11,6 +11,7 @@ from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats.cells import TABLE_FORMATS
 from rwt.readers.formats.refusals import first_match, refuse_binary, refuse_text
+from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import PACKED_SUFFIX, ZIP_STARTS, is_npz
 from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
@@ -60,13 +61,16 @@ FORMATS = {
     ),
     "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic="\xd0\xcf\x11\xe0"),
     "matlab": Format(
-        "matlab", ".mat", magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)"
+        "matlab.choosing",
+        ".mat",
+        magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)",
     ),
     "graph6": Format("graph6", ".g6 .s6 .graph6 .sparse6", opening=r">>(graph|sparse)6<<"),
     "parquet": Format("parquet", ".parquet .pq", magic="PAR1"),
     "npz": Format("npz", ".npz .npy", magic="\x93NUMPY"),
     "rwtg": Format("binary", ".rwtg", magic="\x89RWTG"),
 }
+_EXTRA_PACKAGES = {"dot": "pygraphviz>=2.0,<2.1", "ntriples": "pyoxigraph", "matlab": "h5py"}
 
 _BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes.split()}
 _by_magic = first_match({f.magic: name for name, f in FORMATS.items() if f.magic}, re.DOTALL)
@@ -134,5 +138,13 @@ def _binary_format(start: bytes, by_name: str | None) -> str | None:
 
 
 def read(source: OpenFile, name: str) -> Edges | Graph:
-    found: Edges | Graph = import_module(f"{__name__}.{FORMATS[name].module}").read(source)
+    try:
+        found: Edges | Graph = import_module(f"{__name__}.{FORMATS[name].module}").read(source)
+    except ImportError as error:
+        if name not in _EXTRA_PACKAGES:
+            raise
+        raise Unreadable(
+            f"its format needs a package of rwt's extra `formats` ({error}); "
+            f'run `pip install "{_EXTRA_PACKAGES[name]}"`'
+        ) from error
     return found

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rwt.arrays import Array
 from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, chunked, require_size
@@ -35,6 +36,9 @@ def array_edges(array: Any, options: ReadOptions) -> Edges:
         return finish_table(edges, names, ends, lambda at: array[names[at]], options)
     if not array.size:
         return Edges([], Nodes(0))
+    if array.ndim == 3:
+        hint = "; `rwt index` reads a file that holds only such stacks" * is_stack(array)
+        raise Unreadable(f"it is a stack of matrices, of shape {array.shape}{hint}")
     if array.ndim != 2:
         raise Unreadable(f"the array's shape is {array.shape}, where edges need (m, 2)")
     if is_matrix(array, options):
@@ -65,6 +69,24 @@ def _full_matrix(array: Any, options: ReadOptions) -> Edges | None:
     finite = np.isfinite(array)
     square = np.asarray(array if finite.all() else np.where(finite, array, 0), float, order="C")
     return Edges([], Nodes(len(array)), square=read_only(square.view()), directed=None, weights=[])
+
+
+def is_stack(array: Array) -> bool:
+    """Whether its shape is nodes x nodes x graphs, or graphs x nodes x nodes."""
+    return array.ndim == 3 and array.shape[1] in array.shape[::2] and array.dtype.kind in "biufc"
+
+
+def unstacked(stack: Array) -> Array:
+    """With the graphs along the first axis. In a cube, only symmetry can tell which that is."""
+    ways = [w for w in (stack, np.moveaxis(stack, 2, 0)) if w.shape[1] == w.shape[2]]
+    if len(ways) > 1:
+        ways = [way for way in ways if np.allclose(way, way.mT, equal_nan=True)]
+    if not ways:
+        raise Unreadable(
+            f"the graphs of its array, {stack.shape}, may lie along the first axis or the last; "
+            "save each on its own"
+        )
+    return ways[0]
 
 
 def says_rows(options: ReadOptions) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 
 def is_grouped(source: Any) -> bool:
     """Whether it is the groupby of a pandas or polars data frame."""
@@ -17,6 +19,14 @@ def is_batch(source: Any) -> bool:
 def is_data_set(source: Any) -> bool:
     """Whether it is a PyTorch Geometric `Dataset`."""
     return all(hasattr(type(source), name) for name in ("len", "get", "num_node_features"))
+
+
+def has_graphs_last(source: object) -> bool:
+    """Whether it is an array of nodes x nodes x graphs. Lists of edges have at most 4 columns."""
+    if not (isinstance(source, np.ndarray) and source.ndim == 3):
+        return False
+    rows, columns, last = source.shape
+    return bool(rows == columns != last and (last > 4 or (source == source.swapaxes(0, 1)).all()))
 
 
 def named_groups(grouped: Any) -> Iterator[tuple[str, Any]]:
