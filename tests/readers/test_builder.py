@@ -7,7 +7,9 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+from rwt import load_graph
 from rwt.graph import IN, OUT
+from rwt.graph_codec import graph_digest
 from rwt.options import ReadOptions
 from rwt.readers.building.graphs import build_graph
 from rwt.readers.building.ids import Ids
@@ -38,25 +40,32 @@ def test_layers_match_plain_python_in_any_order_of_rows(n_nodes, n_rows, stride)
     pairs[::3, 0] = pairs[0, 0]
     pairs[pairs[:, 1] == pairs[0, 0]] = pairs[0, 0]  # nothing leads to this hub
     weights = rng.normal(size=n_rows) * 10.0 ** rng.integers(-3, 3, n_rows)
-    given, directions = defaultdict(list), defaultdict(int)
+    given = defaultdict(list)
     for (a, b), weight in zip(pairs.tolist(), weights.tolist(), strict=True):
-        for arc, bit in [((a, b), OUT), ((b, a), IN)] * (a != b):
-            given[arc].append(weight)
-            directions[arc] |= bit
-    order = sorted(given)
+        if a != b:
+            given[a, b].append(weight)
+    order = sorted({*given, *(arc[::-1] for arc in given)})
+    directions = {(a, b): OUT * ((a, b) in given) + IN * ((b, a) in given) for a, b in order}
+    out, in_ = (np.array([math.fsum(given[arc[::way]]) for arc in order]) for way in (1, -1))
 
     graph = built(pairs, weights, directed=True)
     assert graph.ids.tolist() == sorted(set(pairs.ravel().tolist()))
     assert arcs(graph) == order == arcs(built(pairs)) == arcs(pickle.loads(pickle.dumps(graph)))
-    assert np.allclose(graph.weights, [math.fsum(given[arc]) for arc in order], 1e-12, 1e-13)
+    assert np.allclose([graph.weights, graph.in_weights], [out, in_], 1e-12, 1e-13)
+    undirected = built(pairs, weights)
+    larger = np.where(out * in_ < 0, out + in_, np.where(abs(out) > abs(in_), out, in_))
+    assert np.allclose(undirected.weights, larger, 1e-12, 1e-13) and undirected.in_weights is None
+    assert np.array_equal(load_graph(graph, directed=False).weights, undirected.weights)
     for directed in (graph, built(pairs, directed=True)):
         assert directed.directions.tolist() == [directions[arc] for arc in order]
     counted = built(pairs, weights="count")
-    assert counted.edge_weights().tolist() == [len(given[arc]) for arc in order]
+    assert counted.weights.tolist() == [len(given[a, b] + given[b, a]) for a, b in order]
     assert not (graph.weights.flags.writeable or graph.directions.flags.writeable)
 
     shuffle = rng.permutation(n_rows)
-    assert built(pairs[shuffle], weights[shuffle]).weights.tobytes() == graph.weights.tobytes()
+    assert graph_digest(built(pairs[shuffle], weights[shuffle], directed=True)) == graph_digest(
+        graph
+    )
 
 
 def test_a_plain_graph_has_no_layer_and_keeps_nothing_for_ids_from_zero():
@@ -69,5 +78,5 @@ def test_without_its_isolated_nodes_a_graph_keeps_its_layers():
     whole = built(pairs, np.array([1.0, 2, 3, 4]), directed=True, labels=labels)
     graph = whole.connected()
     assert arcs(graph) == arcs(whole) and graph.connected() is graph
-    assert (graph.weights.tolist(), graph.directions.tolist()) == ([2, 2, 4, 4], [OUT, IN] * 2)
+    assert (graph.weights.tolist(), graph.directions.tolist()) == ([2, 0, 4, 0], [OUT, IN] * 2)
     assert [graph.labels.names[code] for code in graph.labels.codes] == list("bde")

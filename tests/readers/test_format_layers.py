@@ -102,7 +102,9 @@ def test_a_format_gives_the_layers_and_ids_that_were_written(
         write(graph, path)
         asked = {"directed": True} if directed and not declares_direction else {}
         loaded, reading = read_graph(path, **options, **asked)
-        assert contents(loaded) == contents(load_graph(graph, **options))
+        # A matrix declares arcs, unless its format has a word for symmetry.
+        arcs = graph.to_directed() if name.endswith((".mat", "matrix.net")) else graph
+        assert contents(loaded) == contents(load_graph(arcs, **options))
         assert reading.notes == ()
         plain, reading = read_graph(path, weights=False, directed=False)
         assert contents(plain) == contents(load_graph(graph, weights=False, directed=False))
@@ -151,7 +153,7 @@ MIXED = {
 def test_an_undirected_edge_among_arcs_leads_both_ways(name, write):
     path = write(MIXED[name], name)
     assert contents(load_graph(path)) == {
-        "weights": {("a", "b"): 2, ("b", "c"): 10},
+        "weights": {("a", "b"): 2, ("b", "c"): 5},
         "arcs": {("a", "b"), ("b", "c"), ("c", "b")},
     }
     assert contents(load_graph(path, directed=False))["weights"] == {("a", "b"): 2, ("b", "c"): 5}

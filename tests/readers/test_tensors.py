@@ -66,7 +66,7 @@ class Batch(Data):
 
 INDEX = [[0, 1, 1], [1, 0, 2]]
 MATRIX = np.array([[0, 2, 0, 0], [1, 0, 5, 0], [0] * 4, [0] * 4], float)
-WANTED = {"weights": {(0, 1): 3, (1, 2): 5}, "arcs": {(0, 1), (1, 0), (1, 2)}}
+WANTED = {"weights": {(0, 1): 2, (1, 2): 5}, "arcs": {(0, 1), (1, 0), (1, 2)}}
 
 
 def data(**fields):

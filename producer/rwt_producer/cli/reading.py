@@ -65,8 +65,6 @@ def _print_reading(reading: "Reading", as_json: bool) -> None:
         possible = fields.pop("possible_weights")
         if reading.weight_range:
             fields["weight_range"] = "{:g} to {:g}".format(*reading.weight_range)
-        elif reading.weights:
-            fields["weight_range"] = "all equal, so they don't count"
         fields["weights"] = reading.weights or "none"
         for name in "direction_ignored", "weights_ignored":
             fields[name] = fields[name] or None

@@ -1,6 +1,14 @@
 """The record of how a source was read."""
 
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import msgspec
+
+_NOTE = "%s: %s."
+_log = logging.getLogger("rwt")
 
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True):
@@ -23,11 +31,11 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     weights: str | None = None
     """Where the weights were read: a column or attribute, "values" or "count"."""
     weight_range: tuple[float, float] | None = None
-    """The least and the greatest. None if all are equal, so that they don't count."""
+    """The least and the greatest weight of an edge or an arc."""
     possible_weights: tuple[str | int, ...] = ()
-    """Columns or attributes that might be weights, but weren't taken for them."""
+    """Columns or attributes that hold numbers, but weren't taken for weights."""
     directed: bool = False
-    """Whether direction counts: it was declared or asked for, and some arc has no reverse."""
+    """Whether direction counts: it was declared or asked for."""
     labels: int | None = None
     """How many different labels the nodes have."""
     direction_ignored: bool = False
@@ -35,3 +43,33 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     """The source declares it, and an option left it out."""
     notes: tuple[str, ...] = ()
     """Doubts, which are also logged as warnings."""
+
+
+def log_note(name: str, note: str) -> None:
+    """Warn of a doubt about the source that has this name."""
+    _log.warning(_NOTE, name, note)
+
+
+@contextmanager
+def each_note_once() -> Iterator[None]:
+    """While many graphs are read, log a note only for the first, and count the rest at the end."""
+    first: dict[object, object] = {}
+    repeats: Counter[object] = Counter()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        if record.msg != _NOTE or not isinstance(record.args, tuple):
+            return True
+        name, note = record.args
+        if note in first:
+            repeats[note] += 1
+            return False
+        first[note] = name
+        return True
+
+    _log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        _log.removeFilter(is_new)
+    for note, count in repeats.items():
+        _log.warning("The warning for %s also holds for %s more.", first[note], f"{count:,}")

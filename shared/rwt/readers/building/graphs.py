@@ -102,6 +102,14 @@ def with_options(graph: Graph, options: ReadOptions) -> Graph:
     return replace(graph, **changes) if changes else graph
 
 
+def weight_range(graph: Graph) -> tuple[float, float] | None:
+    """The least and the greatest weight, leaving out the zeros that stand for no arc."""
+    if graph.weights is None or not graph.n_edges:
+        return None
+    weights = graph.weights if graph.directions is None else graph.weights[graph.directions != IN]
+    return float(weights.min()), float(weights.max())
+
+
 def _add_reverses(edges: Edges, undirected: Any) -> None:
     pairs = np.concatenate([np.empty(0, np.int32), *edges.chunks]).reshape(-1, 2)
     chosen = np.flatnonzero(undirected)
