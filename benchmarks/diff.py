@@ -37,7 +37,7 @@ def cliques(folder):
         for seed in range(TRIES):
             after, clique = changed(edges, np.random.default_rng(seed))
             nodes = rwt.diff(edges, after, top=len(edges)).nodes
-            by_count = sorted(sorted(nodes), key=lambda n: -(n.gained + n.lost))
+            by_count = sorted(nodes, key=lambda n: (-(n.gained + n.lost), n.id))
             by_share = sorted(by_count, key=lambda n: -(n.gained + n.lost) / (n.before + n.gained))
             tops = ({node.id for node in ranked[:CLIQUE]} for ranked in (nodes, by_count, by_share))
             found.append([len(top & clique) for top in tops])

@@ -1,54 +1,88 @@
-"""Where two graphs that share ids differ."""
+"""Where two graphs differ."""
 
 import logging
-from typing import Annotated, Any
 
-import msgspec
-from msgspec import Meta
+import numpy as np
+from msgspec.structs import asdict, replace
 
 from rwt import readers
-from rwt.analysis import differences
-from rwt.analysis.differences.results import Diff
+from rwt.analysis.differences import gate
+from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned
+from rwt.analysis.differences.ranking import compare_edges
+from rwt.analysis.differences.results import Diff, DiffOptions
 from rwt.errors import InputError, MismatchError
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
-from rwt.options import Options, ReadOptions, parse
+from rwt.options import ReadOptions, parse, take
 from rwt.signatures import Signature, is_signature_file
 
+_TELLING_EDGES = 30  # with fewer, unrelated ids can't be told from a large change
+_log = logging.getLogger("rwt")
 
-class _Asked(Options, frozen=True):
-    top: Annotated[int, Meta(ge=1)]
 
-
-def diff(a: Any, b: Any, top: int = 10, *, threads: int | None = None, **options: Any) -> Diff:
+def diff(
+    a: object, b: object, top: int = 10, *, threads: int | None = None, **options: object
+) -> Diff:
     """How much two graphs overlap, and the `top` nodes and edges that changed most from `a` to `b`.
 
-    The graphs and the options are those of `load_graph`. Nodes are matched by their ids.
+    The graphs and the options are those of `load_graph`, with `min_overlap` for the result's
+    `problems`. Nodes are paired by their ids, or with `match=True` by `rwt.match`.
 
     >>> change = diff([(1, 2), (2, 3), (3, 4)], [(1, 2), (2, 3), (3, 4), (5, 1), (5, 3)])
     >>> change.node_overlap, change.edge_overlap, change.nodes[0].id
     (0.8, 0.6, 5)
     """
-    top = parse(_Asked, {"top": top}).top
-    read = msgspec.structs.asdict(parse(ReadOptions, options))
-    if any(isinstance(side, Signature) or is_signature_file(side) for side in (a, b)):
-        raise InputError("A signature holds no ids; give diff the graphs, or use compare.")
-    graphs = [readers.load_graph(side, threads=threads, **read) for side in (a, b)]
-    if read["weights"] is None and _has_weights(graphs[0]) != _has_weights(graphs[1]):
-        logging.getLogger("rwt").info("Only one graph has weights, so they are left out.")
-        graphs = [readers.load_graph(graph, weights=False) for graph in graphs]
-    if (graphs[0].directions is None) != (graphs[1].directions is None):
-        logging.getLogger("rwt").info("Only one graph has one-way arcs, so direction is left out.")
+    options["top"] = top
+    asked, read = take(DiffOptions, options), asdict(parse(ReadOptions, options))
     with thread_limit(threads):
-        ids, (before, after) = differences.aligned(graphs)
+        graphs = [load_with_ids(side, read) for side in (a, b)]
+        problems = list(gate.lost_layers(*graphs))
+        graphs, left_out = with_shared_layers(graphs)
+        ids, (before, after) = aligned(graphs)
     if all(graph.n_nodes for graph in graphs) and len(ids) == sum(g.n_nodes for g in graphs):
         first, second = (graph.ids[:1].tolist()[0] for graph in graphs)
         raise MismatchError(
             f"The graphs have no id in common (one has {first!r}, and the other {second!r}). "
-            "`rwt compare` tells how alike they are in structure."
+            "--match pairs the nodes by structure, and `rwt compare` tells how alike they are."
         )
-    return differences.compare_edges(ids, before, after, top)
+    change = compare_edges(ids, before, after, asked.top)
+    problems += gate.losses(change, ids, before, after, asked.min_overlap)
+    if asked.match is None and _overlap_is_chance(change, before, after):
+        _log.warning(
+            "The graphs share no more edges than chance gives, so their ids seem unrelated and "
+            "no nodes are ranked. --match pairs the nodes by structure; --no-match trusts the ids."
+        )
+        change = replace(change, nodes=[], edges=[], unrelated=True)
+    return replace(change, left_out=left_out, problems=problems)
 
 
-def _has_weights(graph: Graph) -> bool:
-    return graph.weights is not None or graph.common_weight != 1
+def load_with_ids(source: object, read: dict[str, object]) -> Graph:
+    if isinstance(source, Signature) or is_signature_file(source):
+        raise InputError("A signature holds no ids; give the graphs themselves, or use compare.")
+    return readers.load_graph(source, threads=None, **read)
+
+
+def with_shared_layers(graphs: list[Graph]) -> tuple[list[Graph], list[str]]:
+    """Without the weights or direction that only some graphs declare, and those layers' names."""
+    left_out = []
+    for layer, field, option in (
+        ("weights", "weights", "weights"),
+        ("direction", "directions", "directed"),
+    ):
+        if len({getattr(graph, field) is None for graph in graphs if graph.n_edges}) > 1:
+            _log.info("Not every graph has %s, so that layer is left out.", layer)
+            graphs = [readers.load_graph(graph, **{option: False}) for graph in graphs]
+            left_out.append(layer)
+    return graphs, left_out
+
+
+def _overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:
+    """Whether a random graph with the second's degrees would share about as many edges."""
+    shared, fewest = a.n_edges - change.edges_removed, min(a.n_edges, b.n_edges)
+    if fewest < _TELLING_EDGES or shared > fewest / 2:
+        return False
+    sources, targets, degrees = a.keys >> HALF, a.keys & LOW, b.degrees.astype(float)
+    expected = np.minimum(degrees[sources] * degrees[targets] / degrees.sum(), 1).sum()
+    turned = np.sort(targets << HALF | sources)  # an arc that has turned still joins its nodes
+    still_joined = np.count_nonzero(b.keys.take(b.keys.searchsorted(turned), mode="clip") == turned)
+    return bool(max(shared, still_joined) <= 1.5 * expected + 3 * np.sqrt(expected))

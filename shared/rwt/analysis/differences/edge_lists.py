@@ -1,11 +1,12 @@
 """The edges of several graphs, as sorted lists under one numbering of their nodes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt import readers
+from rwt.arrays import Bytes, Floats, Ints, Ints32
 from rwt.graph import OUT, Graph, Ids
 from rwt.native.jit import kernel
 from rwt.native.threads import in_threads
@@ -16,18 +17,19 @@ _THREADED_EDGES = 500_000
 
 
 class EdgeList(NamedTuple):
-    keys: NDArray[np.int64]
-    """Ascending."""
-    weights: NDArray[np.float64]
-    strengths: NDArray[np.float64]
+    keys: Ints
+    """Ascending. An edge of weight 0 counts as absent."""
+    weights: Floats
+    strengths: Floats
     """The summed size of each node's weights, and NaN for a node that the graph lacks."""
+    degrees: Ints32
     n_edges: float
-    """For an average of graphs, that of their counts."""
+    """For an average of graphs, the mean of their counts."""
     lightest: float
 
 
 def aligned(graphs: Sequence[Graph]) -> tuple[Ids, list[EdgeList]]:
-    """The ids of all, and each graph's edges; or its arcs, if all the graphs are directed."""
+    """The ids of all the graphs' nodes, and each graph's edges."""
     own = [graph.ids for graph in graphs]
     if len({ids.dtype for ids in own if len(ids)}) > 1:  # 5 in one file is "5" in another
         own = [ids if ids.dtype == object else ids.astype(str).astype(object) for ids in own]
@@ -36,58 +38,79 @@ def aligned(graphs: Sequence[Graph]) -> tuple[Ids, list[EdgeList]]:
     ordered = joined[order]
     first = np.ones(len(joined), bool)
     first[1:] = ordered[1:] != ordered[:-1]
-    ranks = np.empty(len(joined), np.int32)
-    ranks[order] = first.cumsum() - 1
-    ids, directed = ordered[first], all(graph.directions is not None for graph in graphs)
-    starts = np.cumsum([0, *(graph.n_nodes for graph in graphs)]).tolist()
+    numbers = np.empty(len(joined), np.int32)
+    numbers[order] = first.cumsum() - 1
+    ids, stops = ordered[first], np.cumsum([graph.n_nodes for graph in graphs])
+    return ids, edge_lists(graphs, np.split(numbers, stops[:-1]), len(ids))
 
-    def listed(at: int) -> EdgeList:
-        return _edge_list(graphs[at], ranks[starts[at] : starts[at + 1]], len(ids), directed)
 
-    large = sum(graph.n_edges for graph in graphs) > _THREADED_EDGES
-    return ids, in_threads(listed, range(len(graphs)), None if large else 1)
+def edge_lists(graphs: Sequence[Graph], numbers: Sequence[Ints32], count: int) -> list[EdgeList]:
+    """Each graph's edges, with its nodes at `numbers` among `count`; arcs, if all are directed."""
+    if any(graph.directions is None and graph.n_edges for graph in graphs):
+        graphs = [readers.load_graph(graph, directed=False) for graph in graphs]
+    threads = None if sum(graph.n_edges for graph in graphs) > _THREADED_EDGES else 1
+    return in_threads(
+        lambda pair: _edge_list(*pair, count), zip(graphs, numbers, strict=True), threads
+    )
 
 
 def usual_edges(lists: Sequence[EdgeList]) -> EdgeList:
-    """Their average. It is taken over the weights' roots, so that one burst hardly moves it."""
+    """The lists' average. It is taken over the weights' roots, so one burst hardly moves it."""
     keys, places = np.unique(np.concatenate([each.keys for each in lists]), return_inverse=True)
     weights = np.concatenate([each.weights for each in lists])
-    roots = np.bincount(places, np.copysign(np.sqrt(np.abs(weights)), weights)) / len(lists)
-    count = len(lists[0].strengths)
-    strengths = sum(np.bincount(end, roots**2, count) for end in (keys >> HALF, keys & LOW))
+    roots = np.bincount(places, signed_roots(weights)) / len(lists)
+    strengths = node_sums(keys, roots**2, len(lists[0].strengths))
+    degrees = np.max([each.degrees for each in lists], axis=0)
     n_edges, lightest = len(weights) / len(lists), min(each.lightest for each in lists)
-    return EdgeList(keys, roots * np.abs(roots), np.asarray(strengths, float), n_edges, lightest)
+    return EdgeList(keys, roots * np.abs(roots), strengths, degrees, n_edges, lightest)
 
 
-def _edge_list(graph: Graph, ranks: NDArray[np.int32], count: int, directed: bool) -> EdgeList:
-    strengths = np.full(count, np.nan)
-    directions = graph.directions if directed else None
-    keys, weights = _list_edges(
-        graph.offsets, graph.neighbours, graph.edge_weights(), directions, ranks, strengths
+def signed_roots(weights: Floats) -> Floats:
+    return np.copysign(np.sqrt(np.abs(weights)), weights)
+
+
+def node_sums(keys: Ints, values: Floats, count: int) -> Floats:
+    """For each node, the sum of its edges' values."""
+    return np.sum([np.bincount(end, values, count) for end in (keys >> HALF, keys & LOW)], 0, float)
+
+
+def _edge_list(graph: Graph, numbers: Ints32, count: int) -> EdgeList:
+    strengths, degrees = np.full(count, np.nan), np.zeros(count, np.int32)
+    strengths[numbers], degrees[numbers] = 0, graph.degrees
+    weights = None if graph.weights is None else np.ascontiguousarray(graph.weights)
+    directions = None if graph.directions is None else np.ascontiguousarray(graph.directions)
+    keys, listed = _list_edges(
+        graph.offsets, graph.neighbours, weights, directions, numbers, strengths
     )
-    if (ranks[1:] < ranks[:-1]).any():
+    if (numbers[1:] < numbers[:-1]).any():
         order = keys.argsort()
-        keys, weights = keys[order], weights[order]
-    lightest = np.abs(weights[: 1 if graph.weights is None else None]).min(initial=np.inf)
-    return EdgeList(keys, weights, strengths, len(keys), float(lightest))
+        keys, listed = keys[order], listed[order]
+    lightest = 1.0 if weights is None else float(np.abs(listed).min(initial=np.inf))
+    return EdgeList(keys, listed, strengths, degrees, len(keys), lightest)
 
 
 @kernel
 def _list_edges(
-    offsets: Any, neighbours: Any, weights: Any, directions: Any, ranks: Any, strengths: Any
-) -> tuple[Any, Any]:
+    offsets: Ints,
+    neighbours: Ints32,
+    weights: Floats | None,
+    directions: Bytes | None,
+    numbers: Ints32,
+    strengths: Floats,
+) -> tuple[Ints, Floats]:
     keys, listed = np.empty(len(neighbours), np.int64), np.empty(len(neighbours))
     count = 0
-    for node in range(len(ranks)):
-        source, strength = np.int64(ranks[node]), 0.0
+    for node in range(len(numbers)):
+        source, strength = np.int64(numbers[node]), 0.0
         for at in range(offsets[node], offsets[node + 1]):
-            weight, target = weights[at], ranks[neighbours[at]]
-            strength += abs(weight)
+            weight, target = 1.0 if weights is None else weights[at], numbers[neighbours[at]]
             keys[count], listed[count] = source << HALF | target, weight
             if directions is None:
-                count += source < target
+                strength += abs(weight)
+                count += source < target and weight != 0
             elif directions[at] & OUT:
-                listed[count] /= 1 + (directions[at] != OUT)  # two arcs share their edge's weight
-                count += 1
-        strengths[source] = strength
+                strength += abs(weight)
+                strengths[target] += abs(weight)
+                count += weight != 0
+        strengths[source] += strength
     return keys[:count], listed[:count]

@@ -1,17 +1,14 @@
 """Finding the nodes and edges that changed beyond what their size leads one to expect."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList
 from rwt.analysis.differences.results import Diff, EdgeChange, NodeChange
+from rwt.arrays import Floats, Ints
 from rwt.graph import Ids
 from rwt.native.jit import kernel
 
-Floats = NDArray[np.float64]
-_SIDES = {1: [2], -1: [3], 0: [2, 3]}
+_COLUMNS_BY_SIGN = {1: [2], -1: [3], 0: [2, 3]}  # of `moved`, which rank the nodes
 _ROUNDING = 1e-9  # weights that differ by this share are equal
 
 
@@ -26,22 +23,25 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -
     in_a, in_b = ~np.isnan(a.strengths), ~np.isnan(b.strengths)
     strengths = np.nan_to_num([a.strengths, b.strengths])
     sizes = strengths[0] + moved[:, 0]
-    # For counts the unit is 1. Other weights may come close to 0, and so the typical one bounds it.
+    # For counts the unit is 1. Other weights may be near 0, so the typical weight bounds the unit.
     typical = (sum(roots) / max(a.n_edges + b.n_edges, 1)) ** 2
     unit = max(min(a.lightest, b.lightest), typical / 10)
-    growth = 1.0  # of the typical weight, which is no news unless it is what is to be explained
+    # Growth of the typical weight is discounted, unless `sign` asks where the weight went.
+    growth = 1.0
     if all(roots) and not sign:
         growth = (roots[1] * a.n_edges / (roots[0] * b.n_edges)) ** 2
 
     changed = np.flatnonzero(moved[:, 0] + moved[:, 1])
     node_scores = np.zeros(len(ids))
-    excess = sum(_excess(moved[:, side] / unit, sizes / unit, changed) for side in _SIDES[sign])
+    excess = sum(
+        _excess(moved[:, side] / unit, sizes / unit, changed) for side in _COLUMNS_BY_SIGN[sign]
+    )
     node_scores[changed] = np.sqrt(excess)
-    nodes = changed[_highest(node_scores[changed], moved[changed, :2].sum(axis=1), top)]
+    nodes = changed[highest(node_scores[changed], moved[changed, :2].sum(axis=1), top)]
     edge_scores, ties = _score_edges(keys, before, after, growth, unit, node_scores)
     if sign:
         edge_scores[sign * (abs(after) - abs(before)) < 0] = 0
-    edges = _highest(edge_scores, ties, top)
+    edges = highest(edge_scores, ties, top)
 
     node_columns = ids[nodes], *strengths[:, nodes], *moved[nodes, :2].T, node_scores[nodes]
     ends = ids[keys[edges] >> HALF], ids[keys[edges] & LOW]
@@ -59,7 +59,7 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -
     )
 
 
-def _excess(moved: Floats, sizes: Floats, among: NDArray[np.intp]) -> Floats:
+def _excess(moved: Floats, sizes: Floats, among: Ints) -> Floats:
     """The binomial deviance of each node's share that moved, where it is above the usual share."""
     shares = np.clip(moved / np.where(sizes > 0, sizes, 1), _ROUNDING, 1 - _ROUNDING)
     # By the roots of the sizes, so that neither leaves nor one heavy edge decide what is usual.
@@ -69,7 +69,7 @@ def _excess(moved: Floats, sizes: Floats, among: NDArray[np.intp]) -> Floats:
     return np.asarray(2 * sizes[among] * np.maximum(bits, 0))
 
 
-def _highest(scores: Floats, ties: Floats, top: int) -> NDArray[np.intp]:
+def highest(scores: Floats, ties: Floats, top: int) -> Ints:
     """The places of the highest scores, in linear time. Among equal ones, `ties` decides."""
     places = np.arange(len(scores))
     if len(scores) > top:
@@ -81,7 +81,9 @@ def _highest(scores: Floats, ties: Floats, top: int) -> NDArray[np.intp]:
 
 
 @kernel
-def _merge(a_keys: Any, a_weights: Any, b_keys: Any, b_weights: Any, moved: Any) -> Any:
+def _merge(
+    a_keys: Ints, a_weights: Floats, b_keys: Ints, b_weights: Floats, moved: Floats
+) -> tuple[Ints, Floats, Floats, float, tuple[float, float]]:
     """The edges that differ, with both weights; the shared weight; each list's summed roots."""
     room = len(a_keys) + len(b_keys)
     keys, before, after = np.empty(room, np.int64), np.empty(room), np.empty(room)
@@ -112,8 +114,8 @@ def _merge(a_keys: Any, a_weights: Any, b_keys: Any, b_weights: Any, moved: Any)
 
 @kernel
 def _score_edges(
-    keys: Any, before: Any, after: Any, growth: float, unit: float, node_scores: Any
-) -> tuple[Any, Any]:
+    keys: Ints, before: Floats, after: Floats, growth: float, unit: float, node_scores: Floats
+) -> tuple[Floats, Floats]:
     """Pearson's residual against the lesser weight, and the lesser score of the two ends."""
     scores, ties = np.empty(len(keys)), np.empty(len(keys))
     for at in range(len(keys)):

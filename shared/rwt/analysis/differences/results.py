@@ -1,37 +1,54 @@
-"""What `diff` answers."""
+"""The options of `diff`, and what it answers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, cast
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import astuple
 
 from rwt.analysis.collections.results import Row, html_preview
+from rwt.options import Options
 
 NodeId = int | str
 
 
-class NodeChange(NamedTuple):
+class DiffOptions(Options, frozen=True):
+    top: Annotated[int, Meta(ge=1, description="How many nodes and edges to list.")] = 10
+    min_overlap: Annotated[
+        float, Meta(ge=0, le=1, description="The least overlap that passes --check.")
+    ] = 0.95
+    match: Annotated[
+        bool | None,
+        Meta(
+            description="Pair the nodes by structure, not by id. --no-match ranks by id even if "
+            "the ids seem unrelated."
+        ),
+    ] = None
+
+
+class NodeChange(msgspec.Struct, frozen=True):
     id: NodeId
     before: float
     after: float
-    """The summed weight of its edges, which without weights is its degree."""
+    """The summed weight of the node's edges, which without weights is its degree."""
     gained: float
     lost: float
-    """The weight that its edges gained, and that they lost."""
+    """The weight that the node's edges gained, and that they lost."""
     score: float
-    """How far that is beyond what its size leads one to expect, in about standard deviations."""
+    """How far the change exceeds what the node's size leads one to expect. It only ranks."""
 
 
-class EdgeChange(NamedTuple):
+class EdgeChange(msgspec.Struct, frozen=True):
     source: NodeId
     target: NodeId
     before: float
     after: float
-    """Its weight, and 0 where it is absent."""
+    """The edge's weight, and 0 where it is absent."""
     score: float
 
 
-@dataclass(frozen=True, slots=True)
-class Diff:
+class Diff(msgspec.Struct, frozen=True):
     """How a second graph differs from a first. The lists begin with what changed most."""
 
     node_overlap: float
@@ -44,6 +61,12 @@ class Diff:
     edges_removed: int
     nodes: list[NodeChange]
     edges: list[EdgeChange]
+    left_out: list[str] = []
+    """The layers that didn't count, as only one graph has them."""
+    unrelated: bool = False
+    """The nodes don't seem to correspond, so none are ranked."""
+    problems: list[str] = []
+    """Why the second graph is no sound new build of the first. Empty if it passes."""
 
     header: ClassVar = "kind", "id", "target", "before", "after", "gained", "lost", "score"
 
@@ -58,16 +81,13 @@ class Diff:
     def rows(self) -> Iterator[Row]:
         """Under `header`: the nodes, and then the edges."""
         for node in self.nodes:
-            yield "node", node.id, None, *node[1:]
+            yield "node", node.id, None, *astuple(node)[1:]
         for edge in self.edges:
-            yield "edge", *edge[:4], None, None, edge.score
+            yield "edge", *astuple(edge)[:4], None, None, edge.score
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The JSON form."""
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "nodes": [node._asdict() for node in self.nodes],
-            "edges": [edge._asdict() for edge in self.edges],
-        }
+        return cast("dict[str, object]", msgspec.to_builtins(self))
 
     def _repr_html_(self) -> str:
         return html_preview(self.header, self.rows(), self.summary())
