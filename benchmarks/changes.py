@@ -87,7 +87,7 @@ def ranking(scores, events, skipped, top):
 
 
 def is_true_edge(table, edges):
-    ends = list(edges[0][:2]) if edges else []
+    ends = [edges[0].source, edges[0].target] if edges else []
     return table.truth[
         table.source.isin(ends) & table.target.isin(ends) & (table.source != table.target)
     ].any()

@@ -6,11 +6,13 @@ import pickle
 import random
 import re
 import shutil
+import zlib
 from datetime import date, timedelta
 
 import networkx as nx
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 import rwt
 from rwt.analysis import plots
@@ -18,7 +20,7 @@ from rwt.analysis.series import snapshots
 from rwt.analysis.series.aspects import volume
 from rwt.analysis.series.rhythms import without_rhythm
 from rwt.options import VerdictOptions
-from rwt.sources.activity import activities
+from rwt.sources.activity import ACTIVITY, activities
 from rwt.sources.sketching import activity_of
 from tests.commands import run_rwt
 
@@ -59,7 +61,7 @@ def test_a_burst_on_one_edge_is_an_event_that_names_it(days):
     (event,) = changes.events
     assert event.index == 12 and "volume" in event.changed and event.volume == len(days[12])
     assert event == changes.most_surprising(1)[0]
-    assert event.top_edges[0][:4] == ("p140", "p141", 0, 60)
+    assert astuple(event.top_edges[0])[:4] == ("p140", "p141", 0, 60)
     assert {node.id for node in event.top_nodes[:2]} == {"p140", "p141"}
 
 
@@ -212,3 +214,39 @@ def test_sketches_estimate_the_overlap_of_edges_whatever_the_type_of_the_ids(see
     shared = sum((str(source), str(target)) in b for source, target in a)
     cosine = first @ second / np.linalg.norm(first) / np.linalg.norm(second)
     assert cosine == pytest.approx(shared / (len(a) * len(b)) ** 0.5, abs=0.15)
+
+
+def trade(seed):
+    """Three nodes receive 30 times what they send."""
+    matrix = np.random.default_rng(seed).uniform(1, 2, (40, 40))
+    matrix[:, :3] *= 30
+    return matrix
+
+
+def test_the_day_that_a_full_matrix_flips_is_an_event():
+    (event,) = rwt.changes([trade(at).T if at == 6 else trade(at) for at in range(12)]).events
+    assert event.index == 6 and "turnover" in event.changed
+    assert {node.id for node in event.top_nodes[:3]} == {0, 1, 2}
+
+
+def test_one_asymmetric_entry_is_no_event():
+    matrices = [trade(at) + trade(at).T for at in range(12)]
+    matrices[6][0, 1] += 0.001
+    grids = [nx.grid_2d_graph(9, 9).to_directed() for _ in range(12)]
+    for grid in grids:
+        nx.set_edge_attributes(grid, 2.5, "weight")
+    grids[6].remove_edge((0, 0), (0, 1))
+    rows = nx.to_pandas_edgelist(nx.les_miserables_graph().to_directed())
+    for series in (matrices, grids, [rows[int(at == 6) :] for at in range(12)]):
+        changes = rwt.changes(series)
+        assert not changes.events
+        assert changes.snapshots[6].volume == pytest.approx(changes.snapshots[5].volume, rel=0.02)
+
+
+@pytest.mark.parametrize("graph", [trade(0), trade(0) + trade(0).T, nx.gn_graph(30, seed=0)])
+def test_records_without_arcs_as_release_0_2_stored_them_go_with_new_ones(graph):
+    record = activity_of(rwt.load_graph(graph))
+    stored = record[: ACTIVITY.itemsize]
+    assert zlib.crc32(stored) in (986629684, 986629684, 920489548)  # from that release
+    old, new = activities([stored, record])
+    assert old == new

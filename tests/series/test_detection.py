@@ -105,17 +105,17 @@ def test_a_shift_smaller_than_a_spike_must_be_is_found_when_it_lasts():
 
 def test_by_default_a_lasting_step_below_alpha_is_a_shift_but_not_below_a_given_alpha():
     graphs = [nx.barabasi_albert_graph(300, 5 + (t >= 60), seed=t) for t in range(120)]
-    (shift,) = rwt.changes(graphs).events
+    (shift,) = rwt.changes(graphs, size_filter=False).events
     alpha = rwt.compare(*graphs[:2]).alpha
     assert (shift.index, shift.kind) == (60, "shift") and shift.score < alpha
-    assert not rwt.changes(graphs, alpha=alpha).events
+    assert not rwt.changes(graphs, alpha=alpha, size_filter=False).events
 
 
 def test_a_limit_stays_within_reach_where_every_snapshot_differs_widely():
     points, times = np.random.default_rng(0).uniform(0, 1, (60, 10)), np.arange(60)
     points[:, 5:], points[30] = points[:, 5:] > 0.5, -0.5  # as far off as anything can be
     aspect = Aspect("structure", times, points, lambda a, b: abs(a - b).sum(-1), 0 * times, most=10)
-    (found,), _, _ = find_changes([aspect], times + 50, [], ChangeOptions())
+    (found,), _, _ = find_changes([aspect], times + 50, times, [], ChangeOptions())
     assert np.median(aspect.as_distance(found.gaps)) > 3.5
     assert aspect.as_distance(found.limits).max() < 10
     assert np.flatnonzero(found.gaps > found.limits).tolist() == [30]

@@ -8,6 +8,7 @@ import rwt
 from rwt.analysis import plots
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
+from rwt_producer.cli.differences import fail_on
 from rwt_producer.cli.output import print_csv, print_json, print_table, progress_bar
 from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
 from rwt_producer.cli.writing import Plot
@@ -21,6 +22,9 @@ def changes(
             help="One edge list with times, or snapshots: files, a folder or a collection."
         ),
     ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 if the newest snapshot is out of line.")
+    ] = False,
     plot: Plot = None,
     everything: Annotated[
         bool, typer.Option("--all", help="List every snapshot, as --json and --csv do.")
@@ -59,3 +63,5 @@ def changes(
             closest = chosen is None and not found.events and found.highlights()
             print("\nThe snapshots that came closest:" if closest else "")
             print_table(found.brief_header, rows)
+    if check:
+        fail_on(found.problems)

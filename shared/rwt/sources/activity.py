@@ -1,7 +1,8 @@
 """How much a graph holds, and who with whom, in a record of fixed size.
 
-A signature leaves this out on purpose. A collection keeps it beside each signature, so that a
-series can be judged without reading its past again. Each edge is hashed by its ends' ids.
+A signature leaves this out on purpose. A collection keeps the record beside each signature, so that
+a series can be judged without reading its past again. Each edge is hashed by its ends' ids. A
+directed graph has a second record, of its arcs, which collections of release 0.2 lack.
 """
 
 from collections.abc import Sequence
@@ -29,6 +30,11 @@ Activities = NDArray[np.void]
 
 
 def activities(records: Sequence[bytes]) -> Activities:
-    """As one array. A graph that has no record gets zeros."""
-    unknown = bytes(ACTIVITY.itemsize)
-    return np.frombuffer(b"".join(record or unknown for record in records), ACTIVITY)
+    """As one array: of arcs if every graph with edges has that record, and else of edges.
+
+    A graph that has no record gets zeros.
+    """
+    size, blank = ACTIVITY.itemsize, bytes(ACTIVITY.itemsize)
+    of_arcs = all(len(record) != size or record == blank for record in records)
+    parts = (record[size:] if of_arcs else record[:size] for record in records)
+    return np.frombuffer(b"".join(part or blank for part in parts), ACTIVITY)

@@ -1,4 +1,4 @@
-"""The three ways in which a snapshot can change. Each makes it a point, and measures gaps."""
+"""The three ways in which a snapshot can change. Each turns a snapshot into a point."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rwt.analysis.series.windows import Floats, Positions, medians
+from rwt.analysis.series.windows import medians, usual
+from rwt.arrays import Floats, Ints
 from rwt.options import VerdictOptions
 from rwt.score import term
 from rwt.signatures import MIN_SIZE_RATIO, Points, Signature, default_alpha, noise_of
@@ -16,6 +17,8 @@ THIN = 10  # a snapshot of fewer edges has no structure to speak of
 _FEW = 3
 ROUNDING = 1e-6  # a gap of this size is no gap
 _CHANCE = 4.0  # deviations of sampling or counting noise, within which nothing is a change
+_LEAST_VOLUME = -math.log(0.9)  # a change in size of under a tenth is none
+_STEADY_STEPS = 6  # times the usual step in size, which a change must exceed in a steady series
 _SKETCH_NOISE = PATTERN_BUCKETS**-0.5
 _ROWS_AT_ONCE, _SAMPLE = 1_000, 100
 
@@ -23,10 +26,10 @@ _ROWS_AT_ONCE, _SAMPLE = 1_000, 100
 @dataclass(frozen=True, slots=True)
 class Aspect:
     name: str
-    times: Positions
-    """The snapshots that it can judge."""
+    times: Ints
+    """The snapshots that this aspect can judge."""
     points: Floats
-    """A row for each of those."""
+    """A row for each of those snapshots."""
     distance: Callable[[Floats, Floats], Floats]
     """Between rows, or medians of rows."""
     least: Floats
@@ -54,12 +57,12 @@ class Aspect:
     def as_distance(self, gaps: Floats) -> Floats:
         return gaps if self.most == math.inf else np.asarray(gaps / (1 + gaps / self.most))
 
-    def across(self, starts: Positions, cuts: Positions, stops: Positions) -> Floats:
+    def across(self, starts: Ints, cuts: Ints, stops: Ints) -> Floats:
         """The gaps between the medians of `start:cut` and `cut:stop`."""
         sides = medians(self.points, np.append(starts, cuts), np.append(cuts, stops))
         return self.gap(*np.split(sides, 2))
 
-    def slopes(self, starts: Positions, stops: Positions) -> Floats:
+    def slopes(self, starts: Ints, stops: Ints) -> Floats:
         """The gaps between the two halves of `start:stop`, which show drift."""
         return self.across(starts, (starts + stops) // 2, stops)
 
@@ -102,18 +105,21 @@ def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> A
     )  # fmt: skip
 
 
-def volume(times: Positions, sizes: Floats, verdict: VerdictOptions) -> Aspect:
+def volume(times: Ints, sizes: Floats, verdict: VerdictOptions) -> Aspect:
     """By the greatest log ratio among `sizes`: nodes, edges, and weight in typical edges.
 
     Counts of a few are taken as equal, so that a collapse is a change and a flicker is none.
     """
-    least = np.maximum(-math.log(MIN_SIZE_RATIO), _CHANCE / np.sqrt(sizes[:, 1].clip(THIN)))
-    least[:] = least if verdict.size_filter else np.inf
     points = np.log((sizes / (2, 1, 1)).clip(_FEW))  # a lone edge has two nodes
+    edges, steps = sizes[:, 1].clip(THIN), np.abs(np.diff(points, axis=0)).max(axis=1)
+    # A fifth, or counting noise, is no change, unless the series shows that it is far steadier.
+    least = np.maximum(-math.log(MIN_SIZE_RATIO), _CHANCE / np.sqrt(edges))
+    steady = _STEADY_STEPS * usual(np.append(steps, 0)) + 2 * THIN / edges
+    least = steady.clip(_LEAST_VOLUME, least) if verdict.size_filter else least * np.inf
     return Aspect("volume", times, points, lambda a, b: np.abs(a - b).max(axis=-1), least)
 
 
-def turnover(times: Positions, activities: Activities) -> Aspect | None:
+def turnover(times: Ints, activities: Activities) -> Aspect | None:
     """By the share of the edges that differ. None if the ids don't carry over."""
     points = activities["pattern"][times].astype(np.float32)
     points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1)[:, None]

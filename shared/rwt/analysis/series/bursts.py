@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from rwt.analysis.series.windows import Floats, Positions
+from rwt.arrays import Floats, Ints
 from rwt.sources.activity import PEAK_STEPS, Activities
 
 _ROWS_AT_ONCE = 100  # so that the work stays in a processor's cache
 
 
-def bursts(activities: Activities, phases: Positions, unit: float) -> Floats:
+def bursts(activities: Activities, phases: Ints, units: Floats) -> Floats:
     """Each snapshot's greatest Pearson residual: `(weight - usual) / sqrt(usual + 1)`.
 
-    Weights count in `unit`. An edge's usual weight comes from all the other snapshots of the
+    Weights count in `units`. An edge's usual weight comes from all the other snapshots of the
     same phase, since a burst may well outlast a snapshot's neighbours.
     """
     found = np.zeros(len(phases))
     order = np.argsort(phases, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(phases[order])) + 1):
-        steps = np.sqrt(activities["heaviest"][rows] / unit) / PEAK_STEPS
+        steps = np.sqrt(activities["heaviest"][rows] / units[rows]) / PEAK_STEPS
         peaks = activities["peaks"][rows]
         total, others = np.einsum("ij,i->j", peaks, steps), max(len(rows) - 1, 1)
         for part in (np.s_[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE)):

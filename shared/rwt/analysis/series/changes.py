@@ -1,8 +1,7 @@
 """When a series of graphs changed, in what, and where."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -25,12 +24,12 @@ SeriesProgress = Callable[[int, int | None], None]
 
 
 def changes(
-    series: Any,
+    series: object,
     *,
     threads: int | None = None,
     backend: Backend | None = None,
     progress: SeriesProgress | None = None,
-    **options: Any,
+    **options: object,
 ) -> Changes:
     """Find the one-off spikes and the lasting shifts in a series' structure, volume and turnover.
 
@@ -60,12 +59,12 @@ def changes(
         return judge(opened, measured, judging, verdict)
 
 
-def _spelled(value: Any) -> str:
+def _spelled(value: object) -> str:
     return f"{value.total_seconds()}s" if hasattr(value, "total_seconds") else str(value)
 
 
 def _measure(
-    opened: Snapshots, options: dict[str, Any], backend: Backend, progress: SeriesProgress | None
+    opened: Snapshots, options: dict[str, object], backend: Backend, progress: SeriesProgress | None
 ) -> Measured:
     entries = iter(opened)
     head = list(islice(entries, 1))
@@ -92,4 +91,5 @@ def _measure(
         if progress:
             progress(walking[place] + 1, opened.total and max(opened.total, len(names)))
     nodes, edges = np.array(sizes, np.int64).reshape(-1, 2).T
-    return Measured(names, nodes, edges, activities(records), dict(sorted(signatures.items())))
+    known = activities(records) if all(compress(records, edges)) else None
+    return Measured(names, nodes, edges, known, dict(sorted(signatures.items())))

@@ -7,7 +7,7 @@ dateutil reads each distinct day once.
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,7 @@ from dateutil import parser
 from numpy.typing import NDArray
 
 from rwt.analysis.series.options import DateOrder
+from rwt.arrays import Floats, Ints32, Mask
 from rwt.errors import InputError
 
 # A row is split at its first colon, because each half has few distinct values.
@@ -38,7 +39,7 @@ _FIRST, _LAST = datetime(4, 1, 1), datetime(4, 12, 31, 23, 59, 59, 999_999)  # n
 class Dates(NamedTuple):
     values: NDArray[np.datetime64]
     """NaT where a text can't be read."""
-    zoned: NDArray[np.bool_]
+    zoned: Mask
     """Whether the text named its zone, in which case the value is in UTC."""
     problem: str
     """What is wrong with the first text that can't be read."""
@@ -81,7 +82,7 @@ def read_dates(texts: pa.Array, order: DateOrder | None, last: bool = False) -> 
     return Dates(values, zoned[day_of_row], problems.get(first_bad, "has a bad time of day"))
 
 
-def _days_and_seconds(texts: pa.Array) -> tuple[list[str], NDArray[Any], NDArray[np.float64]]:
+def _days_and_seconds(texts: pa.Array) -> tuple[list[str], Ints32, Floats]:
     """The distinct texts once set to midnight, each row's text, and its seconds past that."""
     for pattern, clean in _RESPELLINGS.items():
         if any(re.search(pattern, text) for text in texts[:10].to_pylist()):
@@ -115,7 +116,7 @@ def _days_and_seconds(texts: pa.Array) -> tuple[list[str], NDArray[Any], NDArray
     return spellings, pairs.indices.to_numpy(), np.where(timed, seconds, 0)
 
 
-def _numbers(parts: pa.StructArray, name: str) -> NDArray[np.float64]:
+def _numbers(parts: pa.StructArray, name: str) -> Floats:
     """NaN where that part is left out."""
     texts = pc.replace_substring(parts.field(name), ",", ".")
     return np.array(pc.if_else(pc.equal(texts, ""), "nan", texts).cast(pa.float64()))

@@ -5,6 +5,7 @@ against the median of its neighbours in its own stretch, so those beside a shift
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,13 @@ from rwt.analysis.series.rhythms import has_slipped, same_phase, without_rhythm
 from rwt.analysis.series.shifts import OVER_SLOPE, Shift, ShiftSearch
 from rwt.analysis.series.windows import (
     NEIGHBOURS,
-    Floats,
-    Positions,
     limit_factor,
     medians,
     neighbourhoods,
     scatter_of,
     usual,
 )
+from rwt.arrays import Floats, Ints
 
 MIN_SNAPSHOTS = 4
 _MAX_DETOUR = 1.3  # over the direct gap, for a snapshot that counts as on the way
@@ -40,20 +40,29 @@ class Findings(NamedTuple):
 
 
 def find_changes(
-    aspects: Sequence[Aspect], edges: Positions, calendar: Sequence[int], options: ChangeOptions
+    aspects: Sequence[Aspect],
+    edges: Ints,
+    slots: Ints,
+    calendar: Sequence[int],
+    options: ChangeOptions,
 ) -> tuple[list[Findings], list[int], int]:
     """Judge aspects of two snapshots or more. Also gives the shifts, and the rhythm's period.
 
-    `calendar` has the snapshots in a day and in a week, if those are known.
+    `slots` are the snapshots' places on the clock, which rhythms go by. `calendar` has the slots in
+    a day and in a week, if those are known.
     """
-    even, periods = zip(*(without_rhythm(aspect, calendar) for aspect in aspects), strict=True)
+    clocked = [replace(aspect, times=slots[aspect.times]) for aspect in aspects]
+    even, periods = zip(*(without_rhythm(aspect, calendar) for aspect in clocked), strict=True)
     period = next((period for period in periods if period > 1), 1)
-    searches = [ShiftSearch(aspect, options) for aspect in even]
+    searches = [
+        ShiftSearch(replace(aspect, points=level.points), options)
+        for aspect, level in zip(aspects, even, strict=True)
+    ]
     shifts = _merged([list(search.run()) for search in searches])
     times = sorted({shift.time for own in shifts for shift in own})
     findings = []
     for aspect, search, own in zip(aspects, searches, shifts, strict=True):
-        findings.append(found := _judge(search, edges[aspect.times], period, own, times))
+        findings.append(found := _judge(search, edges, slots, period, own, times))
         if period > 1 and not calendar:
             over = (found.gaps > found.limits) & ~np.isin(aspect.times, times)
             for row in np.flatnonzero(over).tolist():
@@ -88,26 +97,26 @@ def _merged(shifts: list[list[Shift]]) -> list[list[Shift]]:
 
 
 def _judge(
-    search: ShiftSearch, edges: Positions, period: int, own: list[Shift], times: list[int]
+    search: ShiftSearch, edges: Ints, slots: Ints, period: int, own: list[Shift], times: list[int]
 ) -> Findings:
     aspect, cuts = search.aspect, [0]
     for cut in np.searchsorted(aspect.times, times).tolist():
         if cuts[-1] + 1 < cut < len(aspect) - 1:  # each row needs a neighbour
             cuts.append(cut)
-    starts, stops = neighbourhoods([*cuts, len(aspect)], max(NEIGHBOURS, search.lasting))
+    starts, stops = neighbourhoods(np.array([*cuts, len(aspect)]), max(NEIGHBOURS, search.lasting))
     gaps = aspect.gap(aspect.points, medians(aspect.points, starts, stops, others=True))
     if len(aspect) < MIN_SNAPSHOTS:
         return Findings(aspect, gaps, np.full(len(aspect), np.nan), search.step_limits)
-    typical = usual(gaps)
+    typical, phases = usual(gaps), slots[aspect.times] % period
     # Small snapshots differ more by chance, and so do the quiet days of a rhythm.
     if aspect.chance_power:
-        sizes = edges.astype(float)
+        sizes = edges[aspect.times].astype(float)
         expected = (
-            same_phase(sizes, aspect.times, period) if period > 1 else medians(sizes, starts, stops)
+            same_phase(sizes, phases, period) if period > 1 else medians(sizes, starts, stops)
         )
         typical *= (expected / sizes).clip(1) ** aspect.chance_power
     if period > 1:
-        typical = np.maximum(typical, same_phase(gaps, aspect.times, period))
+        typical = np.maximum(typical, same_phase(gaps, phases, period))
     lags = _lag_limits(aspect, search.steps, starts, stops)
     limits = (
         np.maximum(limit_factor(len(gaps), scatter_of(gaps, typical)) * typical, lags)
@@ -127,7 +136,7 @@ def _judge(
     return Findings(aspect, gaps, limits, search.step_limits)
 
 
-def _lag_limits(aspect: Aspect, steps: Floats, starts: Positions, stops: Positions) -> Floats:
+def _lag_limits(aspect: Aspect, steps: Floats, starts: Ints, stops: Ints) -> Floats:
     """Near the end of a stretch the neighbours lie to one side, so drift alone makes a gap."""
     here = np.arange(len(aspect))
     lopsided = np.abs((here - starts) - (stops - 1 - here)) / (stops - starts)

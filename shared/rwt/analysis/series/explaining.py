@@ -1,15 +1,16 @@
 """Naming the nodes and edges behind a snapshot's surprise."""
 
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rwt.analysis import differences
 from rwt.analysis.differences.results import EdgeChange, NodeChange
 from rwt.analysis.series.snapshots import Snapshots
-from rwt.analysis.series.windows import NEIGHBOURS, Positions
+from rwt.analysis.series.windows import NEIGHBOURS
+from rwt.arrays import Ints, Mask
+from rwt.graph import Graph
 from rwt.signatures import MIN_SIZE_RATIO
 
 TOP = 5
@@ -25,28 +26,28 @@ class Explainer:
     def __init__(
         self,
         snapshots: Snapshots,
-        edges: Positions,
+        edges: Ints,
         shifts: list[int],
         events: list[int],
-        period: int,
-        by_burst: NDArray[np.bool_],
+        phases: Ints,
+        by_burst: Mask,
     ) -> None:
-        self._graph: Any = lru_cache(2 * NEIGHBOURS)(snapshots.graph)
-        self._edges, self._period, self._by_burst = edges, period, by_burst
+        self._graph: Callable[[int], Graph | None] = lru_cache(2 * NEIGHBOURS)(snapshots.graph)
+        self._edges, self._phases, self._by_burst = edges, phases, by_burst
         self._events, self._usual_edges = events, int(np.median(edges[edges > 0]))
         self._cuts = np.array([0, *shifts, len(edges)])
         self._known: dict[int, Names] = {}
 
     def __call__(self, index: int) -> Names:
-        if index not in self._known and self._graph:
+        if index not in self._known:
             self._known[index] = self._explain(index)
-        return self._known.get(index, ([], []))
+        return self._known[index]
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """A copy keeps the names of the events and of any that were asked for, and no graph."""
         for index in self._events:
             self(index)
-        return {"_known": self._known, "_graph": None, "_events": []}
+        return {"_known": self._known, "_graph": {}.get, "_events": []}
 
     def _explain(self, index: int) -> Names:
         if (own := self._graph(index)) is None:
@@ -63,16 +64,16 @@ class Explainer:
         return change.nodes, change.edges
 
     def _peers(self, index: int) -> list[int]:
-        """Snapshots like those that it was judged by."""
+        """Snapshots like those that this snapshot was judged by."""
         everyone = np.flatnonzero(self._edges)
         everyone = everyone[everyone != index]
-        in_step = (everyone - index) % self._period == 0
+        in_step = self._phases[everyone] == self._phases[index]
         most = int(
             np.clip(_PEER_EDGES // max(self._edges[index], self._usual_edges), 2, _MOST_PEERS)
         )
         if self._by_burst[index]:
-            # Half are in step with it, and half show which edges are busy at any time.
-            halves = everyone[in_step], everyone[~in_step] if self._period > 1 else everyone[1:]
+            # Half are in step with the snapshot, and half show which edges are busy at any time.
+            halves = everyone[in_step], everyone[~in_step] if self._phases.any() else everyone[1:]
             count = min(most // 2, len(halves[0])) or most
             return [int(at) for half in halves for at in half[:: -(-len(half) // count) or 1]]
         place = np.searchsorted(self._cuts, index, "right")

@@ -1,12 +1,12 @@
 """From what was measured of each snapshot to its surprise and its kind."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress, pairwise, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rwt.analysis.series import aspects
 from rwt.analysis.series.bursts import bursts
@@ -15,23 +15,26 @@ from rwt.analysis.series.explaining import Explainer
 from rwt.analysis.series.options import ChangeOptions
 from rwt.analysis.series.snapshots import Snapshots
 from rwt.analysis.series.timeline import ASPECTS, Changes, Drift, Snapshot, listed
-from rwt.analysis.series.windows import Floats, Positions, limit_factor, usual
+from rwt.analysis.series.windows import limit_factor, usual
+from rwt.arrays import Floats, Ints, Mask
 from rwt.options import VerdictOptions
 from rwt.signatures import Signature
 from rwt.sources.activity import Activities
 
 _STRUCTURE, _VOLUME, _TURNOVER = range(len(ASPECTS))
+_ODD_LENGTH = 0.2  # as a share of the usual length
 
 
 class Measured(NamedTuple):
     """A row for each snapshot."""
 
     names: list[str]
-    nodes: Positions
-    edges: Positions
-    activities: Activities
+    nodes: Ints
+    edges: Ints
+    activities: Activities | None
+    """None with bare signatures, which know nothing of weights or ids."""
     signatures: dict[int, Signature]
-    """Of those that are whole and have edges."""
+    """Of the snapshots that are whole and have edges."""
 
 
 def judge(
@@ -39,22 +42,27 @@ def judge(
 ) -> Changes:
     names, nodes, edges, activities, signatures = measured
     count = len(names)
+    lengths = np.ones(count) if opened.lengths is None else opened.lengths
+    slots, lengths = np.flatnonzero(lengths), lengths[lengths > 0]
     whole = np.setdiff1d(np.arange(count), [*opened.partial]).astype(np.int64)
-    thick = whole[edges[whole] >= aspects.THIN]
-    # A bare signature knows nothing of weights or ids, and then edges stand for the volume.
     active = whole[edges[whole] > 0]
-    known = bool((activities["volume"][active] > 0).all())
-    volumes = activities["volume"] if known else edges.astype(float)
-    unit = float(np.median(activities["typical"][active])) if known else 1.0
+    # A period much longer or shorter than the rest has another structure for that reason alone.
+    thick = whole[(edges[whole] >= aspects.THIN) & (abs(lengths[whole] - 1) < _ODD_LENGTH)]
+    volumes, unit, weighted = edges.astype(float), 1.0, False
+    if activities is not None:
+        volumes, unit = activities["volume"], np.median(activities["typical"][active]) or 1.0
+        weighted = bool(np.ptp(activities["heaviest"][active]))
 
-    sizes = np.column_stack([nodes, edges, volumes / unit])[whole]
-    volume = aspects.volume(whole, sizes, verdict)
+    sizes = _at_usual_length(np.column_stack([nodes, edges, volumes / unit]), lengths, weighted)
+    volume = aspects.volume(whole, sizes[whole], verdict)
     # Nodes are also judged alone, since restless weights would hide a change in their steady count.
     judged = [volume, replace(volume, points=volume.points[:, :1])]
     if len(thick) > 1:
         judged.append(aspects.structure({at: signatures[at] for at in thick.tolist()}, verdict))
-        judged += filter(None, [aspects.turnover(thick, activities) if known else None])
-    findings, shifts, period = find_changes(judged, edges, opened.calendar, options)
+        judged += filter(
+            None, [None if activities is None else aspects.turnover(thick, activities)]
+        )
+    findings, shifts, period = find_changes(judged, edges, slots, opened.calendar, options)
     shares, distances = np.zeros((len(ASPECTS), count)), np.full((len(ASPECTS), count), np.nan)
     limits = np.full(count, np.nan)
     for found in findings:
@@ -69,9 +77,8 @@ def judge(
     over = shares > 1
 
     burst = np.zeros(count)
-    weighted = known and bool(np.ptp(activities["heaviest"][active]))
-    if weighted and verdict.size_filter and len(active) >= MIN_SNAPSHOTS:
-        heights = bursts(activities[active], active % period, unit)
+    if activities is not None and weighted and verdict.size_filter and len(active) >= MIN_SNAPSHOTS:
+        heights = bursts(activities[active], slots[active] % period, unit * lengths[active].clip(1))
         burst[active], stands_out = _burst_shares(heights, options)
         over[_VOLUME, active] |= stands_out
 
@@ -93,7 +100,7 @@ def judge(
     )
     by_burst = burst > np.where(shares > 1, shares, 0).max(axis=0)
     explain = Explainer(
-        opened, edges, shifts, np.flatnonzero(over.any(axis=0)).tolist(), period, by_burst
+        opened, edges, shifts, np.flatnonzero(over.any(axis=0)).tolist(), slots % period, by_burst
     )
     return Changes(
         snapshots=list(map(Snapshot, *columns, repeat(explain))),
@@ -104,10 +111,36 @@ def judge(
         rhythm=period if period > 1 else None,
         skipped_rows=opened.skipped,
         shares=dict(zip(ASPECTS, shares, strict=True)) | {"volume": shares[_VOLUME] + burst},
+        lost_layers=_lost_layers(measured),
     )
 
 
-def _burst_shares(heights: Floats, options: ChangeOptions) -> tuple[Floats, NDArray[np.bool_]]:
+def _at_usual_length(sizes: Floats, lengths: Floats, weighted: bool) -> Floats:
+    """Nodes, edges and volume, had each period been of the usual length.
+
+    Weight grows in step with time. Distinct nodes and edges grow by anything from nothing to as
+    much, and within that range they are taken to be like those of the last ordinary period.
+    """
+    rates = sizes / lengths[:, None]
+    ordinary = np.flatnonzero(abs(lengths - 1) <= max(_ODD_LENGTH, abs(lengths - 1).min()))
+    before = sizes[ordinary[ordinary.searchsorted(np.arange(len(sizes))) - 1]]
+    likely = before.clip(np.minimum(sizes, rates), np.maximum(sizes, rates))
+    return np.column_stack([likely[:, :2], (rates if weighted else likely)[:, 2]])
+
+
+def _lost_layers(measured: Measured) -> list[str]:
+    """Those that the newest snapshot lacks, though the one before it has them."""
+    *_, (before, earlier), (newest, latest) = measured.signatures.items()
+    had, has = ({*each.layers, *each.ignored} for each in (earlier, latest))
+    if measured.activities is not None:
+        # A table that has lost its weights counts 1 for each row, as a log with few repeats does.
+        last, own = measured.activities[[before, newest]]
+        if own["heaviest"] == own["typical"] == 1 and not 1 <= last["typical"] < 1.2:
+            has -= {"weights"}
+    return sorted(had - has) if newest == len(measured.names) - 1 else []
+
+
+def _burst_shares(heights: Floats, options: ChangeOptions) -> tuple[Floats, Mask]:
     """Each burst over the whole series' limit, and whether it is above the local one too.
 
     So a burst that goes on keeps its surprise, and yet is no event in every snapshot.
@@ -117,9 +150,9 @@ def _burst_shares(heights: Floats, options: ChangeOptions) -> tuple[Floats, NDAr
     return shares, (shares > 1) & (heights > factor * usual(heights))
 
 
-def _known(values: Floats) -> list[Any]:
+def _known(values: Floats) -> list[float | None]:
     """With None for NaN."""
-    return list(np.where(np.isnan(values), None, values).tolist())  # type: ignore[call-overload]
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def _drifts(findings: list[Findings], cuts: list[int], options: ChangeOptions) -> Iterator[Drift]:

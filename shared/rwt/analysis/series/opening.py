@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -21,7 +20,7 @@ from rwt.sources.listing import NamedSource, named_sources
 _FOR_SNAPSHOTS = "date_order", "from_", "to"
 
 
-def open_snapshots(series: Any, timing: TimeOptions, read: ReadOptions) -> Snapshots:
+def open_snapshots(series: object, timing: TimeOptions, read: ReadOptions) -> Snapshots:
     """One table or one file is an edge list with times. All else is snapshots already."""
     if read.weights is None:
         read = msgspec.structs.replace(read, weights="auto")
@@ -45,7 +44,7 @@ def open_snapshots(series: Any, timing: TimeOptions, read: ReadOptions) -> Snaps
     return GivenSnapshots(given, len(given) if isinstance(given, Sequence) else listed.total, read)
 
 
-def _as_edge_table(series: Any) -> Any:
+def _as_edge_table(series: object) -> object:
     """A data frame, an open file, or rows of two ends and a time. None for anything else."""
     if hasattr(type(series), "columns") or hasattr(series, "readline"):
         return series
@@ -60,12 +59,12 @@ def _as_edge_table(series: Any) -> Any:
         raise InputError(f"Can't read the rows as edges with times: {error}.") from None
 
 
-def _is_timed_edge(row: Any) -> bool:
+def _is_timed_edge(row: object) -> bool:
     is_triple = isinstance(row, np.ndarray | list | tuple) and len(row) == 3
     return is_triple and (isinstance(row[2], str) or not isinstance(row[2], Iterable))
 
 
-def _leaves_order_open(series: Any) -> bool:
+def _leaves_order_open(series: object) -> bool:
     """Whether these are files in an order that nobody chose."""
     paths = series if isinstance(series, list | tuple) else [series]
     are_paths = all(isinstance(path, str | os.PathLike) for path in paths)

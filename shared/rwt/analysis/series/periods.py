@@ -3,13 +3,14 @@
 import logging
 import math
 import re
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from rwt.analysis.series.options import TimeOptions
-from rwt.analysis.series.times import PER_SECOND, Times, since_epoch, span
+from rwt.analysis.series.times import PER_SECOND, Times, local_times, since_epoch, span
+from rwt.arrays import Array, Floats, Ints
 from rwt.errors import OptionError
 
 MAX_PERIODS = 100_000
@@ -27,6 +28,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_80
 _MONTHS = {"mo": 1, "y": 12}
 _SHORTEST_MONTH = 28 * 86_400
 _DAY = 86_400 * 10**6
+_TICK = 900 * 10**6  # clocks change by whole quarters of an hour
 _ROUND_TIMES = "1ms 10ms 100ms 1s 10s 1min 5min 10min 30min 1h 1d 1w 1mo 3mo 1y 10y"
 # A chosen length gives few enough periods to read, with enough edges in each to have a structure.
 _FEWEST, _MOST, _ENOUGH_ROWS = 12, 500, 200
@@ -46,9 +48,9 @@ class Every(NamedTuple):
 
 class Periods(NamedTuple):
     every: Every
-    numbers: NDArray[np.int64]
+    numbers: Ints
     """The period of each row, from 0."""
-    starts: NDArray[Any]
+    starts: Array
     """Of every period from the first row's to the last's, empty ones too."""
 
     def rhythms(self) -> list[int]:
@@ -57,11 +59,30 @@ class Periods(NamedTuple):
         counts = (_SECONDS[unit] / seconds for unit in "dw")
         return [round(count) for count in counts if count > 1 and math.isclose(count, round(count))]
 
+    def lengths(self, timezone: str | None) -> Floats:
+        """The time that passes in each period, over the usual. Months and changed clocks differ."""
+        if self.starts.dtype.kind != "M":
+            return np.ones(len(self.starts))
+        end = self.starts[-1] + (self.starts[1] - self.starts[0])
+        passed = np.append(self.starts, end).astype("M8[us]").view(np.int64)
+        usual = np.median(np.diff(passed))
+        if timezone and self.every.unit not in ("w", *_MONTHS):
+            # Count how often the zone's clocks show each quarter of an hour: once, twice or never.
+            ticks = np.arange((passed[0] - _DAY) // _TICK, (passed[-1] + _DAY) // _TICK)
+            shown = local_times(pa.array(ticks * _TICK, pa.timestamp("us", "UTC")), timezone)
+            before = np.sort(shown.view(np.int64) // _TICK).searchsorted(ticks)
+            passed = np.interp(
+                (passed - ticks[0] * _TICK) / _TICK, ticks - ticks[0], before * _TICK
+            )
+        return np.round(np.diff(passed) / usual, 3)
+
     def names(self) -> list[str]:
         """Each start, as briefly as tells it exactly."""
         if self.starts.dtype.kind != "M":
             return [f"{start:.15g}" for start in self.starts]
-        units: list[Any] = {"y": ["Y"], "mo": ["M"]}.get(self.every.unit, ["D", "m", "s", "ms"])
+        units: list[Literal["Y", "M", "D", "m", "s", "ms"]] = ["D", "m", "s", "ms"]
+        if self.every.unit in _MONTHS:
+            units = ["Y" if self.every.unit == "y" else "M"]
         exact = (unit for unit in units if (self.starts.astype(f"M8[{unit}]") == self.starts).all())
         texts = np.datetime_as_string(self.starts, next(exact, "us"))
         return [text.replace("T", " ") for text in texts.tolist()]
@@ -108,14 +129,17 @@ def cut_periods(times: Times, options: TimeOptions) -> Periods:
     return Periods(every, (numbers - first).astype(np.int64, copy=False), starts)
 
 
-def _number(values: NDArray[Any], every: Every) -> tuple[NDArray[Any], Any, Any]:
+def _number(values: Array, every: Every) -> tuple[Array, Array, Array]:
     """Each value's period, the start of period 0, and a period's length."""
     if not every.unit:
         origin = values.min()
         with np.errstate(over="ignore", invalid="ignore"):
             # Rounding first keeps 0.3 / 0.1 from flooring to 2.
-            return np.floor(np.round((values - origin) / every.amount, 9)), origin, every.amount
-    unit: Any
+            return (
+                np.floor(np.round((values - origin) / every.amount, 9)),
+                origin,
+                np.array(every.amount),
+            )
     if every.unit in _MONTHS:
         unit, length = "M", int(every.amount) * _MONTHS[every.unit]
         ticks = values.astype("M8[M]").view(np.int64)
@@ -125,14 +149,11 @@ def _number(values: NDArray[Any], every: Every) -> tuple[NDArray[Any], Any, Any]
         ticks = values.view(np.int64)
         day = ticks.min() // _DAY
         origin = _DAY * (day - (day + 3) % 7 if every.unit == "w" else day)  # day 0 is a Thursday
-    return (
-        (ticks - origin) // length,
-        np.datetime64(int(origin), unit),
-        np.timedelta64(length, unit),
-    )
+    numbers = (ticks - origin) // length
+    return numbers, np.array(origin, f"M8[{unit}]"), np.array(length, f"m8[{unit}]")
 
 
-def _steps_as_dates(steps: NDArray[np.float64], every: Every, options: TimeOptions) -> NDArray[Any]:
+def _steps_as_dates(steps: Floats, every: Every, options: TimeOptions) -> Array:
     """Small numbers meet a length of time: they are years, or seconds from some start."""
     low, high = steps.min(), steps.max()
     if every.unit == "y" and low >= 1 and high <= 9999:
@@ -172,7 +193,7 @@ def _chosen_every(times: Times) -> Every:
     return chosen
 
 
-def _round_lengths(distinct: NDArray[Any]) -> list[Every]:
+def _round_lengths(distinct: Array) -> list[Every]:
     """Ascending."""
     if distinct.dtype.kind == "M":
         return [parse_every(text) for text in _ROUND_TIMES.split()]

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rwt.analysis.series.aspects import Aspect
-from rwt.analysis.series.windows import NEIGHBOURS, Floats, Positions, medians, neighbourhoods
+from rwt.analysis.series.windows import NEIGHBOURS, medians, neighbourhoods
+from rwt.arrays import Floats, Ints
 
 _CALENDAR = 7, 24, 168  # for snapshots without times, which may well be days or hours
 _OTHER_PERIODS = range(2, 32)
@@ -44,7 +45,7 @@ def without_rhythm(aspect: Aspect, calendar: Sequence[int]) -> tuple[Aspect, int
     return aspect, 1
 
 
-def same_phase(values: Floats, times: Positions, period: int) -> Floats:
+def same_phase(values: Floats, times: Ints, period: int) -> Floats:
     """For each row, the median of the rows that are a few whole periods away."""
     order = np.argsort(times % period, kind="stable")
     cuts = np.append(0, np.bincount(times % period).cumsum())

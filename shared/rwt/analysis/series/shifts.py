@@ -9,7 +9,8 @@ import numpy as np
 
 from rwt.analysis.series.aspects import ROUNDING, Aspect
 from rwt.analysis.series.options import ChangeOptions
-from rwt.analysis.series.windows import Floats, limit_factor, medians, usual
+from rwt.analysis.series.windows import limit_factor, medians, usual
+from rwt.arrays import Floats
 
 OVER_SLOPE = 4.0  # steady drift makes a gap of twice that between a window's halves
 _WIDENINGS = 1, 2, 4, 8  # of the shortest window, to find ever fainter or slower shifts

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from rwt import readers, sources
+from rwt.arrays import Floats
 from rwt.errors import EmptyError, InputError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
@@ -36,6 +37,8 @@ class Snapshots(ABC):
     """Periods that the edge list begins or ends in the middle of."""
     skipped: int = 0
     """Rows with a bad time."""
+    lengths: Floats | None = None
+    """Of each period on the clock, over the usual length. One of length 0 is no snapshot."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Entry]: ...
@@ -77,9 +80,9 @@ class GivenSnapshots(Snapshots):
                 options = msgspec.json.decode(kept.known.read_options)
                 graph = readers.load_graph(kept.known.origin, **options)
                 # The file may have changed since the collection read it.
-                return (
-                    graph if sources.sketching.activity_of(graph) == kept.known.activity else None
-                )
+                stored = kept.known.activity
+                if stored and sources.sketching.activity_of(graph).startswith(stored):
+                    return graph
         return None
 
     def _load(self, source: NamedSource) -> Graph | Signature:

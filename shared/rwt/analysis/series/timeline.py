@@ -3,17 +3,19 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import InitVar, asdict, dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
 from rwt.analysis.collections.results import Row, html_preview
 from rwt.analysis.differences.results import EdgeChange, NodeChange
+from rwt.analysis.series.detection import MIN_SNAPSHOTS
+from rwt.arrays import Floats
 from rwt.options import MethodName
 from rwt.signatures import Signature
 
 Kind = Literal["steady", "spike", "shift", "thin", "empty", "partial"]
+Explain = Callable[[int], tuple[list[NodeChange], list[EdgeChange]]]
 ASPECTS = "structure", "volume", "turnover"
 _CLOSEST = 3
 _NAMED = 1_000  # tables and JSON name the nodes of so many snapshots, besides the events
@@ -43,9 +45,9 @@ class Snapshot:
     """The summed weight of its edges: for a log, its rows."""
     turnover: float | None
     """The share of its edges that differ from the baseline's, if ids carry over."""
-    explain: InitVar[Callable[[int], tuple[list[NodeChange], list[EdgeChange]]]]
+    explain: InitVar[Explain]
 
-    def __post_init__(self, explain: Any) -> None:
+    def __post_init__(self, explain: Explain) -> None:
         vars(self)["_explain"] = explain  # no field, so that `asdict` copies no graphs
 
     @property
@@ -85,8 +87,10 @@ class Changes:
     """The snapshots after which the series repeats itself, if it does."""
     skipped_rows: int
     """Those that `skip_bad_times` left out."""
-    shares: dict[str, NDArray[np.float64]] = field(compare=False)
+    shares: dict[str, Floats] = field(compare=False)
     """Each aspect's part of every snapshot's surprise."""
+    lost_layers: list[str] = field(default_factory=list)
+    """Those that the newest snapshot lacks, though the one before it has them."""
 
     header: ClassVar = (
         *("index", "name", "kind", "changed", "score", "limit", "size_ratio", "nodes", "edges"),
@@ -110,6 +114,20 @@ class Changes:
     def shifts(self) -> list[Snapshot]:
         return self._of_kind("shift")
 
+    @property
+    def problems(self) -> list[str]:
+        """Why the newest snapshot fails as a new build. Empty if it passes."""
+        previous, newest = self.snapshots[-2:]
+        found = [f"{newest.name} has lost its {layer}" for layer in self.lost_layers]
+        if newest.kind == "partial":
+            found.append(f"the rows end part of the way through {newest.name}")
+        elif newest.changed:
+            now, before = (f"{s.edges:,} edges, volume {s.volume:,.6g}" for s in (newest, previous))
+            found.append(f"{newest.name} is a spike in {newest.changed}: {now}, after {before}")
+        elif self._is_too_short():
+            found.append(f"it takes {MIN_SNAPSHOTS} whole snapshots to judge {newest.name}")
+        return found
+
     def most_surprising(self, top: int = 10) -> list[Snapshot]:
         """Highest first, be they events or not."""
         unusual = (each for each in self.snapshots if each.surprise)
@@ -123,7 +141,7 @@ class Changes:
         """The counts, in one line."""
         found = [_counted(len(self.spikes), "spike"), _counted(len(self.shifts), "shift")]
         found += [_counted(len(self.drifts), "drift")] if self.drifts else []
-        if sum(each.kind != "partial" for each in self.snapshots) < 4:
+        if self._is_too_short():
             found = ["too few to tell a change from the series' own variation"]
         counts = {kind: len(self._of_kind(kind)) for kind in ("thin", "empty", "partial")}
         notes = [f"{count:,} {kind}" for kind, count in counts.items() if count]
@@ -162,12 +180,12 @@ class Changes:
         for drift in self.drifts if snapshots is None else []:
             yield drift.first, self._name(drift), "drift", drift.changed, *[None] * 6
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The JSON form."""
         snapshots = [
             {column: getattr(each, column) for column in self.header[:-2]}
-            | {"top_nodes": [node._asdict() for node in nodes]}
-            | {"top_edges": [edge._asdict() for edge in edges]}
+            | {"top_nodes": msgspec.to_builtins(nodes)}
+            | {"top_edges": msgspec.to_builtins(edges)}
             for each, nodes, edges in self._named(self.snapshots)
         ]
         return {
@@ -175,15 +193,21 @@ class Changes:
             "every": self.every,
             "rhythm": self.rhythm,
             "skipped_rows": self.skipped_rows,
+            "problems": self.problems,
             "events": [snapshots[event.index] for event in self.events],
             "drifts": [asdict(drift) for drift in self.drifts],
             "snapshots": snapshots,
         }
 
-    def _named(self, snapshots: Sequence[Snapshot]) -> Iterator[tuple[Snapshot, Any, Any]]:
+    def _named(
+        self, snapshots: Sequence[Snapshot]
+    ) -> Iterator[tuple[Snapshot, list[NodeChange], list[EdgeChange]]]:
         named = {each.index for each in (*self.events, *self.most_surprising(_NAMED))}
         for each in snapshots:
             yield (each, each.top_nodes, each.top_edges) if each.index in named else (each, [], [])
+
+    def _is_too_short(self) -> bool:
+        return sum(each.kind != "partial" for each in self.snapshots) < MIN_SNAPSHOTS
 
     def _name(self, drift: Drift) -> str:
         return f"{self.snapshots[drift.first].name} to {self.snapshots[drift.last].name}"

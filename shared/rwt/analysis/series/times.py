@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rwt.analysis.series.dates import read_dates
 from rwt.analysis.series.options import TimeOptions, TimeUnit
+from rwt.arrays import Array, Mask
 from rwt.errors import InputError, OptionError
 
 PER_SECOND: dict[TimeUnit, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -28,7 +29,7 @@ _SAMPLE = 1_000
 
 
 class Times(NamedTuple):
-    values: NDArray[Any]
+    values: Array
     """`datetime64[us]` on the chosen zone's clock, or floats that count steps. NaN where bad."""
     unit: TimeUnit | None = None
     """What the column's numbers counted, if they were times since 1970."""
@@ -46,7 +47,9 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
     >>> read_times(pa.array(["1700000000"]), "time", TimeOptions()).values[0].item()
     datetime.datetime(2023, 11, 14, 22, 13, 20)
     """
-    _local(pa.array([0], _ZONED), options.timezone)  # refuses a bad zone, whatever the times are
+    local_times(
+        pa.array([0], _ZONED), options.timezone
+    )  # refuses a bad zone, whatever the times are
     times = _read(column, options)
     bad = np.isnan(times.values)
     if bad.all() or (bad.any() and not options.skip_bad_times):
@@ -61,9 +64,9 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
     return times
 
 
-def within(times: Times, options: TimeOptions) -> NDArray[np.bool_]:
+def within(times: Times, options: TimeOptions) -> Mask:
     """The rows that have a time from `from_` to `to`, which takes in all of a day that it names."""
-    kept: NDArray[np.bool_] = ~np.isnan(times.values)
+    kept: Mask = ~np.isnan(times.values)
     for text, last in ((options.from_, False), (options.to, True)):
         if text is None:
             continue
@@ -81,7 +84,7 @@ def within(times: Times, options: TimeOptions) -> NDArray[np.bool_]:
     return kept
 
 
-def span(values: NDArray[Any]) -> str:
+def span(values: Array) -> str:
     """For messages."""
     ends = np.array([np.nanmin(values), np.nanmax(values)])
     texts = ends.astype("M8[s]") if values.dtype.kind == "M" else [f"{end:.15g}" for end in ends]
@@ -94,9 +97,11 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         own = getattr(column.type, "tz", None)
         instants = column.cast(_ZONED if own else _NAIVE, safe=False)
-        return Times(_local(instants, options.timezone or own))
+        return Times(local_times(instants, options.timezone or own))
     if pa.types.is_duration(column.type):
-        return Times(_local(column.cast("duration[us]", safe=False).view(_NAIVE), options.timezone))
+        return Times(
+            local_times(column.cast("duration[us]", safe=False).view(_NAIVE), options.timezone)
+        )
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return _from_numbers(np.asarray(column), options)
     try:
@@ -117,11 +122,11 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
 
 def _from_spellings(texts: pa.Array, options: TimeOptions, last: bool = False) -> Times:
     values, zoned, problem = read_dates(texts, options.date_order, last)
-    values[zoned] = _local(pa.array(values[zoned], _ZONED), options.timezone)
+    values[zoned] = local_times(pa.array(values[zoned], _ZONED), options.timezone)
     return Times(values, None, problem)
 
 
-def _from_numbers(numbers: NDArray[Any], options: TimeOptions) -> Times:
+def _from_numbers(numbers: Array, options: TimeOptions) -> Times:
     unit, finite = options.time_unit, np.isfinite(numbers)
     if not finite.all():
         numbers = np.where(finite, numbers, np.nan)
@@ -143,17 +148,19 @@ def _from_numbers(numbers: NDArray[Any], options: TimeOptions) -> Times:
     return since_epoch(numbers, unit, options.timezone)
 
 
-def since_epoch(numbers: NDArray[Any], unit: TimeUnit, timezone: str | None) -> Times:
+def since_epoch(numbers: Array, unit: TimeUnit, timezone: str | None) -> Times:
     """Numbers of `unit` since 1970."""
     scale = PER_SECOND[unit]
     bad = ~(np.abs(numbers / scale) <= _MAX_SECONDS)
     wide = np.where(bad, 0, numbers).astype(float if numbers.dtype.kind == "f" else np.int64)
     microseconds = wide // 1000 if unit == "ns" else wide * (10**6 // scale)
     instants = pa.array(microseconds.astype(np.int64, copy=False), _ZONED, bad)
-    return Times(_local(instants, timezone), unit, f"is no number of {unit}, as the others are")
+    return Times(
+        local_times(instants, timezone), unit, f"is no number of {unit}, as the others are"
+    )
 
 
-def _compact_dates(numbers: NDArray[Any], digits: int) -> NDArray[np.datetime64]:
+def _compact_dates(numbers: Array, digits: int) -> NDArray[np.datetime64]:
     """Numbers such as 20240131 as dates from 1900 to 2099, and NaT for the rest."""
     fits = (numbers % 1 == 0) & np.isin(numbers // 10 ** (digits - 2), (19, 20))
     distinct = pa.array(np.where(fits, numbers, 0).astype(np.int64)).dictionary_encode()
@@ -164,7 +171,7 @@ def _compact_dates(numbers: NDArray[Any], digits: int) -> NDArray[np.datetime64]
     return np.asarray(dates.cast(_NAIVE).take(distinct.indices))
 
 
-def _local(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
+def local_times(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
     """What the zone's clocks showed. Times without a zone are taken to be that already."""
     if instants.type.tz is not None and timezone is not None and timezone.upper() != "UTC":
         try:

@@ -2,13 +2,10 @@
 
 import math
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[Any]
-Positions = NDArray[np.int64]
+from rwt.arrays import Floats, Ints
 
 NEIGHBOURS = 7  # to each side, in a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
@@ -25,8 +22,8 @@ _NETWORK_SIZE = 1_000
 
 def medians(
     values: Floats,
-    starts: Positions,
-    stops: Positions,
+    starts: Ints,
+    stops: Ints,
     others: bool = False,
     toward_zero: bool = False,
 ) -> Floats:
@@ -53,7 +50,7 @@ def medians(
     return found
 
 
-def _ranked(layers: Floats) -> Any:
+def _ranked(layers: Floats) -> Floats | list[Floats]:
     """Sorted along the first axis. For long layers a sorting network is several times as fast."""
     if layers[0].size < _NETWORK_SIZE:
         return np.sort(layers, axis=0)
@@ -79,7 +76,7 @@ def _network(count: int) -> list[tuple[int, int]]:
     ]
 
 
-def neighbourhoods(cuts: Any, reach: int) -> tuple[Positions, Positions]:
+def neighbourhoods(cuts: Ints, reach: int) -> tuple[Ints, Ints]:
     """Where each row's neighbours start and stop. They never lie across a cut."""
     here, lengths = np.arange(cuts[-1]), np.diff(cuts)
     starts = np.maximum(here - reach, np.repeat(cuts[:-1], lengths))
