@@ -15,7 +15,8 @@ from sklearn.metrics import adjusted_rand_score
 import rwt
 from benchmarks.graph_sets import sets_in
 from benchmarks.models import MODELS, holme_kim, uniform
-from rwt.analysis.two_groups.permutation import Places, permutation_test
+from rwt.analysis.two_groups.energy import Places, energy_test
+from rwt.analysis.two_groups.splits import Splits
 
 FURTHER_MODELS = {
     "tree": lambda n, d, s: nx.random_labeled_tree(n, seed=s),
@@ -150,7 +151,7 @@ def real_tests(folder, side=5, tries=200):
             found = [rwt.compare_groups(signatures[a], signatures[x]).p_value for x in (twin, b)]
             for points in rivals, sizes:
                 places = Places(points[[*a, *b]], False, random)
-                found.append(permutation_test([places], (side, side), 999, random)[0])
+                found.append(energy_test([places], Splits((side, side), None, 999, 0)))
             rejected.append(np.array(found) <= 0.05)
         cells = [f"{share:.0%}" for share in np.mean(rejected, axis=0)]
         print(f"| {each.name}", *cells, sep=" | ", end=" |\n", flush=True)

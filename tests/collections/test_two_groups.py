@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rwt
-from rwt.analysis.two_groups import permutation
+from rwt.analysis.two_groups import energy
 from tests.cluster.harness import Cluster
 from tests.collections.support import QUICK, CountingBackend, families, run, write_graph
 
@@ -45,11 +45,11 @@ def test_few_graphs_give_the_exact_energy_test_on_the_score(method, first):
     library = rwt.Collection.build(holme_kim(0.3, range(8), nodes=40), method=method)
     scores, signatures = library.matrix(), list(library.values())
 
-    def energy(side):
+    def energy_of(side):
         signs = np.where(np.isin(range(8), side), 1 / first, -1 / (8 - first))
         return -signs @ scores @ signs
 
-    energies = np.array([energy(side) for side in combinations(range(8), first)])
+    energies = np.array([energy_of(side) for side in combinations(range(8), first)])
     result = rwt.compare_groups(signatures[:first], signatures[first:])
     assert result.exact
     assert result.p_value == np.mean(energies >= energies[0] - 1e-9)
@@ -63,7 +63,7 @@ def test_few_graphs_give_the_exact_energy_test_on_the_score(method, first):
 
 @pytest.mark.parametrize("landmarks", [200, 4])
 def test_groups_from_one_model_give_even_p_values(alike, landmarks, monkeypatch):
-    monkeypatch.setattr(permutation, "LANDMARKS", landmarks)
+    monkeypatch.setattr(energy, "LANDMARKS", landmarks)
     random, found = np.random.default_rng(0), []
     for seed in range(200):
         drawn = [alike[at] for at in random.permutation(60)[:16]]
@@ -127,7 +127,7 @@ def test_a_single_graph_is_a_reference(alike, monkeypatch):
     assert result.p_value == result.smallest_p == 0.1
     assert "too small to give a p-value below 0.1" in result.reason
     assert "the second has more edges for each node" in result.reason
-    monkeypatch.setattr(permutation, "LANDMARKS", 3)
+    monkeypatch.setattr(energy, "LANDMARKS", 3)
     for seed in range(5):
         assert rwt.compare_groups(nx.path_graph(60), alike, seed=seed).p_value == 1 / 61
 
@@ -139,6 +139,9 @@ def test_candidates_are_ranked_and_the_reference_is_walked_once():
     assert [result.name for result in ranking] == ["<0.6>", "<0.9>", "<0.0>"]
     assert "the candidate has more triangles" in ranking[1].reason
     assert backend.walked == 18
+    assert ranking[0].similar and ranking.summary().startswith("The nearest, <0.6>, is similar")
+    misfits = rwt.compare_groups(nx.grid_2d_graph(14, 14), candidates=candidates)
+    assert not misfits[0].similar and misfits.summary().startswith("No candidate is similar")
     assert "&lt;0.6&gt;" in ranking._repr_html_()
     assert "p-value" in ranking[0]._repr_html_()
 

@@ -1,15 +1,12 @@
-import itertools
 import json
-import random
 import subprocess
 import sys
 from pathlib import Path
 
-import networkx as nx
 import pytest
 
 from rwt.analysis.paper.experiments import Lab
-from rwt.analysis.paper.models import MODELS, generate, reroutings
+from rwt.analysis.paper.models import MODELS
 from rwt.analysis.paper.options import PaperOptions
 from rwt.local import LocalBackend
 
@@ -21,12 +18,6 @@ PUBLISHED = {
 
 def lab(**options):
     return Lab(LocalBackend(), PaperOptions(**options))
-
-
-def rerouted(model, nodes, count, seed=0):
-    chance = random.Random(seed)
-    graph = generate(model, nodes, chance)
-    return graph, next(itertools.islice(reroutings(model, graph, chance), count - 1, None))
 
 
 @pytest.mark.parametrize("nodes", PUBLISHED)
@@ -41,26 +32,6 @@ def test_self_similarity_comes_from_two_walks_and_improves_with_size(model):
     assert 0 < large.low < large.mean < large.high and large.mean < small.mean
 
 
-@pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("count", [1, 50])
-def test_rerouting_moves_exactly_that_many_edges(model, count):
-    graph, changed = rerouted(model, 60, count)
-    assert nx.difference(graph, changed).size() == nx.difference(changed, graph).size() == count
-    assert not nx.number_of_selfloops(changed)
-
-
-def test_rerouting_keeps_preferential_attachment():
-    graph, changed = rerouted("BA", 200, 500)
-    assert sorted(map(max, graph.edges)) == sorted(map(max, changed.edges))
-    moved = nx.difference(changed, graph).edges
-    chosen = sum(graph.degree[min(edge)] for edge in moved)
-    evenly = 0
-    for young in map(max, moved):
-        free = [graph.degree[node] for node in range(young) if node not in graph[young]]
-        evenly += sum(free) / len(free)
-    assert chosen > 1.15 * evenly
-
-
 def test_with_runs_averaged_the_score_grows_with_the_edges_rerouted():
     means = {t.rerouted: t.mean for t in lab(repeats=4).rerouting("WS", 250) if t.runs > 1}
     assert 0 < means[0] < means[10] < means[50]
@@ -71,6 +42,6 @@ def test_the_command_runs_and_draws_all_three_experiments(tmp_path):
     command = [Path(sys.executable).with_name("rwt"), "paper", "--repeats", "1", "--json"]
     results = json.loads(subprocess.check_output(command, cwd=tmp_path))
     assert {trial["nodes"] for trial in results["self_similarity"]} >= {100, 3000}
-    assert {trial["rerouted"] for trial in results["rerouting"]} >= {1, 50}
+    assert {trial["rerouted"] for trial in results["rerouting"]} >= {2, 50}
     assert [trial["published"] for trial in results["cross_model"]][2:4] == [1.6337, 1.9921]
     assert (tmp_path / "rwt-paper.png").read_bytes().startswith(b"\x89PNG")

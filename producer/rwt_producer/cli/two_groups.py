@@ -1,11 +1,14 @@
-"""`rwt compare-groups`."""
+"""`rwt compare-groups` and `rwt diff-groups`."""
 
+from dataclasses import astuple
 from typing import Annotated
 
 import typer
 
 import rwt
 from rwt.analysis import two_groups
+from rwt.analysis.two_groups.options import DesignOptions, NullOptions
+from rwt.display import printable
 from rwt.options import ReadOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
@@ -24,33 +27,71 @@ def compare_groups(
     *,
     reference: Annotated[str, typer.Argument(help=f"The first group: {_GROUP}.")],
     candidates: Annotated[
-        list[str], typer.Argument(help="The second group, or several, which are ranked.")
-    ],
-    permutations: Annotated[
-        int | None, typer.Option(help="Splits to draw (9,999, or 999 above 1,000 graphs).")
+        list[str] | None, typer.Argument(help="The second group, or several, which are ranked.")
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    design: Annotated[Given, DesignOptions],
+    model: Annotated[Given, NullOptions],
     walk: Annotated[Given, WalkOptions],
     read: Annotated[Given, ReadOptions],
     place: Annotated[Given, PlaceOptions],
 ) -> None:
-    """Test whether two sets of graphs differ, or rank several against a reference."""
-    is_pair = len(candidates) == 1
+    """Test whether two sets of graphs differ, rank several, or hold a graph against shuffles."""
+    others = candidates or []
+    is_pair = len(others) < 2
     with progress_bar("Indexing") as progress:
-        options = walk | read | {"permutations": permutations, "progress": progress}
-        options["backend"] = backend_for(place)
+        options = design | model | walk | read
+        options |= {"progress": progress, "backend": backend_for(place)}
         if is_pair:
-            ranking = two_groups.Ranking([rwt.compare_groups(reference, candidates[0], **options)])
+            ranking = two_groups.Ranking([rwt.compare_groups(reference, *others, **options)])
         else:
-            ranking = rwt.compare_groups(reference, candidates=candidates, **options)
+            ranking = rwt.compare_groups(reference, candidates=others, **options)
     if as_json:
         print_json(ranking[0].to_dict() if is_pair else [result.to_dict() for result in ranking])
     elif as_csv:
         print_csv(ranking.header, ranking.rows())
     elif is_pair:
-        print_fields({"reason": ranking[0].reason} | ranking[0].figures())
+        print_fields({"reason": ranking[0].reason, **ranking[0].figures()})
+        if ranking[0].statistics:
+            print()
+            print_table(*ranking[0].statistics_table())
     else:
+        print(printable(ranking.summary()), end="\n\n")
         print_table(ranking.header, ranking.rows())
     if any(any(result.failed) for result in ranking):
         raise typer.Exit(ExitCode.SOME_FAILED)
+
+
+def diff_groups(
+    *,
+    first: Annotated[str, typer.Argument(help="The first group: a folder or a glob in quotes.")],
+    second: Annotated[
+        str | None, typer.Argument(help="The second group, unless --group parts the first.")
+    ] = None,
+    top: Annotated[int, typer.Option(help="How many nodes and edges to list.")] = 10,
+    seed: Annotated[int, typer.Option(help="Fixes the permutations.")] = 0,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    threads: Annotated[int | None, typer.Option(help="Threads to read with (all cores).")] = None,
+    design: Annotated[Given, DesignOptions],
+    read: Annotated[Given, ReadOptions],
+) -> None:
+    """Name the nodes and edges at which two sets of graphs on the same nodes differ."""
+    with progress_bar("Permuting") as progress:
+        options = design | read | {"seed": seed, "threads": threads, "progress": progress}
+        found = rwt.diff_groups(first, second, top, **options)
+    if as_json:
+        print_json(found.to_dict())
+    elif as_csv:
+        print_csv(found.header, found.rows())
+    else:
+        print(found.summary())
+        if found.edges:
+            print()
+            print_table(
+                ("node", *found.header[3:]), [(str(n.id), *astuple(n)[1:]) for n in found.nodes]
+            )
+            print()
+            edges = [(str(e.source), str(e.target), *astuple(e)[2:]) for e in found.edges]
+            print_table(("source", *found.header[2:]), edges)

@@ -4,23 +4,25 @@ import itertools
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 
 import rwt
-from rwt.analysis.paper.models import MODELS, Model, edge_count, generate, reroutings
+from rwt.analysis.paper.models import MODELS, Model, edge_count, generate
 from rwt.analysis.paper.options import PaperOptions
+from rwt.analysis.two_groups.shuffling import swapped
 from rwt.api import choose_backend
+from rwt.arrays import Floats
 from rwt.backend import Backend, Progress
 from rwt.display import html_table
 from rwt.graph import Graph
 from rwt.options import WalkOptions, parse
-from rwt.score import Floats, term
+from rwt.score import term
 
 SELF_NODES = 100, 200, 300, 500, 700, 1000, 1500, 2000, 3000
 REROUTING_EDGES = 60, 250, 1000
-REROUTED = 0, 1, 5, 10, 20, 30, 40, 50
+REROUTED = 0, 2, 6, 10, 20, 30, 40, 50  # a swap reroutes two edges
+_MOST_TRIES = 100_000
 REROUTING_RUNS = 1, 100  # the paper's one run, and enough to see beneath its noise
 TABLE_NODES = 100, 200, 500, 1000
 TABLE_1: dict[tuple[Model, Model], tuple[float, ...]] = {
@@ -59,11 +61,11 @@ class Experiments:
     def trials(self) -> list[Trial]:
         return self.self_similarity + self.rerouting + self.cross_model
 
-    def tables(self) -> Iterator[tuple[str, list[str], list[list[Any]]]]:
+    def tables(self) -> Iterator[tuple[str, list[str], list[list[object]]]]:
         """A caption, a header and rows for each experiment."""
         own = {(trial.nodes, trial.model): trial.mean for trial in self.self_similarity}
         sizes = dict.fromkeys(nodes for nodes, _ in own)
-        rows: list[list[Any]] = [[n, *(own[n, model] for model in MODELS)] for n in sizes]
+        rows: list[list[object]] = [[n, *(own[n, model] for model in MODELS)] for n in sizes]
         yield f"Self-similarity, mean of {self.repeats}", ["nodes", *MODELS], rows
 
         by_setting = itertools.groupby(self.rerouting, lambda t: (t.model, t.edges, t.runs))
@@ -75,7 +77,7 @@ class Experiments:
         rows = [[getattr(trial, name) for name in header] for trial in self.cross_model]
         yield f"Cross-model scores of {self.repeats} pairs, beside Table 1", header, rows
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The JSON form."""
         return asdict(self)
 
@@ -91,7 +93,7 @@ def reproduce(
     threads: int | None = None,
     backend: Backend | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: object,
 ) -> Experiments:
     """Run all three experiments. The options are `repeats` and `seed`."""
     lab = Lab(choose_backend(backend, threads), parse(PaperOptions, options))
@@ -134,39 +136,21 @@ class Lab:
         return Trial("self-similarity", model, nodes, *found, edges=edges)
 
     def rerouting(self, model: Model, least_edges: int) -> list[Trial]:
-        """Section 4.3: a graph against itself with some edges moved."""
+        """Section 4.3: a graph against itself with some edges rerouted, and every degree kept."""
         chance = self._chance("rerouting", model, least_edges)
         nodes = next(n for n in itertools.count(5) if edge_count(model, n) >= least_edges)
         originals, changed = [], []
         for _ in range(self.repeats):
-            graph = generate(model, nodes, chance)
-            stages = zip(
-                range(max(REROUTED) + 1),
-                itertools.chain([graph], reroutings(model, graph, chance)),
-                strict=False,
-            )
-            originals.append(rwt.load_graph(graph))
-            changed += [rwt.load_graph(stage) for moved, stage in stages if moved in REROUTED]
+            graph, seed = rwt.load_graph(generate(model, nodes, chance)), chance.getrandbits(62)
+            originals.append(graph)
+            changed += [swapped(graph, _MOST_TRIES, seed, moved // 2) for moved in REROUTED]
         trials = []
         for runs in REROUTING_RUNS:
             before, after = self._rates(originals, chance, runs), self._rates(changed, chance, runs)
-            scores = _score(
-                before[:, None],
-                after.reshape(self.repeats, len(REROUTED), *after.shape[1:]),
-            )
-            trials += [
-                Trial(
-                    "rerouting",
-                    model,
-                    nodes,
-                    *_summary(column),
-                    None,
-                    originals[0].n_edges,
-                    moved,
-                    runs,
-                )
-                for moved, column in zip(REROUTED, scores.T, strict=True)
-            ]
+            after = after.reshape(self.repeats, len(REROUTED), *after.shape[1:])
+            for moved, scores in zip(REROUTED, _score(before[:, None], after).T, strict=True):
+                setting = {"edges": originals[0].n_edges, "rerouted": moved, "runs": runs}
+                trials.append(Trial("rerouting", model, nodes, *_summary(scores), **setting))
         return trials
 
     def cross_model(self, nodes: int) -> list[Trial]:

@@ -1,7 +1,6 @@
-"""The paper's three random graph models, and rerouting that keeps each one's rule."""
+"""The paper's three random graph models."""
 
 import random
-from collections.abc import Iterator
 from typing import Literal
 
 import networkx as nx
@@ -42,25 +41,3 @@ def generate(model: Model, nodes: int, chance: random.Random) -> nx.Graph:
 
 def _attachments(nodes: int) -> int:
     return max(nodes // 20, 2)
-
-
-def reroutings(model: Model, original: nx.Graph, chance: random.Random) -> Iterator[nx.Graph]:
-    """One copy of the graph, yielded again each time that one more of its edges has moved.
-
-    ER draws both ends anew. WS keeps one end and draws the other evenly. BA keeps the younger end
-    and draws an older node in proportion to its degree. No edge lands where one has been.
-    """
-    graph, edges = original.copy(), list(original.edges)
-    chance.shuffle(edges)
-    for edge in edges:
-        if model == "ER":
-            kept = chance.randrange(len(graph))
-        else:
-            kept = max(edge) if model == "BA" else chance.choice(edge)
-        taken = {kept, *graph[kept], *original[kept]}
-        free = [node for node in range(kept if model == "BA" else len(graph)) if node not in taken]
-        weights = [len(graph[node]) if model == "BA" else 1 for node in free]
-        if any(weights):
-            graph.remove_edge(*edge)
-            graph.add_edge(kept, chance.choices(free, weights)[0])
-            yield graph

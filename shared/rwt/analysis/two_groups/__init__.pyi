@@ -1,1 +1,2 @@
 from .results import Ranking as Ranking
+from .shuffling import shuffles as shuffles

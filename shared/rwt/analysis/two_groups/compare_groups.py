@@ -1,70 +1,93 @@
-"""`compare_groups`: gathering the groups, and ranking candidates."""
+"""`compare_groups`: gathering the groups, ranking candidates, and holding a graph to a null."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, overload
+from functools import partial
+from typing import overload
 
-from msgspec import Meta
+import numpy as np
 from msgspec.structs import asdict
 
+from rwt.analysis import nodes, two_groups  # whose kernels load only for a null model
 from rwt.analysis.collections.collection import Collection
 from rwt.analysis.collections.pace import BuildProgress
 from rwt.analysis.two_groups.contrast import Terms, contrast
-from rwt.analysis.two_groups.results import GroupComparison, Ranking
+from rwt.analysis.two_groups.design import Design, name_of
+from rwt.analysis.two_groups.options import NullOptions
+from rwt.analysis.two_groups.results import GroupComparison, Ranking, Statistic
 from rwt.backend import Backend
 from rwt.errors import InputError, OptionError
-from rwt.options import Options, ReadOptions, inherit, parse, take
+from rwt.graph import Graph
+from rwt.native.threads import thread_limit
+from rwt.options import ReadOptions, inherit, take
 from rwt.signatures import require_comparable
 from rwt.sources.listing import named_sources
 from rwt.sources.paths import as_text
 
-MAX_PERMUTATIONS = 1_000_000
-Candidates = Mapping[Any, Any] | Iterable[Any]
+Candidates = Mapping[object, object] | Iterable[object]
+Named = Sequence[tuple[str, object]]
+Build = Callable[..., Collection]
 
-
-class _Asked(Options, frozen=True):
-    permutations: Annotated[int, Meta(ge=1, le=MAX_PERMUTATIONS)] | None = None
+SHUFFLES, MANY_EDGES, SHUFFLES_OF_MANY = 99, 50_000, 39
+_MEASURED_SHUFFLES = 20
+_NOT_SET_BY_DEGREES = "triangles", "clustering", "transitivity", "assortativity", "components"
 
 
 @overload
-def compare_groups(graphs_a: Any, *, candidates: Candidates, **options: Any) -> Ranking: ...
+def compare_groups(graphs_a: object, *, candidates: Candidates, **options: object) -> Ranking: ...
 @overload
-def compare_groups(graphs_a: Any, graphs_b: Any, **options: Any) -> GroupComparison: ...
 def compare_groups(
-    graphs_a: Any,
-    graphs_b: Any = None,
+    graphs_a: object, graphs_b: object = None, **options: object
+) -> GroupComparison: ...
+def compare_groups(
+    graphs_a: object,
+    graphs_b: object = None,
     *,
     candidates: Candidates | None = None,
-    permutations: int | None = None,
     threads: int | None = None,
     backend: Backend | None = None,
     progress: BuildProgress | None = None,
-    **options: Any,
+    **options: object,
 ) -> GroupComparison | Ranking:
     """Test whether two groups of graphs differ, and say by how much and in what.
 
     A group is a collection, or anything that `Collection.build` takes. With `candidates`, a list
     of groups or a mapping from names to groups, each is held against `graphs_a`, and they come
-    back ranked. The options are those of `rwt.signature`. Graphs are walked as the first stored
-    group was, unless options say otherwise, and `seed` also fixes the permutations.
+    back ranked. With `null="degrees"`, one graph is held against shuffles of it.
+
+    The options are those of `rwt.signature` and of `DesignOptions`, such as `paired` and `strata`.
+    Graphs are walked as the first stored group was, unless options say otherwise. `seed` also
+    fixes the permutations and shuffles.
 
     >>> import networkx as nx
     >>> stars, paths = ([make(n) for n in range(20, 25)] for make in (nx.star_graph, nx.path_graph))
     >>> compare_groups(stars, paths).p_value == 2 / 252
     True
     """
-    permutations = parse(_Asked, {"permutations": permutations}).permutations
-    if (graphs_b is None) == (candidates is None):
-        raise OptionError("Give either a second group or candidates.")
-    named = [(_name(graphs_a, "the first group"), graphs_a)]
-    named += (
-        _named(candidates)
-        if graphs_b is None
-        else [(_name(graphs_b, "the second group"), graphs_b)]
-    )
-
+    design, null = Design(options), take(NullOptions, options)
     read = asdict(take(ReadOptions, options))
+    given = graphs_b, candidates, null.null, design.options.group
+    if sum(each is not None for each in given) != 1:
+        raise OptionError("Give one of these: a second group, candidates, --null or --group.")
+    if null.shuffles and not null.null:
+        raise OptionError("--shuffles goes with --null.")
+    build = partial(Collection.build, threads=threads, backend=backend, progress=progress)
+    compare = partial(_contrasts, design=design, build=build, options=options)
+    if null.null:
+        with thread_limit(getattr(backend, "threads", threads)):
+            graph, seed = _one_graph(graphs_a, read), inherit(None, options).seed
+            return _against_shuffles(graph, null.shuffles, seed, compare)
+    if candidates is None:
+        return compare(design.groups(graphs_a, graphs_b), read)[0]
+    results = compare([(name_of(graphs_a, "the reference"), graphs_a), *_named(candidates)], read)
+    results = [_reworded(result, "the reference", "the candidate") for result in results]
+    return Ranking(sorted(results, key=lambda result: result.distance))
+
+
+def _contrasts(
+    named: Named, read: dict[str, object], design: Design, build: Build, options: dict[str, object]
+) -> list[GroupComparison]:
+    """Each further group against the first."""
     groups = [
         group if isinstance(group, Collection) else named_sources(group) for _, group in named
     ]
@@ -82,34 +105,56 @@ def compare_groups(
             continue
         if group.peek() is None:
             raise InputError(f"Found no graphs in {name}.")
-        given = asdict(made_with or walk) | read
-        built.append(
-            Collection.build(group, threads=threads, backend=backend, progress=progress, **given)
-        )
+        built.append(build(group, **asdict(made_with or walk), **read))
 
     layers = [layer for layer in built[0].layers if all(layer in one.layers for one in built)]
-    terms = Terms(layers, min(one.options.iterations for one in built), permutations, walk.seed)
-    results = [
+    terms = Terms(layers, min(one.options.iterations for one in built), design, walk.seed)
+    return [
         contrast(built[0], group, name, terms)
         for (name, _), group in zip(named[1:], built[1:], strict=True)
     ]
-    if candidates is None:
-        return results[0]
-    return Ranking(sorted(map(_as_candidate, results), key=lambda result: result.distance))
 
 
-def _named(candidates: Any) -> list[tuple[str, Any]]:
+def _one_graph(source: object, read: dict[str, object]) -> Graph:
+    sources = list(named_sources(source if name_of(source, "") else {"graph": source}))
+    if len(sources) != 1 or not isinstance(graph := sources[0].load(**read), Graph):
+        raise InputError("A null model shuffles one graph, and neither a group nor a signature.")
+    return graph
+
+
+def _against_shuffles(
+    graph: Graph,
+    count: int | None,
+    seed: int,
+    compare: Callable[[Named, dict[str, object]], list[GroupComparison]],
+) -> GroupComparison:
+    count = count or (SHUFFLES if graph.n_edges <= MANY_EDGES else SHUFFLES_OF_MANY)
+    measured = []
+
+    def shuffles() -> Iterator[Graph]:
+        for shuffle in two_groups.shuffles(graph, count, seed):
+            if len(measured) < _MEASURED_SHUFFLES:
+                measured.append(nodes.graph_statistics(shuffle))
+            yield shuffle
+
+    result = compare([("the graph", [graph]), ("shuffles", shuffles())], {})[0]
+    own, statistics = nodes.graph_statistics(graph), []
+    for name in _NOT_SET_BY_DEGREES:
+        values = np.array([each[name] for each in measured], float)
+        statistics.append(
+            Statistic(name, own[name], values.mean().item(), values.std(ddof=1).item())
+        )
+    return replace(_reworded(result, "the graph", "a shuffle"), statistics=statistics)
+
+
+def _named(candidates: Candidates) -> Named:
     if isinstance(candidates, str | Collection) or not isinstance(candidates, Iterable):
         raise OptionError("Give candidates as a list of groups, or a mapping from names to groups.")
     if isinstance(candidates, Mapping):
         return [(as_text(str(name)), group) for name, group in candidates.items()]
-    return [(_name(group, f"candidate {at}"), group) for at, group in enumerate(candidates)]
+    return [(name_of(group, f"candidate {at}"), group) for at, group in enumerate(candidates)]
 
 
-def _name(group: Any, otherwise: str) -> str:
-    return as_text(os.fsdecode(group)) if isinstance(group, str | os.PathLike) else otherwise
-
-
-def _as_candidate(result: GroupComparison) -> GroupComparison:
-    reason = result.reason.replace("the first", "the reference")
-    return replace(result, reason=reason.replace("the second", "the candidate"))
+def _reworded(result: GroupComparison, first: str, second: str) -> GroupComparison:
+    reason = result.reason.replace("the first", first).replace("the second", second)
+    return replace(result, reason=reason)

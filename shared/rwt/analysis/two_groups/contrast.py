@@ -8,21 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rwt.analysis.collections.collection import Collection
-from rwt.analysis.two_groups.permutation import Places, cross_scores, landmarks, permutation_test
+from rwt.analysis.two_groups.design import Design
+from rwt.analysis.two_groups.energy import Places, cross_scores, energy_test, landmarks
 from rwt.analysis.two_groups.results import GroupComparison
-from rwt.errors import InputError
+from rwt.analysis.two_groups.splits import LEVEL
 from rwt.score import Floats
-from rwt.signatures import Points, Signature
+from rwt.signatures import Points, Signature, default_alpha
 from rwt.signatures.points import layer_records
 from rwt.signatures.reasons import differences
 from rwt.signatures.signature import PLAIN
 from rwt.walk.methods import METHODS
 from rwt.walk.record import LAYERS
 
-LEVEL = 0.05  # a higher p-value is put down to chance
 TELLING_SPREAD = 1.5  # the ratio of the scores within two groups
-# Many graphs take long to shuffle, and leave little doubt.
-PERMUTATIONS, MANY, PERMUTATIONS_OF_MANY = 9_999, 1_000, 999
 
 
 class Terms(NamedTuple):
@@ -30,18 +28,18 @@ class Terms(NamedTuple):
 
     layers: list[str]
     iterations: int
-    permutations: int | None
+    design: Design
     seed: int
 
 
 def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> GroupComparison:
     groups, sizes = (list(first.values()), list(second.values())), (len(first), len(second))
-    if sizes == (1, 1):
-        raise InputError(
-            f"The first group and {name} hold one graph each. Use compare for two graphs, or give "
-            "a group as a folder, a glob in quotes or a collection."
-        )
+    splits = terms.design.splits(first.names, second.names, terms.seed)
     points = Points.of(groups[0] + groups[1], terms.iterations)
+    if splits.strata.any():  # what sets the pairs or strata apart would drown the groups' gap
+        for span in points.layers.values():
+            layer = points.values[:, span]
+            layer[:] = splits.centred(layer) + np.nanmean(layer, axis=0)
     random = np.random.default_rng(terms.seed)
     relative, sides = points.ruler.relative, np.split(points.values, sizes[:1])
     further = {layer: points.layers[layer] for layer in terms.layers}
@@ -49,8 +47,7 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
         Places(points.values[:, span], relative, random)
         for span in (points.layers[PLAIN], *further.values())
     ]
-    draws = terms.permutations or (PERMUTATIONS if sum(sizes) <= MANY else PERMUTATIONS_OF_MANY)
-    p_value, smallest_p, exact = permutation_test(places, sizes, draws, random)
+    p_value, smallest_p = energy_test(places, splits), splits.smallest_p
 
     weight, sampling = points.ruler.weight / len(places), int(random.integers(1 << 32))
     means = {
@@ -72,18 +69,22 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
     seen = {*points.layers, *(layer for group in groups for one in group for layer in one.ignored)}
     if left_out := [layer for layer in LAYERS if layer in seen - further.keys()]:
         reason += f"; left out: {' and '.join(left_out)}"
+    distance = sum(aspects.values())
+    alpha = max(float(np.median([*map(default_alpha, group[:100])])) for group in groups)
     return GroupComparison(
         name=name,
         p_value=p_value,
         effect=max(1 - variation / between, 0.0) if between else 0.0,
         reason=reason,
-        distance=sum(aspects.values()),
+        similar=distance <= alpha,
+        alpha=alpha,
+        distance=distance,
         between=between,
         within=(within[0], within[1]),
         aspects=aspects,
         sizes=sizes,
         smallest_p=smallest_p,
-        exact=exact,
+        exact=splits.exact,
         left_out=left_out,
         failed=(dict(first.report.failed), dict(second.report.failed)),
     )

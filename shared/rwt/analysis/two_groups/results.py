@@ -1,11 +1,23 @@
-"""What `compare_groups` answers."""
+"""What `compare_groups` and `diff_groups` answer."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from dataclasses import asdict, astuple, dataclass, field
+from typing import ClassVar
 
 from rwt.analysis.collections.results import Row, html_preview
+from rwt.analysis.differences.results import NodeId
+from rwt.analysis.two_groups.splits import LEVEL
 from rwt.display import html_table
+
+
+@dataclass(frozen=True, slots=True)
+class Statistic:
+    """A familiar statistic of a graph, and its mean and deviation over the graph's shuffles."""
+
+    name: str
+    value: float
+    shuffled: float
+    deviation: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,6 +31,9 @@ class GroupComparison:
     effect: float
     """From 0 to 1: the share of the score between the groups that is not found within them."""
     reason: str
+    similar: bool
+    """Whether the distance is at most `alpha`, be it beyond chance or not."""
+    alpha: float
     distance: float
     """`between`, less the mean of `within`. By chance it may be a little below 0."""
     between: float
@@ -36,16 +51,22 @@ class GroupComparison:
     """The layers that didn't count, as a group lacks them or the method ignores them."""
     failed: tuple[dict[str, str], dict[str, str]]
     """For each group, why graphs couldn't be read, by name."""
+    statistics: list[Statistic] = field(default_factory=list)
+    """For a null model."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The JSON form."""
         return asdict(self)
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, object]:
         """What people are shown beside the reason."""
-        shown = {"p-value": self.p_value, "effect": self.effect, "graphs": self.sizes}
+        shown: dict[str, object] = {"p-value": self.p_value, "effect": self.effect}
+        shown |= {"similar": self.similar, "graphs": self.sizes}
         shown |= {"score between": self.between, "score within": self.within}
         return shown | {"distance": self.distance} | {f"  {k}": v for k, v in self.aspects.items()}
+
+    def statistics_table(self) -> tuple[list[str], list[Row]]:
+        return ["statistic", "graph", "shuffles", "deviation"], [*map(astuple, self.statistics)]
 
     def __repr__(self) -> str:
         return (
@@ -55,17 +76,97 @@ class GroupComparison:
 
     def _repr_html_(self) -> str:
         shown = self.figures()
-        return html_table(list(shown), [list(shown.values())], self.reason.capitalize())
+        html = html_table(list(shown), [list(shown.values())], self.reason.capitalize())
+        return html + (html_table(*self.statistics_table()) if self.statistics else "")
 
 
 class Ranking(list[GroupComparison]):
     """Candidates against one reference, by distance, nearest first."""
 
-    header: ClassVar = "rank", "name", "graphs", "distance", "effect", "p_value", "reason"
+    header: ClassVar = (
+        "rank", "name", "graphs", "distance", "effect", "p_value", "reason", "similar",
+    )  # fmt: skip
+
+    def summary(self) -> str:
+        """Whether the nearest candidate fits, in one line."""
+        best = self[0]
+        figures = f"its distance is {best.distance:.2f}, and alpha is {best.alpha:.2f}"
+        if best.similar:
+            return f"The nearest, {best.name}, is similar to the reference: {figures}"
+        return f"No candidate is similar to the reference. The nearest is {best.name}: {figures}"
 
     def rows(self) -> Iterator[Row]:
         for rank, one in enumerate(self, 1):
-            yield rank, one.name, one.sizes[1], one.distance, one.effect, one.p_value, one.reason
+            yield rank, one.name, one.sizes[1], *(getattr(one, name) for name in self.header[3:])
 
     def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), "Candidates, nearest to the reference first")
+        return html_preview(self.header, self.rows(), self.summary() if self else "")
+
+
+@dataclass(frozen=True, slots=True)
+class NodeEffect:
+    id: NodeId
+    direction: str
+    """Whether the second group's mean is "higher" or "lower" than the first's."""
+    first: float
+    second: float
+    """Each group's mean of the summed weight of the node's edges, adjusted for strata."""
+    effect: float
+    """From 0 to 1: the share of the variation within strata that the groups account for."""
+    p_value: float
+    """Corrected for the number of nodes."""
+
+
+@dataclass(frozen=True, slots=True)
+class EdgeEffect:
+    """As `NodeEffect`, with a p-value that is corrected for the number of edges."""
+
+    source: NodeId
+    target: NodeId
+    direction: str
+    first: float
+    second: float
+    effect: float
+    p_value: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GroupDiff:
+    """Where a second group of graphs differs from a first. The greatest effects come first."""
+
+    p_value: float
+    """Of a difference anywhere: in the whole graph, at a node or at an edge."""
+    effect: float
+    """Of all the edges together."""
+    significant_nodes: int
+    significant_edges: int
+    """How many have a corrected p-value of at most 0.05, listed or not."""
+    nodes: list[NodeEffect]
+    edges: list[EdgeEffect]
+    names: tuple[str, str]
+    sizes: tuple[int, int]
+    smallest_p: float
+    exact: bool
+    left_out: list[str]
+    """These four are as in `GroupComparison`."""
+
+    header: ClassVar = "kind", "id", "target", "direction", "first", "second", "effect", "p_value"
+
+    def summary(self) -> str:
+        """The overall test and the counts, in one line."""
+        counts = f"nodes that differ: {self.significant_nodes:,}, edges: {self.significant_edges:,}"
+        if self.smallest_p > LEVEL:
+            counts = f"the test is too small to give a p-value below {self.smallest_p:.2g}"
+        return f"p = {self.p_value:.2g} for {self.sizes[0]} and {self.sizes[1]} graphs; {counts}"
+
+    def rows(self) -> Iterator[Row]:
+        """Under `header`: the nodes, and then the edges."""
+        yield from (("node", node.id, None, *astuple(node)[1:]) for node in self.nodes)
+        yield from (("edge", *astuple(edge)) for edge in self.edges)
+
+    def to_dict(self) -> dict[str, object]:
+        """The JSON form."""
+        return asdict(self)
+
+    def _repr_html_(self) -> str:
+        return html_preview(self.header, self.rows(), self.summary())

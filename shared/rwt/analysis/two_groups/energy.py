@@ -6,14 +6,12 @@ Places are found from scores against a few landmarks, as in Nyström's method. L
 without regard to the groups, so the test is valid however well they serve.
 """
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rwt.score import Floats
+from rwt.analysis.two_groups.splits import Splits, p_values
+from rwt.arrays import Floats, Ints, Mask
 
 LANDMARKS = 200
 _ROUNDING = 1e-9  # values that differ by less than this share of their scale are equal
@@ -28,7 +26,7 @@ def cross_scores(a: Floats, b: Floats, relative: bool) -> Floats:
     return np.asarray(cdist(*rows, "canberra" if relative else "cityblock"))
 
 
-def landmarks(count: int, random: np.random.Generator) -> NDArray[np.int64]:
+def landmarks(count: int, random: np.random.Generator) -> Ints:
     """Some of `count` positions, or all if they are few."""
     return np.sort(random.permutation(count)[:LANDMARKS])
 
@@ -54,9 +52,9 @@ class Places:
         self._totals = self._columns.sum(axis=0)
         self.scale = float(means.mean())
 
-    def separations(self, splits: Floats) -> Floats:
-        """The sum of squares between the sides. A split has 1 for a graph on its first side."""
-        first = splits @ self._columns
+    def separations(self, splits: Mask) -> Floats:
+        """The sum of squares between the sides. A split is true for the graphs on one side."""
+        first = splits.astype(float) @ self._columns
         sides = first, self._totals - first
         sizes = [side[:, -1:] for side in sides]
         a, b = (side / np.maximum(size, 1) for side, size in zip(sides, sizes, strict=True))
@@ -65,36 +63,9 @@ class Places:
         return np.asarray(squares / (n + m))
 
 
-def permutation_test(
-    layers: Sequence[Places], sizes: tuple[int, int], permutations: int, random: np.random.Generator
-) -> tuple[float, float, bool]:
-    """The p-value, the smallest that these sizes allow, and whether every split was tried."""
-    count, possible = sum(sizes), math.comb(sum(sizes), sizes[0])
-    exact = possible <= permutations + 1
-    given = (np.arange(count) < sizes[0]).astype(float)[None]
-    observed = sum(layer.separations(given)[0] for layer in layers)
-    least = observed - _ROUNDING * (observed + sum(layer.scale for layer in layers))
-    # The given split is one of all splits, and is added to those that are drawn.
-    as_far, tried = (0, possible) if exact else (1, permutations + 1)
-    for splits in _all_splits(sizes) if exact else _drawn_splits(sizes, permutations, random):
-        as_far += int(np.sum(sum(layer.separations(splits) for layer in layers) >= least))
-    mirrored = exact and sizes[0] == sizes[1]
-    return as_far / tried, (1 + mirrored) / tried, exact
-
-
-def _all_splits(sizes: tuple[int, int]) -> Iterator[Floats]:
-    """By their smaller side, since it is all the same which comes first."""
-    choices = combinations(range(sum(sizes)), min(sizes))
-    while block := list(islice(choices, 1 + _BLOCK_CELLS // sum(sizes))):
-        splits = np.zeros((len(block), sum(sizes)))
-        np.put_along_axis(splits, np.array(block), 1, axis=1)
-        yield splits
-
-
-def _drawn_splits(
-    sizes: tuple[int, int], count: int, random: np.random.Generator
-) -> Iterator[Floats]:
-    rows = 1 + _BLOCK_CELLS // sum(sizes)
-    for start in range(0, count, rows):
-        lots = random.random((min(rows, count - start), sum(sizes)))
-        yield (lots < np.partition(lots, sizes[0], axis=1)[:, sizes[0], None]).astype(float)
+def energy_test(layers: Sequence[Places], splits: Splits) -> float:
+    """The p-value of the given split."""
+    blocks = splits.blocks(1 + _BLOCK_CELLS // len(splits.strata))
+    null = np.hstack([np.sum([each.separations(block) for each in layers], 0) for block in blocks])
+    rounding = _ROUNDING * (null[0] + sum(layer.scale for layer in layers))
+    return float(p_values(null[0], null, rounding))

@@ -1,0 +1,157 @@
+"""A study's design: which graphs form the two groups, and their pairs or strata."""
+
+import logging
+import os
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from rwt import readers
+from rwt.analysis.two_groups.options import DesignOptions
+from rwt.analysis.two_groups.splits import Splits
+from rwt.errors import InputError, OptionError
+from rwt.options import is_missing, take
+from rwt.readers.problems import listed
+from rwt.sources.listing import named_sources
+from rwt.sources.paths import as_text
+
+_log = logging.getLogger("rwt")
+
+
+class Design:
+    def __init__(self, options: dict[str, object]) -> None:
+        """Takes its own options out of `options`."""
+        # In Python, `strata` may be the labels themselves.
+        self._labels = (
+            None if isinstance(options.get("strata"), str) else options.pop("strata", None)
+        )
+        if isinstance(path := options.get("participants"), os.PathLike):
+            options["participants"] = os.fsdecode(path)
+        self.options = asked = take(DesignOptions, options)
+        if (asked.participants is None) == bool(asked.group or asked.pair or asked.strata):
+            raise OptionError("--participants goes with --group, --pair or --strata, its columns.")
+        if asked.paired and asked.group and not asked.pair:
+            raise OptionError("With --group, name the column that pairs the graphs: --pair COLUMN.")
+
+    def groups(self, a: object, b: object) -> list[tuple[str, object]]:
+        """The two groups, with their names. A table's `group` column parts the graphs of `a`."""
+        if (b is None) != bool(self.options.group):
+            raise OptionError("Give either a second group, or --participants with --group.")
+        if not self.options.group:
+            return [(name_of(a, "the first group"), a), (name_of(b, "the second group"), b)]
+        column, _, chosen = self.options.group.partition("=")
+        table = os.path.realpath(str(self.options.participants))
+        graphs = {
+            source.name: source.item
+            for source in named_sources(a)
+            if not source.origin or os.path.realpath(source.origin) != table
+        }
+        values = self._column(column, graphs)
+        found = sorted(set(values.values()))
+        names = chosen.split(",") if chosen else found
+        if len(set(names)) != 2 or len(names) != 2 or not set(names) <= set(found):
+            raise InputError(
+                f"The graphs' values of {column!r} are {listed(found)}, and a test takes two of "
+                f"them, as in --group {column}=FIRST,SECOND."
+            )
+        if unlisted := [name for name in graphs if name not in values]:
+            _log.warning("Left out, as the table gives no %s: %s.", column, listed(unlisted))
+        _log.info("The first group is %s, and the second is %s.", *names)
+        return [(name, {g: graphs[g] for g in values if values[g] == name}) for name in names]
+
+    def splits(self, first: Sequence[str], second: Sequence[str], seed: int) -> Splits:
+        """For groups whose graphs have these names."""
+        sizes, labels = (len(first), len(second)), self._strata(first, second)
+        if sizes == (1, 1):
+            raise InputError(
+                "The groups hold one graph each. Use compare or diff for two graphs, or give a "
+                "group as a folder, a glob in quotes or a collection."
+            )
+        if labels is None:
+            return Splits(sizes, None, self.options.permutations, seed)
+        shared = set(labels[: sizes[0]]) & set(labels[sizes[0] :])
+        if not shared:
+            raise InputError("No pair or stratum has graphs of both groups, so there is no test.")
+        named = zip([*first, *second], labels, strict=True)
+        if alone := [name for name, label in named if label not in shared]:
+            _log.warning("The other group has no graph to hold against %s.", listed(alone))
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        strata = np.array([numbers[label] for label in labels])
+        return Splits(sizes, strata, self.options.permutations, seed)
+
+    def _strata(self, first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable] | None:
+        """A label for each graph. A pair is a stratum of two."""
+        asked, names = self.options, [*first, *second]
+        columns = [*filter(None, [asked.pair, *(asked.strata or "").split(",")])]
+        if asked.paired and not asked.pair:
+            return _pairs(first, second)
+        if columns:
+            by_column = (_in_order(self._column(each, names), names, each) for each in columns)
+            return list(zip(*by_column, strict=True))
+        return None if self._labels is None else _in_order(self._labels, names, "stratum")
+
+    def _column(self, column: str, names: Iterable[str]) -> dict[str, str]:
+        """By a graph's name, the column's value in the row whose id is a part of that name."""
+        path = str(self.options.participants)
+        rows = list(dict(readers.read_labels(path, path, column.strip())).items())[1:]
+        cells = {_words(id_): str(cell or "").strip() for id_, cell in rows}
+        values = {}
+        for name in names:
+            words = _words(name)
+            parts = (words[at:stop] for stop in range(len(words) + 1) for at in range(stop))
+            ids = {part for part in parts if part in cells}
+            longest = [id_ for id_ in ids if len(id_) == max(map(len, ids))]
+            if len(longest) > 1:
+                raise InputError(
+                    f"Several rows of {path} fit {name}; give whole file names as ids."
+                )
+            if longest and cells[longest[0]].casefold() not in ("", "n/a", "na", "nan"):
+                values[name] = cells[longest[0]]
+        if not values:
+            raise InputError(
+                f"No id in the first column of {path} that has a value of {column!r} is part of "
+                f"a graph's name, such as {next(iter(names), '')}."
+            )
+        return values
+
+
+def name_of(group: object, otherwise: str) -> str:
+    return as_text(os.fsdecode(group)) if isinstance(group, str | os.PathLike) else otherwise
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """Runs of letters and of digits. A spreadsheet drops the zeros of 007, so they don't count.
+
+    >>> _words("Sub-007_rest.csv")
+    ('sub', '7', 'rest', 'csv')
+    """
+    return tuple(word.lstrip("0") for word in re.findall(r"\d+|[^\W\d_]+", name.casefold()))
+
+
+def _pairs(first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable]:
+    lone = sorted(set(first) ^ set(second))
+    if not lone:
+        return [*first, *second]
+    if len(first) != len(second) or set(first) & set(second):
+        raise InputError(
+            f"Paired groups need the same names, or else as many graphs. These have {len(first)} "
+            f"and {len(second)}, and only one has {listed(lone)}."
+        )
+    _log.info("Paired in order, from %s with %s.", first[0], second[0])
+    return [*range(len(first))] * 2
+
+
+def _in_order(labels: object, names: Sequence[str], what: str) -> Sequence[Hashable]:
+    """From a mapping by name, or a sequence with a label for each graph."""
+    if isinstance(labels, Mapping):
+        labels = map({str(name): label for name, label in labels.items()}.get, names)
+    ordered = list(labels) if isinstance(labels, Iterable) else []
+    if len(ordered) != len(names) or not all(isinstance(each, Hashable) for each in ordered):
+        raise OptionError(
+            f"strata needs a label for each of the {len(names)} graphs that were read, the first "
+            "group's first, or a mapping from their names to labels."
+        )
+    if missing := [name for name, label in zip(names, ordered, strict=True) if is_missing(label)]:
+        raise InputError(f"No {what} is given for {listed(missing)}.")
+    return ordered
