@@ -68,7 +68,9 @@ class ClusterBackend:
     def _take_first(self, jobs: deque[Job[Any]]) -> list[Signature]:
         entries = jobs[0].result()
         self._store.forget(jobs.popleft().id)  # or a long stream would pile up in Redis
-        return [entry.signature for entry in entries]
+        if error := next(filter(None, (entry.error for entry in entries)), None):
+            raise ServiceError(error)
+        return [entry.signature for entry in entries if entry.signature is not None]
 
 
 def _batches(graphs: Iterator[Graph], most: int) -> Iterator[Iterator[Graph]]:

@@ -42,6 +42,8 @@ class Job(Generic[Result]):
     def result(self, timeout: float | None = None, progress: Progress | None = None) -> Result:
         """Wait for a `Signature`, a `Comparison` or a batch's entries, or raise the job's error."""
         status = self.wait(timeout, progress)
+        for warning in status.warnings:
+            logging.getLogger("rwt").warning("%s", warning)
         if status.state is not State.SUCCEEDED:
             raise status.exception()
         return cast(Result, decode_result(status.task, self._store.result(self.id)))

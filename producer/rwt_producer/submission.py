@@ -16,7 +16,7 @@ from rwt.graph import Graph
 from rwt.graph_codec import graph_digest
 from rwt.options import ReadOptions
 from rwt.service.descriptions import describe_request, graph_name
-from rwt.service.messages import BATCH, COMPARE, Request
+from rwt.service.messages import BATCH, COMPARE, Request, require_batch_size
 from rwt.service.records import Caller, Terms
 from rwt.service.store import Store
 from rwt.service.upload import Upload, submit_request
@@ -71,6 +71,7 @@ class Submission:
     def _request(self, graphs: Iterable[Named], read: dict[str, Any]) -> Request:
         sources: list[Named] = []
         for name, item in graphs:
+            require_batch_size(len(sources) + 1, self._terms.walk)
             if isinstance(item, Signature):
                 sources.append((name, {"signature": item.to_dict()}))
             elif is_uri(item):
@@ -96,7 +97,8 @@ class Submission:
                 upload.add(name, item)
             work = upload.finish()
         fingerprint = self._fingerprint.hexdigest()
-        return self._store.submit(self._job, self._caller(), fingerprint, work=work)
+        names = self._names if self._task == BATCH else []
+        return self._store.submit(self._job, self._caller(), work, fingerprint, names)
 
     def _loaded(self, graphs: Iterable[Named], read: dict[str, Any]) -> Iterator[Named]:
         """Each graph, or in a batch its error."""

@@ -32,6 +32,6 @@ def run_trial(settings: Settings) -> float:
         finally:
             with suppress(ServiceError):
                 store.cancel(job.id)
+                # The job's record stays until it expires: workers take one that vanishes for lost.
                 store.forget(job.id)
-                store.remove_ended(job.id)
     return time.monotonic() - start

@@ -24,6 +24,8 @@ def visit(point):
             os.kill(os.getpid(), signal.SIGKILL)
         if what == "allocate":
             bytearray(1 << 60)
+        if what == "break":
+            raise RuntimeError("broken on purpose")
         if what == "dawdle":
             time.sleep(0.2)
             return
@@ -36,12 +38,13 @@ def visit(point):
 
 
 def gate(owner, name, before=None, after=None):
+    """`before` may also be a function from the call's arguments to several points."""
     function = getattr(owner, name)
 
     @functools.wraps(function)
     def gated(*arguments, **keywords):
-        if before:
-            visit(before)
+        for point in before(*arguments) if callable(before) else filter(None, [before]):
+            visit(point)
         result = function(*arguments, **keywords)
         if after:
             visit(after)
@@ -54,6 +57,8 @@ if __name__ == "__main__":
     from rwt.service.store import Store
     from rwt_workers import coordinator, pieces, units
     from rwt_workers.__main__ import main
+    from rwt_workers.consumer import Consumer
+    from rwt_workers.notices import Noticeboards
     from rwt_workers.shards import ShardStep
 
     rwt.__version__ = os.environ.get("RWT_PRETEND_VERSION", rwt.__version__)
@@ -65,6 +70,10 @@ if __name__ == "__main__":
     gate(pieces, "build", after="built")
     gate(pieces, "plan", after="plan")
     gate(units, "walk_pack", before="pack")
+    gate(units, "walk_pack", lambda *given: [f"walk-{at}" for at in given[-1].positions[:9]])
+    gate(units, "load_source", lambda name, *_: [f"source-{name}"] * name.isalnum())
+    gate(Noticeboards, "read", after="notices")
+    gate(Consumer, "on_close", after="disconnected")
     gate(ShardStep, "run", before="shard", after="written")
     gate(Store, "commit", after="committed")
     gate(coordinator, "aggregate", after="aggregate")

@@ -8,9 +8,11 @@ import time
 import numpy as np
 import pytest
 
+import rwt
 from rwt import InputError, ServiceError, __version__
+from rwt.options import WalkOptions
 from rwt.service.records import BULK_QUEUE, QUICK_QUEUE
-from rwt_producer import Client
+from rwt_producer import Client, ClusterBackend
 from tests.cluster.harness import wait_until
 from tests.cluster.support import (
     EDGES,
@@ -97,6 +99,48 @@ def test_a_task_runs_out_of_memory(gated, point):
         with pytest.raises(ServiceError, match="ran out of memory"):
             result.get(timeout=30)
     assert_serves(gated)
+
+
+@pytest.mark.parametrize(
+    ("point", "fault", "cause"),
+    [
+        ("walk-1", "die", "3 times"),
+        ("source-b", "die", "3 times"),
+        ("walk-1", "allocate", "ran out of memory"),
+        ("source-b", "break", "broken on purpose"),
+    ],
+)
+def test_a_graph_that_breaks_its_task_fails_alone_in_its_batch(gated, point, fault, cause):
+    gated.order(point, fault)
+    with sender(gated) as app:
+        graphs = {name: {"edges": EDGES} for name in "abc"}
+        entries = app.send_task("rwt.batch", [graphs], QUICK, queue="rwt").get(60)["graphs"]
+    good = in_process().to_dict()
+    assert [(e["name"], e["signature"]) for e in entries] == [("a", good), ("b", None), ("c", good)]
+    assert cause in entries[1]["error"]
+    assert_serves(gated)
+
+
+def test_a_sharded_graph_that_kills_its_process_fails_alone_in_its_batch(gated):
+    gated.order("shard", "die")
+    edgeless = [(0, 0)]  # too small to be cut
+    entries = gated.client.batch([edgeless, EDGES], shards=2, **QUICK).result(60)
+    assert [entry.signature for entry in entries] == [rwt.signature(edgeless, **QUICK), None]
+    assert "3 times" in entries[1].error
+    assert_serves(gated)
+
+
+def test_a_stream_of_signatures_ends_at_a_graph_that_has_none(gated):
+    gated.order("walk-0", "allocate")
+    with pytest.raises(ServiceError, match="ran out of memory"):
+        list(ClusterBackend(gated.url).signatures([rwt.load_graph(EDGES)], WalkOptions()))
+
+
+def test_a_worker_that_ends_on_an_error_does_not_exit_with_0(start_cluster):
+    cluster = start_cluster(1, kind=GatedCluster)
+    cluster.order("disconnected", "break")
+    cluster.server.kill()
+    assert cluster.workers[0].process.wait(60) == 5
 
 
 def test_a_job_too_large_for_redis_is_refused_before_it_starts(gated):

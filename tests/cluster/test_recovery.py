@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import psutil
 import pytest
 
@@ -250,3 +251,42 @@ def test_a_damaged_cached_shard_is_fetched_again(gated, damage):
     gated.open_gates()
     assert job.result(60) == rwt.signature(EDGES, iterations=30, runs=1)
     assert_tidy(gated)
+
+
+def test_workers_and_a_task_in_its_countdown_outlive_a_restart_of_redis(gated):
+    workers = gated.living()
+    with sender(gated) as app:
+        kwargs = {"graph": {"edges": EDGES}, **QUICK}
+        sent = [
+            app.send_task("rwt.signature", (), kwargs, 2, queue="rwt", ignore_result=True).id
+            for _ in range(4)
+        ]
+    wait_until(lambda: gated.redis.hlen("rwt:unacked") == len(sent))
+    gated.server.kill()
+    wait_until(lambda: len(set(gated.visits("disconnected"))) == 2, 10, "both workers to notice")
+    gated.server.start()
+    wait_until(lambda: all(gated.client.status(id).over for id in sent))
+    assert [gated.client.wait(id) for id in sent] == [in_process()] * len(sent)
+    assert gated.living() == workers
+
+
+def test_a_notices_file_that_is_damaged_during_a_step_changes_no_bit(gated):
+    nodes = np.arange(40_000)
+    graph = rwt.load_graph(np.column_stack([nodes.repeat(2), np.tile(nodes * 7 % 39_989, 2)]))
+    options = {"iterations": 3, "runs": 1}
+    gated.order("shard", "dawdle")
+    job = gated.client.submit(graph, shards=1, **options)
+    wait_until(lambda: job.status().units_done >= 2)
+    damaged = []
+    while not damaged:  # a step also reads notices that are too small for a file
+        gated.order("notices", "pause")
+        gated.caught("notices")
+        time.sleep(0.02)  # the file system's clock has coarse ticks
+        (taken,) = gated.gates.glob("notices.taken-by-*")
+        for path in filter(lambda path: path.suffix[1:].isdecimal(), cached_shards(gated)):
+            with path.open("r+b") as file:
+                damaged.append(os.pwrite(file.fileno(), b"\x3c" * 4096, 500_000))
+        gated.order("notices", "pause")
+        taken.unlink()
+    gated.open_gates()
+    assert job.result(30) == rwt.signature(graph, **options)

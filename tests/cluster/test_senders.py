@@ -191,6 +191,11 @@ def test_requests_past_the_size_limits_are_refused(app):
         task(app, "batch", graphs=many, iterations=1000).delay().get(timeout=60)
 
 
+def test_a_task_of_an_unknown_name_is_told_the_known_ones(app):
+    with pytest.raises(rwt.InputError, match=r"no task 'rwt\.signatures'; .* rwt\.signature, "):
+        app.send_task("rwt.signatures", queue="rwt").get(30)
+
+
 def test_logs_carry_the_job_id(cluster, app):
     result = task(app, "signature", graph=GRAPH, shards=2, **QUICK).delay()
     result.get(timeout=60)

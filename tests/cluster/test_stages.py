@@ -44,7 +44,7 @@ def part(*stages, mb=0):
 
 
 def submit(store, job, *parts):
-    store.submit(job, Caller("rwt.signature"), work=Work(list(parts), {"width": 2}, 1000))
+    store.submit(job, Caller("rwt.signature"), Work(list(parts), {"width": 2}, 1000))
 
 
 def take(store):

@@ -7,6 +7,7 @@ import threading
 from base64 import b64encode
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import boto3
 import numpy as np
@@ -15,11 +16,13 @@ import pyarrow.parquet
 import pytest
 from moto.server import ThreadedMotoServer
 
+import rwt
 from rwt import InputError
 from rwt.readers import read_stream
 from rwt.service.messages import Source
 from rwt.service.settings import Settings
 from rwt_workers.sources import load_source
+from tests.cluster.harness import free_port
 from tests.cluster.support import EDGES, QUICK, in_process, run_rwt
 
 TEXT = "".join(f"{a} {b}\n" for a, b in EDGES)
@@ -156,6 +159,8 @@ def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
         for number in range(3):
             part = b"".join(lines[number::3])
             s3.put_object(Bucket="graphs", Key=f"open/csv/part-{number:05}.csv", Body=part)
+        for key in ("open/csv", "open/empty.csv"):  # the first marks the folder, as Hadoop does
+            s3.put_object(Bucket="graphs", Key=key, Body=b"")
         table, file = pyarrow.table(list(np.array(EDGES).T), ["from", "to"]), io.BytesIO()
         pyarrow.parquet.write_table(table, file, row_group_size=100)
         s3.put_object(Bucket="graphs", Key="open/edges.parquet", Body=file.getvalue())
@@ -169,6 +174,8 @@ def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
             assert job.status().pieces > 3
         with pytest.raises(InputError, match="may not read"):
             client.submit("s3://graphs/private/edges.txt.gz").result(60)
+        with pytest.raises(InputError, match="is empty"):
+            client.submit("s3://graphs/open/empty.csv").result(60)
         with pytest.raises(InputError, match="no such file"):
             client.submit("s3://graphs/open/gone.txt").result(60)
     finally:
@@ -176,19 +183,23 @@ def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
 
 
 class Site(BaseHTTPRequestHandler):
-    def do_HEAD(self):
+    def do_GET(self):
+        first_time = self.path not in dict(self.server.asked)
         self.server.asked.append((self.path, self.headers["Authorization"]))
         if self.path == "/open/silent.txt":
             self.server.closing.wait()
-        statuses = {"/open/moved.txt": 302, "/open/busy.txt": 503}
-        self.send_response(statuses.get(self.path, 200))
+        statuses = {"moved": 302, "busy": 503, "hiccup": 503 if first_time else 200}
+        self.send_response(statuses.get(Path(self.path).stem, 200))
         self.send_header("Location", "/private/edges.txt")
-        self.send_header("Content-Length", str(len(TEXT)))
+        body = TEXT.encode()
+        if "packed" in self.path:
+            body = gzip.compress(body)
+            self.send_header("Content-Encoding", "gzip")
+        sent = body[: len(body) // 2] if "cut" in self.path else body
+        if "unmeasured" not in self.path:
+            self.send_header("Content-Length", str(len(sent if "packed" in self.path else body)))
         self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(TEXT[: 100 if "cut" in self.path else None].encode())
+        self.wfile.write(sent)
 
 
 @pytest.fixture
@@ -196,7 +207,7 @@ def site():
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
         server.asked, server.closing = [], threading.Event()
         server.root = f"http://127.0.0.1:{server.server_port}/open"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.closing.set()
         server.shutdown()
@@ -204,13 +215,13 @@ def site():
 
 def test_a_redirect_does_not_lead_out_of_a_web_root(site):
     assert load_source("graph", Source(uri=f"{site.root}/edges.txt"), [site.root], 30).n_edges
-    with pytest.raises(InputError, match=r"moved\.txt"):
+    with pytest.raises(InputError, match=r"moved\.txt: the server redirects to /private/edges"):
         load_source("graph", Source(uri=f"{site.root}/moved.txt"), [site.root], 30)
     assert "/private/edges.txt" not in dict(site.asked)
 
 
 @pytest.mark.parametrize(
-    ("name", "patience", "cause"), [("busy", 30, "status 503"), ("silent", 0.2, "doesn't answer")]
+    ("name", "patience", "cause"), [("busy", 1, "status 503"), ("silent", 0.2, "doesn't answer")]
 )
 def test_a_web_server_in_trouble_is_not_taken_for_a_missing_file(site, name, patience, cause):
     with pytest.raises(InputError, match=cause):
@@ -219,7 +230,7 @@ def test_a_web_server_in_trouble_is_not_taken_for_a_missing_file(site, name, pat
 
 def test_a_roots_login_serves_its_files_and_shows_nowhere(site, start_cluster):
     secret = site.root.replace("//", "//ann:sesame@")
-    cluster = start_cluster(workers=1, allowed_roots=secret)
+    cluster = start_cluster(workers=1, allowed_roots=secret, patience_seconds=3)
     uris = [f"{site.root}/edges.txt", f"{site.root}/busy.txt", f"{secret}/edges.txt"]
     entries = cluster.client.batch(uris, **QUICK).result(60)
     assert entries[0].signature == in_process()
@@ -262,9 +273,39 @@ def test_a_missing_web_file_is_called_so(plain_site):
         load_source("graph", Source(uri=f"{plain_site}/gone.csv"), [plain_site], 30)
 
 
-def test_a_download_that_breaks_off_gives_no_graph(site):
-    with pytest.raises(InputError, match=r"Can't read .*cut\.txt"):
-        load_source("graph", Source(uri=f"{site.root}/cut.txt"), [site.root], 30)
+@pytest.mark.parametrize("name", ["cut", "packed-cut", "unmeasured-packed-cut"])
+def test_a_download_that_breaks_off_gives_no_graph(site, name):
+    with pytest.raises(InputError, match=r"Can't read .*cut\.txt: the download broke off"):
+        load_source("graph", Source(uri=f"{site.root}/{name}.txt"), [site.root], 30)
+
+
+@pytest.mark.parametrize("name", ["hiccup", "packed", "unmeasured-packed", "a%2Fb"])
+def test_a_web_file_is_asked_for_as_named_and_arrives_whole(site, name):
+    graph = load_source("graph", Source(uri=f"{site.root}/{name}.txt"), [site.root], 30)
+    assert (graph.n_edges, site.asked[-1][0]) == (len(EDGES), f"/open/{name}.txt")
+
+
+def test_a_web_server_that_is_down_is_called_so():
+    root = f"http://127.0.0.1:{free_port()}"
+    with pytest.raises(InputError, match="Connection refused"):
+        load_source("graph", Source(uri=f"{root}/edges.txt"), [root], 1)
+
+
+def test_a_client_refuses_more_uris_than_a_batch_takes(client):
+    with pytest.raises(InputError, match="at most 1,000 graphs"):
+        client.batch([f"s3://graphs/{n}.csv" for n in range(1_001)], iterations=1_000)
+
+
+def test_a_readers_warning_reaches_the_status_the_result_and_stderr(cluster, app, readable, caplog):
+    (path := readable / "gaps.csv").write_text("source,target,weight\na,b,2\nb,c,\nc,d,3\n")
+    rwt.load_graph(path)
+    (warning,) = [line.replace(str(path), path.as_uri()) for line in caplog.messages]
+    task = app.send_task("rwt.compare", [{"uri": path.as_uri()}] * 2, queue="rwt")
+    assert task.get(60)["warnings"] == [warning]
+    assert cluster.client.status(task.id).warnings == (warning,)
+    for command in (("signature", path.as_uri()), ("wait", task.id), ("status", task.id)):
+        done = run_rwt(cluster.environment(), *command)
+        assert (done.returncode, done.stderr) == (0, f"rwt: {warning}\n")
 
 
 def test_an_empty_file_is_bad_input_by_uri_too(cluster, readable):

@@ -43,7 +43,9 @@ def test_a_sound_cluster_passes_until_its_worker_is_killed(tmp_path):
         names = "redis", "eviction", "memory", "persistence", "workers", "version", "jobs", "trial"
         assert [(c["name"], c["state"]) for c in report["checks"]] == [(n, "ok") for n in names]
         assert run_rwt(environment, "doctor", "--local").returncode == 0
-        assert not cluster.redis.keys("*doctor*")
+        (key,) = cluster.redis.keys("*doctor*")  # a job that vanished would be taken for lost
+        assert cluster.client.status(key.decode().removeprefix("rwt:job:")).state == "succeeded"
+        assert cluster.redis.ttl(key) > 0
 
         cluster.redis.config_set("maxmemory", 0)
         warned = run_rwt(environment, "doctor")

@@ -2,7 +2,6 @@
 
 import os
 import ssl
-from typing import Any
 from urllib.parse import quote
 
 from celery import Celery
@@ -15,7 +14,7 @@ from rwt.service.settings import Settings
 from rwt_workers.monitoring import server
 
 
-def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
+def _redis_config(address: Address, settings: Settings) -> dict[str, object]:
     """Each password stands where Celery hides it from logs and from Flower."""
     user, password = (quote(text or "", safe="") for text in (address.username, address.password))
     tls = address.tls
@@ -31,18 +30,18 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, Any]:
         "broker_transport_options": address.sentinel
         | timeouts
         | {
-            "queue_order_strategy": "rwt_workers.broker:Turns",
+            "queue_order_strategy": "rwt_workers.turns:Turns",
             # Under kombu's names, our short timeout would repeat other apps' tasks.
             "unacked_key": "rwt:unacked",
             "unacked_index_key": "rwt:unacked_index",
             "unacked_mutex_key": "rwt:unacked_mutex",
             # Tasks are acknowledged as they start, so this only brings back a message whose
-            # worker died in the moment of taking it.
+            # worker went away in the moment of taking it, or during its countdown.
             "visibility_timeout": settings.lease_seconds,
             "unacked_restore_interval": settings.tick_seconds / 5,
             "unacked_mutex_expire": max(round(settings.lease_seconds), 1),
         },
-        "result_backend": f"rwt_workers.broker:{backend}+{address}",
+        "result_backend": f"rwt_workers.hooks:{backend}+{address}",
         "result_backend_transport_options": address.sentinel,
         "redis_username": address.username,
         "redis_password": address.password,
@@ -55,7 +54,7 @@ for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKE
     os.environ.pop(f"CELERY_{_name}", None)
 
 TRANSPORT_ALIASES.update(
-    redis="rwt_workers.broker:RedisTransport", sentinel="rwt_workers.broker:SentinelTransport"
+    redis="rwt_workers.hooks:RedisTransport", sentinel="rwt_workers.hooks:SentinelTransport"
 )
 
 server.install()

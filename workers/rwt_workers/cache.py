@@ -6,16 +6,35 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_64, xxh3_64_digest, xxh3_128_hexdigest
 
 from rwt.errors import OptionError
+from rwt.service.server import TryLaterError
 
 _REMEMBERED_FILES = 10_000
 _CHECKSUM_BYTES = 8
 Contents = tuple[int, Iterable[bytes | memoryview]]
 """A size, and that many bytes in parts."""
+
+
+class FileVersion(NamedTuple):
+    """Changes with any write to a file."""
+
+    path: Path
+    size: int
+    changed_ns: int
+
+    @classmethod
+    def of(cls, file: BinaryIO, path: Path) -> "FileVersion":
+        status = os.fstat(file.fileno())
+        return cls(path, status.st_size, status.st_ctime_ns)
+
+    def is_current(self) -> bool:
+        with suppress(OSError), self.path.open("rb") as file:
+            return self == self.of(file, self.path)
+        return False
 
 
 class ShardCache:
@@ -26,7 +45,9 @@ class ShardCache:
 
     def __init__(self, folder: Path, cap_bytes: int) -> None:
         self._folder, self._cap_bytes = folder, cap_bytes
-        self._verified: set[tuple[Path, int, int]] = set()
+        self._verified: set[FileVersion] = set()
+        self.in_use: list[FileVersion] = []
+        """The files that the current step has mapped, as they were when they were checked."""
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._locked() as host_file:
@@ -44,12 +65,22 @@ class ShardCache:
         if (cached := self._open(path)) is not None:
             return cached
         size, parts = make()
+        self._require_unchanged()  # or what was made from a damaged file would pass for sound
         try:
             return self._keep(path, size, parts)
         except _FullError:
             return memoryview(b"".join(parts))
         except OSError:  # the disk is full, or the folder was cleared
             return memoryview(b"".join(make()[1]))
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Around a step. A mapped file shows damage at once, so a check beforehand isn't enough."""
+        self.in_use.clear()
+        try:
+            yield
+        finally:
+            self._require_unchanged()
 
     @contextmanager
     def shared_file(self, job: str, series: str, step: int, size: int) -> Iterator[BinaryIO]:
@@ -71,12 +102,16 @@ class ShardCache:
                 if path.name.partition(".")[0] not in wanted:
                     path.unlink(missing_ok=True)
 
+    def _require_unchanged(self) -> None:
+        if not all(version.is_current() for version in self.in_use):
+            raise TryLaterError("A file in a worker's RWT_CACHE_DIR changed while in use.")
+
     def _path(self, job: str, name: str, suffix: str = "") -> Path:
         return self._folder / f"{_digest(job)}.{_digest(name)}{suffix}"
 
     def _open(self, path: Path) -> memoryview | None:
         with suppress(OSError, ValueError), path.open("rb") as file:  # missing, or empty
-            whole, version = mapped(file), _version(path, file)
+            whole, version = mapped(file), FileVersion.of(file, path)
             data = whole[:-_CHECKSUM_BYTES]
             if version in self._verified or xxh3_64_digest(data) == whole[len(data) :]:
                 self._remember(version)
@@ -84,11 +119,12 @@ class ShardCache:
             path.unlink()
         return None
 
-    def _remember(self, version: tuple[Path, int, int]) -> None:
+    def _remember(self, version: FileVersion) -> None:
         """A power cut can damage a file, so each process checks it once, and after any change."""
         if len(self._verified) >= _REMEMBERED_FILES:
             self._verified.clear()
         self._verified.add(version)
+        self.in_use.append(version)
 
     def _keep(self, path: Path, size: int, parts: Iterable[bytes | memoryview]) -> memoryview:
         draft, checksum = path.with_name(f"{path.name}.{os.urandom(4).hex()}"), xxh3_64()
@@ -98,18 +134,18 @@ class ShardCache:
                 write_at(file, size, [checksum.digest()])
                 with self._locked():
                     draft.replace(path)
-                self._remember(_version(path, file))
+                self._remember(FileVersion.of(file, path))
                 return mapped(file)[:size]
         finally:
             draft.unlink(missing_ok=True)
 
     def _opened(self, path: Path, size: int) -> BinaryIO:
-        """It has its size at once, so that the others count it."""
+        """The file has its full size at once, so that other processes count it."""
         with self._locked():
-            had = _size(path)
-            if not had and sum(map(_size, self._files())) + size > self._cap_bytes:
-                raise _FullError
-            path.touch()
+            if not (had := _size(path)):
+                if sum(map(_size, self._files())) + size > self._cap_bytes:
+                    raise _FullError
+                path.touch()
             if had < size:
                 os.truncate(path, size)
             return path.open("r+b", buffering=0)
@@ -146,11 +182,6 @@ def write_at(
         while part:
             written = os.pwrite(file.fileno(), part, place)
             part, place = part[written:], place + written
-
-
-def _version(path: Path, file: BinaryIO) -> tuple[Path, int, int]:
-    status = os.fstat(file.fileno())
-    return path, status.st_size, status.st_ctime_ns
 
 
 def _size(path: Path) -> int:

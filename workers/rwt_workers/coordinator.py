@@ -1,14 +1,13 @@
 """The coordinator: from the shards' tallies to a signature, and from signatures to the result."""
 
 from itertools import product
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from rwt.service.messages import BATCH, SIGNATURE
 from rwt.service.packs import pack_signatures, unpack_signatures
-from rwt.service.records import Manifest, Split
+from rwt.service.records import Json, Manifest, Split
 from rwt.service.results import PackedBatch, batch_to_dict
 from rwt.service.store import Store
 from rwt.signatures import Signature, compare_signatures
@@ -39,7 +38,7 @@ def discard_split(store: Store, job: str, split: Split, is_done: bool) -> None:
         store.main.discard(job, [split.tally_blob(plan, step, shard) for step, shard in units])
 
 
-def job_result(store: Store, job: str, manifest_blobs: list[str]) -> dict[str, Any]:
+def job_result(store: Store, job: str, manifest_blobs: list[str]) -> Json:
     """The JSON that the job's own task returns."""
     blobs = store.main.read(job, manifest_blobs)
     manifest = _joined([msgspec.json.decode(data, type=Manifest) for data in blobs])
@@ -62,13 +61,15 @@ def job_result(store: Store, job: str, manifest_blobs: list[str]) -> dict[str, A
 
 
 def _joined(manifests: list[Manifest]) -> Manifest:
-    """A graph that was loaded twice is named twice."""
+    """The first manifest has the terms. A graph that was loaded twice is named twice."""
     whole, names = Manifest(terms=manifests[0].terms), dict[int, str]()
     for each in manifests:
         names.update(enumerate(each.names, each.first))
         whole.parts += each.parts
         whole.stored |= each.stored
         whole.errors |= each.errors
+        whole.abandoned += each.abandoned
+    whole.parts = [part for part in whole.parts if part.blob not in whole.abandoned]
     whole.names = [names[position] for position in range(len(names))]
     return whole
 

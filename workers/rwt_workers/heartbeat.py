@@ -10,10 +10,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import psutil
-from celery.worker import state
+from celery.worker import WorkController, state
 
 import rwt
 from rwt.errors import ServiceError
@@ -21,15 +20,19 @@ from rwt.service.records import State, WorkerInfo
 from rwt.service.store import Store
 from rwt_workers.cache import ShardCache
 from rwt_workers.frozen import FrozenProcesses, runs
+from rwt_workers.hooks import revoked_ids
 from rwt_workers.intake import known_jobs
 from rwt_workers.process import holder
 
 logger = logging.getLogger(__name__)
 _UNIT_SUFFIX = re.compile(r"\.[a-z]+(\.\d+)+$")
 
+dead_holders: list[str] = []
+"""Runs of tasks whose process has died since the last beat. Their leases end at the next."""
+
 
 class Heartbeat:
-    def __init__(self, worker: Any, store: Store, cache: ShardCache) -> None:
+    def __init__(self, worker: WorkController, store: Store, cache: ShardCache) -> None:
         self._worker, self._store, self._cache = worker, store, cache
         self._stopped = threading.Event()
         self._frozen = FrozenProcesses(store.settings)
@@ -75,7 +78,8 @@ class Heartbeat:
             data_servers=len(self._store.data_servers),
         )
         holders = [holder(name, r.worker_pid, r.id) for r in active if runs(r.worker_pid)]
-        for line in self._store.sweep(info, holders):
+        dead = [dead_holders.pop() for _ in range(len(dead_holders))]
+        for line in self._store.sweep(info, holders, dead):
             logger.warning("%s", line)
 
     def _tidy(self) -> None:
@@ -85,7 +89,7 @@ class Heartbeat:
         jobs = self._open_jobs = self._store.open_jobs()
         for job in remembered - jobs:
             lost = ServiceError(f"Redis lost job {job}: it restarted empty, or evicts keys.")
-            self._store.submit_failed(job, known_jobs[job], lost)  # a job that ended is left be
+            self._store.submit(job, known_jobs[job], lost)  # a job that ended is left be
             del known_jobs[job]
         for job in _revoked(jobs):
             self._store.cancel(job)
@@ -125,5 +129,5 @@ class Heartbeat:
 
 def _revoked(jobs: set[str]) -> set[str]:
     """The jobs that Celery's `revoke` or Flower's has named, or one of whose units it has."""
-    ids = {str(id) for id in tuple(state.revoked._data)}
+    ids = revoked_ids()
     return jobs & (ids | {_UNIT_SUFFIX.sub("", id) for id in ids})

@@ -2,9 +2,9 @@
 
 import json
 import logging
-from typing import Any
 
 import msgspec
+from celery.app.task import Context
 from kombu.utils import json as celery_json
 from xxhash import xxh3_128_hexdigest
 
@@ -23,12 +23,12 @@ known_jobs: dict[str, Caller] = {}
 """Open jobs, remembered so that their callers can be told if Redis forgets them."""
 
 
-def is_resent(context: Any) -> bool:
+def is_resent(context: Context) -> bool:
     """Whether a job's own task has come back for its result."""
     return context.get("rwt_unit") is not None
 
 
-def accept(store: Store, task: str, context: Any) -> Caller | None:
+def accept(store: Store, task: str, context: Context) -> Caller | None:
     """Record a task as a job, under the task's id. None if that job exists already.
 
     A job that has ended runs again for another chain, or if its result was forgotten.
@@ -46,21 +46,21 @@ def accept(store: Store, task: str, context: Any) -> Caller | None:
     except UnreachableError:
         raise
     except RwtError as error:
-        store.submit_failed(job, caller, error, sequel)
+        store.submit(job, caller, error, sequel)
     except (ValueError, TypeError, RecursionError) as error:
         malformed = InputError(f"The request is malformed: {error}.")
-        store.submit_failed(job, caller, malformed, sequel)
+        store.submit(job, caller, malformed, sequel)
     logger.info("Job %s: accepted %s.", job, task)
     return caller
 
 
-def waits_its_turn(store: Store, context: Any) -> bool:
+def waits_its_turn(store: Store, context: Context) -> bool:
     """Whether the job of this id is still serving another chain."""
     sequel = _sequel(context)
     return bool(sequel) and store.fingerprint(context.id) != sequel
 
 
-def _caller(task: str, context: Any) -> Caller:
+def _caller(task: str, context: Context) -> Caller:
     """All of the message that Celery needs to go on with the caller's chain or chord."""
     kept = "root_id", "parent_id", "group", "group_index", "shadow", "kwargsrepr"
     # Only whole numbers and clean text, since Lua's JSON reader is stricter than Python's.
@@ -81,11 +81,11 @@ def _described(request: Request) -> str:
     return describe_request(names, request.walk, request.verdict, {"shards": request.shards})
 
 
-def _body(context: Any) -> str:
+def _body(context: Context) -> str:
     embedded = {name: context.get(name) for name in _FOLLOWERS}
     return str(celery_json.dumps([[], {}, embedded]))  # type: ignore[no-untyped-call]
 
 
-def _sequel(context: Any) -> str:
+def _sequel(context: Context) -> str:
     """A digest of the tasks that wait for this one; empty if there are none."""
     return xxh3_128_hexdigest(_body(context).encode()) if any(map(context.get, _FOLLOWERS)) else ""

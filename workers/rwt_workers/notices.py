@@ -2,8 +2,7 @@
 
 A shard that runs on the host puts its own notice in place, and the readers fetch the rest side by
 side. Nothing records what is there: a process uses the file once it has itself found Redis's
-checksum in every stretch. Whoever writes a stretch writes the same bytes, so neither a death nor a
-late writer can spoil it.
+checksum in every stretch, and for as long as the file then stays unchanged.
 """
 
 import fcntl
@@ -12,16 +11,18 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import accumulate
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from rwt.service.blobs import BlobServer
-from rwt_workers.cache import ShardCache, mapped, write_at
+from rwt_workers.cache import FileVersion, ShardCache, mapped, write_at
 
 LEAST_FILE_BYTES = 1 << 20  # less is quicker to fetch than to share
 HOLD_SECONDS = 2.0
+_PASSES = 3  # one to fill the file, one to find it unchanged, and one to spare
 
 
 class Board(NamedTuple):
@@ -49,7 +50,7 @@ class Noticeboards:
 
     def __init__(self, cache: ShardCache) -> None:
         self._cache = cache
-        self._held: dict[tuple[str, str, int], memoryview] = {}
+        self._held: dict[tuple[str, str, int], tuple[memoryview, FileVersion | None]] = {}
         self._timer: threading.Timer | None = None
 
     def pin(self, board: Board, place: int, notice: memoryview) -> None:
@@ -59,10 +60,14 @@ class Noticeboards:
                 write_at(file, place, [notice])
 
     def read(self, board: Board, blobs: Iterable[tuple[BlobServer, str]]) -> memoryview:
-        if (found := self._held.get(board[:3])) is None:
+        found = self._held.get(board[:3])
+        if not found or (found[1] and not found[1].is_current()):
             self._held = {k: v for k, v in self._held.items() if k[::2] == (board.job, board.step)}
             found = self._held[board[:3]] = self._joined(board, _notices(board.job, list(blobs)))
-        return found
+        whole, version = found
+        if version:
+            self._cache.in_use.append(version)
+        return whole
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -72,20 +77,23 @@ class Noticeboards:
         try:
             yield
         finally:
-            if sum(map(len, self._held.values())) >= LEAST_FILE_BYTES:
+            if sum(len(whole) for whole, _ in self._held.values()) >= LEAST_FILE_BYTES:
                 self._timer = threading.Timer(HOLD_SECONDS, setattr, (self, "_held", {}))
                 self._timer.daemon = True
                 self._timer.start()
 
-    def _joined(self, board: Board, notices: list[Notice]) -> memoryview:
+    def _joined(self, board: Board, notices: list[Notice]) -> tuple[memoryview, FileVersion | None]:
         job, size = board.job, sum(notice.size for notice in notices)
         if board.size >= LEAST_FILE_BYTES:
             self._cache.remove_earlier(*board[:3])
             with suppress(OSError), self._cache.shared_file(*board[:3], size) as file:
                 whole = mapped(file)[:size]
-                busy = [each for each in notices if not _fill(job, file, whole, each, wait=False)]
-                if all(_fill(job, file, whole, each, wait=True) for each in busy):
-                    return whole
+                for _ in range(_PASSES):
+                    version = FileVersion.of(file, Path(file.name))
+                    for busy in [each for each in notices if not _fill(job, file, whole, each)]:
+                        _fill(job, file, whole, busy, wait=True)
+                    if version.is_current():
+                        return whole, version
         whole = np.empty(size, np.uint8).data  # it is small, or the cache has no room
         for server, own in _by_server(notices):
             blobs = server.stream(job, [notice.name for notice in own])
@@ -93,7 +101,7 @@ class Noticeboards:
                 at = notice.place
                 for chunk in chunks:
                     whole[at : (at := at + len(chunk))] = chunk
-        return whole.toreadonly()
+        return whole.toreadonly(), None
 
 
 def _notices(job: str, blobs: list[tuple[BlobServer, str]]) -> list[Notice]:
@@ -110,7 +118,7 @@ def _by_server(notices: list[Notice]) -> Iterator[tuple[BlobServer, list[Notice]
         yield server, [notice for notice in notices if notice.server is server]
 
 
-def _fill(job: str, file: BinaryIO, whole: memoryview, notice: Notice, wait: bool) -> bool:
+def _fill(job: str, file: BinaryIO, whole: memoryview, notice: Notice, wait: bool = False) -> bool:
     """Whether the notice is in its place now. The lock only keeps two from fetching it."""
     server, name, place, size, checksum = notice
     try:

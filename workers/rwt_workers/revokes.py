@@ -5,26 +5,28 @@ Other apps' workers are commanded under that name too, so all else there is igno
 """
 
 from contextlib import suppress
-from typing import Any
 
 from celery import bootsteps
 from celery.utils.functional import maybe_list
-from celery.worker import state
+from celery.worker import consumer, state
+from kombu.message import Message
 from kombu.messaging import Consumer
 from kombu.pidbox import Mailbox
 
+# mypy: disable-error-code="no-untyped-call"
+
 
 class SendersRevokes(bootsteps.ConsumerStep):  # type: ignore[misc]
-    def __init__(self, parent: Any, **options: Any) -> None:
+    def __init__(self, parent: consumer.Consumer, **options: object) -> None:
         super().__init__(parent, **options)
         self._name = parent.hostname
 
-    def get_consumers(self, channel: Any) -> list[Any]:
-        mailbox: Any = Mailbox("celery", type="fanout", queue_expires=10)  # type: ignore[no-untyped-call]
+    def get_consumers(self, channel: object) -> list[Consumer]:
+        mailbox = Mailbox("celery", type="fanout", queue_expires=10)
         queue = mailbox.get_queue(self._name)
-        return [Consumer(channel, [queue], no_ack=True, on_message=self._hear)]  # type: ignore[no-untyped-call]
+        return [Consumer(channel, [queue], no_ack=True, on_message=self._hear)]
 
-    def _hear(self, message: Any) -> None:
+    def _hear(self, message: Message) -> None:
         """The heartbeat cancels a job whose id is among the revoked ones."""
         message.accept = {"application/json"}
         ids: set[str] = set()

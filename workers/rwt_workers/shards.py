@@ -32,9 +32,10 @@ class ShardStep:
     def run(self) -> None:
         store, job, split, step, shard = self.store, self.job, self.split, self.step, self.shard
         store.require_data_servers(split.servers)
-        lists = decode_graph(self.cache.read(job, split.edges_blob(shard), self._fetch_lists))
         method = METHODS[split.plan.options.method]
-        result = method.step(split.plan, Shard(shard, split.bounds, lists), step, self)
+        with self.cache.unchanged():
+            lists = decode_graph(self.cache.read(job, split.edges_blob(shard), self._fetch_lists))
+            result = method.step(split.plan, Shard(shard, split.bounds, lists), step, self)
 
         counts = result.tally.view(np.uint64)  # stored in as few bytes as hold them
         narrow = counts.astype(np.min_scalar_type(counts.max()))

@@ -2,10 +2,11 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from logging.handlers import BufferingHandler
 
 import msgspec
 from celery import Task, states
@@ -13,12 +14,12 @@ from celery.exceptions import Ignore, TaskRevokedError
 
 from rwt.errors import RwtError, ServiceError
 from rwt.service.connection import UnreachableError
-from rwt.service.descriptions import describe_result
-from rwt.service.messages import BATCH, COMPARE, SIGNATURE
-from rwt.service.records import FINISH, Load, Pack, Split, State
-from rwt.service.server import DataServerAwayError
+from rwt.service.descriptions import describe_result, one_line
+from rwt.service.messages import TASKS
+from rwt.service.records import FINISH, Failure, Json, Load, Pack, Split, State
+from rwt.service.server import DataServerAwayError, TryLaterError
 from rwt.service.stages import Done, Work, split_part
-from rwt_workers import coordinator, intake, pieces, units
+from rwt_workers import coordinator, intake, isolation, pieces, units
 from rwt_workers.app import app
 from rwt_workers.process import holder, noticeboards, shard_cache, store
 from rwt_workers.readings import Reading
@@ -39,18 +40,18 @@ class UnitTask(Task):  # type: ignore[misc]
         name = holder(self.request.hostname, os.getpid(), self.request.id)
         return store().claim(job, unit, name)
 
-    def commit(self, job: str, unit: str, work: Work | None = None) -> bool:
-        return store().commit(job, unit, shard_cache().host, work, self.request.get("rwt_outcome"))
+    def commit(self, job: str, unit: str, work: Work | None = None, **news: object) -> bool:
+        return store().commit(job, unit, shard_cache().host, work, **news)
 
 
 @contextmanager
 def failing_the_job(job: str, unit: str) -> Iterator[None]:
-    """An error ends the job. It leaves as an `RwtError`: a `MemoryError` would stop the worker."""
+    """Any error leaves as an `RwtError`, since a `MemoryError` would stop the worker."""
     try:
         yield
-    except DataServerAwayError as away:
-        logger.warning("Job %s: %s", job, away)
-        store().postpone(job, unit, away)
+    except TryLaterError as cause:
+        logger.warning("Job %s: %s", job, cause)
+        store().postpone(job, unit, cause)
         raise Ignore from None
     except UnreachableError:
         raise  # no fault of the job: its lease runs out, and the unit is sent again
@@ -62,8 +63,21 @@ def failing_the_job(job: str, unit: str) -> Iterator[None]:
         else:
             logger.exception("Job %s: %s broke.", job, unit)
             error = ServiceError(f'The task "{unit}" broke with {cause!r}.')
-        store().fail(job, unit, error)
+        store().fail(job, unit, error, blame_graphs=not isinstance(cause, ServiceError))
         raise error from None
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[logging.LogRecord]]:
+    """The library's warnings are for the job's sender, whatever the worker's log level."""
+    library, handler = logging.getLogger("rwt"), BufferingHandler(sys.maxsize)
+    handler.setLevel(logging.WARNING)
+    library.setLevel(min(library.getEffectiveLevel(), logging.WARNING))
+    library.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        library.removeHandler(handler)
 
 
 class StageTask(UnitTask):
@@ -75,9 +89,10 @@ class StageTask(UnitTask):
         unit = self.request.get("rwt_unit")
         if unit and (claimed := self.claim(job, unit)):
             record = msgspec.json.decode(claimed, type=self.record_type)
-            with failing_the_job(job, unit):
+            with failing_the_job(job, unit), collecting_warnings() as warnings:
                 done = self.work(job, record, **place)
-                counted = self.commit(job, unit, done.work)
+                lines = [one_line(warning.getMessage()) for warning in warnings]
+                counted = self.commit(job, unit, done.work, warnings=lines)
             if counted and done.free:
                 with suppress(DataServerAwayError):  # it all goes when the job ends
                     done.free()
@@ -146,6 +161,14 @@ class AggregateTask(StageTask):
         return Done(Work([split_part(further_runs)]) if further_runs else None, free)
 
 
+class IsolateTask(StageTask):
+    name, record_type = "rwt.isolate", Failure
+
+    def work(self, job: str, failure: Failure) -> Done:
+        record = msgspec.json.decode(failure.record, type=app.tasks[failure.task].record_type)
+        return isolation.isolate(store(), job, record, failure.error)
+
+
 class JobTask(UnitTask):
     """The task that other apps send. It runs once to start the job, and again to end it.
 
@@ -155,10 +178,10 @@ class JobTask(UnitTask):
     Request = "rwt_workers.consumer:JobRequest"
     ignore_result = False
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def __call__(self, /, *args: object, **kwargs: object) -> Json:
         return self.run()  # `intake` checks the arguments, whatever their names
 
-    def run(self) -> dict[str, Any]:
+    def run(self) -> Json:
         job = self.request.id
         try:
             result = self._finish(job)
@@ -168,7 +191,7 @@ class JobTask(UnitTask):
             raise Ignore from None
         self.request.rwt_settled = True
         if status.state is State.RUNNING:
-            return result
+            return result | ({"warnings": status.warnings} if status.warnings else {})
         if status.state is State.FAILED:
             raise status.exception()
         if status.state is State.CANCELLED:
@@ -177,7 +200,7 @@ class JobTask(UnitTask):
             self.commit(job, FINISH)
         raise Ignore
 
-    def _finish(self, job: str) -> dict[str, Any]:
+    def _finish(self, job: str) -> Json:
         if not intake.is_resent(self.request):
             intake.accept(store(), self.name, self.request)
             if intake.waits_its_turn(store(), self.request):
@@ -194,16 +217,16 @@ class JobTask(UnitTask):
             raise Ignore
         return result
 
-    def after_return(self, state: str, *_: Any) -> None:
+    def after_return(self, state: str, *_: object) -> None:
         """Only now has Celery stored the outcome, so a death before this repeats the unit."""
         if self.request.get("rwt_settled"):
             job = self.request.id
             if state != states.SUCCESS:
                 store().fail(job, FINISH, ServiceError("The result couldn't be delivered."))
-            self.commit(job, FINISH)
+            self.commit(job, FINISH, outcome=self.request.get("rwt_outcome"))
 
 
 for _task in StageTask.__subclasses__():
     app.register_task(_task())
-for _name in (SIGNATURE, COMPARE, BATCH):
+for _name in TASKS:
     app.register_task(type("JobTask", (JobTask,), {"name": _name})())

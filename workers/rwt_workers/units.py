@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from rwt.api import options_to_meet
 from rwt.errors import RwtError
+from rwt.graph import Graph
 from rwt.graph_codec import decode_graphs
 from rwt.local import LocalBackend
 from rwt.readers.pieces.table import IdKind, Lessons, Table
@@ -29,14 +29,19 @@ LOAD_GRAPHS = 500
 
 def load(store: Store, job: str, record: Load) -> Done:
     """Read a request's graphs and upload them, or share them out to be read."""
-    (data,) = store.main.read(job, [record.blob])
-    request = msgspec.json.decode(data, type=Request)
+    request = read_request(store, job, record)
     free = partial(store.main.discard, job, [record.blob])
     uris = sum(isinstance(value, dict) and bool(value.get("uri")) for _, value in request.graphs)
     if record.blob == REQUEST_BLOB and uris > 1:
-        return Done(_shared_out(store, job, request), free)
+        size = min(math.ceil(len(request.graphs) / (LOADS_A_SLOT * slot_count(store))), LOAD_GRAPHS)
+        return Done(share_out(store, job, record, request, size), free)
     work = _uploaded(store, job, record, request)
     return Done(work, free) if work.manifest else Done(work)  # or else it will be read again
+
+
+def read_request(store: Store, job: str, record: Load) -> Request:
+    (data,) = store.main.read(job, [record.blob])
+    return msgspec.json.decode(data, type=Request)
 
 
 def walk_pack(store: Store, job: str, pack: Pack) -> Done:
@@ -49,17 +54,16 @@ def walk_pack(store: Store, job: str, pack: Pack) -> Done:
     return Done(None, partial(store.main.discard, job, [pack.blob]))
 
 
-def _shared_out(store: Store, job: str, request: Request) -> Work:
-    slots, graphs = slot_count(store), request.graphs
-    size = min(math.ceil(len(graphs) / (LOADS_A_SLOT * slots)), LOAD_GRAPHS)
-    parts, blobs = [], []
+def share_out(store: Store, job: str, record: Load, request: Request, size: int) -> Work:
+    """In place of one load, a load for each `size` of its graphs."""
+    graphs, parts, blobs = request.graphs, [], []
     for first in range(0, len(graphs), size):
         data = msgspec.json.encode(replace(request, graphs=graphs[first : first + size]))
-        own = Load(False, [SMALL_LOAD_BYTES], f"{REQUEST_BLOB}.{first}", first)
+        own = Load(False, [SMALL_LOAD_BYTES], f"{record.blob}.{first}", record.first + first)
         parts.append(load_part(own, [len(data)], counted=True))
         blobs.append((own.blob, [data]))
     store.main.write(job, blobs)
-    return Work(parts, {"width": job_width(slots)})
+    return Work(parts, {"width": job_width(slot_count(store))})
 
 
 def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
@@ -75,8 +79,9 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
     access = settings.allowed_roots, settings.patience_seconds
     with upload:
         for name, value in request.graphs:
+            item: Graph | Table | Signature | RwtError
             try:
-                item: Any = stored.get(name) or load_source(
+                item = stored.get(name) or load_source(
                     name, parse_source(name, value), *access, cutting
                 )
             except RwtError as error:

@@ -1,21 +1,22 @@
 """Opening the files that jobs name, and only under the roots that the operator lists."""
 
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import fsspec
+import urllib3
 
 from rwt import readers
-from rwt.errors import InputError, MissingExtraError, RwtError
+from rwt.errors import InputError, RwtError
 from rwt.readers.formats.folders.parts import Part
 from rwt.readers.problems import reading
 from rwt.service.messages import shown
+from rwt_workers import web
 
 _WEB = "http:", "https:"
 
@@ -25,18 +26,23 @@ class Place(NamedTuple):
 
     uri: str
     roots: Sequence[str]
-    file_system: Any
+    file_system: fsspec.AbstractFileSystem
     path: str
 
     def listing(self) -> list[Part] | None:
         """The file as a part with no name, or a folder's parts. None for any other folder."""
         entry = self.file_system.info(self.path)
-        if entry["type"] != "directory" and not entry["name"].endswith("/"):
+        is_folder = entry["type"] == "directory" or entry["name"].endswith("/")
+        # Some tools mark a folder in an object store with an empty object of the same name.
+        if not is_folder and (entry["size"] or not self._has_children()):
             return [Part.of(entry | {"name": self.path}, "", {})]
         with reading(self.uri):
             parts = readers.list_parts(self.file_system, self.path)
         locate(self.uri, self.roots, parts or ())
         return parts
+
+    def _has_children(self) -> bool:
+        return any(name != self.path for name in self.file_system.ls(self.path, detail=False))
 
     def require_unchanged(self, parts: list[Part] | None) -> None:
         """Since `listing` gave these."""
@@ -71,7 +77,7 @@ def open_uri(uri: str, roots: Sequence[str], patience: float) -> Iterator[Binary
     """A file that can seek. A web server may stay silent for `patience` seconds."""
     with reaching(uri):
         if is_on_the_web(uri):
-            file = _downloaded(_allowed(uri, roots), patience)
+            file = web.download(_allowed(uri, roots), patience)
         else:
             _, _, file_system, path = locate(uri, roots)
             file = file_system.open(path, "rb")
@@ -91,6 +97,14 @@ def locate(uri: str, roots: Sequence[str], parts: Iterable[Part] = ()) -> Place:
         if not (real.is_file() or real.is_dir()) and real.exists():  # a pipe would never end
             raise InputError(f"{uri}{name} is not a file.")
     return Place(uri, roots, readers.local_files(), str(path))
+
+
+def version_of(uri: str, roots: Sequence[str], patience: float) -> object:
+    """A value that changes when the file does. None if there is nothing to tell by."""
+    with reaching(uri):
+        if is_on_the_web(uri):
+            return web.version(_allowed(uri, roots), patience)
+        return locate(uri, roots).listing()
 
 
 def is_on_the_web(uri: str) -> bool:
@@ -115,10 +129,10 @@ def file_name(uri: str) -> str:
 def cause_of(error: BaseException) -> str:
     if isinstance(error, FileNotFoundError):
         return "no such file"
-    if isinstance(error, TimeoutError):
+    if isinstance(error, TimeoutError | urllib3.exceptions.TimeoutError):
         return "the server doesn't answer"
-    if status := getattr(error, "status", None):
-        return f"the server answers with status {status}"
+    if isinstance(error, EOFError | urllib3.exceptions.ProtocolError):
+        return "the download broke off"
     return shown(str(getattr(error, "strerror", None) or error)).rstrip(".")
 
 
@@ -130,25 +144,6 @@ def _allowed(uri: str, roots: Sequence[str]) -> str:
 
 def _refusal(uri: str) -> InputError:
     return InputError(f"Workers may not read {uri}: it isn't under any of RWT_ALLOWED_ROOTS.")
-
-
-def _downloaded(url: str, patience: float) -> BinaryIO:
-    """In one plain request, since many servers give neither ranges nor a length."""
-    try:
-        from aiohttp import ClientTimeout
-    except ImportError as error:
-        raise MissingExtraError("aiohttp", "s3") from error
-
-    # A redirect could lead out of the roots. aiohttp refuses the one that reaches this count.
-    limits = {"max_redirects": 1, "timeout": ClientTimeout(connect=patience, sock_read=patience)}
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
-    try:
-        fsspec.filesystem("http", **limits).get_file(url, file)
-    except BaseException:
-        file.close()
-        raise
-    file.seek(0)
-    return cast(BinaryIO, file)
 
 
 def _under_a_root(uri: str, roots: Sequence[str]) -> str | None:

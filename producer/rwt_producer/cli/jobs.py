@@ -131,6 +131,8 @@ def _print_status(found: "Status", as_json: bool) -> None:
         fields |= {"request": found.request, "progress": found.summary() if found.units else None}
         fields |= {"outcome": found.outcome, "error": found.error}
         print_fields({name: value for name, value in fields.items() if value})
+        for warning in found.warnings:
+            notice(warning)
     if found.state == "unknown":
         notice(f"error: Redis doesn't know job {found.id}: the id is wrong, or it has expired.")
         raise typer.Exit(ExitCode.BAD_INPUT)

@@ -2,20 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from itertools import islice
 
 import msgspec
 
 from rwt.graph import Graph
 from rwt.options import Options
-from rwt.service.messages import BATCH, COMPARE, shown
+from rwt.service.messages import BATCH, COMPARE, SIGNATURE, shown
+from rwt.service.records import Json
 
 _NAMED_GRAPHS = 3
 _MOST = 20  # options, or failed graphs
 _ITEM_CHARACTERS = 300
 
 
-def describe_request(names: Sequence[str], *groups: Options | Mapping[str, Any]) -> str:
+def describe_request(names: Sequence[str], *groups: Options | Mapping[str, object]) -> str:
     """The graphs, and the options that aren't the defaults.
 
     >>> describe_request(["a.csv", "b.csv", "c.csv", "d.csv"], {"seed": 3, "runs": None})
@@ -26,7 +27,7 @@ def describe_request(names: Sequence[str], *groups: Options | Mapping[str, Any])
     return "; ".join(filter(None, parts))
 
 
-def graph_name(source: Any) -> str:
+def graph_name(source: object) -> str:
     """For a graph that has no name of its own: a path, a message's JSON or any object."""
     if isinstance(source, str | os.PathLike):
         return os.fsdecode(source)
@@ -43,26 +44,35 @@ def graph_name(source: Any) -> str:
     return name if name and isinstance(name, str) else type(source).__name__
 
 
-def describe_result(task: str, result: Mapping[str, Any]) -> str:
-    """From the JSON that a job's own task returns. Flower's list shows only the start."""
+def describe_result(task: str, result: Json) -> dict[str, str | int]:
+    """Fields for the status, from the JSON that a job's own task returns."""
     if task == COMPARE:
         verdict = "similar" if result["similar"] else "not similar"
-        return f"{verdict}, score {result['score']:.4f}: {result['reason']}"
+        return {"outcome": f"{verdict}, score {result['score']:.4f}: {result['reason']}"}
+    if task == SIGNATURE:
+        return {"outcome": "{nodes:,} nodes, {edges:,} edges, method {method}".format_map(result)}
     if task != BATCH:
-        return f"{result['nodes']:,} nodes, {result['edges']:,} edges, method {result['method']}"
+        return {}  # a call has described its own result
     if "graphs" in result:
         total = len(result["graphs"])
         errors = [(entry["name"], entry["error"]) for entry in result["graphs"] if entry["error"]]
     else:
         total = len(result["names"])
         errors = [(result["names"][int(at)], error) for at, error in result["errors"].items()]
-    if not errors:
-        return f"{total:,} graphs"
     causes = _some((f"{n}: {error}" for n, error in errors), len(errors), _MOST, "\n")
-    return f"{len(errors):,} of {total:,} graphs failed:\n{causes}"
+    text = (
+        f"{len(errors):,} of {total:,} graphs failed:\n{causes}" if errors else f"{total:,} graphs"
+    )
+    return {"outcome": text, "graphs": total, "graphs_failed": len(errors)}
 
 
-def _chosen(group: Options | Mapping[str, Any]) -> list[tuple[str, Any]]:
+def one_line(text: str, most: int = 1_000) -> str:
+    """A sender's text, without its middle if it is long: a file's name comes last in a URI."""
+    text = shown(text).replace("\n", " ")  # first, since half a URI would keep its password
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
+
+
+def _chosen(group: Options | Mapping[str, object]) -> list[tuple[str, object]]:
     if isinstance(group, Mapping):
         return [(name, value) for name, value in group.items() if value is not None]
     fields = [(field, getattr(group, field.name)) for field in msgspec.structs.fields(group)]
@@ -70,10 +80,5 @@ def _chosen(group: Options | Mapping[str, Any]) -> list[tuple[str, Any]]:
 
 
 def _some(items: Iterable[str], count: int, most: int, between: str) -> str:
-    text = between.join(_clipped(item) for item, _ in zip(items, range(most), strict=False))
+    text = between.join(one_line(item, _ITEM_CHARACTERS) for item in islice(items, most))
     return f"{text} and {count - most:,} more" if count > most else text
-
-
-def _clipped(text: str) -> str:
-    text = shown(text)  # first, since half a URI would keep its password
-    return text if len(text) <= _ITEM_CHARACTERS else f"{text[: _ITEM_CHARACTERS - 1]}…"

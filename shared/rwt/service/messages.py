@@ -11,6 +11,7 @@ from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse
 from rwt.signatures import Comparison, SignatureRecord
 
 SIGNATURE, COMPARE, BATCH = "rwt.signature", "rwt.compare", "rwt.batch"
+TASKS = SIGNATURE, COMPARE, BATCH
 MAX_SHARDS = 1_024
 MAX_BATCH_GRAPHS = 100_000
 MAX_BATCH_ITERATIONS = 1_000_000  # of all its graphs together

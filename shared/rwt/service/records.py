@@ -17,6 +17,8 @@ SHARED_QUEUES = QUEUE, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE
 """Those that every worker serves. Each host also has its own."""
 FINISH = "finish"
 REQUEST_BLOB = "request"
+Json = dict[str, Any]
+"""A JSON object, as a message holds it or a task returns it."""
 
 
 def release(version: str | None = None) -> str:
@@ -63,13 +65,18 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     """The tasks that read, build and walk, as far as they are known yet."""
     error: str | None = None
     error_type: str | None = None
+    warnings: tuple[str, ...] = ()
+    """What the workers' readers doubted, such as edges without a weight."""
+    graphs: int = 0
+    graphs_failed: int = 0
+    """Of a batch that has succeeded."""
 
     @property
     def over(self) -> bool:
         """Whether the job has ended, one way or another."""
         return self.state in (State.SUCCEEDED, State.FAILED, State.CANCELLED)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """The JSON form."""
         return dict(msgspec.to_builtins(self))
 
@@ -189,10 +196,21 @@ class Manifest(msgspec.Struct, kw_only=True):
     """The position of the first name."""
     names: list[str] = []
     parts: list[Pack | Split] = []
-    stored: dict[int, dict[str, Any]] = {}
+    stored: dict[int, Json] = {}
     """Signatures that came with the request, by position."""
     errors: dict[int, str] = {}
-    """Why a graph of a batch couldn't be read, by position."""
+    """Why a graph of a batch has no signature, by position."""
+    abandoned: list[str] = []
+    """The blobs of earlier manifests' parts that failed."""
+
+
+class Failure(msgspec.Struct, frozen=True):
+    """A part of a batch that failed, as lua/turns.lua describes it."""
+
+    task: str
+    record: str
+    """The JSON that this task got."""
+    error: str
 
 
 class Caller(msgspec.Struct, frozen=True):

@@ -1,13 +1,14 @@
 """A job's result, between its JSON form and Python objects."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from rwt.options import WalkOptions
 from rwt.service.messages import COMPARE, SIGNATURE
 from rwt.service.packs import unpack_signatures
+from rwt.service.records import Json
 from rwt.signatures import Comparison, Signature
 
 
@@ -36,7 +37,7 @@ class PackedBatch(msgspec.Struct):
         ]
 
 
-def batch_to_dict(entries: Iterable[Entry]) -> dict[str, Any]:
+def batch_to_dict(entries: Iterable[Entry]) -> Json:
     """The JSON form."""
     return {
         "graphs": [
@@ -46,11 +47,11 @@ def batch_to_dict(entries: Iterable[Entry]) -> dict[str, Any]:
     }
 
 
-def decode_result(task: str | None, result: dict[str, Any]) -> Signature | Comparison | list[Entry]:
+def decode_result(task: str | None, result: Json) -> Signature | Comparison | list[Entry]:
     if task == SIGNATURE:
         return Signature.from_dict(result)
     if task == COMPARE:
-        return Comparison(**result)
+        return msgspec.convert(result, Comparison)
     if "graphs" in result:
         return [
             Entry(e["name"], e["signature"] and Signature.from_dict(e["signature"]), e["error"])

@@ -23,8 +23,12 @@ Answer = TypeVar("Answer")
 USABLE_MEMORY = 0.9
 
 
-class DataServerAwayError(UnreachableError):
+class TryLaterError(ServiceError):
     """A worker's task is to be tried again later, and to free its process meanwhile."""
+
+
+class DataServerAwayError(TryLaterError, UnreachableError):
+    """A worker doesn't wait for a data server."""
 
 
 class Memory(msgspec.Struct, frozen=True, omit_defaults=True):

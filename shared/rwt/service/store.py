@@ -5,7 +5,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from itertools import islice
 from typing import Any
@@ -17,22 +17,14 @@ from rwt.errors import RwtError, ServiceError
 from rwt.service.blobs import BlobServer, Buffers
 from rwt.service.connection import UnreachableError
 from rwt.service.messages import shown
-from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, Caller, State, Status, WorkerInfo, release
+from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, Caller, Json, Status, WorkerInfo, release
 from rwt.service.settings import Settings
 from rwt.service.stages import Size, Work
 
 _SCRIPTS = "submit", "reserve", "measure", "claim", "commit", "postpone", "stop", "sweep", "remove"
 _OUTBOX_BYTES = 1 << 20
-_PROGRESS = (
-    "pieces_done",
-    "pieces",
-    "iteration",
-    "iterations",
-    "shards_done",
-    "shards",
-    "units_done",
-    "units",
-)
+_COUNTED = "pieces", "iteration", "shards", "units"
+_PROGRESS = [name for name in Status.__struct_fields__ if name.startswith(_COUNTED)]
 
 
 class Store:
@@ -110,22 +102,26 @@ class Store:
     def give_up(self, upload: str) -> None:
         self._run("reserve", upload=upload)
 
-    def submit(self, job: str, caller: Caller, fingerprint: str = "", **start: Any) -> str:
-        """Create a job from its `work`.
+    def submit(
+        self,
+        job: str,
+        caller: Caller,
+        start: Work | RwtError,
+        fingerprint: str = "",
+        names: Iterable[str] = (),
+    ) -> str:
+        """Create a job from its work, or only to tell its caller of an error.
 
-        Returns the fingerprint of the job that has this id, which may be an earlier one.
+        Flower finds it by any of `names`. Returns the fingerprint of the job that has this id,
+        which may be an earlier one.
         """
-        caller = msgspec.structs.replace(caller, sender=caller.sender or self._sender)
-        found = self.main.confirmed(
-            lambda: self._run("submit", job=job, caller=caller, fingerprint=fingerprint, **start)
-        )
-        return str(found.decode())
-
-    def submit_failed(
-        self, job: str, caller: Caller, error: RwtError, fingerprint: str = ""
-    ) -> None:
-        """Create a job only to tell its caller of an error."""
-        self.submit(job, caller, fingerprint, **_described(error))
+        arguments = {"work": start} if isinstance(start, Work) else _described(start)
+        arguments |= {
+            "caller": msgspec.structs.replace(caller, sender=caller.sender or self._sender),
+            "names": "\n".join(map(shown, dict.fromkeys(names))),
+        }
+        submit = partial(self._run, "submit", job=job, fingerprint=fingerprint, **arguments)
+        return str(self.main.confirmed(submit).decode())
 
     def claim(self, job: str, unit: str, holder: str) -> bytes | None:
         """Take a unit under a lease, and get its part's record. None if it isn't to be had."""
@@ -133,11 +129,14 @@ class Store:
         return record
 
     def commit(
-        self, job: str, unit: str, host: str, work: Work | None = None, outcome: str | None = None
+        self, job: str, unit: str, host: str, work: Work | None = None, **news: object
     ) -> bool:
-        """Count a unit as done. Returns whether this run was the one that counted."""
-        done = {"job": job, "unit": unit, "host": host, "work": work, "outcome": outcome}
-        answer = self._run("commit", progress=_PROGRESS, **done)
+        """Count a unit as done. Returns whether this run was the one that counted.
+
+        `news` is for the job's status: the unit's `warnings`, or the fields of the job's `outcome`.
+        """
+        done = {"job": job, "unit": unit, "host": host, "work": work}
+        answer = self._run("commit", progress=_PROGRESS, **done, **news)
         if answer == b"litter":
             self.drop_data(job)
         return bool(answer == b"counted")
@@ -146,20 +145,21 @@ class Store:
         """Give a unit back, to be tried again until RWT_PATIENCE_SECONDS are over."""
         self._run("postpone", job=job, unit=unit, **_described(error))
 
-    def fail(self, job: str, unit: str, error: RwtError) -> None:
-        """End a job because of one of its open units."""
-        if self._run("stop", job=job, unit=unit, state=State.FAILED, **_described(error)):
+    def fail(self, job: str, unit: str, error: RwtError, blame_graphs: bool = False) -> None:
+        """End a job because of an open unit. A batch survives if the unit's graphs are to blame."""
+        if self._run("stop", job=job, unit=unit, blame_graphs=blame_graphs, **_described(error)):
             self.drop_data(job)
 
     def cancel(self, job: str) -> None:
         error = ServiceError(f"Job {job} was cancelled.")
         # Its data on other servers goes with the finish unit, on a worker.
-        self.main.confirmed(
-            lambda: self._run("stop", job=job, state=State.CANCELLED, **_described(error))
-        )
+        self.main.confirmed(lambda: self._run("stop", job=job, **_described(error)))
 
-    def sweep(self, worker: WorkerInfo, holders: list[str]) -> list[str]:
-        """Renew a worker's leases, and send again what others dropped. Returns lines to log."""
+    def sweep(self, worker: WorkerInfo, holders: list[str], dead: Sequence[str] = ()) -> list[str]:
+        """Renew a worker's leases, and send again what others dropped. Returns lines to log.
+
+        The leases of the `dead` holders end at once.
+        """
         answer = self._run(
             "sweep",
             worker=worker.name,
@@ -167,6 +167,7 @@ class Store:
             idle=worker.slots - worker.busy,
             heartbeat=msgspec.json.encode(worker).decode(),
             holders=holders,
+            dead=dead,
         )
         return [line.decode() for line in answer]
 
@@ -174,8 +175,16 @@ class Store:
         return self.statuses([job])[0]
 
     def statuses(self, jobs: Sequence[str]) -> list[Status]:
-        found = zip(jobs, self._records(jobs, Status), strict=True)
-        return [msgspec.convert(fields | {"id": id}, Status, strict=False) for id, fields in found]
+        found = []
+        for job, fields in zip(jobs, self._records(jobs, Status), strict=True):
+            own = {"id": job, "warnings": fields.get("warnings", "").split("\n")[1:-1]}
+            found.append(msgspec.convert(fields | own, Status, strict=False))
+        return found
+
+    def graph_names(self, job: str) -> str:
+        """A batch's, one a line."""
+        with self.main.talking():
+            return str((self.redis.hget(f"rwt:job:{job}", "names") or b"").decode())
 
     def waiting(self) -> dict[str, int]:
         """For each queue, the jobs that wait their turn to send it their first task."""
@@ -192,13 +201,13 @@ class Store:
         (fields,) = self._records([job], Caller)
         return Caller(**fields) if "body" in fields else None
 
-    def result(self, job: str) -> Any:
+    def result(self, job: str) -> Json:
         """The JSON that a job's own task returned, from where Celery keeps it."""
         with self.main.talking():
             stored = self.redis.get(_result_key(job))
         if stored is None:
             raise ServiceError(f"The result of job {job} has expired.")
-        return msgspec.json.decode(stored)["result"]
+        return dict(msgspec.json.decode(stored)["result"])
 
     def has_result(self, job: str) -> bool:
         with self.main.talking():
@@ -245,13 +254,13 @@ class Store:
             for row in rows
         ]
 
-    def _readings(self, servers: Iterable[int]) -> list[dict[str, Any]]:
+    def _readings(self, servers: Iterable[int]) -> list[Json]:
         """Lua counts from 1."""
         return [
             msgspec.to_builtins(self.servers[at].memory()) | {"server": at + 1} for at in servers
         ]
 
-    def _run(self, script: str, **arguments: Any) -> Any:
+    def _run(self, script: str, **arguments: object) -> Any:
         arguments = {name: value for name, value in arguments.items() if value is not None}
         arguments |= {"release": release()} | self._durations
         with self.main.talking():
@@ -269,7 +278,7 @@ def _disconnect(servers: list[BlobServer]) -> None:
         server.redis.close()
 
 
-def _described(error: RwtError) -> dict[str, str]:
+def _described(error: RwtError) -> dict[str, object]:
     text = shown(str(error))
     documented = next(kind for kind in type(error).__mro__ if hasattr(rwt, kind.__name__))
     return {"error": text[:2000], "error_type": documented.__name__}

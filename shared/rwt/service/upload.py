@@ -14,7 +14,7 @@ import msgspec
 from rwt.errors import InputError, ServiceError
 from rwt.graph import Graph
 from rwt.graph_codec import encode_graph, node_range
-from rwt.service.messages import MAX_SHARDS, Request, require_batch_size, shown
+from rwt.service.messages import BATCH, MAX_SHARDS, Request, require_batch_size, shown
 from rwt.service.packs import signature_bytes
 from rwt.service.records import REQUEST_BLOB, Caller, Load, Manifest, Pack, Split, Terms
 from rwt.service.room import Room
@@ -121,7 +121,7 @@ class Upload:
         position = self._manifest.first + len(self._manifest.names)
         require_batch_size(position + 1, self._options)
         self._manifest.names.append(shown(name))
-        self._result_bytes += RESULT_COPIES * signature_size + 2 * len(name)
+        self._result_bytes += RESULT_COPIES * signature_size + 3 * len(name)
         return position
 
     def _next_blob(self) -> str:
@@ -175,7 +175,8 @@ def submit_request(
     store.main.write(job, [(REQUEST_BLOB, [data])])
     load = Load(len(data) < QUICK_REQUEST_BYTES and b'"uri":' not in data, [SMALL_LOAD_BYTES])
     work = Work([load_part(load, holds)], {"width": 1}, upload=room.account)
-    return store.submit(job, caller, fingerprint, work=work)
+    names = (name for name, _ in request.graphs if request.task == BATCH)
+    return store.submit(job, caller, work, fingerprint, names)
 
 
 def store_manifest(store: Store, job: str, part: str, manifest: Manifest) -> str:

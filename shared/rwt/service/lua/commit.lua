@@ -2,7 +2,7 @@
 -- the same bytes, so the first to commit wins, whoever holds the claim. The last unit of a part
 -- may bring further work.
 -- Returns "counted", "repeated", or "litter" if the job has ended and data of it may be left.
-local REPORT_EVERY = 250
+local REPORT_EVERY, WARNINGS_BYTES = 250, 65536
 local job = args.job
 local unit = get(job, 'state') and read_unit(job, args.unit)
 if unit then
@@ -13,13 +13,19 @@ end
 
 if unit and args.unit == 'finish' then
   if not is_over(job) then set(job, 'state', 'succeeded', 'ended', now / 1000) end
-  if args.outcome then set(job, 'outcome', args.outcome) end
+  for field, value in pairs(args.outcome or {}) do set(job, field, value) end
   close(job)
   -- A small job never waits for a data server.
   if get(job, 'state') == 'succeeded' and not get(job, 'spread') then return 'counted' end
 end
 if is_over(job) then return 'litter' end
 if not unit then return 'repeated' end
+
+for _, line in ipairs(args.warnings or {}) do
+  local kept = get(job, 'warnings') or '\n'
+  if #kept > WARNINGS_BYTES then line = 'Further warnings are left out.' end
+  if not kept:find('\n' .. line .. '\n', 1, true) then set(job, 'warnings', kept .. line .. '\n') end
+end
 
 local part, stages = unit.part, read_part(job, unit.part).stages
 local stage, left = stages[unit.stage], add(job, 'left.' .. part, -1)

@@ -1,5 +1,5 @@
--- Gives back a unit whose data server is away, for the sweeper to send again. The job fails once
--- that has gone on for too long.
+-- Gives back a unit that can't run now, as when its data server is away, for the sweeper to send
+-- again. The job fails once that has gone on for too long.
 local job = args.job
 local unit = not is_over(job) and read_unit(job, args.unit)
 if not unit then return end

@@ -10,7 +10,7 @@ end
 
 set(job, 'state', 'queued', 'release', args.release, 'fingerprint', args.fingerprint,
   'submitted', now / 1000, 'task', caller.task, 'headers', caller.headers, 'body', caller.body,
-  'request', caller.request)
+  'request', caller.request, 'names', args.names or '')
 keep(job_key(job))
 redis.call('ZADD', 'rwt:jobs', 0, job)
 keep('rwt:jobs')

@@ -6,6 +6,7 @@ local home, mended = HOST .. args.host, {}
 renew(args.worker)
 renew(home)
 for _, holder in ipairs(args.holders) do renew(holder) end
+for _, holder in ipairs(args.dead) do redis.call('ZREM', 'rwt:alive', holder) end
 redis.call('HSET', 'rwt:workers', args.worker, args.heartbeat)
 redis.call('PEXPIRE', 'rwt:workers', args.lease)
 for _, name in ipairs(redis.call('ZRANGE', 'rwt:alive', 0, now, 'BYSCORE')) do
@@ -33,7 +34,7 @@ local function resend(job, name, unit, why)
   send(job, name, unit, is_host(unit.queue) and BULK or unit.queue)
 end
 
--- Returns false once the job has no more need of mending.
+-- Returns false once the job's list of units is out of date.
 local function mend(job, name, unit)
   if not unit.queue then return true end
   if unit.holder then
@@ -44,11 +45,11 @@ local function mend(job, name, unit)
     elseif is_over(job) then
       return close(job)
     else
-      return stop(job, 'failed', 'ServiceError', 'The task "' .. name .. '" lost its worker or ' ..
+      return blame_graphs(job, unit, 'ServiceError', 'The task "' .. name .. '" lost its worker or ' ..
         'its Redis ' .. MAX_FAILURES .. ' times: workers may be short of memory, or a server down.')
     end
   elseif unit.retry_at then
-    if now > unit.retry_at then resend(job, name, unit, 'a data server was away') end
+    if now > unit.retry_at then resend(job, name, unit, 'it was postponed') end
   elseif is_host(unit.queue) and not is_alive(unit.queue) then
     resend(job, name, unit, 'its host is gone')
   elseif now > unit.sent + args.lease / 2 and not is_queued(unit) then

@@ -62,6 +62,23 @@ local function stop(job, state, error_type, message)
   send(job, 'finish', {}, RESULTS)
 end
 
+-- A unit failed in a way that its graphs may have caused. In a batch that spares the other graphs:
+-- the unit's part gives up its stages for one task, which finds the graph or records its error.
+local function blame_graphs(job, unit, error_type, message)
+  if get(job, 'task') ~= 'rwt.batch' or not unit.part or unit.task == 'isolate' then
+    return stop(job, 'failed', error_type, message)
+  end
+  local part, units = unit.part, redis.call('HGETALL', units_key(job))
+  for index = 1, #units, 2 do
+    if cjson.decode(units[index + 1]).part == part then redis.call('HDEL', units_key(job), units[index]) end
+  end
+  local stage = {task = 'isolate', queue = BULK, phase = get(job, 'phase'), need = {}, units = 1, rounds = 1}
+  local failure = {task = 'rwt.' .. unit.task, record = get(job, 'part.' .. part), error = message}
+  set(job, 'part.' .. part, cjson.encode(failure),
+    'stages.' .. part, cjson.encode({stages = {stage}, holds = read_part(job, part).holds}))
+  start_stage(job, part, 1)
+end
+
 -- Leaves only the job's status, which expires.
 local function close(job)
   free_all(job)
@@ -73,7 +90,8 @@ local function close(job)
   keep(job_key(job))
   redis.call('ZREM', 'rwt:jobs', job)
   local STATUS_BYTES = 1024
-  local left_behind = redis.call('STRLEN', 'celery-task-meta-' .. job) * 1.25 + STATUS_BYTES
+  local left_behind = redis.call('STRLEN', 'celery-task-meta-' .. job) * 1.25 + STATUS_BYTES +
+    redis.call('HSTRLEN', job_key(job), 'names')
   for _, field in ipairs({'lasting.1', 'results.1'}) do
     redis.call('HINCRBY', LEDGER, field, math.floor(left_behind))
   end

@@ -1,0 +1,130 @@
+"""Every use of Celery's, kombu's and billiard's private parts, each with its reason.
+
+pyproject.toml caps their versions for the sake of this file, so check it before raising a cap.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import billiard.pool
+from celery.app.task import Context
+from celery.backends import redis as backends
+from celery.worker import state
+from celery.worker.consumer import Consumer
+from celery.worker.request import Request
+from kombu.transport import redis as transports
+from redis import OutOfMemoryError, RedisError
+from redis.client import PubSub
+
+from rwt.service.overdraft import OverdraftRedis
+
+# mypy: disable-error-code="no-untyped-call, misc"
+
+RESUBSCRIBE_SECONDS = 1.0
+TAGS_A_WRITE = 2_000
+MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
+"""What Celery and kombu raise at a message of the wrong shape."""
+
+
+class _Overdrawing:
+    def _get_client(self) -> type[OverdraftRedis]:
+        """Taking a message and storing a result are writes, so a full Redis could never drain."""
+        return OverdraftRedis
+
+
+class _Unacknowledged(transports.QoS):
+    # Restoring at a channel's close needs the connection that was just lost, and kombu's attempt
+    # ends the worker. The visibility timeout brings those messages back within a lease.
+    restore_at_shutdown = False
+
+    def restore_visible(self, start: int = 0, num: int = 10, interval: int = 10) -> None:
+        """A task that waits out its countdown here isn't lost, and mustn't be queued again."""
+        if self._vrestore_count % interval == 0:
+            tags = list(self._delivered.keys() - self._dirty)
+            with self.channel.conn_or_acquire() as client:
+                for first in range(0, len(tags), TAGS_A_WRITE):
+                    seen = dict.fromkeys(tags[first : first + TAGS_A_WRITE], time.time())
+                    client.zadd(self.unacked_index_key, seen, xx=True)
+        super().restore_visible(start, num, interval)
+
+
+class _Channel(_Overdrawing, transports.Channel):
+    QoS = _Unacknowledged
+    _subscribe_at = 0.0
+
+    def _receive_one(self, client: PubSub) -> object:
+        """A full Redis refuses a subscription. Commands can wait, and tasks mustn't."""
+        try:
+            return super()._receive_one(client)
+        except OutOfMemoryError:
+            self._in_listen, self._subscribe_at = False, time.monotonic() + RESUBSCRIBE_SECONDS
+            return None
+
+    def _subscribe(self) -> None:
+        if time.monotonic() >= self._subscribe_at:
+            super()._subscribe()
+
+    def close(self) -> None:
+        """If Redis fails its last commands, kombu leaves a channel half open and breaks later."""
+        with suppress(RedisError, OSError):
+            super().close()
+        self.closed, self._in_poll = True, False
+        self._disconnect_pools()
+
+
+class _SentinelChannel(_Channel, transports.SentinelChannel):
+    pass
+
+
+class RedisTransport(transports.Transport):
+    Channel = _Channel
+
+
+class SentinelTransport(transports.SentinelTransport):
+    Channel = _SentinelChannel
+
+
+class RedisBackend(_Overdrawing, backends.RedisBackend):
+    pass
+
+
+class SentinelBackend(_Overdrawing, backends.SentinelBackend):
+    pass
+
+
+def drop_unreadable_messages(consumer: Consumer) -> None:
+    """kombu parses a message before any public hook sees it, and junk would stop the worker."""
+    handlers = consumer.task_consumer.channel.handlers
+    read = handlers["BRPOP"]
+
+    def read_safely() -> None:
+        try:
+            read()
+        except MALFORMED as error:
+            message = "Dropped something that isn't a Celery message: %r"
+            logging.getLogger(__name__).error(message, type(error))
+
+    handlers["BRPOP"] = read_safely
+
+
+def clean_arguments(request: Request, clean: Callable[[str], str]) -> None:
+    """Logs and events show a task's arguments as the sender wrote them, passwords included."""
+    request._argsrepr = clean(str(request.argsrepr))
+    request._kwargsrepr = clean(str(request.kwargsrepr))
+
+
+def context_of(request: Request) -> Context:
+    """The task's chain and chord. Celery shows them only to the pool, after acknowledging."""
+    return request._context
+
+
+def revoked_ids() -> set[str]:
+    """A copy made in one step, since another thread changes the set."""
+    return set(map(str, tuple(state.revoked._data)))
+
+
+def hasten_pool_exit() -> None:
+    """A stopping pool process may wait 30 s for the main one to read a reply that it dropped."""
+    billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
