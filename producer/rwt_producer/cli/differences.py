@@ -1,16 +1,20 @@
 """`rwt diff`."""
 
-from typing import Annotated
+from itertools import starmap
+from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
-from msgspec.structs import astuple
 
 import rwt
-from rwt.analysis.differences.results import DiffOptions
+from rwt.analysis.differences.results import Diff, DiffOptions
 from rwt.options import ReadOptions
 from rwt_producer.cli.output import ExitCode, notice, print_csv, print_json, print_table
 from rwt_producer.cli.parameters import AsCsv, AsJson, Given, GraphFile, PlaceOptions
 from rwt_producer.cli.placing import run_at
+
+if TYPE_CHECKING:
+    from rwt.analysis.two_groups.results import GroupDiff
 
 
 def diff(
@@ -32,24 +36,24 @@ def diff(
     if check:
         read.setdefault("weights", "auto")  # so that doubled rows show without a weight column
     change = run_at(place, rwt.diff, a, b, **asked, **read)
-    if as_json:
-        print_json(change.to_dict())
-    elif as_csv:
-        print_csv(change.header, change.rows())
-    else:
-        print(change.summary())
-        if change.edges:
-            print()
-            nodes = [(str(n.id), *map(_brief, astuple(n)[1:-1]), n.score) for n in change.nodes]
-            print_table(("node", "before", "after", "gained", "lost", "score"), nodes)
-            print()
-            edges = [
-                (str(e.source), str(e.target), _brief(e.before), _brief(e.after), e.score)
-                for e in change.edges
-            ]
-            print_table(("source", "target", "before", "after", "score"), edges)
+    print_ranked(change, as_json, as_csv)
     if check:
         fail_on(change.problems)
+
+
+def print_ranked(result: "Diff | GroupDiff", as_json: bool, as_csv: bool) -> None:
+    """For people, the summary and then a table each of the nodes and the edges."""
+    if as_json:
+        return print_json(result.to_dict())
+    if as_csv:
+        return print_csv(result.header, result.rows())
+    print(result.summary())
+    for ranked in filter(None, (result.nodes, result.edges)):
+        records = msgspec.to_builtins(ranked)
+        print()
+        header = ["node" if name == "id" else name for name in records[0]]
+        print_table(header, [[*starmap(_cell, record.items())] for record in records])
+    return None
 
 
 def fail_on(problems: list[str]) -> None:
@@ -60,6 +64,9 @@ def fail_on(problems: list[str]) -> None:
         raise typer.Exit(ExitCode.NOT_SIMILAR)
 
 
-def _brief(number: float) -> float:
-    """A count has no decimals."""
-    return int(number) if number.is_integer() and abs(number) < 1e15 else number
+def _cell(name: str, value: float | str) -> float | str:
+    """An id is text, and a weight that is a count has no decimals."""
+    if isinstance(value, str) or name in ("id", "source", "target"):
+        return str(value)
+    is_weight = name not in ("score", "effect", "p_value")
+    return int(value) if is_weight and value % 1 == 0 and abs(value) < 1e15 else value

@@ -1,6 +1,5 @@
 """`rwt compare-groups` and `rwt diff-groups`."""
 
-from dataclasses import astuple
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ from rwt.analysis import two_groups
 from rwt.analysis.two_groups.options import DesignOptions, NullOptions
 from rwt.display import printable
 from rwt.options import ReadOptions, WalkOptions
+from rwt_producer.cli.differences import print_ranked
 from rwt_producer.cli.output import (
     ExitCode,
     print_csv,
@@ -44,7 +44,9 @@ def compare_groups(
         options = design | model | walk | read
         options |= {"progress": progress, "backend": backend_for(place)}
         if is_pair:
-            ranking = two_groups.Ranking([rwt.compare_groups(reference, *others, **options)])
+            second = others[0] if others else None
+            result = rwt.compare_groups(reference, second, candidates=None, **options)
+            ranking = two_groups.Ranking([result])
         else:
             ranking = rwt.compare_groups(reference, candidates=others, **options)
     if as_json:
@@ -81,17 +83,4 @@ def diff_groups(
     with progress_bar("Permuting") as progress:
         options = design | read | {"seed": seed, "threads": threads, "progress": progress}
         found = rwt.diff_groups(first, second, top, **options)
-    if as_json:
-        print_json(found.to_dict())
-    elif as_csv:
-        print_csv(found.header, found.rows())
-    else:
-        print(found.summary())
-        if found.edges:
-            print()
-            print_table(
-                ("node", *found.header[3:]), [(str(n.id), *astuple(n)[1:]) for n in found.nodes]
-            )
-            print()
-            edges = [(str(e.source), str(e.target), *astuple(e)[2:]) for e in found.edges]
-            print_table(("source", *found.header[2:]), edges)
+    print_ranked(found, as_json, as_csv)

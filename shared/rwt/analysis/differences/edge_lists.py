@@ -71,7 +71,8 @@ def signed_roots(weights: Floats) -> Floats:
 
 def node_sums(keys: Ints, values: Floats, count: int) -> Floats:
     """For each node, the sum of its edges' values."""
-    return np.sum([np.bincount(end, values, count) for end in (keys >> HALF, keys & LOW)], 0, float)
+    at_sources, at_targets = (np.bincount(end, values, count) for end in (keys >> HALF, keys & LOW))
+    return (at_sources + at_targets).astype(float)
 
 
 def _edge_list(graph: Graph, numbers: Ints32, count: int) -> EdgeList:

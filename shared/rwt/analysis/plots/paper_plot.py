@@ -1,13 +1,12 @@
 """The picture of the paper's three experiments."""
 
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
 
 from rwt.analysis.paper.experiments import PUBLISHED_SELF_SCORE, REROUTING_EDGES, Experiments, Trial
 from rwt.analysis.plots.figures import BLACK, COLOURS, GREY, Axes, Figure, new_figure, tidy
 from rwt.walk.methods import METHODS
-
-_PUBLISHED: dict[str, Any] = {"marker": "*", "s": 110, "zorder": 3}
 
 
 def experiments(results: Experiments) -> Figure:
@@ -49,7 +48,7 @@ def _draw_ranges(axes: Axes, trials: Sequence[Trial]) -> None:
 
 def _draw_self_similarity(axes: Axes, trials: Sequence[Trial]) -> None:
     _draw_ranges(axes, trials)
-    axes.scatter(*PUBLISHED_SELF_SCORE, color=BLACK, label="published", **_PUBLISHED)
+    axes.scatter(*PUBLISHED_SELF_SCORE, color=BLACK, label="published", marker="*", s=110, zorder=3)
     axes.axhline(METHODS["paper"].ruler.alpha(0), color=GREY, linestyle="dotted", label="alpha")
     axes.set(title="Self-similarity", yscale="log")
     axes.yaxis.set_major_formatter("{x:g}")
@@ -59,9 +58,11 @@ def _draw_self_similarity(axes: Axes, trials: Sequence[Trial]) -> None:
 def _draw_cross_model(axes: Axes, trials: Sequence[Trial]) -> None:
     _draw_ranges(axes, trials)
     for _, colour, own in _by_model(trials):
-        published: list[Any] = [trial.published for trial in own]
-        axes.scatter([trial.nodes for trial in own], published, color=colour, **_PUBLISHED)
-    axes.scatter([], [], color=BLACK, label="published", **_PUBLISHED)
+        published = np.array([trial.published for trial in own], float)
+        axes.scatter(
+            [trial.nodes for trial in own], published, color=colour, marker="*", s=110, zorder=3
+        )
+    axes.scatter([], [], color=BLACK, label="published", marker="*", s=110, zorder=3)
     axes.set(title="Cross-model test (Table 1)", ylim=(0, None))
     axes.legend(frameon=False, loc="lower right", ncols=2)
 
@@ -71,11 +72,9 @@ def _draw_rerouting(panels: Sequence[Axes], trials: Sequence[Trial]) -> None:
         sizes = dict.fromkeys(trial.edges for trial in own)
         for axes, edges, least in zip(panels, sizes, REROUTING_EDGES, strict=True):
             for runs in dict.fromkeys(trial.runs for trial in own):
-                line: list[Any] = [
-                    (t.rerouted, t.mean) for t in own if (t.edges, t.runs) == (edges, runs)
-                ]
-                style: dict[str, Any] = {"label": model} if runs == 1 else {"linestyle": "dashed"}
-                axes.plot(*zip(*line, strict=True), color=colour, marker=".", **style)
+                line = [(t.rerouted, t.mean) for t in own if (t.edges, t.runs) == (edges, runs)]
+                style, label = (".-", model) if runs == 1 else (".--", None)
+                axes.plot(*np.array(line).T, style, color=colour, label=label)
             axes.set(title=f"About {least:,} edges", xlabel="edges rerouted")
     panels[0].set(ylabel="mean score", ylim=(0, None))
     panels[-1].legend(frameon=False, loc="upper right", ncols=3)

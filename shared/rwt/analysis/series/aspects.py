@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rwt.analysis.series.windows import medians, usual
-from rwt.arrays import Floats, Ints
+from rwt.arrays import Array, Floats, Ints
 from rwt.options import VerdictOptions
 from rwt.score import term
 from rwt.signatures import MIN_SIZE_RATIO, Points, Signature, default_alpha, noise_of
@@ -28,7 +28,7 @@ class Aspect:
     name: str
     times: Ints
     """The snapshots that this aspect can judge."""
-    points: Floats
+    points: Array
     """A row for each of those snapshots."""
     distance: Callable[[Floats, Floats], Floats]
     """Between rows, or medians of rows."""

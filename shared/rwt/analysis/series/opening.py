@@ -60,12 +60,13 @@ def _as_edge_table(series: object) -> object:
 
 
 def _is_timed_edge(row: object) -> bool:
-    is_triple = isinstance(row, np.ndarray | list | tuple) and len(row) == 3
-    return is_triple and (isinstance(row[2], str) or not isinstance(row[2], Iterable))
+    if not isinstance(row, np.ndarray | list | tuple) or len(row) != 3:
+        return False
+    return isinstance(row[2], str) or not isinstance(row[2], Iterable)
 
 
 def _leaves_order_open(series: object) -> bool:
     """Whether these are files in an order that nobody chose."""
-    paths = series if isinstance(series, list | tuple) else [series]
-    are_paths = all(isinstance(path, str | os.PathLike) for path in paths)
-    return are_paths and is_alphabetical(list(map(os.fsdecode, paths)))
+    items = series if isinstance(series, list | tuple) else [series]
+    paths = [os.fsdecode(item) for item in items if isinstance(item, str | os.PathLike)]
+    return len(paths) == len(items) and is_alphabetical(paths)

@@ -74,7 +74,7 @@ class Periods(NamedTuple):
             passed = np.interp(
                 (passed - ticks[0] * _TICK) / _TICK, ticks - ticks[0], before * _TICK
             )
-        return np.round(np.diff(passed) / usual, 3)
+        return np.asarray(np.diff(passed) / usual).round(3)
 
     def names(self) -> list[str]:
         """Each start, as briefly as tells it exactly."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 from msgspec.structs import asdict
@@ -34,10 +34,10 @@ _NOT_SET_BY_DEGREES = "triangles", "clustering", "transitivity", "assortativity"
 
 
 @overload
-def compare_groups(graphs_a: object, *, candidates: Candidates, **options: object) -> Ranking: ...
+def compare_groups(graphs_a: object, *, candidates: Candidates, **options: Any) -> Ranking: ...
 @overload
 def compare_groups(
-    graphs_a: object, graphs_b: object = None, **options: object
+    graphs_a: object, graphs_b: object = None, *, candidates: None = None, **options: Any
 ) -> GroupComparison: ...
 def compare_groups(
     graphs_a: object,
@@ -129,7 +129,7 @@ def _against_shuffles(
     compare: Callable[[Named, dict[str, object]], list[GroupComparison]],
 ) -> GroupComparison:
     count = count or (SHUFFLES if graph.n_edges <= MANY_EDGES else SHUFFLES_OF_MANY)
-    measured = []
+    measured: list[dict[str, float]] = []
 
     def shuffles() -> Iterator[Graph]:
         for shuffle in two_groups.shuffles(graph, count, seed):

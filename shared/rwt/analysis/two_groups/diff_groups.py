@@ -20,7 +20,7 @@ from rwt.analysis.differences.ranking import highest
 from rwt.analysis.two_groups.design import Design
 from rwt.analysis.two_groups.results import EdgeEffect, GroupDiff, NodeEffect
 from rwt.analysis.two_groups.splits import LEVEL, Splits, p_values
-from rwt.arrays import Floats, Floats32, Ints
+from rwt.arrays import Array, Floats, Floats32, Ints
 from rwt.backend import Progress
 from rwt.errors import InputError, MismatchError
 from rwt.graph import Graph, Ids
@@ -66,6 +66,7 @@ def diff_groups(
     for name, group in zip(names, sources, strict=True):
         if not group:
             raise InputError(f"Found no graphs in {name}.")
+    sizes = len(first), len(second)
     splits = design.splits([s.name for s in first], [s.name for s in second], asked.seed)
     with thread_limit(threads):
         graphs, left_out = with_shared_layers(_load([*first, *second], read))
@@ -73,7 +74,7 @@ def diff_groups(
     del graphs
 
     # With each stratum's mean taken out, a split's sum over one side is the gap between its sides.
-    in_second = splits.centred((np.arange(len(weights)) >= len(first))[:, None] * 1.0)[:, 0]
+    in_second = splits.centred(np.repeat([[0.0], [1.0]], sizes, axis=0))[:, 0]
     roots, means = _roots_and_means(weights, splits, in_second, len(first))
     totals = np.einsum("ij,ij->i", roots, roots, dtype=float) * (in_second @ in_second)
     node_totals = node_sums(keys, totals, len(ids))
@@ -89,22 +90,17 @@ def diff_groups(
     least_p = np.min([p_values(each, each, _ROUNDING) for each in null], axis=0)
 
     node_means = np.array([node_sums(keys, side, len(ids)) for side in means])
-    nodes, edges = (
-        _top(effects, sides, asked.top)
-        for effects, sides in ((node_effects, node_means), (edge_effects, means))
-    )
-    ends = ids[keys[edges] >> HALF].tolist(), ids[keys[edges] & LOW].tolist()
-    node_columns = _columns(node_means[:, nodes], node_effects[nodes], node_p[nodes])
-    edge_columns = _columns(means[:, edges], edge_effects[edges], edge_p[edges])
+    nodes = _ranked([ids], node_means, node_effects, node_p, asked.top)
+    edges = _ranked([ids[keys >> HALF], ids[keys & LOW]], means, edge_effects, edge_p, asked.top)
     return GroupDiff(
         p_value=float(np.mean(least_p <= least_p[0])),
         effect=float(null[0, 0]),
         significant_nodes=int(np.count_nonzero(node_p <= LEVEL)),
         significant_edges=int(np.count_nonzero(edge_p <= LEVEL)),
-        nodes=list(map(NodeEffect, ids[nodes].tolist(), *node_columns)),
-        edges=list(map(EdgeEffect, *ends, *edge_columns)),
+        nodes=list(map(NodeEffect, *(column.tolist() for column in nodes))),
+        edges=list(map(EdgeEffect, *(column.tolist() for column in edges))),
         names=names,
-        sizes=(len(first), len(second)),
+        sizes=sizes,
         smallest_p=splits.smallest_p,
         exact=splits.exact,
         left_out=left_out,
@@ -114,7 +110,7 @@ def diff_groups(
 def _load(sources: Sequence[NamedSource], read: dict[str, object]) -> list[Graph]:
     graphs = in_threads(lambda source: load_with_ids(source.load(**read), {}), sources)
     # The two arcs of a symmetric matrix would give each edge twice, with the same p-value.
-    if all(g.weights is not None and np.array_equal(g.weights, g.in_weights) for g in graphs):
+    if all(g.in_weights is not None and (g.in_weights == g.weights).all() for g in graphs):
         return [replace(graph, directions=None, in_weights=None) for graph in graphs]
     return graphs
 
@@ -200,11 +196,9 @@ def _inverse(totals: Floats) -> Floats:
     return np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 0)
 
 
-def _top(effects: Floats, means: Floats, top: int) -> Ints:
-    places = highest(effects.round(6), np.abs(means[1] - means[0]), top)
-    return places[effects[places] > _ROUNDING]
-
-
-def _columns(means: Floats, effects: Floats, p: Floats) -> list[list]:
+def _ranked(ids: list[Ids], means: Floats, effects: Floats, p: Floats, top: int) -> list[Array]:
+    """The result's columns, for the nodes or edges of the greatest effects."""
+    rows = highest(effects.round(6), np.abs(means[1] - means[0]), top)
+    rows = rows[effects[rows] > _ROUNDING]
     directions = np.where(means[1] > means[0], "higher", "lower")
-    return [column.tolist() for column in (directions, *means, effects, p)]
+    return [column[rows] for column in (*ids, directions, *means, effects, p)]

@@ -86,19 +86,19 @@ def _swap(ends: Ints32, n_one_way: int, table: Ints, tries: int, most: int, seed
 
 
 @inlined
-def _below(draw: int, count: int) -> int:
-    return ((draw >> 1) & (2**62 - 1)) % count
+def _below(draw: np.int64, count: int) -> int:
+    return int((draw >> 1) & (2**62 - 1)) % count
 
 
 @inlined
 def _key(a: int, b: int) -> int:
-    return np.int64(min(a, b)) << 32 | max(a, b)
+    return int(np.int64(min(a, b)) << 32 | max(a, b))
 
 
 @inlined
 def _slot(table: Ints, key: int) -> int:
     """Where the key is, or else the free slot where it belongs, by linear probing."""
-    slot = np.int64(subkey(key, 0)) & (len(table) - 1)
+    slot = int(np.int64(subkey(key, 0)) & (len(table) - 1))
     while table[slot] != key and table[slot] != _FREE:
         slot = (slot + 1) & (len(table) - 1)
     return slot
