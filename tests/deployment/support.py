@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -60,6 +61,12 @@ class Flower:
 
     def search(self, query):
         return self.request("GET", "/api/tasks", params={"search": query}).json()
+
+    def inner_tasks(self, job):
+        """From the job's page: for each task's description, its state, worker, runtime and error."""
+        table = self.get(f"/task/{job}").text.partition('id="inner-tasks"')[2]
+        cells = iter(re.findall(r"<td>(.*?)</td>", table, re.DOTALL))
+        return {task: rest for task, *rest in zip(*[cells] * 5, strict=True)}
 
     def queues(self):
         found = self.get("/api/queues/length").json()["active_queues"]

@@ -1,11 +1,14 @@
 """A backend engineer's day on `rwt up`, as Flower shows it."""
 
-import json
+import re
+import shutil
 import signal
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 import rwt
+from rwt.service.messages import TASKS
 from rwt_producer import Client
 from tests.cluster.harness import START_SECONDS, clean_environment, wait_until
 from tests.cluster.support import EDGES, QUICK, in_process, run_rwt, sender
@@ -45,14 +48,15 @@ def test_another_apps_job_shows_under_its_name_with_its_shard_tasks(app, client,
     assert flower.task(task.id, "SUCCESS")["name"] == "rwt.signature"
 
     def shards():
-        found = flower.get(f"/api/tasks?taskname=rwt.shard&search=kwargs:{task.id}").json()
-        places = [json.loads(shard["kwargs"]) for shard in found.values()]
-        return sorted((place["job"], place["iteration"], place["shard"]) for place in places)
+        found = flower.inner_tasks(task.id).items()
+        return {name for name, (state, *_) in found if "shard" in name and state == "SUCCESS"}
 
     rounds = range(client.status(task.id).units // 2)
-    expected = [(task.id, iteration, shard) for iteration in rounds for shard in range(2)]
+    expected = {f"rwt.shard iteration {i}, shard {s}, part 1" for i in rounds for s in range(2)}
     assert len(rounds) > QUICK["iterations"]
     wait_until(lambda: shards() == expected, what="each shard task")
+    assert flower.search(task.id).keys() == {task.id}
+    assert {row["name"] for row in flower.search("").values()} <= set(TASKS)
 
 
 def test_a_job_shows_live_progress_and_then_that_it_was_cancelled(up, client, flower):
@@ -71,14 +75,13 @@ def test_terminate_on_a_job_or_on_its_shard_cancels_the_job(client, flower, suff
     job = client.submit(EDGES, **ENDLESS)
     try:
         flower.task(job.id, "STARTED")
-        flower.task(f"{job.id}.shard.0.1.2", "SUCCESS")
+        wait_until(lambda: "rwt.shard iteration 1, shard 2, part 0" in flower.inner_tasks(job.id))
         assert 'id="task-terminate"' in flower.get(f"/task/{job.id}").text
         url = f"/api/task/revoke/{job.id}{suffix}"
         assert "cancelled" in flower.request("POST", url, data={"terminate": "true"}).text
         assert job.status().state == "cancelled"
         flower.task(job.id, "REVOKED")
-        wait_until(lambda: not flower.search(f"state:STARTED {job.id}"), what="its tasks to end")
-        assert not flower.search(f"state:FAILURE {job.id}")
+        assert "STARTED" not in [state for state, *_ in flower.inner_tasks(job.id).values()]
     finally:
         job.cancel()
 
@@ -104,7 +107,8 @@ def test_a_job_is_found_by_its_graphs_names_and_shows_its_options(up, client, fl
 def test_a_jobs_runtime_spans_its_tasks(client, flower):
     job = client.submit(EDGES, shards=2, **QUICK)
     shown = flower.task(job.id, "SUCCESS")
-    runtimes = [flower.task(f"{job.id}.shard.0.{at}.0", "SUCCESS")["runtime"] for at in (1, 2, 3)]
+    shards = [row for name, row in flower.inner_tasks(job.id).items() if "shard 0" in name][-3:]
+    runtimes = [float(n) / {"ms": 1000, "s": 1}[unit] for n, unit in (s[2].split() for s in shards)]
     status = job.status()
     assert shown["runtime"] == pytest.approx(status.ended - status.started)
     assert shown["runtime"] > sum(runtimes) / 2  # one task ends just after the next has begun
@@ -115,9 +119,85 @@ def test_a_batch_shows_the_graphs_that_failed(app, client, flower):
     graphs = {"good": {"edges": EDGES}, "odd one": {"uri": "/not/allowed.csv"}}
     theirs = app.send_task("rwt.batch", [graphs], QUICK, queue="rwt")
     for job in (ours, theirs):
-        assert flower.task(job.id, "SUCCESS")["result"].startswith(
-            "1 of 2 graphs failed:\nodd one: "
+        result = flower.task(job.id, "PARTIAL")["result"]
+        assert result.startswith("1 of 2 graphs failed:\nodd one: ")
+    assert flower.search("state:PARTIAL").keys() >= {ours.id, theirs.id}
+    assert flower.task(client.batch({"odd": "/no/such.csv"}).id, "FAILURE")
+
+
+def test_a_batch_is_found_by_any_of_its_graphs(app, client, flower):
+    names = [f"Protein-{number}" for number in range(40)]
+    ours = client.batch({name: [(0, 1)] for name in names}, **QUICK)
+    theirs = app.send_task("rwt.batch", [{name: {"edges": []} for name in names}], queue="rwt")
+    wait_until(lambda: flower.search("protein-37 state:SUCCESS").keys() == {ours.id, theirs.id})
+
+
+def test_a_task_that_is_no_job_yet_shows_what_became_of_it(app, flower):
+    misspelt = flower.task(app.send_task("rwt.signatures", queue="rwt").id, "FAILURE")
+    assert (misspelt["name"], "has no task" in misspelt["result"]) == ("rwt.signatures", True)
+    later = app.send_task("rwt.signature", kwargs=REQUEST, queue="rwt", countdown=600)
+    flower.task(later.id, "RECEIVED")
+    assert flower.request("POST", f"/api/task/revoke/{later.id}").ok
+    flower.task(later.id, "REVOKED")
+
+
+def test_a_control_that_can_do_nothing_does_not_report_success(flower):
+    assert flower.request("POST", "/api/task/revoke/no-such-job").status_code == 404
+    given = {"workername": min(flower.online()), "ratelimit": 1, "soft": 1}
+    for control in ("rate-limit", "timeout", "abort"):
+        assert (
+            flower.request("POST", f"/api/task/{control}/rwt.shard", data=given).status_code == 400
         )
+
+
+def test_a_workers_page_is_up_to_date(client, flower):
+    for _ in range(2):
+        job = client.submit(EDGES, **QUICK)
+        worker = flower.task(job.id, "SUCCESS")["worker"]
+        shown = flower.get(f"/worker/{worker}").text
+        total = flower.get(f"/api/workers?refresh=1&workername={worker}").json()[worker]["stats"][
+            "total"
+        ]
+        assert re.search(rf"rwt.signature</td>\s*<td[^>]*>{total['rwt.signature']}<", shown)
+        for other in flower.online():
+            flower.get(f"/worker/{other}")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+def test_an_operator_finds_and_cancels_jobs_in_a_browser(app, client, flower, tmp_path):
+    folder = "s3://graph-warehouse-production/exports/social/follower-edges/version-12/2026-03"
+    for day in range(20):
+        flower.task(client.submit(f"{folder}/day-{day:02}.parquet").id, "FAILURE")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        login = dict(zip(("username", "password"), flower.login, strict=True))
+        page = browser.new_page(viewport={"width": 1280, "height": 900}, http_credentials=login)
+        request = REQUEST | ENDLESS | {"runs": 10}
+        app.send_task("rwt.signature", (), request, task_id="nightly #7", queue="rwt")
+        flower.task("nightly%20%237", "STARTED")
+        page.goto(tasks := f"http://127.0.0.1:{flower.port}/tasks")
+        row = page.locator("#tasks-table tr", has_text="2026-03/day-19.parquet")
+        expect(row).to_be_visible()
+        page.screenshot(path=tmp_path / "list.png")
+        fits = "e => e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= 1280"
+        assert all(cell.evaluate(fits) for cell in row.locator("td").all())
+
+        page.get_by_role("link", name="nightly #7").click()
+        page.screenshot(path=tmp_path / "job.png")
+        page.click("#task-terminate")
+        wait_until(lambda: client.status("nightly #7").state == "cancelled")
+
+        page.goto(tasks)
+        page.click("#tasks-table_next")
+        expect(page.locator("#tasks-table_info")).to_contain_text("Showing 16 to")
+        flower.task("nightly%20%237", "REVOKED")
+        page.goto(f"{tasks}?state=REVOKED")
+        expect(page.get_by_role("link", name="nightly #7")).to_be_visible()
+
+        page.goto(f"http://127.0.0.1:{flower.port}/worker/{min(flower.online())}")
+        page.screenshot(path=tmp_path / "worker.png")
+        expect(page.locator("#worker-pool-grow")).to_be_visible()
+        expect(page.locator("#worker-tab-limits")).to_be_hidden()
 
 
 def test_a_workers_page_shows_its_counts(client, flower):
@@ -136,7 +216,7 @@ def test_a_failed_job_shows_its_cause_as_text(client, flower):
     task = flower.task(job.id, "FAILURE")
     assert task["name"] == "rwt.signature"
     assert "may not read" in task["exception"]
-    wait_until(lambda: flower.search(f"state:STOPPED {job.id}"), what="the task that met the error")
+    wait_until(lambda: "may not read" in flower.inner_tasks(job.id)["rwt.load part 0"][-1])
     (listed,) = flower.search(f"state:FAILURE {job.id}").values()
     assert "may not read" in listed["result"]  # a column of the list
     page = flower.get(f"/task/{job.id}").text

@@ -106,3 +106,15 @@ def test_another_apps_task_is_listed_while_it_waits_in_the_queue(cluster, flower
     assert "sesame" not in row["kwargs"]
     refused = flower.request("POST", f"/api/task/revoke/{task.id}")
     assert (refused.status_code, "No worker" in refused.text) == (503, True)
+
+
+def test_jobs_and_tasks_that_redis_lost_are_shown_as_failed(cluster, flower):
+    with sender(cluster) as app:
+        lost = [cluster.client.submit(EDGES).id]
+        lost.append(app.send_task("rwt.signature", queue="rwt", ignore_result=True).id)
+        wait_until(lambda: all(flower.search(id) for id in lost))
+        cluster.redis.flushall()
+        later = app.send_task("rwt.signature", queue="rwt", ignore_result=True).id
+    for id in lost:
+        assert "Redis lost it" in flower.task(id, "FAILURE")["result"]
+    assert flower.task(later, "RECEIVED")

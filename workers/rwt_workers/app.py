@@ -9,7 +9,7 @@ from kombu.entity import Exchange, Queue
 from kombu.transport import TRANSPORT_ALIASES
 
 from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
-from rwt.service.records import QUEUE, SHARED_QUEUES
+from rwt.service.records import QUEUE, SHARED_QUEUES, UNACKED
 from rwt.service.settings import Settings
 from rwt_workers.monitoring import server
 
@@ -32,9 +32,9 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, object]:
         | {
             "queue_order_strategy": "rwt_workers.turns:Turns",
             # Under kombu's names, our short timeout would repeat other apps' tasks.
-            "unacked_key": "rwt:unacked",
-            "unacked_index_key": "rwt:unacked_index",
-            "unacked_mutex_key": "rwt:unacked_mutex",
+            "unacked_key": UNACKED,
+            "unacked_index_key": f"{UNACKED}_index",
+            "unacked_mutex_key": f"{UNACKED}_mutex",
             # Tasks are acknowledged as they start, so this only brings back a message whose
             # worker went away in the moment of taking it, or during its countdown.
             "visibility_timeout": settings.lease_seconds,

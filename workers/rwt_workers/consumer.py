@@ -21,7 +21,7 @@ from rwt_workers.app import app, settings
 from rwt_workers.heartbeat import Heartbeat, dead_holders
 from rwt_workers.kernels import load_kernels
 from rwt_workers.process import holder, shard_cache, store
-from rwt_workers.revokes import SendersRevokes
+from rwt_workers.revokes import SendersRevokes, end_revoked_countdowns
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,8 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
     def register_with_event_loop(self, hub: Hub) -> None:
         super().register_with_event_loop(hub)
         # Celery's own timer leaves a dead process's place empty for up to ten seconds.
-        hub.call_repeatedly(settings.tick_seconds / 2, self.pool.maintain_pool)  # type: ignore[no-untyped-call]
+        for chore in (self.pool.maintain_pool, end_revoked_countdowns):
+            hub.call_repeatedly(settings.tick_seconds / 2, chore)  # type: ignore[no-untyped-call]
 
     def create_task_handler(self) -> Callable[[Message], None]:
         handle = super().create_task_handler()

@@ -1,16 +1,17 @@
-"""Every use of Celery's, kombu's and billiard's private parts, each with its reason.
+"""Every use of the private parts of Celery, kombu, billiard and Flower, each with its reason.
 
 pyproject.toml caps their versions for the sake of this file, so check it before raising a cap.
 """
 
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import billiard.pool
 from celery.app.task import Context
 from celery.backends import redis as backends
+from celery.events.state import State, Task
 from celery.worker import state
 from celery.worker.consumer import Consumer
 from celery.worker.request import Request
@@ -128,3 +129,13 @@ def revoked_ids() -> set[str]:
 def hasten_pool_exit() -> None:
     """A stopping pool process may wait 30 s for the main one to read a reply that it dropped."""
     billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
+
+
+@contextmanager
+def editing_row(board: State, task_id: str) -> Iterator[Task]:
+    """Flower's public way to add or change a row is an event, which can't undo a final state."""
+    evicted = board._eviction_candidate(task_id)
+    row, _ = board.get_or_create_task(task_id)
+    yield row
+    board._seen_types.add(row.name)
+    board._index_task(row, evicted)

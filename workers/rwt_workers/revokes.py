@@ -29,12 +29,14 @@ class SendersRevokes(bootsteps.ConsumerStep):  # type: ignore[misc]
     def _hear(self, message: Message) -> None:
         """The heartbeat cancels a job whose id is among the revoked ones."""
         message.accept = {"application/json"}
-        ids: set[str] = set()
+        # Celery's own handler would also write a result for each id that isn't ours.
         with suppress(Exception):  # another app may broadcast anything, in any format
             if (command := message.decode())["method"] == "revoke":
-                ids = set(maybe_list(command["arguments"]["task_id"]))
-        state.revoked.update(ids)
-        # Celery's own handler would also write a result for each id that isn't ours.
-        for request in tuple(state.scheduled_requests):
-            if request.id in ids:
-                request.revoked()  # tells its sender now, and not when its countdown is over
+                state.revoked.update(set(maybe_list(command["arguments"]["task_id"])))
+
+
+def end_revoked_countdowns() -> None:
+    """Celery would tell their senders and Flower only when each countdown is over."""
+    for request in tuple(state.scheduled_requests):
+        if request.id in state.revoked:
+            request.revoked()

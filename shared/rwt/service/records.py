@@ -15,6 +15,8 @@ QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE = "rwt.quick", "rwt.bulk", "rwt.host."
 RESULTS_QUEUE = "rwt.results"
 SHARED_QUEUES = QUEUE, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE
 """Those that every worker serves. Each host also has its own."""
+UNACKED = "rwt:unacked"
+"""Where kombu keeps the messages that workers have taken and not yet started."""
 FINISH = "finish"
 REQUEST_BLOB = "request"
 Json = dict[str, Any]

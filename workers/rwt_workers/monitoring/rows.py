@@ -1,14 +1,15 @@
 """A job's row in Flower. Call these only from the thread of Flower's server, which owns them."""
 
 import time
-from typing import Any
 
 from celery import states
+from flower.events import EventsState
 
 from rwt.service.records import State, Status
+from rwt_workers.hooks import editing_row
 
-STOPPED = "STOPPED"
-"""A job's inner task that didn't finish. The job's own row says whether that mattered."""
+PARTIAL = "PARTIAL"
+"""The state of a batch in which some graphs failed, and some didn't."""
 
 # Flower offers its Revoke button for RECEIVED, and Terminate for STARTED.
 _STATES = {
@@ -18,68 +19,72 @@ _STATES = {
     State.FAILED: states.FAILURE,
     State.CANCELLED: states.REVOKED,
 }
-_ENDINGS = {State.SUCCEEDED: "succeeded", State.FAILED: "failed", State.CANCELLED: "revoked"}
+_ENDINGS = {
+    states.SUCCESS: "succeeded",
+    PARTIAL: "succeeded",
+    states.FAILURE: "failed",
+    states.REVOKED: "revoked",
+}
 
 
-def show_job(board: Any, status: Status) -> None:
-    """Put a job's status in the place of whatever events said. `board` is Flower's state."""
-    if status.state is State.UNKNOWN:
-        return
-    evicted = board._eviction_candidate(status.id)
-    row, _ = board.get_or_create_task(status.id)
-    ended_before = getattr(row, "ended_job", None) == status.submitted
-    if ended_before and not status.over:  # it was read just before the end, and came late
-        return
-    vars(row).update(_fields(status))
-    board._seen_types.add(row.name)
-    board._index_task(row, evicted)
-    if status.over and not ended_before:
-        row.ended_job = status.submitted  # another job may take the id later
-        if row.worker and status.state is State.SUCCEEDED:
-            board.metrics.runtime.labels(row.worker.hostname, row.name).observe(row.runtime or 0)
-        for task in row.children:
-            if task.state in states.UNREADY_STATES:  # its worker died, or has yet to report
-                task.state = STOPPED
-                board._index_task(task, None)
+def show_job(
+    board: EventsState, status: Status, worker: str | None = None, names: str | None = None
+) -> None:
+    """`worker` has run the job's latest task, and a search finds the job by any of `names`."""
+    with editing_row(board, status.id) as row:
+        if worker:
+            row.worker = board.get_or_create_worker(worker)[0]
+        if names is not None:
+            row.graph_names = names
+        # A status that was read just before the end may come late. Another job may reuse the id.
+        if status.over or row.received != status.submitted or row.state not in _ENDINGS:
+            vars(row).update(_fields(status))
+    board.search_engine.documents[status.id].all_text += getattr(row, "graph_names", "").casefold()
+    if status.over and row.worker and getattr(row, "counted", None) != status.submitted:
+        row.counted, worker = status.submitted, row.worker.hostname
+        board.counter[worker].update(["task-received", f"task-{_ENDINGS[row.state]}"])
+        if status.state is State.SUCCEEDED:
+            board.metrics.runtime.labels(worker, row.name).observe(row.runtime or 0)
 
 
-def show_untaken(board: Any, task_id: str, name: str, request: str) -> None:
-    """Another app's task, which no worker has made a job of yet."""
-    if task_id not in board.tasks:
-        waiting = Status(
-            id=task_id, state=State.QUEUED, task=name, submitted=time.time(), request=request
-        )
-        show_job(board, waiting)
+def show_worker(board: EventsState, job: str, worker: str) -> None:
+    """The next `show_job` makes it known to searches."""
+    if (row := board.tasks.data.get(job)) and row.state not in _ENDINGS:
+        row.worker = board.get_or_create_worker(worker)[0]
 
 
-def _fields(status: Status) -> dict[str, Any]:
-    latest = status.ended or time.time()
-    fields = dict.fromkeys(_ENDINGS.values()) | {
+def end_row(board: EventsState, job: str, state: State, error: str) -> None:
+    """End an open row of which Redis has no record."""
+    if (row := board.tasks.data.get(job)) and row.state not in _ENDINGS:
+        known = {"task": row.name, "submitted": row.received, "request": row.kwargs}
+        show_job(board, Status(id=job, state=state, error=error, **known))
+
+
+def _fields(status: Status) -> dict[str, object]:
+    latest, state = status.ended or time.time(), _STATES[status.state]
+    if status.graphs_failed:
+        state = PARTIAL if status.graphs_failed < status.graphs else states.FAILURE
+    return {
+        **{name: latest if name == _ENDINGS.get(state) else None for name in _ENDINGS.values()},
         "name": status.task,
-        "state": _STATES[status.state],
+        "state": state,
         "args": "()",
         "kwargs": status.request,
         "received": status.submitted,
         "started": status.started,
         "timestamp": latest,
         "runtime": status.started and max(latest - status.started, 0),
-        "result": _result(status),
-        "exception": None,
-        "traceback": None,  # it would only show where the error was handed over
+        "result": "\nWarning: ".join([_result(status), *status.warnings]),
+        "exception": status.error if status.state is State.FAILED else None,
     }
-    if status.over:
-        fields[_ENDINGS[status.state]] = latest
-    if status.state is State.FAILED:
-        fields["exception"] = f"{status.error_type}: {status.error}"
-    return fields
 
 
-def _result(status: Status) -> str | None:
+def _result(status: Status) -> str:
     match status.state:
         case State.QUEUED:
             return "waiting for its turn"
         case State.RUNNING:
-            return status.summary() if status.units else "reading its graphs"
+            return status.summary() if status.units else "working on its graphs"
         case State.CANCELLED:
             return f"cancelled at {status.summary()}" if status.units_done else "cancelled"
-    return status.error or status.outcome
+    return status.error or status.outcome or ""

@@ -3,11 +3,12 @@
 import ipaddress
 import socket
 import sys
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import flower.app
 import flower.command
 from flower.options import options
+from tornado.options import OptionParser
 
 from rwt.service.settings import Settings
 from rwt.service.store import Store
@@ -22,13 +23,13 @@ _DEFAULTS = {
 
 
 class Server(flower.app.Flower):  # type: ignore[misc]
-    def __init__(self, **arguments: Any) -> None:
-        if refusal := _why_unsafe(arguments["options"]):
+    def __init__(self, options: OptionParser, **arguments: object) -> None:
+        if refusal := _why_unsafe(options):
             _refuse(refusal)
-        super().__init__(**arguments)
+        super().__init__(options, **arguments)
         self.watcher = Watcher(self.events, Store(Settings.from_environment(), retries=0))
 
-    def start_http_server(self) -> Any:
+    def start_http_server(self) -> object:
         try:
             return super().start_http_server()
         except OSError as error:
@@ -39,9 +40,12 @@ class Server(flower.app.Flower):  # type: ignore[misc]
         self.watcher.start()
         super().start()
 
-    def get_handler_delegate(self, request: Any, handler: type, *rest: Any, **named: Any) -> Any:
-        handler = REPLACEMENTS.get(handler, handler)
-        return super().get_handler_delegate(request, handler, *rest, **named)
+    def get_handler_delegate(
+        self, request: object, handler: type, *rest: object, **named: object
+    ) -> object:
+        return super().get_handler_delegate(
+            request, REPLACEMENTS.get(handler, handler), *rest, **named
+        )
 
 
 def install() -> None:
@@ -56,7 +60,7 @@ def _refuse(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def _why_unsafe(chosen: Any) -> str | None:
+def _why_unsafe(chosen: OptionParser) -> str | None:
     logins = chosen.basic_auth or []
     if not all(login.partition(":")[2] for login in logins):
         return "Each login in FLOWER_BASIC_AUTH needs a password, as in rwt:PASSWORD."
