@@ -5,6 +5,7 @@ from .analysis.collections.transformer import RWTTransformer as RWTTransformer
 from .analysis.differences.diff import diff as diff
 from .analysis.series.changes import changes as changes
 from .analysis.two_groups.compare_groups import compare_groups as compare_groups
+from .analysis.two_groups.diff_groups import diff_groups as diff_groups
 from .api import compare as compare
 from .api import signature as signature
 from .errors import InputError as InputError

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 import rwt
+from rwt.readers.report import each_note_once
 from rwt_producer.cli.failures import exit_code_of, refuse_stray_passwords
 from rwt_producer.cli.output import NoticeHandler
 from rwt_producer.cli.parameters import expand_option_groups
@@ -31,6 +32,7 @@ COMMANDS = {
         "matrix": "collections",
         "cluster": "collections",
         "compare-groups": "two_groups",
+        "diff-groups": "two_groups",
         "changes": "series",
         "plot": "pictures",
         "paper": "pictures",
@@ -64,7 +66,8 @@ def main() -> None:
 
 def _run() -> None:
     refuse_stray_passwords(sys.argv[1:])
-    _app(sys.argv[1] if sys.argv[1:] else None)()
+    with each_note_once():
+        _app(sys.argv[1] if sys.argv[1:] else None)()
 
 
 def _app(first_argument: str | None) -> typer.Typer:
