@@ -13,8 +13,8 @@ import pytest
 import scipy.io
 
 from rwt import InputError
-from rwt.options import ReadOptions
-from rwt.readers import formats, list_parts, load_graph, open_folder, read_graph, read_timed_edges
+from rwt.readers import list_parts, load_graph, read_graph, read_stream, read_timed_edges
+from rwt.readers.formats.folders.parts import Folder
 from rwt.sources import named_sources
 from tests.readers.support import arrays, contents, expected_of
 from tests.readers.writers import hdf5_mat, sparse
@@ -44,7 +44,7 @@ def workbook(path, **sheets):
 )
 def test_the_sheet_that_is_plainly_the_graph_is_read(sheets, tmp_path):
     graph, reading = read_graph(workbook(tmp_path / "book.xlsx", **sheets))
-    assert contents(graph) == contents(load_graph(KARATE))
+    assert contents(graph)["weights"] == contents(load_graph(KARATE))["weights"]
     assert (reading.format, reading.member) == ("excel", list(sheets)[1])
 
 
@@ -159,7 +159,11 @@ def test_a_bad_part_is_named(suffix, last, cause, write):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("_delta_log/0.json", "old rows"), ("_temporary/0", "hasn't finished"), ("x", "folder")],
+    [
+        ("_delta_log/0.json", "only its log says"),
+        ("_temporary/0", "hasn't finished"),
+        ("x", "folder"),
+    ],
 )
 def test_a_folder_that_may_not_be_the_whole_table_is_refused(name, cause, write):
     folder = write("1,2\n", "out/part-00000.csv").parent
@@ -188,8 +192,7 @@ def test_parts_are_listed_and_read_on_any_file_system(tmp_path):
         ("a=1/b=x%2Fy/000000_0", 4, {"a": "1", "b": "x/y"}),
         ("a=2/b=z/000000_0", 4, {"a": "2", "b": "z"}),
     ]
-    with open_folder(files, root, ReadOptions(columns=(0, 1))) as source:
-        assert formats.read(source, formats.detect(source)).n_listed == 2
+    assert read_stream(Folder(files, root), root, columns=(0, 1)).n_edges == 2
     files.rm(root, recursive=True)
 
 

@@ -13,12 +13,10 @@ from rwt import InputError
 from rwt.options import ReadOptions
 from rwt.readers import load_graph, read_graph
 from rwt.readers.building.graphs import build_graph
-from rwt.readers.formats.table import read_stretch
+from rwt.readers.formats.table import layout_of, stretches
 from rwt.readers.opening import opened
 from rwt.readers.tables.gathering import gather
-from rwt.readers.tables.head import text_head
-from rwt.readers.tables.layout import Layout, decide
-from rwt.readers.text.rows import split
+from rwt.readers.tables.layout import Layout
 from tests.readers.support import contents
 
 ROWS = [("ann", "bo", 0.5), ("bo", "cy", 1234.0), ("bo", "di", -2.0)]
@@ -123,10 +121,10 @@ def test_a_layout_that_was_sent_as_json_reads_any_lines_of_its_table(write):
     lines = [f"{w};{b};{a}\n".replace(".", ",").encode() for a, b, w in rows]
     path = write(b"Letters\nWeight;To;From\n" + b"".join(lines))
     with opened(path, "the table", ReadOptions()) as source:
-        sent = msgspec.json.encode(decide(text_head(source), source.options))
+        sent = msgspec.json.encode(layout_of(source))
     layout = msgspec.json.decode(sent, type=Layout)
     assert layout.first_line == 2
     pieces = [b"".join(lines[50:]), b"Weight;To;From\n" + b"".join(lines[:50])]
-    stretches = (read_stretch(split(piece, layout.dialect), layout) for piece in pieces)
-    graph, _ = build_graph(gather(stretches, layout, []))
+    found = stretches(pieces, layout, from_top=False)
+    graph, _ = build_graph(gather(found, layout, []))
     assert contents(graph) == contents(load_graph(path)) == truth(rows)

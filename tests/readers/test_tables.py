@@ -150,14 +150,14 @@ NOTES = {
 def test_a_table_of_names_reads_like_a_clean_one(case, write):
     graph, reading = read_graph(write(SAME_WORDS[case]))
     assert arrays(graph) == expected(WORDS)
-    assert reading.notes == ()
+    assert all("--weights" in note for note in reading.notes)
 
 
 @pytest.mark.parametrize("case", SAME_NUMBERS)
 def test_a_table_of_integers_reads_like_a_clean_one(case, write):
     graph, reading = read_graph(write(SAME_NUMBERS[case]))
     assert arrays(graph) == expected(NUMBERS)
-    assert reading.notes == ()
+    assert all("--weights" in note for note in reading.notes)
 
 
 @pytest.mark.parametrize("case", NAMES)

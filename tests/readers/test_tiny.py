@@ -26,8 +26,8 @@ def outcome(read, path, options, caplog):
         graph = read(path, **options)
     except InputError as error:
         return str(error)
-    arrays = graph.ids, graph.offsets, graph.neighbours, graph.edge_weights()
-    return [array.tolist() for array in arrays], graph.directions, caplog.messages
+    arrays = graph.ids, graph.offsets, graph.neighbours, graph.weights
+    return [array is None or array.tolist() for array in arrays], graph.directions, caplog.messages
 
 
 def test_random_tiny_tables_read_the_same_either_way(tmp_path, caplog):

@@ -2,8 +2,6 @@ from .data_sets import tu_labels as tu_labels
 from .formats import format_of_name as format_of_name
 from .formats.binary import graph_file_parts as graph_file_parts
 from .formats.binary import save_graph as save_graph
-from .formats.folders.joining import open_folder as open_folder
-from .formats.folders.parquet_parts import ParquetParts as ParquetParts
 from .formats.folders.parts import is_folder_of_parts as is_folder_of_parts
 from .formats.folders.parts import list_parts as list_parts
 from .formats.folders.parts import local_files as local_files

@@ -14,7 +14,7 @@ from rwt.options import ReadOptions, label_file, parse
 from rwt.readers import formats
 from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, with_options
+from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, weight_range, with_options
 from rwt.readers.building.lists import SMALL_ENDS
 from rwt.readers.data_sets import only_graph
 from rwt.readers.formats.folders.parts import Folder
@@ -62,13 +62,12 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
     """
     with thread_limit(threads):
         graph, details = _read(source, with_label_file(_options(options)))
-    weights = graph.weights
     return graph, Reading(
         nodes=graph.n_nodes,
         edges=graph.n_edges,
         max_degree=int(graph.degrees.max(initial=0)),
         isolated_nodes=graph.n_nodes - graph.n_connected,
-        weight_range=None if weights is None else (float(weights.min()), float(weights.max())),
+        weight_range=weight_range(graph),
         directed=graph.directions is not None,
         labels=len(graph.labels.names) if graph.labels else None,
         **details,

@@ -1,6 +1,5 @@
 """Opening a path, a folder of parts or an open file, and naming it in problems and notes."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -8,12 +7,13 @@ from contextlib import ExitStack, contextmanager
 from io import BytesIO
 from typing import Any
 
-from rwt import readers
 from rwt.files import expanded
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.formats.folders.parts import Folder
+from rwt.readers.formats.folders.joining import open_folder
+from rwt.readers.formats.folders.parts import Folder, local_files
 from rwt.readers.problems import Empty, Unreadable, reading
+from rwt.readers.report import log_note
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
 
@@ -25,7 +25,7 @@ def noting(name: str) -> Iterator[list[str]]:
     with reading(name):
         yield notes
     for note in notes:
-        logging.getLogger("rwt").warning("%s: %s.", name, note)
+        log_note(name, note)
 
 
 @contextmanager
@@ -33,9 +33,9 @@ def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
     """A path, a folder of parts or an open file, unpacked."""
     with noting(name) as notes, ExitStack() as stack:
         if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
-            file = Folder(readers.local_files(), str(expanded(file)))
+            file = Folder(local_files(), str(expanded(file)))
         if isinstance(file, Folder):
-            source = stack.enter_context(readers.open_folder(*file, options))
+            source = stack.enter_context(open_folder(file, options))
         else:
             binary = _binary(file, stack)
             source = stack.enter_context(open_source(binary, name, options, formats.is_graph_name))

@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,24 +13,23 @@ TABLE_FORMATS = ("edges", "matrix", "adjlist")
 _BATCH_ROWS = 2**14
 
 
-def as_text(source: OpenFile, rows: Iterable[Iterable[Any]]) -> OpenFile:
+def as_text(source: OpenFile, rows: Iterable[Iterable[object]]) -> OpenFile:
     """With a line for each row, so that a message's line is the row's number."""
     given = source.options.format
     given = given if given in (*TABLE_FORMATS, "bipartite") else None
     pieces, options = _pieces(iter(rows)), replace(source.options, delimiter="\t", format=given)
-    return OpenFile(
-        "table", next(pieces, b""), pieces, options, notes=source.notes, time=source.time
-    )
+    start = next(pieces, b"")
+    return OpenFile("table", start, pieces, options, notes=source.notes, encoding="utf-8")
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     if type(value) is float and value.is_integer():
         # A sheet keeps 15 digits, and shows so with an exponent.
         return str(int(value)) if abs(value) < 1e15 else f"{value:.15E}"
     return "" if value is None else " ".join(str(value).splitlines())
 
 
-def _pieces(rows: Iterator[Iterable[Any]]) -> Iterator[bytes]:
+def _pieces(rows: Iterator[Iterable[object]]) -> Iterator[bytes]:
     while batch := [map(cell_text, row) for row in islice(rows, _BATCH_ROWS)]:
         text = io.StringIO()
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(batch)

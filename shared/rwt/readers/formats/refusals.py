@@ -68,6 +68,7 @@ _TEXT = [
     (r'\{"id":[^\n]*"(outE|inE)":\s*\{', "in TinkerPop's GraphSON", _EXPORT),
     (r'\{"type":\s*"node",\s*"id"[^\n]*"labels"[^\n]*\}\n', "Neo4j's JSON export", _EXPORT),
     (r"\{\s*('[^'\n]*'|\d+)\s*:\s*[\[{(]", "a Python dictionary", "save it with json.dump"),
+    (r"([^\n]*+\n++){0,3} *\[1,\] ", "a matrix as R prints it", "save it with write.csv"),
     (r"\[\[ *[\d.e+-]+ +[\d.-]", "an array as NumPy prints it", "save it with numpy.savetxt"),
 ]
 # These have no mark of their own.

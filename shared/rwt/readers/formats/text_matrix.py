@@ -1,11 +1,11 @@
 """Adjacency matrices as text, with or without names above the columns and beside the rows."""
 
 from contextlib import suppress
-from typing import Any
 
 import msgspec
 import numpy as np
 
+from rwt.arrays import Floats, Ints
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.matrices import entry_edges
 from rwt.readers.problems import Unreadable
@@ -32,7 +32,7 @@ def read_as(source: OpenFile, layout: Layout) -> Edges:
         raise Unreadable("it has no rows")
     first, end, named = layout.matrix
 
-    def work(rows: Rows) -> tuple[Any, list[str], int]:
+    def work(rows: Rows) -> tuple[tuple[Ints, Floats], list[str], int]:
         extra = rows.column(end)
         if (odd := (rows.widths < end) | (extra.starts < extra.ends)).any():
             raise rows.problem(odd.argmax(), f"doesn't have {end} fields, as the others do")
@@ -52,5 +52,5 @@ def read_as(source: OpenFile, layout: Layout) -> Edges:
     rows, columns = np.divmod(np.concatenate(places), max(end - first, 1))
     shape, given = (n_rows, end - first), source.options.format
     edges = entry_edges(rows, columns, np.concatenate(values), shape, given, names)
-    edges.details |= details(layout) | {"format": "matrix"}
+    edges.remarks.details |= details(layout) | {"format": "matrix"}
     return edges

@@ -2,9 +2,14 @@
 
 import re
 from itertools import islice
-from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import adjlist, table, text_matrix
@@ -21,7 +26,7 @@ def read(source: OpenFile) -> Edges:
     sheet = _sheet(source)
     reader = {"matrix": text_matrix, "adjlist": adjlist}.get(sheet.options.format or "", table)
     edges: Edges = reader.read(sheet)
-    edges.details = {k: v for k, v in edges.details.items() if k not in ("delimiter", "format")}
+    edges.remarks.details |= {"delimiter": None, "format": "excel"}
     return edges
 
 
@@ -47,7 +52,7 @@ def _sheet(source: OpenFile) -> OpenFile:
     return as_text(source, sheets[source.choose_member("sheet", list(sheets), likely)].iter_rows())
 
 
-def _shows_a_graph(sheet: Any, source: OpenFile) -> bool:
+def _shows_a_graph(sheet: CalamineSheet, source: OpenFile) -> bool:
     """Whether a header names the endpoints, or the rows have the names of the columns."""
     rows = [list(map(cell_text, row)) for row in islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)]
     wanted = [name for name in source.options.columns or () if isinstance(name, str)]

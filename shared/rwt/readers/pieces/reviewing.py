@@ -19,7 +19,11 @@ def review(table: Table, reports: Sequence[Report]) -> Lessons | dict[int, Piece
     for at, (piece, report) in enumerate(zip(table.pieces, reports, strict=True)):
         if not piece.start:
             lines, is_sound = 0, True
-        elif (before := reports[at - 1]).sizes and before.end != report.begin and not table.columns:
+        elif (
+            (before := reports[at - 1]).sizes
+            and before.end != report.begin
+            and not table.is_parquet
+        ):
             again[at], is_sound = replace(piece, start=before.end), False
             continue
         if is_sound and report.lessons:

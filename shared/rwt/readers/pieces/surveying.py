@@ -17,17 +17,14 @@ from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.layers import choose_layers
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
-from rwt.readers.formats.folders.parquet_parts import opened_part
 from rwt.readers.formats.folders.parts import Folder, Part, in_part
 from rwt.readers.opening import opened
 from rwt.readers.pieces import keys
 from rwt.readers.pieces.reading import PARQUET_ROW_BYTES, NotUtf8Error, PieceReader, group_rows
 from rwt.readers.pieces.table import IdKind, Lessons, Piece, Table
-from rwt.readers.problems import Unreadable, damaged, reading
+from rwt.readers.problems import Unreadable, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_source
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables import frames
-from rwt.readers.tables.layout import decide
 
 MAX_PIECES = 1_024
 SAMPLES = 16, 256  # the fewest and the most places at which ids are sampled
@@ -75,20 +72,12 @@ def survey(
 
 
 def _laid_out(source: OpenFile, name: str, parts: list[Part], lessons: Lessons) -> Table | None:
-    options, kind, fields = source.options, formats.detect(source), dict[str, Any]()
+    options, kind = source.options, formats.detect(source)
     if not parts[0].name and (source.compression or kind not in ("edges", "parquet")):
         return None
-    if kind == "parquet":
-        with damaged("Parquet file"):
-            file = parquet.open_table(source, whole=False)
-            top = parquet.as_table(file, list, frames.counts_index(options))
-        layout = decide(top.head, options)
-        fields["columns"] = top.batches(layout.needed)
-    elif kind == "edges" and (found := text_table.layout_of(source)):
-        layout, starts = found, source.joined.starts if source.joined else [0]
-        fields["skips"] = [layout.first_line - at for at in starts if at < layout.first_line]
-        fields |= {"joint": source.joined.joint} if source.joined else {}
-    else:
+    if kind not in ("edges", "parquet"):
+        return None
+    if not (layout := (parquet if kind == "parquet" else text_table).layout_of(source)):
         return None
     # What such a table's rows mean depends on all the others.
     if layout.matrix or layout.two_sets or layout.direction is not None:
@@ -101,16 +90,15 @@ def _laid_out(source: OpenFile, name: str, parts: list[Part], lessons: Lessons) 
     choice = choose_layers(edge, options, source.notes)
     return Table(
         name=name, options=options, parts=parts, layout=layout, choice=choice, lessons=lessons,
-        **fields,
     )  # fmt: skip
 
 
 def _places(files: Any, table: Table, is_packed: bool) -> list[Places]:
     def between_groups(part: Part) -> Places:
-        with opened_part(files, part) as file:
+        with parquet.opened_part(files, part) as file:
             return [PARQUET_ROW_BYTES * rows for rows in accumulate(group_rows(file), initial=0)]
 
-    if table.columns:
+    if table.is_parquet:
         return in_threads(between_groups, table.parts)
     if not (
         is_packed or table.lessons.whole or any(PACKED_SUFFIX.search(p.name) for p in table.parts)
@@ -147,7 +135,7 @@ def _sample(files: Any, table: Table, pieces: list[Piece]) -> tuple[Table, Any, 
     """The table with the kind of its ids, some keys, and arcs and letters' bytes for each byte."""
 
     def first_rows(piece: Piece) -> tuple[Any, int] | None:
-        if piece.stop and not table.columns:
+        if piece.stop and not table.is_parquet:
             stop = min(piece.stop, piece.start + SAMPLE_BYTES)
             piece = replace(piece, stop=stop, size=SAMPLE_BYTES)
         reader = PieceReader(files, table, piece)
@@ -161,7 +149,7 @@ def _sample(files: Any, table: Table, pieces: list[Piece]) -> tuple[Table, Any, 
         (p, *rows) for p, rows in zip(pieces, in_threads(first_rows, pieces), strict=True) if rows
     ]
     kind = table.lessons.kind
-    for _, ends, _ in (each for each in found if table.columns or not each[0].start):
+    for _, ends, _ in (each for each in found if table.is_parquet or not each[0].start):
         try:
             keys.as_keys(ends, kind)
         except keys.WrongKindError as error:

@@ -6,7 +6,6 @@ import msgspec
 
 from rwt.options import ReadOptions
 from rwt.readers.building.layers import LayerChoice
-from rwt.readers.formats.folders.joining import Joint
 from rwt.readers.formats.folders.parts import Part
 from rwt.readers.tables.layout import Layout
 
@@ -51,14 +50,13 @@ class Table(msgspec.Struct, frozen=True, kw_only=True):
     """A single file is one part with no name."""
     layout: Layout
     choice: LayerChoice
-    columns: list[str] = []
-    """In Parquet, the names of `layout.needed`."""
-    joint: Joint = msgspec.field(default_factory=Joint)
-    skips: list[int] = []
-    """The lines above the data, in each of the first parts."""
     lessons: Lessons = Lessons()
     pieces: list[Piece] = []
     splitters: Splitters = []
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.layout.dialect is None
 
     @property
     def shards(self) -> int:

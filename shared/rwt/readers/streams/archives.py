@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import PurePath
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import IO, TYPE_CHECKING, BinaryIO
 
 from msgspec.structs import replace
 
@@ -19,6 +19,8 @@ from rwt.readers.streams.open_file import OpenFile
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
+
+    import pyarrow as pa
 
 COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
@@ -57,8 +59,7 @@ def open_source(
             if kind:
                 pieces = _expanded(source.seekable(), kind)
             elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
-                source.file = source.seekable()
-                archive = stack.enter_context(open_zip(source.file))
+                archive = stack.enter_context(open_zip(source.seekable()))
                 if not _WORKBOOK_FILES.isdisjoint(archive.namelist()):
                     break
                 kind, name = "zip", _choose_member(archive, options, is_graph_name, source.notes)
@@ -127,7 +128,7 @@ def _choose_member(
     return likely[0]
 
 
-def _pieces(file: Any) -> Iterator[bytes]:
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     while piece := file.read(open_file.BLOCK_BYTES):
         # A pipe or a socket may give less than it has.
         while len(piece) < open_file.BLOCK_BYTES and (more := file.read(open_file.BLOCK_BYTES)):
@@ -135,7 +136,7 @@ def _pieces(file: Any) -> Iterator[bytes]:
         yield piece
 
 
-def _unzipped(member: Any) -> Iterator[bytes]:
+def _unzipped(member: IO[bytes]) -> Iterator[bytes]:
     with damaged("zip archive"):
         yield from _pieces(member)
 
@@ -151,7 +152,7 @@ def _expanded(packed: BinaryIO, kind: str) -> Iterator[bytes]:
             yield piece
 
 
-def _decompressor(packed: BinaryIO, kind: str) -> Any:
+def _decompressor(packed: BinaryIO, kind: str) -> "pa.NativeFile":
     """Python's own bz2 and lzma stop without a word at a later stream that is padded or damaged."""
     if kind == "gzip":
         return gzip.open(packed)

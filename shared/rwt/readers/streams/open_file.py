@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import PurePath
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
@@ -26,7 +26,7 @@ _CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
 
 @dataclass
 class OpenFile:
-    """Can be read once, by `blocks`, `text`, `contents` or `seekable`."""
+    """Can be read once, by `blocks`, `text` or `contents`, or else many times by `seekable`."""
 
     name: str
     """Without the suffix of its compression; for a zip archive, the member's."""
@@ -40,12 +40,8 @@ class OpenFile:
     member: str | None = None
     notes: list[str] = field(default_factory=list)
     """What the user should hear about, as clauses."""
-    time: str | int | bool = False
-    """Asks a table for its times too: a column's name or position, or True to find it."""
-    table: Any = None
-    """The Parquet parts of a folder, which can't be joined as text can."""
-    joined: Any = None
-    """The text parts of a folder, for whoever reads them one by one."""
+    encoding: str | None = None
+    """The encoding that the file declares, if that is known before any text is read."""
 
     @property
     def suffix(self) -> str:
@@ -76,8 +72,12 @@ class OpenFile:
 
     def blocks(self, skip_lines: int = 0) -> Iterator[bytes]:
         """Blocks of whole lines. Only lines of the head can be skipped."""
-        ends = [0, *(end.end() for end in islice(LINE_END.finditer(self.head), skip_lines))]
-        return chain([self.head[ends[-1] :]], self._blocks)
+        return chain([self.head[len(self.top(skip_lines)) :]], self._blocks)
+
+    def top(self, n_lines: int) -> bytes:
+        """The first lines of the head."""
+        ends = [0, *(end.end() for end in islice(LINE_END.finditer(self.head), n_lines))]
+        return self.head[: ends[-1]]
 
     def utf8(self, cost: int) -> bytes:
         """All of the text, for a parser that takes `cost` bytes of memory for each byte."""
@@ -90,8 +90,7 @@ class OpenFile:
         return self._joined(chain([self.start], self.rest), 2)
 
     def seekable(self) -> BinaryIO:
-        if self.file is None:
-            return io.BytesIO(self.contents())
+        self.file = io.BytesIO(self.contents()) if self.file is None else self.file
         self.file.seek(0)
         return self.file
 
@@ -119,7 +118,8 @@ class OpenFile:
 
     @cached_property
     def _blocks(self) -> Iterator[bytes]:
-        return line_blocks(_as_utf8(chain([self.start], self.rest)))
+        pieces = chain([self.start], self.rest)
+        return line_blocks(_decoded(pieces, self.encoding) if self.encoding else _as_utf8(pieces))
 
 
 def line_blocks(utf8: Iterator[bytes]) -> Iterator[bytes]:
@@ -137,9 +137,11 @@ def _as_utf8(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
         sample = piece + next(pieces, b"")  # the piece may end inside a character
         found = chardet.detect(sample, max_bytes=len(sample), include_encodings=ENCODINGS)
-        encoding = found["encoding"] or "utf-8"
-        texts = codecs.iterdecode(chain([sample], pieces), encoding, "backslashreplace")
-        yield from map(str.encode, texts)
+        yield from _decoded(chain([sample], pieces), found["encoding"] or "utf-8")
+
+
+def _decoded(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    return map(str.encode, codecs.iterdecode(pieces, encoding, "backslashreplace"))
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,18 +1,22 @@
-"""What a column holds, going by a table's head, and how alike two columns are."""
+"""What a column holds, going by a table's first rows."""
 
 import re
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
-from rwt.readers.tables import columns
+import numpy as np
+
+from rwt.arrays import Array
+from rwt.readers.tables.columns import words
+from rwt.readers.tables.head import Head
+from rwt.readers.text.rows import Fields
 from rwt.readers.text.values import MISSING
 
 ENOUGH = 6
 """Fewer rows or shared ids than this make a pattern by chance."""
-WHOLE, TEXT, DATES, CLOCK, SECONDS = "whole numbers", "text", "dates", "times of day", "times"
-FRACTIONS = "fractions"
-# The first that fits a whole column is its kind.
+WHOLE, FRACTIONS, TEXT, EMPTY = "whole numbers", "fractions", "text", "nothing"
+DATES, CLOCK, SECONDS = "dates", "times of day", "times"
+ARROWS, ATTRIBUTES = "arrows", "attributes"
+# The first pattern that fits a whole column is its kind.
 _KINDS = {
     kind: re.compile(f"(?:(?:{pattern})\n)++")
     for kind, pattern in {
@@ -21,19 +25,19 @@ _KINDS = {
         DATES: r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?)(?:[ T].*)?",
         CLOCK: r"\d\d?:\d\d[\d:.+\-Z]*(?: ?[AaPp][Mm])?|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT",
         FRACTIONS: r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+|%)?",
-        "arrows": r"<?[-=]+>?|\N{RIGHTWARDS ARROW}",
-        "attributes": r"\{.*\}",
+        ARROWS: r"<?[-=]+>?|\N{RIGHTWARDS ARROW}",
+        ATTRIBUTES: r"\{.*\}",
     }.items()
 }
 
 
 class Column:
-    def __init__(self, at: int, name: str, rows: list[list[str]]) -> None:
-        self.at, self.name, self._rows = at, name, rows
+    def __init__(self, body: Head, at: int, name: str = "") -> None:
+        self.body, self.at, self.name = body, at, name
 
     @cached_property
     def cells(self) -> list[str]:
-        return [row[self.at] if len(row) > self.at else "" for row in self._rows]
+        return [row[self.at] if len(row) > self.at else "" for row in self.body.rows]
 
     @cached_property
     def values(self) -> set[str]:
@@ -43,66 +47,39 @@ class Column:
     def kind(self) -> str:
         text = "\n".join(self.values - MISSING or self.values) + "\n"
         kind = next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(text)), TEXT)
-        return kind if self.values else "nothing"
+        return kind if self.values else EMPTY
 
     @cached_property
-    def numbers(self) -> list[float]:
-        cells = filter(None, self.cells if self.kind in (WHOLE, SECONDS) else [])
-        return [float(cell) for cell in cells if cell not in MISSING]
+    def keys(self) -> Array:
+        """A number for each cell of the larger sample: its value, or else its text's hash."""
+        sample, is_number = self.body.sample, self.kind in (WHOLE, SECONDS)
+        cells = sample(self.at) if sample and self.body.n_rows != len(self.cells) else self.cells
+        if is_number and isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
+            return cells.astype(float)
+        fields = cells if isinstance(cells, Fields) else Fields.of(list(map(str, cells)))
+        keys = fields.numbers() if is_number else np.array(list(map(hash, fields.texts())), float)
+        return keys[self.body.n_above :] if fields is cells else keys
 
     @cached_property
-    def ids(self) -> set[Any]:
-        return set(self.numbers) if self.numbers else set(self.values)
+    def distinct(self) -> Array:
+        """The sample's keys, once each and in order."""
+        return np.unique(self.keys[~np.isnan(self.keys)])
 
     @cached_property
-    def span(self) -> tuple[float, float]:
-        return min(self.numbers), max(self.numbers)
-
-    @cached_property
-    def is_sorted(self) -> bool:
-        order: list[float] | list[str] = self.numbers or self.cells
-        return order == sorted(order) or self.cells == sorted(self.cells)
-
-    @property
     def counts_rows(self) -> bool:
-        return len(self.numbers) >= ENOUGH and all(a < b for a, b in pairwise(self.numbers))
+        """Whether its numbers only rise. The first rows rule most columns out."""
+        distinct = self.kind == WHOLE and len(self.values) == len(self.cells) >= ENOUGH
+        return distinct and bool((np.diff(self.keys) > 0).all())
 
     @property
-    def could_be_ids(self) -> bool:
-        plain = self.kind in (WHOLE, TEXT) and all(self.cells)
-        varied = len(self.values) >= min(2, len(self.cells))
-        return plain and varied and not columns.names_a_measure(self.name)
+    def is_index(self) -> bool:
+        """Whether it only labels the rows, as a data frame's index or a column of edge ids does."""
+        name, distinct = " ".join(words(self.name)), len(self.values) == len(self.cells)
+        pattern = r"|unnamed( \d+)+" + distinct * "|(edge|row)( id)?"
+        return bool(self.body.names and re.fullmatch(pattern, name))
 
     @property
     def label(self) -> str:
+        """As `--columns` takes it."""
         plain = self.name and not self.name.isdecimal() and "," not in self.name
         return self.name if plain else str(self.at)
-
-
-def overlap(a: Column, b: Column) -> float:
-    """The share of their values that both have."""
-    ours, theirs = (a.ids, b.ids) if a.kind == b.kind else (a.values, b.values)
-    shared = len(ours & theirs)
-    return shared / max(len(ours) + len(theirs) - shared, 1)
-
-
-def loops(a: Column, b: Column) -> int:
-    return sum(map(str.__eq__, a.cells, b.cells))
-
-
-def likeness(a: Column, b: Column) -> float:
-    """From 0 to 1. For numbers their range counts too, since a large graph's head shares few."""
-    share, n_loops = overlap(a, b), loops(a, b)
-    if a.numbers and b.numbers:
-        (lowest, low), (high, highest) = map(sorted, zip(a.span, b.span, strict=True))
-        share = (share + max(high - low, 0) / (highest - lowest or 1)) / 2
-    # Few graphs have many loops, but two unrelated columns of numbers agree now and then.
-    return share if n_loops < 2 else share / 2 if 2 * n_loops < len(a.cells) else 0
-
-
-def look_alike(a: Column, b: Column) -> bool:
-    """Whether they are more alike than any two columns of small numbers are."""
-    if not (a.numbers and b.numbers):
-        return overlap(a, b) > 0
-    many = min(len(a.ids), len(b.ids)) > 4 * ENOUGH and likeness(a, b) > 0.25
-    return many or len(a.ids & b.ids) >= ENOUGH

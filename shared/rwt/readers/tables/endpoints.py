@@ -1,161 +1,138 @@
-"""Which two columns are the endpoints. Without names for them, they must look like one
-population of ids, or else be the only columns that could hold ids."""
+"""Which two columns are the endpoints: those that the header names, or else the first two.
+
+The first two are refused only if they can't be ids, or if another pair overlaps far more.
+"""
 
 import re
 import shlex
-from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
-from operator import lt
+
+import numpy as np
 
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables import columns
-from rwt.readers.tables.contents import (
-    CLOCK,
-    DATES,
-    ENOUGH,
-    TEXT,
-    WHOLE,
-    Column,
-    likeness,
-    look_alike,
-    loops,
-    overlap,
-)
-from rwt.readers.tables.head import Head
+from rwt.readers.tables.contents import ARROWS, CLOCK, DATES, EMPTY, ENOUGH, TEXT, WHOLE, Column
 
-MAX_COLUMNS = 24
-_ANY_PAIR = "--columns, if it has them, by name or by position from 0"
+JUDGED_COLUMNS = 24
+ONE_SET = 0.2
+"""Two columns that overlap this much may hold one set of ids."""
+
+Pair = tuple[Column, Column]
 
 
 def find_endpoints(
-    head: Head, table: list[Column], spare: Collection[int], two_sets: bool
+    table: list[Column], spare: Collection[int | None], two_sets: bool
 ) -> tuple[int, int]:
-    """The `spare` columns have another use. `head` is for the refusal, and its count of rows."""
-    pairs = columns.named_pairs([column.name for column in table])
-    named = [(table[a], table[b]) for a, b in pairs]
+    """The `spare` columns have another use."""
+    named = [(table[a], table[b]) for a, b in columns.named_pairs([c.name for c in table])]
     named = [pair for pair in named if len(table) == 2 or pair[0].kind not in (DATES, CLOCK)]
-    if named:
-        if len(named) > 1 and {column.at for column in named[0]} != {0, 1}:
-            raise _refusal(head, "its header names several pairs of endpoints", named)
-        return named[0][0].at, named[0][1].at
-    free = [column for column in table[:MAX_COLUMNS] if column.at not in spare]
-    if len(free) < 2:
-        raise Unreadable("edges need two columns besides that of times or weights")
-    if len(free) > 2:
-        headed = any(column.name for column in table)
-        useful = [
-            column
-            for column in free
-            if column.kind not in ("nothing", "arrows") and not (headed and _labels_rows(column))
-        ]
-        free = useful if len(useful) > 1 else free
-    first, second, *others = free
-    if second.at > first.at + 1 and first.kind != second.kind and not table[first.at + 1].values:
-        raise _refusal(head, f"column {table[first.at + 1].label} is empty", [])
-    for column in first, second:
-        if columns.names_a_measure(column.name):
-            raise _refusal(head, f"{column.name!r} names no endpoint", _likely_pairs(free))
-    if others and not two_sets and (doubt := _doubt(head, first, second, others)):
-        raise _refusal(head, doubt, _likely_pairs(free))
+    if named[1:] and {column.at for column in named[0]} != {0, 1}:
+        # Some of the pairs may only describe the ends, and then tell fewer nodes apart.
+        counts = [len(a.values | b.values) for a, b in named]
+        best = [pair for pair, count in zip(named, counts, strict=True) if count == max(counts)]
+        raise _refusal(table[0], "its header names several pairs of endpoints", best)
+    first, second = named[0] if named else _first_two(table, spare, two_sets)
+    _require_single_ids(first, second)
     return first.at, second.at
 
 
-def _labels_rows(column: Column) -> bool:
-    """As a data frame's index does, or a column named for edges."""
-    name, distinct = " ".join(columns.words(column.name)), len(column.values) == len(column.cells)
-    return bool(re.fullmatch(r"|unnamed( \d+)+" + distinct * "|(edge|row)( id)?", name))
+def _first_two(table: list[Column], spare: Collection[int | None], two_sets: bool) -> Pair:
+    free = [column for column in table[:JUDGED_COLUMNS] if column.at not in spare]
+    if len(free) < 2:
+        raise Unreadable("edges need two columns besides that of times or weights")
+    useful = [c for c in free if free[2:] and c.kind not in (EMPTY, ARROWS) and not c.is_index]
+    a, b, *others = free = useful if len(useful) > 1 else free
+    if b.at > a.at + 1 and a.kind != b.kind and not table[a.at + 1].values:
+        raise _refusal(a, f"column {table[a.at + 1].label} is empty", [])
+    if doubt := _doubt(a, b, [] if two_sets else others):
+        best = _best_pair(free)
+        raise _refusal(a, doubt, [best] if best and are_one_set(*best) else [])
+    return a, b
 
 
-def _doubt(head: Head, a: Column, b: Column, others: list[Column]) -> str | None:
+def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
     """Why the first two columns may not be the endpoints."""
     for column, partner in (a, b), (b, a):
-        if column.kind == DATES or column.kind not in (WHOLE, TEXT, "nothing", partner.kind):
+        if columns.names_a_measure(column.name):
+            return f"{column.name!r} names no endpoint"
+        if others and (column.kind == DATES or column.kind not in (WHOLE, TEXT, partner.kind)):
             return f"column {column.label} holds {column.kind}"
-    if len(b.cells) >= ENOUGH and b.ids == {0, 1}:
+    if others and len(b.cells) >= ENOUGH and b.values == {"0", "1"} and a.counts_rows:
         return f"column {b.label} holds only 0 and 1"
-    # One source lists each of its targets once, unlike one layer of a network.
-    star = len(a.values) == 1 and len(b.values) == head.n_rows and not a.name
-    if star or _lists_each_pair_once(a, b):
+    others = list(filter(_could_be_ids, others))
+    if not others or (own := _likeness(a, b)) > 0.5:
         return None
-    numbering = a.counts_rows and not b.counts_rows
-    own = 0 if numbering else likeness(a, b)
-    # The head of a sorted table has only the lowest of its first column's ids.
-    partial = a.is_sorted and head.n_rows != len(head.rows) and not numbering
-    # A column of few values is rather of kinds of edge than of nodes.
-    few = 4 * len(b.values) <= len(b.cells) and max(own, overlap(a, b)) < 0.6
-    alike = (own > 0.1 or (partial and _within(a, b))) and not few
-    for x, y in _pairs([a, b, *others]):
-        # A weight may cover the same numbers as some ids do, but it has fewer values.
-        varied = (4 if x is b or not alike else 2) * len(y.values) >= len(b.values)
-        varied |= not alike and len(y.values) > 2 * ENOUGH and overlap(x, y) > 0.2
-        rival = y is not b and varied and (x in (a, b) or not alike)
-        if rival and likeness(x, y) > 1.5 * own and look_alike(x, y):
-            return "other columns than the first two look like the endpoints"
-    if alike:
-        return None
-
-    def could_be_an_end(column: Column) -> bool:
-        count = len(column.values)
-        # Small numbers with few values are ratings or counts.
-        if column.kind not in (TEXT, a.kind, b.kind) or (column.kind == WHOLE and count < ENOUGH):
-            return False
-        covers = partial and count > 2 * ENOUGH and _within(a, column)
-        return column.could_be_ids and (covers or 2 * count >= len(b.values))
-
-    rivals = any(column.could_be_ids for column in others)
-    constant = len(a.cells) >= ENOUGH and min(len(a.values), len(b.values)) == 1
-    if any(map(could_be_an_end, others)) or (constant and a.name and rivals):
+    best = _best_pair([a, b, *others])
+    if best and _likeness(*best) >= max(ONE_SET, 2 * own):
+        return "other columns than the first two look like the endpoints"
+    # Two sets of nodes overlap no more than a layer, a relation or a row's number does with ids.
+    edge_like = a.kind == b.kind == WHOLE and not a.counts_rows and not _repeat(a, b)
+    fewer = min(len(a.distinct), len(b.distinct))
+    rivals = [
+        c for c in others if c.kind in (TEXT, a.kind, b.kind) and 2 * len(c.distinct) >= fewer
+    ]
+    if own < ONE_SET and rivals and not edge_like:
         return "its first two columns don't look like one set of ids"
     return None
 
 
-def _within(a: Column, b: Column) -> bool:
-    low, high = b.span if b.numbers else (1, 0)
-    return bool(a.numbers) and low - (high - low) / 10 <= a.span[1] <= high
-
-
-def _lists_each_pair_once(a: Column, b: Column) -> bool:
-    """Whether they share ids, and are more orderly than chance: no repeats, and no loops."""
-    n_rows = len(a.cells)
-    if a.ids.isdisjoint(b.ids) or len(set(zip(a.cells, b.cells, strict=True))) < n_rows:
+def _could_be_ids(column: Column) -> bool:
+    """Numbers with few values are ratings, counts or flags."""
+    if not all(column.cells) or columns.names_a_measure(column.name):
         return False
-    lower_first = len(a.numbers) == len(b.numbers) > ENOUGH and all(map(lt, a.numbers, b.numbers))
-    if lower_first and overlap(a, b) > 0.2:
-        return not a.counts_rows
-    twins = [sum(k * (k - 1) for k in Counter(column.cells).values()) for column in (a, b)]
-    return twins[0] * twins[1] > 2 * ENOUGH * n_rows**2 and not loops(a, b)
+    fewest = {WHOLE: ENOUGH, TEXT: min(2, len(column.cells))}.get(column.kind)
+    return fewest is not None and len(column.distinct) >= fewest
 
 
-def _pairs(table: list[Column]) -> list[tuple[Column, Column]]:
-    ids = [column for column in table if column.could_be_ids]
-    return [(a, b) for a, b in combinations(ids, 2) if 2 * loops(a, b) < len(a.cells)]
+def _best_pair(table: list[Column]) -> Pair | None:
+    pairs = combinations(filter(_could_be_ids, table), 2)
+    return max(pairs, key=lambda pair: _likeness(*pair), default=None)
 
 
-def _likely_pairs(table: list[Column]) -> list[tuple[Column, Column]]:
-    """The one pair that plainly is one population, or else all that could be, if some pair is."""
-    pairs = [(a, b) for a, b in _pairs(table) if a.kind == b.kind]
-    pairs.sort(key=lambda pair: -likeness(*pair))
-    alike = [pair for pair in pairs if look_alike(*pair)]
-    if not alike:
-        return []
-    (a, b), second = pairs[0], max((likeness(*pair) for pair in pairs[1:]), default=0)
-    plain = look_alike(a, b) and loops(a, b) < 2 and not (a.counts_rows or b.counts_rows)
-    plain &= overlap(a, b) > 0.25 or not a.is_sorted
-    if plain and likeness(a, b) > max(0.25, 1.5 * second):
-        return [(a, b)]
-    return pairs if len(pairs) <= 3 else alike
+def _likeness(a: Column, b: Column) -> float:
+    """From 0 to 1. For numbers their ranges count too, as a large graph's sample shares few ids."""
+    share = _overlap(a, b)
+    if a.kind == b.kind != TEXT and len(a.distinct) and len(b.distinct):
+        (lowest, low), (high, highest) = (sorted([a.distinct[k], b.distinct[k]]) for k in (0, -1))
+        share = (share + max(high - low + 1, 0) / (highest - lowest + 1)) / 2
+    # Unrelated columns agree now and then, and few graphs have loops. Nor do ids only rise.
+    return share / 5 ** (_has_loops(a, b) + (a.counts_rows != b.counts_rows))
 
 
-def _refusal(head: Head, doubt: str, pairs: Sequence[tuple[Column, Column]]) -> Unreadable:
-    options = [f"--columns {shlex.quote(f'{a.label},{b.label}')}" for a, b in pairs[:6]]
-    advice = [f"Name the endpoints with {' or '.join(options) or _ANY_PAIR}"]
-    if head.spaced and not any(cell[:1].isdecimal() for row in head.rows[:3] for cell in row):
+def are_one_set(a: Column, b: Column) -> bool:
+    """Whether they plainly are the ends of edges, so that a hint may name them."""
+    return min(_overlap(a, b), _likeness(a, b)) >= ONE_SET and not _has_loops(a, b)
+
+
+def _overlap(a: Column, b: Column) -> float:
+    """The share of their values that both have: Jaccard's index."""
+    shared = len(np.intersect1d(a.distinct, b.distinct, assume_unique=True))
+    return shared / max(len(a.distinct) + len(b.distinct) - shared, 1)
+
+
+def _has_loops(a: Column, b: Column) -> bool:
+    return bool(np.count_nonzero(a.keys == b.keys) > 1)
+
+
+def _repeat(a: Column, b: Column) -> bool:
+    """Whether over one row in a hundred repeats another in these columns."""
+    return len(np.unique(a.keys + 1j * b.keys)) < 0.99 * len(a.keys)
+
+
+def _refusal(column: Column, doubt: str, pairs: Sequence[Pair]) -> Unreadable:
+    options = " or ".join(map(_option, pairs)) or "--columns, if it has them"
+    advice, body = [f"Name the endpoints with {options}"], column.body
+    if body.spaced and not any(cell[:1].isdecimal() for row in body.rows[:3] for cell in row):
         advice.append("If its names have spaces, put them in quotes")
-    return head.refusal(doubt, *advice)
+    return body.refusal(doubt, *advice)
 
 
-def two_kinds(head: Head, a: Column, b: Column) -> str:
+def _option(pair: Pair) -> str:
+    return f"--columns {shlex.quote(f'{pair[0].label},{pair[1].label}')}"
+
+
+def two_kinds(a: Column, b: Column) -> str:
     """A refusal's cause, if the header may name two kinds of thing, each numbered from 1."""
     ours, theirs = ({word for word in columns.words(c.name) if word.isalpha()} for c in (a, b))
     one_kind = ours == theirs or ("id" in ours & theirs and (ours & theirs) - columns.IDS)
@@ -163,25 +140,26 @@ def two_kinds(head: Head, a: Column, b: Column) -> str:
         return ""
     if columns.named_pairs([a.name, b.name]) or not a.kind == b.kind == WHOLE:
         return ""
+    loops = sum(map(str.__eq__, a.cells, b.cells))
     things = (ours | theirs) & (columns.KINDS | {"id"})
-    apart = head.n_rows == len(head.rows) and (a.span[1] < b.span[0] or b.span[1] < a.span[0])
     roles = (ours | theirs) & columns.ROLES  # such as `manager`, where the top one may be a loop
-    if apart or not (loops(a, b) > 1 if roles else things or loops(a, b)):
+    apart = a.body.n_rows == len(a.cells) and set(a.keys).isdisjoint(b.keys)
+    if apart or not (loops > 1 if roles else things or loops):
         return ""
-    return head.refusal(
+    return a.body.refusal(
         f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",
         "Use --format bipartite to keep them apart, or, if a number is the same node in both, "
-        f"--columns {shlex.quote(f'{a.label},{b.label}')}",
+        + _option((a, b)),
     ).cause
 
 
-def require_single_ids(head: Head, a: Column, b: Column) -> None:
+def _require_single_ids(a: Column, b: Column) -> None:
     """Refuse cells that list many nodes, and rows that a program has wrapped: `Edge(1,2)`."""
     if not re.search(r"[,;| (\[]", "".join(a.cells + b.cells)):
         return
     wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(b.values))
     if a.cells and all(map(wrapped.match, a.cells[:ENOUGH])):
-        raise head.refusal("its rows are wrapped in brackets", "Save it as CSV")
+        raise a.body.refusal("its rows are wrapped in brackets", "Save it as CSV")
     for column, partner in (b, a), (a, b):
         marked = [cell for cell in column.cells[:99] if re.search(r"[,;|\s\[]", cell)]
         lists = [re.findall(r"[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in marked]
@@ -190,7 +168,7 @@ def require_single_ids(head: Head, a: Column, b: Column) -> None:
         bracketed = all(cell[:1] == "[" for cell in column.cells) and partner.cells[0][:1] != "["
         shared = 2 * len(members & partner.values) > len(members) > 2
         if 4 * len(marked) >= len(column.cells[:99]) > 0 and (bracketed or shared):
-            raise head.refusal(
+            raise a.body.refusal(
                 f"column {column.label} lists several nodes in a cell",
                 "Give each edge a row of its own, as pandas's `explode` does",
             )

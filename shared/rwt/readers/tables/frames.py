@@ -1,13 +1,15 @@
-"""Tables in columns: pandas, polars, Arrow and Parquet. All pass through Arrow."""
+"""Tables that are stored by column: pandas, polars, Arrow and Parquet. All pass through Arrow."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
+from rwt.arrays import Array, Floats
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Chunk, as_chunk, lacks_an_end, narrowed, whole_values
@@ -16,134 +18,168 @@ from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.tables import columns
 from rwt.readers.tables.gathering import Stretch, gather
-from rwt.readers.tables.head import Head, head_rows
+from rwt.readers.tables.head import SAMPLE_ROWS, Head, head_rows
 from rwt.readers.tables.layout import Layout, decide
-from rwt.readers.tables.matrix_form import MatrixForm
+from rwt.readers.tables.times import given_time_column
 from rwt.readers.text import tokens
 from rwt.readers.text.rows import Fields
 from rwt.readers.text.values import read_number
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 BATCH_ROWS = 2**16
-_TEXT = pa.string(), pa.large_string()
+Batches = Iterator[list[pa.Array]]
+Rows = TypeVar("Rows", bound=Sized)
 
 
-class Table(NamedTuple):
-    head: Head
-    batches: Callable[[list[int]], Iterable[list[Any]]]
-    """Given their positions, yields some columns as Arrow arrays, a stretch of rows at a time."""
-    numbers: Callable[[int, int], Any] | None = None
-    """Gives some columns as one array of floats, if the container is quick at that."""
+class Frame(NamedTuple):
+    names: list[str]
+    n_rows: int
+    top: Sequence[Sequence[object]]
+    """The first rows."""
+    batches: Callable[[Sequence[int]], Batches]
+    """Given the positions of some columns, yields their values for a stretch of rows at a time."""
+    labels: Sequence[str] = ()
+    """The names under which Arrow stores the columns."""
+    numbers: Callable[[int, int], Floats] | None = None
+    """Gives a range of columns as one array, if the container is quick at that."""
+
+    def layout(self, options: ReadOptions) -> Layout:
+        def sample(at: int) -> Array:
+            arrays = (_decoded(array).to_numpy(False) for (array,) in self.batches([at]))
+            return np.concatenate(_first_rows(arrays, SAMPLE_ROWS))[:SAMPLE_ROWS]
+
+        layout = decide(Head.of(self.top, self.n_rows, self.names, sample), options)
+        if any(self.labels.count(self.labels[at]) > 1 for at in layout.needed if self.labels):
+            raise Unreadable(f"two of its columns have the same name ({listed(self.labels)})")
+        return replace(layout, labels=tuple(self.labels))
+
+    def matrix_edges(self, layout: Layout, options: ReadOptions) -> Edges:
+        assert layout.matrix
+        first, end, named = layout.matrix
+        values = None
+        with suppress(TypeError, ValueError):
+            values = self.numbers(first, end) if self.numbers else None
+        if values is None:
+            values = np.hstack([list(map(_entries, b)) for b in self.batches(range(first, end))]).T
+        batches = self.batches([first - 1]) if named else ()
+        row_names = [id_text(name) for (array,) in batches for name in array.to_pylist()]
+        return dense_edges(values, options.format, [row_names, self.names[first:end]])
 
 
-def data_frame_edges(
-    frame: Any, options: ReadOptions, notes: list[str], time: str | int | bool = False
-) -> Edges:
-    return read_table(_table(frame, counts_index(options, time)), options, notes, time)
-
-
-def read_table(
-    table: Table, options: ReadOptions, notes: list[str], time: str | int | bool
-) -> Edges:
-
-    layout = decide(table.head, options, time)
+def data_frame_edges(table: "pd.DataFrame", options: ReadOptions, notes: list[str]) -> Edges:
+    """From a table of pandas, polars or Arrow."""
+    table = table.collect() if hasattr(type(table), "collect") else table
+    frame = (_pandas_frame if hasattr(table, "iloc") else _arrow_or_polars_frame)(table, options)
+    layout = frame.layout(options)
     if layout.matrix:
-        return _matrix_edges(table, layout.matrix, options.format)
-
-    def stretches() -> Iterator[Stretch]:
-        first_row = 0
-        for arrays in table.batches(layout.needed):
-            yield read_stretch(dict(zip(layout.needed, arrays, strict=True)), layout, first_row)
-            first_row += len(arrays[0])
-
-    return gather(stretches(), layout, notes)
+        return frame.matrix_edges(layout, options)
+    return gather(stretches(frame.batches(layout.needed), layout), layout, notes)
 
 
-def read_stretch(arrays: dict[int, Any], layout: Layout, first_row: int = 0) -> Stretch:
-    """Any rows of the table. `arrays` has the columns of `layout.needed`, by position."""
-    arrays = {at: _decoded(array) for at, array in arrays.items()}
-    weights = directed = None
-    if layout.weights and layout.weights.at is not None:
-        values = arrays[layout.weights.at].to_numpy(zero_copy_only=False)
-        values = values.astype(str) if values.dtype.kind in "mM" else values  # times are no weights
-        weights = as_weights(values, first=first_row)
-    if layout.direction is not None:
-        types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
-        directed = pc.equal(types, "directed").to_numpy(zero_copy_only=False)
-    ends = _chunk(arrays[layout.ends[0]], arrays[layout.ends[1]], first_row)
-    return Stretch(ends, weights, directed, arrays[layout.times[0]] if layout.times else None)
+def stretches(batches: Batches, layout: Layout, row: int = 0) -> Iterator[Stretch]:
+    """The batches have the columns of `layout.needed`, from this `row` on."""
+    for batch in batches:
+        arrays = dict(zip(layout.needed, map(_decoded, batch), strict=True))
+        ends = _ends(arrays[layout.ends[0]], arrays[layout.ends[1]], row)
+        weights = directed = None
+        if layout.weights and layout.weights.at is not None:
+            values = arrays[layout.weights.at].to_numpy(False)
+            is_time = values.dtype.kind in "mM"  # which would pass for a number
+            weights = as_weights(values.astype(str) if is_time else values, first=row)
+        if layout.direction is not None:
+            types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
+            directed = pc.equal(types, "directed").to_numpy(False)
+        yield Stretch(ends, weights, directed, arrays[layout.times[0]] if layout.times else None)
+        row += len(batch[0])
 
 
-def arrow_table(
-    top: Any, n_rows: int | None, batches: Callable[[list[str]], Any], with_index: bool
-) -> Table:
-    """`top` has the first rows, and `batches` takes the columns' labels."""
-    labels = top.schema.names
-    saved = (top.schema.pandas_metadata or {}).get("index_columns", ())
-    index = [label for label in saved if label in labels and with_index]
-    order = sorted(range(len(labels)), key=lambda at: labels[at] not in index)
-    own = [label for label in labels if label not in index]
+def arrow_frame(
+    schema: pa.Schema,
+    more_labels: list[str],
+    n_rows: int,
+    batches: Callable[[Sequence[str], int], Batches],
+    options: ReadOptions,
+) -> Frame:
+    """`batches` takes the labels of some columns, and the most rows in a batch."""
+    saved = (schema.pandas_metadata or {}).get("index_columns", ()) if _uses_index(options) else ()
+    index = [label for label in schema.names if label in saved]
+    own = [label for label in schema.names + more_labels if label not in index]
+    labels, count = index + own, head_rows(len(own))
 
-    def by_position(wanted: list[int]) -> Any:
-        if any(labels.count(labels[order[at]]) > 1 for at in wanted):
-            raise Unreadable(f"two of its columns have the same name ({listed(labels)})")
-        return batches([labels[order[at]] for at in wanted])
+    def rows(batch: list[pa.Array]) -> list[tuple[object, ...]]:
+        # Python's own times can't hold nanoseconds.
+        plain = (a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in batch)
+        return list(zip(*(array.to_pylist() for array in plain), strict=True))
 
-    # Python's own times can't hold nanoseconds.
-    plain = (a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in top.columns)
-    cells = [array.to_pylist() for array in plain]
+    top = [row for some in _first_rows(map(rows, batches(labels, count)), count) for row in some]
     levels = [None if label.startswith("__index_level_") else label for label in index]
-    rows = zip(*(cells[at] for at in order), strict=True)
-    return Table(Head.of(rows, n_rows, _index_names(levels, own) + own), by_position)
+    return Frame(
+        _index_names(levels, own) + own, n_rows, top,
+        lambda wanted: batches([labels[at] for at in wanted], BATCH_ROWS), labels,
+    )  # fmt: skip
 
 
-def counts_index(options: ReadOptions, time: str | int | bool = False) -> bool:
-    """Whether a pandas index comes before the columns. Users' positions leave it out."""
-    return int not in map(type, (*(options.columns or ()), options.weights, time))
+def labelled(rows: pa.RecordBatch, label: str) -> pa.Array:
+    """The first of the columns that have this label."""
+    return rows.column(rows.schema.get_all_field_indices(label)[0])
 
 
-def _table(frame: Any, with_index: bool) -> Table:
-    frame = frame.collect() if hasattr(type(frame), "collect") else frame
-    if hasattr(frame, "iloc"):
-        return _pandas_table(frame.to_frame() if frame.ndim == 1 else frame, with_index)
-    polars = hasattr(type(frame), "to_arrow")
+def _arrow_or_polars_frame(table: pa.Table, options: ReadOptions) -> Frame:
+    is_polars = hasattr(type(table), "to_arrow")
 
-    def batches(labels: list[str]) -> Iterator[list[Any]]:
-        return _sliced([frame[label].to_arrow() if polars else frame[label] for label in labels])
+    def batches(labels: Sequence[str], size: int) -> Batches:
+        for start in range(0, len(table), size):
+            rows = table.slice(start, size)
+            yield [rows[k].to_arrow() if is_polars else labelled(rows, k) for k in labels]
 
-    top = frame[: head_rows(len(frame.columns))]
-    top = top.to_arrow() if polars else top
-    return arrow_table(top, len(frame), batches, with_index)
+    schema = table[:0].to_arrow().schema if is_polars else table.schema
+    return arrow_frame(schema, [], len(table), batches, options)
 
 
-def _pandas_table(frame: Any, with_index: bool) -> Table:
-    names, index = list(map(id_text, frame.columns)), frame.index
+def _pandas_frame(table: "pd.DataFrame", options: ReadOptions) -> Frame:
+    table = table.to_frame() if table.ndim == 1 else table
+    names, index = list(map(id_text, table.columns)), table.index
     numbered = index.names == [None] and index.dtype.kind in "iu"
-    square = len(index) == len(names) > 2 and set(index) == set(frame.columns)
+    square = len(index) == len(names) > 2 and set(index) == set(table.columns)
     levels = []
-    if with_index and (not numbered or (square and list(index) != list(range(len(index))))):
+    if _uses_index(options) and (not numbered or (square and list(index) != [*range(len(index))])):
         levels = list(map(index.get_level_values, range(index.nlevels)))
         names = _index_names(index.names, names) + names
     count, skip = head_rows(len(names)), len(levels)
-    top = np.column_stack(
-        [*(level[:count].to_numpy(object) for level in levels), frame.iloc[:count].to_numpy(object)]
-    )
+    top = [
+        *(level[:count].to_numpy(object) for level in levels),
+        table.iloc[:count].to_numpy(object),
+    ]
 
-    def column(at: int) -> Any:
-        return frame[frame.columns[at]] if frame.columns.is_unique else frame.iloc[:, at]
+    def batches(wanted: Sequence[int]) -> Batches:
+        chosen = [(levels[at] if at < skip else table.iloc[:, at - skip]).array for at in wanted]
+        for start in range(0, len(table), BATCH_ROWS):
+            yield [_from_pandas(values[start : start + BATCH_ROWS]) for values in chosen]
 
-    def batches(wanted: list[int]) -> Iterator[list[Any]]:
-        chosen = (levels[at] if at < skip else column(at - skip) for at in wanted)
-        return _sliced(list(map(_from_pandas, chosen)))
-
-    def numbers(first: int, end: int) -> Any:
+    def numbers(first: int, end: int) -> Floats:
         if first < skip:
             raise Unreadable("a matrix can have only one level of row names")
-        return frame.iloc[:, first - skip : end - skip].to_numpy(float, na_value=np.nan)
+        return np.asarray(table.iloc[:, first - skip : end - skip].to_numpy(float, na_value=np.nan))
 
-    return Table(Head.of(top.tolist(), len(frame), names), batches, numbers)
+    return Frame(names, len(table), np.column_stack(top).tolist(), batches, numbers=numbers)
 
 
-def _index_names(levels: list[Any], names: list[str]) -> list[str]:
+def _from_pandas(values: "pd.api.extensions.ExtensionArray") -> pa.Array:
+    if values.dtype.kind != "O" or values.dtype.name in ("str", "string"):
+        return pa.array(values)
+    return pa.array([None if is_missing(end) else id_text(end) for end in values], pa.string())
+
+
+def _uses_index(options: ReadOptions) -> bool:
+    """Whether a pandas index comes before the columns. Positions that users give leave it out."""
+    return int not in map(
+        type, (*(options.columns or ()), options.weights, given_time_column(options))
+    )
+
+
+def _index_names(levels: Sequence[object], names: list[str]) -> list[str]:
     """Unnamed levels only label the rows, unless there are several and they may be the ends."""
     may_be_ends = len(levels) > 1 and not columns.named_pairs(names)
     return [
@@ -152,43 +188,27 @@ def _index_names(levels: list[Any], names: list[str]) -> list[str]:
     ]
 
 
-def _from_pandas(column: Any) -> Any:
-    if column.dtype.kind != "O" or column.dtype.name in ("str", "string"):
-        return pa.array(column)
-    return pa.array([None if is_missing(end) else id_text(end) for end in column], pa.string())
+def _first_rows(stretches: Iterable[Rows], count: int) -> list[Rows]:
+    """As many stretches as hold `count` rows."""
+    first = []
+    for rows in stretches:
+        first.append(rows)
+        if (count := count - len(rows)) <= 0:
+            break
+    return first
 
 
-def _sliced(arrays: list[Any]) -> Iterator[list[Any]]:
-    for start in range(0, len(arrays[0]), BATCH_ROWS):
-        yield [array.slice(start, BATCH_ROWS) for array in arrays]
-
-
-def _matrix_edges(table: Table, form: MatrixForm, given_format: str | None) -> Edges:
-    first, end, named = form
-    values = None
-    if table.numbers:
-        with suppress(TypeError, ValueError):
-            values = table.numbers(first, end)
-    if values is None:
-        batches = table.batches(list(range(first, end)))
-        values = np.hstack([[_entries(_decoded(array)) for array in part] for part in batches]).T
-    parts = table.batches([first - 1]) if named else []
-    labels = [id_text(label) for (part,) in parts for label in part.to_pylist()]
-    return dense_edges(values, given_format, [labels, (table.head.names or [])[first:end]])
-
-
-def _entries(array: Any) -> Any:
+def _entries(array: pa.Array) -> Floats:
+    array = _decoded(array)
     if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
-        return array.to_numpy(zero_copy_only=False).astype(float)
+        return np.asarray(array.to_numpy(False), float)
     cells = ["" if cell is None else str(cell) for cell in array.to_pylist()]
     if wrong := [cell for cell in set(cells) if read_number(cell) is None]:
-        raise Unreadable(
-            f"the matrix has entries that aren't numbers, such as {quoted(min(wrong))}"
-        )
+        raise Unreadable(f"the matrix's entry {quoted(min(wrong))} is not a number")
     return Fields.of(cells).numbers()
 
 
-def _decoded(array: Any) -> Any:
+def _decoded(array: pa.Array) -> pa.Array:
     """In one piece, and with text as plain strings."""
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     if pa.types.is_dictionary(array.type):
@@ -196,8 +216,8 @@ def _decoded(array: Any) -> Any:
     return array.cast(pa.large_string()) if array.type == pa.string_view() else array
 
 
-def _chunk(first: Any, second: Any, first_row: int) -> Chunk:
-    pair = [_plain(column, first_row) for column in (first, second)]
+def _ends(first: pa.Array, second: pa.Array, row: int) -> Chunk:
+    pair = [_ids(column, row) for column in (first, second)]
     if all(isinstance(column, np.ndarray) for column in pair):
         return narrowed(interleave(pair[0], pair[1], np.int64))
     texts = pa.concat_arrays([pa.array(column).cast(pa.string()) for column in pair])
@@ -207,18 +227,17 @@ def _chunk(first: Any, second: Any, first_row: int) -> Chunk:
     data[: bounds[-1]] = np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1])
     starts, ends = (interleave(*np.split(edge, 2)) for edge in (bounds[:-1], bounds[1:]))
     if (starts == ends).any():
-        raise lacks_an_end(first_row + int((starts == ends).argmax()) // 2)
+        raise lacks_an_end(row + int((starts == ends).argmax()) // 2)
     return as_chunk(Fields(data, starts, ends))
 
 
-def _plain(column: Any, first_row: int) -> Any:
-    """Integers as a NumPy array, and anything else as an Arrow array that can be cast to text."""
+def _ids(column: pa.Array, row: int) -> pa.Array:
+    """Integers as a NumPy array, and anything else as an Arrow array of text."""
     if column.null_count:
-        raise lacks_an_end(first_row + pc.index(column.is_null(), True).as_py())
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        values = whole_values(column.to_numpy(), first_row)
-        if values is not None:
-            return values
-    if column.type in _TEXT:
+        raise lacks_an_end(row + pc.index(column.is_null(), True).as_py())
+    is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    if is_number and (values := whole_values(column.to_numpy(), row)) is not None:
+        return values
+    if column.type in (pa.string(), pa.large_string()):
         return column
     return pa.array(map(id_text, column.to_pylist()), pa.string())

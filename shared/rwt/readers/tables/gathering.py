@@ -26,13 +26,15 @@ class Stretch(NamedTuple):
     """Where the table says it for each row."""
     times: Any = None
     note: str | None = None
+    n_lines: int = 0
+    """How many lines of text the rows take, with any comments."""
 
 
 def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Edges:
     ids, others, stated = Ids(), [], layout.stated
     for stretch in stretches:
         ids.add(stretch.ends)
-        others.append(stretch[1:])
+        others.append((stretch.weights, stretch.directed, stretch.times, stretch.note))
     weights, directed, times, remarks = zip(*others, strict=True) if others else [()] * 4
     notes += list(filter(None, remarks))[:1]
     require_true_header(layout, ids.has_any)

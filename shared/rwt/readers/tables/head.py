@@ -1,17 +1,24 @@
 """A table's first rows, from which its layout is decided, and the dialect of a text table."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
+from rwt.arrays import Array
 from rwt.errors import OptionError
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
-from rwt.readers.text.rows import SPACE, Dialect, split
+from rwt.readers.text.rows import SPACE, Dialect, Fields, split
+from rwt.readers.text.values import is_numeric
 
+Sample = Callable[[int], Fields | Array | Sequence[object]]
+"""Gives the first cells of the column at a position, up to `SAMPLE_ROWS` of them."""
+
+SAMPLE_ROWS = 50_000
+MAX_COLUMNS = 100_000
+_DIALECT_COLUMNS = 1_000
 MAX_TITLE_ROWS = 20
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^A", SPACE: "space"}
 # What Markdown and SQL shells draw around a table, and the count of rows that ends a result.
@@ -35,12 +42,26 @@ class Head:
     """The line of each of the first rows of a text, from 0."""
     text: list[str] = field(default_factory=list)
     """The lines down to those rows."""
+    sample: Sample | None = None
+    n_above: int = 0
+    """How many of the sample's rows are no data."""
 
     @classmethod
-    def of(cls, rows: Iterable[Iterable[Any]], n_rows: int | None, names: list[str]) -> "Head":
+    def of(
+        cls, rows: Sequence[Iterable[object]], n_rows: int, names: list[str], sample: Sample
+    ) -> "Head":
         """From the first rows of any objects."""
-        cells = [["" if cell is None else f"{cell}" for cell in row] for row in rows]
-        return cls(cells, n_rows, names)
+        first = rows[: head_rows(len(names))]
+        cells = [["" if cell is None else f"{cell}" for cell in row] for row in first]
+        return cls(cells, n_rows, names, sample=sample)
+
+    def body(self, start: int, header: list[str]) -> "Head":
+        """The data alone, which begin at row `start`. Joined files repeat their header."""
+        rows = [row for row in self.rows[start:] if row != header or is_numeric(row[0])]
+        n_rows = self.n_rows and self.n_rows - len(self.rows) + len(rows)
+        body = replace(self, rows=rows, n_rows=n_rows, names=header, n_above=start)
+        body.width = self.width
+        return body
 
     @cached_property
     def later(self) -> list[list[str]]:
@@ -82,14 +103,16 @@ def text_head(source: OpenFile) -> Head:
     hint = _EXCEL_HINT.match(source.head)
     text = source.head[hint.end() :] if hint else source.head
     given = given_delimiter(source) or (hint[1].decode() if hint else None)
-    top = text[: _FIRST_LINES.match(text).end()]  # type: ignore[union-attr]
-    loose = _marks_in_names(
-        (text if max(text.rfind(b"#"), text.rfind(b"%")) > len(top) else top).decode()
-    )
+    top = _FIRST_LINES.match(text)[0]  # type: ignore[index]
+    has_later_marks = max(text.rfind(b"#"), text.rfind(b"%")) > len(top)
+    loose = _marks_in_names((text if has_later_marks else top).decode())
     marks = [given] if given else [mark for mark in DELIMITERS if mark.encode() in top] or [SPACE]
     dialects = [Dialect(mark, loose_comments=loose) for mark in marks]
     dialect = dialects[0] if len(marks) == 1 else _best_dialect(top, dialects)
     rows = split(text, dialect)
+    if rows.widths.max(initial=0) > MAX_COLUMNS:
+        line = int(rows.lines[rows.widths.argmax()]) + 1
+        raise Unreadable(f"a table may have at most {MAX_COLUMNS:,} columns", line)
     lines = rows.lines[: MAX_TITLE_ROWS + 3].tolist()
     above = re.split(rb"\r\n?|\n", text, maxsplit=lines[-1] + 1)[:-1] if lines else []
     return Head(
@@ -98,6 +121,7 @@ def text_head(source: OpenFile) -> Head:
         dialect=dialect,
         lines=[*lines, rows.n_lines],
         text=[line.decode() for line in above],
+        sample=lambda at: rows.column(at, slice(SAMPLE_ROWS)),
     )
 
 
@@ -113,7 +137,9 @@ def given_delimiter(source: OpenFile) -> str | None:
 
 def _best_dialect(text: bytes, dialects: list[Dialect]) -> Dialect:
     """The first that splits most rows cleanly, but rather one under which a header has sense."""
-    heads = {dialect: Head(split(text, dialect).texts(100)) for dialect in dialects}
+    heads = {
+        dialect: Head(split(text, dialect).texts(100, _DIALECT_COLUMNS)) for dialect in dialects
+    }
     spaces = heads.get(dialects[0]._replace(delimiter=SPACE))
 
     def merit(dialect: Dialect) -> tuple[bool, ...]:

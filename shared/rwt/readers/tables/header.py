@@ -142,7 +142,7 @@ def _has_the_form_of_a_header(head: Head, at: int) -> bool:
     counts = all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
     others = [other for other in rest if other != row]
     if pairs or counts or _has_a_noun(names):
-        return not is_like_an_id(names, others)
+        return not _is_like_an_id(names, others)
     # Plain words above ids that are all written in some other way, such as `Ann Lee` or `TP53`.
     if len(others) < MAX_TITLE_ROWS or not "".join(names).replace("_", "").isalpha():
         return False
@@ -190,7 +190,14 @@ def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> b
     )
 
 
-def is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
+def may_be_header(body: Head) -> bool:
+    """Whether the first row's words are unlike all ids, as a header in any language would be."""
+    rows = body.rows
+    words = len(rows) > 2 and body.dialect and not any(map(is_numeric, rows[0]))
+    return bool(words and not _is_like_an_id(rows[0][:2], rows[1:]))
+
+
+def _is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
     """Whether the rows have ids of the same family: `node1` has `node7`, and `a` has `k`."""
     varying = re.compile(r"\d+|(?<![^\W_])[^\W\d_](?![^\W\d_])|(?<=[a-z])[A-Z]$", re.MULTILINE)
     cells = {cell for row in rows for cell in row[:NARROW] if cell and not is_numeric(cell)}

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.text import digits, tokens
 from rwt.readers.text.values import read_number
 
 Result = TypeVar("Result")
+Index = int | np.intp
+Selection = slice | Array | list[int] | list[np.intp]
+"""Some rows or fields, as NumPy takes an index."""
 
 SPACE = " "
 MAX_LINE_BYTES = 2**28
@@ -35,9 +38,9 @@ class Dialect(NamedTuple):
 class Fields(NamedTuple):
     """Stretches of `data`, which has `tokens.PADDING` bytes to spare after the last."""
 
-    data: NDArray[np.uint8]
-    starts: NDArray[np.int32]
-    ends: NDArray[np.int32]
+    data: Bytes
+    starts: Ints32
+    ends: Ints32
 
     @classmethod
     def of(cls, texts: list[str]) -> "Fields":
@@ -49,15 +52,15 @@ class Fields(NamedTuple):
         bounds = np.append(-1, ends).astype(np.int32)
         return cls(data, bounds[:-1] + 1, bounds[1:])
 
-    def take(self, index: Any) -> "Fields":
+    def take(self, index: Selection) -> "Fields":
         return Fields(self.data, self.starts[index], self.ends[index])
 
-    def integers(self) -> NDArray[np.int64] | None:
+    def integers(self) -> Ints | None:
         """The values, if all are integers in their one plain spelling."""
         values = np.empty(len(self.starts), np.int64)
         return values if digits.parse_integers(*self, values) else None
 
-    def numbers(self, decimal: str = "", otherwise: float = np.nan) -> NDArray[np.float64]:
+    def numbers(self, decimal: str = "", otherwise: float = np.nan) -> Floats:
         """The values: NaN where one is missing, and `otherwise` where the text is no number."""
         values = np.empty(len(self.starts))
         digits.parse_numbers(*self, ord(decimal or "."), values)
@@ -74,7 +77,7 @@ class Fields(NamedTuple):
         values[left] = [otherwise if value is None else value for value in read]
         return values
 
-    def equal_to(self, text: str) -> NDArray[np.intp]:
+    def equal_to(self, text: str) -> Ints:
         """The places of the fields that read `text`."""
         wanted = text.encode()
         places = np.flatnonzero(self.ends - self.starts == len(wanted))
@@ -97,9 +100,9 @@ class Rows:
 
     block: bytes
     fields: Fields
-    firsts: NDArray[np.int32]
+    firsts: Ints32
     """Each row's first field."""
-    lines: NDArray[np.int32]
+    lines: Ints32
     n_lines: int
     unread: bytes
     """A last row whose quote is still open."""
@@ -110,36 +113,40 @@ class Rows:
         return len(self.lines)
 
     @cached_property
-    def widths(self) -> NDArray[np.int32]:
+    def widths(self) -> Ints32:
         return np.diff(self.firsts)
 
-    def positions(self) -> tuple[NDArray[Any], NDArray[Any]]:
+    def positions(self) -> tuple[Ints32, Ints32]:
         """The row and the column of every field."""
         rows = np.repeat(np.arange(len(self), dtype=np.int32), self.widths)
         return rows, np.arange(len(rows), dtype=np.int32) - self.firsts[rows]
 
-    def column(self, column: int, rows: Any = slice(None)) -> Fields:
+    def column(self, column: int, rows: Selection = slice(None)) -> Fields:
         """With an empty field for a row that is too short to have one."""
         return self._pick(np.array([column]), rows)
 
-    def columns(self, *columns: int, rows: Any = slice(None)) -> Fields:
+    def columns(self, *columns: int, rows: Selection = slice(None)) -> Fields:
         """These columns' fields, row after row."""
         widths = self.widths[rows]
         if (short := widths <= max(columns)).any():
-            raise self.problem(np.arange(len(self))[rows][short.argmax()], "has too few fields")
+            raise self.problem(self.number(rows, short.argmax()), "has too few fields")
         if 2 * len(widths) == 2 * len(self) == len(self.fields.starts) and columns == (0, 1):
             return self.fields
         return self._pick(np.array(columns), rows)
 
-    def _pick(self, columns: Any, rows: Any) -> Fields:
+    def number(self, rows: Selection, place: Index) -> int:
+        """Of the row at this place among some `rows`."""
+        return int(np.arange(len(self))[rows][place])
+
+    def _pick(self, columns: Ints, rows: Selection) -> Fields:
         firsts, widths = self.firsts[:-1][rows], self.widths[rows]
         starts, ends = np.empty((2, len(firsts) * len(columns)), np.int32)
         tokens.pick_fields(*self.fields[1:], firsts, widths, columns, starts, ends)
         return Fields(self.fields.data, starts, ends)
 
-    def node_numbers(self, fields: Fields, n_nodes: Any) -> NDArray[np.int32]:
+    def node_numbers(self, fields: Fields, n_nodes: int | Array) -> Ints32:
         """Numbers from 1 to `n_nodes` in the text, as numbers from 0."""
-        values: Any = fields.integers()
+        values: Array | None = fields.integers()
         if values is None:
             values = np.array([whole_number(text) or 0 for text in fields.texts()], np.float64)
         wrong = (values < 1) | (values > n_nodes)
@@ -149,7 +156,7 @@ class Rows:
             raise self.field_problem(fields, place, f"a node number from 1 to {limit:,}")
         return np.asarray(values - 1, np.int32)
 
-    def entries(self, fields: Fields, decimal: str = "") -> NDArray[np.float64]:
+    def entries(self, fields: Fields, decimal: str = "") -> Floats:
         """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
         values = fields.numbers(decimal, NO_NUMBER)
         if (wrong := values == NO_NUMBER).any():
@@ -159,7 +166,7 @@ class Rows:
         values[~np.isfinite(values)] = 0
         return values
 
-    def weights(self, fields: Fields, decimal: str = "") -> NDArray[np.float64]:
+    def weights(self, fields: Fields, decimal: str = "") -> Floats:
         """Edges' weights, with NaN for those that are missing."""
         values = fields.numbers(decimal, np.inf)
         if (wrong := np.isinf(values)).any():
@@ -167,20 +174,25 @@ class Rows:
             raise self.field_problem(fields, wrong.argmax(), f"{wanted}; --no-weights ignores them")
         return values
 
-    def texts(self, limit: int) -> list[list[str]]:
-        """The first rows."""
-        firsts = self.firsts[: limit + 1].tolist()
+    def texts(self, n_rows: int, n_columns: int = 2**31 - 1) -> list[list[str]]:
+        """The first cells of the first rows."""
+        firsts, widths = self.firsts[: n_rows + 1], self.widths[:n_rows]
+        if widths.max(initial=0) > n_columns:
+            return [
+                self.fields.take(slice(a, b)).take(slice(n_columns)).texts()
+                for a, b in pairwise(firsts)
+            ]
         cells = self.fields.take(slice(firsts[-1])).texts()
-        return [cells[start:end] for start, end in pairwise(firsts)]
+        return [cells[start:end] for start, end in pairwise(firsts.tolist())]
 
     def line_text(self, line: int) -> str:
         return self.block.splitlines()[line].decode()
 
-    def problem(self, row: Any, predicate: str) -> Unreadable:
+    def problem(self, row: Index, predicate: str) -> Unreadable:
         line = int(self.lines[row])
         return Unreadable(f"the row {quoted(self.line_text(line))} {predicate}", line)
 
-    def field_problem(self, fields: Fields, place: Any, wanted: str) -> Unreadable:
+    def field_problem(self, fields: Fields, place: Index, wanted: str) -> Unreadable:
         row_starts = self.fields.starts[np.minimum(self.firsts[:-1], len(self.fields.starts) - 1)]
         row = np.flatnonzero((row_starts <= fields.starts[place]) & (self.widths > 0))[-1]
         text = fields.take([place]).texts()[0]
@@ -214,19 +226,33 @@ def split(block: bytes, dialect: Dialect) -> Rows:
 
 
 def map_rows(
-    blocks: Iterable[bytes], dialect: Dialect, work: Callable[[Rows], Result], line: int = 1
+    blocks: Iterable[bytes],
+    dialect: Dialect,
+    work: Callable[[Rows], Result],
+    line: int = 1,
+    beyond: Iterable[bytes] = (),
 ) -> Iterator[Result]:
-    """What `work` makes of each block's rows, in order. The first block starts at `line`."""
+    """What `work` makes of each block's rows, in order. The first block starts at `line`.
+
+    Blocks from `beyond` are read only while a quote is still open.
+    """
 
     def split_and_work(block: bytes) -> tuple[Result, int, bytes]:
         rows = split(block, dialect)
         return work(rows), rows.n_lines, rows.unread
 
+    def to_close_a_quote() -> Iterator[tuple[bytes, None]]:
+        more = iter(beyond)
+        while unread and (block := next(more, None)):
+            yield block, None
+
     unread = b""
-    for block, outcome in work_ahead(split_and_work, blocks):
+    for block, outcome in chain(work_ahead(split_and_work, blocks), to_close_a_quote()):
         try:
             # A block that began inside a quote was split under a wrong assumption.
-            result, n_lines, unread = split_and_work(unread + block) if unread else outcome()
+            result, n_lines, unread = (
+                outcome() if outcome and not unread else split_and_work(unread + block)
+            )
         except Unreadable as problem:
             problem.line = None if problem.line is None else line + problem.line
             raise
@@ -239,7 +265,7 @@ def map_rows(
 
 
 @cache
-def _byte_tables(dialect: Dialect) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def _byte_tables(dialect: Dialect) -> tuple[Bytes, Bytes]:
     kinds, marks = np.zeros(256, np.uint8), np.zeros(256, np.uint8)
     kinds[list(b" \t")] = tokens.BLANK
     kinds[list(b"\r\n")] = tokens.LINE_END

@@ -1,128 +1,36 @@
-"""A folder of parts as one file, so that the table's layout is decided once for all of them."""
+"""A folder of parts as one open file, from whose first rows the layout of all parts is decided."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cached_property
 
 import msgspec
-import numpy as np
 
-from rwt import readers
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.formats.folders.parts import Part, in_part, list_parts
-from rwt.readers.problems import Empty, Unreadable, quoted
+from rwt.readers.formats.folders.parts import Folder, Part, in_part, list_parts
+from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.archives import open_source
-from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
-from rwt.readers.tables import columns
-from rwt.readers.tables.head import given_delimiter
-from rwt.readers.text.values import read_number
-
-_PARQUET = b"PAR1"
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.columns import names_endpoints
+from rwt.readers.tables.head import DELIMITERS, given_delimiter
+from rwt.readers.text.values import is_numeric
 
 
-@contextmanager
-def open_folder(file_system: Any, folder: str, options: ReadOptions) -> Iterator[OpenFile]:
-    """On any of fsspec's file systems. A problem's line becomes a part and its line there."""
-    parts = list_parts(file_system, folder)
-    if parts is None:
-        raise Unreadable(
-            "it is a folder, and `rwt index` reads folders of graphs; if its files are the parts "
-            "of one table, put an empty file named _SUCCESS among them"
-        )
-    if not parts:
-        raise Empty("its parts are all empty")
-    if file_system.cat_file(parts[0].path, 0, len(_PARQUET)) == _PARQUET:
-        table = readers.ParquetParts(file_system, parts)
-        yield OpenFile("parts", _PARQUET, iter(()), options, table=table)
-        return
-    text = _Text(file_system, parts, options)
-    blocks = text.blocks()
-    try:
-        start = next(blocks, b"")
-        if not text.first:
-            raise Empty("its parts are all empty")
-        # The first part may be tiny, and the layout is decided from the first block.
-        while len(start) < BLOCK_BYTES and (more := next(blocks, b"")):
-            start += more
-        name = "parts.jsonl" if text.joint.kind == "jsonl" else text.first.name
-        yield OpenFile(
-            name, start, blocks, options, compression=text.first.compression, joined=text
-        )
-    except Unreadable as problem:
-        if problem.line is not None and not problem.part:
-            at = bisect_right(text.starts, problem.line - 1) - 1
-            problem.part, problem.line = parts[at].name, problem.line - text.starts[at]
-        raise
-    finally:
-        blocks.close()
+class OpenFolder(OpenFile):
+    """Its text is that of all the parts, with the columns of their `key=value` folders."""
 
-
-class Joint(msgspec.Struct):
-    """What the first part shows of them all."""
-
-    kind: str = ""
-    delimiter: bytes = b","
-    header: bytes = b""
-
-    def blocks(
-        self, blocks: Iterable[bytes], keys: dict[str, str], from_top: bool = True
-    ) -> Iterator[bytes]:
-        """A part's lines, with the columns that its `key=value` folders stand for."""
-        for block in blocks:
-            top = _top(block) if from_top and self.header else self.header
-            if top != self.header and columns.names_endpoints(self.cells(top)):
-                raise Unreadable(
-                    f"its header, {quoted(top.decode())}, isn't that of the first part"
-                )
-            yield self._with_keys(block, keys) if keys else block
-            from_top = False
-
-    def cells(self, line: bytes) -> list[str]:
-        return [cell.strip(b' "').decode() for cell in line.split(self.delimiter)]
-
-    def _with_keys(self, block: bytes, keys: dict[str, str]) -> bytes:
-        block = block.replace(b"\r\n", b"\n")
-        if self.kind == "jsonl":
-            return block.replace(b"}\n", b",%b\n" % msgspec.json.encode(keys)[1:])
-        if self.kind != "edges":
-            return block
-        names, values = (self._joined(cells) for cells in (keys, keys.values()))
-        lines = block.replace(b"\n", values + b"\n")
-        if self.header and block.startswith(self.header + b"\n"):
-            lines = self.header + names + lines[len(self.header + values) :]
-        return re.sub(rb"(?m)^%b$" % re.escape(values), b"", lines) if b"\n\n" in block else lines
-
-    def _joined(self, cells: Iterable[str]) -> bytes:
-        plain = (
-            c if re.fullmatch(r"[\w.+-]*", c) else '"' + c.replace('"', '""') + '"' for c in cells
-        )
-        return b"".join(self.delimiter + cell.encode() for cell in plain)
-
-
-class _Text:
-    """The parts one after another."""
-
-    def __init__(self, file_system: Any, parts: list[Part], options: ReadOptions) -> None:
-        self.file_system, self.parts, self.options = file_system, parts, options
-        self.starts: list[int] = []
-        """How many lines come before each part."""
-        self.first: OpenFile | None = None
-        self.joint = Joint()
-
-    def blocks(self) -> Generator[bytes, None, None]:
-        lines = 0
-        for part in self.parts:
-            self.starts.append(lines)
-            with self._opened(part) as source:
-                for block in self._blocks(part, source) if source.start else ():
-                    lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-                    yield block
+    def __init__(self, folder: Folder, parts: list[Part], options: ReadOptions) -> None:
+        super().__init__("parts", b"", iter(()), options, encoding="utf-8")
+        self.file_system, self.parts = folder.file_system, parts
+        self.first_lines: list[int] = []
+        """For each part that has been reached, the line of the whole text on which it begins."""
 
     @contextmanager
-    def _opened(self, part: Part) -> Iterator[OpenFile]:
+    def open_part(self, part: Part) -> Iterator[OpenFile]:
         with (
             in_part(part),
             self.file_system.open(part.path, "rb") as file,
@@ -130,34 +38,93 @@ class _Text:
         ):
             yield source
 
-    def _blocks(self, part: Part, source: OpenFile) -> Iterator[bytes]:
-        if not self.first:
-            self._learn(part, source, _top(source.head))
-        return self.joint.blocks(source.blocks(), part.keys)
+    @cached_property
+    def first_part(self) -> OpenFile:
+        """The first that isn't empty once it is unpacked. Only its start is kept."""
+        for part in self.parts:
+            with self.open_part(part) as source:
+                if source.start:
+                    self.parts = self.parts[self.parts.index(part) :]
+                    return replace(source, rest=iter(()), file=None)
+        raise Empty("its parts are all empty")
 
-    def _learn(self, part: Part, source: OpenFile, top: bytes) -> None:
-        self.first, kind = source, formats.detect(source)
-        self.joint.kind = "jsonl" if kind == "json" else kind  # a part of one line
-        if self.joint.kind not in ("edges", "adjlist", "jsonl", "ntriples"):
-            raise Unreadable("it is a whole graph, and `rwt index` reads folders of graphs")
-        if kind == "edges":
-            given = given_delimiter(source)
-            marks = [given.encode()] if given else [bytes([mark]) for mark in b"\x01\t,;| "]
-            self.joint.delimiter = next((mark for mark in marks if mark in top), b",")
-            self.joint.header = top if self._is_header(top, part) else b""
+    def joined_blocks(self, kind: str) -> Generator[bytes, None, None]:
+        first, line = self.first_part, 1
+        top = _top_line(first)
+        delimiter = given_delimiter(first) or next((m for m in DELIMITERS if m in top), ",")
+        has_header = kind == "edges" and self._is_header(top, delimiter)
+        for part in self.parts:
+            self.first_lines.append(line)
+            with self.open_part(part) as source:
+                blocks: Iterator[bytes] = source.blocks()
+                if part.keys and has_header and _top_line(source) == top:
+                    yield with_cells(f"{top}\n".encode(), part.keys, delimiter)
+                    blocks, line = source.blocks(skip_lines=1), line + 1
+                for block in map(_with_newlines, blocks):
+                    line += block.count(b"\n")
+                    if kind == "jsonl" and part.keys:
+                        block = block.replace(b"}\n", b",%b\n" % msgspec.json.encode(part.keys)[1:])
+                    yield with_cells(
+                        block, part.keys.values() if kind == "edges" else (), delimiter
+                    )
 
-    def _is_header(self, top: bytes, part: Part) -> bool:
+    def _is_header(self, top: str, delimiter: str) -> bool:
         """It names the endpoints, or it is a row of words with which the last part begins too."""
-        if self.options.header is not None:
-            return self.options.header
-        cells = self.joint.cells(top)
-        if columns.names_endpoints([*cells, *part.keys]):
-            return True
-        if not part.keys or any(read_number(cell) is not None for cell in cells):
-            return False
-        with self._opened(self.parts[-1]) as last:
-            return part != self.parts[-1] and _top(last.head) == top
+        cells, keys = [cell.strip(' "') for cell in top.split(delimiter)], self.parts[0].keys
+        if self.options.header is not None or not keys or names_endpoints([*cells, *keys]):
+            return self.options.header is not False
+        with self.open_part(self.parts[-1]) as last:
+            return (
+                len(self.parts) > 1 and _top_line(last) == top and not any(map(is_numeric, cells))
+            )
 
 
-def _top(block: bytes) -> bytes:
-    return block[: block.find(b"\n")].rstrip(b"\r")
+@contextmanager
+def open_folder(folder: Folder, options: ReadOptions) -> Iterator[OpenFolder]:
+    """A problem's line in the whole text becomes a part, and the line in that part."""
+    if (parts := list_parts(*folder)) is None:
+        raise Unreadable("it is a folder, and `rwt index` reads folders of graphs")
+    source = OpenFolder(folder, parts, options)
+    first = source.first_part
+    with in_part(source.parts[0]):
+        kind = formats.detect(first)
+        kind = "jsonl" if kind == "json" else kind  # a part of one line
+        if kind not in ("parquet", "edges", "adjlist", "jsonl", "ntriples"):
+            raise Unreadable("it is a whole graph, and `rwt index` reads folders of graphs")
+    source.name = "parts.jsonl" if kind == "jsonl" else first.name
+    source.compression = first.compression
+    if kind == "parquet":
+        source.start = first.start
+        yield source
+        return
+    with closing(source.joined_blocks(kind)) as blocks:
+        try:
+            source.start, source.rest = next(blocks), blocks
+            yield source
+        except Unreadable as problem:
+            if problem.line is not None and not problem.part:
+                at = bisect_right(source.first_lines, problem.line) - 1
+                problem.part = source.parts[at].name
+                problem.line -= source.first_lines[at] - 1
+            raise
+
+
+def with_cells(block: bytes, cells: Iterable[str], delimiter: str) -> bytes:
+    """These cells at the end of each line that isn't blank."""
+    quoted = (
+        c if re.fullmatch(r"[\w.+-]*", c) else '"' + c.replace('"', '""') + '"' for c in cells
+    )
+    if not (end := "".join(delimiter + cell for cell in quoted).encode()):
+        return block
+    block = _with_newlines(block)
+    if b"\n\n" in block or block.startswith(b"\n"):
+        return b"\n".join(line and line + end for line in block.split(b"\n"))
+    return block.replace(b"\n", end + b"\n")
+
+
+def _with_newlines(block: bytes) -> bytes:
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _top_line(source: OpenFile) -> str:
+    return source.top(1).decode().rstrip("\r\n")

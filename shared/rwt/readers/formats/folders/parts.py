@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 from rwt.readers.problems import Unreadable
+
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
 
 _MARKERS = {"_SUCCESS", "_metadata", "_common_metadata"}
 # Names that only a program gives. `part-1.csv` and `2024.parquet` may well be whole graphs.
@@ -17,34 +20,34 @@ _PART = re.compile(
       | (part[-.]\d+ | [0-9a-f]{32}-\d+ | data_0 | 0000\d{4}) (\.\w+)? \.parquet )""",
     re.VERBOSE,
 )
-_BESIDE = re.compile(r"(?i)readme.*|.*(\.crc|\.md|_\$folder\$)")
+_NOT_A_PART = re.compile(r"(?i)[._].*|readme.*|.*(\.crc|\.md|_\$folder\$)")
 _TABLE = re.compile(r".*\.(parquet|csv|tsv|jsonl)")
+# Delta, Hudi, Spark's streams and Iceberg keep a log that says which of their files count.
+_LOGS = "_delta_log", ".hoodie", "_spark_metadata"
+_ICEBERG_LOG = ".metadata.json"
+_LOGGED = "only its log says which of its files count, so export the table"
 
 
 class Folder(NamedTuple):
-    """On any of fsspec's file systems."""
-
-    file_system: Any
+    file_system: "AbstractFileSystem"
     path: str
 
 
 class Part(NamedTuple):
     path: str
     name: str
-    """Its path below the folder."""
+    """The path below the folder."""
     size: int
     keys: dict[str, str]
-    """The columns that its `key=value` folders stand for."""
+    """The columns that the part's `key=value` folders stand for."""
     version: str = ""
     """Changes when the file does."""
 
     @classmethod
-    def of(cls, entry: dict[str, Any], name: str, keys: dict[str, str]) -> "Part":
+    def of(cls, entry: Mapping[str, Any], name: str, keys: dict[str, str]) -> "Part":
         """From what fsspec tells of a file."""
-        marks = (entry.get(mark) for mark in ("ETag", "etag", "mtime", "ino"))
-        return cls(
-            entry["name"], name, entry["size"], keys, " ".join(map(str, filter(None, marks)))
-        )
+        marks = filter(None, map(entry.get, ("ETag", "etag", "mtime", "ino")))
+        return cls(entry["name"], name, entry["size"], keys, " ".join(map(str, marks)))
 
 
 @contextmanager
@@ -56,56 +59,82 @@ def in_part(part: Part) -> Iterator[None]:
         raise
 
 
-def is_folder_of_parts(path: str) -> bool:
-    """Whether a folder of this machine is one graph. Its names alone rule most folders out."""
-    names = os.listdir(path)  # noqa: PTH208 - quicker
-    if not (_is_marked(path, names) or any("=" in n or _PART.fullmatch(n) for n in names)):
-        return False
-    try:
-        return list_parts(local_files(), path) is not None
-    except Unreadable:  # reading it will say why
-        return True
-
-
-def local_files() -> Any:
+def local_files() -> "AbstractFileSystem":
     import fsspec
 
     return fsspec.filesystem("file")
 
 
-def _is_marked(folder: str, names: Iterable[str]) -> bool:
+def is_folder_of_parts(path: str) -> bool:
+    """Whether a folder of this machine is one table. Names alone rule most folders out."""
+    names = os.listdir(path)  # noqa: PTH208 - quicker
+    of_parts = any("=" in name or name in _LOGS or _PART.fullmatch(name) for name in names)
+    if not (of_parts or _is_marked(path, names) or re.search(r"(=[^/]*|\bdata)/*$", path)):
+        return False
+    try:
+        return list_parts(local_files(), os.path.abspath(path)) is not None  # noqa: PTH100
+    except Unreadable:  # reading the folder will say why
+        return True
+
+
+def list_parts(file_system: "AbstractFileSystem", folder: str) -> list[Part] | None:
+    """The parts that aren't empty, by name, or None if this is an ordinary folder.
+
+    Only the folder and its `key=value` folders are listed.
+    """
+    if _lies_in_logged_table(file_system, folder):
+        raise Unreadable(f"it lies in a Delta, Hudi, Iceberg or streaming table; {_LOGGED}")
+    parts: list[Part] = []
+    listings: list[set[str]] = []
+    pending: list[tuple[str, str, dict[str, str]]] = [(folder, "", {})]
+    for place, prefix, keys in pending:
+        entries = file_system.ls(place, detail=True)
+        names = [entry["name"].rstrip("/").rpartition("/")[2] for entry in entries]
+        listings.append(set(names))
+        if not listings[-1].isdisjoint(_LOGS):
+            raise Unreadable(f"it is a Delta, Hudi or streaming table; {_LOGGED}")
+        for entry, name in zip(entries, names, strict=True):
+            key, equals, value = map(unquote, name.partition("="))
+            if entry["type"] != "directory":
+                # A name that ends in a slash is an object store's stand-in for the folder itself.
+                if not (_NOT_A_PART.fullmatch(name) or entry["name"].endswith("/")):
+                    parts.append(Part.of(entry, prefix + name, keys))
+            elif equals and key not in keys and not name.startswith("."):
+                value = "" if value == "__HIVE_DEFAULT_PARTITION__" else value
+                pending.append((entry["name"], f"{prefix}{name}/", keys | {key: value}))
+            elif not name.startswith(("_", ".")):
+                return None
+    named = parts and all(_PART.fullmatch(part.name) for part in parts)
+    if not (named or _is_marked(folder, set().union(*listings))):
+        return None
+    for listing in listings:
+        _require_finished(listing)
+    return sorted((part for part in parts if part.size), key=lambda part: part.name)
+
+
+def _is_marked(folder: str, names: Collection[str]) -> bool:
     return not _MARKERS.isdisjoint(names) or bool(_TABLE.fullmatch(folder.rstrip("/")))
 
 
-def list_parts(file_system: Any, folder: str) -> list[Part] | None:
-    """The parts that aren't empty, by name, or None if this is an ordinary folder.
+def _lies_in_logged_table(file_system: "AbstractFileSystem", folder: str) -> bool:
+    """Whether it is a partition of such a table, or Iceberg's folder of data."""
+    root, n_keys = re.subn(r"(/[^/=]*=[^/]*)+/*$", "", folder)
+    with suppress(OSError):  # the folders above may be closed to us
+        if n_keys and any(file_system.exists(f"{root}/{log}") for log in _LOGS):
+            return True
+        above, _, name = root.rstrip("/").rpartition("/")
+        beside = file_system.ls(f"{above}/metadata", detail=False) if name == "data" else []
+        return any(_ICEBERG_LOG in path for path in beside)
+    return False
 
-    `file_system` is any of fsspec's. Only the folder and its `key=value` folders are listed.
-    """
-    parts: list[Part] = []
-    hidden: set[str] = set()
-    pending: list[tuple[str, str, dict[str, str]]] = [(folder, "", {})]
-    for place, prefix, keys in pending:
-        for entry in file_system.ls(place, detail=True):
-            path = entry["name"].rstrip("/")
-            name = path.rpartition("/")[2]
-            if name.startswith(("_", ".")) or _BESIDE.fullmatch(name):
-                hidden.add(name)
-            elif entry["name"].endswith("/") and entry["type"] != "directory":
-                continue  # an object store's stand-in for the folder itself
-            elif entry["type"] != "directory":
-                parts.append(Part.of(entry, prefix + name, keys))
-            elif "=" in name:
-                key, value = map(unquote, name.split("=", 1))
-                value = "" if value == "__HIVE_DEFAULT_PARTITION__" else value
-                pending.append((path, f"{prefix}{name}/", keys | {key: value}))
-            else:
-                return None
-    named = parts and all(_PART.fullmatch(part.name) for part in parts)
-    if not (named or _is_marked(folder, hidden)):
-        return None
-    if "_delta_log" in hidden or ".hoodie" in hidden:
-        raise Unreadable("it is a versioned table, whose files hold old rows too; export the table")
-    if "_temporary" in hidden and "_SUCCESS" not in hidden:
-        raise Unreadable("it has a `_temporary` folder, so the job that writes it hasn't finished")
-    return sorted((part for part in parts if part.size), key=lambda part: part.name)
+
+def _require_finished(names: set[str]) -> None:
+    """Going by the names in one folder."""
+    copying = any(name.endswith("._COPYING_") for name in names)
+    # Databricks marks each write. The files of an earlier one stay, whether they count or not.
+    writes = set(re.findall(r"-tid-(\d+)-", "/".join(names)))
+    begun = any(f"_started_{w}" in names and f"_committed_{w}" not in names for w in writes)
+    if copying or begun or ("_temporary" in names and "_SUCCESS" not in names):
+        raise Unreadable("the job that writes or copies it hasn't finished")
+    if len(writes) > 1 and any(name.startswith("_committed_") for name in names):
+        raise Unreadable(f"Databricks has written to it more than once; {_LOGGED}")

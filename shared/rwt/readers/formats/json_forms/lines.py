@@ -15,10 +15,11 @@ from rwt.readers.formats.json_forms.neighbours import listed_nodes, lists_nodes
 from rwt.readers.formats.json_forms.records import record_edges
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.times import wants_times
 
 
 def read(source: OpenFile) -> Edges:
-    if source.time is not False:
+    if wants_times(source.options):
         return _read_with_times(source)
     start = source.head[: source.head.find(b"\n", PIECE_BYTES) + 1 or None]
     sample = next(line_pieces([start], Any)).items
