@@ -10,10 +10,11 @@ from rwt.errors import ServiceError
 from rwt.graph import Graph
 from rwt.options import ReadOptions, WalkOptions, parse
 from rwt.service.messages import BATCH, SIGNATURE, JobOptions, batch_limit
-from rwt.service.records import Terms
+from rwt.service.records import Json, Terms
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt.signatures import Signature
+from rwt_producer.calls import send_call
 from rwt_producer.job import Job
 from rwt_producer.submission import Submission
 
@@ -57,6 +58,14 @@ class ClusterBackend:
                     yield from self._take_first(jobs)
             while jobs:
                 yield from self._take_first(jobs)
+
+    def call(self, task: str, first: object, second: object, options: Json) -> object:
+        """The result of search, diff, explain or match."""
+        with _cancelled_on_exit() as jobs:
+            jobs.append(Job(self._store, send_call(self._store, task, (first, second), options)))
+            result = jobs[0].result()
+            jobs.clear()
+        return result
 
     def _start(
         self, task: str, graphs: Iterable[Graph | str], options: WalkOptions, read: ReadOptions

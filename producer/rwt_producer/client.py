@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
+from rwt.analysis.collections.results import Matches
+from rwt.analysis.differences.results import Diff
 from rwt.api import options_to_meet, stored_or_source
+from rwt.files import StrPath
 from rwt.options import ReadOptions, VerdictOptions, take
-from rwt.service.messages import BATCH, COMPARE, SIGNATURE, JobOptions
-from rwt.service.records import Status, Terms, WorkerInfo
+from rwt.service.messages import BATCH, COMPARE, SEARCH, SIGNATURE, JobOptions
+from rwt.service.records import Json, Status, Terms, WorkerInfo
 from rwt.service.results import Entry
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt.signatures import Comparison, Signature
 from rwt.sources.listing import named_sources
+from rwt_producer.calls import send_call
 from rwt_producer.job import Job
 from rwt_producer.submission import Named, Submission
 
@@ -37,23 +41,31 @@ class Client:
         """Drop the connections. Jobs go on."""
         self._store.close()
 
-    def submit(self, graph: Any, **options: Any) -> Job[Signature]:
+    def submit(self, graph: object, **options: object) -> Job[Signature]:
         """Start on one graph's signature."""
         return self._start(SIGNATURE, [("graph", graph)], options)
 
-    def compare(self, a: Any, b: Any, **options: Any) -> Job[Comparison]:
+    def compare(self, a: object, b: object, **options: object) -> Job[Comparison]:
         """Start on a comparison, as `rwt.compare` makes it."""
         sides = [("a", stored_or_source(a, options)), ("b", stored_or_source(b, options))]
         stored = [side for _, side in sides if isinstance(side, Signature)]
         return self._start(COMPARE, sides, options, stored)
 
-    def batch(self, graphs: Any, **options: Any) -> Job[list[Entry]]:
+    def batch(self, graphs: object, **options: object) -> Job[list[Entry]]:
         """Start on the signatures of a folder, a mapping or any iterable, as in `rwt.Collection`.
 
         A graph that can't be read gets an error, and spoils no other.
         """
         named = ((source.name, source.item) for source in named_sources(graphs))
         return self._start(BATCH, named, options)
+
+    def search(self, collection: StrPath, query: object, **options: object) -> Job[Matches]:
+        """Start on `Collection.search`, in the collection that workers find at a URI."""
+        return self.job(send_call(self._store, SEARCH, (collection, query), options))
+
+    def diff(self, a: object, b: object, **options: object) -> Job[Diff]:
+        """Start on `rwt.diff`."""
+        return self.job(send_call(self._store, "rwt.diff", (a, b), options))
 
     def job(self, id: str) -> Job[Any]:
         """The handle of a job that anyone submitted, by its id or its Celery task id."""
@@ -77,7 +89,7 @@ class Client:
         self,
         task: str,
         graphs: Iterable[Named],
-        options: dict[str, Any],
+        options: Json,
         stored: Sequence[Signature] = (),
     ) -> Job[Any]:
         key = options.pop("idempotency_key", None)

@@ -40,13 +40,13 @@ class Job(Generic[Result]):
         return self.status()
 
     def result(self, timeout: float | None = None, progress: Progress | None = None) -> Result:
-        """Wait for a `Signature`, a `Comparison` or a batch's entries, or raise the job's error."""
+        """Wait for the result, or raise the job's error. The job's warnings are logged."""
         status = self.wait(timeout, progress)
         for warning in status.warnings:
             logging.getLogger("rwt").warning("%s", warning)
         if status.state is not State.SUCCEEDED:
             raise status.exception()
-        return cast(Result, decode_result(status.task, self._store.result(self.id)))
+        return cast(Result, decode_result(str(status.task), self._store.result(self.id)))
 
     def wait(self, timeout: float | None = None, progress: Progress | None = None) -> Status:
         """Wait until the job has ended, in whatever way.

@@ -15,9 +15,9 @@ from rwt.errors import InputError, OptionError, RwtError
 from rwt.graph import Graph
 from rwt.graph_codec import graph_digest
 from rwt.options import ReadOptions
-from rwt.service.descriptions import describe_request, graph_name
+from rwt.service.descriptions import describe, graph_name
 from rwt.service.messages import BATCH, COMPARE, Request, require_batch_size
-from rwt.service.records import Caller, Terms
+from rwt.service.records import Caller, Json, Terms
 from rwt.service.store import Store
 from rwt.service.upload import Upload, submit_request
 from rwt.signatures import Signature
@@ -27,12 +27,21 @@ _KEY_NAMESPACE = uuid.UUID("6f1d0c0e-5b0a-4c55-9d53-0b1f7a3e2c48")
 _MIXED = "A job's graphs are either all URIs, which workers read, or all read here."
 
 
+def job_id(key: str | None) -> str:
+    return str(uuid.uuid4() if key is None else uuid.uuid5(_KEY_NAMESPACE, ascii(key)))
+
+
+def require_same_request(found: str, fingerprint: str, key: str | None) -> None:
+    if found != fingerprint:
+        raise OptionError(f"The idempotency key {key!r} was used for another request.")
+
+
 class Submission:
     """An idempotency key fixes the job's id, and a fingerprint tells if it is used rightly."""
 
     def __init__(self, store: Store, terms: Terms, key: str | None = None) -> None:
         self._store, self._terms, self._task, self._key = store, terms, terms.task, key
-        self._job = str(uuid.uuid4() if key is None else uuid.uuid5(_KEY_NAMESPACE, ascii(key)))
+        self._job = job_id(key)
         self._names: list[str] = []
         self._read = ReadOptions()
         self._fingerprint = xxh3_128(msgspec.json.encode([terms.task, terms.walk, terms.verdict]))
@@ -54,8 +63,7 @@ class Submission:
             found = earlier
             for _ in self._loaded(chain(head, stream), options):
                 pass  # only for the fingerprint
-        if found != self._fingerprint.hexdigest():
-            raise OptionError(f"The idempotency key {self._key!r} was used for another request.")
+        require_same_request(found, self._fingerprint.hexdigest(), self._key)
         return self._job
 
     def _noting_names(self, graphs: Iterable[Named]) -> Iterator[Named]:
@@ -66,9 +74,9 @@ class Submission:
     def _caller(self) -> Caller:
         terms = self._terms
         options = terms.walk, terms.verdict, self._read, {"shards": terms.shards}
-        return Caller(self._task, request=describe_request(self._names, *options))
+        return Caller(self._task, request=describe(self._names, *options))
 
-    def _request(self, graphs: Iterable[Named], read: dict[str, Any]) -> Request:
+    def _request(self, graphs: Iterable[Named], read: Json) -> Request:
         sources: list[Named] = []
         for name, item in graphs:
             require_batch_size(len(sources) + 1, self._terms.walk)
@@ -82,7 +90,7 @@ class Submission:
         return Request(
             task=self._task,
             graphs=sources,
-            walk=msgspec.structs.asdict(self._terms.walk),
+            options=msgspec.structs.asdict(self._terms.walk),
             verdict=self._terms.verdict,
             shards=self._terms.shards,
         )
@@ -100,7 +108,7 @@ class Submission:
         names = self._names if self._task == BATCH else []
         return self._store.submit(self._job, self._caller(), work, fingerprint, names)
 
-    def _loaded(self, graphs: Iterable[Named], read: dict[str, Any]) -> Iterator[Named]:
+    def _loaded(self, graphs: Iterable[Named], read: Json) -> Iterator[Named]:
         """Each graph, or in a batch its error."""
         for name, source in graphs:
             if is_uri(source):
@@ -116,7 +124,7 @@ class Submission:
                 self._note(name, item)
             yield name, item
 
-    def _load(self, source: Any, read: dict[str, Any]) -> Graph | Signature:
+    def _load(self, source: object, read: Json) -> Graph | Signature:
         if isinstance(source, InputError):  # from listing a folder
             raise source
         if isinstance(source, Signature) and self._task != COMPARE:

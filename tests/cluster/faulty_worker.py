@@ -55,7 +55,7 @@ def gate(owner, name, before=None, after=None):
 
 if __name__ == "__main__":
     from rwt.service.store import Store
-    from rwt_workers import coordinator, pieces, units
+    from rwt_workers import calls, coordinator, pieces, units
     from rwt_workers.__main__ import main
     from rwt_workers.consumer import Consumer
     from rwt_workers.notices import Noticeboards
@@ -74,6 +74,8 @@ if __name__ == "__main__":
     gate(units, "load_source", lambda name, *_: [f"source-{name}"] * name.isalnum())
     gate(Noticeboards, "read", after="notices")
     gate(Consumer, "on_close", after="disconnected")
+    gate(calls, "run", before="call")
+    gate(calls, "_read_collection", before="collection")
     gate(ShardStep, "run", before="shard", after="written")
     gate(Store, "commit", after="committed")
     gate(coordinator, "aggregate", after="aggregate")

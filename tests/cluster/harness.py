@@ -52,20 +52,23 @@ def clean_environment(**settings):
 class RedisServer:
     """`arguments` go to the server, such as `"--appendonly", "yes"`."""
 
+    host, launcher = "127.0.0.1", ()
+
     def __init__(self, folder, *arguments, password=None):
         self.folder, self.port = Path(folder), free_port()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.arguments = [*arguments, *(["--requirepass", password] if password else [])]
-        self.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{self.port}/0"
+        self.url = f"redis://{f':{password}@' if password else ''}{self.host}:{self.port}/0"
         self.redis = redis.Redis(
-            "127.0.0.1", self.port, password=password, retry=Retry(NoBackoff(), 1)
+            self.host, self.port, password=password, retry=Retry(NoBackoff(), 1)
         )
         self.start()
 
     def start(self):
-        place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.folder)]
+        place = ["--bind", self.host, "--port", str(self.port), "--dir", str(self.folder)]
+        quiet = ["--save", "", "--logfile", "redis.log"]
         self.process = subprocess.Popen(
-            [redis_program(), *place, "--save", "", "--logfile", "redis.log", *self.arguments]
+            [*self.launcher, redis_program(), *place, *quiet, *self.arguments]
         )
         wait_until(self._answers, what="Redis to start")
 
@@ -84,14 +87,14 @@ class RedisServer:
 class Worker:
     """A worker and its pool, in a process group of their own."""
 
-    def __init__(self, log, environment, module="rwt_workers"):
+    def __init__(self, log, environment, module="rwt_workers", launcher=()):
         self.log_path, self.environment = Path(log), environment
         with self.log_path.open("ab") as file:
             if "pytest" in sys.modules:  # benchmarks measure a worker as users start it
                 self.process = Forked(module, environment, ROOT, self.log_path)
             else:
                 self.process = subprocess.Popen(
-                    [sys.executable, "-m", module],
+                    [*launcher, sys.executable, "-m", module],
                     env=environment,
                     cwd=ROOT,
                     stdout=file,
@@ -131,6 +134,7 @@ class Cluster:
         data_servers=0,
         redis_arguments=(),
         password=None,
+        server_kind=RedisServer,
         module="rwt_workers",
         **settings,
     ):
@@ -139,7 +143,7 @@ class Cluster:
         try:
             for index in range(1 + data_servers):
                 home = self.folder / f"redis-{index}"
-                self.servers.append(RedisServer(home, *redis_arguments, password=password))
+                self.servers.append(server_kind(home, *redis_arguments, password=password))
             self.server, *self.data_servers = self.servers
             self.url, self.redis = self.server.url, self.server.redis
             data_urls = [server.url for server in self.data_servers]
@@ -161,10 +165,10 @@ class Cluster:
         """The variables that point a command at this cluster."""
         return clean_environment(**self.settings | settings)
 
-    def start_worker(self, wait=True, module=None, **settings):
+    def start_worker(self, wait=True, module=None, launcher=(), **settings):
         home = self.folder / f"worker-{len(self.workers)}"
         environment = self.environment(**{"concurrency": 1, "cache_dir": home} | settings)
-        worker = Worker(home.with_suffix(".log"), environment, module or self.module)
+        worker = Worker(home.with_suffix(".log"), environment, module or self.module, launcher)
         self.workers.append(worker)
         return self.wait_for(worker) if wait else worker
 

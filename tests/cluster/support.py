@@ -1,18 +1,21 @@
 """What the cluster's tests share, beyond the processes."""
 
 import functools
+import json
 from contextlib import contextmanager
 from pathlib import Path
 
+import jsonschema
 import networkx as nx
 from celery import Celery
 
 import rwt
 from tests import commands
-from tests.cluster.harness import Cluster, wait_until
+from tests.cluster.harness import ROOT, Cluster, wait_until
 
 EDGES = [list(edge) for edge in nx.barabasi_albert_graph(300, 3, seed=1).edges]
 QUICK = {"runs": 2, "iterations": 4}
+SCHEMA_PATH = ROOT / "docs" / "schema.json"
 _LASTING = (b"_kombu.", b"rwt:alive", b"rwt:workers", b"rwt:job:", b"celery-task-meta-")
 
 
@@ -99,3 +102,20 @@ class GatedCluster(Cluster):
             self.wait_for(worker)
         for worker in self.living():
             self.wait_for(worker)
+
+
+def task(app, name, **kwargs):
+    return app.signature(f"rwt.{name}", kwargs=kwargs, queue="rwt")
+
+
+def validate(value, definition):
+    schema = json.loads(SCHEMA_PATH.read_text())
+    jsonschema.validate(value, {"$ref": f"#/$defs/{definition}", "$defs": schema["$defs"]})
+
+
+def answer(app, name, result_definition, **kwargs):
+    """A task's result, where both request and result are as the published schema says."""
+    validate(kwargs, f"{name.title()}Request")
+    result = task(app, name, **kwargs).delay().get(timeout=60)
+    validate(result, result_definition)
+    return result

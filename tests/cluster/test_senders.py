@@ -14,29 +14,20 @@ from celery.exceptions import ChordError, TaskRevokedError
 import rwt
 from rwt.service.messages import json_schema
 from tests.cluster.harness import ROOT, wait_until
-from tests.cluster.support import EDGES, QUICK, assert_tidy, in_process
+from tests.cluster.support import (
+    EDGES,
+    QUICK,
+    SCHEMA_PATH,
+    answer,
+    assert_tidy,
+    in_process,
+    task,
+    validate,
+)
 
-SCHEMA_PATH = ROOT / "docs" / "schema.json"
 GRAPH = {"edges": EDGES}
 RING = [[node, (node + 1) % 50] for node in range(50)]
 STAR = [["hub", f"leaf {node}"] for node in range(49)]
-
-
-def task(app, name, **kwargs):
-    return app.signature(f"rwt.{name}", kwargs=kwargs, queue="rwt")
-
-
-def validate(value, definition):
-    schema = json.loads(SCHEMA_PATH.read_text())
-    jsonschema.validate(value, {"$ref": f"#/$defs/{definition}", "$defs": schema["$defs"]})
-
-
-def answer(app, name, result_definition, **kwargs):
-    """A task's result, where both request and result are as the published schema says."""
-    validate(kwargs, f"{name.title()}Request")
-    result = task(app, name, **kwargs).delay().get(timeout=60)
-    validate(result, result_definition)
-    return result
 
 
 def test_the_published_schema_is_current():

@@ -5,7 +5,7 @@ from itertools import product
 import msgspec
 import numpy as np
 
-from rwt.service.messages import BATCH, SIGNATURE
+from rwt.service.messages import BATCH, CALLS, SIGNATURE
 from rwt.service.packs import pack_signatures, unpack_signatures
 from rwt.service.records import Json, Manifest, Split
 from rwt.service.results import PackedBatch, batch_to_dict
@@ -38,9 +38,11 @@ def discard_split(store: Store, job: str, split: Split, is_done: bool) -> None:
         store.main.discard(job, [split.tally_blob(plan, step, shard) for step, shard in units])
 
 
-def job_result(store: Store, job: str, manifest_blobs: list[str]) -> Json:
+def job_result(store: Store, job: str, task: str, manifest_blobs: list[str]) -> Json:
     """The JSON that the job's own task returns."""
     blobs = store.main.read(job, manifest_blobs)
+    if task in CALLS:
+        return dict(msgspec.json.decode(next(blobs)))
     manifest = _joined([msgspec.json.decode(data, type=Manifest) for data in blobs])
     terms = manifest.terms
     packed = list(

@@ -10,8 +10,8 @@ from xxhash import xxh3_128_hexdigest
 
 from rwt.errors import InputError, RwtError
 from rwt.service.connection import UnreachableError
-from rwt.service.descriptions import describe_request, graph_name
-from rwt.service.messages import BATCH, Request, parse_request, shown
+from rwt.service.descriptions import describe_request
+from rwt.service.messages import parse_request, shown
 from rwt.service.records import Caller
 from rwt.service.store import Store
 from rwt.service.upload import submit_request
@@ -41,7 +41,7 @@ def accept(store: Store, task: str, context: Context) -> Caller | None:
     caller = _caller(task, context)
     try:
         request = parse_request(task, context.args, context.kwargs)
-        caller = msgspec.structs.replace(caller, request=_described(request))
+        caller = msgspec.structs.replace(caller, request=describe_request(request))
         submit_request(store, job, caller, request, sequel)
     except UnreachableError:
         raise
@@ -74,11 +74,6 @@ def _caller(task: str, context: Context) -> Caller:
         shown(str(context.get("reply_to") or context.get("origin"))),
     )
     return Caller(task, json.dumps(headers), _body(context), sent, sender)
-
-
-def _described(request: Request) -> str:
-    names = [name if request.task == BATCH else graph_name(graph) for name, graph in request.graphs]
-    return describe_request(names, request.walk, request.verdict, {"shards": request.shards})
 
 
 def _body(context: Context) -> str:

@@ -27,7 +27,7 @@ def isolate(store: Store, job: str, record: Record, error: str) -> Done:
             free = partial(store.main.discard, job, [record.blob])
             return Done(share_out(store, job, record, request, 1), free)
         # The manifest may be the job's first, whose terms count.
-        manifest.terms = Terms(task=BATCH, walk=parse(WalkOptions, request.walk))
+        manifest.terms = Terms(task=BATCH, walk=parse(WalkOptions, request.options))
         manifest.first, manifest.names = record.first, [shown(n) for n, _ in request.graphs]
         manifest.errors[record.first] = error
     elif isinstance(record, Reading):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from rwt import readers
 from rwt.errors import InputError
@@ -15,6 +15,7 @@ from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.surveying import survey
 from rwt.readers.pieces.table import Lessons, Table
 from rwt.service.messages import Edge, Source, shown
+from rwt.service.records import Json
 from rwt_workers.uris import Place, file_name, is_on_the_web, locate, open_uri, reaching
 
 _WEIGHT_COLUMN = 2
@@ -31,25 +32,32 @@ class Cutting(NamedTuple):
 
 
 def load_source(
-    name: str, source: Source, roots: Sequence[str], patience: float, cutting: Cutting | None = None
+    name: str,
+    source: Source,
+    roots: Sequence[str],
+    patience: float,
+    cutting: Cutting | None = None,
+    file: BinaryIO | None = None,
 ) -> Graph | Table:
     """The graph of inline edges or of a URI under one of `roots`, or a table to read in pieces.
 
-    A web server may stay silent for `patience` seconds.
+    A web server may stay silent for `patience` seconds. An uploaded `file` stands for the URI's.
     """
     options = {field: getattr(source, field) for field in ReadOptions.__struct_fields__}
     # Inline edges have no attributes, so for them any text names a file.
     if isinstance(labels := source.labels, str) and ("/" in labels or source.edges is not None):
         uri, column = found.groups() if (found := _WITH_COLUMN.fullmatch(labels)) else (labels, "")
-        with open_uri(uri, roots, patience) as file:
-            options["labels"] = readers.read_labels(file, file_name(uri), column)
+        with open_uri(uri, roots, patience) as labels_file:
+            options["labels"] = readers.read_labels(labels_file, file_name(uri), column)
     if source.edges is not None:
         return _inline_graph(source.edges, options)
     if source.uri is None:
-        raise InputError(f"`{shown(name)}` is a signature, and only rwt.compare takes one.")
-    if is_on_the_web(source.uri):
-        with open_uri(source.uri, roots, patience) as file:
-            return readers.read_stream(file, file_name(source.uri), threads=1, **options)
+        raise InputError(
+            f"`{shown(name)}` is a signature, which only rwt.compare and rwt.search take."
+        )
+    if file or is_on_the_web(source.uri):
+        with file or open_uri(source.uri, roots, patience) as opened:
+            return readers.read_stream(opened, file_name(source.uri), threads=1, **options)
     with reaching(source.uri):
         place = locate(source.uri, roots)
         parts = place.listing()
@@ -60,7 +68,7 @@ def load_source(
 
 
 def _stored(
-    place: Place, parts: list[Part] | None, options: dict[str, Any], cutting: Cutting | None
+    place: Place, parts: list[Part] | None, options: Json, cutting: Cutting | None
 ) -> Graph | Table:
     folder, name = Folder(place.file_system, place.path), file_name(place.uri)
     # Compression may hide most of a table's size.
@@ -73,7 +81,7 @@ def _stored(
         return readers.read_stream(file, name, threads=1, **options)
 
 
-def _inline_graph(edges: list[Edge], options: dict[str, Any]) -> Graph:
+def _inline_graph(edges: list[Edge], options: Json) -> Graph:
     fields = ["source", "target"]
     if any(edge.weight is not None for edge in edges):
         fields.append("weight")

@@ -19,7 +19,7 @@ from rwt.service.messages import TASKS
 from rwt.service.records import FINISH, Failure, Json, Load, Pack, Split, State
 from rwt.service.server import DataServerAwayError, TryLaterError
 from rwt.service.stages import Done, Work, split_part
-from rwt_workers import coordinator, intake, isolation, pieces, units
+from rwt_workers import calls, coordinator, intake, isolation, pieces, units
 from rwt_workers.app import app
 from rwt_workers.process import holder, noticeboards, shard_cache, store
 from rwt_workers.readings import Reading
@@ -161,6 +161,13 @@ class AggregateTask(StageTask):
         return Done(Work([split_part(further_runs)]) if further_runs else None, free)
 
 
+class CallTask(StageTask):
+    name, record_type = "rwt.call", Load
+
+    def work(self, job: str, load: Load) -> Done:
+        return calls.run(store(), job, load)
+
+
 class IsolateTask(StageTask):
     name, record_type = "rwt.isolate", Failure
 
@@ -211,7 +218,7 @@ class JobTask(UnitTask):
         if store().status(job).over:
             return {}
         with failing_the_job(job, FINISH):
-            result = coordinator.job_result(store(), job, manifests.decode().split())
+            result = coordinator.job_result(store(), job, self.name, manifests.decode().split())
             self.request.rwt_outcome = describe_result(self.name, result)
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore

@@ -68,7 +68,7 @@ def share_out(store: Store, job: str, record: Load, request: Request, size: int)
 
 def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
     stored = dict(_stored_signatures(request))
-    options = options_to_meet(list(stored.values()), request.walk)
+    options = options_to_meet(list(stored.values()), request.options)
     terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
     upload, settings = Upload(store, job, terms, record), store.settings
     cutting = Cutting(
@@ -93,7 +93,7 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
                 continue
             position, blob = upload.leave_place(name)
             again = Load(False, [SMALL_LOAD_BYTES], f"{blob}-request", position)
-            alone = replace(request, graphs=[(name, value)], walk=asdict(options))
+            alone = replace(request, graphs=[(name, value)], options=asdict(options))
             store.main.write(job, [(again.blob, [msgspec.json.encode(alone)])])
             reading = Reading(
                 blob=blob, uri=value["uri"], terms=terms, load=again, table=item,

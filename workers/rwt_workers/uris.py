@@ -87,10 +87,10 @@ def open_uri(uri: str, roots: Sequence[str], patience: float) -> Iterator[Binary
 
 def locate(uri: str, roots: Sequence[str], parts: Iterable[Part] = ()) -> Place:
     """Anything but a web address. Its `parts` may be links, which must stay under the roots too."""
-    if not (path := _local_path(uri)):
+    if not (path := local_path(uri)):
         file_system, location = fsspec.url_to_fs(_allowed(uri, roots), use_listings_cache=False)
         return Place(uri, roots, file_system, location)
-    folders = list(filter(None, map(_local_path, roots)))
+    folders = list(filter(None, map(local_path, roots)))
     for name, real in (("", path), *((f"/{p.name}", Path(p.path).resolve()) for p in parts)):
         if not any(map(real.is_relative_to, folders)):
             raise _refusal(uri + name)
@@ -159,7 +159,7 @@ def _without_login(uri: str) -> str:
     return re.sub(r"^(\w+://)[^/]*@", r"\1", uri)
 
 
-def _local_path(uri: str) -> Path | None:
+def local_path(uri: str) -> Path | None:
     """Where a path or file URI really leads, past any `..` and symlinks."""
     if uri.startswith("file:"):
         parts = urlsplit(uri)

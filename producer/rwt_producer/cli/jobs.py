@@ -94,9 +94,9 @@ def wait(
 ) -> None:
     """Wait for a job, and print its result."""
     with progress_bar("Waiting") as progress:
-        result = rwt_producer.Client(redis).job(job).result(timeout, progress)
-    single = isinstance(result, rwt.Signature | rwt.Comparison)
-    record = result.to_dict() if single else service.results.batch_to_dict(result)
+        handle = rwt_producer.Client(redis).job(job)
+        result, found = handle.result(timeout, progress), handle.status()
+    record = service.results.to_json(str(found.task), result, found.warnings)
     if output:
         with files.atomic_write(output, files.RESULT) as file:
             file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
@@ -106,9 +106,11 @@ def wait(
         print_signature(result, as_json)
     elif isinstance(result, rwt.Comparison):
         print_comparison(result, as_json)
-    else:
+    elif found.task == service.messages.BATCH:
         print_table(["graph", "nodes", "edges", "error"], map(_row, result))
-    if not single and any(entry.error for entry in result):
+    else:
+        print_fields({"outcome": found.outcome})
+    if found.task == service.messages.BATCH and any(entry.error for entry in result):
         raise typer.Exit(ExitCode.SOME_FAILED)
 
 

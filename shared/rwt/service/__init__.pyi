@@ -1,2 +1,3 @@
+from . import messages as messages
 from . import results as results
 from . import store as store

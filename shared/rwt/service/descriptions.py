@@ -8,7 +8,7 @@ import msgspec
 
 from rwt.graph import Graph
 from rwt.options import Options
-from rwt.service.messages import BATCH, COMPARE, SIGNATURE, shown
+from rwt.service.messages import BATCH, COMPARE, SIGNATURE, Request, shown
 from rwt.service.records import Json
 
 _NAMED_GRAPHS = 3
@@ -16,10 +16,15 @@ _MOST = 20  # options, or failed graphs
 _ITEM_CHARACTERS = 300
 
 
-def describe_request(names: Sequence[str], *groups: Options | Mapping[str, object]) -> str:
+def describe_request(request: Request) -> str:
+    names = [name if request.task == BATCH else graph_name(graph) for name, graph in request.graphs]
+    return describe(names, request.options, request.verdict, {"shards": request.shards})
+
+
+def describe(names: Sequence[str], *groups: Options | Mapping[str, object]) -> str:
     """The graphs, and the options that aren't the defaults.
 
-    >>> describe_request(["a.csv", "b.csv", "c.csv", "d.csv"], {"seed": 3, "runs": None})
+    >>> describe(["a.csv", "b.csv", "c.csv", "d.csv"], {"seed": 3, "runs": None})
     'a.csv, b.csv, c.csv and 1 more; seed=3'
     """
     given = [f"{name}={value}" for group in groups for name, value in _chosen(group)]

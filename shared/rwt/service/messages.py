@@ -1,17 +1,21 @@
 """The JSON that other apps send, and the JSON Schema that describes it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
+from rwt.analysis.collections.results import Match
+from rwt.analysis.differences.results import Diff, DiffOptions
 from rwt.errors import InputError, without_passwords
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
+from rwt.service.records import Json
 from rwt.signatures import Comparison, SignatureRecord
 
-SIGNATURE, COMPARE, BATCH = "rwt.signature", "rwt.compare", "rwt.batch"
-TASKS = SIGNATURE, COMPARE, BATCH
+SIGNATURE, COMPARE, BATCH, SEARCH = "rwt.signature", "rwt.compare", "rwt.batch", "rwt.search"
+BUILT_GRAPH = "graph.rwtg"
+"""The name under which a client uploads a graph that it has read itself."""
 MAX_SHARDS = 1_024
 MAX_BATCH_GRAPHS = 100_000
 MAX_BATCH_ITERATIONS = 1_000_000  # of all its graphs together
@@ -19,10 +23,13 @@ MAX_BATCH_ITERATIONS = 1_000_000  # of all its graphs together
 _Id = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | str
 
 
-class JobOptions(Options, frozen=True):
+class MessageOptions(Options, frozen=True):
+    version: Annotated[Literal[1], Meta(description="The version of this message format.")] = 1
+
+
+class JobOptions(MessageOptions, frozen=True):
     """How a job is run. No result depends on it."""
 
-    version: Annotated[Literal[1], Meta(description="The version of this message format.")] = 1
     shards: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_SHARDS)] | None,
         Meta(description="Shards to cut each graph into. By default it follows from its size."),
@@ -57,10 +64,28 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     task: str
     graphs: list[tuple[str, Any]]
     """Each graph's name, and its `Source` as JSON."""
-    walk: dict[str, Any]
-    """The `WalkOptions` that were given; a stored signature supplies the rest."""
-    verdict: VerdictOptions
-    shards: int | None
+    options: Json
+    """Those that were given, less the next two. A stored signature supplies other `WalkOptions`."""
+    verdict: VerdictOptions = VerdictOptions()
+    shards: int | None = None
+    uploads: list[str] = []
+    """The graphs whose files the client has put in Redis."""
+
+
+class SearchOptions(Options, frozen=True):
+    top: Annotated[int, Meta(ge=1, description="How many graphs to list.")] = 10
+    max_score: Annotated[
+        Annotated[float, Meta(ge=0)] | None, Meta(description="List none that scores higher.")
+    ] = None
+
+
+class SearchResult(msgspec.Struct):
+    """The graphs of the collection that are nearest to the query, nearest first."""
+
+    matches: list[Match]
+
+    def summary(self) -> str:
+        return ", ".join(f"{each.name} ({each.score:.4f})" for each in self.matches[:3]) or "none"
 
 
 class BatchEntry(msgspec.Struct):
@@ -77,12 +102,35 @@ class BatchResult(msgspec.Struct):
     graphs: list[BatchEntry]
 
 
-_GRAPH_FIELDS = {SIGNATURE: ["graph"], COMPARE: ["a", "b"], BATCH: ["graphs"]}
+class Shape(NamedTuple):
+    """What a task takes and gives."""
+
+    graphs: dict[str, object]
+    """The arguments that must be there, with their types."""
+    options: list[type[Options]]
+    result: type
 
 
-def parse_request(task: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Request:
+_PAIR: dict[str, object] = {"a": Source, "b": Source}
+CALLS = {
+    SEARCH: Shape(
+        {"collection": str, "query": Source | str},
+        [SearchOptions, VerdictOptions, WalkOptions],
+        SearchResult,
+    ),
+    "rwt.diff": Shape(_PAIR, [DiffOptions], Diff),
+}
+"""Tasks that one process runs whole. But for search, each calls the function of its name."""
+TASKS = {
+    SIGNATURE: Shape({"graph": Source}, [WalkOptions], SignatureRecord),
+    COMPARE: Shape(_PAIR, [WalkOptions, VerdictOptions], Comparison),
+    BATCH: Shape({"graphs": list[Source] | dict[str, Source]}, [WalkOptions], BatchResult),
+} | CALLS
+
+
+def parse_request(task: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Request:
     """Check a task's arguments. Graphs may be positional, as a chain or a chord passes them."""
-    names, values = _GRAPH_FIELDS[task], dict(kwargs)
+    names, values = TASKS[task].graphs, dict(kwargs)
     missing = [name for name in names if name not in values]
     if len(missing) == 2 and len(args) == 1 and isinstance(args[0], list):
         args = args[0]
@@ -90,13 +138,20 @@ def parse_request(task: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
         raise InputError(f"{task} takes {' and '.join(f'`{name}`' for name in names)}, once.")
     values.update(zip(missing, args, strict=True))
     graphs = [(name, values.pop(name)) for name in names]
+    if task in CALLS:
+        take(MessageOptions, values)
+        given, checked = set(values), {}
+        for group in CALLS[task].options:
+            checked |= msgspec.structs.asdict(take(group, values))
+        parse(Options, values)  # refuses any that are left
+        return Request(task=task, graphs=graphs, options={n: checked[n] for n in sorted(given)})
     shards = take(JobOptions, values).shards
     verdict = take(VerdictOptions, values) if task == COMPARE else VerdictOptions()
     walk = None if task == COMPARE else parse(WalkOptions, values)
     if walk and task == BATCH:
         graphs = _members(graphs[0][1])
         require_batch_size(len(graphs), walk)
-    return Request(task=task, graphs=graphs, walk=values, verdict=verdict, shards=shards)
+    return Request(task=task, graphs=graphs, options=values, verdict=verdict, shards=shards)
 
 
 def shown(text: str) -> str:
@@ -108,7 +163,7 @@ def shown(text: str) -> str:
     return without_passwords(text.encode(errors="backslashreplace").decode())
 
 
-def parse_source(name: str, value: Any) -> Source:
+def parse_source(name: str, value: object) -> Source:
     """Check one graph of a request. A bare signature, as a chain passes it, counts too."""
     if isinstance(value, dict) and value.get("format") == "rwt-signature":
         value = {"signature": value}
@@ -118,7 +173,7 @@ def parse_source(name: str, value: Any) -> Source:
         raise InputError(f"`{name}` is malformed: {error}.") from None
 
 
-def _members(graphs: Any) -> list[tuple[str, Any]]:
+def _members(graphs: object) -> list[tuple[str, Any]]:
     if not isinstance(graphs, list | dict):
         raise InputError("`graphs` must be a list of graphs, or an object that names each.")
     if isinstance(graphs, dict):
@@ -139,39 +194,28 @@ def require_batch_size(graphs: int, options: WalkOptions) -> None:
         )
 
 
-def json_schema() -> dict[str, Any]:
+def json_schema() -> Json:
     """docs/schema.json: each task's keyword arguments and result, under `$defs`."""
-    shapes: dict[str, tuple[list[tuple[str, Any]], list[type[Options]]]] = {
-        "SignatureRequest": ([("graph", Source)], [WalkOptions]),
-        "CompareRequest": ([("a", Source), ("b", Source)], [WalkOptions, VerdictOptions]),
-        "BatchRequest": ([("graphs", list[Source] | dict[str, Source])], [WalkOptions]),
-    }
-    requests = [
-        msgspec.defstruct(
-            name,
-            [
-                *graphs,
-                *(field for group in groups for field in _fields(group)),
-                *_fields(JobOptions),
-            ],
-            forbid_unknown_fields=True,
+    requests = []
+    for task, shape in TASKS.items():
+        groups = *shape.options, MessageOptions if task in CALLS else JobOptions
+        options = [(f.name, f.type, f.default) for g in groups for f in msgspec.structs.fields(g)]
+        name, fields = (
+            f"{task.removeprefix('rwt.').title()}Request",
+            [*shape.graphs.items(), *options],
         )
-        for name, (graphs, groups) in shapes.items()
-    ]
-    references, definitions = msgspec.json.schema_components(
-        [*requests, SignatureRecord, Comparison, BatchResult]
-    )
+        requests.append(msgspec.defstruct(name, fields, forbid_unknown_fields=True))  # type: ignore[arg-type]
+    results = [shape.result for shape in TASKS.values()]
+    references, definitions = msgspec.json.schema_components([*requests, *results])
     definitions["Source"]["oneOf"] = [{"required": [key]} for key in ("edges", "uri", "signature")]
+    for result in results:
+        definitions[result.__name__]["properties"]["warnings"] = msgspec.json.schema(list[str])
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "The keyword arguments of rwt.signature, rwt.compare or rwt.batch",
+        "title": f"The keyword arguments of {', '.join(TASKS)}",
         "anyOf": list(references[: len(requests)]),
         "$defs": definitions,
     }
-
-
-def _fields(group: type[Options]) -> list[tuple[str, Any, Any]]:
-    return [(field.name, field.type, field.default) for field in msgspec.structs.fields(group)]
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     """Its graphs and options, in a few words."""
     outcome: str | None = None
     """Its result, in a few words."""
-    phase: Literal["load", "read", "build", "walk", "finish"] | None = None
+    phase: Literal["load", "read", "build", "walk", "call", "finish"] | None = None
     """None once it has ended."""
     pieces_done: int = 0
     pieces: int = 0

@@ -1,15 +1,16 @@
 """A job's result, between its JSON form and Python objects."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 
+from rwt.analysis.collections.results import Matches
 from rwt.options import WalkOptions
-from rwt.service.messages import COMPARE, SIGNATURE
+from rwt.service.messages import BATCH, SEARCH, SIGNATURE, TASKS, SearchResult
 from rwt.service.packs import unpack_signatures
 from rwt.service.records import Json
-from rwt.signatures import Comparison, Signature
+from rwt.signatures import Signature
 
 
 class Entry(NamedTuple):
@@ -38,20 +39,26 @@ class PackedBatch(msgspec.Struct):
 
 
 def batch_to_dict(entries: Iterable[Entry]) -> Json:
-    """The JSON form."""
-    return {
-        "graphs": [
-            {"name": name, "signature": signature and signature.to_dict(), "error": error}
-            for name, signature, error in entries
-        ]
-    }
+    graphs = [e._asdict() | {"signature": e.signature and e.signature.to_dict()} for e in entries]
+    return {"graphs": graphs}
 
 
-def decode_result(task: str | None, result: Json) -> Signature | Comparison | list[Entry]:
+def to_json(task: str, result: Any, warnings: Sequence[str]) -> Json:
+    """The form that other apps get, from the one that `decode_result` gives."""
+    if task == SEARCH:
+        form: Json = {"matches": [match.to_dict() for match in result]}
+    else:
+        form = batch_to_dict(result) if task == BATCH else result.to_dict()
+    return form | ({"warnings": warnings} if warnings else {})
+
+
+def decode_result(task: str, result: Json) -> object:
     if task == SIGNATURE:
         return Signature.from_dict(result)
-    if task == COMPARE:
-        return msgspec.convert(result, Comparison)
+    if task == SEARCH:
+        return Matches(msgspec.convert(result, SearchResult).matches)
+    if task != BATCH:
+        return msgspec.convert(result, TASKS[task].result)
     if "graphs" in result:
         return [
             Entry(e["name"], e["signature"] and Signature.from_dict(e["signature"]), e["error"])

@@ -65,10 +65,13 @@ class Done(NamedTuple):
 
 
 def load_part(
-    load: Load, holds: Size | msgspec.UnsetType = msgspec.UNSET, counted: bool = False
+    load: Load,
+    holds: Size | msgspec.UnsetType = msgspec.UNSET,
+    counted: bool = False,
+    task: str = "load",
 ) -> StagedPart:
     queue = QUICK_QUEUE if load.quick else BULK_QUEUE
-    stage = Stage(task="load", queue=queue, phase="load", need=load.granted, counted=counted)
+    stage = Stage(task=task, queue=queue, phase=task, need=load.granted, counted=counted)
     return StagedPart(encoded(load), [stage], holds)
 
 

@@ -5,6 +5,7 @@ The client does this for the graphs that it holds, and a worker for those that a
 
 import math
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Self
@@ -14,7 +15,8 @@ import msgspec
 from rwt.errors import InputError, ServiceError
 from rwt.graph import Graph
 from rwt.graph_codec import encode_graph, node_range
-from rwt.service.messages import BATCH, MAX_SHARDS, Request, require_batch_size, shown
+from rwt.service.blobs import Buffers
+from rwt.service.messages import BATCH, CALLS, MAX_SHARDS, Request, require_batch_size, shown
 from rwt.service.packs import signature_bytes
 from rwt.service.records import REQUEST_BLOB, Caller, Load, Manifest, Pack, Split, Terms
 from rwt.service.room import Room
@@ -163,20 +165,35 @@ class Upload:
 
 
 def submit_request(
-    store: Store, job: str, caller: Caller, request: Request, fingerprint: str = ""
+    store: Store,
+    job: str,
+    caller: Caller,
+    request: Request,
+    fingerprint: str = "",
+    files: Sequence[Buffers] = (),
 ) -> str:
-    """Create a job whose graphs a worker will load. Returns what `Store.submit` does."""
+    """Create a job whose graphs a worker will load. Returns what `Store.submit` does.
+
+    `files` are the contents of the request's `uploads`.
+    """
     data, limit = msgspec.json.encode(request), store.settings.max_inline_mb
     if len(data) > limit << 20:
         raise InputError(f"A request may be at most {limit} MB; name larger graphs by URI.")
-    room, holds = Room(store), [len(data) + JOB_BYTES]
+    blobs = [(REQUEST_BLOB, [data]), *zip(map(upload_blob, request.uploads), files, strict=True)]
+    room, size = Room(store), sum(len(part) for _, parts in blobs for part in parts)
     if not store.main.for_worker:  # a worker only moves a request from the queue into a job
-        room.take(holds, [], 0)
-    store.main.write(job, [(REQUEST_BLOB, [data])])
-    load = Load(len(data) < QUICK_REQUEST_BYTES and b'"uri":' not in data, [SMALL_LOAD_BYTES])
-    work = Work([load_part(load, holds)], {"width": 1}, upload=room.account)
+        room.take([size + JOB_BYTES], [], 0)
+    store.main.write(job, blobs)
+    is_quick = size < QUICK_REQUEST_BYTES and data.count(b'"uri":') <= len(files)
+    task = "call" if request.task in CALLS else "load"
+    part = load_part(Load(is_quick, [SMALL_LOAD_BYTES]), [size + JOB_BYTES], task=task)
     names = (name for name, _ in request.graphs if request.task == BATCH)
+    work = Work([part], {"width": 1}, upload=room.account)
     return store.submit(job, caller, work, fingerprint, names)
+
+
+def upload_blob(name: str) -> str:
+    return f"upload.{name}"
 
 
 def store_manifest(store: Store, job: str, part: str, manifest: Manifest) -> str:

@@ -1,0 +1,65 @@
+"""Sending a call that one worker process runs whole: search, diff, explain or match."""
+
+import os
+from collections.abc import Sequence
+
+import msgspec
+from xxhash import xxh3_128
+
+import rwt
+from rwt import readers
+from rwt.api import stored_or_source
+from rwt.backend import is_uri
+from rwt.files import expanded
+from rwt.options import LAYER_OPTIONS, ReadOptions, take
+from rwt.service.blobs import Buffers
+from rwt.service.descriptions import describe_request, graph_name
+from rwt.service.messages import BUILT_GRAPH, SEARCH, parse_request
+from rwt.service.records import Caller, Json
+from rwt.service.store import Store
+from rwt.service.upload import submit_request
+from rwt.signatures import Signature
+from rwt_producer.submission import job_id, require_same_request
+
+
+def send_call(store: Store, task: str, inputs: Sequence[object], options: Json) -> str:
+    """Returns the job's id. What is no URI is uploaded as a file, which the worker reads."""
+    key, read = options.pop("idempotency_key", None), take(ReadOptions, options)
+    request, files = parse_request(task, inputs, options), []
+    for place, (name, item) in enumerate(request.graphs):
+        source, file = (
+            (os.fspath(item), None) if name == "collection" else _source(task, item, read)
+        )
+        request.graphs[place] = name, source
+        if file is not None:
+            request.uploads.append(name)
+            files.append(file)
+    digest = xxh3_128(ascii(request).encode())
+    for part in (part for file in files for part in file):
+        digest.update(part)
+    job, fingerprint = job_id(key), digest.hexdigest()
+    caller = Caller(task, request=describe_request(request))
+    found = store.fingerprint(job) or submit_request(
+        store, job, caller, request, fingerprint, files
+    )
+    require_same_request(found, fingerprint, key)
+    return job
+
+
+def _source(task: str, item: object, read: ReadOptions) -> tuple[Json | str, Buffers | None]:
+    """How the request names a graph, and any file to upload for it."""
+    given = msgspec.structs.asdict(read)
+    options = msgspec.structs.asdict(readers.with_label_file(read))
+    if is_uri(item):
+        return options | {"uri": item}, None
+    if isinstance(stored := stored_or_source(item, given), Signature):
+        return {"signature": stored.to_dict()}, None
+    if task == SEARCH and isinstance(item, str | os.PathLike):
+        # The collection may say how to read its query, so the file goes as it is.
+        if (path := expanded(item)).is_file():
+            return options | {"uri": os.fsdecode(item)}, [path.read_bytes()]
+        if isinstance(item, str) and item != "-" and not path.exists():
+            return item, None  # a name in the collection
+    graph = rwt.load_graph(item, **given)
+    layers = {name: given[name] is not False for name in LAYER_OPTIONS if given[name] is not None}
+    return layers | {"uri": BUILT_GRAPH, "name": graph_name(item)}, readers.graph_file_parts(graph)
