@@ -55,8 +55,8 @@ class Design:
                 f"The graphs' values of {column!r} are {listed(found)}, and a test takes two of "
                 f"them, as in --group {column}=FIRST,SECOND."
             )
-        if unlisted := [name for name in graphs if name not in values]:
-            _log.warning("Left out, as the table gives no %s: %s.", column, listed(unlisted))
+        if unlisted := [name for name in graphs if values.get(name) not in names]:
+            _log.warning("Left out, as they are in neither group: %s.", listed(unlisted))
         _log.info("The first group is %s, and the second is %s.", *names)
         return [(name, {g: graphs[g] for g in values if values[g] == name}) for name in names]
 
@@ -94,7 +94,11 @@ class Design:
     def _column(self, column: str, names: Iterable[str]) -> dict[str, str]:
         """By a graph's name, the column's value in the row whose id is a part of that name."""
         path = str(self.options.participants)
-        rows = list(dict(readers.read_labels(path, path, column.strip())).items())[1:]
+        try:
+            table = readers.read_labels(path, path, column.strip())
+        except InputError as error:
+            raise InputError(str(error).replace("--labels", "an option")) from None
+        rows = list(table.items())[1:] if isinstance(table, dict) else []  # less the header
         cells = {_words(id_): str(cell or "").strip() for id_, cell in rows}
         values = {}
         for name in names:
