@@ -1,5 +1,6 @@
 """From any source to a graph, and to the record of how it was read."""
 
+import os
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -42,7 +43,8 @@ def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Gr
     if isinstance(source, Graph) and given == DEFAULTS:
         return source
     # Collections bring tiny files and small arrays by the thousand.
-    if isinstance(source, str) and given in _PLAIN and (pairs := plain_pairs(source)) is not None:
+    is_path = isinstance(source, str | os.PathLike)
+    if is_path and given in _PLAIN and (pairs := plain_pairs(os.fsdecode(source))) is not None:
         source = pairs
     if type(source) is np.ndarray and given == DEFAULTS and _is_small_edge_array(source):
         ends = source.astype(np.int64).ravel()

@@ -1,14 +1,24 @@
 """Formats that rwt knows and doesn't read, so that each is named and none passes for a table."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from rwt.files import COLLECTION
 from rwt.readers.problems import Unreadable
 
+Answer = TypeVar("Answer")
+
 _EXPORT = "export GraphML or an edge list"
 _TABLE = "save the table as Parquet or CSV"
+_MOLECULE = "in a format for molecules", "list the bonds as edges, as RDKit can"
+_ATOM = r"Cl|Br|[BCNOPSFIcnops]|\[\w[^]\s]{0,9}\]"
+_ATOMS = rf"({_ATOM})({_ATOM}|[\d=#()/\\.%-])*+"
+# The first lines begin with a molecule, and go on with no other. No word has a ring or a branch.
+_SMILES = (
+    r"(?=([^\n]*\n){0,9}[^\s,]*?([=(]|1[A-Za-z]{2,}1))"
+    rf"({_ATOMS}([ \t,](?!{_ATOMS}\s)[^\n]*)?\n){{1,10}}+(\Z|{_ATOMS}[\s,])"
+)
 _UNPACK = "unpack the file to read"
 
 # A pattern for the first bytes, what the file is, and the way out.
@@ -53,6 +63,16 @@ _TEXT = [
         "save Matrix Market",
     ),
     (r"H\tVN:Z:|S\t\S+\t([ACGTN]{9}|\*\t)", "in GFA", _EXPORT),
+    (r"([^\n]*\n){0,3}[ \d]{6}[^\n]*V[23]000\s|@<TRIPOS>", *_MOLECULE),
+    (r"(HEADER {4}|(ATOM {2}|HETATM) +\d+ +\w+)[^\n]{50}", *_MOLECULE),
+    (_SMILES, "a list of molecules in SMILES", "if its rows are edges, use --format edges"),
+    (r"(?=[^\n]*trip_id)[^\n]*stop_sequence", "a GTFS timetable", "list each stop and the next"),
+    (r'\[\s*\{\s*"(numberVerification|metaData|CXVersion)"', "in Cytoscape's CX", _EXPORT),
+    (
+        r'\{(?s:.{0,400})"(bomFormat|spdxVersion)"|(<\?xml[^>]*>\s*)?<bom\b',
+        "a software bill of materials",
+        "list each component and what it depends on",
+    ),
     (r"format-version: ", "an OBO ontology", _EXPORT),
     (r">>digraph6<<|&[?-~]{2,}\n", "in digraph6", _EXPORT),
     (r"(graph|flowchart) (TD|TB|BT|LR|RL);?\n(?!\s*\{)", "a Mermaid diagram", _EXPORT),
@@ -75,13 +95,14 @@ _TEXT = [
 _SUFFIXES = {
     ".lgl": ("in LGL", _EXPORT),
     ".tgf": ("in TGF", _EXPORT),
+    **dict.fromkeys((".smi", ".smiles", ".sdf", ".mol", ".mol2", ".pdb", ".xyz"), _MOLECULE),
     **dict.fromkeys((".yaml", ".yml"), ("in YAML", "convert it to JSON")),
     **dict.fromkeys((".nwk", ".newick"), ("a Newick tree", _EXPORT)),
     **dict.fromkeys((".snappy", ".lz4", ".deflate", ".lzo"), ("packed by Hadoop", "use gzip")),
 }
 
 
-def first_match(answers: dict[str, Any], flags: int = 0) -> Callable[[str], Any]:
+def first_match(answers: dict[str, Answer], flags: int = 0) -> Callable[[str], Answer | None]:
     """The answer of the pattern that a text begins with, or None. It takes one pass over all."""
     scoped = (re.sub(r"(?s)^\(\?i\)(.*)", r"(?i:\1)", pattern) for pattern in answers)
     match = re.compile("|".join(f"(?P<_{at}>{p})" for at, p in enumerate(scoped)), flags).match
@@ -98,9 +119,11 @@ def refuse_binary(start: bytes, suffix: str) -> None:
 
 
 def refuse_text(with_comments: str, without: str) -> None:
-    _refuse(_which_text(with_comments) or (without != with_comments and _which_text(without)))
+    _refuse(
+        _which_text(with_comments) or (_which_text(without) if without != with_comments else None)
+    )
 
 
-def _refuse(known: Any) -> None:
+def _refuse(known: Sequence[str] | None) -> None:
     if known:
         raise Unreadable("it is {}, which rwt doesn't read as a graph; {}".format(*known))

@@ -16,12 +16,12 @@ def _vocabulary(text: str) -> frozenset[str]:
 # Words that mean an end of an edge on their own; the first of them mean nothing else.
 _SURE = _vocabulary("source src from"), _vocabulary("target tgt trg dst dest destination to")
 _FIRST = _SURE[0] | _vocabulary(
-    "origin sender tail head follower citing parent ego subject regulator tf caller "
+    "origin orig sender tail head follower citing parent ego subject regulator tf caller "
     "winner lender payer buyer mentor predator bait "
     "von quelle absender origen origem origine expéditeur источник 源"
 )
 _SECOND = _SURE[1] | _vocabulary(
-    "sink receiver recipient head tail followee followed cited child alter object callee "
+    "resp sink receiver recipient head tail followee followed cited child alter object callee "
     "loser borrower payee seller mentee prey "
     "nach ziel empfänger destino destinazione destinataire cible цель 目标"
 )
@@ -37,7 +37,9 @@ ROLES = _FIRST | _SECOND | _vocabulary("friend manager neighbor neighbour")
 NODES = IDS | KINDS | ROLES
 _CLEAR_TIMES = ("time", "timestamp", "datetime", "date", "created")
 _TIMES = (*_CLEAR_TIMES, "ts", "t", "day", "when", "year")
-_MEASURES = _vocabulary("weight valid score count port type lat lon lng").union(_TIMES) - {"t"}
+_MEASURES = _vocabulary("weight valid smiles score count port type lat lon lng").union(_TIMES) - {
+    "t"
+}
 _RUN_TOGETHER = re.compile(
     r"^(src|dst|(from|to|source|target)(?=node|id$))|node(?=id$|[ab]$)|(?<=..)(?=id$)(?<!val)"
 )
@@ -51,6 +53,7 @@ def words(name: str) -> tuple[str, ...]:
     (('from', 'node', 'id'), ('id', '1'), ('src', 'ip'))
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<=orig_|resp_)p$", "port", spaced)  # as Zeek shortens it
     return tuple(re.findall(r"[^\W\d_]+|\d+", _RUN_TOGETHER.sub(r"\g<0> ", spaced.lower())))
 
 
@@ -83,7 +86,7 @@ def _rank(first: str, second: str, about: set[str], leading: bool) -> int | None
     if first in _SURE[0] and second in _SURE[1] and about <= IDS:
         return 1 + (first == "from") + 2 * ("name" in about)
     if first in _FIRST and second in _SECOND and first != second:
-        return 5 if leading or about <= NODES else 7
+        return 5 if leading or about <= NODES else 6 if "id" in about else 7
     if _MARKS.get(first) != second:
         return None
     if about & NODES or (not about and first in "uish"):

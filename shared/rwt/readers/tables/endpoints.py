@@ -13,6 +13,7 @@ import numpy as np
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables import columns
 from rwt.readers.tables.contents import ARROWS, CLOCK, DATES, EMPTY, ENOUGH, TEXT, WHOLE, Column
+from rwt.readers.text.values import MISSING
 
 JUDGED_COLUMNS = 24
 ONE_SET = 0.2
@@ -29,8 +30,8 @@ def find_endpoints(
     named = [pair for pair in named if len(table) == 2 or pair[0].kind not in (DATES, CLOCK)]
     if named[1:] and {column.at for column in named[0]} != {0, 1}:
         # Some of the pairs may only describe the ends, and then tell fewer nodes apart.
-        counts = [len(a.values | b.values) for a, b in named]
-        best = [pair for pair, count in zip(named, counts, strict=True) if count == max(counts)]
+        most = max(len(a.values | b.values) for a, b in named)
+        best = [(a, b) for a, b in named if len((a.values | b.values) - MISSING) == most]
         raise _refusal(table[0], "its header names several pairs of endpoints", best)
     first, second = named[0] if named else _first_two(table, spare, two_sets)
     _require_single_ids(first, second)

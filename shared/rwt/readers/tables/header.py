@@ -12,6 +12,7 @@ from rwt.readers.text.rows import SPACE, Dialect, split
 from rwt.readers.text.values import MISSING, is_numeric, read_number
 
 _TYPE = re.compile(r"(?i)-|<\w+>|str(ing)?|text|varchar|integer|long|double|(int|float)(32|64)?")
+_COMMENT_MARK = re.compile(r"(?i)^[#%\s]*(fields\b:?\s*)?")  # the keyword is a log's
 _PROSE = re.compile(r"(?i)\b(edges|links|graph|network|the|of)\b")
 
 
@@ -207,14 +208,14 @@ def _is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
 
 
 def _commented_header(head: Head, start: int, wanted: list[str]) -> list[str] | None:
-    """The last comment above the rows, or any that has the `wanted` names."""
+    """A comment that has the `wanted` names, or one of the last two that names endpoints."""
     assert head.dialect
-    comments = [line.lstrip("#% \t") for line in head.text[: head.lines[start]] if line.strip()]
-    for text in comments[-MAX_TITLE_ROWS if wanted else -1 :]:
+    comments = [
+        _COMMENT_MARK.sub("", line) for line in head.text[: head.lines[start]] if line.strip()
+    ]
+    for text in reversed(comments[-MAX_TITLE_ROWS if wanted else -2 :]):
         for mark in head.dialect.delimiter, ",", SPACE:
             names = next(iter(split(f"{text}\n".encode(), Dialect(mark, "")).texts(1)), [])
-            if len(names) == head.width + 1 and columns.has_names(names[1:], wanted):
-                return names[1:]  # after a keyword, as in a log's `#fields`
             # A sentence can have as many words as a row has fields.
             prose = any(map(is_numeric, names)) or any(map(_PROSE.fullmatch, names))
             plain = len(names) == head.width and columns.named_pairs(names) and not prose

@@ -110,6 +110,6 @@ def _has_entries(
     if width > max(2 * len(body.rows), 2 * NARROW - 2) and len(body.rows) < NARROW:
         raise body.refusal(
             f"it has {len(body.rows)} rows of {width:,} numbers",
-            "If each column is an edge, transpose it; if each row is one, use --format edges",
+            "If each column is an edge, transpose it",
         )
     return False

@@ -1,10 +1,10 @@
 """Kernels that read numbers from fields, after the last of which eight more bytes can be read."""
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
+from rwt.arrays import Bytes, Floats, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import word_at
 
@@ -19,20 +19,20 @@ ZEROS = u64(0x3030303030303030)
 
 
 @inlined
-def _all_digits(word: Any) -> Any:
+def _all_digits(word: u64) -> bool:
     """Of eight bytes from which `ZEROS` has been taken."""
     return not (word | (word + u64(0x7676767676767676))) & u64(0x8080808080808080)
 
 
 @inlined
-def _eight_digits(word: Any) -> Any:
+def _eight_digits(word: u64) -> u64:
     word = (word * u64(10) + (word >> u64(8))) & u64(0x00FF00FF00FF00FF)
     word = (word * u64(100) + (word >> u64(16))) & u64(0x0000FFFF0000FFFF)
     return (word * u64(10_000) + (word >> u64(32))) & u64(0xFFFFFFFF)
 
 
 @kernel
-def parse_integers(data: Any, starts: Any, ends: Any, values: Any) -> bool:
+def parse_integers(data: Bytes, starts: Ints32, ends: Ints32, values: Ints) -> bool:
     """Whether every field is an int64 as Python would print it. Reads eight digits at a time."""
     for i in range(len(starts)):
         at, end = u64(starts[i]), u64(ends[i])
@@ -56,14 +56,14 @@ def parse_integers(data: Any, starts: Any, ends: Any, values: Any) -> bool:
 
 
 @inlined
-def _halves(value: Any) -> Any:
+def _halves(value: np.float64) -> tuple[np.float64, np.float64]:
     """Two floats of 26 bits that add up to it, so that products of halves are exact."""
     wide = value * 134_217_729.0
     return wide - (wide - value), value - (wide - (wide - value))
 
 
 @inlined
-def _scaled(digits: Any, power: Any) -> Any:
+def _scaled(digits: u64, power: int) -> Floats:
     """`digits * 10**power`, worked out in twice a float's precision and rounded once."""
     ten, ten_rest = POWERS_OF_TEN[MAX_POWER + power, 0], POWERS_OF_TEN[MAX_POWER + power, 1]
     value = np.float64(digits)
@@ -74,7 +74,7 @@ def _scaled(digits: Any, power: Any) -> Any:
 
 
 @kernel
-def parse_numbers(data: Any, starts: Any, ends: Any, mark: int, values: Any) -> None:
+def parse_numbers(data: Bytes, starts: Ints32, ends: Ints32, mark: int, values: Floats) -> None:
     """Decimals of up to 19 digits, with `mark` before the fraction. Anything else gives NaN."""
     for i in range(len(starts)):
         at, end = u64(starts[i]), u64(ends[i])

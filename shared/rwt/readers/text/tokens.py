@@ -4,10 +4,9 @@ No library does this both right and fast: they merge `007` with `7`, cut `C#` sh
 comments and runs of spaces. The text ends in a line end, followed by `PADDING` bytes.
 """
 
-from typing import Any
-
 import numpy as np
 
+from rwt.arrays import Bytes, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 
 PADDING = 8
@@ -19,27 +18,27 @@ BLANK, DELIMITER, LINE_END = 1, 2, 3
 COMMENT, COMMENT_BEFORE_BLANK = 1, 2
 
 QUOTE, APOSTROPHE, OPEN, CLOSE, CR, LF, TAB = b"\"'{}\r\n\t"
-ROUND, ROUND_END, SQUARE, SQUARE_END, COMMA = b"()[],"
+ROUND, ROUND_END, SQUARE, SQUARE_END, COMMA, BACKSLASH = b"()[],\\"
 u64 = np.uint64
 ONE = u64(1)
 
 
 @inlined
-def _skip_blanks(data: Any, kinds: Any, at: Any) -> Any:
+def _skip_blanks(data: Bytes, kinds: Bytes, at: u64) -> u64:
     while kinds[data[at]] == BLANK:
         at += ONE
     return at
 
 
 @inlined
-def _line_end(data: Any, kinds: Any, at: Any) -> Any:
+def _line_end(data: Bytes, kinds: Bytes, at: u64) -> u64:
     while kinds[data[at]] != LINE_END:
         at += ONE
     return at
 
 
 @inlined
-def _closing_bracket(data: Any, kinds: Any, start: Any) -> Any:
+def _closing_bracket(data: Bytes, kinds: Bytes, start: u64) -> u64:
     """An id such as `(0, 1)` stays whole. Returns `start` if the bracket doesn't close soon."""
     at, depth = start, 0
     while kinds[data[at]] != LINE_END and data[at] != TAB and at - start < u64(MAX_BRACKETED):
@@ -51,18 +50,49 @@ def _closing_bracket(data: Any, kinds: Any, start: Any) -> Any:
     return start if depth or kinds[data[start + ONE]] else at
 
 
+@inlined
+def _closing_quote(
+    data: Bytes, kinds: Bytes, stop: int, at: u64, size: u64
+) -> tuple[u64, int, int]:
+    """Its place, the line breaks before it, and the byte that escapes quotes in this field.
+
+    Spreadsheets double an inner quote, and Spark and R put a backslash before it. The first
+    inner quote shows which: only one of the two readings lets the field end in a quote.
+    """
+    breaks = escape = 0
+    while at < size:
+        byte, following = data[at], data[at + ONE]
+        if byte == QUOTE:
+            doubled = following == QUOTE
+            ends_field = kinds[data[at + ONE + u64(doubled)]] >= stop
+            if not escape and data[at - ONE] == BACKSLASH and doubled == ends_field:
+                escape = BACKSLASH
+            elif doubled and escape != BACKSLASH:
+                escape, at = QUOTE, at + ONE
+            else:
+                break
+        elif kinds[byte] == LINE_END:
+            if stop == BLANK:
+                break
+            breaks += byte == LF or following != LF
+        elif byte == escape and following in (QUOTE, BACKSLASH):
+            at += ONE
+        at += ONE
+    return at, breaks, escape
+
+
 @kernel
 def split_rows(
-    data: Any,
-    kinds: Any,
-    marks: Any,
+    data: Bytes,
+    kinds: Bytes,
+    marks: Bytes,
     spaced: bool,
     keep_blank: bool,
-    starts: Any,
-    ends: Any,
-    firsts: Any,
-    lines: Any,
-) -> tuple[Any, int, Any, int]:
+    starts: Ints32,
+    ends: Ints32,
+    firsts: Ints32,
+    lines: Ints32,
+) -> tuple[np.int64, int, np.int64, int]:
     """Row `r` is on line `lines[r]` and has the fields `firsts[r]` up to `firsts[r + 1]`.
 
     Returns the rows, the lines and the bytes that were read, which stop short of a row whose
@@ -91,12 +121,7 @@ def split_rows(
                     break
             if byte == QUOTE:
                 # A quote is an ordinary character unless its partner ends the field.
-                close, breaks = at + ONE, 0
-                while close < size and (data[close] != QUOTE or data[close + ONE] == QUOTE):
-                    breaks += data[close] == LF or (data[close] == CR and data[close + ONE] != LF)
-                    if spaced and breaks:
-                        break
-                    close += ONE + u64(data[close] == QUOTE)
+                close, breaks, escape = _closing_quote(data, kinds, stop, at + ONE, size)
                 if close >= size and not spaced:
                     return np.int64(rows), row_line, np.int64(row_start), doubtful
                 if close < size and data[close] == QUOTE:
@@ -104,9 +129,9 @@ def split_rows(
                     if kinds[data[after]]:
                         at = _skip_blanks(data, kinds, at + ONE)
                         while at < close:
+                            at += u64(data[at] == escape and data[at + ONE] in (QUOTE, escape))
                             data[end] = data[at]
-                            end += ONE
-                            at += ONE + u64(data[at] == QUOTE)
+                            at, end = at + ONE, end + ONE
                         at = after
                         line += breaks
             elif byte == OPEN and fields > first + ONE and kinds[TAB] == BLANK:
@@ -142,7 +167,13 @@ def split_rows(
 
 @kernel
 def pick_fields(
-    starts: Any, ends: Any, firsts: Any, widths: Any, columns: Any, picked: Any, picked_ends: Any
+    starts: Ints32,
+    ends: Ints32,
+    firsts: Ints32,
+    widths: Ints32,
+    columns: Ints,
+    picked: Ints32,
+    picked_ends: Ints32,
 ) -> None:
     """Some columns of the rows that have these `firsts`. A field that a row lacks is empty."""
     for place, column in enumerate(columns):
@@ -153,7 +184,7 @@ def pick_fields(
 
 
 @kernel
-def find_values(data: Any, starts: Any, ends: Any, key: Any) -> None:
+def find_values(data: Bytes, starts: Ints32, ends: Ints32, key: Bytes) -> None:
     """Narrow each field from `{'weight': 2, ...}` to what follows `key`, or else to nothing."""
     for i in range(len(starts)):
         at, end, matched = starts[i], ends[i], 0

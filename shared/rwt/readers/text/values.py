@@ -9,6 +9,7 @@ MISSING = frozenset(r"NA N/A n/a #N/A NaN nan null NULL None <NA> \N - --- ?".sp
 _TRUTH = {"true": 1.0, "yes": 1.0, "x": 1.0, "false": 0.0, "no": 0.0}
 _NO_VALUE = re.compile(r"[.\u2013\u2014]?|#[A-Z/0]+[!?]")  # the last is a spreadsheet's error
 _NUMBER = re.compile(r"(?i)[-+]?(?:(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(?:inity)?)")
+_HEXADECIMAL = re.compile(r"(?i)[-+]?0x[\da-f](\.[\da-f]*)?p(-\d{1,4}|\+?\d{1,3})")  # C's %a
 _NUMERIC = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ TZ]*([eE][-+]?\d+|%)?")
 _THOUSANDS = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{decimal}]\d*)?")
@@ -32,6 +33,8 @@ def read_number(text: str, decimal: str = "") -> float | None:
     text = " ".join(unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").split())
     if text in MISSING or _NO_VALUE.fullmatch(text):
         return math.nan
+    if _HEXADECIMAL.fullmatch(text):
+        return float.fromhex(text)
     scale, text = 100 if text.endswith("%") else 1, text.removesuffix("%").strip()
     decimal = decimal or decimal_mark([text]) or ("" if "," in text else ".")
     if decimal and _THOUSANDS[decimal].fullmatch(text):

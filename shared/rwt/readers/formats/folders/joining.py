@@ -12,10 +12,10 @@ import msgspec
 from rwt.options import ReadOptions
 from rwt.readers import formats
 from rwt.readers.formats.folders.parts import Folder, Part, in_part, list_parts
-from rwt.readers.problems import Empty, Unreadable
+from rwt.readers.problems import Empty, Unreadable, listed
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.columns import names_endpoints
+from rwt.readers.tables.columns import ROLES, names_endpoints, words
 from rwt.readers.tables.head import DELIMITERS, given_delimiter
 from rwt.readers.text.values import is_numeric
 
@@ -53,6 +53,12 @@ class OpenFolder(OpenFile):
         top = _top_line(first)
         delimiter = given_delimiter(first) or next((m for m in DELIMITERS if m in top), ",")
         has_header = kind == "edges" and self._is_header(top, delimiter)
+        ends = [key for key in self.parts[0].keys if ROLES.intersection(words(key))]
+        if kind == "edges" and ends and not (has_header or self.options.columns):
+            raise Unreadable(
+                f"its folders name {listed(ends)}, but its parts have no header; give the "
+                "endpoints with --columns, counting the folders' columns last"
+            )
         for part in self.parts:
             self.first_lines.append(line)
             with self.open_part(part) as source:
