@@ -68,7 +68,7 @@ REFUSALS = {
     "two.net": ("*Vertices 2\n*Edges\n1 2\n*Vertices 2\n", "line 4: a second network"),
     "zero.net": ("% c\n*Vertices 2\n*Edges\n1 2\n0 1\n", "line 5: '0' is not a node number"),
     "short.net": ('*Vertices 3\n1 "a"\n', "ends after 1 of its 3"),
-    "lacking.gml": ("graph [\nedge [ source 1 ]\n]", "line 2: an edge lacks its target"),
+    "lacking.gml": ("graph [\nedge [ source 1 ]\n]", "line 2: an edge of '1' lacks an endpoint"),
     "deep.gml": ("graph [" + "a [" * 9999, "nest"),
     "deep.graphml": ("<graphml>" + "<a>" * 9999 + "</a>" * 9999 + "</graphml>", "nest"),
     "deep.json": ("[" * 99999, "nests too deep"),
@@ -76,7 +76,7 @@ REFUSALS = {
     "hyper.graphml": ("<graphml><graph><hyperedge/></graph></graphml>", "hyperedges"),
     "two.graphml": ("<graphml><graph/><graph/></graphml>", "a second graph"),
     "other.xml": ("<svg/>", "neither GraphML nor GEXF"),
-    "lacking.json": ('{"links": [{"source": 1, "target": 2}, {"source": 1}]}', "the edge .*lacks"),
+    "lacking.json": ('{"links": [{"source": 1, "target": 2}, {"source": 1}]}', "edge of '1' lacks"),
     "other.json": ('{"a": 1}', "no list named"),
     "lacking.sif": ("a pp b\nb pp\n", "line 2: .* no second node"),
     "multiline.adjlist": ("0 2\n1 {}\n", "declares 2 neighbours but has 1"),
@@ -120,8 +120,8 @@ def test_a_matrix_with_other_rows_than_columns_is_matched_by_name_on_request(wri
     assert arrays(graph) == expected([(1, 2), (2, 3)], [4])
 
 
-def test_only_an_asymmetric_matrix_counts_as_directed(write):
-    assert not read_graph(write(SAME["bare.csv"]))[1].directed
+def test_a_matrix_declares_direction_symmetric_or_not(write):
+    assert read_graph(write(SAME["bare.csv"]))[1].directed
     assert read_graph(write("0,1,0\n0,0,1\n1,0,0\n"))[1].directed
 
 

@@ -1,14 +1,16 @@
 """The shapes of JSON, the corners of DOT, and the formats that are refused by name."""
 
 import json
+import os
 import pickle
+import sys
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from rwt import InputError
 from rwt.readers import load_graph, read_graph
-from rwt.readers.formats.json_forms import decoding
 from tests.readers.support import arrays, contents, expected, expected_of
 
 # Each is the path 1-2-3, and the isolated node 4.
@@ -34,11 +36,12 @@ SAME = {
     "chain.txt": "// a remark\nstrict Graph G\n{ 1 -- 2 -- 3; 4; 2 -- 1 }",
     "fan.dot": 'digraph { subgraph cluster { 2:out:n -> {"1" 3} } 4 [label=<<b>x</b>>] }',
     "quoted.gv": '/* graph { */ graph { "a " + "a" -- "b\\"" -- c; d [label="} graph {"] }',
-    "percent.dot": 'graph { "%d"; "%b" -- "%a"; "%c" -- "%b" [len=1cm=2] }',
+    "percent.dot": 'graph { "%d"; "%b" -- "%a"; "%c" -- "%b" }',
     "ascii.mat": " 0 1 0 0\n 1 0 1 0\n 0 1 0 0\n 0 0 0 0\n",
     "unsigned.mtx": "%%MatrixMarket matrix coordinate unsigned-integer general\n"
     "4 4 3\n1 2 1\n3 2 1\n3 4 0\n",
 }
+NAMES = " ".join(f"n{number}" for number in range(5_000))
 REFUSALS = {
     "settings.json": ('{"include": ["a", "b"], "exclude": ["c"]}', "no list named"),
     "people.jsonl": ('{"id": 1, "name": "a"}\n{"id": 2, "name": "b"}\n', "seem to be no edges"),
@@ -53,6 +56,13 @@ REFUSALS = {
     "deep.dot": ("graph " + "{" * 20_000 + "a -- b" + "}" * 20_000, "DOT"),
     "open.dot": ("graph { a /* -- b }", "DOT"),
     "two.dot": ("graph { a -- b }\n// next\ndigraph x { c -> d }", "several graphs"),
+    "numbers.dot": ("graph {\n10.0.0.1 -- 10.0.0.2 }", "line 2: .*'10.0.'.*in quotes"),
+    "groups.dot": (f"graph {{ {{{NAMES}}} -- {{{NAMES}}} }}", "over 1,000,000 edges"),
+    "lists.dot": ("graph { " + " -- ".join([NAMES.replace(" ", ",")] * 2) + " }", "1,000,000"),
+    "again.dot": (
+        f"graph {{ subgraph s {{{NAMES}}} " + "a -- subgraph s {} " * 999 + "}",
+        "over 1,000,000 edges",
+    ),
     "cut.nt": ("<urn:a> <urn:p> <urn:b> .\n<urn:a> <urn:p>\n", "line [23]: .*N-Triples"),
 }
 NOT_READ = {
@@ -78,7 +88,7 @@ NOT_READ = {
 def test_each_shape_is_read(name, write):
     graph, reading = read_graph(write(SAME[name], name))
     assert arrays(graph) == expected([(1, 2), (2, 3)], [4])
-    assert reading.notes == ()
+    assert len(reading.notes) == (name in ("objects.json", "graphs.json"))  # unused numbers
 
 
 @pytest.mark.parametrize("name", REFUSALS)
@@ -103,8 +113,62 @@ def test_a_graph6_file_that_begins_like_json_is_read(write):
         assert arrays(load_graph(path)) == expected_of(graph)
 
 
-def test_json_is_cut_only_between_its_edges(write, monkeypatch):
-    monkeypatch.setattr(decoding, "PIECE_BYTES", 9)
+def test_json_may_hold_pythons_nan_and_names_that_look_like_json(write):
     pairs = [(f'}},{{{k}"],[', f"NaN {k + 1}") for k in range(40)]
     links = [{"source": a, "more": [{}, {}, float("nan")], "target": b} for a, b in pairs]
     assert contents(load_graph(write(json.dumps({"links": links})))) == contents(load_graph(pairs))
+
+
+GRAPHML = '<graphml><graph><edge source="a" target="b"/>{}</graph></graphml>'
+# Each has one edge of its own, or else is refused. `@` stands for the other file.
+NAMES_A_FILE = {
+    "entity.graphml": ('<!DOCTYPE g [<!ENTITY e SYSTEM "@">]>' + GRAPHML.format("&e;"), "entities"),
+    "parameter.graphml": (
+        '<!DOCTYPE g [<!ENTITY % e SYSTEM "@"> %e;]>' + GRAPHML.format(""),
+        "entities",
+    ),
+    "defined-there.graphml": ('<!DOCTYPE g SYSTEM "@">' + GRAPHML.format("&e;"), "entities"),
+    "dtd.graphml": ('<!DOCTYPE g SYSTEM "@">' + GRAPHML.format(""), None),
+    "include.graphml": (GRAPHML.format('<xi:include href="@"/>'), "includes another file"),
+    "locator.graphml": (GRAPHML.format('<locator xlink:href="@"/>'), "includes another file"),
+    "pictures.dot": ('#include "@"\ngraph { a [image="@", shapefile="@"]; a -- b }', None),
+    "reference.json": ('{"nodes": [], "links": [[1, 2]], "more": {"$ref": "@"}}', None),
+    "context.json": ('{"\\u0040context": "file://@", "links": [[1, 2]]}', None),
+    "imports.nt": ("<urn:a> <http://www.w3.org/2002/07/owl#imports> <file://@> .\n", None),
+}
+
+
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize("name", NAMES_A_FILE)
+def test_a_file_that_another_names_is_never_opened(name, write, tmp_path):
+    os.mkfifo(other := tmp_path / "other")  # whoever opens it waits for good
+    text, cause = NAMES_A_FILE[name]
+    path = write(text.replace("@", str(other)), name)
+    if cause:
+        with pytest.raises(InputError, match=cause):
+            load_graph(path)
+    else:
+        assert load_graph(path).n_edges == 1
+
+
+@pytest.mark.parametrize(("save", "name"), [(np.save, "graph.npy"), (np.savez, "graph.npz")])
+def test_a_pickle_in_a_numpy_file_is_not_run(save, name, tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    save(tmp_path / name, np.array([MakesAFolder()]))
+    with pytest.raises(InputError, match="Object arrays"):
+        load_graph(tmp_path / name)
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "package", "text"),
+    [("dot", "pygraphviz", "graph { a }"), ("rdf", "pyoxigraph", "<urn:a> <urn:p> <urn:b> .\n")],
+)
+def test_without_the_extra_the_message_gives_the_command(module, package, text, write, monkeypatch):
+    monkeypatch.delitem(sys.modules, f"rwt.readers.formats.{module}", raising=False)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(InputError, match=f'extra `formats`.*run `pip install "{package}'):
+        load_graph(write(text))

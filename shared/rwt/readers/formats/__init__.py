@@ -41,9 +41,9 @@ FORMATS = {
         opening=r"(c[^\n]*\n\s*)*+p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
     ),
     "pajek": Format("pajek", ".net .paj .pajek", opening=r"(?i)\*(vertices|network)\b"),
-    "gml": Format("nested.gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
-    "graphml": Format("nested.markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
-    "gexf": Format("nested.markup", ".gexf", opening=_XML + r"gexf[\s>]"),
+    "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
+    "graphml": Format("markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
+    "gexf": Format("markup", ".gexf", opening=_XML + r"gexf[\s>]"),
     "jsonl": Format(
         "json_forms.lines",
         ".jsonl .ndjson",
@@ -75,6 +75,7 @@ _EXTRA_PACKAGES = {"dot": "pygraphviz>=2.0,<2.1", "ntriples": "pyoxigraph", "mat
 _BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes.split()}
 _by_magic = first_match({f.magic: name for name, f in FORMATS.items() if f.magic}, re.DOTALL)
 _by_opening = first_match({f.opening: name for name, f in FORMATS.items() if f.opening}, re.DOTALL)
+_XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf|ucs)([\w.-]{1,40})""")
 _COMMENTS = re.compile(r"(\s*[#%][^\n]*\n)*+\s*")
 
 
@@ -105,6 +106,7 @@ def detect(source: OpenFile) -> str:
     # The format of a table holds for the table within a file, too.
     if container and (not given or given in TABLE_FORMATS):
         return container
+    _adopt_declared_encoding(source)
     if given:
         return "json" if (given, by_name) == ("matrix", "json") else given
     refuse_binary(source.start, source.suffix)
@@ -126,6 +128,16 @@ def detect(source: OpenFile) -> str:
     if by_name in ("pajek", "dimacs") and not re.match(r"\*|[cp]\s", text):
         return "edges"
     return "edges" if not by_name or by_name in ("excel", "matlab") else by_name
+
+
+def _adopt_declared_encoding(source: OpenFile) -> None:
+    """Editors keep a declaration of UTF-8 whatever they save, so that one is left to be found."""
+    if found := _XML_ENCODING.match(source.start):
+        source.encoding = found[1].decode()
+        try:
+            source.start[:1].decode(source.encoding)
+        except (LookupError, ValueError) as error:
+            raise Unreadable(f"it declares the unknown encoding {source.encoding!r}") from error
 
 
 def _binary_format(start: bytes, by_name: str | None) -> str | None:

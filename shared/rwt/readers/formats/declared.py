@@ -1,4 +1,4 @@
-"""What the formats that list edges have in common: weights, direction and declared nodes."""
+"""What the formats that list edges have in common: weights and direction."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,8 +9,6 @@ import numpy as np
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges, Nodes, WeightField, Weights
 from rwt.readers.building.weights import weight_field
-from rwt.readers.problems import listed
-from rwt.readers.tables.spelling import MAX_TYPED_IDS, doubts
 from rwt.readers.text.rows import Fields, Rows
 
 OWN_FIELD = ("source", "target", "weight")
@@ -70,25 +68,3 @@ def own_field(options: ReadOptions) -> WeightField:
 def own_weights(rows: Rows, values: Fields, field: WeightField) -> Weights:
     """Weights that an option leaves out may be anything."""
     return values.numbers() if field.at is None else rows.weights(values)
-
-
-def note_undeclared(edges: Edges, notes: list[str]) -> Edges:
-    """Where a file lists its nodes, they should be distinct, and the edges should name no more."""
-    if edges.nodes.listed is None or not len(edges.nodes.listed):
-        edges.nodes.listed = None
-        if edges.nodes.make_ids and edges.nodes.span <= MAX_TYPED_IDS:
-            notes += doubts(list(map(str, edges.nodes.make_ids())))
-        return edges
-    known = np.bincount(edges.nodes.listed - edges.nodes.low, minlength=edges.nodes.span) > 0
-    if repeats := len(edges.nodes.listed) - np.count_nonzero(known):
-        notes.append(f"merged {repeats:,} nodes that repeat another's id")
-    if not known.all():
-        ends = np.concatenate([edges.nodes.listed, *edges.chunks]) - edges.nodes.low
-        if len(unknown := np.unique(ends[~known[ends]])):
-            ids = (
-                edges.nodes.make_ids()[unknown]
-                if edges.nodes.make_ids
-                else unknown + edges.nodes.low
-            )
-            notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
-    return edges

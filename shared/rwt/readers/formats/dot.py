@@ -3,126 +3,152 @@
 import ctypes
 import re
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
 from threading import Lock
-from typing import Any
+from typing import NewType, SupportsInt
 
 import numpy as np
 from pygraphviz import _graphviz as graphviz
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.ids import edges_between
-from rwt.readers.building.labels import label_field
-from rwt.readers.building.weights import as_weights, weight_field
-from rwt.readers.formats.declared import Listed, with_layers
+from rwt.readers.formats.records import Gatherer, Key
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
-_NOT_CODE = re.compile(r'(?s)"(?:[^"\\]++|\\.)*+"|/\*.*?\*/|(?://|\n#)[^\n]*')
+MAX_EDGES = 10**6
+"""Of a file with fewer bytes than this. A larger one may have an edge for each byte."""
+_NOT_CODE = re.compile(r'(?s)("(?:[^"\\]++|\\.)*+")|/\*.*?(?:\*/|\Z)|(?://|\n#)[^\n]*')
 _NEXT_GRAPH = re.compile(r"(?i)\}\s*(strict\s+)?(di)?graph\b[^{}\[;]*\{")
-_KEEP_MESSAGES = 2  # Graphviz's AGMAX
+_NAME = r"(?:[^\s{}\[\];,:+-]|-(?![->]))++"
+_OPERANDS = re.compile(
+    rf"(?i)\[[^\[\]]*\]|subgraph\s+({_NAME})\s*\{{|subgraph\b|(-[->]|[{{}}])"
+    rf"|({_NAME}(?:\s*+[,:+]\s*+{_NAME})*+)"
+)
 _SHIELD = "\x7f"  # Graphviz drops a name that begins with %
 _PARSER = Lock()
+
+Pointer = NewType("Pointer", SupportsInt)  # type: ignore[misc]
+"""To one of Graphviz's graphs, nodes, edges or attributes."""
 
 
 def read(source: OpenFile) -> Edges:
     text = source.text(cost=20)
-    if text.count("{") > 1 and _NEXT_GRAPH.search(_NOT_CODE.sub(" ", text)):
+    code = _NOT_CODE.sub(lambda found: " name " if found[1] else " ", text)
+    if _NEXT_GRAPH.search(code):
         raise Unreadable("it holds several graphs; keep one in each file")
+    if _most_edges(code) > (limit := max(MAX_EDGES, len(text))):
+        raise Unreadable(f"its groups of nodes make over {limit:,} edges; list them one by one")
     with _PARSER:
         graph = _parsed(text)
         try:
-            return _edges(source, graph, text)
+            return _edges(Gatherer(source, text.encode(), taken={"id", "key"}), graph)
         finally:
             graphviz.agclose(graph)
 
 
-def _parsed(text: str) -> Any:
-    graph = None
+def _most_edges(code: str) -> int:
+    """A bound, since `{a b} -- {c d}` and `a, b -- c, d` join every pair."""
+    named: Counter[str] = Counter()  # a subgraph keeps its nodes when it is named again
+    outer: list[tuple[int, int, str]] = []
+    total = left = size = within = 0
+    for name, mark, nodes in _OPERANDS.findall(code):
+        if name or mark == "{":
+            outer.append((left, within, name))
+            left, within = 0, named[name]
+        elif mark.startswith("-"):
+            left = size
+        elif nodes or (mark and outer):
+            size = nodes.count(",") + 1 if nodes else within
+            if not nodes:
+                left, within, name = outer.pop()
+                named[name] = size if name else 0
+            total, left, within = total + left * size, 0, within + size
+    return total
+
+
+def _parsed(text: str) -> Pointer:
+    graph: Pointer | None = None
     with TemporaryFile() as file, _messages() as messages, suppress(ValueError):
         file.write(text.replace('"%', f'"{_SHIELD}%').encode())
         file.seek(0)
         graph = graphviz.agread(file, None)
     if graph is not None and not messages:
         return graph
-    if graph is not None:  # some errors leave half a graph
+    if graph is not None:  # an error can leave half a graph, and a warning a name cut in two
         graphviz.agclose(graph)
-    found = re.search(r" in line (\d+)(.*)", "".join(messages))
+    message = b"".join(messages).decode(errors="replace")
+    found = re.search(r" in line (\d+)(.*)", message)
     cause = f"it is cut short, or breaks the grammar of DOT{found[2] if found else ''}"
+    if number := re.search(r"badly delimited number ('.*')", message):
+        cause = f"DOT would split the name that begins {number[1]}; put such names in quotes"
     raise Unreadable(cause, int(found[1]) if found else None)
 
 
 @contextmanager
-def _messages() -> Iterator[list[str]]:
-    """pygraphviz lets Graphviz print its errors, and doesn't wrap the calls that hand them over."""
-    messages: list[str] = []
+def _messages() -> Iterator[list[bytes]]:
+    """pygraphviz lets Graphviz print its errors, and doesn't wrap the call that hands them over."""
+    messages: list[bytes] = []
     if sys.platform == "win32":  # where a library doesn't show the functions of those it uses
         yield messages
         return
-    library = ctypes.CDLL(graphviz.__file__)
-    library.aglasterr.restype = ctypes.c_char_p
-    level = library.agseterr(_KEEP_MESSAGES)
-    library.agreseterrors()
+    handler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)(lambda m: messages.append(m) or 0)
+    set_handler = ctypes.CDLL(graphviz.__file__).agseterrf
+    set_handler.restype = ctypes.c_void_p
+    earlier = set_handler(handler)
     try:
         yield messages
-        if library.agerrors():
-            messages.append((library.aglasterr() or b"").decode(errors="replace"))
     finally:
-        library.agseterr(level)
+        set_handler(ctypes.c_void_p(earlier))
 
 
 def _text(value: bytes | None) -> str:
     return (value or b"").decode(errors="replace").replace(_SHIELD, "")
 
 
-def _edges(source: OpenFile, graph: Any, text: str) -> Edges:
+def _edges(gatherer: Gatherer, graph: Pointer) -> Edges:
     nodes = list(_each(graphviz.agfstnode(graph), graphviz.agnxtnode, graph))
+    names = {int(node): _text(graphviz.agnameof(node)) for node in nodes}
     links = [
         link
         for node in nodes
         for link in _each(graphviz.agfstout(graph, node), graphviz.agnxtout, graph)
     ]
-    number = {int(node): at for at, node in enumerate(nodes)}
-    ends = [number[int(end(link))] for link in links for end in (graphviz.agtail, graphviz.aghead)]
-    names = [_text(graphviz.agnameof(node)) for node in nodes]
-    edges = edges_between([names[end] for end in ends], names)
-
-    of_nodes, of_edges = _attributes(graph, graphviz.AGNODE), _attributes(graph, graphviz.AGEDGE)
-    if (label := label_field(source.options, of_nodes, own="label")) in of_nodes:
-        labels = zip(_values(nodes, of_nodes[label]), names, strict=True)
-        edges.labels = [value.replace(r"\N", name) for value, name in labels]
-    field, weights = weight_field(source.options, list(of_edges)), None
-    if name := field.name:
-        values = _values(links, of_edges[name])
-
-        def line_of(at: int) -> int | None:
-            place = re.search(rf'{re.escape(name)}"?\s*=\s*"?{re.escape(values[at])}', text)
-            return text.count("\n", 0, place.start()) + 1 if place else None
-
-        weights = as_weights([value or "1" for value in values], line_of)
+    tails, heads = ([names[int(end(e))] for e in links] for end in (graphviz.agtail, graphviz.aghead))
+    columns = _columns(graph, graphviz.AGEDGE, links)
+    if "weight" in columns:
+        columns["weight"] = [weight or "1" for weight in columns["weight"]]
     arcs = np.full(len(links), bool(graphviz.agisdirected(graph)))
-    if "dir" in of_edges:  # the arrows that are drawn
-        arrows, pairs = np.array(_values(links, of_edges["dir"])), edges.chunks[0].reshape(-1, 2)
-        pairs[arrows == "back"] = pairs[arrows == "back", ::-1]
-        arcs = np.isin(arrows, ("forward", "back")) | (arcs & ~np.isin(arrows, ("none", "both")))
-    return with_layers(edges, [Listed(None, weights, arcs)], source.options, field)
+    for at, arrows in enumerate(columns.get("dir", ())):  # those that are drawn
+        arcs[at] = arrows in ("forward", "back") or (arcs[at] and arrows not in ("none", "both"))
+        if arrows == "back":
+            tails[at], heads[at] = heads[at], tails[at]
+    gatherer.add_edges(tails, heads, columns, arcs)
+
+    of_nodes = _columns(graph, graphviz.AGNODE, nodes) if gatherer.source.options.labels else {}
+    records = [
+        {str(key): column[at].replace(r"\N", name) for key, column in of_nodes.items()}
+        for at, name in enumerate(names.values())
+    ]
+    return gatherer.edges(list(names.values()), records)
 
 
-def _each(item: Any, following: Any, graph: Any) -> Iterator[Any]:
+def _each(
+    item: Pointer | None, following: Callable[[Pointer, Pointer], Pointer | None], graph: Pointer
+) -> Iterator[Pointer]:
     while item is not None:
         yield item
         item = following(graph, item)
 
 
-def _attributes(graph: Any, kind: int) -> dict[str, Any]:
-    found, symbol = {}, None
+def _columns(graph: Pointer, kind: int, items: list[Pointer]) -> dict[Key, list[str]]:
+    """Every attribute of the nodes, or of the edges."""
+    columns: dict[Key, list[str]] = {}
+    symbol = None
     with suppress(StopIteration):
         while symbol := graphviz.agnxtattr(graph, kind, symbol):
-            found[_text(graphviz.agattrname(symbol))] = symbol
-    return found
-
-
-def _values(items: list[Any], symbol: Any) -> list[str]:
-    return [_text(graphviz.agxget(item, symbol)) for item in items]
+            name = _text(graphviz.agattrname(symbol))
+            columns[name] = [_text(graphviz.agxget(item, symbol)) for item in items]
+    return columns

@@ -1,8 +1,8 @@
 """JSON Lines: an edge on each line, as an object or a row; or a node with its neighbours."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,38 +10,55 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.formats import table
 from rwt.readers.formats.cells import as_text
 from rwt.readers.formats.json_forms import shapes
-from rwt.readers.formats.json_forms.decoding import PIECE_BYTES, line_pieces
+from rwt.readers.formats.json_forms.decoding import Json, decode_lines
+from rwt.readers.formats.json_forms.edge_lists import edge_columns, listed_edges
 from rwt.readers.formats.json_forms.neighbours import listed_nodes, lists_nodes
-from rwt.readers.formats.json_forms.records import record_edges
+from rwt.readers.formats.records import Key
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.times import wants_times
+
+Blocks = Iterator[tuple[list[Json], bytes, int]]
+"""The values of some lines, their text, and the number of the first line."""
 
 
 def read(source: OpenFile) -> Edges:
-    if wants_times(source.options):
-        return _read_with_times(source)
-    start = source.head[: source.head.find(b"\n", PIECE_BYTES) + 1 or None]
-    sample = next(line_pieces([start], Any)).items
-    if not sample:
+    blocks = _decoded(source)
+    if not (head := next(blocks, None)):
         raise Empty("it has no edges")
-    if type(sample[0]) is dict and shapes.is_graph(sample[0]):
-        if len(sample) > 1 or start != source.head:
+    blocks, first = chain([head], blocks), head[0][0]
+    if type(first) is dict and shapes.is_graph(first):
+        if len(head[0]) > 1 or len(list(blocks)) > 1:
             raise Unreadable("it has a whole graph on each line; keep one in each file")
-        return shapes.read(source)
-    pieces = partial(line_pieces, source.blocks())
-    if lists_nodes(sample[0]):
-        return listed_nodes(source, [node for piece in pieces(Any) for node in piece.items])
-    return record_edges(source, sample, pieces, [])
+        return shapes.Document(source, head[1]).edges(first)
+    if lists_nodes(first):
+        return listed_nodes(source, [node for items, *_ in blocks for node in items])
+    if source.time is not False:
+        return _read_with_times(source, list(edge_columns(head[0])), blocks)
+    batches = ((edge_columns(items), partial(_line_of, *place)) for items, *place in blocks)
+    return listed_edges(source, batches)
 
 
-def _read_with_times(source: OpenFile) -> Edges:
+def _decoded(source: OpenFile) -> Blocks:
+    line = 1
+    for block in source.blocks():
+        if items := decode_lines(block, line):
+            yield items, block, line
+        line += block.count(b"\n") or block.count(b"\r")
+
+
+def _line_of(block: bytes, first_line: int, at: int) -> int | None:
+    filled = [number for number, line in enumerate(block.splitlines(), first_line) if line.strip()]
+    return filled[at] if at < len(filled) else None
+
+
+def _read_with_times(source: OpenFile, keys: list[Key], blocks: Blocks) -> Edges:
     """As a text table, which gains a line for its header."""
-    pieces = line_pieces(source.blocks(), dict[str, Any])
-    first = next(pieces).items
-    names = list({name: None for record in first for name in record})
-    records = chain(first, chain.from_iterable(piece.items for piece in pieces))
-    text = as_text(source, chain([names], (map(record.get, names) for record in records)))
+
+    def rows(items: list[Json]) -> Iterator[tuple[object, ...]]:
+        columns = edge_columns(items)
+        return zip(*(columns.get(key, [None] * len(items)) for key in keys), strict=True)
+
+    text = as_text(source, chain([keys], chain.from_iterable(rows(items) for items, *_ in blocks)))
     text.options = replace(text.options, header=True)
     try:
         return table.read(text)

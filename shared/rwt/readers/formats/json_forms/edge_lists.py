@@ -1,0 +1,131 @@
+"""Edges as objects, rows or columns, with any list of nodes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+
+from rwt.arrays import Mask
+from rwt.readers.building.edges import Edges
+from rwt.readers.building.ids import separate_sides
+from rwt.readers.formats.records import (
+    BATCH_EDGES,
+    ID_KEYS,
+    SAYS_DIRECTED,
+    Columns,
+    Gatherer,
+    Key,
+    Record,
+    columns_of,
+    node_id,
+)
+from rwt.readers.problems import Unreadable, listed
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.layout import endpoints_of
+
+_WRAPPERS = ("data", "attributes", "metadata")  # of Cytoscape, graphology and JSON Graph Format
+# The keys by which an edge says whether it is directed, and what their values mean.
+_DIRECTIONS = {
+    "directed": SAYS_DIRECTED,
+    "undirected": {"true": False, "false": True},
+    "type": {"directed": True, "undirected": False},
+}
+_SAMPLE_EDGES = 999
+
+Batch = tuple[Columns, Callable[[int], int | None] | None]
+"""Some edges, and a call that gives the line of each if that is known."""
+
+
+def in_batches(edges: Iterable[object]) -> Iterator[Batch]:
+    items = iter(edges)
+    while some := list(islice(items, BATCH_EDGES)):
+        yield edge_columns(some), None
+
+
+def edge_columns(items: Sequence[object]) -> Columns:
+    kinds = set(map(type, items))
+    if kinds == {dict}:
+        columns = columns_of(items)  # type: ignore[arg-type]
+        wrapped = columns.keys() & _WRAPPERS
+        return columns_of(list(map(_unwrapped, items))) if wrapped else columns
+    if kinds != {list}:
+        raise Unreadable("its edges are neither all objects with two ends nor all pairs")
+    columns = dict(enumerate(zip_longest(*items)))  # type: ignore[call-overload]
+    if dict in map(type, columns.get(2, ())):  # networkx ends a row with its attributes
+        columns |= columns_of([_unwrapped(record) for record in columns.pop(2)])
+    return columns
+
+
+def _unwrapped(item: object) -> Record:
+    if not isinstance(item, dict):
+        return {}
+    inner = [item[key] for key in _WRAPPERS if type(item.get(key)) is dict]
+    own = {k: v for k, v in item.items() if k not in _WRAPPERS or type(v) is not dict}
+    return {**own, **dict(chain.from_iterable(map(dict.items, inner))), **own}
+
+
+def listed_edges(
+    source: OpenFile,
+    batches: Iterable[Batch],
+    nodes: Sequence[object] = (),
+    directed: bool = False,
+    text: bytes = b"",
+    all_listed: bool = True,
+) -> Edges:
+    """`all_listed` if `nodes`, unless it is empty, should have every node."""
+    gatherer = Gatherer(source, text, taken={"id", "key", "index", *_DIRECTIONS})
+    ends: tuple[Key, ...] = ()
+    used: set[str] = set()
+    for columns, line_of in batches:
+        size = len(next(iter(columns.values()), [None]))
+        if not ends:
+            ends = _ends(source, columns, bool(nodes))
+            gatherer.taken |= {*ends}
+            used = {node_id(node) for end in ends for node in columns[end][:_SAMPLE_EDGES]}
+        sources, targets = (columns.get(end, [None] * size) for end in ends)
+        gatherer.add_edges(sources, targets, columns, _arcs(columns, size, directed), line_of)
+    records = list(map(_unwrapped, nodes))
+    ids = _node_ids(records, used if all_listed else set()) if any(records) else nodes
+    edges = gatherer.edges(ids, records, all_listed=all_listed)
+    return separate_sides(edges) if source.bipartite and not (nodes and all_listed) else edges
+
+
+def _ends(source: OpenFile, columns: Columns, has_nodes: bool) -> tuple[Key, Key]:
+    """From the first edges, as for any table."""
+    keys, given = list(columns), source.options.columns
+    if len(keys) < 2:
+        raise Unreadable("its edges are neither all objects with two ends nor all pairs")
+    if not given and {"source", "target"} <= set(keys):
+        return "source", "target"
+    if not given and keys[0] == 0 and (has_nodes or 2 not in keys):
+        return 0, 1
+    names = [key if isinstance(key, str) else "" for key in keys]
+    rows = list(zip(*(map(node_id, column) for column in columns.values()), strict=True))
+    first, second = endpoints_of(rows, names, source.options)
+    apart = {row[first] for row in rows}.isdisjoint(row[second] for row in rows)
+    if apart and names[first] in ID_KEYS and not given:
+        raise Unreadable(
+            f"its objects have {listed(names)}, and seem to be no edges; "
+            "if they are, name their ends with --columns"
+        )
+    return keys[first], keys[second]
+
+
+def _arcs(columns: Columns, size: int, directed: bool) -> Mask:
+    arcs = np.full(size, directed)
+    for key, column in columns.items():
+        if words := _DIRECTIONS.get(str(key).lower()):
+            arcs[:] = list(map(words.get, map(str.lower, map(str, column)), arcs.tolist()))
+    return arcs
+
+
+def _node_ids(nodes: list[Record], used: set[str]) -> list[str]:
+    """By the first key that the edges use; or else by position, as in early D3."""
+    keys = [key for key in ID_KEYS if all(key in node for node in nodes)]
+    choices = {key: [node_id(node[key]) for node in nodes] for key in keys}
+    for key, ids in [*choices.items(), ("", list(map(str, range(len(nodes)))))]:
+        if used <= set(ids) and (key == "id" or len(set(ids)) == len(ids)):
+            return ids
+    if not choices:
+        raise Unreadable("its edges name nodes that its `nodes` don't identify")
+    return max(choices.values(), key=lambda ids: len(used.intersection(ids)))

@@ -1,1 +1,0 @@
-"""Formats of nested elements: GraphML, GEXF and GML."""
