@@ -38,7 +38,11 @@ def test_igraphs_graphml_goes_by_its_names_in_any_order(tmp_path):
 
 @pytest.mark.parametrize(
     ("encoding", "names"),
-    [("ISO-8859-2", ["Gdańsk", "Łódź"]), ("Shift_JIS", ["大阪", "東京"]), ("KOI8-R", ["Омск", "Уфа"])],
+    [
+        ("ISO-8859-2", ["Gdańsk", "Łódź"]),
+        ("Shift_JIS", ["大阪", "東京"]),
+        ("KOI8-R", ["Омск", "Уфа"]),
+    ],
 )
 def test_xml_is_read_in_the_encoding_that_it_declares(encoding, names, tmp_path):
     nx.write_graphml(nx.path_graph(names), tmp_path / "graph.xml", encoding=encoding)

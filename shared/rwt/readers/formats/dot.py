@@ -116,7 +116,9 @@ def _edges(gatherer: Gatherer, graph: Pointer) -> Edges:
         for node in nodes
         for link in _each(graphviz.agfstout(graph, node), graphviz.agnxtout, graph)
     ]
-    tails, heads = ([names[int(end(e))] for e in links] for end in (graphviz.agtail, graphviz.aghead))
+    tails, heads = (
+        [names[int(end(e))] for e in links] for end in (graphviz.agtail, graphviz.aghead)
+    )
     columns = _columns(graph, graphviz.AGEDGE, links)
     if "weight" in columns:
         columns["weight"] = [weight or "1" for weight in columns["weight"]]

@@ -31,7 +31,9 @@ def read(source: OpenFile) -> Edges:
     ids = _pop(of_nodes, "id", len(nodes))
     if not all(ids):
         raise Unreadable("a node lacks its id", _line(text, places["node"][ids.index(None)]))
-    sources, targets, own = (_pop(columns, key, len(links)) for key in ("source", "target", "directed"))
+    sources, targets, own = (
+        _pop(columns, key, len(links)) for key in ("source", "target", "directed")
+    )
     usual = _pop(columns_of([graph]), "directed", 1)[0]
     arcs = np.array([(word or usual) == "1" for word in own], bool)  # Gephi says it of each edge
     gatherer = Gatherer(source, own_weight="value", taken={"id", "key"})
@@ -61,7 +63,9 @@ def _lists(text: str) -> tuple[Values, list[Values], list[Values], dict[str, lis
         elif opens:
             outer.append((kind, values))
             parent, kind, values = kind, key.lower(), {}
-            if (len(outer), parent) == ((1, "") if kind == "graph" else (2, "graph")) and kind in found:
+            if (len(outer), parent) == (
+                (1, "") if kind == "graph" else (2, "graph")
+            ) and kind in found:
                 found[kind].append(values)
                 places[kind].append(item.start(1))
             elif len(outer) > MAX_DEPTH:

@@ -109,7 +109,9 @@ class _Document:
             for kind in of_key.get("for", "").split():
                 self._add_value(kind, of_key.get("id"), "".join(self.texts), self.defaults[kind])
 
-    def _declare(self, tag: str, attributes: Attributes, parent: str, of_parent: Attributes) -> None:
+    def _declare(
+        self, tag: str, attributes: Attributes, parent: str, of_parent: Attributes
+    ) -> None:
         """The few elements that say what the others mean."""
         if not parent:
             if tag not in ("graphml", "gexf"):

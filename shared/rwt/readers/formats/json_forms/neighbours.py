@@ -20,7 +20,9 @@ NESTED = "it is a tree of nested objects; networkx's tree_graph reads those"
 
 def are_lists(lists: Mapping[str, Json]) -> bool:
     """Whether some neighbour is a node too; or, as with two sets of nodes, the lists are many."""
-    sizes = [len(others or ()) for others in lists.values() if isinstance(others, list | dict | None)]
+    sizes = [
+        len(others or ()) for others in lists.values() if isinstance(others, list | dict | None)
+    ]
     if len(sizes) < len(lists):
         return False
     ends = (edge["target"] for node in lists for edge in _edges(node, lists[node]))
@@ -63,7 +65,9 @@ def listed_nodes(source: OpenFile, items: list[Json], directed: bool = False) ->
     """For the items of which `lists_nodes` knows the first."""
     first = items[0] if type(items[0]) is dict else {}
     key = _neighbours_key(first)
-    name = next((name for name in (*ID_KEYS, "node", *first) if name in first and name != key), None)
+    name = next(
+        (name for name in (*ID_KEYS, "node", *first) if name in first and name != key), None
+    )
     nodes: list[object] = []
     lists: list[Json] = []
     for item in items:
