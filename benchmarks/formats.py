@@ -4,6 +4,7 @@
 
 The graph is random and weighted, with a mean degree of 20. Memory is the peak of what Python and
 NumPy allocate, so it leaves out that of Graphviz, Arrow and the reader of workbooks.
+MATLAB files are decoded in a child process, whose time `--cpu` leaves out too.
 """
 
 import argparse
@@ -73,14 +74,21 @@ def as_json(convert):
     return lambda table, path: path.write_text(json.dumps(convert(as_networkx(table))))
 
 
-def by_igraph(suffix, reader):
-    return suffix, lambda table, path: as_igraph(table).write(str(path)), "igraph", reader
+def by_igraph(suffix, reader, peer="igraph"):
+    return suffix, lambda table, path: as_igraph(table).write(str(path)), peer, reader
+
+
+def read_with_networkx(path):
+    return nx.node_link_graph(json.loads(Path(path).read_text()))
 
 
 # The suffix, the writer, the peer's name and its reader.
 FORMATS = {
     "GraphML": by_igraph("graphml", igraph.Graph.Read_GraphML),
     "GML": by_igraph("gml", igraph.Graph.Read_GML),
+    "GraphML beside networkx": by_igraph("graphml", nx.read_graphml, "networkx"),
+    "GML beside networkx": by_igraph("gml", lambda path: nx.read_gml(path, "id"), "networkx"),
+    "JSON beside networkx": ("json", as_json(nx.node_link_data), "networkx", read_with_networkx),
     "Pajek": by_igraph("net", igraph.Graph.Read_Pajek),
     "DOT": ("dot", by_igraph("dot", None)[1], "Graphviz, parsing only", pygraphviz.AGraph),
     "GEXF": ("gexf", lambda t, path: nx.write_gexf(as_networkx(t), path), "networkx", nx.read_gexf),

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice, repeat
+from itertools import chain, islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -39,7 +40,10 @@ def keys_of(records: Iterable[Record]) -> list[str]:
 
 
 def columns_of(records: Sequence[Record]) -> dict[Key, Sequence[object]]:
-    return {key: list(map(dict.get, records, repeat(key))) for key in keys_of(records)}  # type: ignore[arg-type]
+    if len(set(map(len, records))) == 1:
+        with suppress(KeyError):  # mostly, all have the keys of the first
+            return {key: list(map(itemgetter(key), records)) for key in keys_of(records[:1])}
+    return {key: [record.get(key) for record in records] for key in keys_of(records)}
 
 
 def node_id(value: object) -> str:
@@ -136,7 +140,7 @@ def _id_chunk(ids: list[object]) -> Chunk:
     if kinds <= {int}:
         with suppress(OverflowError):
             return narrowed(np.array(ids, np.int64))
-    return as_chunk(Fields.of(ids if kinds == {str} else list(map(node_id, ids))))  # type: ignore[arg-type]
+    return as_chunk(Fields.of(list(map(str if kinds <= {int, str} else node_id, ids))))
 
 
 def _lists_each_once(edges: Edges, notes: list[str]) -> bool:

@@ -16,6 +16,7 @@ from rwt.readers.formats.json_forms.neighbours import listed_nodes, lists_nodes
 from rwt.readers.formats.records import Key
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.times import wants_times
 
 Blocks = Iterator[tuple[list[Json], bytes, int]]
 """The values of some lines, their text, and the number of the first line."""
@@ -32,7 +33,7 @@ def read(source: OpenFile) -> Edges:
         return shapes.Document(source, head[1]).edges(first)
     if lists_nodes(first):
         return listed_nodes(source, [node for items, *_ in blocks for node in items])
-    if source.time is not False:
+    if wants_times(source.options):
         return _read_with_times(source, list(edge_columns(head[0])), blocks)
     batches = ((edge_columns(items), partial(_line_of, *place)) for items, *place in blocks)
     return listed_edges(source, batches)

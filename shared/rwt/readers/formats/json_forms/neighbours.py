@@ -11,6 +11,7 @@ from rwt.readers.formats.records import ID_KEYS, Columns, Record, node_id
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import named_pairs
+from rwt.readers.text.rows import Fields
 
 _NEIGHBOUR_KEYS = (*ID_KEYS, "node", "target", "to")
 _NEIGHBOURS = re.compile("(?i)neighbo|adj|target|edges|links|children|successors|friends")
@@ -40,6 +41,8 @@ def adjacency_edges(
     plain = [others for others in lists if type(others) is list]
     targets = list(chain.from_iterable(plain))
     if len(plain) == len(lists) and set(map(type, targets)) <= {int, str}:  # the usual case
+        numbers = Fields.of(list(map(node_id, ids))).integers()  # keys are text, even for numbers
+        ids = ids if numbers is None else numbers.tolist()
         sources = list(chain.from_iterable(map(repeat, ids, map(len, plain))))
         columns: Columns = {"source": sources, "target": targets}
         batches = iter([(columns, None)])
