@@ -1,4 +1,4 @@
-"""Files and folders that hold more than one thing: workbooks, MATLAB files and folders of parts."""
+"""Files and folders that hold more than one thing: workbooks and folders of parts."""
 
 import gzip
 import shutil
@@ -10,19 +10,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
-import scipy.io
 
 from rwt import InputError
 from rwt.readers import list_parts, load_graph, read_graph, read_stream, read_timed_edges
 from rwt.readers.formats.folders.parts import Folder
 from rwt.sources import named_sources
 from tests.readers.support import arrays, contents, expected_of
-from tests.readers.writers import hdf5_mat, sparse
 
 KARATE = nx.karate_club_graph()
 EDGES = nx.to_pandas_edgelist(KARATE)
 NODES = pd.DataFrame({"id": list(KARATE), "club": "x"})
-MATRIX = sparse(KARATE)
 
 
 def workbook(path, **sheets):
@@ -63,32 +60,6 @@ def test_a_sheets_problem_has_its_row(tmp_path):
     frame.loc[6, "weight"] = "heavy"
     with pytest.raises(InputError, match="line 10: 'heavy'"):
         load_graph(workbook(tmp_path / "book.xlsx", Data=frame))
-
-
-@pytest.mark.parametrize(
-    "variables",
-    [
-        {"A": MATRIX, "xy": np.ones((34, 2)), "group": MATRIX[:, :5], "name": "karate", "n": 34},
-        {"Problem": {"A": MATRIX, "Zeros": MATRIX[::-1], "title": "karate"}},
-        {"distances": np.ones((34, 34)), "adjacency": MATRIX.toarray() > 0},
-        {"E": EDGES.to_numpy()[:, :2] + 1.0, "n": 34},
-        {"s": EDGES["source"].to_numpy() + 1, "t": EDGES["target"].to_numpy() + 1, "n": 34},
-        {"cells": np.array([MATRIX, "karate"], object)},
-    ],
-)
-def test_the_variable_that_is_plainly_the_graph_is_read(variables, tmp_path):
-    scipy.io.savemat(tmp_path / "graph.mat", variables)
-    assert arrays(load_graph(tmp_path / "graph.mat")) == expected_of(KARATE)
-
-
-@pytest.mark.parametrize("save", [scipy.io.savemat, lambda path, found: hdf5_mat(path, **found)])
-def test_the_user_chooses_among_variables(save, tmp_path):
-    save(path := tmp_path / "graph.mat", {"A": MATRIX, "B": 1 - np.eye(5), "C": np.ones((4, 3, 2))})
-    with pytest.raises(InputError, match=r"'A', 'B'.*; choose with --member"):
-        load_graph(path)
-    assert load_graph(path, member="B").n_edges == 10
-    with pytest.raises(InputError, match="stack of matrices"):
-        load_graph(path, member="C")
 
 
 def test_the_user_chooses_among_an_archives_files(write, tmp_path):
@@ -158,18 +129,59 @@ def test_a_bad_part_is_named(suffix, last, cause, write):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"),
+    ("names", "opened", "cause"),
     [
-        ("_delta_log/0.json", "only its log says"),
-        ("_temporary/0", "hasn't finished"),
-        ("x", "folder"),
+        ("part-00000.csv _delta_log/0.json", "", "only its log says"),
+        ("day=1/part-00000.csv _delta_log/0.json", "day=1", "only its log says"),
+        ("a=1/b=2/part-00000.csv .hoodie/x", "a=1/b=2", "only its log says"),
+        ("part-00000.csv _spark_metadata/0", "", "only its log says"),
+        (
+            "data/0-ab.csv data/_SUCCESS metadata/1.metadata.json",
+            "data",
+            "only its log says",
+        ),
+        ("part-00000-tid-1-a.csv part-00000-tid-2-a.csv _committed_2", "", "more than once"),
+        ("part-00000-tid-1-a.csv _started_1", "", "hasn't finished"),
+        ("part-00000.csv part-00001.csv._COPYING_", "", "hasn't finished"),
+        ("part-00000.csv _temporary/0", "", "hasn't finished"),
+        ("src=1/part-00000.csv src=2/part-00000.csv", "", "no header"),
+        ("sub-1.csv sub-2.csv", "", "folders of graphs.$"),
     ],
 )
-def test_a_folder_that_may_not_be_the_whole_table_is_refused(name, cause, write):
-    folder = write("1,2\n", "out/part-00000.csv").parent
-    write("3,4\n", f"out/{name}")
+def test_a_folder_that_may_not_be_the_whole_table_is_refused(names, opened, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
-        load_graph(folder)
+        load_graph(folder_of(tmp_path, names) / opened)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "site=gov.md/part-0.csv site=gov.ro/part-0.csv README.md",
+        "_day=1/part-0.csv _day=2/part-0.csv",
+        "part-00000-tid-1-a.csv part-00001-tid-1-a.csv _started_1 _committed_1",
+    ],
+)
+def test_every_part_of_a_finished_table_is_read(names, tmp_path):
+    assert load_graph(folder_of(tmp_path, names)).n_edges == 2
+
+
+def folder_of(folder, names):
+    """Each file has an edge of its own."""
+    for at, name in enumerate(names.split()):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{2 * at + 5},{2 * at + 6}\n")
+    return folder
+
+
+def test_numbered_columns_are_no_edge_in_any_part(write):
+    for at in range(2):
+        folder = write(f"0,1\na{at},b\nb,c{at}\n", f"out/{at}.part").parent
+    assert list(load_graph(folder).ids) == ["a0", "a1", "b", "c0", "c1"]
+
+
+def test_parts_may_store_their_ids_in_different_types(write):
+    frames = [EDGES[:40], EDGES[40:].astype({"source": str, "target": float})]
+    assert arrays(load_graph(spark_folder(write, "snappy.parquet", frames))) == expected_of(KARATE)
 
 
 def test_among_many_graphs_parts_are_one_and_ordinary_files_are_many(write, tmp_path):
@@ -202,11 +214,6 @@ def test_the_format_of_a_table_holds_within_a_workbook(given, n_edges, tmp_path)
     pd.DataFrame(rows).to_excel(path := tmp_path / "book.xlsx", header=False, index=False)
     options = {"columns": (0, 1), "header": False} if given == "edges" else {}
     assert load_graph(path, format=given, **options).n_edges == n_edges
-
-
-def test_a_vector_beside_a_matrix_gives_its_labels(tmp_path):
-    scipy.io.savemat(path := tmp_path / "graph.mat", {"A": 1 - np.eye(3), "group": [2.0, 1, 2]})
-    assert contents(load_graph(path, labels="group"))["labels"] == {1: "2", 2: "1", 3: "2"}
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "json", "csv", "snappy.parquet"])

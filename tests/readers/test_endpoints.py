@@ -238,6 +238,39 @@ def test_one_source_is_no_layer_if_nothing_else_could_be_an_end(write):
     assert load_graph(write(f"userId;followsId;since\n{rows}")).n_edges == 9
 
 
+@pytest.mark.parametrize("n_nodes", [260, 900])
+def test_a_sorted_list_that_begins_with_a_hub_is_read(write, n_nodes):
+    rng = random.Random(0)
+    edges = [(a, b) for a in range(120) for b in range(a + 1, n_nodes) if a < 2 or b % 3 == a % 3]
+    rows = [(a, b, rng.randint(1, n_nodes)) for a, b in edges]
+    text = write("".join(f"{a} {b} {count}\n" for a, b, count in rows))
+    for source in text, rows, np.array(rows), pd.DataFrame(rows):
+        assert arrays(load_graph(source)) == expected(edges)
+
+
+def test_a_time_before_the_ids_of_a_large_graph_is_refused_without_a_guess(write):
+    rng = random.Random(0)
+    rows = [f"{k // 9} {rng.randrange(10**7)} {rng.randrange(10**7)}\n" for k in range(900)]
+    with pytest.raises(InputError, match=r"other columns.*--columns, if it has them"):
+        load_graph(write("".join(rows)))
+
+
+def test_of_several_named_pairs_only_those_that_tell_all_nodes_apart_are_advised(write):
+    header = "line,Source,SourceID,Destination,DestinationID,source name,destination name"
+    path = write(table(header + "\nAA,n{a},{a},n{b},{b},{kind},{kind}", NUMBERS))
+    advice = "with --columns Source,Destination or --columns SourceID,DestinationID.$"
+    with pytest.raises(InputError, match=advice):
+        load_graph(path)
+
+
+def test_a_zeek_log_needs_no_option(write):
+    names = "ts uid id.orig_h id.orig_p id.resp_h id.resp_p orig_bytes resp_bytes"
+    top = f"#separator \\x09\n#fields {names}\n#types time string addr port addr port count count\n"
+    text = table(top + "{time}.5 C{row} h{a} {step} h{b} 443 {cost} {cost}", NUMBERS)
+    graph = load_graph(write(text.replace(" ", "\t") + "\n#close\t2024-01-01\n"))
+    assert arrays(graph) == expected([(f"h{a}", f"h{b}") for a, b in NUMBERS])
+
+
 @pytest.mark.parametrize("below", ["", "#types\ttime\taddr\tport\taddr\tport\n"])
 def test_a_log_names_its_columns_after_a_keyword(write, below):
     rows = "1550000000.1\tann\t501\tbo\t22\n1550000000.2\tann\t502\tcy\t22\n"

@@ -39,6 +39,14 @@ def test_a_later_stream_that_is_damaged_or_cut_short_is_noticed(kind):
             load_graph(io.BytesIO(first + broken))
 
 
+@pytest.mark.parametrize("kind", PACK)
+def test_a_stream_that_ends_early_is_an_error_wherever_it_ends(kind):
+    packed = PACK[kind](b"".join(HALVES)[:400].rpartition(b"\n")[0])
+    for size in range(1, len(packed)):
+        with pytest.raises(InputError):
+            load_graph(io.BytesIO(packed[:size]))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("shift", range(5))
 def test_a_name_is_the_same_wherever_blocks_are_cut(encoding, shift, write, small_blocks):

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import random
+import re
 
 import pytest
 
@@ -88,6 +90,7 @@ NAMES = {
     "versions": ["1.1", "1.10", "1.2", "1.20"],
     "like a header": ["node1", "node2", "node3", "node4"],
     "types": ["int", "long", "float", "double"],
+    "genes that are spelt like molecules": ["NOS1", "SOS1", "C1S", "CCN1"],
     "letters": ["a", "b", "c", "d"],
     "other scripts": ["Šárka", "Zoë", "北京", "Œuvre"],
     "tuples": ["(0, 0)", "(0, 1)", "((1, 2), 3)", "(sic"],
@@ -128,6 +131,13 @@ REFUSALS = {
     "0 1 2 3 4\n1 2\n2 3 4\n3 4\n": "--format adjlist",
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",
     "     [,1] [,2]\n[1,]    1    2\n[2,]    2    3\n": "as R prints it",
+    "C1CC1 cyclopropane\n": "SMILES",
+    "CCO\tethanol\nCC(=O)O\tacetic acid\n": "SMILES",
+    "smiles,name\nCCO,ethanol\n": "'smiles' names no endpoint",
+    "101\n  made\n\n  4  3  0  0  0  0  0  0  0  0999 V2000\n": "molecules",
+    "trip_id,stop_id,stop_sequence\nt1,11,1\nt1,12,2\n": "GTFS",
+    '[{"numberVerification": []}, {"nodes": []}]': "CX",
+    '{"bomFormat": "CycloneDX", "components": []}': "bill of materials",
     "nodedef>name VARCHAR\na\n": "GDF",
     "<!DOCTYPE html>\n<html>Not found</html>\n": "web page",
     "version https://git-lfs.github.com/spec/v1\noid sha256:1\nsize 5\n": "Git LFS",
@@ -316,3 +326,39 @@ def test_a_first_row_that_resembles_a_header_is_not_dropped_if_its_names_ever_re
 def test_quoted_names_between_spaces_may_hold_any_delimiter(write):
     graph = load_graph(write('"Ann Lee" "Wu, Bo"\n"Cy Ito" "Ann Lee"\n'))
     assert arrays(graph) == expected([("Ann Lee", "Wu, Bo"), ("Cy Ito", "Ann Lee")])
+
+
+@pytest.mark.parametrize("delimiter", ",\t ")
+@pytest.mark.parametrize("escape", ['"', "\\"])
+def test_an_inner_quote_may_be_doubled_or_follow_a_backslash(delimiter, escape, write):
+    names = ['Dwayne "Rock", Jr', '12"', '"a"', 'x"y\\z', "b"]
+    edges = list(itertools.pairwise(names))
+
+    def cell(name):
+        return '"' + re.sub(f'(["{re.escape(escape)}])', lambda m: escape + m[1], name) + '"'
+
+    text = "".join(f"{cell(a)}{delimiter}{cell(b)}\n" for a, b in edges)
+    assert sorted(load_graph(write(text)).ids) == sorted(names)
+
+
+def test_a_backslash_before_a_closing_or_a_doubled_quote_is_part_of_the_name(write):
+    text = '"C:\\dir\\","say \\""hi\\"" now"\n'
+    assert list(load_graph(write(text)).ids) == ["C:\\dir\\", 'say \\"hi\\" now']
+
+
+def test_a_row_with_too_many_columns_is_refused(write):
+    with pytest.raises(InputError, match=r"line 2: .* at most 100,000 columns"):
+        load_graph(write("a,b\n" + "a," * 100_000 + "a\n"))
+
+
+@pytest.mark.parametrize("blocks", ["small_blocks", "write"])
+def test_of_several_bad_rows_the_first_is_named(blocks, write, request):
+    request.getfixturevalue(blocks)
+    rows = ["source,target,weight", *["1,2,3"] * 300, "1,2,heavy", "1,,3", *["1,2,3"] * 300, "1"]
+    with pytest.raises(InputError, match="line 302: 'heavy'"):
+        load_graph(write("\n".join(rows)))
+
+
+def test_a_hexadecimal_weight_is_a_number(write):
+    text = "source,target,weight\na,b,0x1.8p+1\nb,c,-0x1p-2\n"
+    assert read_graph(write(text))[1].weight_range == (-0.25, 3)

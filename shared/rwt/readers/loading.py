@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
+from rwt.arrays import Array
 from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, label_file, parse
@@ -26,10 +27,13 @@ from rwt.readers.report import Reading
 from rwt.readers.tables.label_files import file_labels
 from rwt.readers.tables.tiny import plain_pairs
 
+Details = dict[str, Any]
+"""Fields of a `Reading`, each of its own type."""
+
 _PLAIN = DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
 
 
-def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Graph:
+def load_graph(source: object, *, threads: int | None = None, **options: object) -> Graph:
     """Read a graph, and leave `source` as it is.
 
     `source` is a path (`-` for standard input), an open file, a networkx or igraph graph, a
@@ -43,9 +47,8 @@ def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Gr
     if isinstance(source, Graph) and given == DEFAULTS:
         return source
     # Collections bring tiny files and small arrays by the thousand.
-    is_path = isinstance(source, str | os.PathLike)
-    if is_path and given in _PLAIN and (pairs := plain_pairs(os.fsdecode(source))) is not None:
-        source = pairs
+    if isinstance(source, str | os.PathLike) and given in _PLAIN:
+        source = pairs if (pairs := plain_pairs(os.fsdecode(source))) is not None else source
     if type(source) is np.ndarray and given == DEFAULTS and _is_small_edge_array(source):
         ends = source.astype(np.int64).ravel()
         offsets, neighbours, kept, loops, low = csr.build_small(ends, 0, None, None)
@@ -56,7 +59,9 @@ def load_graph(source: Any, *, threads: int | None = None, **options: Any) -> Gr
         return _read(source, given)[0]
 
 
-def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tuple[Graph, Reading]:
+def read_graph(
+    source: object, *, threads: int | None = None, **options: object
+) -> tuple[Graph, Reading]:
     """As `load_graph`, with the record of how the source was read.
 
     >>> read_graph([(0, 1), (1, 0), (2, 2)])[1].repeats_merged
@@ -77,7 +82,7 @@ def read_graph(source: Any, *, threads: int | None = None, **options: Any) -> tu
 
 
 def read_stream(
-    file: BinaryIO | Folder, name: str, *, threads: int | None = None, **options: Any
+    file: BinaryIO | Folder, name: str, *, threads: int | None = None, **options: object
 ) -> Graph:
     """Read an open file or a folder of parts. `name` gives its suffix, and stands for it in
     messages. No other file is opened, so the options may come from a stranger.
@@ -86,7 +91,7 @@ def read_stream(
         return _read_file(file, name, _options(options))[0]
 
 
-def read_labels(file: Any, name: str, column: str = "") -> Any:
+def read_labels(file: object, name: str, column: str = "") -> object:
     """A path or an open file of node labels, as the mapping or list that `labels` takes."""
     with opened(file, name, DEFAULTS) as source:
         return parse(ReadOptions, {"labels": file_labels(source, column)}).labels
@@ -102,19 +107,19 @@ def with_label_file(options: ReadOptions) -> ReadOptions:
 
 
 @lru_cache(maxsize=1)  # a collection's graphs share one file
-def _last_labels(data: bytes, path: str, column: str) -> Any:
+def _last_labels(data: bytes, path: str, column: str) -> object:
     return read_labels(BytesIO(data), path, column)
 
 
-def _is_small_edge_array(array: Any) -> bool:
+def _is_small_edge_array(array: Array) -> bool:
     return array.shape[1:] == (2,) and array.size <= SMALL_ENDS and array.dtype.char in "bhilqBHI"
 
 
-def _options(values: dict[str, Any]) -> ReadOptions:
+def _options(values: dict[str, object]) -> ReadOptions:
     return parse(ReadOptions, values) if values else DEFAULTS
 
 
-def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
+def _read(source: object, options: ReadOptions) -> tuple[Graph, Details]:
     if isinstance(source, str | Path) and not options.member:
         source = only_graph(source) or source
     if (name := file_name(source)) is not None:
@@ -128,7 +133,7 @@ def _read(source: Any, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
     return graph, {"format": container, "notes": tuple(notes)} | details
 
 
-def _read_file(file: Any, name: str, options: ReadOptions) -> tuple[Graph, dict[str, Any]]:
+def _read_file(file: object, name: str, options: ReadOptions) -> tuple[Graph, Details]:
     with opened(file, name, options) as source:
         kind = formats.detect(source)
         found = formats.read(source, kind)
@@ -137,9 +142,7 @@ def _read_file(file: Any, name: str, options: ReadOptions) -> tuple[Graph, dict[
     return graph, {"format": kind, "notes": tuple(source.notes)} | packing | details
 
 
-def _build(
-    edges: Edges | Graph, options: ReadOptions, notes: list[str]
-) -> tuple[Graph, dict[str, Any]]:
+def _build(edges: Edges | Graph, options: ReadOptions, notes: list[str]) -> tuple[Graph, Details]:
     if isinstance(edges, Graph):
         graph = with_options(edges, options)
         return graph, {} if graph.weights is None else {"weights": "values"}

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from io import BytesIO
-from typing import Any
+from typing import BinaryIO, TextIO, cast
 
 from rwt.files import expanded
 from rwt.options import ReadOptions
@@ -29,11 +29,12 @@ def noting(name: str) -> Iterator[list[str]]:
 
 
 @contextmanager
-def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
+def opened(file: object, name: str, options: ReadOptions) -> Iterator[OpenFile]:
     """A path, a folder of parts or an open file, unpacked."""
     with noting(name) as notes, ExitStack() as stack:
         if isinstance(file, str | os.PathLike) and file != "-" and expanded(file).is_dir():
-            file = Folder(local_files(), str(expanded(file)))
+            file = Folder(local_files(), str(expanded(file).absolute()))
+        source: OpenFile
         if isinstance(file, Folder):
             source = stack.enter_context(open_folder(file, options))
         else:
@@ -45,7 +46,7 @@ def opened(file: Any, name: str, options: ReadOptions) -> Iterator[OpenFile]:
         notes += source.notes
 
 
-def file_name(source: Any) -> str | None:
+def file_name(source: object) -> str | None:
     """For messages. None if it is neither a path nor an open file."""
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fsdecode(source)
@@ -55,22 +56,20 @@ def file_name(source: Any) -> str | None:
     return None
 
 
-def _binary(file: Any, stack: ExitStack) -> Any:
-    if file == "-":
-        file = sys.stdin
-    if isinstance(file, str | os.PathLike):
+def _binary(file: object, stack: ExitStack) -> BinaryIO:
+    if isinstance(file, str | os.PathLike) and file != "-":
         path = expanded(file)
         if "\0" in str(path):
             raise Unreadable("no file has such a name")
         if "://" in os.fsdecode(file) and not path.exists():
             raise Unreadable("it is a URI, which only a worker reads, for `rwt submit` or `Client`")
         return stack.enter_context(path.open("rb"))
-    if not isinstance(file.read(0), str):
-        return file
-    if file is sys.stdin and hasattr(file, "buffer"):
-        return file.buffer
+    if file in ("-", sys.stdin):
+        file = getattr(sys.stdin, "buffer", sys.stdin)
+    if not isinstance((text := cast(TextIO, file)).read(0), str):
+        return cast(BinaryIO, file)
     try:
-        return BytesIO(file.read().encode(errors="surrogateescape"))
+        return BytesIO(text.read().encode(errors="surrogateescape"))
     except UnicodeError as error:
         cause = "it isn't in the encoding that it was opened with; pass its path"
         raise Unreadable(cause) from error

@@ -1,7 +1,5 @@
 """Edge tables with a column of times."""
 
-from typing import Any
-
 import pyarrow as pa
 from msgspec.structs import asdict
 
@@ -16,7 +14,7 @@ from rwt.readers.tables.times import TimedOptions
 
 
 def read_timed_edges(
-    table: Any, time_column: str | int | None = None, **options: object
+    table: object, time_column: str | int | None = None, **options: object
 ) -> tuple[Edges, pa.Array, str]:
     """The edges, a row each; each row's time; and that column's name.
 

@@ -19,6 +19,7 @@ JUDGED_COLUMNS = 24
 ONE_SET = 0.2
 """Two columns that overlap this much may hold one set of ids."""
 
+DISCOUNT = 5.0
 Pair = tuple[Column, Column]
 
 
@@ -30,6 +31,7 @@ def find_endpoints(
     named = [pair for pair in named if len(table) == 2 or pair[0].kind not in (DATES, CLOCK)]
     if named[1:] and {column.at for column in named[0]} != {0, 1}:
         # Some of the pairs may only describe the ends, and then tell fewer nodes apart.
+        named = [(a, b) for a, b in named if a.kind == b.kind] or named
         most = max(len(a.values | b.values) for a, b in named)
         best = [(a, b) for a, b in named if len((a.values | b.values) - MISSING) == most]
         raise _refusal(table[0], "its header names several pairs of endpoints", best)
@@ -67,11 +69,12 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
     best = _best_pair([a, b, *others])
     if best and _likeness(*best) >= max(ONE_SET, 2 * own):
         return "other columns than the first two look like the endpoints"
-    # Two sets of nodes overlap no more than a layer, a relation or a row's number does with ids.
+    # Two sets of nodes don't overlap either. Unlike a layer or a relation, they repeat no pair.
     edge_like = a.kind == b.kind == WHOLE and not a.counts_rows and not _repeat(a, b)
-    fewer = min(len(a.distinct), len(b.distinct))
     rivals = [
-        c for c in others if c.kind in (TEXT, a.kind, b.kind) and 2 * len(c.distinct) >= fewer
+        c
+        for c in others
+        if c.kind in (TEXT, a.kind, b.kind) and 2 * len(c.distinct) >= len(b.distinct)
     ]
     if own < ONE_SET and rivals and not edge_like:
         return "its first two columns don't look like one set of ids"
@@ -98,7 +101,7 @@ def _likeness(a: Column, b: Column) -> float:
         (lowest, low), (high, highest) = (sorted([a.distinct[k], b.distinct[k]]) for k in (0, -1))
         share = (share + max(high - low + 1, 0) / (highest - lowest + 1)) / 2
     # Unrelated columns agree now and then, and few graphs have loops. Nor do ids only rise.
-    return share / 5 ** (_has_loops(a, b) + (a.counts_rows != b.counts_rows))
+    return share / DISCOUNT ** int(_has_loops(a, b) + (a.counts_rows != b.counts_rows))
 
 
 def are_one_set(a: Column, b: Column) -> bool:

@@ -26,7 +26,7 @@ from rwt.readers.text.rows import Fields
 from rwt.readers.text.values import read_number
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pandas as pd  # type: ignore[import-untyped]
 
 BATCH_ROWS = 2**16
 Batches = Iterator[list[pa.Array]]

@@ -1,11 +1,12 @@
 """A table's edges, put together from its stretches of rows, which are read one by one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rwt.readers.building.edges import Edges, Weights, require_size
+from rwt.arrays import Mask
+from rwt.readers.building.edges import Edges, Nodes, Remarks, Weights, require_size
 from rwt.readers.building.ids import Chunk, Ids, separate_sides
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables.columns import about_nodes
@@ -22,9 +23,10 @@ class Stretch(NamedTuple):
 
     ends: Chunk
     weights: Weights | None = None
-    directed: Any = None
+    directed: Mask | None = None
     """Where the table says it for each row."""
-    times: Any = None
+    times: object = None
+    """An Arrow array."""
     note: str | None = None
     n_lines: int = 0
     """How many lines of text the rows take, with any comments."""
@@ -35,53 +37,58 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
     for stretch in stretches:
         ids.add(stretch.ends)
         others.append((stretch.weights, stretch.directed, stretch.times, stretch.note))
-    weights, directed, times, remarks = zip(*others, strict=True) if others else [()] * 4
-    notes += list(filter(None, remarks))[:1]
+    weights, directed, times, row_notes = zip(*others, strict=True) if others else [()] * 4
+    notes += list(filter(None, row_notes))[:1] + layout_notes(layout)
     require_true_header(layout, ids.has_any)
-    if layout.guessed_header and not about_nodes(layout.header[:2]):
-        notes.append(f"took {listed(layout.header)} as a header; --no-header reads it as an edge")
-    low, high = ids.narrow_range() or (-1, -1)
-    declared = (stated.in_first_row and stated.nodes) or 0
-    require_size(declared)
-
-    def tidy(names: list[str]) -> list[str]:
-        return respell(names, notes) + [f"~{k + 1}" for k in range(declared - len(names))]
-
-    edges = ids.edges(tidy)
+    edges = _numbered(ids, (stated.in_first_row and stated.nodes) or 0, notes)
     if layout.two_kinds and not _numbers_are_nodes(edges):
         raise Unreadable(layout.two_kinds)
-    edges.remarks.stated_nodes, edges.remarks.stated_edges = stated.nodes, stated.edges
-    if stated.in_first_row:
-        notes.append("took its first row for counts; --no-header reads it as an edge")
-    if stated.may_count:
-        notes.append("took its first row for an edge; if it gives the counts, use --header")
-    if declared and edges.nodes.gaps and high - declared < min(low, 1) >= 0:
-        edges.nodes.low, edges.nodes.span, edges.nodes.gaps = min(low, 1), declared, False
     layout.declare(edges)
-    if weights and weights[0] is not None:
-        edges.weights = list(weights)
+    edges.weights = list(weights) if layout.has_weights and weights else None
     if layout.two_sets:
         separate_sides(edges)
     if layout.direction is not None and any(map(np.any, directed)):
         edges.directed = True
         if not layout.times and not all(map(np.all, directed)):
             edges.both_ways(~np.concatenate(directed))
-    edges.remarks.first_row_in_doubt = layout.first_row_in_doubt
-    edges.remarks.details |= details(layout)
-    edges.remarks.details["columns"] = tuple(layout.names[at] or at for at in layout.ends)
+    found = details(layout) | {"columns": tuple(layout.names[at] or at for at in layout.ends)}
+    edges.remarks = Remarks(stated.nodes, stated.edges, layout.first_row_in_doubt, found)
     for at in layout.times[:1]:
         edges.times, edges.time_name = times, layout.names[at] or f"column {at}"
     return edges
 
 
+def layout_notes(layout: Layout) -> list[str]:
+    """What was guessed about the first row."""
+    if layout.guessed_header and not about_nodes(layout.header[:2]):
+        return [f"took {listed(layout.header)} as a header; --no-header reads it as an edge"]
+    if layout.stated.in_first_row:
+        return ["took its first row for counts; --no-header reads it as an edge"]
+    if layout.stated.may_count:
+        return ["took its first row for an edge; if it gives the counts, use --header"]
+    return []
+
+
+def _numbered(ids: Ids, n_declared: int, notes: list[str]) -> Edges:
+    """Declared nodes that no row names are isolated."""
+    require_size(n_declared)
+    low, high = (ids.narrow_range() if n_declared else None) or (-1, -1)
+    edges = ids.edges(
+        lambda names: respell(names, notes) + [f"~{k + 1}" for k in range(n_declared - len(names))]
+    )
+    first = min(low, 1)  # numbers may run from 0 or from 1
+    if edges.nodes.gaps and first >= 0 and high < first + n_declared:
+        edges.nodes = Nodes(n_declared, low=first)
+    return edges
+
+
 def _numbers_are_nodes(edges: Edges) -> bool:
     """Whether the ends share no number, or have a pattern that two numberings wouldn't have."""
-    keys = np.sort(
-        (np.concatenate(edges.chunks).reshape(-1, 2) - edges.nodes.low) @ [edges.nodes.span, 1]
-    )
+    span, pairs = edges.nodes.span, np.concatenate(edges.chunks).reshape(-1, 2) - edges.nodes.low
+    keys = np.sort(pairs @ [span, 1])
     keys = keys[np.diff(keys, prepend=-1) > 0]
-    a, b = np.divmod(keys, edges.nodes.span)
-    as_first, as_second = (np.bincount(end, minlength=edges.nodes.span) for end in (a, b))
+    a, b = np.divmod(keys, span)
+    as_first, as_second = (np.bincount(end, minlength=span) for end in (a, b))
     loops, chance_loops = np.count_nonzero(a == b), as_first[b].mean()
     if not chance_loops or chance_loops >= BEYOND_CHANCE + 3 * loops:
         return True
@@ -89,7 +96,7 @@ def _numbers_are_nodes(edges: Edges) -> bool:
     low, high = max(a.min(), b.min()), min(a.max(), b.max())
     shared = (np.minimum(a, b) >= low) & (np.maximum(a, b) <= high)
     one_way = shared.sum() > 2 * BEYOND_CHANCE and (a < b)[shared].mean() in (0, 1)
-    returned = np.isin(b * edges.nodes.span + a, keys).sum()
+    returned = np.isin(b * span + a, keys).sum()
     chance_returned = (as_first[b] * as_second[a]).mean()
     return not loops and bool(one_way or returned >= 2 * BEYOND_CHANCE + 3 * chance_returned)
 
@@ -102,7 +109,7 @@ def require_true_header(layout: Layout, has_any_id: Callable[[Sequence[str]], bo
         )
 
 
-def details(layout: Layout) -> dict[str, Any]:
+def details(layout: Layout) -> dict[str, object]:
     """Fields of the `Reading`."""
     mark = layout.dialect and layout.dialect.delimiter
     header = bool(layout.header or layout.stated.in_first_row)

@@ -176,7 +176,7 @@ def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> b
     if row[0] == "1" or head.spaced:
         return False
     for column in range(len(row)):
-        if not any(other[column].isdecimal() for other in rest):
+        if not any(other[column].isdecimal() for other in rest if other != row):
             return column < 2 or len(rest) > NARROW
     # A list of edges that begins with 0,1 is in order, so it goes on near there.
     goes_on = not {"0", "1", "2"}.isdisjoint(rest[0][:2])

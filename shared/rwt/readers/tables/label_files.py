@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.open_file import OpenFile
@@ -14,7 +13,7 @@ from rwt.readers.text.rows import Rows, map_rows
 _ID_NAMES = "id", "node id", "node", "vertex"
 
 
-def file_labels(source: OpenFile, column: str) -> Any:
+def file_labels(source: OpenFile, column: str) -> object:
     """A mapping by id, or a list. A header is then only the label of a node that no graph has."""
     if re.match(rb'\s*(\{\s*"|\[)', source.head):
         with damaged("JSON"):

@@ -9,8 +9,8 @@ import stat
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt.arrays import Ints
 from rwt.readers.tables.columns import named_pairs
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".edges", ".edgelist"
@@ -22,7 +22,7 @@ _TABLE = re.compile(
 )
 
 
-def plain_pairs(path: str) -> NDArray[np.int64] | None:
+def plain_pairs(path: str) -> Ints | None:
     """The rows of a tiny file of two whole numbers a line, under no header or a known one."""
     table = None
     with suppress(OSError, ValueError):

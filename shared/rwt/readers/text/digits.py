@@ -63,14 +63,14 @@ def _halves(value: np.float64) -> tuple[np.float64, np.float64]:
 
 
 @inlined
-def _scaled(digits: u64, power: int) -> Floats:
+def _scaled(digits: u64, power: int) -> float:
     """`digits * 10**power`, worked out in twice a float's precision and rounded once."""
     ten, ten_rest = POWERS_OF_TEN[MAX_POWER + power, 0], POWERS_OF_TEN[MAX_POWER + power, 1]
     value = np.float64(digits)
     rest = np.float64(np.int64(digits - u64(value)))
     (a, b), (c, d) = _halves(value), _halves(ten)
     lost = a * c - value * ten + a * d + b * c + b * d
-    return value * ten + (lost + (value * ten_rest + rest * ten))
+    return float(value * ten + (lost + (value * ten_rest + rest * ten)))
 
 
 @kernel

@@ -16,11 +16,11 @@ from rwt.readers.text.values import read_number
 
 Result = TypeVar("Result")
 Index = int | np.intp
-Selection = slice | Array | list[int] | list[np.intp]
+Selection = slice | Array | list[Index]
 """Some rows or fields, as NumPy takes an index."""
 
 SPACE = " "
-MAX_LINE_BYTES = 2**28
+MAX_LINE_BYTES = 2**26
 MAX_QUOTED_BYTES = 2**22
 NO_NUMBER = np.finfo(np.float64).min
 _STAND_IN = b"\x1f"  # for a delimiter of several bytes
@@ -65,16 +65,9 @@ class Fields(NamedTuple):
         values = np.empty(len(self.starts))
         digits.parse_numbers(*self, ord(decimal or "."), values)
         left = np.flatnonzero(np.isnan(values) & (self.starts < self.ends))
-        # Where many are left, most read alike, such as a matrix's `NA`.
-        while len(left) > 100:
-            (text,) = self.take(left[:1]).texts()
-            alike, value = self.take(left).equal_to(text), read_number(text, decimal)
-            values[left[alike]] = otherwise if value is None else value
-            left = np.delete(left, alike)
-            if 9 * len(alike) < len(left):
-                break
-        read = [read_number(text, decimal) for text in self.take(left).texts()]
-        values[left] = [otherwise if value is None else value for value in read]
+        texts = self.take(left).texts()
+        number = {text: read_number(text, decimal) for text in set(texts)}
+        values[left] = [otherwise if number[text] is None else number[text] for text in texts]
         return values
 
     def equal_to(self, text: str) -> Ints:
