@@ -70,9 +70,11 @@ def test_the_command_line_and_other_apps_reach_it(cluster, parts):
     expected, uri = local(parts).to_dict(), parts.as_uri()
     done = run_rwt(cluster.environment(), "signature", uri, "--iterations", "3", "--json")
     assert json.loads(done.stdout) == expected
+    assert done.stderr.count("took the larger weight") == 1
     with sender(cluster) as app:
         task = app.send_task("rwt.signature", [{"uri": str(parts)}], SHORT, queue="rwt")
-        assert task.get(timeout=60) == expected
+        result = task.get(timeout=60)
+        assert (len(result.pop("warnings")), result) == (1, expected)
     assert cluster.client.compare(uri, uri, **SHORT).result(60).score == 0
     assert len(cluster.visits("plan")) == 4
 
@@ -90,6 +92,16 @@ def test_what_the_survey_missed_is_read_again(cluster, tmp_path, later):
     path = write(tmp_path / "g.csv", rows)
     assert cluster.client.submit(path.as_uri(), **SHORT).result(60) == local(path)
     assert len(cluster.visits("review")) > 1
+
+
+def test_the_readers_warnings_reach_the_status_once(cluster, tmp_path):
+    rows = [[a, b, w if a % 50 else "", w] for a, b, w in ROWS]
+    path = write(tmp_path / "g.csv", [*rows, ["NA", 1, 1, 1]], "source,target,weight,length")
+    job = cluster.client.submit(path.as_uri(), **SHORT)
+    job.result(60)
+    notes = rwt.readers.read_graph(path)[1].notes
+    assert len(notes) == 4
+    assert sorted(job.status().warnings) == sorted(f"{path.as_uri()}: {note}." for note in notes)
 
 
 def test_shards_may_be_empty_and_so_may_the_graph(cluster, tmp_path):

@@ -122,11 +122,11 @@ def test_a_matrix_with_names_keeps_them_too(n, kind, write):
 
 
 @pytest.mark.parametrize("n", [3, 4, 12, 60])
-def test_correlations_are_an_undirected_complete_graph(n, write, small_blocks):
+def test_correlations_are_a_symmetric_complete_graph(n, write, small_blocks):
     values = np.corrcoef(np.random.default_rng(0).normal(size=(n, 99)))
     graph = load_graph(write(saved(values)))
-    assert graph.directions is None
-    assert graph.edge_weights() == pytest.approx(values[~np.eye(n, dtype=bool)])
+    assert graph.in_weights is graph.weights
+    assert graph.weights == pytest.approx(values[~np.eye(n, dtype=bool)])
 
 
 def test_totals_are_known_by_their_sums_in_any_language(write):
@@ -191,4 +191,7 @@ def test_one_triangle_is_undirected(write):
     for half in np.triu, np.tril:
         text = framed(half(values)).replace(0, np.nan).to_csv()
         graph, reading = read_graph(write(text))
-        assert (contents(graph), reading.format) == (truth(values), "matrix")
+        assert (contents(graph), reading.format) == (
+            {"weights": truth(values)["weights"]},
+            "matrix",
+        )

@@ -3,6 +3,9 @@
 import csv
 import gzip
 import io
+from collections import Counter
+from contextlib import suppress
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -16,27 +19,30 @@ from rwt.graph_codec import decode_graph, encode_graph, node_range
 from rwt.options import ReadOptions, WalkOptions
 from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.letters import read_piece
-from rwt.readers.pieces.reviewing import review
-from rwt.readers.pieces.shards import build_shard, finish_shard, take_census
+from rwt.readers.pieces.reviewing import check_graph, check_rows, review
+from rwt.readers.pieces.shards import build_shard, finish_shard
 from rwt.readers.pieces.surveying import survey
-from rwt.readers.pieces.table import Lessons, Table
+from rwt.readers.pieces.table import RetryHints, SurveyedTable
 from rwt.readers.problems import reading
+from rwt.readers.report import log_note
 from rwt.walk.methods import METHODS
+from rwt_workers.census import added, census_of
 
 FILES = readers.local_files()
+SEEDS = 150
 
 
-def surveyed(path, piece_bytes=300, shards=3, lessons=None, **options):
+def surveyed(path, piece_bytes=300, shards=3, hints=None, **options):
     path = str(path)
     is_folder = FILES.isdir(path)
     parts = readers.list_parts(FILES, path) if is_folder else [Part.of(FILES.info(path), "", {})]
-    how = ReadOptions(**options), piece_bytes, lambda _: shards, lessons or Lessons()
+    how = ReadOptions(**options), piece_bytes, lambda _: shards, hints or RetryHints()
     table = survey(Folder(FILES, path), parts, path, *how)
-    return table and msgspec.json.decode(msgspec.json.encode(table), type=Table)
+    return table and msgspec.json.decode(msgspec.json.encode(table), type=SurveyedTable)
 
 
 def in_pieces(path, *cutting, **options):
-    """The census and the shards' bounds and lists, as the workers' stages would reach them."""
+    """The shards' drafts and counts, their bounds and lists, as workers reach them."""
     table = surveyed(path, *cutting, **options)
     assert table, "one process would read it"
     read, todo = {}, dict(enumerate(table.pieces))
@@ -45,33 +51,42 @@ def in_pieces(path, *cutting, **options):
             table.pieces[at], read[at] = piece, read_piece(FILES, table, piece)
         with reading(table.name):
             todo = review(table, [read[at][0] for at in range(len(read))])
-        if isinstance(todo, Lessons):
-            return in_pieces(path, *cutting, **options | {"lessons": todo})
-    drafts, borders, counts = zip(
-        *(
-            build_shard(table, [memoryview(b"".join(sent[shard])) for _, sent in read.values()])
-            for shard in range(table.shards)
-        ),
-        strict=True,
-    )
+        if isinstance(todo, RetryHints):
+            return in_pieces(path, *cutting, **options | {"hints": todo})
     with reading(table.name):
-        census = take_census(counts)
-    kept = [shard for shard, each in enumerate(counts) if each.n_connected]
-    bounds = np.cumsum([0, *(counts[shard].n_connected for shard in kept)]).tolist()
+        notes = check_rows(table, [report for report, _ in read.values()])
+        drafts, borders, counts = zip(
+            *(
+                build_shard(table, [b"".join(sent[shard]) for _, sent in read.values()])
+                for shard in range(table.shards)
+            ),
+            strict=True,
+        )
+        notes += check_graph(table, counts, sum(len(draft.neighbours) for draft in drafts) // 2)
+    for note in notes:
+        log_note(table.name, note)
+    kept = [shard for shard, each in enumerate(counts) if each.connected]
+    bounds = np.cumsum([0, *(counts[shard].connected for shard in kept)]).tolist()
     stored = [decode_graph(b"".join(encode_graph(draft))) for draft in drafts]
     shards = [finish_shard(stored[s], [borders[r][s] for r in kept], bounds) for s in kept]
-    return census, bounds, shards
+    return list(zip(stored, counts, strict=True)), bounds, shards
+
+
+def bits(graph):
+    layers = graph.offsets, graph.neighbours, graph.weights, graph.in_weights, graph.directions
+    return [None if array is None else array.tobytes() for array in layers]
 
 
 def assert_same(path, *cutting, **options):
     graph = rwt.load_graph(path, **options)
-    census, bounds, shards = in_pieces(path, *cutting, **options)
+    built, bounds, shards = in_pieces(path, *cutting, **options)
     for name, method in METHODS.items():
         walk = WalkOptions(method=name)
+        census = added([census_of(draft, walk, counts.isolated) for draft, counts in built])
         assert method.plan_for(census, walk) == method.plan(graph, walk)
+    assert bounds[-1] == graph.n_connected
     for start, stop, shard in zip(bounds, bounds[1:], shards, strict=False):
-        expected = node_range(graph.connected(), start, stop)
-        assert b"".join(encode_graph(shard)) == b"".join(encode_graph(expected))
+        assert bits(shard) == bits(node_range(graph.connected(), start, stop))
     return graph
 
 
@@ -141,7 +156,7 @@ WEIGHTS = {
 
 @pytest.mark.parametrize("weights", WEIGHTS)
 @pytest.mark.parametrize("listing", ["with repeats", "once", "both ways", "some both ways"])
-def test_weights_counts_and_direction_are_ruled_on_for_the_whole(tmp_path, weights, listing):
+def test_weights_counts_and_direction_are_merged_alike(tmp_path, weights, listing):
     random = np.random.default_rng(list(f"{weights}{listing}".encode()))
     rows = random_rows(random, "dense")
     if listing != "with repeats":
@@ -241,6 +256,91 @@ def test_a_bad_row_gets_the_message_that_one_process_gives(tmp_path, bad, as_fol
         in_pieces(path)
     assert str(found.value) == str(expected.value)
     assert "part-00001.csv, line 253" in str(found.value) or "\u2003" in bad
+
+
+FAULTS = "7", "7,", "7,8,heavy", "7,8,inf", '7,"8', "7,\u2003,1", "1,2,3,4,5", "(9 rows)", "1,NA,"
+
+
+def random_table(folder, random):
+    """A file or a folder of parts, as text or Parquet, with up to two odd rows."""
+    rows = random_rows(random, *random.choice(KINDS, random.integers(1, 3)))
+    weights = WEIGHTS[random.choice(["fractions", "equal", "some missing", "signed with zeros"])]
+    rows = [[*row, str(w)] for row, w in zip(rows, weights(random, rows), strict=True)]
+    cuts = [0, *np.sort(random.integers(3, len(rows), random.choice([0, 2, 9]))), len(rows)]
+    header = ["source", "target", str(random.choice(["weight", "amount"]))]
+    line_end = str(random.choice(["\n", "\r\n", "\r"]))
+    suffix = str(random.choice([".csv", ".csv", ".csv", ".csv.gz", ".parquet"]))
+    for _ in range(random.choice([0, 0, 1, 2])):
+        rows[random.integers(3, len(rows))] = str(random.choice(FAULTS))
+    files = []
+    for some in (rows[a:b] for a, b in pairwise(cuts)):
+        if suffix == ".parquet":
+            cells = ([*row.split(","), None, None] if isinstance(row, str) else row for row in some)
+            columns = [
+                pa.array(c, pa.string()) for c in zip(*(row[:3] for row in cells), strict=True)
+            ]
+            with suppress(pa.ArrowInvalid):  # so parts differ in the types of their ids
+                columns[:2] = [column.cast(pa.int64()) for column in columns[:2]]
+            table = pa.table(columns or [pa.array([], pa.string())] * 3, header)
+            pq.write_table(table, file := io.BytesIO(), row_group_size=25)
+            files.append(file.getvalue())
+        else:
+            text = b"".join(
+                (row + line_end).encode() if isinstance(row, str) else as_text([row], (), line_end)
+                for row in [header, *some]
+            )
+            files.append(gzip.compress(text) if suffix == ".csv.gz" else text)
+    write_parts(folder, files, suffix)
+    return folder if len(files) > 1 else folder / f"part-00000{suffix}"
+
+
+def error_of(read, *arguments, **options):
+    try:
+        read(*arguments, **options)
+    except rwt.InputError as error:
+        return str(error)
+
+
+def test_random_tables_and_folders_give_the_same_bits_or_the_same_error(tmp_path):
+    outcomes = Counter()
+    for seed in range(SEEDS):
+        random = np.random.default_rng(seed)
+        path = random_table(tmp_path / str(seed), random)
+        cutting = int(random.integers(150, 1_200)), int(random.integers(1, 7))
+        options = {
+            "directed": [None, True][random.integers(2)],
+            "weights": [None, None, "count", "auto", False][random.integers(5)],
+        }
+        if not error_of(surveyed, path, *cutting, **options) and not surveyed(
+            path, *cutting, **options
+        ):
+            outcomes["left to one process"] += 1
+        elif error := error_of(rwt.load_graph, path, **options):
+            assert error_of(in_pieces, path, *cutting, **options) == error, seed
+            outcomes["refused"] += 1
+        else:
+            assert_same(path, *cutting, **options)
+            outcomes["read"] += 1
+    assert min(outcomes["read"], outcomes["refused"]) > SEEDS / 5
+
+
+@pytest.mark.parametrize(
+    ("top", "last", "words"),
+    [
+        ("u,v,weight\n", "1,2,\n", "the weight 1"),
+        ("u,v,weight\n", "1,0,5\n", "the larger weight"),
+        ("u,v,length\n", "", "--weights length"),
+        ("u,v,weight\n", "NA,1,1\n", "a missing value"),
+        ("# Nodes: 400 Edges: 900\nu,v,weight\n", "3,3,1\n", "it states 400 nodes"),
+    ],
+)
+def test_pieces_give_the_warnings_that_one_process_gives(top, last, words, write, caplog):
+    path = write(top + "".join(f"{n},{n + 1},2\n" for n in range(300)) + last, "g.csv")
+    rwt.load_graph(path)
+    expected = set(caplog.messages)
+    caplog.clear()
+    in_pieces(path)
+    assert set(caplog.messages) == expected and words in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ FRAMES = {
 @pytest.mark.parametrize("case", WEIGHTED)
 def test_a_declared_weight_counts(case, write):
     graph, reading = read_graph(write(WEIGHTED[case]))
-    assert (contents(graph), reading.notes) == (truth(), ())
+    assert contents(graph) == truth()
+    assert ["--weights 3" in note for note in reading.notes] == [True] * (case == "konect")
 
 
 @pytest.mark.parametrize("case", FRAMES)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from rwt.readers.pieces.letters import Report
-from rwt.readers.pieces.table import Table
+from rwt.readers.pieces.table import SurveyedTable
 from rwt.service.messages import MAX_SHARDS
 from rwt.service.records import BULK_QUEUE, RESULTS_QUEUE, Load, Terms
 from rwt.service.room import added
@@ -21,14 +21,14 @@ MANY_SHARDS = 256  # beyond this, shards grow instead: each writes to all the ot
 COUNTS_BYTES = 2**14
 
 
-class Reading(msgspec.Struct, frozen=True, kw_only=True):
+class TableRecord(msgspec.Struct, frozen=True, kw_only=True):
     blob: str
     uri: str
     terms: Terms
     load: Load
     """Reads this graph anew, if the survey proves wrong."""
     servers: int
-    table: Table
+    table: SurveyedTable
     unread: list[int]
     """The pieces that the next stage reads."""
 
@@ -48,6 +48,9 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
         return f"{self.blob}.counts.{shard}"
 
 
+Reading = TableRecord
+
+
 def shards_to_build(arcs: int, slots: int) -> int:
     """One for each worker process that it can keep busy, or a multiple if they are large.
 
@@ -59,7 +62,7 @@ def shards_to_build(arcs: int, slots: int) -> int:
     return min(busy * math.ceil(count / busy), MAX_SHARDS)
 
 
-def read_part(record: Reading, kept: Sequence[Report] = ()) -> StagedPart:
+def read_part(record: TableRecord, kept: Sequence[Report] = ()) -> StagedPart:
     """`kept` are the reports of the pieces that are read already."""
     table, units = record.table, len(record.unread)
     letters = sum(table.pieces[at].room for at in record.unread) // table.shards
@@ -73,8 +76,8 @@ def read_part(record: Reading, kept: Sequence[Report] = ()) -> StagedPart:
     return StagedPart(encoded(record), [read, review], _letters(record, kept))
 
 
-def build_part(store: Store, record: Reading, reports: Sequence[Report]) -> Work:
-    """A shard's lists take the place of its letters, so it needs only what they take beyond."""
+def build_part(store: Store, record: TableRecord, reports: Sequence[Report]) -> Work:
+    """A shard's lists take the place of its letters, so it needs only the difference."""
     table, shards, holds = record.table, record.table.shards, _letters(record, reports)
     arcs = np.sum([report.arcs for report in reports], axis=0)
     nodes = arcs
@@ -82,11 +85,8 @@ def build_part(store: Store, record: Reading, reports: Sequence[Report]) -> Work
         ends = [min(ranges)[0], *map(int, table.splitters), max(high for _, high in ranges) + 1]
         spans = [float(high - low) for low, high in pairwise(ends)]
         nodes = np.clip(spans, 0, arcs).astype(np.int64)
-    for_arc = (
-        4
-        + table.choice.directed
-        + 8 * (table.choice.weights is not None) * (1 + table.choice.directed)
-    )
+    weight_arrays = 0 if table.choice.weights is None else 1 + table.choice.directed
+    for_arc = 4 + table.choice.directed + 8 * weight_arrays
     borders = np.minimum(4 * arcs, shards * nodes // 8) + BLOB_BYTES * shards
     lists = for_arc * arcs + 8 * nodes + borders
     sizes = np.sum([report.sizes for report in reports], axis=0)
@@ -102,7 +102,7 @@ def build_part(store: Store, record: Reading, reports: Sequence[Report]) -> Work
     return Work([part], {"shards": shards, "shards_done": 0})
 
 
-def _letters(record: Reading, reports: Sequence[Report]) -> Size:
+def _letters(record: TableRecord, reports: Sequence[Report]) -> Size:
     sizes = np.zeros(record.table.shards, np.int64)
     for report in filter(lambda report: report.sizes, reports):
         sizes += np.add(report.sizes, BLOB_BYTES)

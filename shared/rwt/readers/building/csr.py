@@ -5,25 +5,36 @@ to buckets of `2**shift` consecutive nodes, and each bucket is then sorted withi
 Indexes are unsigned, which spares Numba's test for negative ones.
 
 With layers, an arc's target has one more, lowest bit, which marks the reverse of a listed arc.
-Without them their arguments are None, and Numba compiles none of the code that handles them.
+Without layers their arguments are None, and Numba compiles none of the code that handles them.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch
-from rwt.readers.building.merging import merge_layers
+from rwt.readers.building.merging import Layers, merge_layers
 
 MAX_SHIFT = 16  # a node's place in its bucket is kept in 16 bits
 RADIX_BITS = 11
 u64 = np.uint64
 
 
+class Bucketing(NamedTuple):
+    """Numbers count from `low`. Only the numbers from `start` up to `stop` get their arcs."""
+
+    low: int
+    shift: int
+    start: int
+    stop: int
+
+
 @kernel
-def count_arcs(ends: Any, low: Any, shift: Any, counts: Any, kept: Any) -> int:
+def count_arcs(ends: Ints32, bucketing: Bucketing, counts: Ints, kept: Bytes) -> int:
     """Add up each bucket's arcs. Returns the number of loops, whose nodes are marked as kept."""
+    low, shift, start, stop = bucketing
     loops = 0
     for edge in range(len(ends) // 2):
         a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
@@ -31,46 +42,40 @@ def count_arcs(ends: Any, low: Any, shift: Any, counts: Any, kept: Any) -> int:
             kept[a] = 1
             loops += 1
         else:
-            counts[a >> u64(shift)] += 1
-            counts[b >> u64(shift)] += 1
+            counts[a >> u64(shift)] += a - u64(start) < u64(stop - start)
+            counts[b >> u64(shift)] += b - u64(start) < u64(stop - start)
     return loops
 
 
 @kernel
 def scatter_arcs(
-    ends: Any,
-    low: Any,
-    shift: Any,
-    cursors: Any,
-    sources: Any,
-    targets: Any,
-    given: Any,
-    layers: Any,
+    ends: Ints32,
+    bucketing: Bucketing,
+    cursors: Ints,
+    sources: Array,
+    targets: Ints32,
+    given: Floats | None,
+    layers: Layers | None,
 ) -> None:
     """Write both arcs of each edge to their buckets, with the weight that is `given` for it."""
+    low, shift, start, stop = bucketing
     mask, marked = u64((1 << shift) - 1), u64(given is not None)
     for edge in range(len(ends) // 2):
         a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
-        if a != b:
-            forth = u64(cursors[a >> u64(shift)])
-            cursors[a >> u64(shift)] += 1
-            sources[forth], targets[forth] = a & mask, b << marked
-            prefetch(sources, forth + u64(32), 3)
-            prefetch(targets, forth + u64(16), 3)
-            back = u64(cursors[b >> u64(shift)])
-            cursors[b >> u64(shift)] += 1
-            sources[back], targets[back] = b & mask, a << marked | marked
-            prefetch(sources, back + u64(32), 3)
-            prefetch(targets, back + u64(16), 3)
-            if given is not None:  # noqa: SIM102
-                if len(given):
-                    layers.weights[forth] = layers.weights[back] = given[u64(edge)]
-                    prefetch(layers.weights, forth + u64(8), 3)
-                    prefetch(layers.weights, back + u64(8), 3)
+        for source, target in (a, b << marked), (b, a << marked | marked):
+            if a != b and source - u64(start) < u64(stop - start):
+                place = u64(cursors[source >> u64(shift)])
+                cursors[source >> u64(shift)] += 1
+                sources[place], targets[place] = source & mask, target
+                prefetch(sources, place + u64(32), 3)
+                prefetch(targets, place + u64(16), 3)
+                if given is not None and layers is not None and len(given):
+                    layers.weights[place] = given[u64(edge)]
+                    prefetch(layers.weights, place + u64(8), 3)
 
 
 @inlined
-def _bit_length(value: Any) -> int:
+def _bit_length(value: int) -> int:
     bits = 0
     while value >> bits:
         bits += 1
@@ -79,17 +84,14 @@ def _bit_length(value: Any) -> int:
 
 @kernel
 def sort_bucket(
-    sources: Any,
-    targets: Any,
-    span: int,
-    degrees: Any,
-    keys: Any,
-    spare: Any,
-    places: Any,
-    layers: Any,
+    sources: Array, targets: Ints32, span: int, degrees: Ints32, work: Ints, layers: Layers | None
 ) -> int:
-    """Radix-sort one bucket's arcs and merge repeats, in place. Returns how many are left."""
+    """Radix-sort one bucket's arcs and merge repeats, in place. Returns how many are left.
+
+    `work` has room for two numbers for each arc, and `2**RADIX_BITS` more.
+    """
     size = len(targets)
+    keys, spare, places = work[:size], work[size : 2 * size], work[2 * size :]
     target_bits = _bit_length(span - 1)
     bits = target_bits + _bit_length(len(degrees) - 1)
     widest = min(RADIX_BITS, _bit_length(size) + 1)
@@ -122,7 +124,7 @@ def sort_bucket(
         if layers is not None:
             weights, spare_weights = spare_weights, weights
     if layers is not None:
-        merge_layers(keys[:size], weights, layers)
+        merge_layers(keys, weights, layers)
     left, previous, degree = 0, -1, 0
     for i in range(size):
         key = keys[i] >> marked
@@ -135,7 +137,7 @@ def sort_bucket(
 
 
 @kernel
-def number_nodes(degrees: Any, kept: Any, offsets: Any) -> int:
+def number_nodes(degrees: Ints32, kept: Bytes, offsets: Ints) -> int:
     """Close the gaps: each number's degree becomes its node. Returns the number of nodes."""
     nodes = 0
     offsets[0] = 0
@@ -149,13 +151,15 @@ def number_nodes(degrees: Any, kept: Any, offsets: Any) -> int:
 
 
 @kernel
-def renumber(numbers: Any, ranks: Any) -> None:
+def renumber(numbers: Ints32, ranks: Ints32) -> None:
     for i in range(len(numbers)):
         numbers[i] = ranks[np.uint32(numbers[i])]
 
 
 @kernel
-def build_small(ends: Any, n_nodes: int, given: Any, layers: Any) -> Any:
+def build_small(
+    ends: Ints, n_nodes: int, given: Floats | None, layers: Layers | None
+) -> tuple[Ints, Ints32, Bytes, int, int]:
     """All of the above in one call, for one bucket.
 
     `n_nodes` is negated if the numbers may have gaps, and 0 if their range isn't known either.
@@ -179,16 +183,14 @@ def build_small(ends: Any, n_nodes: int, given: Any, layers: Any) -> Any:
     for node in range(span):
         degrees[node] = 0
         kept[node] = n_nodes > 0
-    zero, shift = np.int64(0), np.int64(MAX_SHIFT)  # literals would compile each kernel again
+    bucketing = Bucketing(0, MAX_SHIFT, 0, span)
     work[0] = 0
-    loops = count_arcs(numbers, zero, shift, work, kept)
+    loops = count_arcs(numbers, bucketing, work, kept)
     work[0] = 0
-    scatter_arcs(numbers, zero, shift, work, sources, targets, given, layers)
+    scatter_arcs(numbers, bucketing, work, sources, targets, given, layers)
     arcs = size - 2 * loops
     if arcs:
-        arcs = sort_bucket(
-            sources, targets[:arcs], span, degrees, work, work[size:], work[2 * size :], layers
-        )
+        arcs = sort_bucket(sources, targets[:arcs], span, degrees, work, layers)
     nodes = 0
     for node in range(span):
         nodes += (degrees[node] != 0) | (kept[node] != 0)

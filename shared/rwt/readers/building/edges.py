@@ -70,6 +70,17 @@ class Remarks:
     details: dict[str, object] = field(default_factory=dict)
     """More fields of the `Reading`."""
 
+    def count_notes(self, n_nodes: int, n_edges: int, n_rows: int, loops: int) -> list[str]:
+        """A note if the stated counts fit no way of counting what was read."""
+        fitting = None, n_rows, n_edges, n_edges + loops, 2 * n_edges
+        if self.stated_nodes in (None, n_nodes) and self.stated_edges in fitting:
+            return []
+        nodes = "" if self.stated_nodes is None else f"{self.stated_nodes:,} nodes and "
+        return [
+            f"it states {nodes}{self.stated_edges:,} edges, but its {n_rows:,} rows, which were "
+            f"all read, have {n_nodes:,} nodes and {n_edges:,} edges"
+        ]
+
 
 @dataclass(slots=True)
 class Edges:

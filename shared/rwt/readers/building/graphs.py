@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from rwt.arrays import Bytes, Mask
 from rwt.graph import IN, OUT, Graph, Ids, Labels, is_constant
 from rwt.options import ReadOptions
-from rwt.readers.building.edges import Edges
+from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
 from rwt.readers.building.layers import (
     LayerChoice,
@@ -32,7 +33,7 @@ def build_graph(
 ) -> tuple[Graph, dict[str, Any]]:
     """The graph, and fields of its `Reading`. Empties `edges`, to free its memory."""
     notes = [] if notes is None else notes
-    n_listed, field = edges.n_listed, edges.weight_field
+    n_listed, field, nodes = edges.n_listed, edges.weight_field, edges.nodes
     declares_weights = field.declared if field else edges.weights is not None
     choice = choose_layers(edges, options, notes)
     if choice.counted:
@@ -42,16 +43,19 @@ def build_graph(
     missing = fill_missing(edges.weights or [])
     if choice.directed and edges.two_way is not None:
         _add_reverses(edges, edges.two_way)
-    if edges.nodes.gaps and edges.nodes.listed is not None:
-        _mention(edges, edges.nodes.listed)
+    if nodes.gaps and nodes.listed is not None:  # a loop keeps a listed node that has no edge
+        edges.chunks.append(nodes.listed.repeat(2))
+        edges.mentions += len(nodes.listed)
+        if edges.weights is not None:
+            edges.weights.append(np.ones(len(nodes.listed)))
     lists = _merged_lists(edges, choice)
     graph = layered_graph(lists.offsets, lists.neighbours, lists.layers, choice)
-    if make_ids := _lazy_ids(edges, lists):
+    if make_ids := _lazy_ids(nodes, lists):
         graph = replace(graph, make_ids=make_ids)
     uneven = lists.layers.uneven if lists.layers and edges.directed is not None else 0
     notes += weight_notes(choice, options, missing, uneven)
     if options.labels not in (None, False):
-        labels = _labels(graph, edges, lists.kept, options.labels)
+        labels = _labels(graph, nodes, lists.kept, options)
         if labels.names[:1] == [""]:
             notes.append(f"some nodes have no label ({np.count_nonzero(labels.codes == 0):,})")
         graph = replace(graph, labels=labels)
@@ -83,23 +87,21 @@ def _merged_lists(edges: Edges, choice: LayerChoice) -> Lists:
 
 def with_options(graph: Graph, options: ReadOptions) -> Graph:
     """A graph that is built already keeps its layers, unless options drop or replace them."""
-    changes: dict[str, Any] = {}
-    if options.directed is False:
-        changes |= {"directions": None, "in_weights": None}
-        weights, in_weights = graph.weights, graph.in_weights
-        if weights is not None and in_weights is not None and in_weights is not weights:
-            changes["weights"] = compact(undirected_weights(weights, in_weights))
-    if options.weights is False:
-        changes |= {"weights": None, "in_weights": None}
-    if options.labels is False:
-        changes["labels"] = None
-    elif isinstance(options.labels, dict | list):
-        changes["labels"] = given_labels(options.labels, graph)
+    labels = None if options.labels is False else graph.labels
+    if isinstance(options.labels, dict | list):
+        labels = given_labels(options.labels, graph)
     elif options.labels is True and isinstance(graph, SetMember) and graph.own_labels:
-        changes["labels"] = graph.own_labels()
+        labels = graph.own_labels()
     elif options.labels and not graph.labels and graph.n_nodes:
         raise Unreadable(no_labels(options.labels))
-    return replace(graph, **changes) if changes else graph
+    if options.weights is False:
+        graph = replace(graph, weights=None, in_weights=None)
+    if options.directed is False:
+        weights, in_weights = graph.weights, graph.in_weights
+        if weights is not None and in_weights is not None and in_weights is not weights:
+            weights = compact(undirected_weights(weights, in_weights))
+        graph = replace(graph, weights=weights, in_weights=None, directions=None)
+    return graph if labels is graph.labels else replace(graph, labels=labels)
 
 
 def weight_range(graph: Graph) -> tuple[float, float] | None:
@@ -110,7 +112,7 @@ def weight_range(graph: Graph) -> tuple[float, float] | None:
     return float(weights.min()), float(weights.max())
 
 
-def _add_reverses(edges: Edges, undirected: Any) -> None:
+def _add_reverses(edges: Edges, undirected: Mask) -> None:
     pairs = np.concatenate([np.empty(0, np.int32), *edges.chunks]).reshape(-1, 2)
     chosen = np.flatnonzero(undirected)
     chosen = chosen[pairs[chosen, 0] != pairs[chosen, 1]]
@@ -119,36 +121,29 @@ def _add_reverses(edges: Edges, undirected: Any) -> None:
         edges.weights.append(np.concatenate(edges.weights)[chosen])
 
 
-def _mention(edges: Edges, numbers: Any) -> None:
-    edges.chunks.append(numbers.repeat(2))
-    edges.mentions += len(numbers)
-    if edges.weights is not None:
-        edges.weights.append(np.ones(len(numbers)))
-
-
-def _labels(graph: Graph, edges: Edges, kept: Any, wanted: Any) -> Labels:
-    order = edges.nodes.listed
+def _labels(graph: Graph, nodes: Nodes, kept: Bytes, options: ReadOptions) -> Labels:
+    order, wanted = nodes.listed, options.labels
     if order is not None:
-        order = (kept.cumsum(dtype=np.int32) - 1)[order - edges.nodes.low]
+        order = (kept.cumsum(dtype=np.int32) - 1)[order - nodes.low]
     if isinstance(wanted, dict | list):
         return given_labels(wanted, graph, order)
-    if edges.nodes.labels is None and graph.n_nodes:
-        raise Unreadable(no_labels(wanted))
-    return coded([] if edges.nodes.labels is None else edges.nodes.labels, order, graph.n_nodes)
+    if nodes.labels is None and graph.n_nodes:
+        raise Unreadable(no_labels(wanted or ""))
+    return coded([] if nodes.labels is None else nodes.labels, order, graph.n_nodes)
 
 
-def _lazy_ids(edges: Edges, lists: Lists) -> Callable[[], Ids] | None:
-    first = edges.nodes.first_id + edges.nodes.low
-    kept = lists.kept if len(lists.offsets) <= edges.nodes.span else None
-    if not (edges.nodes.make_ids or first or edges.nodes.sides) and kept is None:
+def _lazy_ids(nodes: Nodes, lists: Lists) -> Callable[[], Ids] | None:
+    first = nodes.first_id + nodes.low
+    kept = lists.kept if len(lists.offsets) <= nodes.span else None
+    if not (nodes.make_ids or first or nodes.sides) and kept is None:
         return None
-    return partial(node_ids, first, edges.nodes.span, kept, edges.nodes.make_ids, edges.nodes.sides)
+    return partial(node_ids, first, nodes.span, kept, nodes.make_ids, nodes.sides)
 
 
 def node_ids(
     first: int,
     span: int,
-    kept: Any,
+    kept: Bytes | None,
     make_ids: Callable[[], Ids] | None = None,
     sides: bool = False,
 ) -> Ids:

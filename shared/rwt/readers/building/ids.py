@@ -10,12 +10,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, compress
 from operator import not_
-from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt.arrays import Array, Ints, Ints32
 from rwt.graph import MAX_NODES
 from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
@@ -28,13 +27,15 @@ from rwt.readers.text.rows import Fields
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 
-Chunk = NDArray[np.int32] | NDArray[np.int64] | Fields
+Chunk = Ints32 | Ints | Fields
 Respell = Callable[[list[str]], list[str]]
 
 
 def rank_ids(ids: Sequence[str]) -> tuple[Numbers, int]:
     """Each id's place among the distinct ids, and how many there are."""
-    keys: Sequence[Any] = list(map(int, ids)) if all(map(INTEGER.fullmatch, ids)) else ids
+    keys: Sequence[int] | Sequence[str] = (
+        list(map(int, ids)) if all(map(INTEGER.fullmatch, ids)) else ids
+    )
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
     ordered = np.array(keys, object)[order]
     ranks = np.zeros(len(ids), np.int32)
@@ -42,7 +43,7 @@ def rank_ids(ids: Sequence[str]) -> tuple[Numbers, int]:
     return ranks, int(ranks.max(initial=-1)) + 1
 
 
-def id_array(texts: Sequence[str] | bytes, ranks: Numbers) -> NDArray[Any]:
+def id_array(texts: Sequence[str] | bytes, ranks: Numbers) -> Array:
     """The ids in the order of their ranks, as `Graph.ids` has them. `texts` may be packed."""
     texts = msgspec.msgpack.decode(texts) if isinstance(texts, bytes) else texts
     ids = np.empty(ranks.max(initial=-1) + 1, object)
@@ -68,7 +69,7 @@ def named_by(edges: Edges, ids: Sequence[str], merge: bool = False) -> Edges:
     return edges
 
 
-def edges_between(ends: Sequence[Any], nodes: Sequence[Any] = ()) -> Edges:
+def edges_between(ends: Sequence[object], nodes: Sequence[object] = ()) -> Edges:
     """From Python objects: the edges' ends, one after another, and any declared nodes."""
     distinct = dict.fromkeys(chain(nodes, ends))
     texts = list(map(id_text, distinct))
@@ -81,13 +82,13 @@ def edges_between(ends: Sequence[Any], nodes: Sequence[Any] = ()) -> Edges:
     )
 
 
-def narrowed(values: NDArray[Any]) -> NDArray[Any]:
+def narrowed(values: Array) -> Array:
     """A copy, in 32 bits if the values fit."""
     fits = values.min(initial=0) >= -MAX_NODES and values.max(initial=0) <= MAX_NODES
     return values.astype(np.int32 if fits else np.int64, order="C")
 
 
-def whole_values(values: Any, first_row: int = 0) -> Any:
+def whole_values(values: Array, first_row: int = 0) -> Array | None:
     """Ids as int64, or None if some aren't such integers. The first axis is the rows."""
     if values.dtype.kind == "f":
         if not np.isfinite(values).all():
@@ -131,11 +132,12 @@ class Ids:
         Each call with ends makes one of `Edges.chunks`, in order, even if it is empty.
         """
         table = None
-        numbers: Any = chunk
         if isinstance(chunk, Fields):
             table, numbers = self._names, self._names.numbers(chunk)
         elif chunk.dtype == np.int64:
-            table, numbers = self._integers, self._intern(chunk)
+            table, numbers = self._integers, self._integers.integers(chunk)
+        else:
+            numbers = chunk.view(np.int32)
         self._chunks.append(numbers)
         self._tables.append(table if len(numbers) else None)
         self._declared.append(declared)
@@ -143,7 +145,7 @@ class Ids:
         require_memory(self.size * BYTES_PER_EDGE // 2, f"it has over {self.size // 2:,} edges")
 
     def has_any(self, names: Sequence[str]) -> bool:
-        return not set(names).isdisjoint(self._names.texts())
+        return not set(names).isdisjoint(self._names.fields().texts())
 
     def narrow_range(self) -> tuple[int, int] | None:
         """The least and the greatest id, if all are 32-bit integers."""
@@ -159,10 +161,10 @@ class Ids:
             return self._edges(Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
         for chunk, table in zip(self._chunks, self._tables, strict=True):
             if table is None:
-                chunk[:] = self._intern(chunk)
+                chunk[:] = self._integers.integers(chunk)
         integers = self._integers.words()
         if self._names.count:
-            texts = respell([*map(str, integers.tolist()), *self._names.texts()])
+            texts = respell([*map(str, integers.tolist()), *self._names.fields().texts()])
             ranks, count = rank_ids(texts)
             make_ids = partial(id_array, msgspec.msgpack.encode(texts), ranks)
         else:
@@ -180,11 +182,6 @@ class Ids:
         ends = list(compress(self._chunks, map(not_, self._declared)))
         self._chunks.clear()  # so that the builder can free them
         return Edges(ends, nodes)
-
-    def _intern(self, integers: NDArray[Any]) -> Numbers:
-        data = integers.astype(np.int64, copy=False).view(np.uint8)
-        starts = np.arange(0, len(data), 8, dtype=np.int32)
-        return self._integers.numbers(Fields(data, starts, starts + 8))
 
 
 def separate_sides(edges: Edges) -> Edges:

@@ -1,10 +1,8 @@
 """A hash table that numbers byte strings in the order of their first appearance."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt.arrays import Array, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch, word_at
 from rwt.readers.text.rows import Fields
@@ -29,7 +27,7 @@ class Interner:
         self._records = np.zeros(2**10, np.uint64)
         self._key = u64(hash(b"rwt") % 2**64)  # differs between processes, so no file can flood it
 
-    def numbers(self, fields: Fields) -> NDArray[np.int32]:
+    def numbers(self, fields: Fields) -> Ints32:
         size = len(fields.starts)
         words = self._used + 2 * size + int((fields.ends - fields.starts).sum()) // 8 + 1
         if words > len(self._records):
@@ -42,34 +40,41 @@ class Interner:
                 _refill(self._records, self._places(), self._key, self._slots)
         numbers, hashes = np.empty(size, np.int32), np.empty(BATCH, np.uint64)
         self.count, self._used = _intern(
-            *fields, self._key, self._slots, self._records, self.count, self._used, hashes, numbers
+            fields, self._key, self._slots, self._records, self.count, self._used, hashes, numbers
         )
         return numbers
 
-    def texts(self) -> list[str]:
-        places = self._places()
-        starts = 8 * places + 8
-        ends = starts + (self._records[places] >> u64(32)).astype(np.int64)
-        return Fields(self._records.view(np.uint8), starts, ends).texts()  # type: ignore[arg-type]
+    def integers(self, values: Array) -> Ints32:
+        """As `numbers`, with each integer as a string of eight bytes."""
+        data = values.astype(np.int64, copy=False).view(np.uint8)
+        starts = np.arange(0, len(data), 8, dtype=np.int32)
+        return self.numbers(Fields(data, starts, starts + 8))
 
-    def words(self) -> NDArray[np.int64]:
+    def fields(self) -> Fields:
+        """The strings, in the order of their numbers."""
+        places = self._places()
+        starts: Array = 8 * places + 8
+        ends: Array = starts + (self._records[places] >> u64(32)).astype(np.int64)
+        return Fields(self._records.view(np.uint8), starts, ends)
+
+    def words(self) -> Ints:
         """The strings as integers, if each has eight bytes."""
         return self._records[2 : self._used : 2].view(np.int64)
 
-    def _places(self) -> NDArray[np.int64]:
+    def _places(self) -> Ints:
         places = np.empty(self.count, np.int64)
         _find_places(self._records, places)
         return places
 
 
 @inlined
-def _cut(word: Any, length: Any) -> Any:
+def _cut(word: u64, length: u64) -> u64:
     """Without the bytes that lie beyond the string's end."""
     return word if length >= u64(8) else word & ((u64(1) << (u64(8) * length)) - u64(1))
 
 
 @inlined
-def _mix(state: Any, word: Any) -> Any:
+def _mix(state: u64, word: u64) -> u64:
     state = (state ^ word) * MIX
     state = (state ^ (state >> u64(32))) * MIX
     return state ^ (state >> u64(29))
@@ -77,19 +82,17 @@ def _mix(state: Any, word: Any) -> Any:
 
 @kernel
 def _intern(
-    data: Any,
-    starts: Any,
-    ends: Any,
-    key: Any,
-    slots: Any,
-    records: Any,
+    fields: Fields,
+    key: u64,
+    slots: Array,
+    records: Array,
     count: int,
-    used: Any,
-    hashes: Any,
-    numbers: Any,
+    used: int,
+    hashes: Array,
+    numbers: Ints32,
 ) -> tuple[int, int]:
     """Takes a batch at a time, so that its slots and then its records are fetched together."""
-    mask = u64(len(slots) - 1)
+    (data, starts, ends), mask = fields, u64(len(slots) - 1)
     for base in range(0, len(starts), BATCH):
         size = BATCH if base + BATCH < len(starts) else len(starts) - base
         for i in range(size):
@@ -136,15 +139,15 @@ def _intern(
 
 
 @kernel
-def _find_places(records: Any, places: Any) -> None:
-    place: Any = 1
+def _find_places(records: Array, places: Ints) -> None:
+    place = np.int64(1)
     for i in range(len(places)):
         places[i] = place
         place += 1 + np.int64(((records[place] >> u64(32)) + u64(7)) >> u64(3))
 
 
 @kernel
-def _refill(records: Any, places: Any, key: Any, slots: Any) -> None:
+def _refill(records: Array, places: Ints, key: u64, slots: Array) -> None:
     mask = u64(len(slots) - 1)
     for place in places:
         length = records[place] >> u64(32)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -38,7 +37,7 @@ def no_labels(wanted: str | bool) -> str:
     return f"--labels names {quoted(wanted)}, which is neither a file nor an attribute of its nodes"
 
 
-def coded(values: Sequence[Any], nodes: Numbers | None, n_nodes: int) -> Labels:
+def coded(values: Sequence[object], nodes: Numbers | None, n_nodes: int) -> Labels:
     """The labels of these nodes, or of all in their order. Names are sorted, and all are in use."""
     values = values.tolist() if hasattr(values, "tolist") else values
     try:
@@ -57,13 +56,13 @@ def coded(values: Sequence[Any], nodes: Numbers | None, n_nodes: int) -> Labels:
     return Labels(read_only(codes), names)
 
 
-def _text(label: Any) -> str:
+def _text(label: object) -> str:
     """A column of integers that has a gap is often saved as floats."""
     return re.sub(r"^(-?\d+)\.0$", r"\1", id_text(label))
 
 
 def given_labels(
-    given: Mapping[str, Any] | Sequence[Any], graph: Graph, order: Numbers | None = None
+    given: Mapping[str, object] | Sequence[object], graph: Graph, order: Numbers | None = None
 ) -> Labels:
     """A mapping goes by id. An array goes by the source's `order` of nodes, or else by id too."""
     if isinstance(given, Mapping):

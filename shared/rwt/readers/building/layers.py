@@ -30,8 +30,9 @@ def choose_layers(edges: Edges, options: ReadOptions, notes: list[str]) -> Layer
     weights, counted = _choose_weights(edges, options)
     notes += unused_numbers(edges.weight_field, options)
     directed = _choose_direction(edges, options, notes)
-    # A matrix's two entries are one edge seen twice, where two rows of a list are two events.
-    undirected = ADD_UP if counted and edges.directed is not None else TAKE_LARGER
+    # Counts and "auto" read a list as a log, in which every row is an event of its own.
+    is_log = (counted or options.weights == AUTO) and edges.directed is not None
+    undirected = ADD_UP if is_log else TAKE_LARGER
     rule = KEEP_ARCS if directed else None if weights is None else undirected
     return LayerChoice(weights, directed, counted, rule)
 

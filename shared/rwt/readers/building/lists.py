@@ -44,8 +44,7 @@ class Buckets(NamedTuple):
     sources: Array
     targets: Ints32
     weights: Floats
-    bounds: list[int]
-    shift: int
+    bounds: Ints
 
 
 def adjacency_lists(edges: Edges, weights: list[Floats], rule: int | None) -> Lists:
@@ -57,7 +56,7 @@ def adjacency_lists(edges: Edges, weights: list[Floats], rule: int | None) -> Li
         return _matrix_lists(edges.square, edges.n_listed, rule or KEEP_ARCS)
     size = sum(map(len, edges.chunks))
     if size > SMALL_ENDS or edges.nodes.span > 1 << csr.MAX_SHIFT:
-        return _large_lists(edges, weights, size, rule)
+        return large_lists(edges, weights, rule, range(edges.nodes.span))
     ends = np.concatenate([np.empty(0, np.int64), *edges.chunks]) - edges.nodes.low
     n_nodes = -edges.nodes.span if edges.nodes.gaps else edges.nodes.span
     if rule is None:
@@ -115,39 +114,34 @@ def _matrix_lists(matrix: Floats, n_entries: int, rule: int) -> Lists:
     return Lists(offsets, neighbours, np.ones(n_nodes, np.uint8), loops, merged)
 
 
-def bucket_shift(arcs: int, span: int) -> int:
-    """A bucket has the arcs of `2**shift` consecutive numbers."""
-    return min(csr.MAX_SHIFT, (span // min(MAX_BUCKETS, arcs // BUCKET_ARCS + 1)).bit_length())
-
-
-def _large_lists(edges: Edges, weights: list[Floats], size: int, rule: int | None) -> Lists:
-    shift, kept = (
-        bucket_shift(size, edges.nodes.span),
-        np.full(edges.nodes.span, not edges.nodes.gaps, np.uint8),
-    )
-    buckets, loops = _fill_buckets(edges, weights, shift, kept, rule is not None)
+def large_lists(edges: Edges, weights: list[Floats], rule: int | None, own: range) -> Lists:
+    """As `adjacency_lists`. Only the numbers in `own` get their arcs, which a shard asks for."""
+    nodes, size = edges.nodes, sum(map(len, edges.chunks))
+    shift = min(csr.MAX_SHIFT, (len(own) // min(MAX_BUCKETS, size // BUCKET_ARCS + 1)).bit_length())
+    bucketing = csr.Bucketing(nodes.low, shift, own.start, own.stop)
+    kept = np.full(nodes.span, not nodes.gaps, np.uint8)
+    buckets, loops = _fill_buckets(edges.chunks, weights, bucketing, kept, rule is not None)
     edges.chunks.clear()
     weights.clear()
-    degrees, neighbours = np.zeros(edges.nodes.span, np.int32), buckets.targets
-    merged = merge_buckets(buckets, degrees, edges.nodes.span, rule)
+    degrees, neighbours = np.zeros(nodes.span, np.int32), buckets.targets
+    merged = _merge_buckets(buckets, shift, degrees, rule)
     del buckets
     offsets = np.empty(np.count_nonzero(degrees | kept) + 1, np.int64)
-    if csr.number_nodes(degrees, kept, offsets) < edges.nodes.span:
+    if csr.number_nodes(degrees, kept, offsets) < nodes.span:
         in_threads(lambda part: csr.renumber(part, degrees), np.array_split(neighbours, 8))
     return Lists(offsets, neighbours, kept, loops, merged)
 
 
 def _fill_buckets(
-    edges: Edges, given: list[Floats], shift: int, kept: Bytes, layered: bool
+    chunks: list[Ints32], given: list[Floats], bucketing: csr.Bucketing, kept: Bytes, layered: bool
 ) -> tuple[Buckets, int]:
     """Also counts the loops. Each thread takes some chunks, and a stretch of every bucket."""
-    threads = min(reading_threads(), len(edges.chunks))
-    counts = np.zeros((threads, ((edges.nodes.span - 1) >> shift) + 1), np.int64)
+    threads = min(reading_threads(), len(chunks))
+    counts = np.zeros((threads, (len(kept) >> bucketing.shift) + 1), np.int64)
 
     def count(thread: int) -> int:
         own = counts[thread].copy()  # rows side by side would share a cache line
-        chunks = edges.chunks[thread::threads]
-        loops = sum(csr.count_arcs(chunk, edges.nodes.low, shift, own, kept) for chunk in chunks)
+        loops = sum(csr.count_arcs(ends, bucketing, own, kept) for ends in chunks[thread::threads])
         counts[thread] = own
         return loops
 
@@ -160,57 +154,53 @@ def _fill_buckets(
 
     def scatter(thread: int) -> None:
         own = cursors[thread].copy()
-        for at in range(thread, len(edges.chunks), threads):
+        for at in range(thread, len(chunks), threads):
             # Numba would compile once for arrays that can be written, and once for others.
             listed = np.require(given[at], requirements=["C", "W"]) if given else np.empty(0)
             pair = listed if layered else None, layers
-            csr.scatter_arcs(edges.chunks[at], edges.nodes.low, shift, own, sources, targets, *pair)
+            csr.scatter_arcs(chunks[at], bucketing, own, sources, targets, *pair)
 
     in_threads(scatter, range(threads))
-    return Buckets(sources, targets, weights, bounds.tolist(), shift), loops
+    return Buckets(sources, targets, weights, bounds), loops
 
 
-def merge_buckets(buckets: Buckets, degrees: Ints32, span: int, rule: int | None) -> Merged | None:
-    """Sort and merge the arcs in place, shorten their arrays, and fill in `degrees`.
-
-    Targets lie below `span`.
-    """
-    sources, targets, weights, bounds, shift = buckets
-    threads, sizes = reading_threads(), np.diff(bounds).tolist()
+def _merge_buckets(
+    buckets: Buckets, shift: int, degrees: Ints32, rule: int | None
+) -> Merged | None:
+    """Sort and merge the arcs in place, shorten their arrays, and fill in `degrees`."""
+    sources, targets, weights, bounds = buckets
+    threads, filled = reading_threads(), np.flatnonzero(np.diff(bounds))
+    starts, sizes = bounds[filled].tolist(), np.diff(bounds)[filled].tolist()
     directions = np.empty(0 if rule is None else len(targets), np.uint8)
     in_parts: list[Floats | None] = [None] * len(sizes)
 
     def sort(thread: int) -> int:
         room, uneven = max(sizes[thread::threads], default=0), 0
-        work = np.empty(room, np.int64), np.empty(room, np.int64)
-        places = np.empty(1 << csr.RADIX_BITS, np.int64)
+        work = np.empty(2 * room + (1 << csr.RADIX_BITS), np.int64)
         whole = _layers(weights, directions, room, rule or KEEP_ARCS)
-        for bucket in range(thread, len(sizes), threads):
-            arcs = slice(bounds[bucket], bounds[bucket + 1])
-            own_degrees = degrees[bucket << shift : (bucket + 1) << shift]
+        for at in range(thread, len(sizes), threads):
+            arcs = slice(starts[at], starts[at] + sizes[at])
+            own_degrees = degrees[filled[at] << shift :][: 1 << shift]
             own = whole._replace(weights=weights[arcs], directions=directions[arcs])
             own.uneven[0], layers = 0, None if rule is None else own
-            sizes[bucket] = csr.sort_bucket(
-                sources[arcs], targets[arcs], span, own_degrees, *work, places, layers
+            sizes[at] = csr.sort_bucket(
+                sources[arcs], targets[arcs], len(degrees), own_degrees, work, layers
             )
-            in_parts[bucket] = _own_in_weights(own, sizes[bucket])
+            in_parts[at] = _own_in_weights(own, sizes[at])
             uneven += int(own.uneven[0])
         return uneven
 
+    def close_up(array: Array) -> None:
+        """Move what is left of each bucket up to the one before."""
+        end = 0
+        for start, left in zip(starts, sizes, strict=True):
+            if start != end:
+                array[end : end + left] = array[start : start + left]
+            end += left
+        array.resize(end, refcheck=False)
+
     uneven = sum(in_threads(sort, range(threads)))
-    in_threads(
-        lambda array: _close_up(array, bounds, sizes), filter(len, (weights, targets, directions))
-    )
+    in_threads(close_up, filter(len, (weights, targets, directions)))
     if rule is None:
         return None
     return Merged(weights, _all_in_weights(weights, in_parts, sizes), directions, uneven)
-
-
-def _close_up(array: Array, bounds: list[int], sizes: list[int]) -> None:
-    """Move what is left of each bucket up to the one before."""
-    end = 0
-    for start, left in zip(bounds, sizes, strict=False):
-        if start != end:
-            array[end : end + left] = array[start : start + left]
-        end += left
-    array.resize(end, refcheck=False)

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rwt.arrays import Array, Floats
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, Numbers, interleave, require_size
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, quoted
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
 # A square of numbers that is no wider than this may as well be edges with weights and times.
 NARROW = 4
@@ -39,7 +43,7 @@ def core(name: str) -> str:
     return _MANGLED.sub("", name).casefold()
 
 
-def sparse_edges(matrix: Any, given_format: str | None) -> Edges:
+def sparse_edges(matrix: "sparray", given_format: str | None) -> Edges:
     if matrix.ndim != 2:
         raise Unreadable("a sparse matrix must have two dimensions")
     require_shape(matrix.shape, given_format)
@@ -48,7 +52,7 @@ def sparse_edges(matrix: Any, given_format: str | None) -> Edges:
 
 
 def dense_edges(
-    matrix: Any, given_format: str | None, names: list[list[str]] | None = None
+    matrix: Array, given_format: str | None, names: list[list[str]] | None = None
 ) -> Edges:
     """`names` are those of the rows and of the columns."""
     rows, columns = np.nonzero(matrix)
@@ -56,9 +60,9 @@ def dense_edges(
 
 
 def entry_edges(
-    rows: Any,
-    columns: Any,
-    values: Any,
+    rows: Array,
+    columns: Array,
+    values: Array,
     shape: tuple[int, int],
     given_format: str | None,
     names: list[list[str]] | None = None,
@@ -85,7 +89,7 @@ def entry_edges(
     return edges
 
 
-def entry_weights(values: Any) -> Any:
+def entry_weights(values: Array) -> Floats:
     """A matrix's values. Ones become a constant view, which the builder need not sort."""
     if (values == 1).all():
         return np.broadcast_to(1.0, len(values))
@@ -93,7 +97,7 @@ def entry_weights(values: Any) -> Any:
 
 
 def _ends_in_totals(
-    lines: Any, across: Any, values: Any, names: list[str], given_format: str | None
+    lines: Array, across: Array, values: Array, names: list[str], given_format: str | None
 ) -> bool:
     """Whether the last row, or column, holds the sums of the others, as a pivot table's does."""
     named, last = _TOTAL.fullmatch(names[-1]), lines == len(names) - 1

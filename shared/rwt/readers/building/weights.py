@@ -4,15 +4,16 @@ import shlex
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import accumulate, islice, pairwise
-from typing import Any
 
 import numpy as np
 
+from rwt.arrays import Array
 from rwt.options import ReadOptions, is_missing
 from rwt.readers.building.edges import Edges, WeightField, Weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.text.values import decimal_mark, read_number
 
+Column = Sequence[object] | Array
 COUNT = "count"
 AUTO = "auto"
 """The declared weights, or else the count."""
@@ -76,7 +77,7 @@ def offer_weights(
     edges: Edges,
     options: ReadOptions,
     names: Sequence[str],
-    column: Callable[[int], Any],
+    column: Callable[[int], Column],
     taken: Collection[int] = (),
     own: int | None = None,
 ) -> None:
@@ -95,7 +96,7 @@ def offer_weights(
         edges.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
 
 
-def holds_numbers(values: Any) -> bool:
+def holds_numbers(values: Column) -> bool:
     """Whether a column has numbers and nothing else, as far as its first values show."""
     if getattr(values, "ndim", 1) != 1:
         return False
@@ -105,7 +106,7 @@ def holds_numbers(values: Any) -> bool:
 
 
 def as_weights(
-    values: Any, line_of: Callable[[int], int | None] | None = None, first: int = 0
+    values: Column, line_of: Callable[[int], int | None] | None = None, first: int = 0
 ) -> Weights:
     """Numbers or text as weights, with NaN for a missing one. The result may be `values` itself.
 

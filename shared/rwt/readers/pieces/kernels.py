@@ -1,29 +1,30 @@
-"""Kernels that deal arcs out to shards, and number the nodes there."""
+"""Kernels that deal rows out to shards, and number the nodes there."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch
 
 u64 = np.uint64
 DIRECTORY_BITS = 12
 GROUPS = 3
-"""Of the arcs for a shard: as they were listed, reversed, and loops."""
+"""A shard's rows are grouped by which ends it owns, so that its builder's branches are regular."""
 
 
 class Directory(NamedTuple):
     """Finds the shard of an integer with one look, unless it lies close to a splitter."""
 
-    splitters: Any
+    splitters: Ints
     shift: int
-    firsts: Any
+    firsts: Array
     """For each stretch of `2**shift` integers from the first splitter on, its lowest shard."""
 
 
-def directory(splitters: Sequence[Any]) -> Directory:
+def directory(splitters: Sequence[int]) -> Directory:
     marks = np.array(splitters, np.int64)
     shift = max((splitters[-1] - splitters[0]).bit_length() - DIRECTORY_BITS, 0)
     stretches = (marks.view(u64) - marks.view(u64)[0]) >> u64(shift)
@@ -32,7 +33,7 @@ def directory(splitters: Sequence[Any]) -> Directory:
 
 
 @inlined
-def _owner(key: Any, known: Directory) -> Any:
+def _owner(key: int, known: Directory) -> np.uint64:
     """How many splitters are at most `key`."""
     marks = known.splitters
     inside = min(max(np.int64(key), marks[0]), marks[len(marks) - 1])
@@ -48,13 +49,13 @@ def _owner(key: Any, known: Directory) -> Any:
 
 
 @kernel
-def find_owners(keys: Any, known: Directory, owners: Any) -> None:
+def find_owners(keys: Array, known: Directory, owners: Array) -> None:
     for at in range(u64(len(keys))):
         owners[at] = _owner(keys[at], known)
 
 
 @kernel
-def copy_fields(data: Any, starts: Any, bounds: Any, text: Any) -> None:
+def copy_fields(data: Bytes, starts: Array, bounds: Ints, text: Bytes) -> None:
     for field in range(len(starts)):
         start, place = u64(starts[field]), u64(bounds[field])
         for at in range(u64(bounds[field + 1]) - place):
@@ -62,34 +63,34 @@ def copy_fields(data: Any, starts: Any, bounds: Any, text: Any) -> None:
 
 
 @kernel
-def group_arcs(
-    ends: Any, owners: Any, loops: Any, bounds: Any, sources: Any, targets: Any, weights: Any
+def deal_rows(
+    ends: Array, weights: Floats, owners: Array, bounds: Ints, dealt: Array, dealt_weights: Floats
 ) -> None:
-    """Sort each edge's two arcs into groups, whose `bounds` start as zeros. Changes `owners`.
+    """Copy each row to the groups of the shards that own its ends. `bounds` start as zeros.
 
-    `weights` is a pair: one for each edge and room for one for each arc, or two empty arrays.
+    A row within one shard is also copied to the last group, which is there to spare a branch.
     """
-    given, grouped = weights
-    for edge in range(u64(len(loops))):
-        for side in range(2):
-            end = u64(2) * u64(edge) + u64(side)
-            owners[end] = GROUPS * owners[end] + (2 if loops[edge] else side)
-            bounds[u64(owners[end]) + u64(2)] += 1
+    for row in range(u64(len(ends) // 2)):
+        first, second = owners[2 * row], owners[2 * row + 1]
+        owners[2 * row] = GROUPS * first + 2 * (first == second)
+        owners[2 * row + 1] = len(bounds) - 3 if first == second else GROUPS * second + 1
+        bounds[u64(owners[2 * row] + 2)] += 1
+        bounds[u64(owners[2 * row + 1] + 2)] += 1
     for group in range(2, len(bounds)):
         bounds[group] += bounds[group - 1]
     for at in range(u64(len(ends))):
-        cursor = u64(owners[at]) + u64(1)
+        cursor, row = u64(owners[at] + 1), u64(at) >> u64(1)
         place = u64(bounds[cursor])
         bounds[cursor] += 1
-        sources[place], targets[place] = ends[at], ends[at ^ u64(1)]
-        prefetch(sources, place + u64(24), 3)
-        prefetch(targets, place + u64(24), 3)
-        if len(given):
-            grouped[place] = given[at >> u64(1)]
+        for side in (u64(0), u64(1)):
+            dealt[u64(2) * place + side] = ends[u64(2) * row + side]
+        prefetch(dealt, u64(2) * place + u64(32), 3)
+        if len(weights):
+            dealt_weights[place] = weights[row]
 
 
 @inlined
-def _ones(word: Any) -> Any:
+def _ones(word: np.uint64) -> np.uint64:
     word -= (word >> u64(1)) & u64(0x5555555555555555)
     word = (word & u64(0x3333333333333333)) + ((word >> u64(2)) & u64(0x3333333333333333))
     word = (word + (word >> u64(4))) & u64(0x0F0F0F0F0F0F0F0F)
@@ -97,13 +98,13 @@ def _ones(word: Any) -> Any:
 
 
 @inlined
-def _marked_below(words: Any, place: Any) -> Any:
+def _marked_below(words: Array, place: np.uint64) -> np.uint64:
     word = place >> u64(6)
-    return words[word, 1] + _ones(words[word, 0] & ((u64(1) << (place & u64(63))) - u64(1)))
+    return u64(words[word, 1] + _ones(words[word, 0] & ((u64(1) << (place & u64(63))) - u64(1))))
 
 
 @kernel
-def number_densely(keys: Any, low: int, words: Any, numbers: Any, below: Any) -> None:
+def number_densely(keys: Array, low: int, words: Array, numbers: Ints32, below: Ints) -> None:
     """Each row of `words` gets 64 bits that mark the keys, and the count of all marks before it.
 
     Each of `below`, a distance from `low`, becomes the number of distinct keys that are nearer.
@@ -120,47 +121,9 @@ def number_densely(keys: Any, low: int, words: Any, numbers: Any, below: Any) ->
 
 
 @kernel
-def fill_buckets(
-    arcs: Any, shift: int, bounds: Any, sources: Any, targets: Any, weights: Any
-) -> None:
-    """As `csr.scatter_arcs`, for arcs that come singly. `bounds` start as zeros.
-
-    `arcs` are sources, targets, and whether each is reversed, which is empty without layers.
-    """
-    nodes, neighbours, reversed_ = arcs
-    given, sorted_ = weights
-    for at in range(u64(len(neighbours))):
-        bounds[(u64(nodes[at]) >> u64(shift)) + u64(2)] += 1
-    for bucket in range(2, len(bounds)):
-        bounds[bucket] += bounds[bucket - 1]
-    for at in range(u64(len(neighbours))):
-        cursor = (u64(nodes[at]) >> u64(shift)) + u64(1)
-        place = u64(bounds[cursor])
-        bounds[cursor] += 1
-        sources[place] = nodes[at] & ((1 << shift) - 1)
-        targets[place] = neighbours[at] << 1 | reversed_[at] if len(reversed_) else neighbours[at]
-        prefetch(sources, place + u64(32), 3)
-        prefetch(targets, place + u64(16), 3)
-        if len(given):
-            sorted_[place] = given[at]
-
-
-@kernel
-def mark_borders(offsets: Any, neighbours: Any, known: Directory, marks: Any) -> None:
+def mark_borders(offsets: Ints, neighbours: Ints32, known: Directory, marks: Bytes) -> None:
     """`marks` has a row for each eight nodes, and a byte in it for each shard that they meet."""
     for node in range(u64(len(offsets) - 1)):
         row, bit = node >> u64(3), np.uint8(u64(1) << (node & u64(7)))
         for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)])):
             marks[row, _owner(neighbours[arc], known)] |= bit
-
-
-@kernel
-def marked_nodes(marks: Any, first: int, nodes: Any) -> int:
-    """List the places of the set bits, counting from `first`. It writes one place too far."""
-    count = u64(0)
-    for byte in range(u64(len(marks))):
-        if marks[byte]:
-            for bit in range(8):
-                nodes[count] = first + 8 * np.int64(byte) + bit
-                count += u64(marks[byte] >> bit & 1)
-    return int(count)

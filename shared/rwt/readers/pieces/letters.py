@@ -1,23 +1,25 @@
-"""From a piece to a letter for each shard, and from a shard's letters to its arcs."""
+"""From a piece to a letter for each shard, which has the rows that touch the shard's nodes.
 
-from collections.abc import Iterable
-from functools import partial
-from typing import Any, NamedTuple
+A letter is a frame of `rwt.frames`: the rows' ends and weights and, if the ends are places among
+text ids, those ids' lengths and bytes. Its extra values are the shard's number and its arcs.
+"""
+
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
+from fsspec import AbstractFileSystem
 
+from rwt.arrays import Floats
+from rwt.frames import encode_frame
+from rwt.readers.building.ids import Chunk
 from rwt.readers.building.layers import fill_missing
 from rwt.readers.pieces import kernels, keys
-from rwt.readers.pieces.keys import Keys
 from rwt.readers.pieces.reading import NotUtf8Error, PieceReader
-from rwt.readers.pieces.table import IdKind, Lessons, Piece, Table
+from rwt.readers.pieces.table import Piece, RetryHints, SurveyedTable
 from rwt.readers.problems import Unreadable
-from rwt.readers.tables.gathering import require_true_header
-from rwt.readers.text.rows import Fields
 
 Letter = list[memoryview]
-"""The length of a head in four bytes, the head, and the buffers whose sizes it lists."""
 
 
 class Report(msgspec.Struct):
@@ -27,105 +29,71 @@ class Report(msgspec.Struct):
     end: int = 0
     lines: int = 0
     sizes: list[int] = []
-    """Of each shard's letter."""
+    """Of each shard's letter, in bytes."""
     arcs: list[int] = []
+    """How many arcs each shard gets."""
     id_range: tuple[int, int] | None = None
     """If the ids are integers."""
-    lessons: Lessons | None = None
-    """If it proved the survey wrong."""
+    unweighted_rows: int = 0
+    note: str | None = None
+    odd_ids: list[str] = []
+    hints: RetryHints | None = None
+    """If the piece proved the survey wrong."""
     problem: tuple[str, str | None, int | None] | None = None
     """The cause, the part and the line."""
 
 
-class Arcs(NamedTuple):
-    sources: Keys
-    """After those of the arcs come the nodes that have a loop."""
-    targets: Keys
-    reversed: Any
-    """For each arc, or empty if the table has no layers."""
-    weights: Any
-
-
-def read_piece(file_system: Any, table: Table, piece: Piece) -> tuple[Report, list[Letter]]:
+def read_piece(
+    files: AbstractFileSystem, table: SurveyedTable, piece: Piece
+) -> tuple[Report, list[Letter]]:
     """Trouble is reported and not raised, since the piece may have begun inside a quoted field."""
-    reader, report = PieceReader(file_system, table, piece), Report()
-    chunks, weights, letters = [], [], []
-    try:
+    reader, report, letters = PieceReader(files, table, piece), Report(), []
+    weights: list[Floats] = []
+
+    def chunks() -> Iterator[Chunk]:
         for stretch in reader.stretches():
-            require_true_header(table.layout, partial(_has_any, stretch.ends))
-            chunks.append(keys.as_keys(stretch.ends, table.lessons.kind))
-            weights += [] if stretch.weights is None else [stretch.weights]
+            weights.extend([] if stretch.weights is None else [stretch.weights])
+            report.note = report.note or stretch.note
+            yield stretch.ends
+
+    try:
+        ends = keys.as_keys(chunks(), table.hints.kind)
     except Unreadable as problem:
         report.problem = problem.cause, problem.part, problem.line
     except keys.WrongKindError as error:
-        report.lessons = Lessons(error.fitting, table.lessons.whole)
+        report.hints = RetryHints(error.fitting, table.hints.whole)
     except NotUtf8Error:
-        report.lessons = Lessons(table.lessons.kind, whole=True)
+        report.hints = RetryHints(table.hints.kind, whole=True)
     else:
-        fill_missing(weights)
-        ends = keys.joined(chunks or [keys.as_keys(np.empty(0, np.int32), table.lessons.kind)])
-        chunks.clear()
+        report.unweighted_rows = fill_missing(weights)
         letters = _letters(table, ends, np.concatenate([np.empty(0), *weights]), report)
     report.begin, report.end, report.lines = reader.begin, reader.end, reader.lines
     return report, letters
 
 
-def arcs_in(letters: Iterable[memoryview], table: Table) -> Arcs:
-    sources, loops, targets, weights = [], [], [], []
-    counts: list[int] = []
-    for letter in letters:
-        (listed, reverses), (*own, its_weights), other = _opened(letter)
-        its_sources = keys.from_bytes(*own)
-        sources.append(its_sources[: listed + reverses])
-        loops.append(its_sources[listed + reverses :])
-        targets.append(keys.from_bytes(*other))
-        weights.append(np.frombuffer(its_weights))
-        counts += listed, reverses
-    turns = np.resize(np.array([0, 1], np.uint8), len(counts))
-    reversed_ = turns.repeat(counts) if table.choice.rule is not None else turns[:0]
-    given = np.ones(sum(counts)) if table.choice.counted else np.concatenate(weights)
-    return Arcs(keys.joined(sources + loops), keys.joined(targets), reversed_, given)
-
-
-def _has_any(ends: Any, names: Iterable[str]) -> bool:
-    return isinstance(ends, Fields) and any(len(ends.equal_to(name)) for name in names)
-
-
-def _letters(table: Table, ends: Keys, given: Any, report: Report) -> list[Letter]:
-    is_text = table.lessons.kind >= IdKind.LONG
-    values = np.arange(len(ends)) if is_text else ends
-    if len(ends) and not is_text:
-        report.id_range = int(ends.min()), int(ends.max())
-    bounds = np.zeros(kernels.GROUPS * table.shards + 2, np.int64)
-    sources, targets = np.empty((2, len(values)), values.dtype)
-    weights = np.empty(2 * len(given))
-    owners, loops = keys.owners(ends, table.splitters), keys.loops_among(ends)
-    kernels.group_arcs(values, owners, loops, bounds, sources, targets, (given, weights))
-    if is_text:
-        sources, targets = ends.take(sources), ends.take(targets)
-    letters, places = [], bounds.tolist()
-    for group in range(0, kernels.GROUPS * table.shards, kernels.GROUPS):
-        start, reverses, loops_start, stop = places[group : group + kernels.GROUPS + 1]
-        own = [*keys.to_bytes(sources[start:stop]), weights[start:loops_start].view(np.uint8).data]
-        other = keys.to_bytes(targets[start:loops_start])
-        letters.append(_sealed((reverses - start, loops_start - reverses), own, other))
-        report.arcs.append(stop - start)
+def _letters(
+    table: SurveyedTable, ends: keys.Ends, weights: Floats, report: Report
+) -> list[Letter]:
+    values, texts = ends
+    if texts is None:
+        owners = keys.owners(values, table.splitters)
+        report.id_range = (int(values.min()), int(values.max())) if len(values) else None
+    else:
+        owners = keys.owners(texts, table.splitters)[values]
+        report.odd_ids = keys.odd_ids(texts, table.layout.names[:2])
+    bounds = np.zeros(kernels.GROUPS * table.shards + 3, np.int64)
+    dealt, dealt_weights = np.empty(2 * len(values), values.dtype), np.empty(2 * len(weights))
+    kernels.deal_rows(values, weights, owners, bounds, dealt, dealt_weights)
+    letters = []
+    for shard in range(table.shards):
+        start, _, inner, stop = bounds[kernels.GROUPS * shard :][: kernels.GROUPS + 1].tolist()
+        arrays = [dealt[2 * start : 2 * stop], dealt_weights[start:stop]]
+        if texts is not None:  # only the ids that these rows use
+            used = np.zeros(len(texts), bool)
+            used[arrays[0]] = True
+            arrays[0] = (used.cumsum(dtype=np.int32) - 1)[arrays[0]]
+            arrays += keys.text_arrays(texts.filter(used))
+        report.arcs.append((inner - start) + 2 * (stop - inner))
+        letters.append(encode_frame(arrays, (shard, report.arcs[-1])))
         report.sizes.append(sum(map(len, letters[-1])))
     return letters
-
-
-def _sealed(counts: tuple[int, int], *columns: list[Any]) -> Letter:
-    """Each column is a type's name and buffers. Those are not copied."""
-    shapes = [(dtype, list(map(len, buffers))) for dtype, *buffers in columns]
-    head = msgspec.msgpack.encode([counts, shapes])
-    buffers = (buffer for column in columns for buffer in column[1:])
-    return [memoryview(each) for each in (len(head).to_bytes(4, "little"), head, *buffers)]
-
-
-def _opened(letter: memoryview) -> list[Any]:
-    at = 4 + int.from_bytes(letter[:4], "little")
-    counts, shapes = msgspec.msgpack.decode(letter[4:at])
-    columns = [counts]
-    for dtype, sizes in shapes:
-        columns.append([dtype, *[letter[at : (at := at + size)] for size in sizes]])
-    return columns

@@ -2,12 +2,15 @@
 
 from collections.abc import Generator, Iterator
 from functools import partial
-from typing import Any, BinaryIO
+from typing import BinaryIO
+
+from fsspec import AbstractFileSystem
+from pyarrow.parquet import ParquetFile
 
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
 from rwt.readers.formats.folders.parts import Part, in_part
-from rwt.readers.pieces.table import Piece, Table
+from rwt.readers.pieces.table import Piece, SurveyedTable
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import BLOCK_BYTES, line_blocks
@@ -24,7 +27,7 @@ class NotUtf8Error(Exception):
 class PieceReader:
     """A range of text is taken to begin outside any quotes. It ends outside them, however late."""
 
-    def __init__(self, file_system: Any, table: Table, piece: Piece) -> None:
+    def __init__(self, file_system: AbstractFileSystem, table: SurveyedTable, piece: Piece) -> None:
         self._file_system, self._table, self._piece = file_system, table, piece
         self.begin = self.end = 0
         """The bytes that were read, of a range of text."""
@@ -49,13 +52,10 @@ class PieceReader:
         layout, piece = self._table.layout, self._piece
         fetch = min(max(piece.size, FETCH_BYTES[0]), FETCH_BYTES[1])
         with in_part(part), self._file_system.open(part.path, "rb", block_size=fetch) as file:
-            if piece.stop is None:
-                blocks, beyond = self._whole(file, part), iter(list[bytes]())
-            else:
-                blocks, beyond = (
-                    self._range(file, piece.stop),
-                    iter(partial(self._block, file), b""),
-                )
+            blocks = (
+                self._whole(file, part) if piece.stop is None else self._range(file, piece.stop)
+            )
+            beyond = () if piece.stop is None else iter(partial(self._block, file), b"")
             for stretch in text_table.stretches(blocks, layout, part.keys, not piece.start, beyond):
                 self.lines += stretch.n_lines
                 yield stretch
@@ -85,6 +85,6 @@ class PieceReader:
             raise NotUtf8Error from None
 
 
-def group_rows(file: Any) -> list[int]:
+def group_rows(file: ParquetFile) -> list[int]:
     """The rows in each row group of a Parquet file."""
     return [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]

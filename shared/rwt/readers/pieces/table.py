@@ -23,12 +23,12 @@ class IdKind(IntEnum):
     TEXT = 3
 
 
-class Lessons(msgspec.Struct, frozen=True):
+class RetryHints(msgspec.Struct, frozen=True):
     """What an earlier attempt at the table has shown."""
 
     kind: IdKind = IdKind.INTEGERS
     whole: bool = False
-    """Its files can't be cut."""
+    """Whether its files must be read from their starts, as they are not UTF-8."""
 
 
 class Piece(msgspec.Struct, frozen=True, array_like=True):
@@ -43,14 +43,14 @@ class Piece(msgspec.Struct, frozen=True, array_like=True):
     """The most that its letters are expected to take."""
 
 
-class Table(msgspec.Struct, frozen=True, kw_only=True):
+class SurveyedTable(msgspec.Struct, frozen=True):
     name: str
     options: ReadOptions
     parts: list[Part]
     """A single file is one part with no name."""
     layout: Layout
     choice: LayerChoice
-    lessons: Lessons = Lessons()
+    hints: RetryHints = RetryHints()
     pieces: list[Piece] = []
     splitters: Splitters = []
 
@@ -61,3 +61,6 @@ class Table(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def shards(self) -> int:
         return len(self.splitters) + 1
+
+
+Lessons, Table = RetryHints, SurveyedTable
