@@ -51,7 +51,7 @@ def random_graph(seed, names=None, isolated=True):
 
 
 def contents(graph):
-    """Its layers by id: each edge's weight (its heavier arc's), the arcs if it is directed, and any labels."""
+    """Its layers by id: each edge's weight (its heavier arc's), and any arcs and labels."""
     ids = graph.ids.tolist()
     arcs = list(
         zip(

@@ -15,7 +15,7 @@ import scipy.sparse
 import rwt
 from rwt import InputError
 from rwt.readers import load_graph, read_graph
-from tests.readers.support import arrays, expected, expected_of, random_graph
+from tests.readers.support import arrays, contents, expected, expected_of, random_graph
 from tests.readers.writers import named_igraph, sparse, table
 
 CONTAINERS = {
@@ -141,8 +141,8 @@ def test_the_reading_counts_what_a_multigraph_loses():
         (np.array([[1, 2.0**60]]), "lost digits"),
         (np.arange(4), "shape"),
         (np.arange(1, 10).reshape(3, 3), "several ways"),
-        ([[0, 1, 2], [1, 2, 0]], "two edges or the ends of 3"),
-        (list(zip((0, 1), (1, 2), (2, 3), (3, 0), strict=True)), "two edges or the ends of 4"),
+        ([[0, 1, 2], [1, 2, 0]], "2 edges or the columns of 3"),
+        (list(zip((0, 1), (1, 2), (2, 3), (3, 0), strict=True)), "2 edges or the columns of 4"),
         ({0: [1, 2], 1: [2]}.items(), "not a node"),
         (nx.path_graph(3).nodes(data=True), "not a node"),
         ([nx.path_graph(2)] * 3, "not a pair"),
@@ -218,3 +218,15 @@ def test_a_large_networkx_graph_with_text_ids(odd):
     )
     graph.add_nodes_from(f"alone {k}" for k in range(9000))
     assert arrays(load_graph(graph)) == expected_of(graph)
+
+
+def test_a_tuple_of_three_lists_is_sources_targets_and_weights():
+    columns = [0, 2, 4, 6], [1, 3, 5, 7], [9, 9, 8, 7]
+    assert contents(load_graph(columns))["weights"] == {(0, 1): 9, (2, 3): 9, (4, 5): 8, (6, 7): 7}
+
+
+@pytest.mark.parametrize("rows", [([5, 2, 4], [1, 3, 5], [9, 7, 8]), ((0, 2, 4, 6),) * 3])
+def test_three_rows_that_may_as_well_be_columns_are_refused(rows):
+    with pytest.raises(InputError, match=r"columns=\(0, 1\).*zip"):
+        load_graph(rows)
+    assert load_graph(rows, columns=(0, 1)).n_edges == len({tuple(row) for row in rows})

@@ -26,6 +26,12 @@ class Tensor:
     def __len__(self):
         return len(self._values)
 
+    def __getitem__(self, index):
+        return Tensor(self._values[index])
+
+    def to_sparse(self):
+        return Sparse(self._values)
+
     def detach(self):
         return self
 
@@ -105,3 +111,14 @@ def test_a_batch_is_many_graphs():
     for graphs, sizes in (Batch(), [2, 1]), ([Batch()] * 2, [2, 1] * 2), (data(), [2]):
         collection = rwt.Collection.build(graphs)
         assert [collection[name].n_edges for name in collection] == sizes
+
+
+def test_a_hypergraph_is_refused():
+    with pytest.raises(InputError, match="hyperedges"):
+        load_graph(type("HyperGraphData", (Data,), {})(edge_index=Tensor(INDEX)))
+
+
+def test_the_padding_of_a_dense_graph_is_no_node():
+    mask, x = Tensor([True, True, True, False]), Tensor([[7], [8], [7], [0]])
+    graph = load_graph(Data(adj=Tensor(MATRIX), mask=mask, x=x), labels="x")
+    assert contents(graph) == WANTED | {"labels": {0: "7", 1: "8", 2: "7"}}

@@ -113,8 +113,8 @@ class DataSet:
         )
         local = np.empty(len(owners), np.int32)
         local[rows] = np.arange(len(owners)) - (n_nodes.cumsum() - n_nodes)[owners[rows]]
-        ends = local[ends[edge_owners.argsort(kind="stable")]].ravel()
-        return n_nodes, np.bincount(edge_owners, minlength=len(n_nodes)), rows, ends
+        n_edges = np.bincount(edge_owners, minlength=len(n_nodes))
+        return n_nodes, n_edges, rows, local[ends[edge_owners.argsort(kind="stable")]].ravel()
 
     def _ogb(self) -> Contents:
         """Nodes are numbered from 0 in each graph, and two files give the graphs' sizes."""

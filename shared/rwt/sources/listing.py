@@ -51,7 +51,9 @@ class NamedSources(Iterator[NamedSource]):
     total: int | None = None
     """How many there are, if known. It grows when a file turns out to hold many graphs."""
 
-    def __init__(self, graphs: Any, output: StrPath | None = None, one_each: bool = False) -> None:
+    def __init__(
+        self, graphs: object, output: StrPath | None = None, one_each: bool = False
+    ) -> None:
         """With `one_each`, a path in a list is one graph, and never a folder or a file of many."""
         self._output = output
         self._expands_paths = isinstance(graphs, _PATH) or not one_each
@@ -115,7 +117,7 @@ class NamedSources(Iterator[NamedSource]):
             else:
                 yield NamedSource(str(position), item, "", True)
 
-    def _from_paths(self, paths: list[Any]) -> Iterator[NamedSource]:
+    def _from_paths(self, paths: list[StrPath]) -> Iterator[NamedSource]:
         if not self._expands_paths:
             yield from (NamedSource(as_text(os.fsdecode(path)), path) for path in paths)
             return
@@ -131,7 +133,7 @@ class NamedSources(Iterator[NamedSource]):
             self.total += more
 
 
-def named_sources(graphs: Any) -> NamedSources:
+def named_sources(graphs: object) -> NamedSources:
     """List the graphs in a folder, glob, data set, file of many graphs, mapping or iterable.
 
     Folders and globs come in natural order (day2 before day10); all else keeps its order. An
@@ -143,7 +145,7 @@ def named_sources(graphs: Any) -> NamedSources:
     return graphs if isinstance(graphs, NamedSources) else NamedSources(graphs)
 
 
-def _is_one_graph(value: Any) -> bool:
+def _is_one_graph(value: object) -> bool:
     """Some graphs are iterable too."""
     is_table = getattr(value, "ndim", None) == 2
     return isinstance(value, Graph | Signature) or is_table or hasattr(type(value), "is_directed")
@@ -154,7 +156,7 @@ def _has_named_rows(graphs: Any) -> bool:
     return hasattr(graphs, "iloc") and graphs.index.dtype.kind != "i" and graphs.index.is_unique
 
 
-def _is_name(first: Any, second: Any) -> bool:
+def _is_name(first: object, second: object) -> bool:
     """Whether a pair is a name and a graph, and not an edge or two edges."""
     is_label = isinstance(first, str) or not isinstance(first, Iterable)
     return is_label and (isinstance(second, Iterable | os.PathLike) or _is_one_graph(second))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -93,7 +92,7 @@ def read_lists(
             raise rows.problem(filled[rows.firsts[:-1]].argmin(), "lacks its first node")
         row, column = rows.positions()
         # Paired with itself, a row's node is kept even if it has no neighbour.
-        chosen: Any = np.flatnonzero(filled & ((column == 0) | (column >= first_neighbour)))
+        chosen = np.flatnonzero(filled & ((column == 0) | (column >= first_neighbour)))
         ends = interleave(rows.firsts[row[chosen]], chosen, np.intp)
         return as_chunk(rows.fields.take(ends)), len(rows)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rwt.arrays import Mask
 from rwt.options import ReadOptions
-from rwt.readers.building.edges import Edges, Nodes, WeightField, Weights
+from rwt.readers.building.edges import Edges, Nodes, Numbers, WeightField, Weights
 from rwt.readers.building.weights import weight_field
 from rwt.readers.text.rows import Fields, Rows
 
@@ -17,9 +18,9 @@ OWN_FIELD = ("source", "target", "weight")
 class Listed(NamedTuple):
     """Some edges, as a reader finds them."""
 
-    ends: Any
+    ends: Numbers
     weights: Weights | None = None
-    arcs: Any = False
+    arcs: Mask | bool = False
     """Whether they are directed: one answer for all, or an array."""
 
 

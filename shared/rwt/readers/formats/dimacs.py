@@ -22,7 +22,8 @@ def read(source: OpenFile) -> Edges:
         raise Unreadable("expected `p edge nodes edges`; see --format", line)
     n_nodes, n_edges = counts(cells[2:4], range(2, 3), "p edge nodes edges", line)
     require_size(n_nodes, n_edges)
-    field = weight_field(source.options, _FLOW_FIELDS if cells[1] == "min" else OWN_FIELD, (0, 1))
+    names = _FLOW_FIELDS if cells[1] == "min" else OWN_FIELD
+    field = weight_field(source.options, names, (0, 1), numeric=range(2, len(names)))
     labelled = label_field(source.options, ["n"], own="n")
     labels: dict[int, str] = {}
 

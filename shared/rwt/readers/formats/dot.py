@@ -94,7 +94,7 @@ def _messages() -> Iterator[list[bytes]]:
     if sys.platform == "win32":  # where a library doesn't show the functions of those it uses
         yield messages
         return
-    handler = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)(lambda m: messages.append(m) or 0)
+    handler = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(messages.append)  # Graphviz wants no result
     set_handler = ctypes.CDLL(graphviz.__file__).agseterrf
     set_handler.restype = ctypes.c_void_p
     earlier = set_handler(handler)

@@ -78,7 +78,7 @@ class _Document:
         parent, of_parent, values = self.open[-1]
         tag = tag.rpartition(":")[2] if ":" in tag else tag
         self.texts.clear()
-        if parent == "data" or parent == _FOREIGN:  # noqa: SIM109 - quicker
+        if parent in ("data", _FOREIGN):
             tag = _FOREIGN
         elif tag == "edge" and parent in _HOLDERS:
             if len(self.batch) >= BATCH_EDGES and len(self.open) < 5:  # no other edge is open

@@ -3,10 +3,9 @@
 SciPy's reader refuses those, and can crash the interpreter on a last line that ends in a space.
 """
 
-from typing import Any
-
 import numpy as np
 
+from rwt.arrays import Array, Floats
 from rwt.readers.building.edges import Edges, interleave, require_size
 from rwt.readers.building.matrices import entry_weights, matrix_edges, require_shape
 from rwt.readers.formats.preamble import counts, disagreement, first_row
@@ -15,7 +14,7 @@ from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.text.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect()
-Entries = list[tuple[Any, Any]]
+Entries = list[tuple[Array, Floats | None]]
 """Chunks of the entries that aren't zero: their rows and columns, and any values."""
 
 
@@ -52,12 +51,12 @@ def read(source: OpenFile) -> Edges:
     return edges
 
 
-def _mirrored(ends: Any, values: Any) -> tuple[Any, Any]:
+def _mirrored(ends: Array, values: Floats | None) -> tuple[Array, Floats | None]:
     apart = ends[0::2] != ends[1::2]
     return ends.reshape(-1, 2)[apart, ::-1].ravel(), None if values is None else values[apart]
 
 
-def _values(rows: Rows, first: int, n_values: int) -> Any:
+def _values(rows: Rows, first: int, n_values: int) -> Floats:
     """A complex number counts by its size."""
     values = rows.entries(rows.columns(*range(first, first + n_values)))
     return np.hypot(values[0::2], values[1::2]) if n_values == 2 else values
@@ -66,7 +65,7 @@ def _values(rows: Rows, first: int, n_values: int) -> Any:
 def _coordinate_entries(
     source: OpenFile, line: int, shape: tuple[int, int], stated: int, n_values: int, sure: bool
 ) -> Entries:
-    def work(rows: Rows) -> tuple[Any, Any, int]:
+    def work(rows: Rows) -> tuple[Array, Floats | None, int]:
         limits = shape[0] if shape[0] == shape[1] else np.tile(shape, len(rows))
         ends = rows.node_numbers(rows.columns(0, 1), limits)
         if not n_values or not (sure or (rows.widths > 2).all()):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from rwt.readers.formats.declared import Listed, numbered, own_field, own_weight
 from rwt.readers.formats.preamble import counts
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
-from rwt.readers.text.rows import Dialect, Rows, map_rows
+from rwt.readers.text.rows import Dialect, Result, Rows, map_rows
 from rwt.readers.text.values import read_number
 
 DIALECT = Dialect(comments="%#")
@@ -22,6 +22,8 @@ _HEADING = re.compile(r"\n[ \t]*\*(\w*)([^\n]*)")
 _BLOCK = re.compile(rb"(?s).{1,%d}[^\n]*\n?" % BLOCK_BYTES)
 # In a project file, each of these is followed by a `*Vertices` of its own.
 _ABOUT_NODES = ("partition", "vector", "permutation", "cluster", "hierarchy")
+
+Partitions = dict[str, list[str]]
 
 
 class _Section(NamedTuple):
@@ -31,7 +33,7 @@ class _Section(NamedTuple):
     body: str
     line: int
 
-    def rows(self, work: Callable[[Rows], Any]) -> Iterator[Any]:
+    def rows(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
         blocks = _BLOCK.findall(self.body[1:].encode() + b"\n")
         return map_rows(blocks, DIALECT, work, self.line + 1)
 
@@ -84,7 +86,7 @@ def _sections(text: str) -> Iterator[_Section]:
 
 
 def _names(vertices: _Section, n_nodes: int) -> dict[int, str]:
-    def work(rows: Rows) -> Any:
+    def work(rows: Rows) -> Iterator[tuple[int, str]]:
         numbers = rows.node_numbers(rows.columns(0), n_nodes).tolist()
         names = rows.fields.take(rows.firsts[:-1] + (rows.widths > 1)).texts()
         return zip(numbers, names, strict=True)
@@ -93,8 +95,12 @@ def _names(vertices: _Section, n_nodes: int) -> dict[int, str]:
 
 
 def _labels(
-    source: OpenFile, vertices: _Section, n_nodes: int, names: dict[int, str], partitions: Any
-) -> Any:
+    source: OpenFile,
+    vertices: _Section,
+    n_nodes: int,
+    names: dict[int, str],
+    partitions: Partitions,
+) -> list[str | None] | None:
     """A partition, the vertices' names, or one of the keys with values that end their rows."""
     columns: dict[str, dict[int, str]] = {"label": names}
     for row in (row for part in vertices.rows(lambda r: r.texts(len(r))) for row in part):
@@ -141,5 +147,4 @@ def _matrix(section: _Section, n_nodes: int, first_mode: int) -> Listed:
         raise Unreadable(cause, section.line)
     places = np.flatnonzero(values)
     rows, columns = np.divmod(places, max(n_columns, 1))
-    weights = values[places] if (values[places] != 1).any() else None
-    return Listed(interleave(rows, columns + first_mode), weights, not first_mode)
+    return Listed(interleave(rows, columns + first_mode), values[places], not first_mode)

@@ -27,6 +27,7 @@ MAX_ATTRIBUTES = 256
 ID_KEYS = ("id", "key", "name", "label")
 SAYS_DIRECTED = dict.fromkeys(("true", "1", "directed"), True)
 SAYS_DIRECTED |= dict.fromkeys(("false", "0", "undirected", "mutual"), False)
+_GATHERED = np.empty(0, np.int32)  # `Ids` holds the ends
 
 Key = str | int
 """An attribute's name, or a position in a row."""
@@ -95,7 +96,7 @@ class Gatherer:
         if place is not None and (key := list(self._numeric)[place]) in columns:
             values = columns[key]
             weights = as_weights(values, line_of or (lambda at: self._find(key, values[at])))
-        self._batches.append((place, Listed(None, weights, arcs)))
+        self._batches.append((place, Listed(_GATHERED, weights, arcs)))
 
     def edges(
         self,
@@ -114,7 +115,8 @@ class Gatherer:
         if all_listed and _lists_each_once(edges, self.source.notes):
             edges = _renamed(edges, list(map(node_id, names)))
         keys = keys_of(nodes) if options.labels else []
-        if (label := label_field(options, keys, own="label")) in keys:
+        own = max((key for key in keys if key.lower() == "label"), default=None)  # lower case wins
+        if label := label_field(options, keys, own):
             edges.nodes.labels = [node.get(label) for node in nodes]
         # A later batch may have brought the attribute that holds the weights.
         parts = [p if at == chosen.at else p._replace(weights=None) for at, p in self._batches]
@@ -164,7 +166,7 @@ def _lists_each_once(edges: Edges, notes: list[str]) -> bool:
 
 def _renamed(edges: Edges, names: list[str]) -> Edges:
     nodes = edges.nodes
-    if nodes.listed is None or not len(nodes.listed) == len(set(names) - {""}):
+    if nodes.listed is None or len(nodes.listed) != len(set(names) - {""}):
         return edges
     places = np.empty(nodes.span, np.int32)
     places[nodes.listed - nodes.low] = np.arange(len(names))

@@ -26,7 +26,7 @@ from rwt.readers.tables.layout import endpoints_of
 _FEW = 2**10  # collections bring small lists by the thousand, which need no numbering
 
 
-def array_edges(array: Any, options: ReadOptions) -> Edges:
+def array_edges(array: Array, options: ReadOptions) -> Edges:
     if hasattr(array, "mask") and np.ma.is_masked(array):
         raise Unreadable("the array has masked values")
     array = np.asarray(array)
@@ -58,7 +58,7 @@ def array_edges(array: Any, options: ReadOptions) -> Edges:
     return finish_table(edges, [""] * width, ends, lambda at: array[:, at], options)
 
 
-def _full_matrix(array: Any, options: ReadOptions) -> Edges | None:
+def _full_matrix(array: Array, options: ReadOptions) -> Edges | None:
     """A matrix with few zeros, such as one of correlations, needs no sorting."""
     if array.dtype.kind != "f" or options.format == "bipartite" or options.weights == COUNT:
         return None
@@ -98,7 +98,7 @@ def finish_table(
     edges: Edges,
     names: Sequence[str],
     ends: Collection[int],
-    column: Callable[[int], Any],
+    column: Callable[[int], Array | Sequence[object]],
     options: ReadOptions,
 ) -> Edges:
     offer_weights(edges, options, names, column, ends)
@@ -110,7 +110,7 @@ def _is_doubtful(shape: tuple[int, ...]) -> bool:
     return shape[1] > NARROW or shape in ((2, 3), (3, 3), (4, 4))
 
 
-def is_matrix(array: Any, options: ReadOptions) -> bool:
+def is_matrix(array: Array, options: ReadOptions) -> bool:
     if array.dtype.kind not in "biufc" or says_rows(options) or options.format == "edges":
         return False
     n_rows, n_columns = array.shape
@@ -129,7 +129,7 @@ def is_matrix(array: Any, options: ReadOptions) -> bool:
     )
 
 
-def pair_edges(pairs: Any) -> Edges:
+def pair_edges(pairs: Array) -> Edges:
     """From an array of two columns."""
     ids, step = Ids(), CHUNK_ENDS // 2
     for at in range(0, len(pairs), step):
@@ -140,13 +140,13 @@ def pair_edges(pairs: Any) -> Edges:
     return ids.edges()
 
 
-def column_edges(sources: Any, targets: Any) -> Edges:
+def column_edges(sources: Array, targets: Array) -> Edges:
     """From two arrays. NumPy would round integers to put them beside other types."""
     kind = sources.dtype if sources.dtype == targets.dtype else object
     return pair_edges(np.stack([sources, targets], axis=1, dtype=kind))
 
 
-def numbered_edges(pairs: Any, n_nodes: int) -> Edges:
+def numbered_edges(pairs: Array, n_nodes: int) -> Edges:
     """Pairs of numbers below `n_nodes`, each of which is a node."""
     require_size(n_nodes)
     if pairs.size and not (

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 
-def is_grouped(source: Any) -> bool:
+def is_grouped(source: object) -> bool:
     """Whether it is the groupby of a pandas or polars data frame."""
     return type(source).__name__.endswith("GroupBy") and hasattr(type(source), "__iter__")
 
 
-def is_batch(source: Any) -> bool:
+def is_batch(source: object) -> bool:
     """Whether it is a PyTorch Geometric `Batch`."""
     return hasattr(type(source), "to_data_list")
 
 
-def is_data_set(source: Any) -> bool:
+def is_data_set(source: object) -> bool:
     """Whether it is a PyTorch Geometric `Dataset`."""
     return all(hasattr(type(source), name) for name in ("len", "get", "num_node_features"))
 
@@ -29,7 +29,7 @@ def has_graphs_last(source: object) -> bool:
     return bool(rows == columns != last and (last > 4 or (source == source.swapaxes(0, 1)).all()))
 
 
-def named_groups(grouped: Any) -> Iterator[tuple[str, Any]]:
+def named_groups(grouped: Any) -> Iterator[tuple[str, object]]:
     """Each group with the name of its key, in the order of the keys."""
     groups = [(key if isinstance(key, tuple) else (key,), group) for key, group in grouped]
     if not hasattr(grouped, "ngroups"):  # polars gives them in no fixed order

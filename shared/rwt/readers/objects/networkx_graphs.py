@@ -1,10 +1,10 @@
 """networkx's graphs. Their time goes to cache misses, so their dictionaries are read few times."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from itertools import chain, compress, islice, repeat
 from operator import methodcaller
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,13 +16,16 @@ from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import offer_weights, weight_field
 from rwt.readers.text.rows import Fields
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 _BLOCK_ENDS = 2**12  # whose dictionaries stay in the cache from their keys to their values
 _values = methodcaller("values")
 
-Numbering = Callable[[list[Any]], Numbers]
+Numbering = Callable[[list[Hashable]], Numbers]
 
 
-def networkx_edges(graph: Any, options: ReadOptions) -> Edges:
+def networkx_edges(graph: "nx.Graph", options: ReadOptions) -> Edges:
     nodes = list(graph)
     adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
     edges, number = _numbered(nodes)
@@ -70,7 +73,9 @@ def _numbered(nodes: list[Any]) -> tuple[Edges, Numbering]:
     return edges, lambda some: np.fromiter(map(number, some), np.int32, len(some))
 
 
-def _targets(adjacent: list[Any], n_ends: int, number: Numbering) -> tuple[Numbers, bool]:
+def _targets(
+    adjacent: list[Mapping[Hashable, object]], n_ends: int, number: Numbering
+) -> tuple[Numbers, bool]:
     """The numbers of all nodes' neighbours, and whether some edge has any data."""
     parts, has_data = [np.empty(0, np.int32)], False
     step = 1 + _BLOCK_ENDS * len(adjacent) // (n_ends + 1)
@@ -81,13 +86,13 @@ def _targets(adjacent: list[Any], n_ends: int, number: Numbering) -> tuple[Numbe
     return np.concatenate(parts), has_data
 
 
-def _offer_attributes(edges: Edges, records: list[Any], options: ReadOptions) -> None:
+def _offer_attributes(edges: Edges, records: list[dict[str, object]], options: ReadOptions) -> None:
     keys = list(records[0])
     found = weight_field(options, list(map(str, keys))).name == (options.weights or "weight")
     if not found and options.weights is not False:  # any edge may be the first to have a weight
         keys = list(dict.fromkeys(chain.from_iterable(records)))
 
-    def column(at: int) -> list[Any]:
+    def column(at: int) -> list[object]:
         return list(map(type(records[0]).get, records, repeat(keys[at])))
 
     offer_weights(edges, options, list(map(str, keys)), column)

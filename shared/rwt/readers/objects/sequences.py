@@ -22,22 +22,22 @@ from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.layout import endpoints_of
 
 
-def sequence_edges(items: Iterable[Any], options: ReadOptions) -> Edges:
-    rows = items if isinstance(items, list) else list(items)
+def sequence_edges(items: Iterable[object], options: ReadOptions) -> Edges:
+    rows: list[Any] = items if isinstance(items, list) else list(items)
     kinds = set(map(type, rows))
     odd_kinds = {kind for kind in kinds if not _is_row_type(kind)}
     for row in () if kinds <= {tuple, list} else rows:
         if type(row) in odd_kinds or getattr(row, "ndim", 1) != 1:
             raise Unreadable(f"{quoted(row)} is not a pair of nodes")
     widths = set(map(len, rows))
-    if len(widths) == 1 and _are_columns(rows, isinstance(items, tuple), options):
-        columns = [as_array(c) if hasattr(c, "ndim") else np.fromiter(c, object) for c in rows]
-        edges, names = column_edges(*columns[:2]), ["", "", "weight"][: len(rows)]
-        return finish_table(edges, names, (0, 1), columns.__getitem__, options)
     if widths == {len(rows)} or (options.format == "matrix" and len(widths) == 1):
         numeric = all(isinstance(cell, Real | np.bool_) for row in rows for cell in row)
         if numeric and is_matrix(matrix := np.array(rows), options):
             return dense_edges(matrix, options.format)
+    if len(widths) == 1 and _are_columns(rows, isinstance(items, tuple), options):
+        columns = [as_array(c) if hasattr(c, "ndim") else np.fromiter(c, object) for c in rows]
+        edges, names = column_edges(*columns[:2]), ["", "", "weight"][: len(rows)]
+        return finish_table(edges, names, (0, 1), columns.__getitem__, options)
     return _row_edges(rows, widths, options) if rows else Edges([], Nodes(0))
 
 
@@ -51,21 +51,20 @@ def _are_columns(rows: list[Any], in_tuple: bool, options: ReadOptions) -> bool:
     if len(rows) not in (2, 3) or says_rows(options) or options.format == "matrix":
         return False
     length, arrays = len(rows[0]), all(hasattr(row, "ndim") for row in rows)
-    if len(rows) == 3:
-        return in_tuple and (length > NARROW or (arrays and length != 3))
-    if length > NARROW or (in_tuple and arrays):
-        return True
-    if length == 2 or len({isinstance(cell, str) for cell in chain(*rows)}) > 1:
+    if length > NARROW or (in_tuple and arrays and length != 3):
+        return in_tuple or len(rows) == 2
+    # An edge's row may mix names with numbers, or end in a weight or in attributes.
+    mixed = any(len({isinstance(cell, str) for cell in row}) > 1 for row in rows)
+    ends = chain(*rows[:2])
+    weighted = not arrays and any(isinstance(cell, Mapping | float | None) for cell in ends)
+    if length == 2 or mixed or weighted or (len(rows) == 3 and not in_tuple):
         return False
-    cells = list(chain(*rows))
-    if length > 2 and any(isinstance(cell, Mapping | float) or cell is None for cell in cells):
-        return False  # weights or attributes
-    if in_tuple and not isinstance(rows[0], tuple):
+    if in_tuple and not isinstance(rows[0], tuple) and (len(rows), length) != (3, 3):
         return True
     if length > 2 and options.weights is not True:
         raise Unreadable(
-            f"two rows of {length} may be two edges or the ends of {length}; say columns=(0, 1) "
-            "for two edges, or pass zip(sources, targets)"
+            f"{len(rows)} rows of {length} may be {len(rows)} edges or the columns of {length}; "
+            "say columns=(0, 1) if each is an edge, or else pass zip(*columns)"
         )
     return False
 
@@ -90,7 +89,7 @@ def _row_edges(rows: list[Any], widths: set[int], options: ReadOptions) -> Edges
     records = [row[-1] for row in rows if isinstance(row[-1], dict)]
     keys = list(dict.fromkeys(chain.from_iterable(records)))
 
-    def column(at: int) -> list[Any]:
+    def column(at: int) -> list[object]:
         if at >= width:
             return [r[-1].get(keys[at - width]) if isinstance(r[-1], dict) else None for r in rows]
         return [row[at] if at < len(row) else None for row in rows]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rwt.arrays import Array
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import label_field
@@ -12,15 +13,16 @@ from rwt.readers.objects.arrays import numbered_edges
 from rwt.readers.problems import Unreadable
 
 
-def as_array(values: Any) -> Any:
+def as_array(values: Any) -> Array:
     """A dense tensor, from any device, or whatever else NumPy takes."""
     if hasattr(type(values), "detach"):
         values = values.detach().cpu()
-        return (values.float() if "bfloat" in str(values.dtype) else values).numpy()
-    return np.asanyarray(values)
+        values = (values.float() if "bfloat" in str(values.dtype) else values).numpy()
+    array: Array = np.asanyarray(values)
+    return array
 
 
-def is_sparse_tensor(source: Any) -> bool:
+def is_sparse_tensor(source: object) -> bool:
     return hasattr(type(source), "detach") and "sparse" in str(getattr(source, "layout", ""))
 
 
@@ -37,15 +39,17 @@ def as_scipy(tensor: Any) -> Any:
     return coo_array((values, tuple(as_array(entries.indices()))), tuple(entries.shape))
 
 
-def is_geometric(source: Any) -> bool:
+def is_geometric(source: object) -> bool:
     return hasattr(type(source), "num_nodes") and hasattr(type(source), "edge_stores")
 
 
 def geometric_edges(data: Any, options: ReadOptions) -> Edges:
-    """As PyTorch Geometric has it, a graph is directed unless it lists each edge both ways."""
+    """PyTorch Geometric lists arcs, and an undirected edge as two of them."""
+    if any(kind.__name__ == "HyperGraphData" for kind in type(data).__mro__):
+        raise Unreadable("it has hyperedges, which a graph can't hold")
     if hasattr(type(data), "to_homogeneous"):
         raise Unreadable("it has several types of node or edge; pass its to_homogeneous()")
-    fields = data.to_dict()
+    fields, n_nodes = data.to_dict(), int(data.num_nodes or 0)
     if getattr(data, "edge_index", None) is not None:
         pairs = as_array(data.edge_index).T
     elif (key := next((key for key in ("adj_t", "adj") if key in fields), None)) is not None:
@@ -54,9 +58,12 @@ def geometric_edges(data: Any, options: ReadOptions) -> Edges:
         matrix = as_scipy(matrix.to_sparse() if dense else matrix)
         pairs = np.column_stack([matrix.row, matrix.col])[:, :: -1 if key == "adj_t" else 1]
         fields["edge_weight"] = matrix.data
+        if dense and "mask" in fields:  # ToDense pads the nodes, and marks the real ones
+            padded, n_nodes = matrix.shape[0], int(as_array(fields.pop("mask")).sum())
+            of_nodes = [k for k, v in fields.items() if _length(v) == padded and k != "edge_weight"]
+            fields |= {name: fields[name][:n_nodes] for name in of_nodes}
     else:
         raise Unreadable("it has no edge_index")
-    n_nodes = int(data.num_nodes or 0)
     edges = numbered_edges(pairs, n_nodes)
     edges.directed = True
 
@@ -75,17 +82,17 @@ def _length(value: Any) -> int | None:
     return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) > 0 else None
 
 
-def _column(value: Any) -> Any:
+def _column(value: object) -> Array | list[object]:
     if isinstance(value, list):
         return value
     array = as_array(value)
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
-def _labels(values: Any) -> Any:
+def _labels(values: Array | list[object]) -> list[object]:
     """A one-hot row stands for the place of its one, and any other row for itself."""
-    if getattr(values, "ndim", 1) != 2:
-        return values
+    if isinstance(values, list) or values.ndim != 2:
+        return list(values)
     if ((values != 0) == (values == 1)).all() and (values.sum(axis=1) == 1).all():
-        return values.argmax(axis=1)
+        return list(values.argmax(axis=1))
     return list(map(tuple, values.tolist()))

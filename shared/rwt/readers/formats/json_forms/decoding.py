@@ -11,12 +11,13 @@ Json: TypeAlias = "dict[str, Json] | list[Json] | str | float | None"
 
 
 def decode(text: bytes, first_line: int = 1) -> Json:
-    """msgspec is quicker, and `json` takes the `NaN` that Python writes and finds a fault's line."""
+    """msgspec is quicker, but only `json` takes Python's `NaN` and gives a fault's line."""
     try:
         try:
             value: Json = msgspec.json.decode(text)
         except msgspec.DecodeError:
             value = json.loads(text.decode(), parse_constant=lambda c: None if c == "NaN" else c)
+            msgspec.json.encode(value)  # refuses half a surrogate pair, which is no text
     except RecursionError as error:
         raise Unreadable("the JSON nests too deep") from error
     except ValueError as error:

@@ -1,7 +1,7 @@
 """Edges as objects, rows or columns, with any list of nodes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from rwt.readers.formats.records import (
 )
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.layout import endpoints_of
+from rwt.readers.tables.head import Head
+from rwt.readers.tables.layout import decide, sure_ends
 
 _WRAPPERS = ("data", "attributes", "metadata")  # of Cytoscape, graphology and JSON Graph Format
 # The keys by which an edge says whether it is directed, and what their values mean.
@@ -60,8 +61,7 @@ def _unwrapped(item: object) -> Record:
     if not isinstance(item, dict):
         return {}
     inner = [item[key] for key in _WRAPPERS if type(item.get(key)) is dict]
-    own = {k: v for k, v in item.items() if k not in _WRAPPERS or type(v) is not dict}
-    return {**own, **dict(chain.from_iterable(map(dict.items, inner))), **own}
+    return {key: value for record in (*inner, item) for key, value in record.items()}
 
 
 def listed_edges(
@@ -73,7 +73,7 @@ def listed_edges(
     all_listed: bool = True,
 ) -> Edges:
     """`all_listed` if `nodes`, unless it is empty, should have every node."""
-    gatherer = Gatherer(source, text, taken={"id", "key", "index", *_DIRECTIONS})
+    gatherer = Gatherer(source, text, taken={"id", "key", "index", *_DIRECTIONS, *_WRAPPERS})
     ends: tuple[Key, ...] = ()
     used: set[str] = set()
     for columns, line_of in batches:
@@ -85,7 +85,7 @@ def listed_edges(
         sources, targets = (columns.get(end, [None] * size) for end in ends)
         gatherer.add_edges(sources, targets, columns, _arcs(columns, size, directed), line_of)
     records = list(map(_unwrapped, nodes))
-    ids = _node_ids(records, used if all_listed else set()) if any(records) else nodes
+    ids = _node_ids(records, used if all_listed else set()) if dict in map(type, nodes) else nodes
     edges = gatherer.edges(ids, records, all_listed=all_listed)
     return separate_sides(edges) if source.bipartite and not (nodes and all_listed) else edges
 
@@ -100,8 +100,12 @@ def _ends(source: OpenFile, columns: Columns, has_nodes: bool) -> tuple[Key, Key
     if not given and keys[0] == 0 and (has_nodes or 2 not in keys):
         return 0, 1
     names = [key if isinstance(key, str) else "" for key in keys]
-    rows = list(zip(*(map(node_id, column) for column in columns.values()), strict=True))
-    first, second = endpoints_of(rows, names, source.options)
+    cells = (map(node_id, column[:BATCH_EDGES]) for column in columns.values())
+    rows = list(map(list, zip(*cells, strict=True)))
+    layout = decide(Head(rows, names=names if any(names) else []), source.options)
+    if layout.matrix:
+        raise Unreadable("it is a matrix with an object for each row; save it as CSV")
+    first, second = sure_ends(layout)
     apart = {row[first] for row in rows}.isdisjoint(row[second] for row in rows)
     if apart and names[first] in ID_KEYS and not given:
         raise Unreadable(

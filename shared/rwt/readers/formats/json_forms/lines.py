@@ -35,7 +35,7 @@ def read(source: OpenFile) -> Edges:
         return listed_nodes(source, [node for items, *_ in blocks for node in items])
     if wants_times(source.options):
         return _read_with_times(source, list(edge_columns(head[0])), blocks)
-    batches = ((edge_columns(items), partial(_line_of, *place)) for items, *place in blocks)
+    batches = ((edge_columns(items), partial(_line_of, text, at)) for items, text, at in blocks)
     return listed_edges(source, batches)
 
 

@@ -85,9 +85,8 @@ class Document:
             rows = [list(map(item.get, names)) for item in items if type(item) is dict]
             if not named_pairs(names) and (edges := self._matrix(rows, names)):
                 return edges
-        if type(first) is list and not self.source.options.columns:
-            if edges := self._matrix_or_lists(items):
-                return edges
+        if type(first) is list and (edges := self._matrix_or_lists(items)):
+            return edges
         if neighbours.lists_nodes(first):
             return neighbours.listed_nodes(self.source, items, self.directed)
         return self._rows(items)
@@ -101,11 +100,13 @@ class Document:
         """Rows that aren't edges: those of a matrix, or each node's neighbours by position."""
         rows = [row for row in items if type(row) is list]
         widths = set(map(len, rows))
-        if widths == {2} or len(rows) < len(items) or _are_two_columns(items):
+        if widths == {2} or len(rows) < len(items) or self.source.options.columns:
             return None
         if len(widths) == 1 and (len(rows) in widths or self.source.bipartite):
             return self._matrix(rows, list(map(node_id, self.nodes)))
-        if not all(type(node) is int and 0 <= node < len(rows) for node in chain(*rows)):
+        if _are_two_columns(items) or not all(
+            type(node) is int and 0 <= node < len(rows) for node in chain(*rows)
+        ):
             return None
         uneven = min(widths) < 2 or (max(widths) > NARROW and len(widths) > 1)
         if uneven or all(node in rows[b] for node, row in enumerate(rows) for b in row):  # type: ignore[call-overload]

@@ -67,7 +67,7 @@ def _version_7_3(file: io.BytesIO) -> Variables:
         if "MATLAB_sparse" in item.attrs:
             parts = {key: _values(part) for key, part in _children(item)}
             shape = int(item.attrs["MATLAB_sparse"]), len(parts["jc"]) - 1
-            arrays = parts.get("data", []), parts.get("ir", []), parts["jc"]
+            arrays = parts.get("data", np.empty(0)), parts.get("ir", np.empty(0, int)), parts["jc"]
             dtype = bool if kind == b"logical" else None
             yield name, _checked(scipy.sparse.csc_array(arrays, shape, dtype))
         elif "MATLAB_object_decode" in item.attrs:
@@ -104,8 +104,8 @@ def _values(data: "h5py.Dataset") -> Array:
 
 def main() -> None:
     """Answer each file's bytes with its variables or with an error, until the input ends."""
-    while sys.stdin.buffer.peek(1):
-        data, answer = pickle.load(sys.stdin.buffer), object()
+    while True:
+        data, answer = pickle.load(sys.stdin.buffer), object()  # or EOFError
         try:
             with damaged("MATLAB file"):
                 read = _version_7_3 if data.startswith(b"MATLAB 7.3") else _version_7
