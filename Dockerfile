@@ -1,7 +1,11 @@
 # A worker. docker-compose.yml runs Flower from this image too.
 FROM python:3.11-slim
 
-RUN --mount=target=/source pip install --no-cache-dir "/source[s3]"
+# The wheel of pygraphviz, which reads DOT, needs these libraries.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libexpat1 libglib2.0-0 libxext6 libxrender1 \
+    && rm -r /var/lib/apt/lists/*
+RUN --mount=target=/source pip install --no-cache-dir "/source[formats,s3]"
 
 # Numba keeps code for each kind of CPU, so on another kind a worker compiles once more.
 ENV NUMBA_CACHE_DIR=/var/cache/rwt/kernels RWT_CACHE_DIR=/var/cache/rwt/shards

@@ -8,6 +8,7 @@ runs once, no worker dies of a restart, and nothing is left behind. Needs redis-
 """
 
 import argparse
+import logging
 import random
 import sys
 import tempfile
@@ -205,6 +206,7 @@ def main():
     parser.add_argument("--maxmemory", default="64mb")
     given = parser.parse_args()
 
+    logging.getLogger("rwt").setLevel(logging.ERROR)  # each waiting client tells of each outage
     failed, server = False, ["--maxmemory", given.maxmemory, "--appendonly", "yes"]
     for soak in [with_killed_workers] * bool(given.jobs) + [with_restarts] * bool(given.restarts):
         with (

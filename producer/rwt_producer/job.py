@@ -6,6 +6,7 @@ from typing import Generic, TypeVar, cast
 
 from rwt.backend import Progress
 from rwt.errors import ServiceError
+from rwt.readers.report import log_note
 from rwt.service.connection import UnreachableError
 from rwt.service.records import State, Status
 from rwt.service.results import decode_result
@@ -43,7 +44,11 @@ class Job(Generic[Result]):
         """Wait for the result, or raise the job's error. The job's warnings are logged."""
         status = self.wait(timeout, progress)
         for warning in status.warnings:
-            logging.getLogger("rwt").warning("%s", warning)
+            name, _, note = warning.partition(": ")
+            if note.endswith("."):  # a reader's, which a command tells once for many files
+                log_note(name, note[:-1])
+            else:
+                logging.getLogger("rwt").warning("%s", warning)
         if status.state is not State.SUCCEEDED:
             raise status.exception()
         return cast(Result, decode_result(str(status.task), self._store.result(self.id)))

@@ -12,10 +12,10 @@ from rwt.service.records import Load, Manifest, Pack, Split, Terms
 from rwt.service.stages import Done, Work, pack_part
 from rwt.service.store import Store
 from rwt.service.upload import store_manifest
-from rwt_workers.readings import Reading
+from rwt_workers.readings import TableRecord
 from rwt_workers.units import read_request, share_out
 
-Record = Load | Pack | Split | Reading
+Record = Load | Pack | Split | TableRecord
 
 
 def isolate(store: Store, job: str, record: Record, error: str) -> Done:
@@ -30,7 +30,7 @@ def isolate(store: Store, job: str, record: Record, error: str) -> Done:
         manifest.terms = Terms(task=BATCH, walk=parse(WalkOptions, request.options))
         manifest.first, manifest.names = record.first, [shown(n) for n, _ in request.graphs]
         manifest.errors[record.first] = error
-    elif isinstance(record, Reading):
+    elif isinstance(record, TableRecord):
         manifest.errors[record.load.first] = error
     elif isinstance(record, Pack) and len(record.positions) > 1:
         (data,) = store.main.read(job, [record.blob])
@@ -51,5 +51,5 @@ def isolate(store: Store, job: str, record: Record, error: str) -> Done:
 
 def _discard(store: Store, job: str, record: Record) -> None:
     store.main.discard(job, [record.blob])
-    for server in store.servers if isinstance(record, Split | Reading) else []:
+    for server in store.servers if isinstance(record, Split | TableRecord) else []:
         server.discard_prefix(job, f"{record.blob}.")

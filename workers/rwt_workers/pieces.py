@@ -63,7 +63,7 @@ def check(store: Store, job: str, record: TableRecord) -> Done:
         for note in [] if outcome else check_rows(table, reports):
             log_note(table.name, note)
     if isinstance(outcome, RetryHints):
-        again = load_part(replace(record.load, lessons=(outcome.kind, outcome.whole)))
+        again = load_part(replace(record.load, hints=(outcome.kind, outcome.whole)))
         return Done(Work([replace(again, holds=[])]), partial(_clear, store, job, record))
     if not outcome:
         names.append(record.load.blob)

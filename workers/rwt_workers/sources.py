@@ -13,7 +13,7 @@ from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, parse
 from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.surveying import survey
-from rwt.readers.pieces.table import Lessons, Table
+from rwt.readers.pieces.table import RetryHints, SurveyedTable
 from rwt.service.messages import Edge, Source, shown
 from rwt.service.records import Json
 from rwt_workers.uris import Place, file_name, is_on_the_web, locate, open_uri, reaching
@@ -28,7 +28,7 @@ class Cutting(NamedTuple):
 
     piece_bytes: int
     shards_for: Callable[[int], int]
-    lessons: Lessons
+    hints: RetryHints
 
 
 def load_source(
@@ -38,7 +38,7 @@ def load_source(
     patience: float,
     cutting: Cutting | None = None,
     file: BinaryIO | None = None,
-) -> Graph | Table:
+) -> Graph | SurveyedTable:
     """The graph of inline edges or of a URI under one of `roots`, or a table to read in pieces.
 
     A web server may stay silent for `patience` seconds. An uploaded `file` stands for the URI's.
@@ -69,7 +69,7 @@ def load_source(
 
 def _stored(
     place: Place, parts: list[Part] | None, options: Json, cutting: Cutting | None
-) -> Graph | Table:
+) -> Graph | SurveyedTable:
     folder, name = Folder(place.file_system, place.path), file_name(place.uri)
     # Compression may hide most of a table's size.
     if cutting and parts and _GROWTH * sum(part.size for part in parts) > cutting.piece_bytes:

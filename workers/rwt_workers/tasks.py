@@ -22,7 +22,7 @@ from rwt.service.stages import Done, Work, split_part
 from rwt_workers import calls, coordinator, intake, isolation, pieces, units
 from rwt_workers.app import app
 from rwt_workers.process import holder, noticeboards, shard_cache, store
-from rwt_workers.readings import Reading
+from rwt_workers.readings import TableRecord
 from rwt_workers.shards import ShardStep
 
 logger = logging.getLogger(__name__)
@@ -108,30 +108,30 @@ class LoadTask(StageTask):
 
 
 class ReadTask(StageTask):
-    name, record_type = "rwt.read", Reading
+    name, record_type = "rwt.read", TableRecord
 
-    def work(self, job: str, reading: Reading, round: int, piece: int) -> Done:
+    def work(self, job: str, reading: TableRecord, round: int, piece: int) -> Done:
         return pieces.read(store(), job, reading, piece)
 
 
 class ReviewTask(StageTask):
-    name, record_type = "rwt.review", Reading
+    name, record_type = "rwt.review", TableRecord
 
-    def work(self, job: str, reading: Reading) -> Done:
+    def work(self, job: str, reading: TableRecord) -> Done:
         return pieces.check(store(), job, reading)
 
 
 class BuildTask(StageTask):
-    name, record_type = "rwt.build", Reading
+    name, record_type = "rwt.build", TableRecord
 
-    def work(self, job: str, reading: Reading, round: int, shard: int) -> Done:
+    def work(self, job: str, reading: TableRecord, round: int, shard: int) -> Done:
         return pieces.build(store(), job, reading, shard)
 
 
 class PlanTask(StageTask):
-    name, record_type = "rwt.plan", Reading
+    name, record_type = "rwt.plan", TableRecord
 
-    def work(self, job: str, reading: Reading) -> Done:
+    def work(self, job: str, reading: TableRecord) -> Done:
         return pieces.plan(store(), job, reading)
 
 

@@ -12,7 +12,7 @@ from rwt.errors import RwtError
 from rwt.graph import Graph
 from rwt.graph_codec import decode_graphs
 from rwt.local import LocalBackend
-from rwt.readers.pieces.table import IdKind, Lessons, Table
+from rwt.readers.pieces.table import IdKind, RetryHints, SurveyedTable
 from rwt.service.messages import BATCH, COMPARE, Request, parse_source
 from rwt.service.packs import pack_signatures
 from rwt.service.records import REQUEST_BLOB, Load, Pack, Terms
@@ -20,7 +20,7 @@ from rwt.service.stages import Done, Work, load_part
 from rwt.service.store import Store
 from rwt.service.upload import SMALL_LOAD_BYTES, Upload, job_width, slot_count
 from rwt.signatures import Signature
-from rwt_workers.readings import Reading, read_part, shards_to_build
+from rwt_workers.readings import TableRecord, read_part, shards_to_build
 from rwt_workers.sources import Cutting, load_source
 
 LOADS_A_SLOT = 4
@@ -74,12 +74,12 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
     cutting = Cutting(
         round(settings.piece_mb * 2**20),
         lambda arcs: request.shards or shards_to_build(arcs, upload.slots),
-        Lessons(IdKind(record.lessons[0]), record.lessons[1]),
+        RetryHints(IdKind(record.hints[0]), record.hints[1]),
     )
     access = settings.allowed_roots, settings.patience_seconds
     with upload:
         for name, value in request.graphs:
-            item: Graph | Table | Signature | RwtError
+            item: Graph | SurveyedTable | Signature | RwtError
             try:
                 item = stored.get(name) or load_source(
                     name, parse_source(name, value), *access, cutting
@@ -88,14 +88,14 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
                 if request.task != BATCH:
                     raise
                 item = error
-            if not isinstance(item, Table):
+            if not isinstance(item, SurveyedTable):
                 upload.add(name, item)
                 continue
             position, blob = upload.leave_place(name)
             again = Load(False, [SMALL_LOAD_BYTES], f"{blob}-request", position)
             alone = replace(request, graphs=[(name, value)], options=asdict(options))
             store.main.write(job, [(again.blob, [msgspec.json.encode(alone)])])
-            reading = Reading(
+            reading = TableRecord(
                 blob=blob, uri=value["uri"], terms=terms, load=again, table=item,
                 servers=len(store.data_servers), unread=list(range(len(item.pieces))),
             )  # fmt: skip

@@ -111,7 +111,7 @@ class Load(msgspec.Struct, frozen=True):
     """It holds the request, or a share of it."""
     first: int = 0
     """Where the first of those graphs stands in the job."""
-    lessons: tuple[int, bool] = 0, False
+    hints: tuple[int, bool] = 0, False
     """From an earlier attempt to read that graph in pieces."""
 
 
