@@ -126,7 +126,8 @@ def _read_rows(rows: Rows, layout: Layout) -> Stretch:
         kept = _without_headers(rows, kept, layout.header)
         fields = rows.columns(*layout.ends, rows=kept)
         if (empty := fields.starts == fields.ends).any():
-            raise rows.problem(rows.number(kept, empty.argmax() // 2), "lacks an endpoint")
+            row = rows.number(kept, empty.argmax() // 2)
+            raise rows.problem(row, "lacks an endpoint; if it is a total, begin it with #")
         ends = as_chunk(fields)
     directed = note = None
     if layout.direction is not None:

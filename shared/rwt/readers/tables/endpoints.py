@@ -69,16 +69,14 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
     best = _best_pair([a, b, *others])
     if best and _likeness(*best) >= max(ONE_SET, 2 * own):
         return "other columns than the first two look like the endpoints"
-    # Two sets of nodes don't overlap either. Unlike a layer or a relation, they repeat no pair.
-    edge_like = a.kind == b.kind == WHOLE and not a.counts_rows and not _repeat(a, b)
-    rivals = [
-        c
-        for c in others
-        if c.kind in (TEXT, a.kind, b.kind) and 2 * len(c.distinct) >= len(b.distinct)
-    ]
-    if own < ONE_SET and rivals and not edge_like:
-        return "its first two columns don't look like one set of ids"
-    return None
+    rivals = (c for c in others if c.kind in (TEXT, a.kind, b.kind))
+    if own >= ONE_SET or all(2 * len(c.distinct) < len(b.distinct) for c in rivals):
+        return None
+    # The ends of edges may overlap little. But unlike a layer, a relation or a row's number, they
+    # then share some names, or are numbers that repeat no pair.
+    numbers = a.kind == b.kind == WHOLE
+    like_edges = not (a.counts_rows or _repeat(a, b)) if numbers else _overlap(a, b) > 0.01
+    return None if like_edges else "its first two columns don't look like one set of ids"
 
 
 def _could_be_ids(column: Column) -> bool:
