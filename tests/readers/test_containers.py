@@ -225,3 +225,9 @@ def test_times_are_read_from_workbooks_and_parts(kind, write, tmp_path):
         path = spark_folder(write, kind, [log[:30], log[30:]])
     edges, times, name = read_timed_edges(path)
     assert (edges.n_listed, times.to_pylist(), name) == (78, log["date"].tolist(), "date")
+
+
+def test_the_first_bad_row_of_a_frame_is_named():
+    frame = pa.table({"source": ["a", "b", "", "c", None], "target": list("vwxyz")})
+    with pytest.raises(InputError, match=r"row 2 \(from 0\) lacks an endpoint"):
+        load_graph(frame)

@@ -154,13 +154,5 @@ def _build(edges: Edges | Graph, options: ReadOptions, notes: list[str]) -> tupl
         notes.append(
             "read its first row as an edge; no other row has those names, so it may need --header"
         )
-    both_ways, loops = 2 * graph.n_edges, details["loops_dropped"]
-    if remarks.stated_nodes not in (None, graph.n_nodes) or remarks.stated_edges not in (
-        None, n_listed, graph.n_edges, graph.n_edges + loops, both_ways
-    ):  # fmt: skip
-        nodes = "" if remarks.stated_nodes is None else f"{remarks.stated_nodes:,} nodes and "
-        notes.append(
-            f"it states {nodes}{remarks.stated_edges:,} edges, but its {n_listed:,} rows, which "
-            f"were all read, have {graph.n_nodes:,} nodes and {graph.n_edges:,} edges"
-        )
+    notes += remarks.count_notes(graph.n_nodes, graph.n_edges, n_listed, details["loops_dropped"])
     return graph, remarks.details | details

@@ -81,18 +81,27 @@ def data_frame_edges(table: "pd.DataFrame", options: ReadOptions, notes: list[st
 def stretches(batches: Batches, layout: Layout, row: int = 0) -> Iterator[Stretch]:
     """The batches have the columns of `layout.needed`, from this `row` on."""
     for batch in batches:
-        arrays = dict(zip(layout.needed, map(_decoded, batch), strict=True))
+        yield _stretch(list(map(_decoded, batch)), layout, row)
+        row += len(batch[0])
+
+
+def _stretch(batch: list[pa.Array], layout: Layout, row: int) -> Stretch:
+    arrays, weights, directed = dict(zip(layout.needed, batch, strict=True)), None, None
+    try:
         ends = _ends(arrays[layout.ends[0]], arrays[layout.ends[1]], row)
-        weights = directed = None
         if layout.weights and layout.weights.at is not None:
             values = arrays[layout.weights.at].to_numpy(False)
             is_time = values.dtype.kind in "mM"  # which would pass for a number
             weights = as_weights(values.astype(str) if is_time else values, first=row)
-        if layout.direction is not None:
-            types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
-            directed = pc.equal(types, "directed").to_numpy(False)
-        yield Stretch(ends, weights, directed, arrays[layout.times[0]] if layout.times else None)
-        row += len(batch[0])
+    except Unreadable:  # the first bad row is the one to report, wherever batches are cut
+        if half := len(batch[0]) // 2:
+            _stretch([array[:half] for array in batch], layout, row)
+            _stretch([array[half:] for array in batch], layout, row + half)
+        raise
+    if layout.direction is not None:
+        types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
+        directed = pc.equal(types, "directed").to_numpy(False)
+    return Stretch(ends, weights, directed, arrays[layout.times[0]] if layout.times else None)
 
 
 def arrow_frame(
