@@ -132,6 +132,7 @@ REFUSALS = {
     "1 2\n2 3\n\0\0\0\0": "NUL bytes",
     "     [,1] [,2]\n[1,]    1    2\n[2,]    2    3\n": "as R prints it",
     "C1CC1 cyclopropane\n": "SMILES",
+    "CCO ethanol\nCCC propane\n": "SMILES",
     "CCO\tethanol\nCC(=O)O\tacetic acid\n": "SMILES",
     "smiles,name\nCCO,ethanol\n": "'smiles' names no endpoint",
     "101\n  made\n\n  4  3  0  0  0  0  0  0  0  0999 V2000\n": "molecules",

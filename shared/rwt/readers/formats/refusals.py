@@ -13,11 +13,11 @@ _EXPORT = "export GraphML or an edge list"
 _TABLE = "save the table as Parquet or CSV"
 _MOLECULE = "in a format for molecules", "list the bonds as edges, as RDKit can"
 _ATOM = r"Cl|Br|[BCNOPSFIcnops]|\[\w[^]\s]{0,9}\]"
-_ATOMS = rf"({_ATOM})({_ATOM}|[\d=#()/\\.%-])*+"
-# The first lines begin with a molecule, and go on with no other. No word has a ring or a branch.
+_ATOMS = rf"({_ATOM})(?>({_ATOM}|[\d=#()/\\.%-])*)"
+# The first lines begin with a molecule, and go on with no other. No name has a chain or a ring.
 _SMILES = (
-    r"(?=([^\n]*\n){0,9}[^\s,]*?([=(]|1[A-Za-z]{2,}1))"
-    rf"({_ATOMS}([ \t,](?!{_ATOMS}\s)[^\n]*)?\n){{1,10}}+(\Z|{_ATOMS}[\s,])"
+    r"(?=([^\n]*\n){0,9}[^\s,]*?([=(]|CC[CNO]+\s|1[A-Za-z]{2,}1))"
+    rf"(?>({_ATOMS}([ \t,](?!{_ATOMS}\s)[^\n]*)?\n){{1,10}})(\Z|{_ATOMS}[\s,])"
 )
 _UNPACK = "unpack the file to read"
 
@@ -50,13 +50,13 @@ _TEXT = [
     (r"\(tlp ", "in Tulip's format", _EXPORT),
     (r"LEDA\.GRAPH", "in LEDA's format", _EXPORT),
     (r"@nodes\s*\n", "in LEMON's format", _EXPORT),
-    (r"(# \S+\n([^\s#,;|]+( -?\d+\.\d+)?\n|[^\s#\d]\S* -?\d+\n)++){2}", "in LGL", _EXPORT),
-    (r"(\d+( [^\d\n][^\n]*)?\n)++#\s*\n\d+ \d", "in TGF", _EXPORT),
+    (r"(# \S+\n(?>([^\s#,;|]+( -?\d+\.\d+)?\n|[^\s#\d]\S* -?\d+\n)+)){2}", "in LGL", _EXPORT),
+    (r"(?>(\d+( [^\d\n][^\n]*)?\n)+)#\s*\n\d+ \d", "in TGF", _EXPORT),
     (r"<NUMBER OF \w+>", "in TNTP", "keep only the rows of links, below the line with `~`"),
     (r"(t [^\n]*\n)?(v \d+\b[^\n]*\n){2}", "in the t/v/e format of graph mining", _EXPORT),
     (r"(?i)33D32945 STP", "in SteinLib's STP", _EXPORT),
     (r"NAME ?:[^\n]*\n(COMMENT|TYPE) ?:", "in TSPLIB's format", _EXPORT),
-    (r"(c[^\n]*\n)*+p w?cnf ", "a DIMACS formula", "write its graph as an edge list"),
+    (r"(?>(c[^\n]*\n)*)p w?cnf ", "a DIMACS formula", "write its graph as an edge list"),
     (
         r"[^\n]*\n[ \d]+\n(?i:[rcpi][suhzr][ae])( +\d+){3}",
         "in Harwell-Boeing",

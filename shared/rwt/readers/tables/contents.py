@@ -18,7 +18,7 @@ DATES, CLOCK, SECONDS = "dates", "times of day", "times"
 ARROWS, ATTRIBUTES = "arrows", "attributes"
 # The first pattern that fits a whole column is its kind.
 _KINDS = {
-    kind: re.compile(f"(?:(?:{pattern})\n)++")
+    kind: re.compile(f"(?>(?:(?:{pattern})\n)+)")
     for kind, pattern in {
         SECONDS: r"(?:[89]\d{8}|1\d{9})(?:\d{3}){0,3}(?:\.\d+)?",  # since 1970
         WHOLE: r"[-+]?\d+(?:\.0*)?|\d\.\d+e\+\d\d",

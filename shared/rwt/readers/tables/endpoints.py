@@ -1,6 +1,7 @@
 """Which two columns are the endpoints: those that the header names, or else the first two.
 
-The first two are refused only if they can't be ids, or if another pair overlaps far more.
+In a wider table the first two are refused if they can't be ids, if another pair overlaps far more,
+or if they hardly overlap and look like no edges. Only a pair that overlaps well is given as a hint.
 """
 
 import re
@@ -18,8 +19,8 @@ from rwt.readers.text.values import MISSING
 JUDGED_COLUMNS = 24
 ONE_SET = 0.2
 """Two columns that overlap this much may hold one set of ids."""
-
 DISCOUNT = 5.0
+"""What an overlap is divided by, for each sign that the columns are unrelated."""
 Pair = tuple[Column, Column]
 
 

@@ -25,7 +25,7 @@ DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^
 RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*|\(?\d+ rows?\b.*")
 
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
-_FIRST_LINES = re.compile(rb"(?:(?:\s*[#%][^\r\n]*)*+\s*+[^\r\n]*[\r\n]){0,60}")
+_FIRST_LINES = re.compile(rb"(?:(?>(?:\s*[#%][^\r\n]*)*)\s*+[^\r\n]*[\r\n]){0,60}")
 # What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
 _TORN = re.compile(r"""[,;|]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
 

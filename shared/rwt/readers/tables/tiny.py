@@ -18,7 +18,7 @@ _MOST_BYTES = 8_192
 _ID = rb"(?:0|[1-9]\d{0,8})"
 _NAME = rb'("[a-zA-Z]\w*"|[a-zA-Z]\w*)'
 _TABLE = re.compile(
-    rb'(?=[\w"]+([, \t]))(?:%b\1%b\r?\n)?((?:%b\1%b\r?\n){4,}+)' % (_NAME, _NAME, _ID, _ID)
+    rb'(?=[\w"]+([, \t]))(?:%b\1%b\r?\n)?((?>(?:%b\1%b\r?\n){4,}))' % (_NAME, _NAME, _ID, _ID)
 )
 
 
