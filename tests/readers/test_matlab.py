@@ -15,6 +15,7 @@ from rwt.readers import load_graph, read_graph
 from tests.readers.writers import hdf5_mat
 
 PATH = np.array([[0, 3, 0], [3, 0, 4], [0, 4, 0]], float)
+SAVERS = [scipy.io.savemat, lambda path, found: hdf5_mat(path, **found)]
 
 
 def as_double(item):
@@ -69,8 +70,9 @@ def test_a_variable_in_another_file_is_refused(add, tmp_path):
 
 
 @pytest.mark.parametrize("kind", [np.array, scipy.sparse.csc_array])
-def test_a_complex_matrix_counts_by_its_sizes_and_is_not_passed_over(kind, tmp_path):
-    hdf5_mat(path := tmp_path / "graph.mat", A=kind(PATH * 1j), xy=np.ones((3, 2)))
+@pytest.mark.parametrize("save", SAVERS)
+def test_a_complex_matrix_counts_by_its_sizes_and_is_not_passed_over(kind, save, tmp_path):
+    save(path := tmp_path / "graph.mat", {"A": kind(PATH * 1j), "xy": np.ones((3, 2))})
     reading = read_graph(path)[1]
     assert (reading.member, reading.weight_range) == ("A", (3, 4))
 
@@ -85,11 +87,17 @@ def test_cells_and_objects_of_version_7_3_are_seen(tmp_path):
 
 
 @pytest.mark.parametrize("kind", [np.array, scipy.sparse.csc_array])
-@pytest.mark.parametrize("save", [scipy.io.savemat, lambda path, found: hdf5_mat(path, **found)])
+@pytest.mark.parametrize("save", SAVERS)
 def test_a_logical_matrix_declares_no_weights(kind, save, tmp_path):
     save(path := tmp_path / "graph.mat", {"A": kind(PATH > 0)})
     graph = load_graph(path)
     assert (graph.n_edges, graph.weights) == (2, None)
+
+
+def test_a_cloud_of_points_is_no_list_of_edges(tmp_path):
+    scipy.io.savemat(path := tmp_path / "points.mat", {"P": np.arange(60).reshape(20, 3) / 7})
+    with pytest.raises(InputError, match="fractions"):
+        load_graph(path)
 
 
 def count_edges(paths):

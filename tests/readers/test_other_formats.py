@@ -36,6 +36,7 @@ SAME = {
     "chain.txt": "// a remark\nstrict Graph G\n{ 1 -- 2 -- 3; 4; 2 -- 1 }",
     "fan.dot": 'digraph { subgraph cluster { 2:out:n -> {"1" 3} } 4 [label=<<b>x</b>>] }',
     "quoted.gv": '/* graph { */ graph { "a " + "a" -- "b\\"" -- c; d [label="} graph {"] }',
+    "like-gml.txt": "digraph G{\ngraph [rankdir=LR]; 1 -> 2 -> 3; 4 }",
     "percent.dot": 'graph { "%d"; "%b" -- "%a"; "%c" -- "%b" }',
     "ascii.mat": " 0 1 0 0\n 1 0 1 0\n 0 1 0 0\n 0 0 0 0\n",
     "unsigned.mtx": "%%MatrixMarket matrix coordinate unsigned-integer general\n"

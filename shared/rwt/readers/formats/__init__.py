@@ -41,7 +41,7 @@ FORMATS = {
         opening=r"(c[^\n]*\n\s*)*+p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
     ),
     "pajek": Format("pajek", ".net .paj .pajek", opening=r"(?i)\*(vertices|network)\b"),
-    "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|\S+)\s+){0,9}graph\s*\["),
+    "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|[^\s{]+)\s+){0,9}graph\s*\["),
     "graphml": Format("markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
     "gexf": Format("markup", ".gexf", opening=_XML + r"gexf[\s>]"),
     "jsonl": Format(

@@ -54,7 +54,10 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
     if width < 2:
         raise Unreadable("the array has one column, where edges need two")
     ends = endpoints_of(array, [""] * width, options)
-    edges = pair_edges(array[:, :2] if ends == (0, 1) else array[:, ends])
+    pairs = array[:, :2] if ends == (0, 1) else array[:, ends]
+    if pairs.dtype.kind in "fc" and not options.columns and whole_values(pairs[:_FEW]) is None:
+        raise Unreadable("the array's ids would be fractions, so it is no list of edges")
+    edges = pair_edges(pairs)
     return finish_table(edges, [""] * width, ends, lambda at: array[:, at], options)
 
 

@@ -7,6 +7,7 @@ import io
 import pickle
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -27,17 +28,23 @@ _NAMES_A_FILE = "it keeps a variable in another file, which rwt doesn't open"
 
 
 def _version_7(file: io.BytesIO) -> Variables:
-    logical = {name for name, _, kind in scipy.io.whosmat(file) if kind == "logical"}
-    for name, value in scipy.io.loadmat(file, spmatrix=False).items():
-        for path, matrix in () if name.startswith("__") else _within(name, value):
-            yield path, matrix.astype(bool) if matrix is not None and path in logical else matrix
+    try:  # only `mat_dtype` tells a logical matrix, but it drops imaginary parts
+        with warnings.catch_warnings(action="error", category=np.exceptions.ComplexWarning):
+            variables = scipy.io.loadmat(file, spmatrix=False, mat_dtype=True)
+    except np.exceptions.ComplexWarning:
+        variables = scipy.io.loadmat(file, spmatrix=False)
+    for name, value in variables.items():
+        if not name.startswith("__"):
+            yield from _within(name, value)
 
 
 def _within(name: str, value: Array) -> Variables:
     if isinstance(value, scipy.io.matlab.MatlabOpaque):
         yield name, None
     elif scipy.sparse.issparse(value):
-        yield name, _checked(value.tocsc())  # type: ignore[attr-defined]
+        matrix = _checked(scipy.sparse.csc_array(value))
+        is_logical = matrix.dtype == np.uint8 and (matrix.data <= 1).all()  # as SciPy gives those
+        yield name, matrix.astype(bool) if is_logical else matrix
     elif isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and value.ndim > 1:
         yield name, value
     elif isinstance(value, np.ndarray) and value.dtype.kind in "OV":
