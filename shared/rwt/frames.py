@@ -27,8 +27,13 @@ class Frame(NamedTuple):
     """Small values that came with the arrays, as MessagePack decodes them."""
 
 
+def constant_array(value: np.generic, length: int) -> Array:
+    """A read-only view that repeats one value: `np.broadcast_to` in a tenth of the time."""
+    return np.ndarray(length, value.dtype, value.tobytes(), strides=(0,))
+
+
 def is_constant(array: Array) -> bool:
-    """Whether `array` is one value that `np.broadcast_to` repeats. Kernels take no such view."""
+    """Whether `array` is a view that repeats one value. Kernels take no such view."""
     return array.strides == (0,) and len(array) > 0
 
 

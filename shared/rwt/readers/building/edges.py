@@ -89,6 +89,8 @@ class Edges:
     nodes: Nodes
     mentions: int = 0
     """How many of the loops stand for a mention of a node, and not for an edge."""
+    may_repeat: bool = True
+    """False if no two rows have the same ends in the same order."""
     square: Floats | None = None
     """In place of chunks and weights: a matrix that is mostly full, with 0 for no edge."""
 
@@ -159,16 +161,3 @@ def interleave(first: ArrayLike, second: Array, dtype: DTypeLike = np.int32) -> 
     ends = np.empty(2 * len(second), dtype)
     ends[0::2], ends[1::2] = first, second
     return ends
-
-
-def _forward(holder: str, name: str) -> property:
-    return property(
-        lambda edges: getattr(getattr(edges, holder), name),
-        lambda edges, value: setattr(getattr(edges, holder), name, value),
-    )
-
-
-# Until every reader uses `Edges.nodes` and `Edges.remarks`.
-for _holder, _kind in ("nodes", Nodes), ("remarks", Remarks):
-    for _name in _kind.__slots__:
-        setattr(Edges, _name, _forward(_holder, _name))

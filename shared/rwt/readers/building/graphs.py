@@ -23,6 +23,7 @@ from rwt.readers.building.layers import (
 )
 from rwt.readers.building.lists import Lists, adjacency_lists
 from rwt.readers.building.merging import undirected_weights
+from rwt.readers.building.weights import ones
 from rwt.readers.problems import Unreadable
 
 DEFAULTS = ReadOptions()
@@ -37,7 +38,7 @@ def build_graph(
     declares_weights = field.declared if field else edges.weights is not None
     choice = choose_layers(edges, options, notes)
     if choice.counted:
-        edges.weights = [np.broadcast_to(1.0, len(chunk) // 2) for chunk in edges.chunks]
+        edges.weights = [ones(len(chunk) // 2) for chunk in edges.chunks]
     elif choice.weights is None:
         edges.weights = None
     missing = fill_missing(edges.weights or [])
@@ -74,14 +75,14 @@ def _merged_lists(edges: Edges, choice: LayerChoice) -> Lists:
     weights, edges.weights = edges.weights or [], None
     all_ones = weights and all(is_constant(w) and w[0] == 1 for w in weights if len(w))
     if all_ones and not choice.counted:
-        # A matrix of ones seldom repeats an entry, and then its weights need not be sorted.
-        rows = sum(map(len, weights))
-        lists = adjacency_lists(replace(edges, chunks=list(edges.chunks)), [], choice.rule)
+        # Ones need not be sorted with their arcs, unless some entry turns out to repeat.
+        rows, spare = sum(map(len, weights)), list(edges.chunks) if edges.may_repeat else []
+        lists = adjacency_lists(edges, [], choice.rule)
         assert lists.layers
-        mutual = np.count_nonzero(lists.layers.directions == OUT | IN)
-        if rows - lists.loops == (len(lists.neighbours) + mutual) // 2:
-            edges.chunks.clear()
+        mutual = np.count_nonzero(lists.layers.directions == OUT | IN) if spare else 0
+        if not spare or 2 * (rows - lists.loops) == len(lists.neighbours) + mutual:
             return lists._replace(layers=unit_weights(lists.layers, choice))
+        edges.chunks = spare
     return adjacency_lists(edges, weights, choice.rule)
 
 

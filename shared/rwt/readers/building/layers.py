@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rwt.arrays import Array, Floats, Ints, Ints32
+from rwt.frames import constant_array
 from rwt.graph import IN, OUT, Graph, is_constant, read_only
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.lists import Merged
 from rwt.readers.building.merging import ADD_UP, KEEP_ARCS, TAKE_LARGER
-from rwt.readers.building.weights import AUTO, COUNT, unused_numbers
+from rwt.readers.building.weights import AUTO, COUNT, ones, unused_numbers
 from rwt.readers.problems import Unreadable, listed, quoted
 
 
@@ -87,12 +88,12 @@ def weight_notes(choice: LayerChoice, options: ReadOptions, missing: int, uneven
 
 def unit_weights(merged: Merged, choice: LayerChoice) -> Merged:
     """The weights of arcs that were each listed once, with the weight 1."""
-    directions = merged.directions
-    if not choice.directed or directions.min(initial=OUT | IN) == OUT | IN:
-        ones = np.broadcast_to(1.0, len(directions))
-        return merged._replace(weights=ones, in_weights=ones)
+    directions = compact(merged.directions)
+    if not choice.directed or (is_constant(directions) and directions[0] == OUT | IN):
+        weights = ones(len(directions))
+        return Merged(weights, weights, directions, 0)
     out, in_ = ((directions & way != 0).astype(np.float64) for way in (OUT, IN))
-    return merged._replace(weights=out, in_weights=in_)
+    return Merged(out, in_, directions, 0)
 
 
 def layered_graph(
@@ -114,10 +115,8 @@ def layered_graph(
 
 def compact(array: Array) -> Array:
     """Read-only, and a constant view that takes no memory if all entries are the same."""
-    if (
-        len(array)
-        and not is_constant(array)
-        and array[0] == array[-1] == array.min() == array.max()
-    ):
-        return np.broadcast_to(array[0], len(array))
+    if not len(array) or is_constant(array):
+        return read_only(array)
+    if array[0] == array[-1] == array.min() == array.max():
+        return constant_array(array[0], len(array))
     return read_only(array)

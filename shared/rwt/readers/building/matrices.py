@@ -9,7 +9,7 @@ import numpy as np
 from rwt.arrays import Array, Floats
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, Numbers, interleave, require_size
 from rwt.readers.building.ids import named_by
-from rwt.readers.building.weights import as_weights
+from rwt.readers.building.weights import as_weights, ones
 from rwt.readers.problems import Unreadable, quoted
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ def sparse_edges(matrix: "sparray", given_format: str | None) -> Edges:
         raise Unreadable("a sparse matrix must have two dimensions")
     require_shape(matrix.shape, given_format)
     entries = matrix.tocoo(copy=False)
-    return entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
+    edges = entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
+    edges.may_repeat = not getattr(matrix, "has_canonical_format", True)
+    return edges
 
 
 def dense_edges(
@@ -56,7 +58,9 @@ def dense_edges(
 ) -> Edges:
     """`names` are those of the rows and of the columns."""
     rows, columns = np.nonzero(matrix)
-    return entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
+    edges = entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
+    edges.may_repeat = names is not None
+    return edges
 
 
 def entry_edges(
@@ -92,7 +96,7 @@ def entry_edges(
 def entry_weights(values: Array) -> Floats:
     """A matrix's values. Ones become a constant view, which the builder need not sort."""
     if (values == 1).all():
-        return np.broadcast_to(1.0, len(values))
+        return ones(len(values))
     return as_weights(np.abs(values) if values.dtype.kind == "c" else values)
 
 

@@ -8,6 +8,7 @@ from itertools import accumulate, islice, pairwise
 import numpy as np
 
 from rwt.arrays import Array
+from rwt.frames import constant_array
 from rwt.options import ReadOptions, is_missing
 from rwt.readers.building.edges import Edges, WeightField, Weights
 from rwt.readers.problems import Unreadable, quoted
@@ -94,6 +95,11 @@ def offer_weights(
         weights = as_weights(column(field.at))
         bounds = accumulate((len(chunk) // 2 for chunk in edges.chunks), initial=0)
         edges.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
+
+
+def ones(length: int) -> Weights:
+    """Weights of 1 as a constant view, which takes no memory."""
+    return constant_array(np.float64(1), length)
 
 
 def holds_numbers(values: Column) -> bool:
