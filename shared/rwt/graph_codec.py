@@ -62,15 +62,13 @@ def _json(texts: list[str]) -> Bytes:
 def node_range(graph: Graph, start: int, stop: int) -> Graph:
     """The lists of some nodes, which can be encoded alone. Neighbours keep their numbers."""
     arcs = slice(graph.offsets[start], graph.offsets[stop])
-    weights, in_weights, directions = (
-        None if array is None else array[arcs]
-        for array in (graph.weights, graph.in_weights, graph.directions)
-    )
+    weights = None if graph.weights is None else graph.weights[arcs]
+    in_weights = None if graph.in_weights is None else graph.in_weights[arcs]
     return Graph(
         read_only(graph.offsets[start : stop + 1] - arcs.start),
         graph.neighbours[arcs],
         weights,
-        directions,
+        None if graph.directions is None else graph.directions[arcs],
         graph.labels and Labels(graph.labels.codes[start:stop], graph.labels.names),
         weights if graph.in_weights is graph.weights else in_weights,
     )

@@ -36,7 +36,7 @@ def test_version_1_opens():
 
 
 @pytest.mark.parametrize(("path", "a_b", "b_a"), [(FROZEN_2, 1.75, 1.75), (FROZEN_3, 2.5, 1)])
-def test_versions_2_and_3_open(path, a_b, b_a):
+def test_versions_2_and_3_open(path, a_b, b_a, caplog):
     """Version 2 has only the sum of two mutual arcs."""
     graph = load_graph(path)
     assert contents(graph) == {
@@ -45,6 +45,7 @@ def test_versions_2_and_3_open(path, a_b, b_a):
         "labels": {"a": "x", "b": "x", "d": "", "z": "", "é": "ÿ"},
     }
     assert graph.weights.tolist() == [a_b, b_a, -4, 0, 0, 1]
+    assert ("convert its source again" in caplog.text) == (path == FROZEN_2)
     assert graph.in_weights.tolist() == [b_a, a_b, 0, 1, -4, 0]
 
 

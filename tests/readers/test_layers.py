@@ -106,7 +106,7 @@ TRAFFIC = pd.DataFrame(
 def test_every_unused_column_of_numbers_is_named_unless_an_option_chose(kind, write):
     graph = nx.from_pandas_edgelist(TRAFFIC, edge_attr=True)
     source = {"frame": TRAFFIC, "csv": write(TRAFFIC.to_csv(index=False)), "networkx": graph}.get(
-        kind, igraph.Graph.from_networkx(graph)
+        kind, igraph.Graph.DataFrame(TRAFFIC, use_vids=False)
     )
     reading = read_graph(source)[1]
     assert reading.possible_weights == ("PASSENGERS", "length (km)")

@@ -48,9 +48,6 @@ class TableRecord(msgspec.Struct, frozen=True, kw_only=True):
         return f"{self.blob}.counts.{shard}"
 
 
-Reading = TableRecord
-
-
 def shards_to_build(arcs: int, slots: int) -> int:
     """One for each worker process that it can keep busy, or a multiple if they are large.
 

@@ -36,9 +36,13 @@ class Interner:
             self._records = records
         if 3 * (self.count + size) > 2 * len(self._slots):
             self._slots = np.zeros(1 << (2 * (self.count + size)).bit_length(), np.uint64)
-            if self.count:
-                _refill(self._records, self._places(), self._key, self._slots)
-        numbers, hashes = np.empty(size, np.int32), np.empty(BATCH, np.uint64)
+            if self.count:  # each string gets the number and the place that it had
+                known, self.count, self._used = self.fields(), 0, 1
+                self._add(known)
+        return self._add(fields)
+
+    def _add(self, fields: Fields) -> Ints32:
+        numbers, hashes = np.empty(len(fields.starts), np.int32), np.empty(BATCH, np.uint64)
         self.count, self._used = _intern(
             fields, self._key, self._slots, self._records, self.count, self._used, hashes, numbers
         )
@@ -52,23 +56,19 @@ class Interner:
 
     def fields(self) -> Fields:
         """The strings, in the order of their numbers."""
-        places = self._places()
+        places = np.empty(self.count, np.int32 if 8 * self._used < 2**31 else np.int64)
+        _find_places(self._records, places)
         starts: Array = 8 * places + 8
-        ends: Array = starts + (self._records[places] >> u64(32)).astype(np.int64)
+        ends: Array = starts + (self._records[places] >> u64(32)).astype(places.dtype)
         return Fields(self._records.view(np.uint8), starts, ends)
 
     def words(self) -> Ints:
         """The strings as integers, if each has eight bytes."""
         return self._records[2 : self._used : 2].view(np.int64)
 
-    def _places(self) -> Ints:
-        places = np.empty(self.count, np.int64)
-        _find_places(self._records, places)
-        return places
-
 
 @inlined
-def _cut(word: u64, length: u64) -> u64:
+def cut_word(word: u64, length: u64) -> u64:
     """Without the bytes that lie beyond the string's end."""
     return word if length >= u64(8) else word & ((u64(1) << (u64(8) * length)) - u64(1))
 
@@ -99,7 +99,7 @@ def _intern(
             at, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
             state = key + (end - at) * MIX
             while at < end:
-                state = _mix(state, _cut(word_at(data, at), end - at))
+                state = _mix(state, cut_word(word_at(data, at), end - at))
                 at += u64(8)
             hashes[i] = state
             prefetch(slots, state & mask, 3)
@@ -121,11 +121,11 @@ def _intern(
                     slots[slot] = tag << PLACE_BITS | place
                     records[place] = (end - start) << u64(32) | u64(count)
                     count += 1
-                    used += 1 + np.int64((end - start + u64(7)) >> u64(3))
+                    used += 1 + int((end - start + u64(7)) >> u64(3))
                 if slots[slot] >> PLACE_BITS == tag and records[place] >> u64(32) == end - start:
                     at, word, difference = start, place + u64(1), u64(0)
                     while at < end:
-                        value = _cut(word_at(data, at), end - at)
+                        value = cut_word(word_at(data, at), end - at)
                         if new:
                             records[word] = value
                         difference |= records[word] ^ value
@@ -139,22 +139,8 @@ def _intern(
 
 
 @kernel
-def _find_places(records: Array, places: Ints) -> None:
+def _find_places(records: Array, places: Array) -> None:
     place = np.int64(1)
     for i in range(len(places)):
         places[i] = place
         place += 1 + np.int64(((records[place] >> u64(32)) + u64(7)) >> u64(3))
-
-
-@kernel
-def _refill(records: Array, places: Ints, key: u64, slots: Array) -> None:
-    mask = u64(len(slots) - 1)
-    for place in places:
-        length = records[place] >> u64(32)
-        state = key + length * MIX
-        for word in range(np.int64((length + u64(7)) >> u64(3))):
-            state = _mix(state, records[place + 1 + word])
-        slot = state & mask
-        while slots[slot]:
-            slot = (slot + u64(1)) & mask
-        slots[slot] = state >> PLACE_BITS << PLACE_BITS | u64(place)

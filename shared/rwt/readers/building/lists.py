@@ -200,7 +200,8 @@ def _merge_buckets(
         array.resize(end, refcheck=False)
 
     uneven = sum(in_threads(sort, range(threads)))
-    in_threads(close_up, filter(len, (weights, targets, directions)))
+    arrays: list[Array] = [weights, targets, directions]
+    in_threads(close_up, filter(len, arrays))
     if rule is None:
         return None
     return Merged(weights, _all_in_weights(weights, in_parts, sizes), directions, uneven)

@@ -114,5 +114,6 @@ def matrix_lists(
 
 def undirected_weights(weights: Floats, in_weights: Floats) -> Floats:
     """`TAKE_LARGER`, for a graph that is built already."""
-    positive = np.maximum(weights, in_weights).clip(min=0)
-    return positive + np.minimum(weights, in_weights).clip(max=0)
+    positive: Floats = np.maximum(weights, in_weights).clip(min=0)
+    negative: Floats = np.minimum(weights, in_weights).clip(max=0)
+    return positive + negative

@@ -62,9 +62,15 @@ def read(source: OpenFile) -> Graph:
     if checksum != (zlib.crc32(body) if version == 1 else _checksum([body])):
         raise Unreadable("it is damaged or cut short (its checksum is wrong)")
     try:
-        return (_version_1, _version_2, _version_3)[version - 1](body)
+        graph = (_version_1, _version_2, _version_3)[version - 1](body)
     except (ValueError, AttributeError, struct.error) as error:
         raise Unreadable("it is damaged (its arrays are wrong)") from error
+    if version == 2 and graph.in_weights is not None and np.any(graph.directions == OUT | IN):
+        source.notes.append(
+            "its version has one weight for each pair of mutual arcs, which now share it; convert "
+            "its source again to give each arc its own"
+        )
+    return graph
 
 
 def _checksum(parts: Iterable[memoryview]) -> int:
@@ -77,7 +83,7 @@ def _checksum(parts: Iterable[memoryview]) -> int:
 def _contents(source: OpenFile) -> memoryview:
     """A copy. A map would change, or crash Python, if someone wrote over the file."""
     file = source.file
-    if not hasattr(file, "readinto"):
+    if file is None or not hasattr(file, "readinto"):
         return memoryview(source.seekable().read() if file else source.contents())
     size = file.seek(0, io.SEEK_END)
     require_memory(size, f"it has {size:,} bytes")
@@ -153,7 +159,8 @@ def _version_3(body: memoryview) -> Graph:
 def _sound(graph: Graph) -> Graph:
     """The graph, if it has all that `Graph` promises, which the kernels trust."""
     offsets, neighbours, labels = graph.offsets, graph.neighbours, graph.labels
-    layers = graph.weights, graph.in_weights, graph.directions
+    layers: list[Array | None] = [graph.weights, graph.in_weights, graph.directions]
+    expected: list[tuple[Array, str, int]]
     expected = [(offsets, "i8", offsets.size), (neighbours, "i4", neighbours.size)]
     expected += [(labels.codes, "i4", offsets.size - 1)] if labels else []
     if any(is_constant(array) for array, _, _ in expected):
@@ -209,12 +216,12 @@ def _check_lists(
             edge = u64(min(node, other)) << u64(32) | u64(max(node, other))
             way = OUT | IN
             if directions is not None:
-                way = directions[min(arc, u64(len(directions) - 1))]
+                way = directions[arc if len(directions) > 1 else u64(0)]
                 wrong |= (way == 0) | (way > OUT | IN)
                 edge = edge * u64(5) + u64(way if node < other or way == OUT | IN else 3 - way)
             if weights is not None and in_weights is not None:
-                out = weights[min(arc, u64(len(weights) - 1))]
-                in_ = in_weights[min(arc, u64(len(in_weights) - 1))]
+                out = weights[arc if len(weights) > 1 else u64(0)]
+                in_ = in_weights[arc if len(in_weights) > 1 else u64(0)]
                 wrong |= (way == IN) & (out != 0)
                 for weight in (out, in_) if node < other else (in_, out):
                     edge = (edge ^ edge >> u64(32)) * u64(0xD6E8FEB86659FD93) + weight

@@ -7,7 +7,9 @@ import numpy as np
 
 from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
 from rwt.native.jit import inlined, kernel
-from rwt.native.lanes import prefetch
+from rwt.native.lanes import prefetch, word_at
+from rwt.readers.building.interning import cut_word
+from rwt.readers.text.rows import Fields
 
 u64 = np.uint64
 DIRECTORY_BITS = 12
@@ -63,6 +65,15 @@ def copy_fields(data: Bytes, starts: Array, bounds: Ints, text: Bytes) -> None:
 
 
 @kernel
+def leading_words(fields: Fields, skip: int, words: Array) -> None:
+    """The eight bytes of each text that follow the first `skip`, with zeros past its end."""
+    data, starts, ends = fields
+    for at in range(len(words)):
+        length = u64(ends[at] - starts[at] - skip)
+        words[at] = cut_word(word_at(data, u64(starts[at] + skip)), length)
+
+
+@kernel
 def deal_rows(
     ends: Array, weights: Floats, owners: Array, bounds: Ints, dealt: Array, dealt_weights: Floats
 ) -> None:
@@ -70,7 +81,7 @@ def deal_rows(
 
     A row within one shard is also copied to the last group, which is there to spare a branch.
     """
-    for row in range(u64(len(ends) // 2)):
+    for row in range(len(ends) // 2):
         first, second = owners[2 * row], owners[2 * row + 1]
         owners[2 * row] = GROUPS * first + 2 * (first == second)
         owners[2 * row + 1] = len(bounds) - 3 if first == second else GROUPS * second + 1
@@ -79,14 +90,14 @@ def deal_rows(
     for group in range(2, len(bounds)):
         bounds[group] += bounds[group - 1]
     for at in range(u64(len(ends))):
-        cursor, row = u64(owners[at] + 1), u64(at) >> u64(1)
+        cursor, edge = u64(owners[at] + 1), u64(at) >> u64(1)
         place = u64(bounds[cursor])
         bounds[cursor] += 1
         for side in (u64(0), u64(1)):
-            dealt[u64(2) * place + side] = ends[u64(2) * row + side]
+            dealt[u64(2) * place + side] = ends[u64(2) * edge + side]
         prefetch(dealt, u64(2) * place + u64(32), 3)
         if len(weights):
-            dealt_weights[place] = weights[row]
+            dealt_weights[place] = weights[edge]
 
 
 @inlined

@@ -1,14 +1,16 @@
 """Ids as keys, which sort as `building.ids` sorts the ids: NumPy integers, or Arrow text."""
 
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rwt.arrays import Array, Bytes, Ints32
+from rwt.readers.building import csr
 from rwt.readers.building.edges import chunked
 from rwt.readers.building.ids import INTEGER, Chunk, narrowed
 from rwt.readers.building.interning import Interner
@@ -18,8 +20,8 @@ from rwt.readers.tables.spelling import disguised_integers
 from rwt.readers.text.rows import Fields
 from rwt.readers.text.values import MISSING
 
-Texts = pa.LargeStringArray
-Keys = Array | Texts
+Texts: TypeAlias = pa.LargeStringArray
+Keys: TypeAlias = Array | Texts
 DENSE_SPAN = 64  # integers are numbered through a bitmap if they span this many for each, at most
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _NINES = str.maketrans("0123456789", "9876543210")
@@ -113,7 +115,8 @@ def number_integers(keys: Array, splitters: Sequence[int]) -> tuple[Ints32, list
         table = Interner()
         places = np.concatenate([table.integers(chunk) for chunk in chunked(keys)])
         ranks, below = _ranked(table.words(), list(splitters))
-        return ranks[places], below
+        csr.renumber(places, ranks)
+        return places, below
     marks = [min(max(mark - low, 0), high - low + 1) for mark in splitters]
     counts = np.array([*marks, high - low + 1], np.int64)
     words = np.zeros(((high - low + 1) // 64 + 1, 2), np.uint64)
@@ -126,16 +129,33 @@ def number_texts(parts: Sequence[Ends], splitters: Splitters) -> tuple[Ints32, l
     """As `number_integers`, for the parts one after another."""
     places, texts = _interned(_as_fields(part.texts) for part in parts)
     ranks, below = _ranked(texts, splitters)
-    of_parts = np.split(ranks[places], np.cumsum([len(part.texts or ()) for part in parts]))
-    return np.concatenate([own[part.values] for own, part in zip(of_parts, parts)]), below  # noqa: B905
+    csr.renumber(places, ranks)
+    numbers, start = np.concatenate([part.values for part in parts]), 0
+    for values, own_texts in parts:
+        csr.renumber(numbers[start : start + len(values)], places)
+        places, start = places[len(own_texts or ()) :], start + len(values)
+    return numbers, below
 
 
 def _ranked(distinct: Keys, splitters: Splitters) -> tuple[Ints32, list[int]]:
-    order = distinct.argsort() if isinstance(distinct, np.ndarray) else pc.sort_indices(distinct)
+    order = distinct.argsort() if isinstance(distinct, np.ndarray) else _text_order(distinct)
     ranks = np.empty(len(distinct), np.int32)
-    ranks[np.asarray(order)] = np.arange(len(distinct), dtype=np.int32)
+    ranks[order] = np.arange(len(distinct), dtype=np.int32)
     counts = np.bincount(owners(distinct, splitters), minlength=len(splitters) + 1)
     return ranks, counts.cumsum().tolist()
+
+
+def _text_order(texts: Texts) -> Array:
+    """Sorts by eight bytes of each text. Arrow's own sort is slower, so it gets only the ties."""
+    extremes = [text.encode() for text in pc.min_max(texts).as_py().values() if text is not None]
+    shared = len(os.path.commonprefix(extremes))  # noqa: RUF071 - these are not paths
+    words = np.empty(len(texts), np.uint64)
+    kernels.leading_words(_as_fields(texts), shared, words)
+    order = words.byteswap(inplace=True).argsort()
+    repeats = np.diff(words[order]) == 0
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    order[tied] = order[tied][pc.sort_indices(texts.take(order[tied])).to_numpy()]
+    return order
 
 
 def _interned(chunks: Iterable[Fields]) -> tuple[Ints32, Texts]:

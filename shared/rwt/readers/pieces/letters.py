@@ -12,6 +12,7 @@ from fsspec import AbstractFileSystem
 
 from rwt.arrays import Floats
 from rwt.frames import encode_frame
+from rwt.readers.building import csr
 from rwt.readers.building.ids import Chunk
 from rwt.readers.building.layers import fill_missing
 from rwt.readers.pieces import kernels, keys
@@ -91,7 +92,7 @@ def _letters(
         if texts is not None:  # only the ids that these rows use
             used = np.zeros(len(texts), bool)
             used[arrays[0]] = True
-            arrays[0] = (used.cumsum(dtype=np.int32) - 1)[arrays[0]]
+            csr.renumber(arrays[0], used.cumsum(dtype=np.int32) - 1)
             arrays += keys.text_arrays(texts.filter(used))
         report.arcs.append((inner - start) + 2 * (stop - inner))
         letters.append(encode_frame(arrays, (shard, report.arcs[-1])))

@@ -61,6 +61,3 @@ class SurveyedTable(msgspec.Struct, frozen=True):
     @property
     def shards(self) -> int:
         return len(self.splitters) + 1
-
-
-Lessons, Table = RetryHints, SurveyedTable
