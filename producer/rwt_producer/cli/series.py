@@ -55,7 +55,7 @@ def changes(
     if as_json:
         print_json(found.to_dict())
     elif as_csv:
-        print_csv(found.header, found.rows(everything=True))
+        print_csv(found.header, found.rows())
     else:
         print(found.summary())
         chosen = found.snapshots if everything else found.most_surprising(top) if top else None

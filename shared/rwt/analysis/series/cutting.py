@@ -112,7 +112,7 @@ def _numbered_anew(ends: Ints32, places: Ints32) -> tuple[Ints32, Ints32]:
 
 @kernel
 def _distinct(ends: Ints32, places: Ints32) -> Ints32:
-    """Each end once. Their places become 0."""
+    """Each node once. The places of those nodes become 0."""
     numbers, count = np.empty_like(ends), 0
     for end in ends:
         numbers[count] = end

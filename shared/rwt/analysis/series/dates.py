@@ -31,7 +31,7 @@ _RESPELLINGS = {
 }
 _ALL_NUMBERS = re.compile(r"\D*(?:00:00\D+)?((\d\d?)([-/. ]) ?(\d\d?)\3 ?(\d{4}|\d\d)\b\.?)")
 _QUARTER = re.compile(r"(?i)(?=.*(\d{4}))(?:\d{4}\W?Q([1-4])|Q([1-4])\W?\d{4})")
-# dateutil reads GMT+0100 as POSIX does, as an hour west. Browsers write it to mean east.
+# dateutil reads GMT+0100 as POSIX does, as an hour west. Browsers mean an hour east.
 _BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
 _FIRST, _LAST = datetime(4, 1, 1), datetime(4, 12, 31, 23, 59, 59, 999_999)  # no real time's year
 

@@ -32,7 +32,7 @@ class Findings(NamedTuple):
     """Of one aspect. A shift's row holds the gap between the stretches that it parts."""
 
     aspect: Aspect
-    """Less its rhythm."""
+    """With the rhythm taken out."""
     gaps: Floats
     limits: Floats
     """NaN if the series is too short."""
@@ -49,7 +49,7 @@ def find_changes(
     """Judge aspects of two snapshots or more. Also gives the shifts, and the rhythm's period.
 
     `slots` are the snapshots' places on the clock, which rhythms go by. `calendar` has the slots in
-    a day and in a week, if those are known.
+    a day and in a week, where the times tell.
     """
     clocked = [replace(aspect, times=slots[aspect.times]) for aspect in aspects]
     even, periods = zip(*(without_rhythm(aspect, calendar) for aspect in clocked), strict=True)
@@ -83,7 +83,7 @@ def drift(found: Findings, start: int, stop: int, width: int) -> tuple[float, fl
 
 
 def _merged(shifts: list[list[Shift]]) -> list[list[Shift]]:
-    """Aspects may place one shift a little apart. The sharpest says where it is."""
+    """Aspects may place one shift a little apart. The sharpest aspect decides the place."""
     placed: dict[int, set[int]] = {}
     merged: list[list[Shift]] = [[] for _ in shifts]
     entries = [(owner, shift) for owner, own in enumerate(shifts) for shift in own]

@@ -129,7 +129,7 @@ def _at_usual_length(sizes: Floats, lengths: Floats, weighted: bool) -> Floats:
 
 
 def _lost_layers(measured: Measured) -> list[str]:
-    """Those that the newest snapshot lacks, though the one before it has them."""
+    """The layers that the newest snapshot lacks, though the one before it has them."""
     *_, (before, earlier), (newest, latest) = measured.signatures.items()
     had, has = ({*each.layers, *each.ignored} for each in (earlier, latest))
     if measured.activities is not None:

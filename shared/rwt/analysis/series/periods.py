@@ -37,7 +37,7 @@ _SAMPLE = 200_000
 
 
 class Every(NamedTuple):
-    """A period's length. With no unit it counts in the time column's own numbers."""
+    """A period's length. Without a unit, `amount` counts in the time column's own numbers."""
 
     amount: float
     unit: str = ""
@@ -194,7 +194,7 @@ def _chosen_every(times: Times) -> Every:
 
 
 def _round_lengths(distinct: Array) -> list[Every]:
-    """Ascending."""
+    """The lengths to choose among, ascending."""
     if distinct.dtype.kind == "M":
         return [parse_every(text) for text in _ROUND_TIMES.split()]
     finest, whole = float(f"{np.diff(distinct).min():.9g}"), distinct[-1] - distinct[0]

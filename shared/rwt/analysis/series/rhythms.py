@@ -12,7 +12,7 @@ from rwt.arrays import Floats, Ints
 _CALENDAR = 7, 24, 168  # for snapshots without times, which may well be days or hours
 _OTHER_PERIODS = range(2, 32)
 # Events can line up by chance, so a period that the calendar doesn't suggest needs more evidence:
-# more cycles, in most of which it must help.
+# more cycles, in most of which the rhythm must help.
 _CYCLES, _OTHER_CYCLES, _MOST = 3, 7, 3 / 4
 _CLEARLY = 0.9  # a rhythm must bring the mean gap down to this share
 _SAMPLE = 2_000
@@ -58,7 +58,7 @@ def same_phase(values: Floats, times: Ints, period: int) -> Floats:
 def has_slipped(aspect: Aspect, period: int, row: int, near: float) -> bool:
     """Whether a snapshot is out of step only because others are missing, as files may be.
 
-    Then its like, within the gap `near`, comes in several cycles, and once exactly a period away.
+    Snapshots within the gap `near` of it then come in several cycles, and once a period away.
     """
     time, reach = aspect.times[row], _CYCLES * period
     around = slice(*np.searchsorted(aspect.times, [time - reach, time + reach]))

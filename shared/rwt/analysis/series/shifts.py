@@ -25,7 +25,7 @@ class Shift(NamedTuple):
     gap: float
     limit: float
     width: int
-    """Of the windows that showed it."""
+    """Of the windows that showed the shift."""
 
 
 class ShiftSearch:
@@ -42,7 +42,7 @@ class ShiftSearch:
         if len(self.aspect) < 2 * self.lasting:
             return
         for stride in _WIDENINGS:
-            # It takes `lasting` snapshots to move the median of the shortest window.
+            # `lasting` snapshots are enough to move the median of the shortest window.
             width = (2 * self.lasting - 1) * stride
             across = self._across(width, stride)
             for near in self._candidates(across, width, stride):
@@ -50,7 +50,7 @@ class ShiftSearch:
                     yield shift
 
     def _across(self, width: int, stride: int) -> Floats:
-        """The gap between the windows on either side of each cut. Wide ones move in strides."""
+        """The gap between the windows on either side of each cut. Wide windows move in strides."""
         count, apart = len(self.aspect), width // stride
         stops = np.arange(stride, count + width, stride)
         windows = medians(self.aspect.points, (stops - width).clip(0), stops.clip(max=count))
@@ -103,7 +103,7 @@ class ShiftSearch:
         return float(max(limit, step / 2)) if step > max(limit, 2 * pace) else math.inf
 
     def _faint(self, start: int, cut: int, stop: int, across: Floats, width: int) -> float:
-        """The limit for a gap that only shows between medians. It needs other cuts to judge by."""
+        """The limit for a gap that only shows between medians, learnt from the cuts around."""
         reach = _WINDOWS_AROUND * width
         others = np.arange(max(cut - reach, 1), min(cut + reach, len(self.aspect)))
         first = bisect.bisect_left(self.cuts, others[0]) - 1

@@ -16,18 +16,20 @@ from rwt.options import ReadOptions
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource
 
-_KEPT_EDGES = 20_000_000  # graphs past these are read again when their nodes are to be named
+_KEPT_EDGES = (
+    20_000_000  # graphs past so many edges are read again when their nodes are to be named
+)
 
 
 class Entry(NamedTuple):
     name: str
     content: Graph | Signature
     activity: bytes
-    """Empty for a signature that came without it."""
+    """Empty for a signature that came from no collection."""
 
 
 class Snapshots(ABC):
-    """Go through them once, and then ask for single graphs."""
+    """Iterate over the snapshots once, and then ask for single graphs."""
 
     total: int | None = None
     every: str | None = None
@@ -45,7 +47,7 @@ class Snapshots(ABC):
 
     @abstractmethod
     def graph(self, index: int) -> Graph | None:
-        """None if it can't be had."""
+        """None if the graph is gone, or was only ever a signature."""
 
 
 class GivenSnapshots(Snapshots):

@@ -1,7 +1,7 @@
 """What `changes` answers."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, asdict, dataclass, field
 from typing import ClassVar, Literal
 
@@ -10,12 +10,12 @@ import msgspec
 from rwt.analysis.collections.results import Row, html_preview
 from rwt.analysis.differences.results import EdgeChange, NodeChange
 from rwt.analysis.series.detection import MIN_SNAPSHOTS
+from rwt.analysis.series.explaining import Explainer
 from rwt.arrays import Floats
 from rwt.options import MethodName
 from rwt.signatures import Signature
 
 Kind = Literal["steady", "spike", "shift", "thin", "empty", "partial"]
-Explain = Callable[[int], tuple[list[NodeChange], list[EdgeChange]]]
 ASPECTS = "structure", "volume", "turnover"
 _CLOSEST = 3
 _NAMED = 1_000  # tables and JSON name the nodes of so many snapshots, besides the events
@@ -34,7 +34,7 @@ class Snapshot:
     changed: str | None
     """For an event, the aspects that are past their limits: "structure and volume"."""
     score: float | None
-    """Against the median of its neighbours; for a shift, between the medians of its two sides."""
+    """Against the median of the neighbours; for a shift, between the medians of its two sides."""
     limit: float | None
     """The highest score that the series' own variation explains."""
     size_ratio: float | None
@@ -45,14 +45,14 @@ class Snapshot:
     """The summed weight of its edges: for a log, its rows."""
     turnover: float | None
     """The share of its edges that differ from the baseline's, if ids carry over."""
-    explain: InitVar[Explain]
+    explain: InitVar[Explainer]
 
-    def __post_init__(self, explain: Explain) -> None:
+    def __post_init__(self, explain: Explainer) -> None:
         vars(self)["_explain"] = explain  # no field, so that `asdict` copies no graphs
 
     @property
     def top_nodes(self) -> list[NodeChange]:
-        """Those that differ most from the usual, as `diff` gives them. Empty without the graphs."""
+        """The nodes that differ most from the usual, as `diff` gives them. Empty without the graphs."""
         return list(vars(self)["_explain"](self.index)[0])
 
     @property
@@ -86,11 +86,11 @@ class Changes:
     rhythm: int | None
     """The snapshots after which the series repeats itself, if it does."""
     skipped_rows: int
-    """Those that `skip_bad_times` left out."""
+    """The rows that `skip_bad_times` left out."""
     shares: dict[str, Floats] = field(compare=False)
     """Each aspect's part of every snapshot's surprise."""
     lost_layers: list[str] = field(default_factory=list)
-    """Those that the newest snapshot lacks, though the one before it has them."""
+    """The layers that the newest snapshot lacks, though the one before it has them."""
 
     header: ClassVar = (
         *("index", "name", "kind", "changed", "score", "limit", "size_ratio", "nodes", "edges"),
@@ -150,35 +150,22 @@ class Changes:
         about = f" of {self.every}" * bool(self.every) + f" ({', '.join(notes)})" * bool(notes)
         return f"{len(self.snapshots):,} snapshots{about}: {', '.join(found)}"
 
-    def rows(self, everything: bool = False) -> Iterator[Row]:
-        """Under `header`: the highlights and drifts, or else every snapshot."""
-        for each, nodes, edges in self._named(self.snapshots if everything else self.highlights()):
+    def rows(self) -> Iterator[Row]:
+        """Under `header`: every snapshot."""
+        for each, nodes, edges in self._named(self.snapshots):
             own = (getattr(each, column) for column in self.header[:-2])
             yield *own, node_names(nodes), edge_names(edges)
-        for drift in [] if everything else self.drifts:
-            name, last = self._name(drift), self.snapshots[drift.last]
-            figures = drift.score, drift.limit, drift.size_ratio, last.nodes, last.edges
-            yield (
-                drift.first,
-                name,
-                "drift",
-                drift.changed,
-                *figures,
-                None,
-                last.volume,
-                *[None] * 3,
-            )
 
     def brief_rows(self, snapshots: Sequence[Snapshot] | None = None) -> Iterator[Row]:
         """Under `brief_header`, for people: these snapshots, or else the highlights and drifts."""
-        for each, nodes, edges in self._named(
-            self.highlights() if snapshots is None else snapshots
-        ):
+        shown = self.highlights() if snapshots is None else snapshots
+        for each, nodes, edges in self._named(shown):
             volume = round(each.volume) if each.volume.is_integer() else each.volume
             figures = (getattr(each, column) for column in self.brief_header[:-3])
             yield *figures, volume, node_names(nodes[:3]), edge_names(edges[:1])
         for drift in self.drifts if snapshots is None else []:
-            yield drift.first, self._name(drift), "drift", drift.changed, *[None] * 6
+            name = f"{self.snapshots[drift.first].name} to {self.snapshots[drift.last].name}"
+            yield drift.first, name, "drift", drift.changed, *[None] * 6
 
     def to_dict(self) -> dict[str, object]:
         """The JSON form."""
@@ -209,9 +196,6 @@ class Changes:
     def _is_too_short(self) -> bool:
         return sum(each.kind != "partial" for each in self.snapshots) < MIN_SNAPSHOTS
 
-    def _name(self, drift: Drift) -> str:
-        return f"{self.snapshots[drift.first].name} to {self.snapshots[drift.last].name}"
-
     def _of_kind(self, *kinds: str) -> list[Snapshot]:
         return [snapshot for snapshot in self.snapshots if snapshot.kind in kinds]
 
@@ -227,7 +211,7 @@ def node_names(nodes: Sequence[NodeChange]) -> str | None:
 
 
 def edge_names(edges: Sequence[EdgeChange]) -> str | None:
-    """Each with its usual weight and its own."""
+    """Each edge with its usual weight and its weight in the snapshot."""
     texts = (f"{e.source} - {e.target} ({_brief(e.before)} to {_brief(e.after)})" for e in edges)
     return ", ".join(texts) or None
 

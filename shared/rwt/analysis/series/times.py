@@ -85,7 +85,7 @@ def within(times: Times, options: TimeOptions) -> Mask:
 
 
 def span(values: Array) -> str:
-    """For messages."""
+    """The first and last time, for messages."""
     ends = np.array([np.nanmin(values), np.nanmax(values)])
     texts = ends.astype("M8[s]") if values.dtype.kind == "M" else [f"{end:.15g}" for end in ends]
     return f"from {texts[0]} to {texts[1]}"
@@ -130,7 +130,7 @@ def _from_numbers(numbers: Array, options: TimeOptions) -> Times:
     unit, finite = options.time_unit, np.isfinite(numbers)
     if not finite.all():
         numbers = np.where(finite, numbers, np.nan)
-    if unit == "excel":  # they carry no zone, and rounding keeps midnight from falling short
+    if unit == "excel":  # such days carry no zone, and rounding keeps midnight from falling short
         seconds = np.round((numbers.astype(np.float64) - _EXCEL_EPOCH) * 86_400)
         return since_epoch(seconds, "s", "UTC")._replace(unit=None)
     if unit is None and finite.any():
@@ -172,7 +172,7 @@ def _compact_dates(numbers: Array, digits: int) -> NDArray[np.datetime64]:
 
 
 def local_times(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
-    """What the zone's clocks showed. Times without a zone are taken to be that already."""
+    """What the zone's clocks showed. Times without a zone are taken as they are."""
     if instants.type.tz is not None and timezone is not None and timezone.upper() != "UTC":
         try:
             instants = pc.local_timestamp(instants.cast(pa.timestamp("us", timezone or "?")))

@@ -1,7 +1,6 @@
 """Medians over windows of a series, and the limits that follow from them."""
 
 import math
-from functools import cache
 
 import numpy as np
 
@@ -12,13 +11,12 @@ NEIGHBOURS = 7  # to each side, in a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
 _NARROW = 9  # enough to notice a short restless stretch
 # In a steady series the root of a gap is near normal, and its deviation is a share of its median.
-# That share is learnt only within these bounds, so that real changes can't raise their own limit.
+# The share is learnt only within these bounds, so that real changes can't raise their own limit.
 _LEAST_SCATTER, _SCATTER = 0.15, 0.27
 _QUARTILE = 0.6745  # of the normal distribution
 _DEVIATIONS = 4.0  # from the median up to the limit, in a short series
 _MARGIN = 1.4  # deviations beyond the largest that a long series is expected to show
-_LAYER_SIZE = 16_000  # windows are sorted in batches that fit a processor's cache
-_NETWORK_SIZE = 1_000
+_BATCH_CELLS = 16_000  # windows are sorted in batches that fit a processor's cache
 
 
 def medians(
@@ -40,41 +38,15 @@ def medians(
     found = np.zeros((len(starts), *values.shape[1:]), values.dtype)
     for count in np.unique(counts[counts > 0]).tolist():
         alike = np.flatnonzero(counts == count)
-        batch = _LAYER_SIZE // values[0].size + 1
+        batch = _BATCH_CELLS // values[0].size + 1
         for part in (alike[first : first + batch] for first in range(0, len(alike), batch)):
             index = starts[part] + np.arange(count)[:, None]
             if others:
                 index += index >= part
-            ranked = _ranked(values[index])
+            ranked = np.sort(values[index], axis=0)
             low, high = ranked[(count - 1) // 2], ranked[count // 2]
             found[part] = np.clip(0, low, high) if toward_zero else (low + high) / 2
     return found
-
-
-def _ranked(layers: Floats) -> Floats | list[Floats]:
-    """Sorted along the first axis. For long layers a sorting network is several times as fast."""
-    if layers[0].size < _NETWORK_SIZE:
-        return np.sort(layers, axis=0)
-    ranked, spare = list(layers), np.empty_like(layers[0])
-    for low, high in _network(len(layers)):
-        np.minimum(ranked[low], ranked[high], out=spare)
-        np.maximum(ranked[low], ranked[high], out=ranked[high])
-        ranked[low], spare = spare, ranked[low]
-    return ranked
-
-
-@cache
-def _network(count: int) -> list[tuple[int, int]]:
-    """The pairs that Batcher's odd-even merge sort compares."""
-    sizes = [2**power for power in range((count - 1).bit_length())]
-    return [
-        (low, low + apart)
-        for size in sizes
-        for apart in reversed(sizes[: size.bit_length()])
-        for first in range(apart % size, count - apart, 2 * apart)
-        for low in range(first, min(first + apart, count - apart))
-        if low // (2 * size) == (low + apart) // (2 * size)
-    ]
 
 
 def neighbourhoods(cuts: Ints, reach: int) -> tuple[Ints, Ints]:

@@ -25,7 +25,7 @@ class GroupComparison:
     """How a second group of graphs differs from a first."""
 
     name: str
-    """The second group's."""
+    """The second group's name."""
     p_value: float
     """The chance of a difference this large, were both groups drawn from one source."""
     effect: float
@@ -44,7 +44,7 @@ class GroupComparison:
     """The parts of the distance, which add up to it."""
     sizes: tuple[int, int]
     smallest_p: float
-    """That these sizes and permutations allow."""
+    """The lowest p-value that these sizes and permutations allow."""
     exact: bool
     """Whether every way to split the graphs was tried."""
     left_out: list[str]
