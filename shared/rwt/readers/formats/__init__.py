@@ -38,7 +38,7 @@ FORMATS = {
     "dimacs": Format(
         "dimacs",
         ".col .clq .dimacs .gr",
-        opening=r"(c[^\n]*\n\s*)*+p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
+        opening=r"(?>(c[^\n]*\n\s*)*)p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
     ),
     "pajek": Format("pajek", ".net .paj .pajek", opening=r"(?i)\*(vertices|network)\b"),
     "gml": Format("gml", ".gml", opening=r"(\w+[ \t]+(\"[^\"]*\"|[^\s{]+)\s+){0,9}graph\s*\["),
@@ -54,7 +54,8 @@ FORMATS = {
     "dot": Format(
         "dot",
         ".dot .gv",
-        opening=r"(?i)(/\*.*?\*/\s*|(//|#)[^\n]*\n\s*)*+(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!')",
+        opening=r"(?i)(?>(/\*.*?\*/\s*|(//|#)[^\n]*\n\s*)*)"
+        r"(strict\s+)?(di)?graph\b[^\n{]*\s*\{(?!')",
     ),
     "ntriples": Format(
         "rdf", ".nt .nq .ttl", opening=r'(<\w+:[^>\n]*>|_:\S+)\s+<[^>\n]*>\s+[<"_][^\n]*\.\s*\n'
@@ -76,7 +77,7 @@ _BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entr
 _by_magic = first_match({f.magic: name for name, f in FORMATS.items() if f.magic}, re.DOTALL)
 _by_opening = first_match({f.opening: name for name, f in FORMATS.items() if f.opening}, re.DOTALL)
 _XML_ENCODING = re.compile(rb"""(?i)\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf|ucs)([\w.-]{1,40})""")
-_COMMENTS = re.compile(r"(\s*[#%][^\n]*\n)*+\s*")
+_COMMENTS = re.compile(r"(?>(\s*[#%][^\n]*\n)*)\s*")
 
 
 def format_of_name(name: str) -> str | None:

@@ -18,7 +18,7 @@ from rwt.readers.tables.spelling import respell
 from rwt.readers.text.rows import SPACE, Dialect, Rows, map_rows
 
 # networkx's other form: a node and its count of neighbours, then a line for each with attributes.
-_MULTILINE = re.compile(rb"(#[^\r\n]*\s+)*+([^\r\n{]+ \d+[\r\n]+)++[^\r\n{]+ \{")
+_MULTILINE = re.compile(rb"(?>(#[^\r\n]*\s+)*)(?>([^\r\n{]+ \d+[\r\n]+)+)[^\r\n{]+ \{")
 _ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,')}]*)")
 
 

@@ -20,12 +20,12 @@ from rwt.readers.streams.open_file import OpenFile
 
 MAX_EDGES = 10**6
 """Of a file with fewer bytes than this. A larger one may have an edge for each byte."""
-_NOT_CODE = re.compile(r'(?s)("(?:[^"\\]++|\\.)*+")|/\*.*?(?:\*/|\Z)|(?://|\n#)[^\n]*')
+_NOT_CODE = re.compile(r'(?s)("(?>(?:[^"\\]++|\\.)*)")|/\*.*?(?:\*/|\Z)|(?://|\n#)[^\n]*')
 _NEXT_GRAPH = re.compile(r"(?i)\}\s*(strict\s+)?(di)?graph\b[^{}\[;]*\{")
-_NAME = r"(?:[^\s{}\[\];,:+-]|-(?![->]))++"
+_NAME = r"(?>(?:[^\s{}\[\];,:+-]++|-(?![->]))+)"
 _OPERANDS = re.compile(
     rf"(?i)\[[^\[\]]*\]|subgraph\s+({_NAME})\s*\{{|subgraph\b|(-[->]|[{{}}])"
-    rf"|({_NAME}(?:\s*+[,:+]\s*+{_NAME})*+)"
+    rf"|({_NAME}(?>(?:\s*+[,:+]\s*+{_NAME})*))"
 )
 _SHIELD = "\x7f"  # Graphviz drops a name that begins with %
 _PARSER = Lock()

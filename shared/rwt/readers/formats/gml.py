@@ -15,10 +15,10 @@ from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 
 # A backslash escapes a quote, unless the line or the list ends there, as after a path.
-_STRING = r'(?:[^"\\]++|\\"(?![ \t]*[\n\]])|\\)*+'
+_STRING = r'(?>(?:[^"\\]++|\\"(?![ \t]*[\n\]])|\\)*)'
 # A key with its value or its `[`; or else one other character, which should be `]`.
 _ITEM = re.compile(
-    r'(?:\s++|#[^\n]*+)*+(?:([^\s\[\]"#]++)\s*+'
+    r'\s*+(?>(?:#[^\n]*+\s*+)*)(?:([^\s\[\]"#]++)\s*+'
     rf'(?:([^\s\[\]"]++)|"({_STRING})"|(\[))|(\S)|\Z)'
 )
 Values = dict[str, str]
