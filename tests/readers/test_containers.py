@@ -231,3 +231,15 @@ def test_the_first_bad_row_of_a_frame_is_named():
     frame = pa.table({"source": ["a", "b", "", "c", None], "target": list("vwxyz")})
     with pytest.raises(InputError, match=r"row 2 \(from 0\) lacks an endpoint"):
         load_graph(frame)
+
+
+def test_the_header_of_a_lone_partition_is_no_edge(tmp_path):
+    (tmp_path / "day=5").mkdir()
+    (tmp_path / "day=5/part-0.csv").write_text("wer,wen\n1,2\n2,3\n")
+    assert list(load_graph(tmp_path).ids) == [1, 2, 3]
+
+
+def test_a_row_of_words_that_begins_every_part_gives_a_warning(write):
+    for at in range(2):
+        folder = write(f"wer,wen\nann{at},bo\nbo,cy{at}\n", f"out/{at}.part").parent
+    assert "--header" in read_graph(folder)[1].notes[0]

@@ -193,9 +193,9 @@ def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> b
 
 def may_be_header(body: Head) -> bool:
     """Whether the first row's words are unlike all ids, as a header in any language would be."""
-    rows = body.rows
-    words = len(rows) > 2 and body.dialect and not any(map(is_numeric, rows[0]))
-    return bool(words and not _is_like_an_id(rows[0][:2], rows[1:]))
+    first, *rest = body.rows or [[]]
+    words = len(rest) > 1 and body.dialect and not any(map(is_numeric, first))
+    return bool(words and not _is_like_an_id(first[:2], [row for row in rest if row != first]))
 
 
 def _is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:

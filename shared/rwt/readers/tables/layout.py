@@ -162,13 +162,9 @@ def endpoints_of(
         return [row[at] if at < len(row) else "" for row in rows[:SAMPLE_ROWS]]
 
     first = rows[: head_rows(len(names))]
-    head = Head.of(
-        first.tolist() if isinstance(first, np.ndarray) else first, len(rows), list(names), sample
-    )
-    layout = decide(
-        head, options if options.format == "bipartite" else replace(options, format="edges")
-    )
-    return sure_ends(layout)
+    first = first.tolist() if isinstance(first, np.ndarray) else first
+    options = options if options.format == "bipartite" else replace(options, format="edges")
+    return sure_ends(decide(Head.of(first, len(rows), list(names), sample), options))
 
 
 def sure_ends(layout: Layout) -> tuple[int, int]:

@@ -70,19 +70,20 @@ class OpenFolder(OpenFile):
                     line += block.count(b"\n")
                     if kind == "jsonl" and part.keys:
                         block = block.replace(b"}\n", b",%b\n" % msgspec.json.encode(part.keys)[1:])
-                    yield with_cells(
-                        block, part.keys.values() if kind == "edges" else (), delimiter
-                    )
+                    elif kind == "edges":
+                        block = with_cells(block, part.keys.values(), delimiter)
+                    yield block
 
     def _is_header(self, top: str, delimiter: str) -> bool:
-        """It names the endpoints, or it is a row of words with which the last part begins too."""
+        """It names the endpoints, or has words above numbers, or begins the last part too."""
         cells, keys = [cell.strip(' "') for cell in top.split(delimiter)], self.parts[0].keys
         if self.options.header is not None or not keys or names_endpoints([*cells, *keys]):
             return self.options.header is not False
+        below = self.first_part.top(2).decode().removeprefix(top).split(delimiter)
         with self.open_part(self.parts[-1]) as last:
-            return (
-                len(self.parts) > 1 and _top_line(last) == top and not any(map(is_numeric, cells))
-            )
+            repeated = len(self.parts) > 1 and _top_line(last) == top
+        above_numbers = any(is_numeric(cell.strip()) for cell in below)
+        return (repeated or above_numbers) and not any(map(is_numeric, cells))
 
 
 @contextmanager
