@@ -13,7 +13,7 @@ from rwt.readers.formats.json_forms.decoding import Json, decode
 from rwt.readers.formats.json_forms.edge_lists import in_batches, listed_edges
 from rwt.readers.formats.records import Key, Record, node_id
 from rwt.readers.objects.arrays import array_edges
-from rwt.readers.problems import Unreadable, listed
+from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import named_pairs
 
@@ -117,7 +117,8 @@ class Document:
         kinds, options = set(map(type, chain(*rows))), self.source.options
         if not kinds <= _NUMBERS or len(set(map(len, rows))) > 1:
             return None
-        matrix = np.array(rows, bool if kinds == {bool} else float)
+        with damaged("matrix"):  # an integer may be too large
+            matrix = np.array(rows, bool if kinds == {bool} else float)
         if matrix.shape == (len(names),) * 2:
             return dense_edges(matrix, options.format, [names, names])
         return array_edges(matrix, options)
