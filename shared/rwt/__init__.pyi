@@ -3,6 +3,9 @@ from . import local as local
 from .analysis.collections.collection import Collection as Collection
 from .analysis.collections.transformer import RWTTransformer as RWTTransformer
 from .analysis.differences.diff import diff as diff
+from .analysis.nodes.explain import explain as explain
+from .analysis.nodes.match import match as match
+from .analysis.nodes.node_signatures import node_signatures as node_signatures
 from .analysis.series.changes import changes as changes
 from .analysis.two_groups.compare_groups import compare_groups as compare_groups
 from .analysis.two_groups.diff_groups import diff_groups as diff_groups

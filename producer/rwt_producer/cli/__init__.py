@@ -25,6 +25,9 @@ COMMANDS = {
         "signature": "comparing",
         "compare": "comparing",
         "diff": "differences",
+        "explain": "nodes",
+        "match": "nodes",
+        "nodes": "nodes",
     },
     "Many graphs": {
         "index": "collections",

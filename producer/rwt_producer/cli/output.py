@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from itertools import chain
 from types import SimpleNamespace
-from typing import Any, Protocol
+from typing import Protocol
 
 from rwt.display import cell_text, printable
 
@@ -42,16 +42,16 @@ class NoticeHandler(logging.Handler):
         notice(record.getMessage())
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
-def print_fields(fields: Mapping[str, Any]) -> None:
+def print_fields(fields: Mapping[str, object]) -> None:
     """One record, a field a line."""
     print_table(None, [(name.replace("_", " "), _cell(value)) for name, value in fields.items()])
 
 
-def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns, with numbers to the right. No cell is ever cut short."""
     from rich.cells import cell_len
 
@@ -68,14 +68,24 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> 
         print("  ".join(cells).rstrip())
 
 
-def print_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     sys.stdout.writelines(f"{csv_line(row)}\n" for row in chain([header], rows))
 
 
-def csv_line(row: Sequence[Any]) -> str:
-    """Without its end. The writer quotes a bare CR only if its own lines end in one."""
-    text: str = _LINES.writerow(map(_not_a_formula, row)).removesuffix("\r\n")
-    return printable(text) if not text.isprintable() and sys.stdout.isatty() else text
+def csv_line(row: Sequence[object]) -> str:
+    """Without the line's end. The writer quotes a bare CR only if its lines end in CR LF."""
+    cells = (csv_text(cell) if isinstance(cell, str) else cell for cell in row)
+    line: str = _LINES.writerow(cells).removesuffix("\r\n")
+    return line
+
+
+def csv_text(text: str, for_stdout: bool = True) -> str:
+    """Text that is no formula to a spreadsheet, and no command to a terminal."""
+    if text.lstrip().startswith(("=", "+", "-", "@")):
+        text = f"'{text}"  # spreadsheets take a leading apostrophe to mean text
+    return (
+        printable(text) if for_stdout and not text.isprintable() and sys.stdout.isatty() else text
+    )
 
 
 @contextmanager
@@ -93,11 +103,5 @@ def progress_bar(description: str) -> Iterator[ShowProgress]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     return printable(cell_text(value))
-
-
-def _not_a_formula(value: Any) -> Any:
-    """Spreadsheets take a leading apostrophe to mean text."""
-    starts_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if starts_formula else value

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from rwt.analysis.nodes import sums
-from rwt.arrays import Floats, Ints
+from rwt.arrays import Array, Floats, Ints
 from rwt.graph import Graph
 
 
@@ -36,7 +36,7 @@ def graph_statistics(graph: Graph, triangles: Ints | None = None) -> dict[str, f
     }
 
 
-def clustering(degrees: Floats, triangles: Ints) -> Floats:
+def clustering(degrees: Array, triangles: Ints) -> Floats:
     """For each node, the share of the pairs of its neighbours that are linked."""
     return 2 * triangles / np.maximum(degrees * (degrees - 1), 1)
 
@@ -50,6 +50,6 @@ def adjacency(graph: Graph) -> csr_array:
 def _assortativity(graph: Graph, degrees: Floats) -> float:
     """The correlation between the degrees at an edge's two ends."""
     mean = (degrees**2).sum() / max(2 * graph.n_edges, 1)
-    around = sums.neighbour_sums(graph, degrees[:, None])[:, 0] - mean * degrees
+    around = sums.neighbour_means(graph, (degrees - mean).reshape(-1, 1))[:, 0] * degrees
     variance = (degrees * (degrees - mean) ** 2).sum()
     return float(((degrees - mean) * around).sum() / variance) if variance else 0.0

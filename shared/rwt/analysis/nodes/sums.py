@@ -1,4 +1,4 @@
-"""Sums over each node's neighbours, and its triangles. Both are exact on any number of threads."""
+"""Means over each node's neighbours, and its triangles, the same on any number of threads."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from rwt.arrays import Array, Floats, Ints, Ints32
+from rwt.arrays import Array, Ints, Ints32
 from rwt.graph import Graph
 from rwt.native.jit import kernel
 from rwt.native.threads import in_threads, reading_threads
@@ -23,12 +23,14 @@ def over_ranges(work: Callable[[int, int], Result], offsets: Ints, cost: int = 1
     return in_threads(lambda ends: work(*ends), pairwise([*cuts, len(offsets) - 1]))
 
 
-def neighbour_sums(graph: Graph, values: Array) -> Floats:
-    """For each node, the sum of its neighbours' rows of `values`."""
-    sums, rows = np.zeros(values.shape), np.ascontiguousarray(values, np.float32)
-    lists = graph.offsets, graph.neighbours
-    over_ranges(lambda start, stop: _add_rows(*lists, rows, sums, start, stop), graph.offsets)
-    return sums
+def neighbour_means(graph: Graph, rows: Array) -> Array:
+    """For each node, the mean of its neighbours' rows, or 0.
+
+    The sums are in float64, so for rows in float32 the order of the neighbours doesn't show.
+    """
+    means, lists = np.empty_like(rows), (graph.offsets, graph.neighbours)
+    over_ranges(lambda start, stop: _average(*lists, rows, means, start, stop), graph.offsets)
+    return means
 
 
 def triangles(graph: Graph) -> Ints:
@@ -39,13 +41,17 @@ def triangles(graph: Graph) -> Ints:
 
 
 @kernel
-def _add_rows(
-    offsets: Ints, neighbours: Ints32, rows: Array, sums: Floats, start: int, stop: int
+def _average(
+    offsets: Ints, neighbours: Ints32, rows: Array, means: Array, start: int, stop: int
 ) -> None:
-    for node in range(u64(start), u64(stop)):
-        for other in neighbours[offsets[node] : offsets[node + u64(1)]]:
-            for column in range(u64(rows.shape[1])):
-                sums[node, column] += rows[u32(other), column]
+    totals = np.zeros(rows.shape[1])
+    for node in range(start, stop):
+        for arc in range(u64(offsets[node]), u64(offsets[node + 1])):
+            for column in range(len(totals)):
+                totals[column] += rows[u32(neighbours[arc]), column]
+        for column in range(len(totals)):
+            means[node, column] = totals[column] / max(offsets[node + 1] - offsets[node], 1)
+            totals[column] = 0
 
 
 @kernel
