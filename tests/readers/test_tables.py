@@ -9,7 +9,7 @@ import re
 import pytest
 
 from rwt import InputError, OptionError
-from rwt.readers import load_graph, read_graph
+from rwt.readers import load_graph, read_graph, read_id_pairs
 from tests.readers.support import arrays, expected, pairs
 
 WORDS = pairs("ann-bo bo-cy bo-di")
@@ -363,3 +363,10 @@ def test_of_several_bad_rows_the_first_is_named(blocks, write, request):
 def test_a_hexadecimal_weight_is_a_number(write):
     text = "source,target,weight\na,b,0x1.8p+1\nb,c,-0x1p-2\n"
     assert read_graph(write(text))[1].weight_range == (-0.25, 3)
+
+
+def test_pairs_of_ids_are_read_by_position(write):
+    path = write('to;from;note\n5.0;"5";x\n6.0;ann;y\n'.encode("utf-16"))
+    assert read_id_pairs(path) == [("to", "from"), ("5", "5"), ("6", "ann")]
+    with pytest.raises(InputError, match="line 3"):
+        read_id_pairs(write("1,2\n2,3\n4\n"))

@@ -7,6 +7,7 @@ from .formats.folders.parts import list_parts as list_parts
 from .formats.folders.parts import local_files as local_files
 from .loading import load_graph as load_graph
 from .loading import read_graph as read_graph
+from .loading import read_id_pairs as read_id_pairs
 from .loading import read_labels as read_labels
 from .loading import read_stream as read_stream
 from .loading import with_label_file as with_label_file

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from rwt.arrays import Array
+from rwt.files import StrPath
 from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, label_file, parse
@@ -24,7 +25,7 @@ from rwt.readers.objects.containers import object_edges
 from rwt.readers.opening import file_name, noting, opened
 from rwt.readers.problems import reading
 from rwt.readers.report import Reading
-from rwt.readers.tables.label_files import file_labels
+from rwt.readers.tables.label_files import file_labels, file_pairs
 from rwt.readers.tables.tiny import plain_pairs
 
 Details = dict[str, Any]
@@ -95,6 +96,12 @@ def read_labels(file: object, name: str, column: str = "") -> object:
     """A path or an open file of node labels, as the mapping or list that `labels` takes."""
     with opened(file, name, DEFAULTS) as source:
         return parse(ReadOptions, {"labels": file_labels(source, column)}).labels
+
+
+def read_id_pairs(path: StrPath) -> list[tuple[str, str]]:
+    """The first two columns of a text table, with any header."""
+    with opened(path, os.fsdecode(path), DEFAULTS) as source:
+        return file_pairs(source)
 
 
 def with_label_file(options: ReadOptions) -> ReadOptions:

@@ -151,7 +151,7 @@ def _rows_of_allowed_width(rows: Rows, layout: Layout) -> Selection:
     for column in range(most, min(rows.widths.max(), most + 9)):
         extra = rows.column(column)
         odd |= (extra.starts < extra.ends) & (extra.data[extra.starts] != tokens.OPEN)
-    for row in np.flatnonzero(odd):
+    for row in np.flatnonzero(odd).tolist():
         first, width = rows.column(0, [row]).texts()[0], rows.widths[row]
         if RULE.fullmatch(first):
             continue

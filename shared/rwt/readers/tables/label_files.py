@@ -1,4 +1,4 @@
-"""Files of node labels: a table of ids and labels, one label on each line, or JSON."""
+"""Files about nodes: their labels (a table, a label on each line, or JSON), or pairs of ids."""
 
 import json
 import re
@@ -42,8 +42,7 @@ def file_labels(source: OpenFile, column: str) -> object:
         return rows.columns(ids_at, rows=whole).texts(), rows.columns(*others, rows=whole).texts()
 
     parts = list(map_rows(source.blocks(), head.dialect, pairs))
-    ids = [node.strip() or "id" for part, _ in parts for node in part]
-    ids = respell(ids[:1], []) + respell(ids[1:], [])
+    ids = _respelled([node.strip() or "id" for part, _ in parts for node in part])
     labels = [label for _, part in parts for label in part]
     mapping = dict(zip(ids, labels, strict=True))
     if len(mapping) < len(ids):
@@ -51,3 +50,17 @@ def file_labels(source: OpenFile, column: str) -> object:
         if twice:
             raise Unreadable(f"some ids have more than one label: {listed(sorted(twice), 3)}")
     return mapping
+
+
+def file_pairs(source: OpenFile) -> list[tuple[str, str]]:
+    """The first two cells of every row, a header's too, spelt as an edge list's ids would be."""
+    dialect = text_head(source).dialect
+    assert dialect
+    blocks = map_rows(source.blocks(), dialect, lambda rows: rows.columns(0, 1).texts())
+    cells = [cell for block in blocks for cell in block]
+    return list(zip(_respelled(cells[0::2]), _respelled(cells[1::2]), strict=True))
+
+
+def _respelled(ids: list[str]) -> list[str]:
+    """The first may be a header, which mustn't keep the others from being read as numbers."""
+    return respell(ids[:1], []) + respell(ids[1:], [])

@@ -16,7 +16,7 @@ from rwt.readers.text.values import read_number
 
 Result = TypeVar("Result")
 Index = int | np.intp
-Selection = slice | Array | list[Index]
+Selection = slice | Array | list[int]
 """Some rows or fields, as NumPy takes an index."""
 
 SPACE = " "
@@ -153,7 +153,7 @@ class Rows:
         """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
         values = fields.numbers(decimal, NO_NUMBER)
         if (wrong := values == NO_NUMBER).any():
-            comma = "," in fields.take([wrong.argmax()]).texts()[0]
+            comma = "," in fields.take([int(wrong.argmax())]).texts()[0]
             wanted = "a number" + comma * " whose comma clearly marks thousands or a fraction"
             raise self.field_problem(fields, wrong.argmax(), wanted)
         values[~np.isfinite(values)] = 0
@@ -188,7 +188,7 @@ class Rows:
     def field_problem(self, fields: Fields, place: Index, wanted: str) -> Unreadable:
         row_starts = self.fields.starts[np.minimum(self.firsts[:-1], len(self.fields.starts) - 1)]
         row = np.flatnonzero((row_starts <= fields.starts[place]) & (self.widths > 0))[-1]
-        text = fields.take([place]).texts()[0]
+        text = fields.take([int(place)]).texts()[0]
         return Unreadable(f"{quoted(text)} is not {wanted}", int(self.lines[row]))
 
 
@@ -204,7 +204,7 @@ def whole_number(text: str) -> int | None:
 def split(block: bytes, dialect: Dialect) -> Rows:
     """Cut a block of whole lines into rows."""
     if len(block) > MAX_LINE_BYTES:
-        raise Unreadable(f"a line is longer than {MAX_LINE_BYTES >> 20} MB", 0)
+        raise Unreadable(f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
     delimiter = dialect.delimiter.encode()
     text = block.replace(delimiter, _STAND_IN) if len(delimiter) > 1 else block
     data = np.zeros(len(text) + tokens.PADDING, np.uint8)
