@@ -125,7 +125,7 @@ def test_a_bad_design_is_refused():
             rwt.diff_groups(a, b, **options)
     with pytest.raises(rwt.InputError, match="only one has 'y', 'z'"):
         rwt.diff_groups({"x": a[0], "y": a[1]}, {"x": b[0], "z": b[1]}, paired=True)
-    with pytest.raises(rwt.InputError, match="no ids"):
+    with pytest.raises(rwt.InputError, match="the graph itself"):
         rwt.diff_groups(a, [rwt.signature(matrix) for matrix in b])
 
 

@@ -184,6 +184,25 @@ def test_unrelated_ids_rank_no_nodes(seed, caplog):
     assert rwt.diff(arcs, arcs.reverse()).nodes
 
 
+def test_match_names_the_changes_of_a_graph_with_other_ids(tmp_path):
+    before = nx.powerlaw_cluster_graph(300, 4, 0.3, seed=0)
+    names = {node: f"n{at}" for node, at in enumerate(np.random.default_rng(0).permutation(300))}
+    copy = nx.relabel_nodes(before, names)
+    same = rwt.diff(before, copy, match=True)
+    assert (same.node_overlap, same.edge_overlap, same.nodes) == (1, 1, [])
+    copy.add_edges_from(("new", names[node]) for node in range(20, 50))
+    copy.remove_edges_from([(names[5], names[other]) for other in list(before[5])[:12]])
+    change = rwt.diff(before, copy, top=2, match=True)
+    assert set(named(change)) == {"second:new", 5} and not change.unrelated
+    assert (change.nodes_added, change.edges_added, change.edges_removed) == (1, 30, 12)
+    for name, graph in (("a", before), ("b", copy)):
+        nx.write_edgelist(graph, tmp_path / name, data=False)
+    done = run_rwt("diff", "a", "b", "--match", "--top", 2, "--json", cwd=tmp_path)
+    assert json.loads(done.stdout) == change.to_dict()
+    other = rwt.diff(before, nx.powerlaw_cluster_graph(300, 4, 0.3, seed=1), match=True)
+    assert other.unrelated and not other.nodes
+
+
 def test_against_an_empty_graph_the_largest_nodes_come_first():
     change = rwt.diff([], nx.star_graph(5))
     assert (change.edge_overlap, change.edges_added, named(change)[0]) == (0, 5, 0)
@@ -193,7 +212,7 @@ def test_against_an_empty_graph_the_largest_nodes_come_first():
 def test_what_cannot_be_matched_by_id_is_sent_to_compare():
     with pytest.raises(rwt.MismatchError, match=r"no id in common .*'a'.*rwt compare"):
         rwt.diff([(1, 2)], [("a", "b")])
-    with pytest.raises(rwt.InputError, match="compare"):
+    with pytest.raises(rwt.InputError, match="the graph itself"):
         rwt.diff(rwt.signature([(1, 2)]), [(1, 2)])
     with pytest.raises(rwt.OptionError, match="top"):
         rwt.diff([(1, 2)], [(1, 2)], top=0)

@@ -3,18 +3,20 @@
 import logging
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
+import rwt
 from rwt import readers
 from rwt.analysis.differences import gate
-from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned
+from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned, edge_lists
 from rwt.analysis.differences.ranking import compare_edges
 from rwt.analysis.differences.results import Diff, DiffOptions
-from rwt.errors import InputError, MismatchError
-from rwt.graph import Graph
+from rwt.analysis.nodes.inputs import find_nodes, load
+from rwt.analysis.nodes.results import Matching
+from rwt.errors import MismatchError
+from rwt.graph import Graph, Ids
 from rwt.native.threads import thread_limit
-from rwt.options import ReadOptions, parse, take
-from rwt.signatures import Signature, is_signature_file
+from rwt.options import take
 
 _TELLING_EDGES = 30  # with fewer, unrelated ids can't be told from a large change
 _log = logging.getLogger("rwt")
@@ -33,13 +35,15 @@ def diff(
     (0.8, 0.6, 5)
     """
     options["top"] = top
-    asked, read = take(DiffOptions, options), asdict(parse(ReadOptions, options))
+    asked = take(DiffOptions, options)
     with thread_limit(threads):
-        graphs = [load_with_ids(side, read) for side in (a, b)]
+        graphs = [load(side, options) for side in (a, b)]
         problems = list(gate.lost_layers(*graphs))
         graphs, left_out = with_shared_layers(graphs)
-        ids, (before, after) = aligned(graphs)
-    if all(graph.n_nodes for graph in graphs) and len(ids) == sum(g.n_nodes for g in graphs):
+        matching = rwt.match(*graphs) if asked.match else None
+        ids, (before, after) = _by_partners(graphs, matching) if matching else aligned(graphs)
+    sizes = [graph.n_nodes for graph in graphs]
+    if not matching and all(sizes) and len(ids) == sum(sizes):
         first, second = (graph.ids[:1].tolist()[0] for graph in graphs)
         raise MismatchError(
             f"The graphs have no id in common (one has {first!r}, and the other {second!r}). "
@@ -47,19 +51,14 @@ def diff(
         )
     change = compare_edges(ids, before, after, asked.top)
     problems += gate.losses(change, ids, before, after, asked.min_overlap)
+    doubt = "No trustworthy pairing was found" if matching and not matching.trusted else None
     if asked.match is None and _overlap_is_chance(change, before, after):
-        _log.warning(
-            "The graphs share no more edges than chance gives, so their ids seem unrelated and "
-            "no nodes are ranked. --match pairs the nodes by structure; --no-match trusts the ids."
-        )
+        doubt = "The graphs share no more edges than chance gives, so their ids seem unrelated"
+    if doubt:
+        hint = "" if matching else " --match pairs them by structure; --no-match trusts the ids."
+        _log.warning("%s. No nodes are ranked.%s", doubt, hint)
         change = replace(change, nodes=[], edges=[], unrelated=True)
     return replace(change, left_out=left_out, problems=problems)
-
-
-def load_with_ids(source: object, read: dict[str, object]) -> Graph:
-    if isinstance(source, Signature) or is_signature_file(source):
-        raise InputError("A signature holds no ids; give the graphs themselves, or use compare.")
-    return readers.load_graph(source, threads=None, **read)
 
 
 def with_shared_layers(graphs: list[Graph]) -> tuple[list[Graph], list[str]]:
@@ -74,6 +73,18 @@ def with_shared_layers(graphs: list[Graph]) -> tuple[list[Graph], list[str]]:
             graphs = [readers.load_graph(graph, **{option: False}) for graph in graphs]
             left_out.append(layer)
     return graphs, left_out
+
+
+def _by_partners(graphs: list[Graph], matching: Matching) -> tuple[Ids, list[EdgeList]]:
+    """As `aligned`, with each node of the second graph under its partner's id in the first."""
+    a, b = graphs
+    numbers = np.full(b.n_nodes, -1, np.int32)
+    partners = find_nodes(a.ids, matching.first, "The first graph")
+    numbers[find_nodes(b.ids, matching.second, "The second graph")] = partners
+    new = np.flatnonzero(numbers < 0)
+    numbers[new] = a.n_nodes + np.arange(len(new))
+    ids = np.array([*a.ids.tolist(), *(f"second:{id_}" for id_ in b.ids[new])], object)
+    return ids, edge_lists(graphs, [np.arange(a.n_nodes, dtype=np.int32), numbers], len(ids))
 
 
 def _overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:

@@ -52,7 +52,7 @@ class Snapshot:
 
     @property
     def top_nodes(self) -> list[NodeChange]:
-        """The nodes that differ most from the usual, as `diff` gives them. Empty without the graphs."""
+        """The nodes that differ most from the usual, as in `diff`. Empty without the graphs."""
         return list(vars(self)["_explain"](self.index)[0])
 
     @property

@@ -14,9 +14,10 @@ import pyarrow as pa
 from msgspec import Meta
 from msgspec.structs import asdict
 
-from rwt.analysis.differences.diff import load_with_ids, with_shared_layers
+from rwt.analysis.differences.diff import with_shared_layers
 from rwt.analysis.differences.edge_lists import HALF, LOW, aligned, node_sums, signed_roots
 from rwt.analysis.differences.ranking import highest
+from rwt.analysis.nodes.inputs import load
 from rwt.analysis.two_groups.design import Design
 from rwt.analysis.two_groups.results import EdgeEffect, GroupDiff, NodeEffect
 from rwt.analysis.two_groups.splits import LEVEL, Splits, p_values
@@ -108,7 +109,7 @@ def diff_groups(
 
 
 def _load(sources: Sequence[NamedSource], read: dict[str, object]) -> list[Graph]:
-    graphs = in_threads(lambda source: load_with_ids(source.load(**read), {}), sources)
+    graphs = in_threads(lambda source: load(source.load(**read), {}), sources)
     # The two arcs of a symmetric matrix would give each edge twice, with the same p-value.
     if all(g.in_weights is not None and (g.in_weights == g.weights).all() for g in graphs):
         return [replace(graph, directions=None, in_weights=None) for graph in graphs]
