@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import cast
 
 from rwt.backend import Progress
 from rwt.errors import ServiceError
@@ -11,6 +11,7 @@ from rwt.graph import Graph
 from rwt.options import ReadOptions, WalkOptions, parse
 from rwt.service.messages import BATCH, SIGNATURE, JobOptions, batch_limit
 from rwt.service.records import Json, Terms
+from rwt.service.results import Entry
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt.signatures import Signature
@@ -43,17 +44,13 @@ class ClusterBackend:
         options: WalkOptions,
         progress: Progress | None = None,
     ) -> Signature:
-        with _cancelled_on_exit() as jobs:
-            jobs.append(self._start(SIGNATURE, [uri], options, read))
-            signature: Signature = jobs[0].result(progress=progress)
-            jobs.clear()
-        return signature
+        return cast(Signature, self._result(self._send(SIGNATURE, [uri], options, read), progress))
 
     def signatures(self, graphs: Iterable[Graph], options: WalkOptions) -> Iterator[Signature]:
         """Batches overlap, so that the workers stay busy while the next graphs are read."""
         with _cancelled_on_exit() as jobs:
             for batch in _batches(iter(graphs), min(LAST_BATCH_GRAPHS, batch_limit(options))):
-                jobs.append(self._start(BATCH, batch, options, ReadOptions()))
+                jobs.append(Job(self._store, self._send(BATCH, batch, options, ReadOptions())))
                 while len(jobs) >= JOBS_IN_FLIGHT or (jobs and jobs[0].status().over):
                     yield from self._take_first(jobs)
             while jobs:
@@ -61,20 +58,23 @@ class ClusterBackend:
 
     def call(self, task: str, first: object, second: object, options: Json) -> object:
         """The result of search, diff, explain or match."""
+        return self._result(send_call(self._store, task, (first, second), options))
+
+    def _result(self, job: str, progress: Progress | None = None) -> object:
         with _cancelled_on_exit() as jobs:
-            jobs.append(Job(self._store, send_call(self._store, task, (first, second), options)))
-            result = jobs[0].result()
+            jobs.append(Job(self._store, job))
+            result = jobs[0].result(progress=progress)
             jobs.clear()
         return result
 
-    def _start(
+    def _send(
         self, task: str, graphs: Iterable[Graph | str], options: WalkOptions, read: ReadOptions
-    ) -> Job[Any]:
+    ) -> str:
         terms = Terms(task=task, walk=options, shards=self._shards, from_client=True)
         named = (("", graph) for graph in graphs)
-        return Job(self._store, Submission(self._store, terms).send(named, read))
+        return Submission(self._store).send(terms, named, read)
 
-    def _take_first(self, jobs: deque[Job[Any]]) -> list[Signature]:
+    def _take_first(self, jobs: deque[Job[list[Entry]]]) -> list[Signature]:
         entries = jobs[0].result()
         self._store.forget(jobs.popleft().id)  # or a long stream would pile up in Redis
         if error := next(filter(None, (entry.error for entry in entries)), None):
@@ -99,8 +99,8 @@ def _batches(graphs: Iterator[Graph], most: int) -> Iterator[Iterator[Graph]]:
 
 
 @contextmanager
-def _cancelled_on_exit() -> Iterator[deque[Job[Any]]]:
-    jobs: deque[Job[Any]] = deque()
+def _cancelled_on_exit() -> Iterator[deque[Job[list[Entry]]]]:
+    jobs: deque[Job[list[Entry]]] = deque()
     try:
         yield jobs
     finally:

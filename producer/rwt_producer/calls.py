@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 import msgspec
-from xxhash import xxh3_128
 
 import rwt
 from rwt import readers
@@ -13,13 +12,12 @@ from rwt.backend import is_uri
 from rwt.files import expanded
 from rwt.options import LAYER_OPTIONS, ReadOptions, take
 from rwt.service.blobs import Buffers
-from rwt.service.descriptions import describe_request, graph_name
+from rwt.service.descriptions import graph_name
 from rwt.service.messages import BUILT_GRAPH, SEARCH, parse_request
-from rwt.service.records import Caller, Json
+from rwt.service.records import Json
 from rwt.service.store import Store
-from rwt.service.upload import submit_request
 from rwt.signatures import Signature
-from rwt_producer.submission import job_id, require_same_request
+from rwt_producer.submission import Submission
 
 
 def send_call(store: Store, task: str, inputs: Sequence[object], options: Json) -> str:
@@ -34,16 +32,7 @@ def send_call(store: Store, task: str, inputs: Sequence[object], options: Json) 
         if file is not None:
             request.uploads.append(name)
             files.append(file)
-    digest = xxh3_128(ascii(request).encode())
-    for part in (part for file in files for part in file):
-        digest.update(part)
-    job, fingerprint = job_id(key), digest.hexdigest()
-    caller = Caller(task, request=describe_request(request))
-    found = store.fingerprint(job) or submit_request(
-        store, job, caller, request, fingerprint, files
-    )
-    require_same_request(found, fingerprint, key)
-    return job
+    return Submission(store, key).send_request(request, read, files)
 
 
 def _source(task: str, item: object, read: ReadOptions) -> tuple[Json | str, Buffers | None]:

@@ -98,4 +98,4 @@ class Client:
         verdict = take(VerdictOptions, options) if task == COMPARE else VerdictOptions()
         walk = options_to_meet(list(stored), options)
         terms = Terms(task=task, walk=walk, verdict=verdict, shards=shards, from_client=True)
-        return self.job(Submission(self._store, terms, key).send(graphs, read))
+        return self.job(Submission(self._store, key).send(terms, graphs, read))

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 from pathlib import Path
 
 import boto3
+import h5py
 import numpy as np
 import pyarrow.csv
 import pyarrow.parquet
@@ -24,6 +25,8 @@ from rwt.service.settings import Settings
 from rwt_workers.sources import load_source
 from tests.cluster.harness import free_port
 from tests.cluster.support import EDGES, QUICK, in_process, run_rwt
+from tests.readers.test_matlab import external_link, external_storage, virtual
+from tests.readers.writers import hdf5_mat
 
 TEXT = "".join(f"{a} {b}\n" for a, b in EDGES)
 
@@ -102,6 +105,15 @@ def test_there_are_no_roots_by_default(root):
     assert load_source("graph", source, [root.as_uri()], 30).n_edges == len(EDGES)
     with pytest.raises(InputError, match="may not read"):
         load_source("graph", source, Settings(redis_url="").allowed_roots, 30)
+
+
+@pytest.mark.parametrize("add", [external_storage, external_link, virtual])
+def test_a_matlab_file_inside_the_roots_does_not_lead_out(client, readable, tmp_path, add):
+    hdf5_mat(path := readable / f"{add.__name__}.mat")
+    with h5py.File(path, "r+") as file:
+        add(file, str(tmp_path / "secret"))
+    with pytest.raises(InputError, match="another file"):
+        client.submit(path.as_uri()).result(60)
 
 
 def test_a_pipe_or_a_folder_is_refused(root):

@@ -32,9 +32,9 @@ class FileVersion(NamedTuple):
         return cls(path, status.st_size, status.st_ctime_ns)
 
     def is_current(self) -> bool:
-        with suppress(OSError), self.path.open("rb") as file:
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
             return self == self.of(file, self.path)
-        return False
+        return True  # removing a file leaves its mapping as it was
 
 
 class ShardCache:

@@ -1,5 +1,6 @@
 """The coordinator: from the shards' tallies to a signature, and from signatures to the result."""
 
+from functools import partial
 from itertools import product
 
 import msgspec
@@ -9,6 +10,7 @@ from rwt.service.messages import BATCH, CALLS, SIGNATURE
 from rwt.service.packs import pack_signatures, unpack_signatures
 from rwt.service.records import Json, Manifest, Split
 from rwt.service.results import PackedBatch, batch_to_dict
+from rwt.service.stages import Done, Work, split_part
 from rwt.service.store import Store
 from rwt.signatures import Signature, compare_signatures
 from rwt.walk.methods import METHODS
@@ -16,18 +18,19 @@ from rwt.walk.plan import Plan, Tally
 from rwt_workers.shards import served_notices
 
 
-def aggregate(store: Store, job: str, split: Split) -> Split | None:
-    """Store a sharded graph's signature, or else return the further runs that it needs."""
+def aggregate(store: Store, job: str, split: Split) -> Done:
+    """Store a sharded graph's signature, or else add the further runs that it needs."""
     plans = list(filter(None, (split.earlier, split.plan)))
     method = METHODS[split.plan.options.method]
     record = method.summarise(plans[0], [_tallies(store, job, split, plan) for plan in plans])
     if not split.earlier and (more := method.further(split.plan, record)):
-        return msgspec.structs.replace(split, plan=more, earlier=split.plan)
+        further = split_part(msgspec.structs.replace(split, plan=more, earlier=split.plan))
+        return Done(Work([further]), partial(_discard, store, job, split, is_done=False))
     store.main.write(job, [(split.signatures_blob, [pack_signatures([record])])])
-    return None
+    return Done(None, partial(_discard, store, job, split, is_done=True))
 
 
-def discard_split(store: Store, job: str, split: Split, is_done: bool) -> None:
+def _discard(store: Store, job: str, split: Split, is_done: bool) -> None:
     """Free a walk's last notices, and its edges and tallies once its signature is committed."""
     for shard in range(split.shards):
         store.server_for(shard).discard(job, served_notices(split, split.plan.steps - 1, shard))

@@ -9,11 +9,20 @@ import numpy as np
 from rwt.graph_codec import decode_graph, encode_graph
 from rwt.readers.pieces.shards import finish_shard
 from rwt.service.records import Split
+from rwt.service.stages import Done
 from rwt.service.store import Store
 from rwt.walk.methods import METHODS
 from rwt.walk.shards import Make, Shard
 from rwt_workers.cache import Contents, ShardCache
 from rwt_workers.notices import Board, Noticeboards
+from rwt_workers.process import noticeboards, shard_cache
+
+
+def walk(store: Store, job: str, split: Split, iteration: int, shard: int) -> Done:
+    step = ShardStep(store, shard_cache(), noticeboards(), job, split, iteration, shard)
+    with noticeboards().in_use():
+        step.run()
+    return Done(None, step.free)
 
 
 @dataclass

@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from logging.handlers import BufferingHandler
+from typing import Any
 
 import msgspec
 from celery import Task, states
@@ -18,12 +18,12 @@ from rwt.service.descriptions import describe_result, one_line
 from rwt.service.messages import TASKS
 from rwt.service.records import FINISH, Failure, Json, Load, Pack, Split, State
 from rwt.service.server import DataServerAwayError, TryLaterError
-from rwt.service.stages import Done, Work, split_part
-from rwt_workers import calls, coordinator, intake, isolation, pieces, units
+from rwt.service.stages import Done, Work
+from rwt.service.store import Store
+from rwt_workers import calls, coordinator, intake, isolation, pieces, shards, units
 from rwt_workers.app import app
-from rwt_workers.process import holder, noticeboards, shard_cache, store
+from rwt_workers.process import holder, shard_cache, store
 from rwt_workers.readings import TableRecord
-from rwt_workers.shards import ShardStep
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class UnitTask(Task):  # type: ignore[misc]
 
 @contextmanager
 def failing_the_job(job: str, unit: str) -> Iterator[None]:
-    """Any error leaves as an `RwtError`, since a `MemoryError` would stop the worker."""
+    """Every error leaves as an `RwtError`, since a `MemoryError` would stop the worker."""
     try:
         yield
     except TryLaterError as cause:
@@ -83,97 +83,38 @@ def collecting_warnings() -> Iterator[list[logging.LogRecord]]:
 class StageTask(UnitTask):
     """Runs a unit of a stage. Its arguments tell which, in the stage's own names."""
 
-    record_type: type[msgspec.Struct]
-
-    def run(self, job: str, part: int, **place: int) -> None:
+    def run(self, job: str, part: int, round: int = 0, **place: int) -> None:
         unit = self.request.get("rwt_unit")
         if unit and (claimed := self.claim(job, unit)):
-            record = msgspec.json.decode(claimed, type=self.record_type)
+            record_type, work = STAGES[self.name]
+            record = msgspec.json.decode(claimed, type=record_type)
             with failing_the_job(job, unit), collecting_warnings() as warnings:
-                done = self.work(job, record, **place)
+                done = work(store(), job, record, **place)
                 lines = [one_line(warning.getMessage()) for warning in warnings]
                 counted = self.commit(job, unit, done.work, warnings=lines)
             if counted and done.free:
                 with suppress(DataServerAwayError):  # it all goes when the job ends
                     done.free()
 
-    work: Callable[..., Done]
+
+def _isolate(store: Store, job: str, failure: Failure) -> Done:
+    record = msgspec.json.decode(failure.record, type=STAGES[failure.task][0])
+    return isolation.isolate(store, job, record, failure.error)
 
 
-class LoadTask(StageTask):
-    name, record_type = "rwt.load", Load
-
-    def work(self, job: str, load: Load) -> Done:
-        return units.load(store(), job, load)
-
-
-class ReadTask(StageTask):
-    name, record_type = "rwt.read", TableRecord
-
-    def work(self, job: str, reading: TableRecord, round: int, piece: int) -> Done:
-        return pieces.read(store(), job, reading, piece)
-
-
-class ReviewTask(StageTask):
-    name, record_type = "rwt.review", TableRecord
-
-    def work(self, job: str, reading: TableRecord) -> Done:
-        return pieces.check(store(), job, reading)
-
-
-class BuildTask(StageTask):
-    name, record_type = "rwt.build", TableRecord
-
-    def work(self, job: str, reading: TableRecord, round: int, shard: int) -> Done:
-        return pieces.build(store(), job, reading, shard)
-
-
-class PlanTask(StageTask):
-    name, record_type = "rwt.plan", TableRecord
-
-    def work(self, job: str, reading: TableRecord) -> Done:
-        return pieces.plan(store(), job, reading)
-
-
-class PackTask(StageTask):
-    name, record_type = "rwt.pack", Pack
-
-    def work(self, job: str, pack: Pack) -> Done:
-        return units.walk_pack(store(), job, pack)
-
-
-class ShardTask(StageTask):
-    name, record_type = "rwt.shard", Split
-
-    def work(self, job: str, split: Split, iteration: int, shard: int) -> Done:
-        step = ShardStep(store(), shard_cache(), noticeboards(), job, split, iteration, shard)
-        with noticeboards().in_use():
-            step.run()
-        return Done(None, step.free)
-
-
-class AggregateTask(StageTask):
-    name, record_type = "rwt.aggregate", Split
-
-    def work(self, job: str, split: Split) -> Done:
-        further_runs = coordinator.aggregate(store(), job, split)
-        free = partial(coordinator.discard_split, store(), job, split, is_done=not further_runs)
-        return Done(Work([split_part(further_runs)]) if further_runs else None, free)
-
-
-class CallTask(StageTask):
-    name, record_type = "rwt.call", Load
-
-    def work(self, job: str, load: Load) -> Done:
-        return calls.run(store(), job, load)
-
-
-class IsolateTask(StageTask):
-    name, record_type = "rwt.isolate", Failure
-
-    def work(self, job: str, failure: Failure) -> Done:
-        record = msgspec.json.decode(failure.record, type=app.tasks[failure.task].record_type)
-        return isolation.isolate(store(), job, record, failure.error)
+STAGES: dict[str, tuple[type[Any], Callable[..., Done]]] = {
+    "rwt.load": (Load, units.load),
+    "rwt.read": (TableRecord, pieces.read),
+    "rwt.review": (TableRecord, pieces.check),
+    "rwt.build": (TableRecord, pieces.build),
+    "rwt.plan": (TableRecord, pieces.plan),
+    "rwt.pack": (Pack, units.walk_pack),
+    "rwt.shard": (Split, shards.walk),
+    "rwt.aggregate": (Split, coordinator.aggregate),
+    "rwt.call": (Load, calls.run),
+    "rwt.isolate": (Failure, _isolate),
+}
+"""Each inner task: the type of its part's record, and the function that does a unit's work."""
 
 
 class JobTask(UnitTask):
@@ -233,7 +174,5 @@ class JobTask(UnitTask):
             self.commit(job, FINISH, outcome=self.request.get("rwt_outcome"))
 
 
-for _task in StageTask.__subclasses__():
-    app.register_task(_task())
-for _name in TASKS:
-    app.register_task(type("JobTask", (JobTask,), {"name": _name})())
+for _name, _kind in (dict.fromkeys(STAGES, StageTask) | dict.fromkeys(TASKS, JobTask)).items():
+    app.register_task(type(_kind.__name__, (_kind,), {"name": _name})())

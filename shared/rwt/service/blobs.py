@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 import redis
@@ -103,7 +102,7 @@ class BlobServer(Server):
 
     def _store(self, job: str, fields: dict[str, bytes | memoryview]) -> None:
         # One transaction, so that a writer's death can't leave data that never expires.
-        commands: list[list[Any]] = [
+        commands: list[list[object]] = [
             ["HSET", _key(job), *chain.from_iterable(fields.items())],
             ["PEXPIRE", _key(job), self._ttl_ms],
         ]

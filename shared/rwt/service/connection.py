@@ -109,7 +109,7 @@ class Address:
 class _MasterConnection(SentinelManagedConnection):
     """redis-py retries a command at the master that died; this asks the sentinels each time."""
 
-    def _connect(self) -> Any:
+    def _connect(self) -> object:
         self.host, self.port = self.connection_pool.get_master_address()
         return super()._connect()  # type: ignore[no-untyped-call]
 

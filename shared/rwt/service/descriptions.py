@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 
 from rwt.graph import Graph
-from rwt.options import Options
+from rwt.options import Options, WalkOptions
 from rwt.service.messages import BATCH, COMPARE, SIGNATURE, Request, shown
 from rwt.service.records import Json
 
@@ -16,9 +16,10 @@ _MOST = 20  # options, or failed graphs
 _ITEM_CHARACTERS = 300
 
 
-def describe_request(request: Request) -> str:
+def describe_request(request: Request, *more: Options) -> str:
     names = [name if request.task == BATCH else graph_name(graph) for name, graph in request.graphs]
-    return describe(names, request.options, request.verdict, {"shards": request.shards})
+    options = {n: v for n, v in request.options.items() if v != getattr(WalkOptions(), n, None)}
+    return describe(names, options, request.verdict, *more, {"shards": request.shards})
 
 
 def describe(names: Sequence[str], *groups: Options | Mapping[str, object]) -> str:

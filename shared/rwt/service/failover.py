@@ -24,7 +24,7 @@ class MasterWatch:
     def __init__(self, client: Any, url: str, patience: float) -> None:
         self._redis, self._url, self._patience = client, url, patience
         self._name = Address.parse(url).sentinel["master_name"]
-        self._silent_until: dict[Any, float] = {}
+        self._silent_until: dict[object, float] = {}
 
     def confirmed(self, write: Callable[[], Answer]) -> Answer:
         """Repeat a write, which must bear that, until it has met a master that stays."""

@@ -140,7 +140,7 @@ def parse_request(task: str, args: Sequence[object], kwargs: Mapping[str, object
     graphs = [(name, values.pop(name)) for name in names]
     if task in CALLS:
         take(MessageOptions, values)
-        given, checked = set(values), {}
+        given, checked = set(values), Json()
         for group in CALLS[task].options:
             checked |= msgspec.structs.asdict(take(group, values))
         parse(Options, values)  # refuses any that are left
@@ -198,7 +198,7 @@ def json_schema() -> Json:
     """docs/schema.json: each task's keyword arguments and result, under `$defs`."""
     requests = []
     for task, shape in TASKS.items():
-        groups = *shape.options, MessageOptions if task in CALLS else JobOptions
+        groups = [*shape.options, MessageOptions if task in CALLS else JobOptions]
         options = [(f.name, f.type, f.default) for g in groups for f in msgspec.structs.fields(g)]
         name, fields = (
             f"{task.removeprefix('rwt.').title()}Request",

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -33,9 +33,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @classmethod
-    def from_environment(cls, **given: Any) -> "Settings":
+    def from_environment(cls, **given: object) -> "Settings":
         """Read the variables. A keyword that isn't None takes the place of its variable."""
-        values: dict[str, Any] = {}
+        values: dict[str, object] = {}
         for field in msgspec.structs.fields(cls):
             if text := os.environ.get(variable(field.name), "").strip():
                 items = [item.strip() for item in text.split(",") if item.strip()]
@@ -43,7 +43,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         values |= {name: value for name, value in given.items() if value is not None}
         if "redis_url" not in values:
             raise OptionError("Name the cluster with --redis URL or RWT_REDIS_URL.")
-        values["log_level"] = values.get("log_level", "info").lower()
+        values["log_level"] = str(values.get("log_level", "info")).lower()
         try:
             return msgspec.convert(values, cls, strict=False, dec_hook=_to_path)
         except msgspec.ValidationError as error:

@@ -50,7 +50,7 @@ class Watcher:
         threading.Thread(target=self._poll, daemon=True).start()
 
     def job_of(self, task: str) -> str:
-        """The job of an inner task. Any other id is taken for a job's."""
+        """The job of an inner task. Every other id is taken for a job's."""
         return str(self._job_of.get(task, task))
 
     def inner_tasks(self, job: str) -> list[Task]:
