@@ -32,7 +32,7 @@ def visit(point):
         # The other orders are for the first visitor only.
         taken = order.rename(order.with_suffix(f".taken-by-{os.getpid()}"))
         if what == "hog":
-            ctypes.PyDLL(None).sleep(5)  # without letting go of the GIL
+            ctypes.PyDLL(None).sleep(3)  # without letting go of the GIL
         while what == "pause" and taken.exists():
             time.sleep(0.01)
 

@@ -145,7 +145,7 @@ Client().batch(graphs(), shards=2, runs=1)
 
 
 def test_the_data_of_a_producer_that_died_in_its_upload_expires(start_cluster):
-    cluster = start_cluster(0, work_ttl_seconds=2)
+    cluster = start_cluster(0, work_ttl_seconds=1.5)
     died = subprocess.run([sys.executable, "-c", DYING_PRODUCER], env=cluster.environment())
     assert died.returncode == 9
     assert working_keys(cluster)
@@ -154,14 +154,14 @@ def test_the_data_of_a_producer_that_died_in_its_upload_expires(start_cluster):
 
 @pytest.mark.slow
 def test_a_long_job_outlives_its_keys_expiry_and_then_everything_expires(start_cluster):
-    lives = {"work_ttl_seconds": 2, "result_ttl_seconds": 2}
+    lives = {"work_ttl_seconds": 1.5, "result_ttl_seconds": 1}
     cluster = start_cluster(1, kind=GatedCluster, data_servers=1, **lives)
     cluster.order("written", "pause")
     with sender(cluster) as app:
         kwargs = {"graph": {"edges": EDGES}, "shards": 2, **QUICK}
         result = app.send_task("rwt.signature", kwargs=kwargs, queue="rwt")
         cluster.caught("written")
-        time.sleep(4.5)
+        time.sleep(3.2)
         for server in cluster.servers:
             assert all(server.redis.pttl(key) != -1 for key in server.redis.keys("rwt*"))
         cluster.open_gates()

@@ -23,8 +23,8 @@ def shared(tmp_path_factory):
 def test_its_delayed_and_prefetched_tasks_run_once(shared):
     cluster, app = shared
     tasks = [
-        app.send_task("shop.charge", ["delayed"], countdown=3),
-        app.send_task("shop.charge", ["slow", 3]),
+        app.send_task("shop.charge", ["delayed"], countdown=2),
+        app.send_task("shop.charge", ["slow", 2]),
         app.send_task("shop.charge", ["prefetched"]),
     ]
     for task in tasks:
@@ -34,10 +34,10 @@ def test_its_delayed_and_prefetched_tasks_run_once(shared):
 
 
 def test_our_own_delayed_task_is_taken_once(start_cluster):
-    cluster = start_cluster(1, lease_seconds=2)
+    cluster = start_cluster(1, lease_seconds=1)
     with sender(cluster) as app:
         kwargs = {"graph": {"edges": EDGES}, **QUICK}
-        task = app.send_task("rwt.signature", (), kwargs, queue="rwt", countdown=5)
+        task = app.send_task("rwt.signature", (), kwargs, queue="rwt", countdown=2.5)
         assert task.get(timeout=30) == in_process().to_dict()
     # Once from its sender, and once for its result.
     assert cluster.workers[0].log().count(f"rwt.signature[{task.id}] received") == 2

@@ -118,7 +118,7 @@ def test_a_process_that_never_wakes_is_killed_only_if_it_has_a_task():
 
 
 def test_a_lone_pool_process_that_freezes_is_replaced(start_cluster):
-    cluster = start_cluster(1, kind=GatedCluster, lease_seconds=1)
+    cluster = start_cluster(1, kind=GatedCluster)
     (idle,) = cluster.workers[0].children()
     idle.suspend()
     assert cluster.client.submit(EDGES, **QUICK).result(LATE_SECONDS) == in_process()
@@ -187,11 +187,11 @@ def test_a_message_is_lost_while_the_queue_is_busy(gated):
 
 
 def test_a_message_that_only_waits_long_is_not_sent_again(start_cluster):
-    cluster = start_cluster(1, kind=GatedCluster, lease_seconds=1)
+    cluster = start_cluster(1, kind=GatedCluster)
     cluster.order("shard", "pause")
     job = cluster.client.submit(EDGES, shards=2, **QUICK)
     cluster.caught("shard")
-    time.sleep(2.5)
+    time.sleep(2)
     assert cluster.redis.llen(BULK_QUEUE) == 1
     cluster.open_gates()
     assert job.result(LATE_SECONDS) == in_process()
@@ -223,7 +223,7 @@ def test_a_worker_that_is_asked_to_stop_first_ends_its_task(gated):
     job = gated.client.submit(EDGES, shards=2, **QUICK)
     worker = gated.worker_of(gated.caught("shard"))
     worker.process.terminate()
-    time.sleep(3)
+    time.sleep(1.6)  # longer than a lease
     gated.open_gates()
     assert worker.process.wait(20) == 0
     assert job.result(LATE_SECONDS) == in_process()

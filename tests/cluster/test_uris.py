@@ -111,7 +111,7 @@ def test_there_are_no_roots_by_default(root):
 def test_a_matlab_file_inside_the_roots_does_not_lead_out(client, readable, tmp_path, add):
     hdf5_mat(path := readable / f"{add.__name__}.mat")
     with h5py.File(path, "r+") as file:
-        add(file, str(tmp_path / "secret"))
+        add(file, tmp_path / "secret")
     with pytest.raises(InputError, match="another file"):
         client.submit(path.as_uri()).result(60)
 

@@ -119,6 +119,8 @@ class Replicated:
             redis.Redis("127.0.0.1", port, password=SENTINEL_PASSWORD)
         )
         wait_until(self._knows_the_replica)
+        # Sentinel demotes an old master after four such periods, of 2 s each by default.
+        self.sentinel.execute_command("SENTINEL DEBUG", "publish-period", 500, "info-period", 500)
         down = stack.enter_context(socket.socket())  # ours, and never listening
         down.bind(("127.0.0.1", 0))
         self.url = (
@@ -161,7 +163,7 @@ def test_a_job_and_flower_outlive_a_failover(replicated, tmp_path, fault):
             # Until Sentinel demotes it, the old master takes writes that will be lost.
             while replicated.master.redis.info()["role"] != "slave":
                 sent.append(client.submit(EDGES, shards=2, **QUICK))
-                time.sleep(0.5)
+                time.sleep(0.2)
         assert job.result(60) == rwt.signature(EDGES, **options)
         assert all(other.result(60) == in_process() for other in sent)
         assert replicated.replica.redis.info()["role"] == "master"

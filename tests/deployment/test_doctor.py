@@ -35,7 +35,7 @@ def beat(url, **fields):
 
 @pytest.mark.slow
 def test_a_sound_cluster_passes_until_its_worker_is_killed(tmp_path):
-    with Cluster(tmp_path, 1, password=PASSWORD, redis_arguments=SOUND) as cluster:
+    with Cluster(tmp_path, 1, password=PASSWORD, redis_arguments=SOUND, lease_seconds=2) as cluster:
         environment = cluster.environment()
         done = run_rwt(environment, "doctor", "--json")
         report = json.loads(done.stdout)

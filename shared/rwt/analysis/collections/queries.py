@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -32,6 +32,33 @@ def read_query(query: Any, read: ReadOptions, origins: Origins, threads: int | N
             kept = {name: value for name, value in inherited.items() if name not in lacking}
             try:
                 graph = readers.load_graph(query, threads=threads, **kept | given)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if lost := [name for name in lacking if getattr(graph, name) is None]:
+                message = "The collection's %s are left out. %s"
+                logging.getLogger("rwt").warning(message, " and ".join(lost), errors[0])
+            return graph
+    raise errors[-1]
+
+
+def query_graph(
+    load: Callable[..., Graph], read: ReadOptions, origins: Origins, origin: str = ""
+) -> Graph:
+    """Call `load` with the given options, and with the collection's where none is given.
+
+    A query may lack the collection's weights or labels. `origin` is its file's full path, if any.
+    """
+    given = {name: it for name, it in msgspec.structs.asdict(read).items() if it is not None}
+    inherited = origins.layer_options()
+    if given.keys() <= LAYER_OPTIONS.keys():
+        inherited |= origins.read_options(origin)
+    errors: list[InputError] = []
+    for lacking in _MAY_LACK:
+        if all(inherited.get(name, False) is not False and name not in given for name in lacking):
+            kept = {name: value for name, value in inherited.items() if name not in lacking}
+            try:
+                graph = load(**kept | given)
             except InputError as error:
                 errors.append(error)
                 continue
