@@ -8,8 +8,6 @@ With layers, an arc's target has one more, lowest bit, which marks the reverse o
 Without layers their arguments are None, and Numba compiles none of the code that handles them.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
@@ -22,19 +20,13 @@ RADIX_BITS = 11
 u64 = np.uint64
 
 
-class Bucketing(NamedTuple):
-    """Numbers count from `low`. Only the numbers from `start` up to `stop` get their arcs."""
-
-    low: int
-    shift: int
-    start: int
-    stop: int
+Own = tuple[int, int] | None
+"""The numbers whose arcs a shard wants, from the first up to the second. None stands for all."""
 
 
 @kernel
-def count_arcs(ends: Ints32, bucketing: Bucketing, counts: Ints, kept: Bytes) -> int:
+def count_arcs(ends: Ints32, low: int, shift: int, own: Own, counts: Ints, kept: Bytes) -> int:
     """Add up each bucket's arcs. Returns the number of loops, whose nodes are marked as kept."""
-    low, shift, start, stop = bucketing
     loops = 0
     for edge in range(len(ends) // 2):
         a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
@@ -42,15 +34,22 @@ def count_arcs(ends: Ints32, bucketing: Bucketing, counts: Ints, kept: Bytes) ->
             kept[a] = 1
             loops += 1
         else:
-            counts[a >> u64(shift)] += a - u64(start) < u64(stop - start)
-            counts[b >> u64(shift)] += b - u64(start) < u64(stop - start)
+            counts[a >> u64(shift)] += _is_own(a, own)
+            counts[b >> u64(shift)] += _is_own(b, own)
     return loops
+
+
+@inlined
+def _is_own(number: u64, own: Own) -> bool:
+    return True if own is None else bool(number - u64(own[0]) < u64(own[1] - own[0]))
 
 
 @kernel
 def scatter_arcs(
     ends: Ints32,
-    bucketing: Bucketing,
+    low: int,
+    shift: int,
+    own: Own,
     cursors: Ints,
     sources: Array,
     targets: Ints32,
@@ -58,12 +57,12 @@ def scatter_arcs(
     layers: Layers | None,
 ) -> None:
     """Write both arcs of each edge to their buckets, with the weight that is `given` for it."""
-    low, shift, start, stop = bucketing
     mask, marked = u64((1 << shift) - 1), u64(given is not None)
     for edge in range(len(ends) // 2):
         a, b = u64(ends[u64(2 * edge)] - low), u64(ends[u64(2 * edge + 1)] - low)
-        for source, target in (a, b << marked), (b, a << marked | marked):
-            if a != b and source - u64(start) < u64(stop - start):
+        for reverse in range(2):
+            source, target = (b, a << marked | marked) if reverse else (a, b << marked)
+            if a != b and _is_own(source, own):
                 place = u64(cursors[source >> u64(shift)])
                 cursors[source >> u64(shift)] += 1
                 sources[place], targets[place] = source & mask, target
@@ -183,11 +182,10 @@ def build_small(
     for node in range(span):
         degrees[node] = 0
         kept[node] = n_nodes > 0
-    bucketing = Bucketing(0, MAX_SHIFT, 0, span)
     work[0] = 0
-    loops = count_arcs(numbers, bucketing, work, kept)
+    loops = count_arcs(numbers, 0, MAX_SHIFT, None, work, kept)
     work[0] = 0
-    scatter_arcs(numbers, bucketing, work, sources, targets, given, layers)
+    scatter_arcs(numbers, 0, MAX_SHIFT, None, work, sources, targets, given, layers)
     arcs = size - 2 * loops
     if arcs:
         arcs = sort_bucket(sources, targets[:arcs], span, degrees, work, layers)

@@ -56,7 +56,7 @@ def adjacency_lists(edges: Edges, weights: list[Floats], rule: int | None) -> Li
         return _matrix_lists(edges.square, edges.n_listed, rule or KEEP_ARCS)
     size = sum(map(len, edges.chunks))
     if size > SMALL_ENDS or edges.nodes.span > 1 << csr.MAX_SHIFT:
-        return large_lists(edges, weights, rule, range(edges.nodes.span))
+        return large_lists(edges, weights, rule)
     ends = np.concatenate([np.empty(0, np.int64), *edges.chunks]) - edges.nodes.low
     n_nodes = -edges.nodes.span if edges.nodes.gaps else edges.nodes.span
     if rule is None:
@@ -114,13 +114,15 @@ def _matrix_lists(matrix: Floats, n_entries: int, rule: int) -> Lists:
     return Lists(offsets, neighbours, np.ones(n_nodes, np.uint8), loops, merged)
 
 
-def large_lists(edges: Edges, weights: list[Floats], rule: int | None, own: range) -> Lists:
-    """As `adjacency_lists`. Only the numbers in `own` get their arcs, which a shard asks for."""
+def large_lists(
+    edges: Edges, weights: list[Floats], rule: int | None, own: csr.Own = None
+) -> Lists:
+    """As `adjacency_lists`. Only the numbers that are `own` get their arcs."""
     nodes, size = edges.nodes, sum(map(len, edges.chunks))
-    shift = min(csr.MAX_SHIFT, (len(own) // min(MAX_BUCKETS, size // BUCKET_ARCS + 1)).bit_length())
-    bucketing = csr.Bucketing(nodes.low, shift, own.start, own.stop)
+    span = own[1] - own[0] if own else nodes.span
+    shift = min(csr.MAX_SHIFT, (span // min(MAX_BUCKETS, size // BUCKET_ARCS + 1)).bit_length())
     kept = np.full(nodes.span, not nodes.gaps, np.uint8)
-    buckets, loops = _fill_buckets(edges.chunks, weights, bucketing, kept, rule is not None)
+    buckets, loops = _fill_buckets(edges, weights, shift, own, kept, rule is not None)
     edges.chunks.clear()
     weights.clear()
     degrees, neighbours = np.zeros(nodes.span, np.int32), buckets.targets
@@ -133,16 +135,17 @@ def large_lists(edges: Edges, weights: list[Floats], rule: int | None, own: rang
 
 
 def _fill_buckets(
-    chunks: list[Ints32], given: list[Floats], bucketing: csr.Bucketing, kept: Bytes, layered: bool
+    edges: Edges, given: list[Floats], shift: int, own: csr.Own, kept: Bytes, layered: bool
 ) -> tuple[Buckets, int]:
     """Also counts the loops. Each thread takes some chunks, and a stretch of every bucket."""
+    chunks, how = edges.chunks, (edges.nodes.low, shift, own)
     threads = min(reading_threads(), len(chunks))
-    counts = np.zeros((threads, (len(kept) >> bucketing.shift) + 1), np.int64)
+    counts = np.zeros((threads, (len(kept) >> shift) + 1), np.int64)
 
     def count(thread: int) -> int:
-        own = counts[thread].copy()  # rows side by side would share a cache line
-        loops = sum(csr.count_arcs(ends, bucketing, own, kept) for ends in chunks[thread::threads])
-        counts[thread] = own
+        row = counts[thread].copy()  # rows side by side would share a cache line
+        loops = sum(csr.count_arcs(ends, *how, row, kept) for ends in chunks[thread::threads])
+        counts[thread] = row
         return loops
 
     loops = sum(in_threads(count, range(threads)))
@@ -153,12 +156,12 @@ def _fill_buckets(
     layers = _layers(weights, np.empty(0, np.uint8), 0, KEEP_ARCS) if layered else None
 
     def scatter(thread: int) -> None:
-        own = cursors[thread].copy()
+        row = cursors[thread].copy()
         for at in range(thread, len(chunks), threads):
             # Numba would compile once for arrays that can be written, and once for others.
             listed = np.require(given[at], requirements=["C", "W"]) if given else np.empty(0)
             pair = listed if layered else None, layers
-            csr.scatter_arcs(chunks[at], bucketing, own, sources, targets, *pair)
+            csr.scatter_arcs(chunks[at], *how, row, sources, targets, *pair)
 
     in_threads(scatter, range(threads))
     return Buckets(sources, targets, weights, bounds), loops

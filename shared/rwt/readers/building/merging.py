@@ -49,9 +49,9 @@ def _set_arc(layers: Layers, arc: int, directions: int, forth: float, back: floa
     else:
         layers.uneven[0] += differ and directions == OUT | IN
         forth = back = _larger(forth, back)
-    layers.weights[arc] = forth
+    layers.weights[u64(arc)] = forth
     if layers.rule == KEEP_ARCS:
-        layers.in_weights[arc] = back
+        layers.in_weights[u64(arc)] = back
 
 
 @inlined
@@ -73,26 +73,23 @@ def _sum_in_any_order(keys: Ints, weights: Floats, start: int, stop: int, revers
 @inlined
 def merge_layers(keys: Ints, weights: Floats, layers: Layers) -> None:
     """Merge each run of sorted keys that are one arc. A key's lowest bit marks a reversed row."""
-    start = left = 0
-    while start < len(keys):
-        stop, reversed_rows, forth, back = start, 0, 0.0, 0.0
-        while stop < len(keys) and keys[u64(stop)] >> 1 == keys[u64(start)] >> 1:
-            reverse = keys[u64(stop)] & 1
-            reversed_rows += reverse
+    start, left = u64(0), u64(0)
+    while start < u64(len(keys)):
+        stop, directions, forth, back = start, 0, 0.0, 0.0
+        while stop < u64(len(keys)) and keys[stop] >> 1 == keys[start] >> 1:
+            reverse = keys[stop] & 1
+            directions |= OUT + (IN - OUT) * reverse
             if len(weights):
-                forth += weights[u64(stop)] * (1 - reverse)
-                back += weights[u64(stop)] * reverse
-            stop += 1
-        rows = stop - start - reversed_rows
-        directions = OUT * (rows > 0) + IN * (reversed_rows > 0)
-        layers.directions[u64(left)] = directions
+                forth += weights[stop] * (1 - reverse)
+                back += weights[stop] * reverse
+            stop += u64(1)
+        layers.directions[left] = directions
         if len(weights):
-            if rows > 2:
-                forth = _sum_in_any_order(keys, weights, start, stop, 0)
-            if reversed_rows > 2:
-                back = _sum_in_any_order(keys, weights, start, stop, 1)
-            _set_arc(layers, left, directions, forth, back)
-        start, left = stop, left + 1
+            if stop - start > u64(2):
+                forth = _sum_in_any_order(keys, weights, int(start), int(stop), 0)
+                back = _sum_in_any_order(keys, weights, int(start), int(stop), 1)
+            _set_arc(layers, int(left), directions, forth, back)
+        start, left = stop, left + u64(1)
 
 
 @kernel

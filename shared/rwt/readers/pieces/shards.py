@@ -53,7 +53,7 @@ def build_shard(
     edges = Edges([ends], Nodes(below[-1]))
     del frames, arrays, ends
     with thread_limit(1):
-        lists = large_lists(edges, weights, choice.rule, own)
+        lists = large_lists(edges, weights, choice.rule, (own.start, own.stop))
     offsets = lists.offsets[own.start : own.stop + 1]
     offsets = offsets[np.diff(offsets, prepend=-1) > 0]
     neighbours, below = keys.number_integers(lists.neighbours, below[:-1])
