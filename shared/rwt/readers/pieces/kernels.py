@@ -1,8 +1,5 @@
 """Kernels that deal rows out to shards, and number the nodes there."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
@@ -12,48 +9,20 @@ from rwt.readers.building.interning import cut_word
 from rwt.readers.text.rows import Fields
 
 u64 = np.uint64
-DIRECTORY_BITS = 12
+BLOCK = 1024  # keys that stay in the cache
 GROUPS = 3
 """A shard's rows are grouped by which ends it owns, so that its builder's branches are regular."""
 
 
-class Directory(NamedTuple):
-    """Finds the shard of an integer with one look, unless it lies close to a splitter."""
-
-    splitters: Ints
-    shift: int
-    firsts: Array
-    """For each stretch of `2**shift` integers from the first splitter on, its lowest shard."""
-
-
-def directory(splitters: Sequence[int]) -> Directory:
-    marks = np.array(splitters, np.int64)
-    shift = max((splitters[-1] - splitters[0]).bit_length() - DIRECTORY_BITS, 0)
-    stretches = (marks.view(u64) - marks.view(u64)[0]) >> u64(shift)
-    firsts = stretches.searchsorted(np.arange(2**DIRECTORY_BITS + 1, dtype=u64))
-    return Directory(marks, shift, firsts.astype(np.uint16))
-
-
-@inlined
-def _owner(key: int, known: Directory) -> np.uint64:
-    """How many splitters are at most `key`."""
-    marks = known.splitters
-    inside = min(max(np.int64(key), marks[0]), marks[len(marks) - 1])
-    stretch = (u64(inside) - u64(marks[0])) >> u64(known.shift)
-    low, high = u64(known.firsts[stretch]), u64(known.firsts[stretch + u64(1)])
-    while high - low > u64(1):
-        middle = (low + high) >> u64(1)
-        if marks[middle] <= key:
-            low = middle
-        else:
-            high = middle
-    return low + u64((low < high) & (marks[min(low, u64(len(marks) - 1))] <= key))
-
-
 @kernel
-def find_owners(keys: Array, known: Directory, owners: Array) -> None:
-    for at in range(u64(len(keys))):
-        owners[at] = _owner(keys[at], known)
+def find_owners(keys: Array, splitters: Ints, owners: Array) -> None:
+    """How many splitters are at most each key. Comparing with all beats searching among a few."""
+    for start in range(0, len(keys), BLOCK):
+        some, counts = keys[start : start + BLOCK], owners[start : start + BLOCK]
+        counts[:] = 0
+        for splitter in splitters:
+            for at in range(u64(len(some))):
+                counts[at] += some[at] >= splitter
 
 
 @kernel
@@ -132,9 +101,9 @@ def number_densely(keys: Array, low: int, words: Array, numbers: Ints32, below: 
 
 
 @kernel
-def mark_borders(offsets: Ints, neighbours: Ints32, known: Directory, marks: Bytes) -> None:
+def mark_borders(offsets: Ints, owners: Array, marks: Bytes) -> None:
     """`marks` has a row for each eight nodes, and a byte in it for each shard that they meet."""
     for node in range(u64(len(offsets) - 1)):
         row, bit = node >> u64(3), np.uint8(u64(1) << (node & u64(7)))
         for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)])):
-            marks[row, _owner(neighbours[arc], known)] |= bit
+            marks[row, owners[arc]] |= bit

@@ -94,8 +94,8 @@ def odd_ids(texts: Texts, header: Sequence[str]) -> list[str]:
 def owners(keys: Keys, splitters: Splitters) -> Array:
     """The shard of each key."""
     found = np.zeros(len(keys), np.uint16)
-    if splitters and isinstance(keys, np.ndarray):
-        kernels.find_owners(keys, kernels.directory(list(map(int, splitters))), found)
+    if isinstance(keys, np.ndarray):
+        kernels.find_owners(keys, np.array(splitters, np.int64), found)
     elif splitters:
         marks = pa.array(splitters, pa.large_string())
         for bit in reversed(range(len(splitters).bit_length())):  # all search by halves at once

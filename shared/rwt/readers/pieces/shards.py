@@ -59,7 +59,7 @@ def build_shard(
     neighbours, below = keys.number_integers(lists.neighbours, below[:-1])
     draft = layered_graph(offsets, neighbours, lists.layers, choice)
     marks = np.zeros((-(-draft.n_nodes // 8), table.shards), np.uint8)
-    kernels.mark_borders(draft.offsets, draft.neighbours, kernels.directory(below), marks)
+    kernels.mark_borders(draft.offsets, keys.owners(neighbours, [*below]), marks)
     uneven = lists.layers.uneven if lists.layers else 0
     counts = Counts(draft.n_nodes, len(own) - draft.n_nodes, listed_arcs, lists.loops, uneven)
     return draft, list(map(_border, marks.T)), counts
