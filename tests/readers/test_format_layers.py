@@ -231,6 +231,12 @@ def test_another_attribute_is_named_and_read_on_request(write, tmp_path):
         load_graph(path, weights="cost")
 
 
+def test_unused_numbers_are_named_beside_a_weight_that_no_edge_has(write):
+    edge = EDGE.format("a", "b", "", '<data key="k">7</data><data key="w">NaN</data>')
+    text = GRAPHML.format("undirected", edge).replace("<default>5</default>", "")
+    assert read_graph(write(text))[1].possible_weights == ("kind",)
+
+
 def test_a_weight_that_only_late_edges_have_is_found(write):
     rows = [{"source": k, "target": k + 1} for k in range(20_000)]
     rows[-1]["weight"] = 4

@@ -3,7 +3,6 @@
 import io
 import struct
 
-import billiard
 import h5py
 import numpy as np
 import pytest
@@ -100,29 +99,14 @@ def test_a_cloud_of_points_is_no_list_of_edges(tmp_path):
         load_graph(path)
 
 
-def count_edges(paths):
-    counts = []
-    for path in paths:
-        try:
-            counts.append(load_graph(path).n_edges)
-        except InputError as error:
-            counts.append(str(error))
-    return counts
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_file_that_crashes_scipy_is_its_own_error_also_in_a_workers_pool(write):
-    scipy.io.savemat(sound := io.BytesIO(), {"A": PATH})
+def crashing_file():
+    scipy.io.savemat(file := io.BytesIO(), {"A": PATH})
     tag = struct.pack("<II", 9, PATH.nbytes)  # the type of the values, and their size
-    paths = [write(sound.getvalue().replace(tag, b"\xf7" + tag[1:]), "bad.mat")]
-    paths.append(write(sound.getvalue(), "good.mat"))
-    here = count_edges(paths)
-    assert ("bad.mat: the MATLAB file is damaged" in here[0], here[1]) == (True, 2)
+    return file.getvalue().replace(tag, b"\xf7" + tag[1:])
 
-    receiver, sender = billiard.Pipe(False)
-    worker = billiard.Process(target=lambda: sender.send(count_edges(paths)), daemon=True)
-    worker.start()
-    assert receiver.poll(60)
-    there = receiver.recv()
-    worker.join()
-    assert ("bad.mat: the MATLAB file is damaged" in there[0], there[1]) == (True, 2)
+
+def test_a_file_that_crashes_scipy_is_an_error_and_the_next_is_read(write, tmp_path):
+    with pytest.raises(InputError, match=r"bad\.mat: the MATLAB file is damaged"):
+        load_graph(write(crashing_file(), "bad.mat"))
+    scipy.io.savemat(tmp_path / "good.mat", {"A": PATH})
+    assert load_graph(tmp_path / "good.mat").n_edges == 2

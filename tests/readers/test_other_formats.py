@@ -173,3 +173,8 @@ def test_without_the_extra_the_message_gives_the_command(module, package, text, 
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(InputError, match=f'extra `formats`.*run `pip install "{package}'):
         load_graph(write(text))
+
+
+def test_the_ends_of_pairs_in_json_are_never_their_weights(write):
+    with pytest.raises(InputError, match="no weights"):
+        load_graph(write("[[1, 2], [2, 3], [3, 4]]", "pairs.json"), weights=True)

@@ -12,7 +12,7 @@ from rwt.options import ReadOptions
 from rwt.readers import formats
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.data_sets import file_names, find_data_set
-from rwt.readers.formats import graph6, npz
+from rwt.readers.formats import npz
 from rwt.readers.formats.matlab import choosing as matlab
 from rwt.readers.objects.arrays import array_edges, unstacked
 from rwt.readers.opening import noting, opened
@@ -45,6 +45,8 @@ def collection_members(path: StrPath) -> Members | None:
 
 
 def _graph6_members(place: Path, stem: str) -> Members:
+    from rwt.readers.formats import graph6  # networkx is slow to import
+
     with opened(place, str(place), DEFAULTS) as source:
         for number, edges in enumerate(graph6.read_all(source), 1):
             yield f"{stem}:{number}", build_graph(edges)[0]

@@ -47,7 +47,7 @@ def with_layers(
         if field.at is not None or field.names == OWN_FIELD:  # it is possible, but never used
             unused = 2 if field.at is None else field.at
             names = [name for at, name in enumerate(field.names) if at != unused]
-            edges.weight_field = replace(weight_field(options, names), at=None, declared=False)
+            edges.weight_field = replace(field, at=None, names=names, declared=False)
     elif field.at is not None:
         edges.weights = [
             np.full(size, absent) if part.weights is None else part.weights

@@ -1,15 +1,21 @@
-"""graph6 and sparse6: a graph on each line."""
+"""graph6 and sparse6, by networkx: a graph on each line."""
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
+import networkx as nx
 import numpy as np
+from networkx.readwrite.graph6 import data_to_n
 
-from rwt.readers.building.edges import Edges, Nodes, interleave, require_size
+from rwt.native.memory import require_memory
+from rwt.readers.building.edges import Edges, Nodes, require_size
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
-_LINE = re.compile(rb"(?:>>(?:graph|sparse)6<<)?(:?)(~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])([?-~]*)")
+_LINE = re.compile(rb"(:?)(~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])[?-~]*")
+_HEADER = re.compile(rb">>(graph|sparse)6<<")
+_NETWORKX_NODE_BYTES = 400
 
 
 def read(source: OpenFile) -> Edges:
@@ -21,55 +27,19 @@ def read(source: OpenFile) -> Edges:
 
 
 def read_all(source: OpenFile) -> Iterator[Edges]:
-    found = False
-    lines = (line.strip() for block in source.blocks() for line in block.splitlines())
-    for number, line in enumerate(lines, 1):
-        if line and line not in (b">>graph6<<", b">>sparse6<<") and not line.startswith(b"#"):
-            try:
-                edges = _decode(line)
-            except Unreadable as problem:
-                problem.line = number
-                raise
-            found = True
-            yield edges
-    if not found:
+    lines = enumerate(_HEADER.sub(b"", source.utf8(cost=8)).splitlines(), 1)
+    filled = [(number, line.strip()) for number, line in lines if line.strip()[:1] not in b"#"]
+    if not filled:
         raise Unreadable("it has no graphs")
-
-
-def _decode(line: bytes) -> Edges:
-    match = _LINE.fullmatch(line)
-    if not match:
-        raise Unreadable("it is neither graph6 nor sparse6")
-    sparse, size, body = match.groups()
-    n_nodes = 0
-    for byte in size[{1: 0, 4: 1, 8: 2}[len(size)] :]:
-        n_nodes = 64 * n_nodes + byte - 63
-    require_size(n_nodes)
-    if sparse:
-        return Edges([_sparse_ends(body, n_nodes)], Nodes(n_nodes), unordered=True)
-    n_pairs = n_nodes * (n_nodes - 1) // 2
-    if len(body) != (n_pairs + 5) // 6:
-        raise Unreadable(f"it is too short or too long for a graph of {n_nodes:,} nodes")
-    # One bit for each pair, in the order (0,1), (0,2), (1,2), (0,3), ...
-    pairs = np.flatnonzero(_bits(body)[:n_pairs])
-    later = ((1 + np.sqrt(1 + 8 * pairs)) / 2).astype(np.int64)
-    return Edges(
-        [interleave(pairs - later * (later - 1) // 2, later)], Nodes(n_nodes), unordered=True
-    )
-
-
-def _bits(body: bytes) -> np.ndarray:
-    return np.unpackbits((np.frombuffer(body, np.uint8) - 63)[:, None], axis=1)[:, 2:].ravel()
-
-
-def _sparse_ends(body: bytes, n_nodes: int) -> np.ndarray:
-    """Each item is a bit that advances the current node, then a node: to jump to, or to join."""
-    width = max((n_nodes - 1).bit_length(), 1)
-    bits = _bits(body)
-    items = bits[: len(bits) // (width + 1) * (width + 1)].reshape(-1, width + 1)
-    others = items[:, 1:] @ (1 << np.arange(width - 1, -1, -1))
-    steps = items[:, 0].cumsum(dtype=np.int64)
-    jumps = np.maximum.accumulate(np.concatenate([[0], others - steps]))[:-1]
-    current = steps + jumps
-    joined = (others <= current) & (current < n_nodes)  # beyond the last node it is padding
-    return interleave(others[joined], current[joined])
+    for number, line in filled:
+        if not (match := _LINE.fullmatch(line)):
+            raise Unreadable("it is neither graph6 nor sparse6", number)
+        require_size(n_nodes := data_to_n([byte - 63 for byte in match[2]])[0])
+        require_memory(n_nodes * _NETWORKX_NODE_BYTES, f"it declares {n_nodes:,} nodes")
+        try:
+            graph = nx.from_sparse6_bytes(line) if match[1] else nx.from_graph6_bytes(line)
+        except nx.NetworkXError as error:
+            cause = f"it is too short or too long for a graph of {n_nodes:,} nodes"
+            raise Unreadable(cause, number) from error
+        ends = np.fromiter(chain.from_iterable(graph.edges()), np.int32)
+        yield Edges([ends], Nodes(n_nodes), unordered=True)

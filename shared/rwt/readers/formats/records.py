@@ -127,7 +127,7 @@ class Gatherer:
         names = [key if isinstance(key, str) else "" for key in keys]
         numeric = [at for at, key in enumerate(keys) if self._numeric[key]]
         own = next((at for at in numeric if names[at].lower() == self.own_weight), None)
-        asked = self.source.options.weights
+        asked = str(self.source.options.weights)
         taken = [at for at, key in enumerate(keys) if key in self.taken and key != asked]
         return weight_field(self.source.options, names, taken, own, numeric)
 

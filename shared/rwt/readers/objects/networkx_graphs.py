@@ -1,98 +1,63 @@
-"""networkx's graphs. Their time goes to cache misses, so their dictionaries are read few times."""
+"""networkx's graphs. Their dictionaries are read directly, as their views are far slower."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable
 from functools import partial
-from itertools import chain, compress, islice, repeat
+from itertools import chain, compress
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rwt.options import ReadOptions, id_text
-from rwt.readers.building.edges import Edges, Nodes, Numbers, chunked, interleave
+from rwt.readers.building.edges import Edges, Nodes, chunked, interleave
 from rwt.readers.building.ids import id_array, rank_ids
-from rwt.readers.building.interning import Interner
 from rwt.readers.building.labels import label_field
-from rwt.readers.building.weights import offer_weights, weight_field
-from rwt.readers.text.rows import Fields
+from rwt.readers.building.weights import offer_weights
 
 if TYPE_CHECKING:
     import networkx as nx
 
-_BLOCK_ENDS = 2**12  # whose dictionaries stay in the cache from their keys to their values
 _values = methodcaller("values")
-
-Numbering = Callable[[list[Hashable]], Numbers]
 
 
 def networkx_edges(graph: "nx.Graph", options: ReadOptions) -> Edges:
-    nodes = list(graph)
-    adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
-    edges, number = _numbered(nodes)
-    edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
-    degrees = list(map(len, adjacent))
-    targets, has_data = _targets(adjacent, sum(degrees), number)
-    sources = np.repeat(edges.nodes.listed, degrees)  # type: ignore[arg-type]
-    once = (sources <= targets) | graph.is_directed()
-    sources, targets = sources[once], targets[once]
-
-    entries = compress(chain.from_iterable(map(_values, adjacent)), once.tobytes())
-    needs_all = graph.is_multigraph() or (has_data and options.weights is not False)
-    records = list(entries if needs_all else islice(entries, 1))
+    keys = list(graph)
+    adjacent = list(map(dict(graph.adjacency()).__getitem__, keys))
+    nodes = _numbered(keys)
+    assert nodes.listed is not None
+    targets = chain.from_iterable(adjacent)
+    if nodes.make_ids:
+        targets = map(dict(zip(keys, nodes.listed.tolist(), strict=True)).__getitem__, targets)
+    sources = nodes.listed.repeat(list(map(len, adjacent)))
+    pairs = interleave(sources, np.fromiter(targets, np.int32, len(sources))).reshape(-1, 2)
+    once = (pairs[:, 0] <= pairs[:, 1]) | graph.is_directed()
+    pairs = pairs[once]
+    records = list(compress(chain.from_iterable(map(_values, adjacent)), once.tobytes()))
     if graph.is_multigraph():
-        copies = np.fromiter(map(len, records), np.int64, len(sources))
-        sources, targets = sources.repeat(copies), targets.repeat(copies)
+        pairs = pairs.repeat(list(map(len, records)), axis=0)
         records = list(chain.from_iterable(map(_values, records)))
-    edges.chunks = chunked(interleave(sources, targets))
-    if has_data:
-        _offer_attributes(edges, records, options)
+    edges = Edges(chunked(pairs.ravel()), nodes)
+    edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
+    names = list(dict.fromkeys(chain.from_iterable(filter(None, records))))
+    offer_weights(
+        edges, options, list(map(str, names)), lambda at: [r.get(names[at]) for r in records]
+    )
     if isinstance(options.labels, str):
-        attributes = list(map(graph.nodes.__getitem__, nodes))
+        attributes = list(map(graph.nodes.__getitem__, keys))
         name = label_field(options, dict.fromkeys(chain.from_iterable(attributes)))
-        edges.nodes.labels = None if name is None else [each.get(name) for each in attributes]
+        nodes.labels = None if name is None else [each.get(name) for each in attributes]
     return edges
 
 
-def _numbered(nodes: list[Any]) -> tuple[Edges, Numbering]:
-    """Edges that only list the nodes, and the call that numbers some nodes."""
-    kinds = set(map(type, nodes))
-    if kinds == {int} and min(nodes) >= 0 and (span := max(nodes) + 1) < 4 * len(nodes) + 2**10:
-        edges = Edges([], Nodes(span, gaps=span > len(nodes), listed=np.array(nodes, np.int32)))
-        return edges, lambda some: np.fromiter(some, np.int32, len(some))
-    texts = list(map(id_text, nodes))
+def _numbered(keys: list[Hashable]) -> Nodes:
+    """Small whole numbers stand for themselves, and other nodes go by the order of their ids."""
+    numbers = [key for key in keys if type(key) is int and 0 <= key < 4 * len(keys) + 2**10]
+    if len(numbers) == len(keys):
+        span = max(numbers, default=-1) + 1
+        return Nodes(span, gaps=span > len(keys), listed=np.array(numbers, np.int32))
+    texts = list(map(id_text, keys))
     ranks, count = rank_ids(texts)
-    if count < len(nodes):  # nodes with the same text, such as `1` and `"1"`, stay apart
-        order = sorted(range(len(nodes)), key=lambda at: (ranks[at], repr(nodes[at])))
-        ranks[order] = np.arange(len(nodes))
-    edges = Edges([], Nodes(len(nodes), listed=ranks, make_ids=partial(id_array, texts, ranks)))
-    if kinds == {str} and len(nodes) > _BLOCK_ENDS:
-        table = Interner()  # it fetches ahead, where a dictionary waits for each miss
-        table.numbers(Fields.of(nodes))
-        return edges, lambda some: ranks[table.numbers(Fields.of(some))]
-    number = dict(zip(nodes, ranks.tolist(), strict=True)).__getitem__
-    return edges, lambda some: np.fromiter(map(number, some), np.int32, len(some))
-
-
-def _targets(
-    adjacent: list[Mapping[Hashable, object]], n_ends: int, number: Numbering
-) -> tuple[Numbers, bool]:
-    """The numbers of all nodes' neighbours, and whether some edge has any data."""
-    parts, has_data = [np.empty(0, np.int32)], False
-    step = 1 + _BLOCK_ENDS * len(adjacent) // (n_ends + 1)
-    for at in range(0, len(adjacent), step):
-        block = adjacent[at : at + step]
-        parts.append(number(list(chain.from_iterable(block))))
-        has_data = has_data or any(chain.from_iterable(map(_values, block)))
-    return np.concatenate(parts), has_data
-
-
-def _offer_attributes(edges: Edges, records: list[dict[str, object]], options: ReadOptions) -> None:
-    keys = list(records[0])
-    found = weight_field(options, list(map(str, keys))).name == (options.weights or "weight")
-    if not found and options.weights is not False:  # any edge may be the first to have a weight
-        keys = list(dict.fromkeys(chain.from_iterable(records)))
-
-    def column(at: int) -> list[object]:
-        return list(map(type(records[0]).get, records, repeat(keys[at])))
-
-    offer_weights(edges, options, list(map(str, keys)), column)
+    if count < len(keys):  # nodes with the same text, such as `1` and `"1"`, stay apart
+        order = sorted(range(len(keys)), key=lambda at: (ranks[at], repr(keys[at])))
+        ranks[order] = np.arange(len(keys))
+    return Nodes(len(keys), listed=ranks, make_ids=partial(id_array, texts, ranks))

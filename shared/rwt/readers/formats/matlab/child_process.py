@@ -26,7 +26,8 @@ def read_variables(data: bytes) -> dict[str, Array | None]:
     try:
         child, fresh = idle.pop(), False
     except IndexError:
-        child, fresh = Popen(_COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL), True
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        child, fresh = Popen(_COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=variables), True
     assert child.stdin and child.stdout
     try:
         pickle.dump(data, child.stdin)
@@ -37,7 +38,8 @@ def read_variables(data: bytes) -> dict[str, Array | None]:
         if not isinstance(error, OSError | EOFError | pickle.UnpicklingError):
             raise
         if fresh:
-            raise Unreadable("the MATLAB file is damaged (it crashed the decoder)") from error
+            ending = f"its decoder ended with status {child.returncode}"
+            raise Unreadable(f"the MATLAB file is damaged or too large ({ending})") from error
         return read_variables(data)  # an earlier file may have been at fault
     idle.append(child)
     if isinstance(answer, Exception):
