@@ -1,6 +1,8 @@
 """What docs/layers.md says of reading weights, direction, labels and ids."""
 
 import json
+import re
+import shlex
 import tracemalloc
 from collections import namedtuple
 from itertools import compress
@@ -117,6 +119,20 @@ def test_every_unused_column_of_numbers_is_named_unless_an_option_chose(kind, wr
         assert (reading.weight_range, reading.notes) == ((4, 90), ())
         assert reading.possible_weights == ("length (km)",)
     assert read_graph(source, weights=False)[1].notes == ()
+
+
+@pytest.mark.parametrize("name", ["2020", "auto", "count", "-x", "length (km)"])
+def test_the_option_in_the_warning_reads_the_column(name):
+    text = f"source,target,{name}\na,b,5\nb,c,7\nc,d,3\n"
+    option = re.search(r"(--weights .*) reads", run_rwt("info", "-", stdin=text).stderr)[1]
+    used = json.loads(run_rwt("info", "-", "--json", *shlex.split(option), stdin=text).stdout)
+    assert used["weight_range"] == [3, 7]
+
+
+def test_an_attribute_that_only_late_edges_have_is_named():
+    graph = nx.path_graph(500)
+    graph.edges[498, 499]["synapses"] = 3
+    assert read_graph(graph)[1].possible_weights == ("synapses",)
 
 
 def test_many_graphs_give_the_same_note_once(caplog):

@@ -137,7 +137,7 @@ class Ids:
         elif chunk.dtype == np.int64:
             table, numbers = self._integers, self._integers.integers(chunk)
         else:
-            numbers = chunk.view(np.int32)
+            numbers = chunk.astype(np.int32, copy=False)
         self._chunks.append(numbers)
         self._tables.append(table if len(numbers) else None)
         self._declared.append(declared)

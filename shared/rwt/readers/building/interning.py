@@ -56,7 +56,7 @@ class Interner:
 
     def fields(self) -> Fields:
         """The strings, in the order of their numbers."""
-        places = np.empty(self.count, np.int32 if 8 * self._used < 2**31 else np.int64)
+        places: Array = np.empty(self.count, np.int32 if 8 * self._used < 2**31 else np.int64)
         _find_places(self._records, places)
         starts: Array = 8 * places + 8
         ends: Array = starts + (self._records[places] >> u64(32)).astype(places.dtype)

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, filterfalse, islice, pairwise
 
 import numpy as np
 
@@ -20,6 +20,7 @@ AUTO = "auto"
 """The declared weights, or else the count."""
 SAMPLE_VALUES = 100
 _DECLARED = "weight", "weights"
+_OPTION_WORDS = AUTO, "true", "false"
 
 
 def weight_field(
@@ -69,7 +70,10 @@ def unused_numbers(field: WeightField | None, options: ReadOptions) -> list[str]
     if not (field and field.possible and options.weights in (None, AUTO)):
         return []
     names = [quoted(name) if isinstance(name, str) else f"column {name}" for name in field.possible]
-    option = f"--weights {shlex.quote(str(field.possible[0]))}"
+    first = field.possible[0]
+    if isinstance(first, str) and (not first[0].isalpha() or first.lower() in _OPTION_WORDS):
+        first = field.names.index(first)  # the option would read such a name as something else
+    option = f"--weights {shlex.quote(str(first))}"
     which = "them" if len(names) == 1 else "the first"
     return [f"left out the numbers in {', '.join(names)}; {option} reads {which} as weights"]
 
@@ -106,7 +110,7 @@ def holds_numbers(values: Column) -> bool:
     """Whether a column has numbers and nothing else, as far as its first values show."""
     if getattr(values, "ndim", 1) != 1:
         return False
-    texts = [str(v).strip() for v in islice(values, SAMPLE_VALUES) if not is_missing(v)]
+    texts = [str(v).strip() for v in islice(filterfalse(is_missing, values), SAMPLE_VALUES)]
     decimal = decimal_mark(text for text in texts if "," in text)
     return any(texts) and all(read_number(text, decimal) is not None for text in texts)
 
