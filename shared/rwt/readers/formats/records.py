@@ -14,7 +14,7 @@ from rwt.options import id_text
 from rwt.readers.building.edges import Edges, Nodes, WeightField
 from rwt.readers.building.ids import Chunk, Ids, as_chunk, named_by, narrowed
 from rwt.readers.building.labels import label_field
-from rwt.readers.building.weights import as_weights, holds_numbers, weight_field
+from rwt.readers.building.weights import SAMPLE_VALUES, as_weights, holds_numbers, weight_field
 from rwt.readers.formats.declared import Listed, with_layers
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
@@ -91,7 +91,8 @@ class Gatherer:
         for key in columns:
             if key not in self._numeric:
                 given = (value for value in columns[key] if value not in (None, ""))
-                self._numeric[key] = key not in self.taken and holds_numbers(given)
+                sample = list(islice(given, SAMPLE_VALUES))
+                self._numeric[key] = key not in self.taken and holds_numbers(sample)
         place, weights = self._weight_field().at, None
         if place is not None and (key := list(self._numeric)[place]) in columns:
             values = columns[key]

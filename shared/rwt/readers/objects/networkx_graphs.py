@@ -1,6 +1,6 @@
 """networkx's graphs. Their dictionaries are read directly, as their views are far slower."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from itertools import chain, compress
 from operator import methodcaller
@@ -25,7 +25,7 @@ def networkx_edges(graph: "nx.Graph", options: ReadOptions) -> Edges:
     adjacent = list(map(dict(graph.adjacency()).__getitem__, keys))
     nodes = _numbered(keys)
     assert nodes.listed is not None
-    targets = chain.from_iterable(adjacent)
+    targets: Iterable[Hashable] = chain.from_iterable(adjacent)
     if nodes.make_ids:
         targets = map(dict(zip(keys, nodes.listed.tolist(), strict=True)).__getitem__, targets)
     sources = nodes.listed.repeat(list(map(len, adjacent)))
