@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from rwt.analysis.collections.results import Matches
 from rwt.analysis.differences.results import Diff
+from rwt.analysis.nodes.results import Explanation, Matching
 from rwt.api import options_to_meet, stored_or_source
 from rwt.files import StrPath
 from rwt.options import ReadOptions, VerdictOptions, take
@@ -66,6 +67,14 @@ class Client:
     def diff(self, a: object, b: object, **options: object) -> Job[Diff]:
         """Start on `rwt.diff`."""
         return self.job(send_call(self._store, "rwt.diff", (a, b), options))
+
+    def explain(self, a: object, b: object, **options: object) -> Job[Explanation]:
+        """Start on `rwt.explain`."""
+        return self.job(send_call(self._store, "rwt.explain", (a, b), options))
+
+    def match(self, a: object, b: object, **options: object) -> Job[Matching]:
+        """Start on `rwt.match`."""
+        return self.job(send_call(self._store, "rwt.match", (a, b), options))
 
     def job(self, id: str) -> Job[Any]:
         """The handle of a job that anyone submitted, by its id or its Celery task id."""

@@ -20,7 +20,11 @@ from tests.commands import plain_environment
 
 BEFORE = [[f"n{a}", f"n{b}"] for a, b in EDGES]
 AFTER = BEFORE[40:] + [["new", f"n{node}"] for node in range(30)]
-PAIR_CALLS = {"diff": ("Diff", {"top": 3})}
+PAIR_CALLS = {
+    "diff": ("Diff", {"top": 3}),
+    "explain": ("Explanation", {"top": 3}),
+    "match": ("Matching", {}),
+}
 
 
 def write(path, rows, header="source,target"):

@@ -11,12 +11,13 @@ Result = TypeVar("Result")
 
 
 def run_at(
-    place: Given, function: Callable[..., Result], first: str, second: str, **options: object
+    place: Given, function: Callable[..., Result], first: object, second: object, **options: object
 ) -> Result:
     """Call `function` here, or with --redis have a worker run the task of the same name."""
     if "shards" in place:
         raise OptionError(f"One process runs {function.__name__}, so it takes no --shards.")
     if not place.get("redis"):
         return function(first, second, threads=place.get("threads"), **options)
+    options.pop("progress", None)  # a worker's call is one step
     cluster = cast("rwt_producer.ClusterBackend", backend_for(place))
     return cast(Result, cluster.call(f"rwt.{function.__name__}", first, second, options))

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from rwt.analysis.collections.results import Match
 from rwt.analysis.differences.results import Diff, DiffOptions
+from rwt.analysis.nodes.results import ExplainOptions, Explanation, Matching, MatchOptions
 from rwt.errors import InputError, without_passwords
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
 from rwt.service.records import Json
@@ -119,6 +120,8 @@ CALLS = {
         SearchResult,
     ),
     "rwt.diff": Shape(_PAIR, [DiffOptions], Diff),
+    "rwt.explain": Shape(_PAIR, [ExplainOptions], Explanation),
+    "rwt.match": Shape(_PAIR, [MatchOptions], Matching),
 }
 """Tasks that one process runs whole. But for search, each calls the function of its name."""
 TASKS = {
