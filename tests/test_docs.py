@@ -41,7 +41,7 @@ def test_a_pages_code_runs_and_prints_what_the_page_shows(page, tmp_path, reques
         re.search(r"Client\(|RWT_REDIS_URL|rwt submit", b[1])
         for b in BLOCK.findall(page.read_text())
     ):
-        cluster = Cluster(tmp_path / "cluster")
+        cluster = Cluster(tmp_path / "cluster", allowed_roots=tmp_path)
         request.addfinalizer(cluster.close)
         environment = cluster.environment()
     environment["PATH"] = f"{RWT.parent}{os.pathsep}{environment['PATH']}"

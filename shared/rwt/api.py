@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
@@ -29,18 +28,18 @@ from rwt.signatures import (
 
 
 def signature(
-    graph: Any,
+    graph: object,
     *,
     threads: int | None = None,
     backend: Backend | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: object,
 ) -> Signature:
     """Walk a graph, given as anything that `load_graph` takes.
 
-    The options are `method`, `iterations`, `runs`, `seed`, `threshold` and `quantile` (see
-    `rwt.options.WalkOptions`), and those of `load_graph`. `threads` defaults to all cores, and
-    never changes the result.
+    The options are `method`, `iterations`, `runs`, `seed`, `threshold`, `quantile` and
+    `method_version` (see `rwt.options.WalkOptions`), and those of `load_graph`. `threads` defaults
+    to all cores, and never changes the result.
 
     >>> signature([(0, 1), (1, 2)], method="paper", iterations=2).rates.tolist()
     [[0.5, 1.0]]
@@ -54,13 +53,13 @@ def signature(
 
 
 def compare(
-    a: Any,
-    b: Any,
+    a: object,
+    b: object,
     *,
     threads: int | None = None,
     backend: Backend | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: object,
 ) -> Comparison:
     """Compare two graphs, signatures or files of either.
 
@@ -77,13 +76,13 @@ def compare(
 
 
 def signature_pair(
-    a: Any,
-    b: Any,
+    a: object,
+    b: object,
     *,
     threads: int | None = None,
     backend: Backend | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: object,
 ) -> tuple[Signature, Signature]:
     """The two signatures that `compare` scores."""
     read = take(ReadOptions, options)
@@ -98,7 +97,7 @@ def signature_pair(
     return first, second
 
 
-def stored_or_source(source: Any, read: Mapping[str, Any] | None = None) -> Any:
+def stored_or_source(source: object, read: Mapping[str, object] | None = None) -> object:
     """The signature that `source` names if it names one, or else `source` itself.
 
     A signature loses the layers that the read options turn off.
@@ -110,7 +109,7 @@ def stored_or_source(source: Any, read: Mapping[str, Any] | None = None) -> Any:
     return found
 
 
-def options_to_meet(stored: list[Signature], given: dict[str, Any]) -> WalkOptions:
+def options_to_meet(stored: list[Signature], given: dict[str, object]) -> WalkOptions:
     """The options for graphs that will be compared with these signatures."""
     walk = inherit(stored[0].options if stored else None, given)
     for other in stored:
@@ -124,7 +123,11 @@ def choose_backend(backend: Backend | None, threads: int | None) -> Backend:
 
 
 def _walk(
-    source: Any, read: ReadOptions, walk: WalkOptions, backend: Backend, progress: Progress | None
+    source: object,
+    read: ReadOptions,
+    walk: WalkOptions,
+    backend: Backend,
+    progress: Progress | None,
 ) -> Signature:
     if is_uri(source) and isinstance(backend, UriBackend):
         found = backend.signature_at(source, read, walk, progress)

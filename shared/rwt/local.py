@@ -10,11 +10,13 @@ from rwt.graph import Graph
 from rwt.native.threads import thread_map
 from rwt.options import WalkOptions, thread_count
 from rwt.signatures import Signature
+from rwt.walk import flow
 from rwt.walk.methods import METHODS
 
-# A graph with more edges has all threads to itself; smaller ones get a thread each.
-LARGE_EDGES = 500_000
-TINY_IN_A_CHUNK = 100
+# A graph's size is its edges, and some more for each node, times its runs of ten iterations.
+NODE_SIZE = 8
+LARGE_SIZE = 1_000_000  # a larger graph has all threads to itself; smaller ones get a thread each
+PACK_SIZE = 60_000
 
 
 class LocalBackend:
@@ -26,46 +28,64 @@ class LocalBackend:
     def signature(
         self, graph: Graph, options: WalkOptions, progress: Progress | None = None
     ) -> Signature:
-        method = METHODS[options.method]
-        return Signature(options, method.compute(graph, options, self.threads, progress or _silent))
+        return _walk([graph], options, self.threads, progress or _silent)[0]
 
     def signatures(self, graphs: Iterable[Graph], options: WalkOptions) -> Iterator[Signature]:
-        method, stopped = METHODS[options.method], Event()
+        stopped, repeats = Event(), _repeats(options)
 
         def give_up_if_stopped(*_: int) -> None:
             if stopped.is_set():
                 raise CancelledError
 
-        def walk(chunk: list[Graph]) -> Iterable[Signature]:
-            records = (method.compute(graph, options, 1, give_up_if_stopped) for graph in chunk)
-            found = (Signature(options, record) for record in records)
-            # Tiny graphs are mostly Python, where threads only hold each other up. So they are
-            # left for the caller's thread to walk.
-            return found if len(chunk) > TINY_IN_A_CHUNK else list(found)
+        def walk(pack: list[Graph]) -> list[Signature]:
+            return _walk(pack, options, 1, give_up_if_stopped)
 
         try:
-            for is_large, run in groupby(graphs, lambda graph: graph.n_edges > LARGE_EDGES):
-                if is_large or self.threads == 1:
+            for is_large, run in groupby(graphs, lambda graph: _size(graph) * repeats > LARGE_SIZE):
+                if is_large:
                     yield from (self.signature(graph, options) for graph in run)
                 else:
-                    chunks = _chunks(run, method.chunk_edges // (options.runs or 1))
-                    yield from chain.from_iterable(thread_map(walk, chunks, self.threads))
+                    packs = _packs(run, PACK_SIZE / repeats if _can_pack(options) else 0)
+                    yield from chain.from_iterable(thread_map(walk, packs, self.threads))
         finally:  # after an error or Ctrl-C, Python would wait for the walks that are under way
             stopped.set()
 
 
-def _chunks(graphs: Iterable[Graph], most_edges: int) -> Iterator[list[Graph]]:
-    """Small graphs share a turn on a thread. Each counts as a few hundred edges."""
-    chunk: list[Graph] = []
-    edges = 0
+def _walk(
+    graphs: list[Graph], options: WalkOptions, threads: int, progress: Progress
+) -> list[Signature]:
+    """One graph of any size, or several small ones."""
+    if _can_pack(options) and _size(graphs[0]) * _repeats(options) <= LARGE_SIZE:
+        records = flow.packs.walk_pack(graphs, options)
+        progress(1, 1)
+    else:
+        records = [METHODS[options.method].compute(g, options, threads, progress) for g in graphs]
+    return [Signature(options, record) for record in records]
+
+
+def _can_pack(options: WalkOptions) -> bool:
+    return options.flow_version > 1 or options.method == "expected"
+
+
+def _size(graph: Graph) -> int:
+    return len(graph.neighbours) // 2 + NODE_SIZE * len(graph.offsets)
+
+
+def _repeats(options: WalkOptions) -> float:
+    return (options.runs or 1) * max(options.iterations / 10, 1)
+
+
+def _packs(graphs: Iterable[Graph], most: float) -> Iterator[list[Graph]]:
+    pack: list[Graph] = []
+    size = 0
     for graph in graphs:
-        chunk.append(graph)
-        edges += graph.n_edges + 300
-        if edges > most_edges:
-            yield chunk
-            chunk, edges = [], 0
-    if chunk:
-        yield chunk
+        pack.append(graph)
+        size += _size(graph)
+        if size > most:
+            yield pack
+            pack, size = [], 0
+    if pack:
+        yield pack
 
 
 def _silent(done: int, total: int) -> None:

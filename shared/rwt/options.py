@@ -15,8 +15,11 @@ from rwt.errors import OptionError
 MAX_ITERATIONS = 1_000
 MAX_RUNS = 1_000_000
 MAX_RUN_ITERATIONS = 10_000_000  # a tally is kept for each iteration of each run
+MIN_SIZE_RATIO = 0.8
 
 MethodName = Literal["flow", "profile", "paper", "expected"]
+NEWEST_VERSIONS: dict[MethodName, int] = {"flow": 2, "profile": 1, "paper": 1, "expected": 1}
+"""A version rises whenever the same graph and options would give another signature."""
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -34,7 +37,7 @@ class WalkOptions(Options, frozen=True):
         ),
     ] = "flow"
     iterations: Annotated[
-        int, Meta(ge=1, le=MAX_ITERATIONS, description="Moves that each walker makes.")
+        int, Meta(ge=1, le=MAX_ITERATIONS, description="How many moves the curves record.")
     ] = 10
     runs: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_RUNS)] | None,
@@ -49,8 +52,22 @@ class WalkOptions(Options, frozen=True):
         Annotated[float, Meta(ge=0, le=1)] | None,
         Meta(description="For method paper: the degree quantile taken as threshold (0.2)."),
     ] = None
+    method_version: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="By default the newest, or that of the signatures that a graph meets."),
+    ] = None
+
+    @property
+    def flow_version(self) -> int:
+        """0 for the other methods, which have no headings and walk no layers."""
+        return self.method_version or 0 if self.method == "flow" else 0
 
     def __post_init__(self) -> None:
+        newest = NEWEST_VERSIONS[self.method]
+        if self.method_version is None:
+            msgspec.structs.force_setattr(self, "method_version", newest)
+        elif self.method_version > newest:
+            raise OptionError(f"The newest version of method {self.method!r} is {newest}")
         if self.threshold is not None and self.quantile is not None:
             raise OptionError("Give threshold or quantile, not both")
         if self.method != "paper" and (self.threshold, self.quantile) != (None, None):
@@ -71,6 +88,10 @@ class VerdictOptions(Options, frozen=True):
     size_filter: Annotated[
         bool, Meta(description="Similar graphs must also be of about the same size.")
     ] = True
+    size_ratio: Annotated[
+        float,
+        Meta(ge=0, le=1, description="The least ratio of nodes, and of edges, that is similar."),
+    ] = MIN_SIZE_RATIO
 
 
 FORMAT_ALIASES = {"csv": "edges", "tsv": "edges", "edgelist": "edges"}

@@ -1,29 +1,29 @@
-"""The score: how far apart two graphs' curves lie.
+"""The score: how far apart two signatures lie. Every use of it goes through this module.
 
-A **ruler** turns curves into a point, which is a row of numbers. The score is the sum of `term`
-over those numbers, for one pair of graphs as for a whole collection.
+A **metric** turns a walk's curves into a **point**, which is a row of numbers. A layer's score is
+the sum of `term` over those numbers, or `label_score` for labels, and `with_layer` combines the
+layers. These three take numbers, arrays or vector lanes, and the kernels compile them.
 """
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Curves = Any
-"""A record of curves, or an array of them."""
+from rwt.arrays import Array, Floats
+from rwt.options import WalkOptions
 
-OWN_LABELS, LABEL_ROUND = 2.0, 0.25
+Curves = Array
+"""A record of curves (see `rwt.walk.record`), or an array of them."""
+Numbers = TypeVar("Numbers", float, Floats)
+
 _MEAN_ABS_NORMAL = math.sqrt(2 / math.pi)
 _TINY = 1e-300  # makes 0 / 0 come out as 0
 
 
-def term(a: Any, b: Any, relative: bool) -> Any:
-    """One number's part of a score. It takes arrays too, and kernels compile it.
-
-    The paper's RWTScore is the sum of the relative form over the iterations.
+def term(a: Numbers, b: Numbers, relative: bool) -> Numbers:
+    """One number's part of a score. The paper's RWTScore is the sum of the relative form.
 
     >>> term(0.25, 0.75, relative=True), term(0.0, 0.0, relative=True)
     (0.5, 0.0)
@@ -31,47 +31,68 @@ def term(a: Any, b: Any, relative: bool) -> Any:
     return abs(a - b) / (a + b + _TINY) if relative else abs(a - b)
 
 
-def share_term(a: Any, b: Any) -> Any:
-    """Over two rows with equal totals, these add up as the plain terms do.
+def label_score(total_a: Numbers, total_b: Numbers, overlap: Numbers) -> Numbers:
+    """The sum of `term` over all labels' shares. `overlap` sums the lesser of each two."""
+    return total_a + total_b - 2 * overlap
 
-    What `b` has more of in some places, it has less of in others. So this is twice the shortfall,
-    and the places where `a` is 0, which for labels are most, can be passed over.
 
-    >>> share_term(0.75, 0.25) + share_term(0.25, 0.5) + share_term(0.0, 0.25)
-    1.0
+def with_layer(
+    score: Numbers, layers: Numbers, layer_score: Numbers, is_shared: Numbers, takes_mean: bool
+) -> Numbers:
+    """The `score` of so many `layers`, with one more. One that isn't shared has a score of 0.
+
+    >>> with_layer(1.0, 1.0, 3.0, 1.0, takes_mean=False), with_layer(1.0, 1.0, 3.0, 1.0, True)
+    (3.0, 2.0)
     """
-    gap = a - b
-    return abs(gap) + gap
+    if takes_mean:
+        return score + (layer_score - score) * is_shared / (layers + is_shared)
+    is_higher = layer_score > score
+    return layer_score * is_higher + score * (1 - is_higher)
 
 
-class Ruler(ABC):
-    relative: bool
+class Metric(ABC):
+    """How one version of a method is scored."""
+
+    relative = False
+    takes_mean = False
+    """Whether the score is the mean of the layers' scores, and not the highest."""
     weight = 1.0
     """Of every term."""
+    most_growth, noise_share = 1, 0.3
+    """A noisy graph gets up to that many times as many runs, which aim to bring the noise below
+    this share of the default alpha."""
+
+    def scored_iterations(self, iterations: int) -> int:
+        """How many of a signature's iterations its point reads."""
+        return iterations
 
     @abstractmethod
-    def aspects(self, curves: Curves, iterations: int) -> dict[str, Floats]:
-        """The point of the first iterations, in named parts."""
+    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
+        """The points of graphs with so many connected nodes, in named parts."""
+
+    def label_weights(self, edges: Floats) -> Floats:
+        """Graphs x rounds: what the shares of a round's labels add up to."""
+        return np.empty((len(edges), 0))
 
     @abstractmethod
     def noise(self, a: Curves, b: Curves, iterations: int) -> float:
-        """The mean score of two samplings that have these spreads and no true difference."""
+        """The mean score of two samplings that have these errors and no true difference."""
 
     @abstractmethod
     def alpha(self, nodes: float) -> float:
         """The highest score that is similar by default, for this many nodes with an edge."""
 
 
-class RateRuler(Ruler):
+class RateMetric(Metric):
     """The paper's score, as a mean over the curves."""
 
     relative = True
 
-    def __init__(self, curves: int, offset: float) -> None:
+    def __init__(self, curves: int, offset: float, most_growth: int = 1) -> None:
         """`offset` is added to each rate, so that rates near 0 don't dominate."""
-        self.weight, self._offset = 1 / curves, offset
+        self.weight, self._offset, self.most_growth = 1 / curves, offset, most_growth
 
-    def aspects(self, curves: Curves, iterations: int) -> dict[str, Floats]:
+    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
         return {"termination": _flat(curves["rates"][..., :iterations]) + self._offset}
 
     def noise(self, a: Curves, b: Curves, iterations: int) -> float:
@@ -84,54 +105,125 @@ class RateRuler(Ruler):
         return 0.1
 
 
-class FlowRuler(Ruler):
-    """Weighted differences in termination, hubs, cohesion and lean. docs/method.md says why."""
+class FlowMetric(Metric):
+    """The start of the walk and its end, which don't depend on the size. See docs/method.md."""
 
-    relative = False
-    RATES, SINKS, HUBS = 1.0, 4.0, 0.25
-    COHESION, LEAN, RISE = 1.0, 0.125, 1.0
+    ITERATIONS = 10
+    HUBS, FIRST_STEP = 0.1, 3.0
+    NEAR_COHESION, NEAR_LEAN = 0.75, 2.0
+    FAR_COHESION, FAR_LEAN = 6.0, 0.5
+    AGREEMENT_FLOOR = 0.15  # more communities than this stands for count as many
+    RISE, SMALL_NODES = 0.75, 200
+    OWN_LABELS, LABEL_PAIRS, LABEL_ROUND, SMALL_EDGES = 1.5, 0.5, 0.25, 64
 
-    def aspects(self, curves: Curves, iterations: int) -> dict[str, Floats]:
-        # Chance differences compound, so termination counts for less in each iteration.
-        fading = 1 / (3 * np.arange(1, iterations + 1))
-        rates, sinks = (
-            _flat(curves[name][..., :iterations] * fading) for name in ("rates", "sinks")
-        )
-        lean = curves["lean"][..., :iterations]
-        rise = lean.copy()
-        rise[..., 1:] -= lean[..., :-1]
-        return {
-            "termination": np.concatenate([self.RATES * rates, self.SINKS * sinks], axis=-1),
-            "hubs": self.HUBS * np.log(hub_ratio(curves))[..., None],
-            "cohesion": self.COHESION * curves["cohesion"][..., :iterations],
-            "lean": np.concatenate([self.LEAN * lean, self.RISE * rise], axis=-1),
+    def scored_iterations(self, iterations: int) -> int:
+        return min(iterations, self.ITERATIONS)
+
+    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
+        cohesion, lean = curves["near"][..., 0, :], curves["near"][..., 1, :]
+        far_cohesion, far_lean, agreement = np.split(curves["far"], 3, axis=-1)
+        # Fewer iterations count for as much as ten.
+        scale = sum(1 / np.arange(1, self.ITERATIONS + 1)) / sum(1 / np.arange(1, iterations + 1))
+        # In a small graph the way between is short and free of noise, and tells much.
+        rise = np.diff(lean[..., 1:]) / (1 + nodes[..., None] / self.SMALL_NODES)
+        parts = {
+            "termination": [scale * _termination(curves, iterations)],
+            "hubs": [
+                self.HUBS * np.log(hub_ratio(curves))[..., None],
+                self.FIRST_STEP * curves["near"][..., 0],
+            ],
+            "triangles": [
+                self.NEAR_COHESION * cohesion[..., 1:2],
+                self.NEAR_LEAN * lean[..., 1:2].clip(0),
+            ],
+            "communities": [
+                self.FAR_COHESION * far_cohesion,
+                np.log(np.hypot(agreement.clip(0), self.AGREEMENT_FLOOR)),
+                self.RISE * rise,
+                self.FAR_LEAN * far_lean.clip(0),
+            ],
+            "sides": [self.FAR_LEAN * (-far_lean).clip(0)],
         }
+        return {name: np.concatenate(each, axis=-1) for name, each in parts.items()}
+
+    def label_weights(self, edges: Floats) -> Floats:
+        # Refined labels differ between any two large graphs, and one edit changes many of them.
+        refined = self.LABEL_ROUND * self.SMALL_EDGES / edges.clip(self.SMALL_EDGES)
+        return np.stack(np.broadcast_arrays(self.OWN_LABELS, self.LABEL_PAIRS, *[refined] * 3), -1)
+
+    def noise(self, a: Curves, b: Curves, iterations: int) -> float:
+        agreement = (a["far"][..., 2] + b["far"][..., 2]).clip(0).mean() / 2
+        leans = (a["near"][..., 1, 1] + b["near"][..., 1, 1]).mean() > 0
+        weights = (
+            *(self.FIRST_STEP, self.NEAR_COHESION, self.FIRST_STEP, self.NEAR_LEAN * leans),
+            *(
+                self.FAR_COHESION,
+                self.FAR_LEAN,
+                agreement / (agreement**2 + self.AGREEMENT_FLOOR**2),
+            ),
+        )
+        return _MEAN_ABS_NORMAL * float(np.mean(np.hypot(a["errors"], b["errors"]) @ weights))
+
+    def alpha(self, nodes: float) -> float:
+        return min(1.5, 0.52 + 7.5 / math.sqrt(max(nodes, 1)))
+
+
+class FlowVersion1Metric(Metric):
+    """For stored signatures: every iteration of the curves, and the mean of the layers."""
+
+    takes_mean = True
+    most_growth, noise_share = 16, 1 / 6
+    HUBS, LEAN = 0.25, 0.125
+    LABELS = 2.0, 0.25, 0.25, 0.25
+
+    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
+        lean = curves["lean"][..., :iterations]
+        return {
+            "termination": _termination(curves, iterations),
+            "hubs": self.HUBS * np.log(hub_ratio(curves))[..., None],
+            "cohesion": curves["cohesion"][..., :iterations],
+            "lean": np.concatenate([self.LEAN * lean, np.diff(lean, prepend=0)], axis=-1),
+        }
+
+    def label_weights(self, edges: Floats) -> Floats:
+        return np.tile(self.LABELS, (len(edges), 1))
 
     def noise(self, a: Curves, b: Curves, iterations: int) -> float:
         gaps = np.hypot(*(side["heading_spread"][..., :iterations] for side in (a, b))).sum(axis=-1)
-        return _MEAN_ABS_NORMAL * float(np.mean(gaps @ [self.COHESION, self.LEAN, self.RISE]))
+        return _MEAN_ABS_NORMAL * float(np.mean(gaps @ [1, self.LEAN, 1]))
 
     def alpha(self, nodes: float) -> float:
         return min(1.5, 0.3 + 9 / math.sqrt(max(nodes, 1)))
 
 
-def mean_degree(curves: Curves) -> Any:
+_METRICS: dict[tuple[str, int | None], Metric] = {
+    ("flow", 2): FlowMetric(),
+    ("flow", 1): FlowVersion1Metric(),
+    ("expected", 1): RateMetric(curves=3, offset=0.01),
+    ("profile", 1): RateMetric(curves=3, offset=0.01, most_growth=32),
+    ("paper", 1): RateMetric(curves=1, offset=0.0),
+}
+
+
+def metric_of(options: WalkOptions) -> Metric:
+    return _METRICS[options.method, options.method_version]
+
+
+def mean_degree(curves: Curves) -> Floats:
     """Of the nodes that have an edge. The highest of three thresholds is one less."""
-    return curves["thresholds"][..., -1] + 1
+    return np.asarray(curves["thresholds"][..., -1] + 1)
 
 
-def hub_ratio(curves: Curves) -> Any:
+def hub_ratio(curves: Curves) -> Floats:
     """How much the degree at the end of an edge exceeds the mean. Both have 1 added."""
-    return (curves["walker_degree"][..., 0, 0] + 1) / (mean_degree(curves) + 1)
+    return np.asarray((curves["walker_degree"][..., 0, 0] + 1) / (mean_degree(curves) + 1))
 
 
-def label_point(counts: NDArray[np.uint32]) -> Floats:
-    """The share of nodes in each bucket. The rounds count less, being finer and noisier."""
-    weights = np.array([OWN_LABELS] + [LABEL_ROUND] * (counts.shape[-2] - 1))
-    totals = counts.sum(axis=-1)
-    point = counts * (weights / np.maximum(totals, 1))[..., None]
-    point[..., 0] += weights * (totals == 0)  # so that a graph without edges has the same total
-    return _flat(point)
+def _termination(curves: Curves, iterations: int) -> Floats:
+    # Chance differences compound, so termination counts for less in each iteration.
+    fading = 1 / (3 * np.arange(1, iterations + 1))
+    rates, sinks = (_flat(curves[name][..., :iterations] * fading) for name in ("rates", "sinks"))
+    return np.concatenate([rates, 4 * sinks], axis=-1)
 
 
 def _flat(tables: Floats) -> Floats:

@@ -1,10 +1,12 @@
 """`rwt index`, `rwt search`, `rwt matrix` and `rwt cluster`."""
 
+import glob
 import json
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -24,31 +26,43 @@ from rwt_producer.cli.output import (
     progress_bar,
 )
 from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.placing import run_at
 from rwt_producer.cli.writing import Plot
 
 if TYPE_CHECKING:
     from rwt.analysis.collections.collection import Collection
-    from rwt.analysis.collections.results import Neighbours
+    from rwt.analysis.collections.results import Matches, Neighbours
+    from rwt.arrays import Floats
 
 MAX_TABLE_GRAPHS = 100
 _KINDS = "folders, globs, graph files, graph6 files, TU folders or saved signatures"
 Graphs = Annotated[list[str], typer.Argument(help=f"A collection, or {_KINDS}.")]
+MaxScore = Annotated[float | None, typer.Option(min=0, help="List no graph with a higher score.")]
 
 
 def index(
     *,
-    graphs: Annotated[list[str], typer.Argument(help=f"Collections, {_KINDS}.")],
+    graphs: Annotated[list[str] | None, typer.Argument(help=f"Collections, {_KINDS}.")] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The collection to add to."), files.COLLECTION
     ],
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Drop graphs whose files are gone.")
+    ] = False,
+    upgrade: Annotated[
+        bool, typer.Option("--upgrade", help="Walk its files anew, by the method's newest version.")
+    ] = False,
     as_json: AsJson = False,
     walk: Annotated[Given, WalkOptions],
     read: Annotated[Given, ReadOptions],
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Save many graphs' signatures in one file. Only new or changed graphs are walked."""
+    if not (graphs or prune or upgrade):
+        raise rwt.OptionError("Give the graphs to add, or --prune or --upgrade.")
+    graphs = graphs or []
     if files.COLLECTION.may_replace(target := files.expanded(output)):
-        library = _build(graphs, output, walk | read, place)
+        library = _build(graphs, output, walk | read | {"prune": prune, "upgrade": upgrade}, place)
     else:  # with --force; the old file stays until there is something to put in its place
         library = _build(graphs, None, walk | read, place)
         target.write_bytes(b"")
@@ -65,8 +79,14 @@ def index(
 def search(
     *,
     collection: Annotated[str, typer.Argument(help="A collection, or a folder of graphs.")],
-    query: Annotated[str, typer.Argument(help="A graph, a signature or a name in the collection.")],
+    query: Annotated[
+        str,
+        typer.Argument(
+            help="A graph, a signature or a name; or many, as a folder or a collection."
+        ),
+    ],
     top: Annotated[int, typer.Option(min=1, help="How many graphs to list.")] = 10,
+    max_score: MaxScore = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
     verdict: Annotated[Given, VerdictOptions],
@@ -74,23 +94,49 @@ def search(
     read: Annotated[Given, ReadOptions],
     place: Annotated[Given, PlaceOptions],
 ) -> None:
-    """List the graphs that are nearest to a query."""
-    if sources.is_collection_file(query) or (
-        Path(query).is_dir() and not sources.is_collection_file(collection)
-    ):
-        collection, query = query, collection  # only one order makes sense
+    """List the graphs that are nearest to a query, or to each of many."""
+    if "://" in collection and place.get("redis"):
+        given = {"top": top, "max_score": max_score} | verdict | read
+        return _print_matches(run_at(place, search, collection, query, **given), as_json, as_csv)
+    has_many = _holds_many(query)
+    if has_many and not _holds_many(collection):
+        collection, query, has_many = query, collection, False  # only one order makes sense
     if sources.is_collection_file(collection):
         library = rwt.Collection.load(collection)
     else:
         library = _build([collection], None, walk | read, place)
     with progress_bar("Walking") as progress:
-        backend, options = backend_for(place), verdict | walk | read
-        matches = library.search(query, top, backend=backend, progress=progress, **options)
+        options = (
+            walk
+            | read
+            | {"backend": backend_for(place), "progress": progress, "max_score": max_score}
+        )
+        if has_many:
+            found = library.neighbours(top, queries=query, threads=place.get("threads"), **options)
+            show = partial(_print_neighbours, found)
+            library.report.failed |= found.failed
+        else:
+            show = partial(_print_matches, library.search(query, top, **options, **verdict))
+    show(as_json, as_csv)
+    return _exit_if_any_failed(library)
+
+
+def _holds_many(path: str) -> bool:
+    """Whether it is a collection, a glob or a folder of graphs, and not of one table's parts."""
+    if files.expanded(path).is_dir():
+        first = sources.named_sources(path).peek()
+        return not (
+            first and isinstance(first.item, str) and Path(first.item) == files.expanded(path)
+        )
+    is_glob = not files.expanded(path).exists() and bool(glob.glob(path, recursive=True))  # noqa: PTH207
+    return is_glob or sources.is_collection_file(path)
+
+
+def _print_matches(matches: "Matches", as_json: bool, as_csv: bool) -> None:
     if as_json:
         print_json([{"name": match.name} | match.to_dict() for match in matches])
     else:
         (print_csv if as_csv else print_table)(matches.header, matches.rows())
-    _exit_if_any_failed(library)
 
 
 def matrix(
@@ -99,6 +145,7 @@ def matrix(
     top: Annotated[
         int | None, typer.Option(min=1, help="List only this many neighbours of each graph.")
     ] = None,
+    max_score: MaxScore = None,
     plot: Plot = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -108,11 +155,14 @@ def matrix(
 ) -> None:
     """Score all pairs of graphs, or find the nearest others of each."""
     library, threads = _open(graphs, walk, read, place), place.get("threads")
+    top = top or (None if max_score is None else 10)
     if not (top or as_json or as_csv) and len(library) > MAX_TABLE_GRAPHS:
         notice("Too wide for a table, so here are the nearest; --csv and --json give all pairs.")
         top = 3
     if top:
-        _print_neighbours(library.neighbours(top, threads=threads), as_json, as_csv)
+        _print_neighbours(
+            library.neighbours(top, max_score=max_score, threads=threads), as_json, as_csv
+        )
     else:
         _print_matrix(library.names, library.matrix(threads=threads), as_json, as_csv)
     _finish(library, plot)
@@ -172,7 +222,7 @@ def _exit_if_any_failed(library: "Collection") -> None:
         raise typer.Exit(ExitCode.SOME_FAILED)
 
 
-def _print_matrix(names: list[str], scores: Any, as_json: bool, as_csv: bool) -> None:
+def _print_matrix(names: list[str], scores: "Floats", as_json: bool, as_csv: bool) -> None:
     # A row at a time, through msgspec: Python's own writers take ten times as long.
     rows = (msgspec.json.encode(row.tolist()).decode() for row in scores)
     if as_json:
@@ -192,13 +242,15 @@ def _print_matrix(names: list[str], scores: Any, as_json: bool, as_csv: bool) ->
 
 def _print_neighbours(found: "Neighbours", as_json: bool, as_csv: bool) -> None:
     if as_json:
-        others = [[name for name, _ in near] for _, near in found.by_name()]
-        print_json({"names": found.names, "neighbours": others, "scores": found.scores.tolist()})
+        lists = [dict(near) for _, near in found.by_name()]
+        scores = [list(near.values()) for near in lists]
+        print_json({"names": found.queries, "neighbours": list(map(list, lists)), "scores": scores})
     elif as_csv:
         print_csv(found.header, found.rows())
     else:
         rows = (
             (name, ", ".join(f"{other} ({score:.4f})" for other, score in near))
             for name, near in found.by_name()
+            if near
         )
         print_table(["name", "nearest (score)"], rows)

@@ -9,7 +9,8 @@ import rwt
 from rwt import files
 from rwt.analysis import plots
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
-from rwt_producer.cli.output import ExitCode, print_fields, print_json, print_table, progress_bar
+from rwt_producer.cli.differences import fail_on
+from rwt_producer.cli.output import print_fields, print_json, print_table, progress_bar
 from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, backend_for
 from rwt_producer.cli.writing import Plot
 
@@ -46,7 +47,9 @@ def compare(
     *,
     a: Side,
     b: Side,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 1 unless similar.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 unless similar, or if B lost a layer.")
+    ] = False,
     plot: Plot = None,
     as_json: AsJson = False,
     verdict: Annotated[Given, VerdictOptions],
@@ -63,8 +66,10 @@ def compare(
     result = rwt.compare(*pair, **verdict)
     print_comparison(result, as_json)
     _draw(dict(zip((a, b), pair, strict=True)), plot)
-    if check and not result.similar:
-        raise typer.Exit(ExitCode.NOT_SIMILAR)
+    if check:
+        held = [{*side.layers, *side.ignored} for side in pair]
+        lost = [f"the second has no {layer}" for layer in sorted(held[0] - held[1])]
+        fail_on([result.reason] * (not result.similar) + lost)
 
 
 def _draw(signatures: dict[str, "Signature"], path: Path | None) -> None:
@@ -76,8 +81,11 @@ def print_signature(result: "Signature", as_json: bool) -> None:
     record = result.to_dict()
     if as_json:
         return print_json(record)
+    estimates = {name: f"about {value:.2f}" for name, value in result.estimates.items()}
     layers = {"layers": list(result.layers)} if result.layers else {}
-    print_fields({name: record[name] for name in ("method", "nodes", "edges", "runs")} | layers)
+    print_fields(
+        {name: record[name] for name in ("method", "nodes", "edges", "runs")} | layers | estimates
+    )
     for number, walk in enumerate(result.walks()):
         print(f"\n{walk}" if number else "")
         print_table(*result.table(walk))

@@ -1,59 +1,100 @@
 """Lanes of 32-bit floats. IEEE 754 fixes each result here, so all processors give the same bits."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
+from rwt.arrays import Bytes, Floats32
 from rwt.native.jit import kernel
-from rwt.native.lanes import Lanes, call, convert, converter, loader, read, write
+from rwt.native.lanes import (
+    Builder,
+    Compiled,
+    Context,
+    Intrinsic,
+    Lanes,
+    NumbaType,
+    Values,
+    call,
+    convert,
+    converter,
+    loader,
+    read,
+    write,
+)
 
 WIDTH = 16
-_REGISTER_BITS = 512
+_REGISTER_BITS, _LINE_BYTES = 512, 64
 _FLOATS, _DOUBLES = Lanes(types.float32, WIDTH), Lanes(types.float64, WIDTH)
 
 load_floats, floats = loader(_FLOATS), converter(_FLOATS)
 load_doubles, doubles = loader(_DOUBLES), converter(_DOUBLES)
 
 
-def _each_lane(name: str) -> Any:
-    def apply(_: Any, lanes: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _each_lane(name: str) -> Compiled:
+    def apply(_: Context, lanes: NumbaType) -> Intrinsic:
+        def generate(
+            context: Context, builder: Builder, signature: NumbaType, arguments: Values
+        ) -> ir.Value:
             return call(builder, f"llvm.{name}.v{WIDTH}f32", _FLOATS.vector, *arguments)
 
         return _FLOATS(_FLOATS), generate
 
-    return intrinsic(apply)
+    return cast(Compiled, intrinsic(apply))
 
 
-def _pick(comparison: str) -> Any:
-    def pick(_: Any, lanes: Any, other: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            a, b = (convert(builder, value, _FLOATS) for value in arguments)
+def _pick(comparison: str) -> Compiled:
+    def pick(_: Context, lanes: NumbaType, other: NumbaType) -> Intrinsic:
+        def generate(
+            context: Context, builder: Builder, signature: NumbaType, arguments: Values
+        ) -> ir.Value:
+            a, b = (convert(builder, value, lanes) for value in arguments)
             return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
-        return _FLOATS(_FLOATS, other), generate
+        return lanes(lanes, other), generate
 
-    return intrinsic(pick)
+    return cast(Compiled, intrinsic(pick))
 
 
 sqrt, floor, rint = map(_each_lane, ["sqrt", "floor", "rint"])
 minimum, maximum = _pick("<"), _pick(">")
 
 
+@intrinsic
+def whole_sum(_: Context, lanes: NumbaType) -> Intrinsic:
+    """The sum of double lanes that hold whole numbers, which any order of adding gives."""
+
+    def generate(_: Context, builder: Builder, __: NumbaType, arguments: Values) -> ir.Value:
+        name, zero = f"llvm.vector.reduce.fadd.v{WIDTH}f64", ir.DoubleType()(0)
+        total = call(builder, name, zero.type, zero, *arguments)
+        total.fastmath.add("reassoc")
+        return total
+
+    return types.float64(_DOUBLES), generate
+
+
 @kernel
-def aligned_zeros(count: int) -> NDArray[np.float32]:
-    """Floats that start a cache line, since lanes that span two lines take twice as long."""
-    spare = np.zeros(count + WIDTH, np.float32)
-    start = WIDTH - np.int64(spare.ctypes.data) // 4 % WIDTH
+def aligned_bytes(count: int) -> Bytes:
+    """Bytes that start a cache line, since lanes that span two lines take twice as long."""
+    spare = np.empty(count + _LINE_BYTES, np.uint8)
+    start = _LINE_BYTES - np.int64(spare.ctypes.data) % _LINE_BYTES
     return spare[start : start + count]
 
 
+@kernel
+def aligned_zeros(count: int) -> Floats32:
+    zeros = aligned_bytes(4 * count).view(np.float32)
+    zeros.fill(0)
+    return zeros
+
+
 @intrinsic
-def transpose(_: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+def transpose(
+    _: Context, source: NumbaType, at: NumbaType, target: NumbaType, to: NumbaType
+) -> Intrinsic:
     """Copy a square of `WIDTH` by `WIDTH` between two matrices, so that rows become columns.
 
     `at` and `to` are the flat positions of its corners.
@@ -62,15 +103,19 @@ def transpose(_: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
     lanes = Lanes(min(source.dtype, target.dtype, key=lambda kind: kind.bitwidth), WIDTH)
     size = _REGISTER_BITS // lanes.element.bitwidth
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def rows(kind: Any, array: Any, corner: Any) -> list[tuple[Any, Any, Any, Any, Any]]:
+    def generate(
+        context: Context, builder: Builder, signature: NumbaType, arguments: Values
+    ) -> None:
+        def rows(
+            kind: NumbaType, array: ir.Value, corner: ir.Value
+        ) -> list[tuple[Context, Builder, NumbaType, ir.Value, ir.Value]]:
             length = builder.extract_value(
                 context.make_array(kind)(context, builder, array).shape, 1
             )
             starts = (builder.add(corner, builder.mul(length, at.type(i))) for i in range(WIDTH))
             return [(context, builder, kind, array, start) for start in starts]
 
-        def shuffled(a: Any, b: Any, picks: Any) -> Any:
+        def shuffled(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
             order = ir.VectorType(ir.IntType(32), len(picks))(list(picks))
             return builder.shuffle_vector(a, b, order)
 

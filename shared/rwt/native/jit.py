@@ -14,10 +14,11 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, event, types
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from rwt.errors import OptionError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 _IMPORT = re.compile(r"^from (rwt[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 if numba.config.DISABLE_JIT:
@@ -27,11 +28,11 @@ if numba.config.DISABLE_JIT:
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's own watches only the kernel's file, and stops at a cache file that is damaged."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
         self._cache_file._source_stamp = _sources(function.__module__)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: object, context: object) -> object:
         # Numba would first import all that it can compile, and SciPy, which doubles the start-up.
         # Machine code needs only the runtime, as long as no kernel calls Python's `hash`.
         rtsys.initialize(context)
@@ -42,7 +43,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
-    def save_overload(self, *arguments: Any) -> None:
+    def save_overload(self, *arguments: object) -> None:
         with suppress(OSError):  # a full disk costs only the next run's time
             super().save_overload(*arguments)
 
@@ -64,7 +65,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, _compiled(function, forceinline=True, **lean))
 
 
-def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+def share_with_kernels(*functions: Callable[..., object]) -> None:
+    """Let kernels call these plain functions, whose modules then need no Numba."""
+    for function in functions:
+        register_jitable(error_model="numpy", forceinline=True)(function)
+
+
+def _compiled(function: Callable[..., object], **options: bool) -> Any:
     """Numba would compile it anew for each constant that a kernel passes it."""
     compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     template = compiled.get_call_template
@@ -99,12 +106,12 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     told = False
 
-    def on_start(self, compilation: Any) -> None:
+    def on_start(self, compilation: event.Event) -> None:
         if not self.told and compilation.data["dispatcher"].__module__.startswith("rwt."):
             self.told = True
             logging.getLogger("rwt").info("Compiling for this machine; later runs start at once.")
 
-    def on_end(self, compilation: Any) -> None:
+    def on_end(self, compilation: event.Event) -> None:
         pass
 
 

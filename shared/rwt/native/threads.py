@@ -74,15 +74,15 @@ def in_threads(
 
 
 @contextmanager
-def crew(threads: int) -> Iterator[Callable[[Callable[[int], Any]], list[Any]]]:
+def thread_pool(threads: int) -> Iterator[Callable[[Callable[[int], Any]], list[Any]]]:
     """Threads that stay for many short turns, since a new one takes a millisecond to get a core.
 
     It gives a call that runs `work(0)` on this thread, and `work(1)` and so on beside it.
     """
     with ThreadPoolExecutor(max(threads - 1, 1)) as pool:
 
-        def take_turn(work: Callable[[int], Any]) -> list[Any]:
+        def on_each_thread(work: Callable[[int], Result]) -> list[Result]:
             others = [pool.submit(work, thread) for thread in range(1, threads)]
             return [work(0), *(other.result() for other in others)]
 
-        yield take_turn
+        yield on_each_thread

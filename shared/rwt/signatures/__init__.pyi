@@ -1,4 +1,3 @@
-from .comparison import MIN_SIZE_RATIO as MIN_SIZE_RATIO
 from .comparison import Comparison as Comparison
 from .comparison import compare_signatures as compare_signatures
 from .comparison import default_alpha as default_alpha
@@ -6,8 +5,9 @@ from .comparison import noise_of as noise_of
 from .comparison import require_comparable as require_comparable
 from .json_form import FORMAT as FORMAT
 from .json_form import SignatureRecord as SignatureRecord
-from .json_form import require_version as require_version
 from .points import Points as Points
+from .reasons import differences as differences
+from .reasons import traits_of as traits_of
 from .signature import Signature as Signature
 from .signature import is_signature_file as is_signature_file
 from .signature import load_signature as load_signature

@@ -1,19 +1,24 @@
 """The score and the verdict of two signatures."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+
+import numpy as np
 
 from rwt.display import html_table
 from rwt.errors import MismatchError
 from rwt.options import MethodName, VerdictOptions, WalkOptions
-from rwt.score import mean_degree
-from rwt.signatures.points import Points
-from rwt.signatures.reasons import differences
+from rwt.score import metric_of
+from rwt.signatures.points import Points, connected_nodes
+from rwt.signatures.reasons import differences, traits_of
 from rwt.signatures.signature import Signature
-from rwt.walk.methods import METHODS
+from rwt.signatures.tables import LABEL_PARTS
+from rwt.walk.methods import PAPER_QUANTILE
 from rwt.walk.record import LAYERS
 
-MIN_SIZE_RATIO = 0.8
+UPGRADE = (
+    "To upgrade, run `rwt index --upgrade -o COLLECTION` for a collection, or "
+    "`rwt signature GRAPH -o FILE` for a signature."
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,7 +38,7 @@ class Comparison:
     size_filter: bool
     method: MethodName
     aspects: dict[str, float] = field(default_factory=dict, hash=False)
-    """The parts of the score, which add up to it."""
+    """The parts of the score, which add up to it. A further layer's is what it adds."""
     left_out: list[str] = field(default_factory=list, hash=False)
     """The layers that didn't count, as only one graph has them or the method ignores them."""
 
@@ -41,7 +46,7 @@ class Comparison:
         """The verdict, so that `if rwt.compare(a, b):` means what it seems to."""
         return self.similar
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The JSON form."""
         return asdict(self)
 
@@ -56,51 +61,66 @@ class Comparison:
 
 def require_comparable(a: WalkOptions, b: WalkOptions) -> None:
     """Refuse signatures whose curves measure different things."""
-    first, second = (METHODS[options.method].rule(options) for options in (a, b))
+    first, second = map(_recipe, (a, b))
     if first != second:
         raise MismatchError(
             f"Can't compare a signature made with {first} to one made with {second}."
         )
+    if a.method_version != b.method_version:
+        raise MismatchError(
+            f"Can't compare version {a.method_version} of method {a.method!r} with its version "
+            f"{b.method_version}. {UPGRADE}"
+        )
+
+
+def _recipe(options: WalkOptions) -> str:
+    if options.threshold is not None:
+        return f"method 'paper' (threshold {options.threshold})"
+    quantile = PAPER_QUANTILE if options.quantile is None else options.quantile
+    return f"method {options.method!r}" + f" (quantile {quantile})" * (options.method == "paper")
 
 
 def default_alpha(*signatures: Signature) -> float:
     """It follows the fewest nodes with an edge."""
-    nodes = min(2 * each.n_edges / mean_degree(each.plain) for each in signatures)
-    return METHODS[signatures[0].method].ruler.alpha(round(nodes))
+    nodes = min(float(connected_nodes(each.plain)) for each in signatures)
+    return metric_of(signatures[0].options).alpha(nodes)
 
 
 def noise_of(a: Signature, b: Signature, iterations: int) -> float:
-    """As the score, a mean over the layers that both have. Nothing is drawn for labels."""
-    ruler, first, second = METHODS[a.method].ruler, a.layers, b.layers
-    shared = [name for name in first if name in second]
-    walked = [(a.plain, b.plain), *((first[n], second[n]) for n in shared if n != "labels")]
-    return sum(ruler.noise(*pair, iterations) for pair in walked) / (1 + len(shared))
+    """Combined over the layers that both have, as the score is. Nothing is drawn for labels."""
+    metric, first, second = metric_of(a.options), a.arrays(), b.arrays()
+    noises = [
+        0.0 if name in LABEL_PARTS else metric.noise(first[name], second[name], iterations)
+        for name in first.keys() & second.keys()
+    ]
+    return float(np.mean(sorted(noises)) if metric.takes_mean else max(noises))
 
 
 def compare_signatures(a: Signature, b: Signature, verdict: VerdictOptions) -> Comparison:
     """Score two signatures over the iterations and layers that both have, and judge them."""
     require_comparable(a.options, b.options)
-    points = Points.of([a, b])
-    apart = (a.layers.keys() ^ b.layers.keys()).union(a.ignored, b.ignored)
-    parts = points.aspects(*points.values).items()
-    aspects = {name: float(part) for name, part in parts if name not in apart}
-    score = sum(aspects.values())
+    points, first, second = Points.of([a, b]), a.layers, b.layers
+    labels = {name: shares.scores(shares, 0)[1] for name, shares in points.labels.items()}
+    rows = points.values[0], points.values[1], labels
+    score, parts = float(points.score(*rows)), points.aspects(*rows)
+    shared = [name for name in LAYERS if name in first and name in second]
+    aspects = {name: float(parts.get(name, 0)) for name in (*points.plain_aspects, *shared)}
+    apart = (first.keys() ^ second.keys()).union(a.ignored, b.ignored)
     alpha = default_alpha(a, b) if verdict.alpha is None else verdict.alpha
     ratios = {"node": _ratio(a.n_nodes, b.n_nodes), "edge": _ratio(a.n_edges, b.n_edges)}
 
     objections = [
-        f"the {name} ratio is below {MIN_SIZE_RATIO}"
+        f"the {name} ratio is below {verdict.size_ratio:g}"
         for name, ratio in ratios.items()
-        if verdict.size_filter and ratio < MIN_SIZE_RATIO
+        if verdict.size_filter and ratio < verdict.size_ratio
     ]
     shown = f"alpha {alpha:.3g}" if verdict.alpha is None else f"alpha {alpha:g}"
     sizes = "the sizes match" if verdict.size_filter else "sizes are ignored"
     reason = " and ".join(objections or [f"the score is at most {shown}", sizes])
     if score > alpha:
-        above = f"the score is above {shown}"
-        if METHODS[a.method].has_headings:
-            above += f" ({differences(a, b, aspects, points.iterations)})"
-        reason = " and ".join([above, *objections])
+        reason = " and ".join([f"the score is above {shown}", *objections])
+        if a.options.flow_version and a.n_edges and b.n_edges:
+            reason += f": {differences(traits_of([a]), traits_of([b]), aspects)}"
     if left_out := [name for name in LAYERS if name in apart]:
         reason += (
             f"; {' and '.join(left_out)} {'was' if left_out == ['direction'] else 'were'} left out"

@@ -1,28 +1,41 @@
-"""A signature as a file, `--json` and the queue give it. Version 1 is this without `flow`."""
+"""A signature as a file, `--json` and the queue give it. Each version only adds to the last."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
+from rwt.arrays import Array
 from rwt.errors import InputError
-from rwt.options import MethodName, WalkOptions
-from rwt.walk import record
-from rwt.walk.methods import METHODS
+from rwt.options import NEWEST_VERSIONS, MethodName, WalkOptions
+from rwt.signatures.estimates import estimates_of
+from rwt.walk.record import (
+    AS_PLAIN,
+    HASH_BITS,
+    LABEL_ENTRY,
+    LABEL_ROUNDS,
+    LABELS,
+    MOST_LABELS,
+    NEEDED_LAYERS,
+    PARTS,
+    layout_of,
+)
 
 FORMAT = "rwt-signature"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Size = Annotated[float, Meta(ge=0, le=2**53)]
 _Shares = list[list[Annotated[float, Meta(ge=0, le=1)]]]
 _Heading = list[Annotated[float, Meta(ge=-4, le=4)]]
+_Labels = list[list[Annotated[int, Meta(ge=0, le=2**53)]]]
+JsonForm = dict[str, Any]
 
 
 class CurvesRecord(msgspec.Struct, kw_only=True):
-    """The curves of one walk. Only method flow has the last three."""
+    """The curves of one walk. Only method flow has those after `crowding`."""
 
     thresholds: list[_Size]
     rates: _Shares
@@ -33,6 +46,10 @@ class CurvesRecord(msgspec.Struct, kw_only=True):
     cohesion: _Heading | None = None
     lean: _Heading | None = None
     heading_spread: list[list[_Size]] | None = None
+    near: list[_Heading] | None = None
+    far: _Heading | None = None
+    errors: list[_Size] | None = None
+    clustering: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 class SignatureRecord(CurvesRecord, kw_only=True):
@@ -46,38 +63,61 @@ class SignatureRecord(CurvesRecord, kw_only=True):
     runs: _Count
     nodes: _Count
     edges: _Count
-    weights: CurvesRecord | None = None
-    direction: tuple[CurvesRecord, CurvesRecord] | None = None
-    labels: list[list[Annotated[int, Meta(ge=0, le=2**31)]]] | None = None
+    estimates: dict[str, float] = {}
+    weights: CurvesRecord | Literal["plain"] | None = None
+    direction: tuple[CurvesRecord, CurvesRecord] | Literal["plain"] | None = None
+    labels: _Labels | None = None
+    weighted_arcs: tuple[CurvesRecord, CurvesRecord] | None = None
+    labelled_arcs: _Labels | None = None
     ignored: list[Literal["weights", "direction", "labels"]] = []
 
 
-def to_json_form(options: WalkOptions, data: bytes) -> dict[str, Any]:
-    method = METHODS[options.method]
-    layout = method.layout(options)
-    plain, (layers, ignored) = np.frombuffer(data, layout.plain, 1)[0], layout.split(data)
+def options_form(options: WalkOptions) -> JsonForm:
+    """As files hold them, with the method's version beside them."""
+    return {k: v for k, v in msgspec.structs.asdict(options).items() if k != "method_version"}
 
-    def curves(values: Any) -> dict[str, Any]:
+
+def stored_options(options: WalkOptions, method_version: object, name: str) -> WalkOptions:
+    """Those of `options_form`, with their version again."""
+    require_version(
+        name, f"{options.method} version", method_version, NEWEST_VERSIONS[options.method]
+    )
+    return msgspec.structs.replace(options, method_version=method_version)
+
+
+def to_json_form(options: WalkOptions, data: bytes) -> JsonForm:
+    layout = layout_of(options)
+    plain, (parts, ignored) = np.frombuffer(data, layout.plain, 1)[0], layout.split(data)
+
+    def curves(values: Array) -> JsonForm:
         return {name: values[name].tolist() for name in layout.curves.names or ()}
 
     form = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "method": options.method,
-        "method_version": method.version,
-        "options": msgspec.to_builtins(options),
+        "method_version": options.method_version,
+        "options": options_form(options),
         "runs": int(plain["runs"]),
         "nodes": int(plain["n_nodes"]),
         "edges": int(plain["n_edges"]),
-    } | curves(plain)
-    writers: dict[str, Any] = {"weights": curves, "direction": lambda both: list(map(curves, both))}
-    for name, layer in layers.items():
-        values = np.frombuffer(layer, layout.layers[name])[0]
-        form[name] = writers[name](values) if name in writers else values["counts"].tolist()
+    }
+    form |= {"estimates": estimates_of(plain)} if options.flow_version > 1 else {}
+    form |= curves(plain)
+    for name, part in parts.items():
+        values = np.frombuffer(part, layout.parts[name])
+        if values.dtype is LABEL_ENTRY:
+            form[name] = list(map(list, values.tolist()))
+        elif name == LABELS:
+            form[name] = values["counts"][0].tolist()
+        elif part == AS_PLAIN:
+            form[name] = "plain"
+        else:
+            form[name] = curves(values[0]) if values.ndim == 1 else list(map(curves, values[0]))
     return form | ({"ignored": list(ignored)} if ignored else {})
 
 
-def from_json_form(form: Any, name: str) -> tuple[WalkOptions, bytes]:
+def from_json_form(form: object, name: str) -> tuple[WalkOptions, bytes]:
     """Check it, and give its options and its record. `name` is what an error calls it."""
     if not isinstance(form, Mapping) or form.get("format") != FORMAT:
         raise InputError(f"{name} is not an rwt signature.")
@@ -86,37 +126,41 @@ def from_json_form(form: Any, name: str) -> tuple[WalkOptions, bytes]:
         found = msgspec.convert(form, SignatureRecord)
     except msgspec.ValidationError as error:
         raise InputError(f"{name} is damaged: {error}.") from None
-    method = METHODS[found.method]
-    require_version(name, f"{found.method} version", found.method_version, method.version)
-    layout = method.layout(found.options)
-
-    def packed(kind: Any, *parts: Mapping[str, Any]) -> bytes:
-        arrays = [
-            (np.array(p[field], kind[field].base), kind[field])
-            for p in parts
-            for field in kind.names
-        ]
-        if any(array.shape != wanted.shape for array, wanted in arrays):
-            raise ValueError
-        return b"".join(array.tobytes() for array, _ in arrays)
-
-    def curves(*parts: CurvesRecord) -> bytes:
-        return packed(layout.curves, *map(msgspec.structs.asdict, parts))
-
+    options = stored_options(found.options, found.method_version, name)
+    layout, counts = layout_of(options), (found.nodes, found.edges, found.runs)
+    given = {part: value for part in PARTS if (value := getattr(found, part)) is not None}
     try:
-        layers = {"weights": curves(found.weights)} if found.weights else {}
-        if found.direction:
-            layers["direction"] = curves(*found.direction)
-        if found.labels:
-            layers["labels"] = packed(layout.layers["labels"], {"counts": found.labels})
-        data = record.join(
-            (found.nodes, found.edges, found.runs), curves(found), layers, found.ignored
-        )
-        if found.method != found.options.method or not layers.keys() <= layout.layers.keys():
+        if found.method != options.method or any(NEEDED_LAYERS[p] - given.keys() for p in given):
             raise ValueError
-    except (ValueError, KeyError):
+        parts = {part: _packed(layout.parts[part], value) for part, value in given.items()}
+        return options, layout.join(counts, _packed(layout.curves, found), parts, found.ignored)
+    except (ValueError, KeyError, TypeError, OverflowError):
         raise InputError(f"{name} is damaged: its curves don't fit its options.") from None
-    return found.options, data
+
+
+def _packed(kind: np.dtype[np.void], value: object) -> bytes:
+    """One part of the record. A value of the wrong shape raises `ValueError`."""
+    if value == "plain":
+        return AS_PLAIN
+    if isinstance(value, tuple):
+        return b"".join(_packed(kind.base, each) for each in value)
+    if kind is LABEL_ENTRY:
+        entries = np.array(value, np.int64).reshape(len(cast(_Labels, value)), 2)
+        keys = np.concatenate([[-1], entries[:, 0], [LABEL_ROUNDS << HASH_BITS]])
+        if (
+            len(entries) > LABEL_ROUNDS * MOST_LABELS
+            or np.diff(keys).min() < 1
+            or not entries[:, 1].all()
+        ):
+            raise ValueError
+        return entries.tobytes()
+    fields = msgspec.structs.asdict(value) if isinstance(value, CurvesRecord) else {"counts": value}
+    arrays = {name: np.array(fields[name], kind[name].base) for name in kind.names or ()}
+    if any(
+        fields[name] is None or array.shape != kind[name].shape for name, array in arrays.items()
+    ):
+        raise ValueError
+    return b"".join(array.tobytes() for array in arrays.values())
 
 
 def require_version(name: str, what: str, found: object, newest: int) -> None:

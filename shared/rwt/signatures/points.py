@@ -1,126 +1,167 @@
 """Signatures as rows of numbers, so that one score serves a pair, a search and all pairs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rwt.score import Floats, Ruler, label_point, share_term, term
+from rwt.arrays import Floats
+from rwt.score import Curves, Metric, mean_degree, metric_of, term, with_layer
+from rwt.signatures.labels import LabelShares, label_shares
 from rwt.signatures.signature import PLAIN, Signature
-from rwt.walk.methods import METHODS
-from rwt.walk.record import LAYERS
+from rwt.signatures.tables import LABEL_PARTS, blocks_of, distinct_parts
+from rwt.walk.record import DIRECTION, LABELLED_ARCS, LABELS, WEIGHTED_ARCS
 
-_CACHED_RECORDS = 512
+LABEL_COLUMNS = 1_024
+_ROWS_AT_ONCE = 1_024  # their terms stay in the cache
+_ASPECT_OF_PART = {WEIGHTED_ARCS: DIRECTION, LABELLED_ARCS: LABELS}
+_LEAST_LEAN = 0.1  # of the difference in far lean, for telling sides from communities
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Points:
-    """Make one with `of`. The score of two rows is a mean over the layers that both have."""
+    """Make one with `of`. Two rows are scored on the layers that both have."""
 
     values: Floats
     """A row for each signature, which is NaN in a layer that it lacks. Columns are contiguous."""
     layers: dict[str, slice]
-    """The columns of the plain layer, and of each further one that any signature has."""
+    """The columns of the plain layer, and of each further part of the records."""
+    labels: dict[str, LabelShares]
+    """The parts that have too many columns for `values`."""
     plain_aspects: dict[str, slice]
-    ruler: Ruler
+    metric: Metric
     iterations: int
 
     @classmethod
     def of(
-        cls, signatures: Sequence[Signature], iterations: int = 0, layers: Any = None
+        cls,
+        signatures: Sequence[Signature],
+        iterations: int = 0,
+        parts: Sequence[str] | None = None,
     ) -> "Points":
-        """Of comparable signatures: by default, the iterations that all have and every layer."""
-        ruler = METHODS[signatures[0].method].ruler
+        """Of comparable signatures: by default, the iterations that all have and every part."""
+        metric = metric_of(signatures[0].options)
         iterations = iterations or min(each.options.iterations for each in signatures)
-        blocks: dict[str, list[tuple[Any, Floats]]] = {}
-        for name, rows, curves in layer_records(signatures):
-            if name == PLAIN:
-                aspects = ruler.aspects(curves, iterations)
-                point = np.hstack(list(aspects.values()))
-            else:
-                point = _layer_point(ruler, name, curves, iterations)
-            blocks.setdefault(name, []).append((rows, point))
-        widths = {name: parts[0][1].shape[1] for name, parts in blocks.items()}
-        layers = layers or _slices(
-            {name: widths[name] for name in (PLAIN, *LAYERS) if name in widths}
-        )
+        iterations = metric.scored_iterations(iterations)
+        parts = distinct_parts(signatures) if parts is None else parts
+        walked = [name for name in parts if name not in LABEL_PARTS]
+        first = metric.aspects(signatures[0].plain, iterations, np.ones(()))
+        plain_aspects = _slices({name: len(point) for name, point in first.items()})
+        width = sum(map(len, first.values()))
+        views = {name: signatures[0].layout.parts[name].shape or (1,) for name in walked}
+        layers = _slices({PLAIN: width} | {name: width * views[name][0] for name in walked})
         values = np.full((max(span.stop for span in layers.values()), len(signatures)), np.nan).T
-        for name in blocks.keys() & layers.keys():
-            for rows, point in blocks[name]:
-                values[rows, layers[name]] = point
-        plain_aspects = _slices({name: part.shape[1] for name, part in aspects.items()})
-        return cls(values, layers, plain_aspects, ruler, iterations)
+
+        def points(curves: Curves, nodes: Floats) -> Floats:
+            """A part with two views is scored by their mean."""
+            curves = curves.reshape(len(curves), -1)
+            aspects = metric.aspects(curves, iterations, nodes[:, None]).values()
+            return np.concatenate([*aspects], axis=-1).reshape(len(curves), -1) / curves.shape[1]
+
+        for rows, plain, found in blocks_of(signatures):
+            nodes = connected_nodes(plain)
+            values[rows, layers[PLAIN]] = points(plain, nodes)
+            for name in found.keys() & walked:
+                places, data = found[name]
+                curves = np.frombuffer(b"".join(data), signatures[rows.start].layout.parts[name])
+                values[rows][places, layers[name]] = points(curves, nodes[places])
+        labels = {
+            name: label_shares(signatures, name, iterations)
+            for name in parts
+            if name in LABEL_PARTS
+        }
+        return cls(values, layers, labels, plain_aspects, metric, iterations)
 
     @property
-    def first_share(self) -> int:
-        """The columns from here on, if any, are the labels' shares."""
-        return int(self.layers["labels"].start if "labels" in self.layers else self.values.shape[1])
+    def parts(self) -> list[str]:
+        """Besides the plain layer."""
+        return [*self.layers, *self.labels][1:]
 
-    def row_for(self, signature: Signature) -> Floats:
-        """Another signature's row. It must have at least these iterations."""
-        return np.asarray(Points.of([signature], self.iterations, self.layers).values[0])
+    def dense(self, width: int = LABEL_COLUMNS) -> "Points":
+        """With the labels in `values` too. If they need over `width` columns, rare ones share."""
+        if not self.labels:
+            return self
+        folded = {name: shares.folded(width) for name, shares in self.labels.items()}
+        widths = {name: span.stop - span.start for name, span in self.layers.items()}
+        layers = _slices(widths | {name: each.shape[1] for name, each in folded.items()})
+        values = np.concatenate([self.values.T, *(each.T for each in folded.values())]).T
+        return replace(self, values=values, layers=layers, labels={})
 
-    def aspects(self, a: Floats, b: Floats) -> dict[str, Floats]:
-        """The parts of the score of rows, which broadcast. A layer that either lacks gives 0."""
-        terms = term(a, b, self.ruler.relative)
-        further = {name: span for name, span in self.layers.items() if name != PLAIN}
-        sums = {
-            name: terms[..., span].sum(-1) for name, span in (self.plain_aspects | further).items()
+    def score(self, a: Floats, b: Floats, labels: dict[str, Floats] | None = None) -> Floats:
+        """Of rows or means of rows, which broadcast. `labels` has their sparse parts' scores."""
+        return dict(self._running_scores(a, b, labels or {})).popitem()[1]
+
+    def scores(self, other: "Points", row: int) -> Floats:
+        """Of one row of `other`, which has the same parts and iterations, against each of these."""
+        labels = {
+            name: shares.scores(other.labels[name], row) for name, shares in self.labels.items()
         }
-        shared = 1 + sum(~np.isnan(sums[name]) for name in further)
-        return {name: np.fmax(each, 0) * self.ruler.weight / shared for name, each in sums.items()}
+        chunks = (
+            np.s_[at : at + _ROWS_AT_ONCE] for at in range(0, len(self.values), _ROWS_AT_ONCE)
+        )
+        return np.concatenate(
+            [
+                self.score(
+                    self.values[rows], other.values[row], {n: s[rows] for n, s in labels.items()}
+                )
+                for rows in chunks
+            ]
+        )
 
-    def score(self, a: Floats, b: Floats) -> Floats:
-        """The score of rows, which broadcast."""
-        return np.asarray(sum(self.aspects(a, b).values()))
+    def aspects(
+        self, a: Floats, b: Floats, labels: dict[str, Floats] | None = None
+    ) -> dict[str, Floats]:
+        """The parts of `score`, which add up to it. A further layer's is what it adds."""
+        terms = term(a, b, self.metric.relative) * self.metric.weight
+        found = {name: terms[..., span].sum(axis=-1) for name, span in self.plain_aspects.items()}
+        if "sides" in found:
+            # Headings also line up across two sides. Which way they lean tells the cause.
+            together = terms[..., self.plain_aspects["communities"].stop - 1]
+            moved = (
+                found["communities"]
+                * found["sides"]
+                / np.maximum(found["sides"] + together, _LEAST_LEAN)
+            )
+            found |= {"communities": found["communities"] - moved, "sides": found["sides"] + moved}
+        if self.metric.takes_mean:
+            further = dict(self._layer_scores(a, b, labels or {}))
+            shared = sum(~np.isnan(each) for each in further.values())
+            del further[PLAIN]
+            return {name: np.fmax(each, 0) / shared for name, each in (found | further).items()}
+        before = np.zeros(())
+        for name, score in self._running_scores(a, b, labels or {}):
+            if name != PLAIN:
+                aspect = _ASPECT_OF_PART.get(name, name)
+                found[aspect] = found.get(aspect, 0) + (score - before)
+            before = score
+        return found
 
-    def scores_against(self, row: Floats) -> Floats:
-        """As `score(row, values)`, a column at a time, which is several times quicker."""
-        total, shared = np.zeros((2, len(self.values)))
-        for span in self.layers.values():
-            if not np.isnan(row[span.start]):
-                sums, are_shares = np.zeros(len(total)), span.start == self.first_share
-                for value, column in zip(row[span].tolist(), self.values.T[span], strict=True):
-                    if not are_shares:
-                        sums += term(column, value, self.ruler.relative)
-                    elif value:
-                        sums += share_term(value, column)
-                total += np.fmax(sums, 0)
-                shared += ~np.isnan(sums)
-        return np.asarray(total * self.ruler.weight / shared)
+    def _layer_scores(
+        self, a: Floats, b: Floats, labels: dict[str, Floats]
+    ) -> Iterator[tuple[str, Floats]]:
+        for name, span in self.layers.items():
+            terms = term(a[..., span], b[..., span], self.metric.relative)
+            yield name, terms.sum(axis=-1) * self.metric.weight
+        yield from labels.items()
+
+    def _running_scores(
+        self, a: Floats, b: Floats, labels: dict[str, Floats]
+    ) -> Iterator[tuple[str, Floats]]:
+        """The score up to and with each layer."""
+        score = layers = np.zeros(())
+        for name, own in self._layer_scores(a, b, labels):
+            is_shared = ~np.isnan(own) * 1.0
+            score = with_layer(score, layers, np.fmax(own, 0), is_shared, self.metric.takes_mean)
+            layers = layers + is_shared
+            yield name, score
 
 
-def layer_records(signatures: Sequence[Signature]) -> Iterator[tuple[str, Any, NDArray[np.void]]]:
-    """In blocks: a layer's name, the positions of signatures that have it, and their records."""
-    start = 0
-    while start < len(signatures):
-        block = signatures[start : start + _CACHED_RECORDS]
-        if any(
-            each.options is not block[0].options and each.layout is not block[0].layout
-            for each in block
-        ):
-            block = block[:1]
-        layout, size = block[0].layout, block[0].layout.plain.itemsize
-        plain = np.frombuffer(b"".join(each.record[:size] for each in block), layout.plain)
-        yield PLAIN, slice(start, start + len(block)), plain
-        longer = ((at, each) for at, each in enumerate(block, start) if len(each.record) > size)
-        further = {at: layout.split(each.record)[0] for at, each in longer}
-        for name, kind in layout.layers.items():
-            if rows := [at for at, layers in further.items() if name in layers]:
-                yield name, rows, np.frombuffer(b"".join(further[at][name] for at in rows), kind)
-        start += len(block)
-
-
-def _layer_point(ruler: Ruler, name: str, records: Any, iterations: int) -> Floats:
-    if name == "labels":
-        return label_point(records["counts"][:, : 1 + iterations])
-    views = np.concatenate(list(ruler.aspects(records, iterations).values()), axis=-1)
-    flat = views.reshape(len(records), -1)
-    return np.asarray(flat * (views.shape[-1] / flat.shape[1]))  # a mean over the views
+def connected_nodes(plain: Curves) -> Floats:
+    """The nodes that have an edge, from plain records with three thresholds."""
+    return np.asarray(np.rint(2 * plain["n_edges"] / mean_degree(plain)))
 
 
 def _slices(widths: dict[str, int]) -> dict[str, slice]:
-    ends = np.cumsum(list(widths.values())).tolist()
+    ends = accumulate(widths.values())
     return {name: slice(end - widths[name], end) for name, end in zip(widths, ends, strict=True)}

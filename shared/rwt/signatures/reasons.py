@@ -1,84 +1,100 @@
 """In plain words, what differs between two flows, and which way."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 
-import numpy as np
+from rwt.score import hub_ratio, mean_degree
+from rwt.signatures.signature import Signature
+from rwt.walk.record import DIRECTION, LABELS, WEIGHTS
 
-from rwt.score import Curves, FlowRuler, hub_ratio, mean_degree, term
+TELLING_GAP = 0.1  # between two estimates: a few times their error
+TELLING_RATIO = 1.25  # between two mean degrees, or two measures of hubs
+TWO_SIDED_LEAN, TELLING_CUT = -0.5, 0.05
+TELLING_SHARE = 0.25  # of the score, for a layer
+TELLING_ENDS = 0.05  # a gap between two shares of nodes
+MOST_AVERAGED = 200
 
-TELLING_SHARE = 0.25  # of a score; smaller parts go unsaid
-TELLING_RATIO = 1.15  # between two mean degrees, or two measures of hubs
-MOST_FINDINGS = 3
-Finding = tuple[float, str]
+Traits = dict[str, float]
+_UNEXPLAINED = {
+    "termination": "their degrees differ, or which degrees are linked",
+    "hubs": "their degrees differ",
+    "triangles": "their nodes' neighbourhoods differ",
+    "communities": "their communities differ",
+    "sides": "their large-scale shapes differ",
+    "cohesion": "their triangles, communities or sides differ",
+    "lean": "their triangles, communities or sides differ",
+}
 
 
-def differences(a: Any, b: Any, aspects: dict[str, float], iterations: int) -> str:
-    """The largest parts of the score of two signatures, as a clause."""
-    shared = 1 + len(a.layers.keys() & b.layers.keys())
-    found = [(size / shared, words) for size, words in _findings(a.plain, b.plain, iterations)]
-    if "weights" in aspects:
-        words = max(_findings(a.layers["weights"], b.layers["weights"], iterations))[1]
-        found.append((aspects["weights"], f"by weight {words}"))
-    if "direction" in aspects:
-        found.append(
-            (aspects["direction"], _direction(a.layers["direction"], b.layers["direction"]))
+def traits_of(signatures: Sequence[Signature]) -> Traits:
+    """The numbers that reasons speak of, as means over those of the flows that have each."""
+    found = defaultdict(list)
+    for signature in signatures[:: 1 + len(signatures) // MOST_AVERAGED]:
+        plain, layers = signature.plain, signature.layers
+        own = signature.estimates | {
+            "degree": float(mean_degree(plain)),
+            "hubs": float(hub_ratio(plain)),
+        }
+        if signature.estimates:
+            own["far_lean"] = plain["far"][1]
+        if WEIGHTS in layers:
+            own["strong nodes"] = float(hub_ratio(layers[WEIGHTS]))
+        if DIRECTION in layers:  # a node that starts as a sink on the lowest curve has few arcs
+            own["out"], own["in"] = layers[DIRECTION]["sinks"][:, 0, 0]
+        for name, value in own.items():
+            found[name].append(value)
+    return {name: fmean(values) for name, values in found.items()}
+
+
+def differences(a: Traits, b: Traits, aspects: Mapping[str, float]) -> str:
+    """What the traits support, or else where the largest of the score's `aspects` lies."""
+    least = TELLING_SHARE * sum(aspects.values())
+    clauses = [*_plain_clauses(a, b)]
+    if aspects.get(WEIGHTS, 0) > least:
+        stronger = _higher(a, b, "strong nodes", ratio=TELLING_RATIO)
+        clauses.append(
+            f"{stronger} has more of its weight on a few nodes"
+            if stronger
+            else "their weights differ"
         )
-    if "labels" in aspects:
-        found.append((aspects["labels"], "their labels differ"))
-    found.sort(reverse=True)
-    least = min(TELLING_SHARE * sum(aspects.values()), found[0][0])
-    clauses = sorted(words for size, words in found[:MOST_FINDINGS] if size >= least)
-    text = clauses[0]
-    for before, words in pairwise(clauses):
-        subject = before.split()[:2]
-        same = subject[0] == "the" and subject == words.split()[:2]
-        text += f" and {words.split(maxsplit=2)[2]}" if same else f", and {words}"
-    return text
+    if aspects.get(DIRECTION, 0) > least:
+        way = max("out", "in", key=lambda way: abs(a[way] - b[way]))
+        ends = _higher(a, b, way, TELLING_ENDS)
+        clauses.append(
+            f"{ends} has more nodes with few arcs {way}" if ends else "their arcs run differently"
+        )
+    if aspects.get(LABELS, 0) > least:
+        clauses.append("their labels differ")
+    if not clauses:
+        return _UNEXPLAINED[max(aspects.keys() & _UNEXPLAINED, key=aspects.__getitem__)]
+    return ", ".join([*clauses[:-1], "and " * bool(clauses[1:]) + clauses[-1]])
 
 
-def _findings(a: Curves, b: Curves, iterations: int) -> Iterator[Finding]:
-    points = (FlowRuler().aspects(curves, iterations) for curves in (a, b))
-    size = {
-        name: float(term(first, second, False).sum())
-        for (name, first), second in zip(next(points).items(), next(points).values(), strict=True)
-    }
-    hubs, density = (np.log(of(a) / of(b)) for of in (hub_ratio, mean_degree))
-    degrees = size["termination"] + size["hubs"]
-    if max(abs(hubs), abs(density)) < np.log(TELLING_RATIO):
-        sooner = _gap(a["sinks"], b["sinks"], iterations)
-        yield degrees, _which(sooner, "has more nodes that walkers soon desert")
-    elif abs(density) > 2 * abs(hubs):
-        yield degrees, _which(density, "has more edges for each node")
-    else:
-        yield degrees, _which(hubs, "has more hubs")
+def _plain_clauses(a: Traits, b: Traits) -> Iterator[str]:
+    def figures(name: str, digits: int = 2) -> str:
+        low, high = sorted((a[name], b[name]))
+        return f"{high:.{digits}f} against {low:.{digits}f}"
 
-    together, apart = (
-        _gap(np.maximum(sign * a["lean"], 0), np.maximum(sign * b["lean"], 0), iterations)
-        for sign in (1, -1)
-    )
-    tighter = _gap(a["cohesion"], b["cohesion"], iterations)
-    if abs(tighter) > 2 * (abs(together) + abs(apart)):
-        yield size["cohesion"] + size["lean"], _which(tighter, "keeps its walkers closer together")
-        return
-    headings = (size["cohesion"] + size["lean"]) / (abs(together) + abs(apart) or 1)
-    yield headings * abs(together), _which(together, "has more triangles or communities")
-    yield headings * abs(apart), _which(apart, "is more two-sided")
+    if who := _higher(a, b, "clustering", TELLING_GAP):
+        yield f"{who} has more triangles (clustering about {figures('clustering')})"
+    if who := _higher(a, b, "modularity", TELLING_GAP):
+        yield f"{who} has stronger communities (modularity about {figures('modularity')})"
+    # Any sparse graph has a large cut, so the headings must also have split into two sides.
+    who = _higher(a, b, "max_cut", TELLING_CUT)
+    if who and max(a, b, key=lambda traits: traits["max_cut"])["far_lean"] < TWO_SIDED_LEAN:
+        yield f"{who} is more two-sided"
+    if who := _higher(a, b, "hubs", ratio=TELLING_RATIO):
+        yield f"{who} has more hubs"
+    if who := _higher(a, b, "degree", ratio=TELLING_RATIO):
+        yield f"{who} has more edges for each node (mean degree {figures('degree', 1)})"
 
 
-def _direction(a: Curves, b: Curves) -> str:
-    """A node that is a sink on the lowest curve from the start has few arcs out, or few in."""
-    along, against = a["sinks"][:, 0, 0] - b["sinks"][:, 0, 0]
-    if max(abs(along), abs(against)) < 0.05:
-        return "their arcs run differently"
-    way, gap = ("out", along) if abs(along) >= abs(against) else ("in", against)
-    return _which(gap, f"has more nodes with few arcs {way}")
-
-
-def _gap(a: Any, b: Any, iterations: int) -> float:
-    return float(np.sum(a[..., :iterations] - b[..., :iterations]))
-
-
-def _which(gap: float, claim: str) -> str:
-    return f"the {'first' if gap > 0 else 'second'} {claim}"
+def _higher(a: Traits, b: Traits, name: str, gap: float = 0.0, ratio: float = 1.0) -> str:
+    """Which graph's trait is clearly the higher, if both have it and either is."""
+    if name not in a or name not in b:
+        return ""
+    low, high = sorted((a[name], b[name]))
+    if high <= low * ratio + gap:
+        return ""
+    return "the first" if a[name] > b[name] else "the second"

@@ -4,22 +4,40 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 import msgspec
 import numpy as np
 
+from rwt.arrays import Array, Floats
 from rwt.display import folded, html_table, sketch
 from rwt.errors import InputError
 from rwt.files import SIGNATURE, StrPath, atomic_write, expanded
 from rwt.options import MethodName, WalkOptions
-from rwt.score import Floats
-from rwt.signatures.json_form import FORMAT, from_json_form, to_json_form
-from rwt.walk.methods import METHODS
-from rwt.walk.record import Layout, join
+from rwt.signatures.estimates import estimates_of
+from rwt.signatures.json_form import FORMAT, JsonForm, from_json_form, to_json_form
+from rwt.walk.record import (
+    DIRECTION,
+    LABEL_ENTRY,
+    LABELLED_ARCS,
+    LABELS,
+    LAYERS,
+    NEEDED_LAYERS,
+    WEIGHTED_ARCS,
+    WEIGHTS,
+    Layout,
+    layout_of,
+)
 
 MAX_FILE_BYTES = 16 << 20  # the longest signature, indented, takes an eighth of this
-WALKS = PLAIN, BY_WEIGHT, ALONG, AGAINST = "plain", "by weight", "along arcs", "against arcs"
+PLAIN = "plain"
+WALKS = {
+    PLAIN: (PLAIN,),
+    WEIGHTS: ("by weight",),
+    DIRECTION: ("along arcs", "against arcs"),
+    WEIGHTED_ARCS: ("along weighted arcs", "against weighted arcs"),
+}
+"""What people call the walks of each part of a record."""
 Value = TypeVar("Value")
 
 
@@ -33,7 +51,7 @@ class _Field(Generic[Value]):
         if signature is None:
             return self
         plain = signature.plain
-        value: Any = plain[self._name] if self._name in plain.dtype.fields else None
+        value = plain[self._name] if self._name in (plain.dtype.names or ()) else None
         if value is not None:
             value = value.copy() if value.ndim else int(value)
         return cast(Value, value)
@@ -65,7 +83,9 @@ class Signature:
     lean = _Field[Floats]()
     """How far they agree with the node's own, from -1 for two sides to 1 for communities."""
     heading_spread = _Field[Floats]()
-    """The standard errors of cohesion, of lean, and of lean's rise from the iteration before."""
+    """In flow's version 1: the standard errors of cohesion, of lean, and of lean's rise."""
+    far = _Field[Floats]()
+    """From flow's version 2: cohesion, lean and agreement, once the headings have settled."""
     thresholds = _Field[Floats]()
     runs = _Field[int]()
     """Runs that were made; 0 for method expected."""
@@ -78,47 +98,78 @@ class Signature:
 
     @property
     def layout(self) -> Layout:
-        return METHODS[self.options.method].layout(self.options)
+        return layout_of(self.options)
 
     @property
-    def plain(self) -> Any:
+    def plain(self) -> Array:
         """The fields above, as a NumPy record."""
-        return np.frombuffer(self.record, self.layout.plain, 1)[0]
+        return cast(Array, np.frombuffer(self.record, self.layout.plain, 1)[0])
 
     @property
-    def layers(self) -> dict[str, Any]:
-        """A NumPy record for each of weights, direction and labels that was walked.
+    def estimates(self) -> dict[str, float]:
+        """Estimates of the plain graph's `clustering`, `modularity` and `max_cut`.
+
+        They are the mean clustering coefficient, the modularity that Louvain's method finds, and
+        the largest share of edges between two sides. Only flow has them, from its version 2.
+        """
+        return estimates_of(self.plain) if self.options.flow_version > 1 else {}
+
+    @property
+    def layers(self) -> dict[str, Array]:
+        """A NumPy record for each of weights, direction and labels that counts.
 
         `weights` has the curves above, `direction` has them twice, along the arcs and against
-        them, and `labels` has `counts`.
+        them, and `labels` has a `key` and a `count` for each hash.
         """
-        layout = self.layout
-        found = layout.split(self.record)[0].items()
-        return {name: np.frombuffer(data, layout.layers[name])[0] for name, data in found}
+        return {name: found for name, found in self.arrays().items() if name in LAYERS}
 
     @property
     def ignored(self) -> tuple[str, ...]:
         """The layers that the graph had and the method left out."""
         return self.layout.split(self.record)[1]
 
+    def parts(self) -> dict[str, bytes]:
+        """The record's further parts, with those that it leaves out for being copies of others."""
+        layout = self.layout
+        parts, plain = layout.split(self.record)[0], self._curve_bytes()
+        weights = parts.get(WEIGHTS)
+        if weights is not None:
+            parts[WEIGHTS] = weights or plain
+        if DIRECTION in parts:
+            parts[DIRECTION] = parts[DIRECTION] or 2 * plain
+            if weights is not None and WEIGHTED_ARCS in layout.parts:
+                parts.setdefault(WEIGHTED_ARCS, 2 * weights or parts[DIRECTION])
+            if LABELS in parts and LABELLED_ARCS in layout.parts:
+                parts.setdefault(LABELLED_ARCS, parts[LABELS])
+        return parts
+
+    def arrays(self) -> dict[str, Array]:
+        """The plain record and each of `parts`, in their NumPy types."""
+        found, kinds = {PLAIN: self.plain}, self.layout.parts
+        for name, data in self.parts().items():
+            array = np.frombuffer(data, kinds[name])
+            found[name] = array if kinds[name] is LABEL_ENTRY else array[0]
+        return found
+
     def without(self, *layers: str) -> "Signature":
         """What the graph would have given without these layers."""
-        layout = self.layout
-        further, ignored = layout.split(self.record)
-        kept = {name: data for name, data in further.items() if name not in layers}
-        counts, curves = (
-            (self.n_nodes, self.n_edges, self.runs),
-            self.record[: layout.plain.itemsize],
-        )
-        curves = curves[-layout.curves.itemsize :]
-        return Signature(self.options, join(counts, curves, kept, ignored))
+        parts, ignored = self.layout.split(self.record)
+        kept = {
+            name: data for name, data in parts.items() if NEEDED_LAYERS[name].isdisjoint(layers)
+        }
+        counts = self.n_nodes, self.n_edges, self.runs
+        return Signature(self.options, self.layout.join(counts, self._curve_bytes(), kept, ignored))
 
-    def to_dict(self) -> dict[str, Any]:
+    def _curve_bytes(self) -> bytes:
+        end = self.layout.plain.itemsize
+        return self.record[end - self.layout.curves.itemsize : end]
+
+    def to_dict(self) -> JsonForm:
         """The JSON form."""
         return to_json_form(self.options, self.record)
 
     @classmethod
-    def from_dict(cls, data: Any, name: str = "The signature") -> "Signature":
+    def from_dict(cls, data: object, name: str = "The signature") -> "Signature":
         """Check the JSON form and read it. `name` is what an error calls it."""
         return cls(*from_json_form(data, name))
 
@@ -127,26 +178,24 @@ class Signature:
         with atomic_write(path, SIGNATURE) as file:
             file.write(msgspec.json.format(msgspec.json.encode(self.to_dict())) + b"\n")
 
-    def walks(self) -> dict[str, Any]:
-        """The record of the plain walk, and of each further one, by what people call it."""
-        layers, found = self.layers, {PLAIN: self.plain}
-        if "weights" in layers:
-            found[BY_WEIGHT] = layers["weights"]
-        if "direction" in layers:
-            found[ALONG], found[AGAINST] = layers["direction"]
+    def walks(self) -> dict[str, Array]:
+        """The record of the plain walk, and of each further one that differs from those before."""
+        stored, found = self.layout.split(self.record)[0], {}
+        for name, records in self.arrays().items():
+            if name == PLAIN or (name in WALKS and stored.get(name)):
+                found.update(zip(WALKS[name], np.atleast_1d(records), strict=True))
         return found
 
     def curves(self, walk: str = PLAIN) -> list[tuple[str, Floats, Floats]]:
-        """The curves that people are shown, each with a title and its standard errors."""
+        """The curves that people are shown, each with a title and any standard errors."""
         found = self.walks()[walk]
         titles = [f"threshold {threshold:.4g}" for threshold in found["thresholds"]]
         shown = list(zip(titles, found["rates"], found["spread"], strict=True))
-        if self.cohesion is not None:
-            for name, spread in zip(("cohesion", "lean"), found["heading_spread"], strict=False):
-                shown.append((name, found[name], spread))
+        for name in ("cohesion", "lean") if self.options.flow_version else ():
+            shown.append((name, found[name], np.zeros(self.options.iterations)))
         return shown
 
-    def table(self, walk: str = PLAIN) -> tuple[list[str], Iterable[Sequence[Any]]]:
+    def table(self, walk: str = PLAIN) -> tuple[list[str], Iterable[Sequence[object]]]:
         """A header, and a row for each iteration."""
         curves = self.curves(walk)
         columns = [
@@ -191,13 +240,10 @@ class Signature:
                 parts.append(drawn + html_table(*self.table(), caption))
             else:
                 parts.append(folded(walk.capitalize(), drawn, html_table(*self.table(walk))))
-        if "labels" in self.layers:
-            rows = [
-                (number, np.count_nonzero(counts), counts.max())
-                for number, counts in enumerate(self.layers["labels"]["counts"])
-            ]
-            header = "round", "buckets in use", "nodes in the fullest"
-            parts.append(html_table(header, rows[: 1 + self.options.iterations], "Labels"))
+        if self.estimates:
+            parts.insert(
+                1, html_table(list(self.estimates), [[*self.estimates.values()]], "Estimates")
+            )
         return f"<div>{''.join(parts)}</div>"
 
 

@@ -8,6 +8,7 @@ import msgspec
 from rwt.errors import MismatchError
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
+from rwt.signatures.comparison import UPGRADE
 
 MEMBER = "\0"  # in an origin, between a file and the name of one of its many graphs
 
@@ -28,9 +29,10 @@ class Identity(NamedTuple):
 
 def require_same_options(found: WalkOptions, wanted: WalkOptions, what: str) -> None:
     """A collection's graphs are all walked alike."""
-    for name, value in msgspec.structs.asdict(found).items():
+    for name, value in () if found is wanted else msgspec.structs.asdict(found).items():
         if value != (other := getattr(wanted, name)):
-            raise MismatchError(f"{what} was made with {name} {value!r}, not {other!r}.")
+            advice = f" {UPGRADE}" * (name == "method_version")
+            raise MismatchError(f"{what} was made with {name} {value!r}, not {other!r}.{advice}")
 
 
 class Table:
@@ -41,6 +43,13 @@ class Table:
         self.identities: list[Identity] = []
         self.positions: dict[str, int] = {}
         self.signatures: list[Signature] = []
+
+    def remove(self, names: Sequence[str]) -> None:
+        gone = set(names)
+        kept = [at for name, at in self.positions.items() if name not in gone]
+        self.identities = [self.identities[at] for at in kept]
+        self.signatures = [self.signatures[at] for at in kept]
+        self.positions = {identity.name: at for at, identity in enumerate(self.identities)}
 
     def put(self, identities: Sequence[Identity], signatures: Sequence[Signature]) -> None:
         """A graph takes the place of its namesake, or else goes last."""

@@ -14,9 +14,10 @@ import msgspec
 from rwt.errors import InputError, MismatchError, OutputError
 from rwt.files import COLLECTION, StrPath, expanded
 from rwt.options import WalkOptions
-from rwt.signatures import Signature, require_version
+from rwt.signatures import Signature
+from rwt.signatures.json_form import options_form, require_version, stored_options
 from rwt.sources.records import MEMBER, Identity, Table
-from rwt.walk.methods import METHODS
+from rwt.walk.record import layout_of
 
 SUFFIX = ".rwtc"
 FORMAT_VERSION = 2
@@ -79,7 +80,7 @@ def _read(path: StrPath) -> Table | None:
             if options is None:
                 return None
             identities, signatures = [], []
-            layout = METHODS[options.method].layout(options)
+            layout = layout_of(options)
             folder = _folder(path)
             absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
             columns = _COLUMNS if _version(database) > 1 else _COLUMNS.replace("activity", "x''")
@@ -126,6 +127,11 @@ def update_collection(
         rows = ((*row, old) for row, old in zip(new, replaced, strict=True))
         if database.executemany(_UPSERT, rows).rowcount != len(identities):
             raise OutputError(f"Another process gave {path} graphs of the same names; run again.")
+
+
+def remove_graphs(path: StrPath, options: WalkOptions, names: Sequence[str]) -> None:
+    with _writing(path, options) as database:
+        database.executemany("DELETE FROM graphs WHERE name = ?", zip(names))
 
 
 @contextmanager
@@ -175,9 +181,7 @@ def _stored_options(database: sqlite3.Connection, path: StrPath) -> WalkOptions 
         options = msgspec.json.decode(text, type=WalkOptions)
     except (ValueError, msgspec.DecodeError) as error:
         raise InputError(f"{path} has damaged parameters: {error}.") from None
-    known = METHODS[options.method].version
-    require_version(str(path), f"{options.method} version", method_version, known)
-    return options
+    return stored_options(options, method_version, str(path))
 
 
 def _version(database: sqlite3.Connection) -> int:
@@ -185,7 +189,7 @@ def _version(database: sqlite3.Connection) -> int:
 
 
 def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> None:
-    row = msgspec.json.encode(options).decode(), METHODS[options.method].version
+    row = msgspec.json.encode(options_form(options)).decode(), options.method_version
     database.execute("INSERT INTO parameters VALUES (?, ?)", row)
 
 

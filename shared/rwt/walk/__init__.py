@@ -8,4 +8,6 @@ Every method in `methods.py` goes the same way, in one process and on a cluster:
    (`method.step`) add up to the same bits. The kernels are in `sampled/` and `flow/`.
 3. **Further runs.** If the first runs were too noisy, `method.further` plans more, once.
 4. **Summary.** `method.summarise` turns the tallies into the curves of a `record`.
+
+Small graphs take these steps many at a time, in the one compiled call of `flow/packs.py`.
 """

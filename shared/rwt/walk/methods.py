@@ -1,21 +1,21 @@
-"""The methods. Threads, workers, collections and the score ask these objects, never their names."""
+"""The methods. Threads and workers ask these objects how to plan, walk and summarise."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from itertools import compress
-from typing import Any
+from itertools import accumulate
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from rwt.graph import Graph
 from rwt.options import MAX_RUN_ITERATIONS, MethodName, WalkOptions
-from rwt.score import FlowRuler, RateRuler, Ruler
-from rwt.walk import flow, record, sampled
+from rwt.score import metric_of
+from rwt.walk import flow, sampled
 from rwt.walk.census import Census, census_of
 from rwt.walk.flow import rules
-from rwt.walk.plan import Plan, Progress, Tally, degree_thresholds
+from rwt.walk.plan import Plan, Progress, Tally
+from rwt.walk.record import layout_of
 from rwt.walk.sampled import sizes
 from rwt.walk.shards import Mail, Shard, StepResult
 
@@ -24,28 +24,6 @@ PAPER_QUANTILE = 0.2
 
 class Method(ABC):
     """`rwt.walk` outlines how these calls follow each other."""
-
-    version = 1
-    """Rises whenever the same graph and options would give other curves, beyond rounding."""
-    curves = 3
-    has_headings = False
-    """A method with headings also walks weights, direction and labels."""
-    ruler: Ruler = RateRuler(curves=3, offset=0.01)
-    max_growth = 1
-    """How many times as many runs a noisy graph may get."""
-    noise_share = 0.3
-    """Of the default alpha: the noise that those runs aim at."""
-    chunk_edges = 0
-    """Graphs that together have fewer edges are too quick to be worth a task each."""
-    least_work = 0
-    """About what a step of a tiny graph comes to, once its further runs are added."""
-
-    def layout(self, options: WalkOptions) -> record.Layout:
-        return record.layout(self.curves, options.iterations, self.has_headings)
-
-    def rule(self, options: WalkOptions) -> str:
-        """Signatures can be compared only if this is the same."""
-        return f"method {options.method!r}"
 
     def compute(
         self, graph: Graph, options: WalkOptions, threads: int, progress: Progress
@@ -59,21 +37,21 @@ class Method(ABC):
         return found
 
     def plan(self, graph: Graph, options: WalkOptions) -> Plan:
-        return self.plan_for(census_of(graph), options)
+        return self.plan_for(census_of(graph, options), options)
 
     def further(self, plan: Plan, found: bytes) -> Plan | None:
         """The runs that bring the noise of a first record down, unless the runs were given."""
-        if plan.options.runs or self.max_growth == 1 or plan.lanes == plan.n_connected:
+        options, metric = plan.options, metric_of(plan.options)
+        if options.runs or metric.most_growth == 1:
             return None
-        curves = np.frombuffer(found, self.layout(plan.options).plain, 1)[0]
-        noise = self.ruler.noise(curves, curves, plan.options.iterations)
-        growth = min(
-            (noise / (self.noise_share * self.ruler.alpha(plan.n_connected))) ** 2, self.max_growth
-        )
-        runs = min(math.ceil(plan.runs * growth), MAX_RUN_ITERATIONS // plan.options.iterations)
+        curves = np.frombuffer(found, layout_of(options).plain, 1)[0]
+        noise = metric.noise(curves, curves, options.iterations)
+        growth = (noise / (metric.noise_share * metric.alpha(plan.n_connected))) ** 2
+        runs = math.ceil(plan.runs * min(growth, metric.most_growth))
+        runs = min(runs, MAX_RUN_ITERATIONS // options.iterations)
         if runs <= plan.runs:
             return None
-        return msgspec.structs.replace(self._with_runs(plan, runs - plan.runs), first_run=plan.runs)
+        return replace(self._with_runs(plan, runs - plan.runs), first_run=plan.runs)
 
     @abstractmethod
     def plan_for(self, census: Census, options: WalkOptions) -> Plan: ...
@@ -94,23 +72,11 @@ class Method(ABC):
     def tally_shape(self, plan: Plan) -> tuple[int, ...]:
         """Of one step."""
 
-    def tally_bytes(self, plan: Plan) -> int:
-        """The most that one takes, in the narrowest integers that hold it."""
-        return 8 * math.prod(self.tally_shape(plan))
-
-    def channels(self, plan: Plan) -> dict[str, int]:
-        """Those on which a step may publish notices, each with its bytes for a node."""
-        return {}
-
-    @abstractmethod
-    def mail_bytes(self, plan: Plan, shards: int) -> int:
-        """The most that the shards' letters and notices take at any one time."""
-
     @abstractmethod
     def _with_runs(self, plan: Plan, runs: int) -> Plan: ...
 
 
-class _Sampled(Method):
+class Sampled(Method):
     """The walkers of all runs move together, in each step."""
 
     def walk(self, graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
@@ -121,68 +87,72 @@ class _Sampled(Method):
 
     def summarise(self, plan: Plan, tallies: Sequence[Tally]) -> bytes:
         whole = np.concatenate(tallies, axis=1)
-        counts = plan.n_nodes, plan.n_edges, whole.shape[1]
-        return record.join(counts, sampled.rates.curves_of(plan, whole), {}, plan.ignored)
+        counts, curves = (
+            (plan.n_nodes, plan.n_edges, whole.shape[1]),
+            sampled.rates.curves_of(plan, whole),
+        )
+        return layout_of(plan.options).join(counts, curves, {}, plan.layers)
 
     def tally_shape(self, plan: Plan) -> tuple[int, ...]:
         return sizes.tally_shape(plan)
 
-    def tally_bytes(self, plan: Plan) -> int:
-        widest = min(np.min_scalar_type((2 * plan.n_edges) ** 2).itemsize, 8)
-        return int(widest) * math.prod(self.tally_shape(plan))
-
-    def mail_bytes(self, plan: Plan, shards: int) -> int:
-        return 2 * sizes.message_bytes(plan, shards)  # a letter is freed by the step that reads it
-
     def _with_runs(self, plan: Plan, runs: int) -> Plan:
-        return msgspec.structs.replace(plan, runs=runs, work=2 * plan.n_edges * runs)
+        return replace(plan, runs=runs, work=2 * plan.n_edges * runs)
 
 
-class Paper(_Sampled):
+class Paper(Sampled):
     """One run with one threshold, as published."""
-
-    curves, ruler = 1, RateRuler(curves=1, offset=0.0)
-
-    def rule(self, options: WalkOptions) -> str:
-        if options.threshold is not None:
-            return f"method 'paper' (threshold {options.threshold})"
-        return f"method 'paper' (quantile {self._quantile(options)})"
 
     def plan_for(self, census: Census, options: WalkOptions) -> Plan:
         """The threshold is `sorted(degrees)[n // 5]`, unless the options give another."""
         threshold = options.threshold or 0
         if options.threshold is None and (nodes := census.n_nodes):
+            quantile = PAPER_QUANTILE if options.quantile is None else options.quantile
             # Rounding first keeps 0.29 * 100 from flooring to 28.
-            position = min(math.floor(round(self._quantile(options) * nodes, 6)), nodes - 1)
-            threshold = census.degree_at(position)
-        plan = _one_run(census, options, thresholds=(float(math.floor(threshold)),))
+            position = min(math.floor(round(quantile * nodes, 6)), nodes - 1)
+            degrees, counts = zip(*sorted(census.degrees.items()), strict=True)
+            threshold = degrees[sum(passed <= position for passed in accumulate(counts))]
+        plan = replace(_one_run(census, options), thresholds=(float(math.floor(threshold)),))
         return self._with_runs(plan, options.runs or 1)
 
-    @staticmethod
-    def _quantile(options: WalkOptions) -> float:
-        return PAPER_QUANTILE if options.quantile is None else options.quantile
 
-
-class Profile(_Sampled):
+class Profile(Sampled):
     """Three thresholds that follow the mean degree, and runs until the noise is low."""
 
-    max_growth, least_work = 32, 300_000
     FIRST_WALKERS, MAX_FIRST_RUNS = 2_000_000, 1_024
 
     def plan_for(self, census: Census, options: WalkOptions) -> Plan:
-        arcs = 2 * census.n_edges
-        plan = _one_run(census, options, thresholds=degree_thresholds(arcs, census.n_connected))
+        arcs = census.entries
+        thresholds = rules.degree_thresholds(arcs, census.n_connected)
         runs = min(math.ceil(self.FIRST_WALKERS / arcs), self.MAX_FIRST_RUNS) if arcs else 1
-        return self._with_runs(plan, options.runs or runs)
+        return self._with_runs(
+            replace(_one_run(census, options), thresholds=thresholds), options.runs or runs
+        )
 
 
-class Expected(Method):
-    """The profile's curves from expected numbers of walkers, with nothing drawn."""
+class Flow(Method):
+    """Expected numbers of walkers. In method flow they carry headings, in each of the layers."""
 
-    chunk_edges = 100_000
+    def plan(self, graph: Graph, options: WalkOptions) -> Plan:
+        plan = super().plan(graph, options)
+        if graph.labels and options.flow_version == 1:
+            return replace(
+                plan, labels=flow.labels.version_1_parts(graph, graph.labels, options.iterations)
+            )
+        if graph.labels and options.flow_version:
+            is_directed = any(kind == rules.ALONG for kind, _, _ in plan.views)
+            return replace(plan, labels=flow.labels.label_parts(graph, graph.labels, is_directed))
+        return plan
 
     def plan_for(self, census: Census, options: WalkOptions) -> Plan:
-        return _one_run(census, options)
+        views = [(rules.PLAIN, census.entries, 0.0)]
+        if census.sizes or census.facts[0] < census.entries:  # a plain graph's plan needs no Numba
+            facts, version = flow.views.Facts(*census.facts), options.flow_version
+            views = flow.views.plan_views(facts, census.size_sums(), census.entries, version)
+        plan = replace(_one_run(census, options), views=tuple(views), runs=options.runs or 1)
+        first = rules.view_rules(plan)[0]
+        work = plan.work * len(views) * rules.row_bytes(first) // rules.NARROW_ROW
+        return self._with_runs(replace(plan, run_steps=first.steps, work=work), first.runs)
 
     def walk(self, graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
         return flow.threads.walk(graph, plan, threads, progress)
@@ -191,63 +161,26 @@ class Expected(Method):
         return flow.exchange.step_shard(plan, shard, step, mail)
 
     def summarise(self, plan: Plan, tallies: Sequence[Tally]) -> bytes:
-        whole = np.concatenate(tallies) if tallies[1:] else tallies[0]
-        runs = plan.options.runs or len(whole) // (plan.options.iterations + 1) * self.has_headings
-        curves, layers = flow.summary.summarise_layers(plan, whole, self.layout(plan.options))
-        return record.join((plan.n_nodes, plan.n_edges, runs), curves, layers, plan.ignored)
+        return flow.summary.summarise_plan(plan, np.concatenate(tallies))
 
     def tally_shape(self, plan: Plan) -> tuple[int, ...]:
-        return (rules.tally_columns(plan),)
-
-    def channels(self, plan: Plan) -> dict[str, int]:
-        rows = (f"rows{view}" for view in range(len(rules.view_arcs(plan))))
-        return {"tally": 0, "labels": 4} | dict.fromkeys(rows, rules.row_bytes(plan))
-
-    def mail_bytes(self, plan: Plan, shards: int) -> int:
-        return 3 * rules.message_bytes(plan, shards)  # a notice outlasts the step that reads it
+        return (sum(map(rules.view_columns, rules.view_rules(plan))),)
 
     def _with_runs(self, plan: Plan, runs: int) -> Plan:
         """Runs follow each other."""
-        return msgspec.structs.replace(plan, runs=runs, steps=runs * (plan.options.iterations + 1))
+        return replace(plan, runs=runs, steps=runs * plan.run_steps)
 
 
-class Flow(Expected):
-    """Expected walkers that also carry headings, in each of the graph's layers."""
-
-    has_headings, ruler = True, FlowRuler()
-    max_growth, noise_share = 16, 1 / 6
-
-    def plan_for(self, census: Census, options: WalkOptions) -> Plan:
-        nodes = census.n_connected
-        plan = _one_run(
-            census,
-            options,
-            lanes=rules.heading_lanes(nodes, census.n_edges),
-            ignored=(),
-            mean_weight=census.mean_weight,
-            directed_arcs=census.directed_arcs,
-            label_counts=census.label_counts,
-        )
-        reads = len(rules.view_arcs(plan)) * rules.row_bytes(plan) // rules.NARROW_ROW
-        if reads > 1:
-            plan = msgspec.structs.replace(plan, work=plan.work * reads)
-        # With an axis for each node, all runs would be the same.
-        return self._with_runs(plan, options.runs) if options.runs and plan.lanes < nodes else plan
-
-
-def _one_run(census: Census, options: WalkOptions, **fields: Any) -> Plan:
-    if "ignored" not in fields:
-        layers = census.mean_weight, census.directed_arcs, census.label_counts
-        fields["ignored"] = tuple(compress(record.LAYERS, layers))
+def _one_run(census: Census, options: WalkOptions) -> Plan:
     return Plan(
         options=options,
         n_nodes=census.n_nodes,
         n_connected=census.n_connected,
         n_edges=census.n_edges,
-        runs=1,
+        layers=census.layers,
+        run_steps=options.iterations + 1,
         steps=options.iterations + 1,
-        work=2 * census.n_edges,
-        **fields,
+        work=census.entries,
     )
 
 
@@ -255,5 +188,5 @@ METHODS: dict[MethodName, Method] = {
     "flow": Flow(),
     "profile": Profile(),
     "paper": Paper(),
-    "expected": Expected(),
+    "expected": Flow(),
 }

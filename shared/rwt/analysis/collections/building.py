@@ -22,7 +22,7 @@ from rwt.options import ReadOptions, WalkOptions, label_file
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource, NamedSources
 from rwt.sources.records import Identity, Table, require_same_options
-from rwt.sources.storage import update_collection
+from rwt.sources.storage import remove_graphs, update_collection
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_GRAPHS = 8_192
@@ -41,7 +41,11 @@ class BuildReport:
     failed: dict[str, str] = field(default_factory=dict)
     """The reason, by name."""
     missing: list[str] = field(default_factory=list)
-    """Graphs that are gone from where they were read. Their signatures stay."""
+    """Graphs that are gone from where they were read. Their signatures stay, unless pruned."""
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + ", ..." * (len(names) > 3)
 
 
 def walk_in_order(
@@ -84,7 +88,10 @@ class Build:
         path: StrPath | None,
         read: ReadOptions,
         progress: BuildProgress | None,
+        again: NamedSources | None = None,
     ) -> None:
+        """With `again`, those sources follow, and graphs are walked although they are unchanged."""
+        self._again, self._anew = again or (), again is not None
         self.table, self.sources, self.path = table, sources, path
         self.options, self.namer = table.options, Namer(table.identities)
         self.read_options = {k: v for k, v in msgspec.to_builtins(read).items() if v is not None}
@@ -94,7 +101,7 @@ class Build:
         self._met: set[str] = set()
         self.pace = Pace(sources, progress)
 
-    def run(self, backend: Callable[[], Backend]) -> None:
+    def run(self, backend: Callable[[], Backend], prune: bool) -> None:
         batch: list[tuple[Identity, Signature]] = []
         kept_at = time.monotonic()
         try:
@@ -109,10 +116,25 @@ class Build:
         finally:  # so Ctrl-C loses nothing that was finished
             if batch:
                 self._keep(batch)
-        if self._met and (missing := self.namer.missing(self._met)):
-            self.report.missing = missing
-            names = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
-            _log.warning("Kept the signatures of graphs whose files are gone: %s", names)
+        missing = self.report.missing = self.namer.missing(self._met) if self._met or prune else []
+        if missing and prune:
+            if self.path is not None:
+                remove_graphs(self.path, self.options, missing)
+            self.table.remove(missing)
+        elif missing and not self._anew:
+            message = "Kept the signatures of graphs whose files are gone (--prune drops them): %s"
+            _log.warning(message, _some(missing))
+        version, held = (
+            self.options.method_version,
+            zip(self.table.positions, self.table.signatures, strict=True),
+        )
+        if self._anew and (
+            old := [name for name, each in held if each.options.method_version != version]
+        ):
+            raise InputError(
+                f"Nothing was upgraded, since these graphs can't be walked anew: {_some(old)}. "
+                "Give them again, or give --prune if their files are gone."
+            )
 
     def _keep(self, batch: list[tuple[Identity, Signature]]) -> None:
         identities, signatures = zip(*batch, strict=True)
@@ -121,7 +143,7 @@ class Build:
         self.table.put(identities, signatures)
 
     def _fresh_graphs(self) -> Iterator[tuple[Identity, Graph | Signature]]:
-        for source in self.sources:
+        for source in chain(self.sources, self._again):
             try:
                 fresh = self._if_fresh(source)
             except (InputError, MismatchError) as error:
@@ -150,7 +172,7 @@ class Build:
         if identity is None:
             return None
         before = self.namer.held.get(identity.name)
-        unchanged = before is not None and before.fingerprint == fingerprint
+        unchanged = before is not None and before.fingerprint == fingerprint and not self._anew
         activity = source.known.activity if source.known else b""
         activity = activity or (before.activity if before and unchanged else b"")
         if content is None and not (unchanged and activity):

@@ -1,40 +1,56 @@
 """Named signatures that were computed once, to be searched, grouped and learnt from."""
 
+import logging
+import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
-from functools import partial
-from typing import Annotated, Any
+from functools import cached_property, partial
+from typing import Annotated, cast
 
 import msgspec
 import numpy as np
 from msgspec import Meta
-from numpy.typing import NDArray
 
 from rwt.analysis import collections
 from rwt.analysis.collections.building import Build, BuildReport
-from rwt.analysis.collections.features import feature_matrix
+from rwt.analysis.collections.features import feature_matrix, layers_of
 from rwt.analysis.collections.groups import group_graphs
-from rwt.analysis.collections.origins import Origins
+from rwt.analysis.collections.origins import Origins, file_of
 from rwt.analysis.collections.pace import BuildProgress
-from rwt.analysis.collections.queries import read_query
+from rwt.analysis.collections.queries import query_graph, read_query
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
+from rwt.arrays import Floats
 from rwt.backend import Backend, Progress
 from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
+from rwt.graph import Graph
 from rwt.native.threads import thread_limit
-from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
-from rwt.signatures import Points, Signature, compare_signatures
+from rwt.options import (
+    NEWEST_VERSIONS,
+    Options,
+    ReadOptions,
+    VerdictOptions,
+    WalkOptions,
+    inherit,
+    parse,
+    take,
+)
+from rwt.readers.report import each_note_once
+from rwt.signatures import Points, Signature, compare_signatures, require_comparable
+from rwt.signatures.tables import distinct_parts
 from rwt.sources import storage
 from rwt.sources.listing import NamedSources, named_sources
 from rwt.sources.records import Identity, Table, require_same_options
+from rwt.walk.record import NEEDED_LAYERS
 
 
 class _Asked(Options, frozen=True):
     top: Annotated[int, Meta(ge=1)] = 1
     groups: Annotated[int, Meta(ge=1)] | None = None
     cutoff: Annotated[float, Meta(ge=0)] | None = None
+    max_score: Annotated[float, Meta(ge=0)] | None = None
 
 
 class Collection(Mapping[str, Signature]):
@@ -53,36 +69,53 @@ class Collection(Mapping[str, Signature]):
         if not isinstance(table, Table):
             raise TypeError("Make a collection with Collection.build or Collection.load.")
         self._table = table
-        self._prepare_searches()
         self.report = BuildReport()
         """What the last `build` or `add` did, and which graphs it had to leave out."""
 
     @classmethod
     def build(
         cls,
-        graphs: Any,
+        graphs: object,
         path: StrPath | None = None,
         *,
+        prune: bool = False,
+        upgrade: bool = False,
         threads: int | None = None,
         backend: Backend | None = None,
         progress: BuildProgress | None = None,
-        **options: Any,
+        **options: object,
     ) -> "Collection":
         """Walk a folder, a glob, a TU folder, a graph6 file, a mapping or any iterable of graphs.
 
         With `path`, results are saved there as they come. What it already holds is kept and not
         walked again, so the same call resumes an interrupted build. A graph that can't be read
         is logged and listed in `report.failed`. The options are those of `rwt.signature`.
+
+        `prune` drops the graphs whose files are gone. `upgrade` walks all the graphs at `path` anew
+        if its method has a newer version, and changes nothing unless that succeeds.
         """
         read = take(ReadOptions, options)
         sources = graphs if isinstance(graphs, NamedSources) else NamedSources(graphs, path)
         table = None if path is None else storage.open_collection(path)
         if table is None:
             table = Table(inherit(sources.first_signature_options(), options))
-        else:
-            require_same_options(table.options, inherit(table.options, options), str(path))
+        again = None
+        if (
+            table.identities
+            and table.options.method_version != NEWEST_VERSIONS[table.options.method]
+        ):
+            if upgrade:
+                table.options = msgspec.structs.replace(table.options, method_version=None)
+                files = dict.fromkeys(file_of(each.origin) for each in table.identities)
+                again = NamedSources(list(filter(os.path.exists, files)), path)
+            else:
+                logging.getLogger("rwt").info("%s has an old method; --upgrade renews it.", path)
+        require_same_options(table.options, inherit(table.options, options), str(path))
         collection = cls(table)
-        collection._take_in(sources, path, read, threads, backend, progress)
+        build = Build(table, sources, None if again else path, read, progress, again)
+        collection._take_in(build, threads, backend, prune)
+        if again and path is not None:
+            collection.save(path)
         if not collection:
             failure = next(iter(collection.report.failed.values()), None)
             raise InputError(
@@ -92,40 +125,35 @@ class Collection(Mapping[str, Signature]):
 
     def add(
         self,
-        graphs: Any,
+        graphs: object,
         *,
         threads: int | None = None,
         backend: Backend | None = None,
         progress: BuildProgress | None = None,
-        **options: Any,
+        **options: object,
     ) -> BuildReport:
         """Take in the graphs that are new or changed, as `build` does. No file is written."""
         read = take(ReadOptions, options)
         require_same_options(self.options, inherit(self.options, options), "The collection")
-        self._take_in(named_sources(graphs), None, read, threads, backend, progress)
+        self._take_in(
+            Build(self._table, named_sources(graphs), None, read, progress), threads, backend
+        )
         return self.report
 
     def _take_in(
-        self,
-        sources: NamedSources,
-        path: StrPath | None,
-        read: ReadOptions,
-        threads: int | None,
-        backend: Backend | None,
-        progress: BuildProgress | None,
+        self, build: Build, threads: int | None, backend: Backend | None, prune: bool = False
     ) -> None:
-        build = Build(self._table, sources, path, read, progress)
         self.report = build.report
         try:
-            with thread_limit(getattr(backend, "threads", threads)):
-                build.run(partial(choose_backend, backend, threads))
+            with thread_limit(getattr(backend, "threads", threads)), each_note_once():
+                build.run(partial(choose_backend, backend, threads), prune)
         finally:
-            self._prepare_searches()
+            for name in ("points", "layers", "_origins"):
+                self.__dict__.pop(name, None)
 
-    def _prepare_searches(self) -> None:
-        """Ahead of time, so that the first is as quick as the rest."""
-        self._points = Points.of(self._table.signatures) if self._table.signatures else None
-        self._origins = Origins(self._table.identities)
+    @cached_property
+    def _origins(self) -> Origins:
+        return Origins(self._table.identities)
 
     @classmethod
     def load(cls, path: StrPath) -> "Collection":
@@ -145,34 +173,36 @@ class Collection(Mapping[str, Signature]):
     def options(self) -> WalkOptions:
         return self._table.options
 
-    @property
+    @cached_property
     def layers(self) -> list[str]:
         """Those of weights, direction and labels that any graph has."""
-        return list(self.points.layers)[1:]
+        return layers_of(self._table.signatures)
 
-    @property
+    @cached_property
     def points(self) -> Points:
         """The numbers that are scored."""
-        if self._points is None:
+        if not self._table.signatures:
             raise InputError("The collection is empty.")
-        return self._points
+        return Points.of(self._table.signatures)
 
     def search(
         self,
-        query: Any,
+        query: object,
         top: int = 10,
         *,
+        max_score: float | None = None,
         threads: int | None = None,
         backend: Backend | None = None,
         progress: Progress | None = None,
-        **options: Any,
+        **options: object,
     ) -> Matches:
         """The graphs nearest to a graph, a signature, a file of either, or one of `names`.
 
         The options, and each match's score, noise and verdict, are those of `rwt.compare`.
         A graph is read with the collection's `weights`, `directed` and `labels` unless given.
+        For many queries, use `neighbours`.
         """
-        top = parse(_Asked, {"top": top}).top
+        asked = parse(_Asked, {"top": top, "max_score": max_score})
         verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
         if isinstance(query, str) and not os.path.isfile(query):  # noqa: PTH113
             if query in self:
@@ -189,26 +219,65 @@ class Collection(Mapping[str, Signature]):
             query = read_query(query, read, self._origins, getattr(backend, "threads", threads))
             given = msgspec.structs.asdict(walk)
             query = signature(query, threads=threads, backend=backend, progress=progress, **given)
-        points = self.points
-        if query.options.iterations < points.iterations:
-            points = Points.of(self._table.signatures, query.options.iterations)
+        points, signatures = self.points, self._table.signatures
+        # The query may have uneven weights or one-way arcs, where these graphs' are all even.
+        further = set(distinct_parts([query])) - set(points.parts)
+        if query.options.iterations < points.iterations or any(
+            NEEDED_LAYERS[part] <= set(self.layers) for part in further
+        ):
+            iterations = min(query.options.iterations, points.iterations)
+            points = Points.of(signatures, iterations, distinct_parts([query, *signatures]))
+        scores = points.scores(Points.of([query], points.iterations, points.parts), 0)
         matches = [
             Match(
                 name=self._table.identities[index].name,
                 **asdict(compare_signatures(query, self._table.signatures[index], verdict)),
             )
-            for index in _lowest(points.scores_against(points.row_for(query)), top)
+            for index in _lowest(scores, asked.top)
         ]
+        matches = [match for match in matches if max_score is None or match.score <= max_score]
         return Matches(sorted(matches, key=lambda match: match.score))
 
-    def matrix(self, *, threads: int | None = None) -> NDArray[np.float64]:
+    def read_query(self, load: Callable[..., Graph], given: ReadOptions, origin: str = "") -> Graph:
+        """Call `load` with the options that `search` would read a query with."""
+        return query_graph(load, given, self._origins, origin)
+
+    def matrix(self, *, threads: int | None = None) -> Floats:
         """The score of every pair, as a square array."""
         return collections.pairs.score_matrix(self.points, threads)
 
-    def neighbours(self, top: int = 10, *, threads: int | None = None) -> Neighbours:
-        """The `top` nearest others of every graph, exactly, without holding the whole matrix."""
-        top = min(parse(_Asked, {"top": top}).top, len(self) - 1)
-        return Neighbours(self.names, *collections.pairs.nearest_graphs(self.points, top, threads))
+    def neighbours(
+        self,
+        top: int = 10,
+        *,
+        queries: object = None,
+        max_score: float | None = None,
+        threads: int | None = None,
+        backend: Backend | None = None,
+        progress: BuildProgress | None = None,
+        **options: object,
+    ) -> Neighbours:
+        """The `top` nearest others of every graph, exactly, without holding the whole matrix.
+
+        With `queries`, a collection or whatever `build` takes, it is the nearest graphs to each of
+        those. They are read and walked as this collection was, unless options say otherwise.
+        """
+        asked = parse(_Asked, {"top": top, "max_score": max_score})
+        if storage.is_collection_file(queries):
+            queries = Collection.load(cast(StrPath, queries))
+        elif not (queries is None or isinstance(queries, Collection)):
+            given = self._origins.layer_options() | msgspec.structs.asdict(self.options) | options
+            queries = Collection.build(
+                queries, threads=threads, backend=backend, progress=progress, **given
+            )
+        others = queries if isinstance(queries, Collection) else self
+        require_comparable(self.options, others.options)
+        points = self.points if queries is None else Points.of([*self.values(), *others.values()])
+        top, most = min(asked.top, len(self) - (queries is None)), asked.max_score
+        found = collections.pairs.nearest_graphs(
+            points, len(self), top, math.inf if most is None else most, threads
+        )
+        return Neighbours(self.names, *found, others.names, dict(others.report.failed))
 
     def cluster(
         self, groups: int | None = None, *, cutoff: float | None = None, threads: int | None = None
@@ -226,7 +295,7 @@ class Collection(Mapping[str, Signature]):
         named = self.names, self._table.signatures
         return group_graphs(*named, self.points, asked.groups, asked.cutoff, threads)
 
-    def features(self, counts: bool = True) -> NDArray[np.float64]:
+    def features(self, counts: bool = True) -> Floats:
         """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""
         return feature_matrix(self._table.signatures, self.options, counts, self.layers)
 
@@ -255,7 +324,7 @@ class Collection(Mapping[str, Signature]):
         return html_preview(("name", "nodes", "edges"), rows, caption)
 
 
-def _lowest(scores: NDArray[np.float64], top: int) -> list[int]:
+def _lowest(scores: Floats, top: int) -> list[int]:
     """The places of the lowest scores; of equal ones, the earliest."""
     last = min(top, len(scores)) - 1
     near = np.flatnonzero(scores <= np.partition(scores, last)[last])

@@ -8,7 +8,7 @@ graphs are not similar, as far as the best silhouette asks.
 import numpy as np
 from numpy.typing import NDArray
 
-from rwt.score import Floats
+from rwt.arrays import Floats
 
 MAX_CHOSEN_GROUPS = 50
 FEWEST, FEW_SHARE = 3, 0.02  # a family has at least this many graphs, and this share of them

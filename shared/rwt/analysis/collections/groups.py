@@ -7,8 +7,8 @@ import numpy as np
 from rwt.analysis import collections
 from rwt.analysis.collections.families import Labels, count_at, cut, find_families, linkage_tree
 from rwt.analysis.collections.results import Group, Groups
+from rwt.arrays import Floats
 from rwt.native.memory import require_memory
-from rwt.score import Floats
 from rwt.signatures import Points, Signature, default_alpha
 
 

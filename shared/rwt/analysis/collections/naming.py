@@ -7,25 +7,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from rwt.analysis.collections.origins import Origins
 from rwt.errors import InputError
-from rwt.graph import Graph
+from rwt.graph import Graph, is_constant
 from rwt.graph_codec import graph_digest
 from rwt.options import WalkOptions, label_file
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource
 from rwt.sources.paths import STDIN, as_text
 from rwt.sources.records import MEMBER, Identity
-from rwt.walk.methods import METHODS
 
 _DIGEST_BYTES = 16
 
 
-def file_fingerprint(item: Any, read_options: str) -> bytes | None:
+def file_fingerprint(item: object, read_options: str) -> bytes | None:
     """Of a plain file's bytes, which is much quicker than reading its graph; else None."""
     if not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
@@ -49,8 +47,13 @@ def content_fingerprint(content: Graph | Signature, options: WalkOptions) -> byt
         form = dict.fromkeys([*list(form)[:6], "thresholds"]) | form  # in that version's order
         form.pop("ignored", None)
         return hashlib.sha256(msgspec.json.encode(form)).digest()[:_DIGEST_BYTES]
-    if not METHODS[options.method].has_headings:
-        content = replace(content, weights=None, directions=None, labels=None)
+    if not options.flow_version:
+        content = Graph(content.offsets, content.neighbours)
+    elif options.flow_version == 1:  # which saw no layer in equal weights or in mutual arcs
+        arrays = {name: getattr(content, name) for name in ("weights", "in_weights", "directions")}
+        content = replace(
+            content, **{n: None for n, a in arrays.items() if a is None or is_constant(a)}
+        )
     return graph_digest(content)[:_DIGEST_BYTES]
 
 

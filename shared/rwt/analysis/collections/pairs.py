@@ -6,89 +6,119 @@ it, and most leaves are never opened.
 """
 
 import math
+from itertools import accumulate
 
 import numpy as np
 
-from rwt.analysis.collections.pair_kernels import Indices, Queries, Rule, fill, search
+from rwt.analysis.collections.pair_kernels import Candidates, Scoring, fill, search
+from rwt.arrays import Floats, Ints
 from rwt.native.floats import WIDTH
 from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
 from rwt.options import thread_count
-from rwt.score import Floats
 from rwt.signatures import Points
 
 _MATRIX_ROWS = 4 * WIDTH
+_BOUNDING_COLUMNS = 48  # labels are folded into these, and only a close pair needs them whole
+_TASKS = 64
 
 
 def score_matrix(points: Points, threads: int | None) -> Floats:
     """All against all."""
     count = len(points.values)
     require_memory(8 * count**2, f"That is all pairs of {count:,} graphs", "the top few of each")
-    order, rule, scores = np.arange(count), _rule(points), np.empty((count, count))
-    blocks = _blocks(points, order, WIDTH)
+    scoring, scores = _scoring(points, points), np.empty((count, count))
+    blocks = _blocks(points, np.arange(count), WIDTH)
 
     def fill_rows(start: int) -> None:
-        fill(rule, _queries(rule, order, blocks, start, _MATRIX_ROWS), blocks, scores)
+        rows = points.values[start : start + _MATRIX_ROWS].copy()
+        fill(scoring, start, rows, blocks, _spread(points), scores)
 
     in_threads(fill_rows, range(0, count, _MATRIX_ROWS), thread_count(threads))
     return scores
 
 
-def nearest_graphs(points: Points, top: int, threads: int | None) -> tuple[Indices, Floats]:
-    """Each graph's `top` nearest others and their scores; of equally near ones, the earliest."""
-    count = len(points.values)
+def nearest_graphs(
+    points: Points, candidates: int, top: int, max_score: float, threads: int | None
+) -> tuple[Ints, Floats]:
+    """Each query's `top` nearest others and their scores; of equally near ones, the earliest.
+
+    The first rows are the `candidates`. Any others are the queries, or else the candidates are.
+    A place that no graph within `max_score` fills has the row -1 and an infinite score.
+    """
+    first_query = candidates % len(points.values)
+    count, folded = len(points.values) - first_query, points.dense(_BOUNDING_COLUMNS)
     require_memory(16 * count * top, f"That is the top {top:,} of {count:,} graphs", "fewer")
-    found, scores = np.empty((count, top), np.int64), np.full((count, top), np.inf)
     # Small leaves fit tightly, but every query is held against every box.
-    width = WIDTH * math.ceil(math.sqrt(count) / 80)
-    order, rule = _tree_order(points, width), _rule(points)
-    blocks = _blocks(points, order, width)
+    width = WIDTH * math.ceil(math.sqrt(candidates) / 80)
+    order = _tree_order(folded, np.arange(candidates), width)
+    queries = _tree_order(folded, first_query + np.arange(count), width) if first_query else order
+    blocks, scoring = _blocks(folded, order, width), _scoring(points, folded)
     leaves = blocks.reshape(-1, width // WIDTH, *blocks.shape[1:])
     boxes = leaves.min(axis=1).min(axis=2).T.copy(), leaves.max(axis=1).max(axis=2).T.copy()
-    earliest = np.minimum.reduceat(order, range(0, count, width))
+    among = Candidates(
+        order, blocks, *boxes, np.minimum.reduceat(order, range(0, candidates, width))
+    )
+    found, scores = np.full((count, top), candidates), np.full((count, top), float(max_score))
 
-    def search_leaf(start: int) -> None:
-        queries = _queries(rule, order, blocks, start, width)
-        search(rule, queries, order, blocks, *boxes, earliest, found, scores)
+    def search_from(starts: Ints) -> None:
+        spread = _spread(points)
+        for own in (np.s_[start : start + width] for start in starts):
+            rows = np.ascontiguousarray(folded.values[queries[own]])
+            search(scoring, queries[own], rows, among, spread, found[own], scores[own])
 
-    in_threads(search_leaf, range(0, count * bool(top), width), thread_count(threads))
-    return found, scores
+    starts = np.arange(0, count * bool(top), width)
+    in_threads(
+        search_from, np.array_split(starts, min(len(starts) or 1, _TASKS)), thread_count(threads)
+    )
+    scores[found == candidates], found[found == candidates] = np.inf, -1
+    return found[queries.argsort()], scores[queries.argsort()]
 
 
-def _rule(points: Points) -> Rule:
-    ends = np.array([0, *(span.stop for span in points.layers.values())])
-    return Rule(ends, points.first_share, points.ruler.relative, points.ruler.weight)
+def _scoring(points: Points, folded: Points) -> Scoring:
+    parts, metric, rows = list(points.labels.values()), points.metric, len(points.values)
+    entries = accumulate((len(part.shares) for part in parts), initial=0)
+    keys = accumulate((len(part.keys) for part in parts), initial=0)
+    return Scoring(
+        np.array([0, *(span.stop for span in folded.layers.values())]),
+        len(points.layers),
+        metric.relative,
+        metric.takes_mean,
+        metric.weight,
+        np.array([part.starts + next(entries) for part in parts], np.int64).reshape(-1, rows + 1),
+        np.array([part.totals for part in parts]).reshape(-1, rows),
+        np.concatenate([np.empty(0, np.int32), *(part.columns + next(keys) for part in parts)]),
+        np.concatenate([np.empty(0), *(part.shares for part in parts)]),
+    )
 
 
-def _blocks(points: Points, order: Indices, multiple: int) -> Floats:
-    """Blocks x axes x `WIDTH`. The last graph fills them up to a multiple of that many graphs."""
+def _spread(points: Points) -> Floats:
+    """Room for one row's labels, with a column for each."""
+    return np.zeros(sum(len(part.keys) for part in points.labels.values()))
+
+
+def _blocks(points: Points, order: Ints, multiple: int) -> Floats:
+    """Blocks x columns x `WIDTH`. The last graph fills them up to a multiple of so many graphs."""
     members = np.pad(order, (0, -len(order) % multiple), "edge").reshape(-1, WIDTH)
     blocks = np.empty((len(members), points.values.shape[1], WIDTH))
-    for axis, column in enumerate(points.values.T):
-        blocks[:, axis] = column[members]
+    for at, column in enumerate(points.values.T):
+        blocks[:, at] = column[members]
     return blocks
 
 
-def _queries(rule: Rule, order: Indices, blocks: Floats, start: int, count: int) -> Queries:
-    block, slot = np.divmod(np.arange(start, min(start + count, len(order))), WIDTH)
-    values = np.ascontiguousarray(blocks[block, :, slot])
-    is_empty = values[:, rule.first_share :] == 0
-    return Queries(start, values, rule.first_share + is_empty.argsort(axis=1, kind="stable"))
-
-
-def _tree_order(points: Points, width: int) -> Indices:
-    """Halve the points along their widest axis, again and again."""
+def _tree_order(points: Points, order: Ints, width: int) -> Ints:
+    """Halve these rows along their widest column, again and again."""
     # Relative terms depend on ratios alone.
-    places = np.log(points.values + 1e-4) if points.ruler.relative else points.values
-    order, parts = np.arange(len(places)), [(0, len(places))]
+    places = np.log(points.values + 1e-4) if points.metric.relative else points.values
+    parts = [(0, len(order))]
     while parts:
         start, stop = parts.pop()
         if stop - start > width:
             part = order[start:stop]
             # Graphs that lack a layer lie far off, and so apart.
             sample = np.nan_to_num(places[part[:: 1 + len(part) // 128]], nan=-100)
-            axis = sample.var(axis=0).argmax()
-            part[:] = part[np.argsort(places[part, axis], kind="stable")]
+            column = sample.var(axis=0).argmax()
+            part[:] = part[np.argsort(places[part, column], kind="stable")]
             middle = start + width * math.ceil(len(part) / width / 2)
             parts += [(start, middle), (middle, stop)]
     return order

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
 
 import msgspec
 
@@ -18,32 +18,20 @@ from rwt.sources.paths import origin_of
 _MAY_LACK = (), ("labels",), ("weights",), ("weights", "labels")
 
 
-def read_query(query: Any, read: ReadOptions, origins: Origins, threads: int | None) -> Graph:
-    """The given options count first. A query may lack the weights or labels that others name."""
-    given = {name: it for name, it in msgspec.structs.asdict(read).items() if it is not None}
-    inherited, rereadable = origins.layer_options(), not isinstance(query, Iterator)
-    if isinstance(query, str | os.PathLike):
-        rereadable = os.path.isfile(expanded(query))  # noqa: PTH113
-        if given.keys() <= LAYER_OPTIONS.keys():
-            inherited |= origins.read_options(origin_of(str(expanded(query))))
-    errors: list[InputError] = []
-    for lacking in _MAY_LACK if rereadable else _MAY_LACK[:1]:
-        if all(inherited.get(name, False) is not False and name not in given for name in lacking):
-            kept = {name: value for name, value in inherited.items() if name not in lacking}
-            try:
-                graph = readers.load_graph(query, threads=threads, **kept | given)
-            except InputError as error:
-                errors.append(error)
-                continue
-            if lost := [name for name in lacking if getattr(graph, name) is None]:
-                message = "The collection's %s are left out. %s"
-                logging.getLogger("rwt").warning(message, " and ".join(lost), errors[0])
-            return graph
-    raise errors[-1]
+def read_query(query: object, read: ReadOptions, origins: Origins, threads: int | None) -> Graph:
+    """A file or an object of this process."""
+    path = str(expanded(query)) if isinstance(query, str | os.PathLike) else None
+    is_stream = isinstance(query, Iterator) if path is None else not os.path.isfile(path)  # noqa: PTH113
+    load = partial(readers.load_graph, query, threads=threads)
+    return query_graph(load, read, origins, origin_of(path) if path else "", not is_stream)
 
 
 def query_graph(
-    load: Callable[..., Graph], read: ReadOptions, origins: Origins, origin: str = ""
+    load: Callable[..., Graph],
+    read: ReadOptions,
+    origins: Origins,
+    origin: str = "",
+    may_repeat: bool = True,
 ) -> Graph:
     """Call `load` with the given options, and with the collection's where none is given.
 
@@ -54,7 +42,7 @@ def query_graph(
     if given.keys() <= LAYER_OPTIONS.keys():
         inherited |= origins.read_options(origin)
     errors: list[InputError] = []
-    for lacking in _MAY_LACK:
+    for lacking in _MAY_LACK if may_repeat else _MAY_LACK[:1]:
         if all(inherited.get(name, False) is not False and name not in given for name in lacking):
             kept = {name: value for name, value in inherited.items() if name not in lacking}
             try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rwt.display import html_table
 from rwt.signatures import Comparison
 
-Row = tuple[Any, ...]
+Row = tuple[object, ...]
 _NOTEBOOK_ROWS = 50
 
 
@@ -49,27 +49,32 @@ class Matches(list[Match]):
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Neighbours:
-    """The nearest others of every graph. The arrays are graphs x top, nearest first."""
+    """The nearest graphs to each query. The arrays are queries x top, nearest first."""
 
     names: list[str]
+    """Of the collection's graphs."""
     indices: NDArray[np.int64]
-    """Positions in `names`."""
+    """Positions in `names`, and -1 where no further graph is within `max_score`."""
     scores: NDArray[np.float64]
+    queries: list[str]
+    """The same as `names`, unless other graphs were the queries."""
+    failed: dict[str, str]
+    """The queries that couldn't be read, with the reason."""
 
     header: ClassVar = "name", "rank", "neighbour", "score"
 
     def by_name(self) -> Iterator[tuple[str, list[tuple[str, float]]]]:
-        """Each graph's name, with its neighbours' names and scores."""
-        for name, others, scores in zip(self.names, self.indices, self.scores, strict=True):
-            named = (self.names[other] for other in others.tolist())
-            yield name, list(zip(named, scores.tolist(), strict=True))
+        """Each query's name, with its neighbours' names and scores."""
+        for name, others, scores in zip(self.queries, self.indices, self.scores, strict=True):
+            named = [self.names[other] for other in others.tolist() if other >= 0]
+            yield name, list(zip(named, scores.tolist(), strict=False))
 
     def rows(self) -> Iterator[Row]:
         for name, others in self.by_name():
             yield from ((name, rank, *other) for rank, other in enumerate(others, 1))
 
     def __repr__(self) -> str:
-        return f"Neighbours(graphs={len(self.names)}, top={self.indices.shape[1]})"
+        return f"Neighbours(graphs={len(self.queries)}, top={self.indices.shape[1]})"
 
     def _repr_html_(self) -> str:
         return html_preview(self.header, self.rows(), "Nearest neighbours")

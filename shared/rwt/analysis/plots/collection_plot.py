@@ -1,12 +1,10 @@
 """The picture of a collection: every pair's score, with like graphs side by side."""
 
-from typing import Any
-
 import numpy as np
 
 import rwt
 from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, labels, new_figure
-from rwt.analysis.series.windows import Floats, Positions
+from rwt.arrays import Floats, Ints
 from rwt.errors import InputError
 
 MAX_GRAPHS = 10_000
@@ -15,7 +13,7 @@ _MAX_CELLS = 1_000  # along a side; more than the picture has pixels for
 _MAX_BRANCHES = 300
 
 
-def heat_map(graphs: Any) -> Figure:
+def heat_map(graphs: object) -> Figure:
     """Rows and columns follow an average-linkage tree, which is drawn above them.
 
     `graphs` is a collection, or anything that `Collection.build` takes.
@@ -58,7 +56,7 @@ def heat_map(graphs: Any) -> Figure:
     return figure
 
 
-def _draw_tree(axes: Axes, tree: Floats, order: Positions) -> None:
+def _draw_tree(axes: Axes, tree: Floats, order: Ints) -> None:
     """SciPy's `dendrogram` recurses, and so fails on the deep trees that equal graphs make."""
     places, heights = np.argsort(order).tolist(), [0.0] * len(order)
     xs, ys = [], []

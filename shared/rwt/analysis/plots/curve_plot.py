@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 import rwt
-from rwt.analysis.plots.figures import COLOURS, Figure, add_legend, new_figure, tidy
+from rwt.analysis.plots.figures import COLOURS, Axes, Figure, add_legend, new_figure, tidy
 from rwt.errors import InputError
 from rwt.signatures import Signature, require_comparable
 from rwt.signatures.signature import WALKS
+from rwt.signatures.tables import label_counts
 
 Style = dict[str, Any]
 Row = list[tuple[Signature, Style]]
@@ -19,10 +20,10 @@ MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)
 _BAND_ERRORS = 2
 _TITLES = "Low threshold", "Middle threshold", "High threshold", "Cohesion", "Lean"
 _LEAST_LEAN = 0.1  # shown to each side of 0, so that noise doesn't fill the panel
-_LABEL_BUCKETS_SHOWN = 12
+_LABELS_SHOWN = 12
 
 
-def cooling_curves(graphs: Any) -> Figure:
+def cooling_curves(graphs: object) -> Figure:
     """Each graph's curves, in a band of two standard errors; a panel a curve, and a row a layer.
 
     `graphs` maps names to signatures, or is anything that `Collection.build` takes.
@@ -38,7 +39,11 @@ def cooling_curves(graphs: Any) -> Figure:
     styles = [_style(index, named) for index in range(len(signatures))]
     drawn = list(zip(signatures.values(), styles, strict=True))
     titles = _TITLES[: len(first.curves())] if len(first.rates) > 1 else ("The paper's threshold",)
-    rows = {walk: [each for each in drawn if walk in each[0].walks()] for walk in WALKS}
+    rows = {
+        walk: [each for each in drawn if walk in each[0].walks()]
+        for walks in WALKS.values()
+        for walk in walks
+    }
     rows["labels"] = [each for each in drawn if "labels" in each[0].layers]
     rows = {name: row for name, row in rows.items() if row}
     height = max(2.3 * len(rows) + 0.7, 0.2 * len(signatures) * named + 0.4)
@@ -64,7 +69,9 @@ def _style(index: int, named: bool) -> Style:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index // len(COLOURS)]}
 
 
-def _draw_walk(panels: Any, titles: Sequence[str], walk: str, row: Row, named: bool) -> None:
+def _draw_walk(
+    panels: Sequence[Axes], titles: Sequence[str], walk: str, row: Row, named: bool
+) -> None:
     for signature, style in row:
         curves = signature.curves(walk)
         for axes, title, (_, values, errors) in zip(panels, titles, curves, strict=True):
@@ -85,23 +92,24 @@ def _draw_walk(panels: Any, titles: Sequence[str], walk: str, row: Row, named: b
         tidy(axes)
 
 
-def _draw_labels(panels: Any, row: Row) -> None:
-    """A panel a round. A place on its axis is the same bucket for every graph."""
-    counts = np.array([signature.layers["labels"]["counts"] for signature, _ in row])
-    rounds = (counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)).swapaxes(0, 1)
+def _draw_labels(panels: Sequence[Axes], row: Row) -> None:
+    """A panel a round. A place on its axis is the same hash for every graph."""
+    version = row[0][0].options.flow_version
+    found = label_counts([signature.parts()["labels"] for signature, _ in row], version)
+    titles = ["Own labels", *["Pairs of labels"] * (version > 1), "Round 1", "Round 2", "Round 3"]
     for number, axes in enumerate(panels):
-        if number >= len(rounds) or not rounds[number].any():
+        owners, keys, counts = (column[found.rounds == number] for column in found)
+        if not len(keys):
             axes.set_visible(False)
             continue
-        most = rounds[number].max(axis=0)
-        fullest = np.argsort(-most, kind="stable")[
-            : min(np.count_nonzero(most), _LABEL_BUCKETS_SHOWN)
-        ]
-        width = min(80 / (len(row) * len(fullest)), 8)  # in points
+        hashes, columns = np.unique(keys, return_inverse=True)
+        shares = np.zeros((len(row), len(hashes)))
+        shares[owners, columns] = counts / np.bincount(owners, counts)[owners]
+        shares = shares[:, np.argsort(-shares.max(axis=0), kind="stable")[:_LABELS_SHOWN]]
+        width = min(80 / shares.size, 8)  # in points
         for place, (_, style) in enumerate(row):
-            places = np.arange(len(fullest)) + 0.7 * (place + 0.5) / len(row)
-            axes.vlines(places, 0, rounds[number, place, fullest], **style | {"linewidth": width})
-        title = f"Round {number}" if number else "Own labels"
-        axes.set(title=title, xlabel="fullest buckets", xticks=[], ylim=(0, None))
-        axes.set_xlim(-0.3, len(fullest))
+            places = np.arange(shares.shape[1]) + 0.7 * (place + 0.5) / len(row)
+            axes.vlines(places, 0, shares[place], **style | {"linewidth": width})
+        axes.set(title=titles[number], xlabel="commonest", xticks=[], ylim=(0, None))
+        axes.set_xlim(-0.3, shares.shape[1])
         tidy(axes)

@@ -1,14 +1,15 @@
 """The headings of a group of nodes. `columns` has a row of lanes for each byte of a row."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from rwt.native.floats import WIDTH, floats, load_floats, rint, sqrt
+from rwt.arrays import Bytes, Floats, Floats32
+from rwt.native.floats import WIDTH, floats, load_doubles, load_floats, rint, sqrt
 from rwt.native.jit import inlined
-from rwt.native.lanes import LANES, counting, load, store
+from rwt.native.lanes import LANES, Vector, counting, f32, load, store, u64
 from rwt.walk.draws import subkey
-from rwt.walk.flow.rows import ZERO, Group, f32, u64
+from rwt.walk.flow.rows import ZERO, Group
 from rwt.walk.flow.rules import (
     COHESION,
     COHESION_SHIFT,
@@ -18,12 +19,29 @@ from rwt.walk.flow.rules import (
     LEAN_SHIFT,
     MEAN,
     Rules,
+    used_bytes,
 )
-from rwt.walk.flow.tally import Tallies, add_to, heading_scale
+from rwt.walk.flow.tally import add_to, heading_scale
 from rwt.walk.flow.walkers import Nodes
 
-SLACK = 1e-4  # keeps a mean heading of nearly 0 from being stretched to length 1
 UNIT = 127  # a heading's length, in the bytes of a row
+MOMENTUM, FIRST_WITH_MOMENTUM = 0.7, 3
+# A slack keeps a vector of nearly no length from being stretched to length 1.
+PULL_SLACK, HEADING_SLACK, VERSION_1_SLACK = 5e-3, 1e-3, 1e-4
+# Terms are rounded to whole multiples of 1 / GRID, so their sum over the lanes is exact. The lanes'
+# order, which in a small graph is the nodes' numbering, then makes no difference.
+GRID, VERSION_1_GRID = 2.0**21, 2.0**100
+PRODUCT_ROOM = 2.0**38
+
+
+class Pull(NamedTuple):
+    """What the later passes over the lanes need of each node's pull."""
+
+    weight: Vector
+    half_cohesion: Vector
+    lean: Vector
+    stretch: Vector
+    """Brings the pull to length 1."""
 
 
 @inlined
@@ -33,7 +51,14 @@ def _level(rules: Rules) -> int:
 
 
 @inlined
-def start(rules: Rules, key: Any, first_node: Any, group: Group, columns: Any, sums: Any) -> None:
+def _place(rules: Rules, lane: int) -> int:
+    return (u64(CURVES * rules.digits) + lane) * u64(WIDTH)
+
+
+@inlined
+def start(
+    rules: Rules, key: int, first_node: int, group: Group, columns: Floats32, sums: Floats
+) -> None:
     """Each lane is up or down by a hash of the node, unless every node can have its own axis."""
     first_lane, level = CURVES * rules.digits, _level(rules)
     strength, bits = load_floats(group.strengths, 0), group.running
@@ -55,7 +80,7 @@ def start(rules: Rules, key: Any, first_node: Any, group: Group, columns: Any, s
 
 
 @inlined
-def whole_mean(rules: Rules, iteration: int, before: Tallies, mean: Any) -> Any:
+def whole_mean(rules: Rules, iteration: int, before: Floats, mean: Floats32) -> float:
     """Fill in the graph's mean heading, and return what one unit of a row's byte is worth."""
     # Rounding leaves a heading that was drawn a little longer or shorter than the others.
     is_drawn = iteration == 1 and 0 < rules.lanes < rules.nodes
@@ -69,35 +94,90 @@ def whole_mean(rules: Rules, iteration: int, before: Tallies, mean: Any) -> Any:
 
 @inlined
 def pull(
-    rules: Rules, nodes: Nodes, per_byte: Any, mean: Any, old: Any, columns: Any, sums: Any
-) -> Any:
+    rules: Rules,
+    nodes: Nodes,
+    per_byte: float,
+    mean: Floats32,
+    old: Floats32,
+    columns: Floats32,
+    sums: Floats,
+) -> Pull:
     """Turn the neighbours' sum into their mean less the graph's, and tally cohesion and lean."""
     squares = lean = floats(0)
+    grid = f32(GRID if rules.settled else VERSION_1_GRID)
     centre, scale, moves = nodes.strength * ZERO, nodes.per_edge * per_byte, nodes.strength > 0
     for lane in range(u64(rules.lanes)):
-        at = (u64(CURVES * rules.digits) + lane) * u64(WIDTH)
+        at = _place(rules, lane)
         heading = (load_floats(old, at) - ZERO) * per_byte
         towards = (load_floats(columns, at) - centre) * scale - mean[lane]
         towards = towards * moves + heading * (1 - moves)  # a dead end keeps its heading
         store(columns, at, towards)
         store(old, at, heading)
-        squares, lean = squares + towards * towards, lean + towards * heading
-    cohesion, weight = sqrt(squares), nodes.strength * heading_scale(rules)
+        squares = squares + rint(towards * grid * towards)
+        lean = lean + rint(towards * grid * heading)
+    cohesion, lean = sqrt(squares * (1 / grid)), lean * (1 / grid)
+    weight = nodes.strength * heading_scale(rules)
     add_to(sums, COHESION, weight * cohesion)
     add_to(sums, LEAN, weight * lean)
-    return weight, weight * cohesion * 0.5, lean, 1 / (cohesion + SLACK)
+    slack = PULL_SLACK if rules.settled else VERSION_1_SLACK
+    return Pull(weight, weight * cohesion * 0.5, lean, 1 / (cohesion + slack))
 
 
 @inlined
-def turn(rules: Rules, lane: Any, pulled: Any, old: Any, columns: Any, sums: Any) -> None:
-    """Write one lane of the new heading, and tally what the next step and the noise need of it."""
-    weight, half_cohesion, lean, stretch = pulled
-    at, column = (u64(CURVES * rules.digits) + lane) * u64(WIDTH), lane * u64(LANE_COLUMNS)
-    towards, heading = load_floats(columns, at), load_floats(old, at)
-    new = towards * stretch
-    byte = rint(new * UNIT)
-    store(columns, at, byte + ZERO)
-    add_to(sums, column + u64(MEAN), weight * byte)
-    if rules.lanes < rules.nodes:
-        add_to(sums, column + u64(COHESION_SHIFT), half_cohesion * (new * new - heading * heading))
-        add_to(sums, column + u64(LEAN_SHIFT), weight * heading * (towards - lean * heading))
+def tally_noise(rules: Rules, pulled: Pull, old: Floats32, columns: Floats32, sums: Floats) -> None:
+    """How far cohesion and lean would move without each lane."""
+    for lane in range(u64(rules.lanes)):
+        at, column = _place(rules, lane), lane * u64(LANE_COLUMNS)
+        towards, heading = load_floats(columns, at), load_floats(old, at)
+        new = towards * pulled.stretch
+        shift = pulled.half_cohesion * (new * new - heading * heading)
+        add_to(sums, column + u64(COHESION_SHIFT), shift)
+        shift = pulled.weight * heading * (towards - pulled.lean * heading)
+        add_to(sums, column + u64(LEAN_SHIFT), shift)
+
+
+@inlined
+def add_momentum(rules: Rules, pulled: Pull, older: Floats32, columns: Floats32) -> Vector:
+    """Overshoot the pull, away from the heading of two iterations ago. Gives the new stretch."""
+    squares, stretch = floats(0), pulled.stretch * (1 + MOMENTUM)
+    for lane in range(u64(rules.lanes)):
+        at = _place(rules, lane)
+        behind = (load_floats(older, at) - ZERO) * (MOMENTUM / UNIT)
+        new = load_floats(columns, at) * stretch - behind
+        store(columns, at, new)
+        squares = squares + rint(new * GRID * new)
+    return 1 / (sqrt(squares * (1 / GRID)) + HEADING_SLACK)  # type: ignore[no-any-return]
+
+
+@inlined
+def turn(
+    rules: Rules, lane: int, weight: Vector, stretch: Vector, columns: Floats32, sums: Floats
+) -> None:
+    """Write one lane of the new heading, and tally it for the graph's mean."""
+    byte = rint(load_floats(columns, _place(rules, lane)) * stretch * UNIT)
+    store(columns, _place(rules, lane), byte + ZERO)
+    add_to(sums, lane * u64(LANE_COLUMNS) + u64(MEAN), weight * byte)
+
+
+@inlined
+def add_products(
+    rules: Rules, rows: Bytes, low: int, group: Group, copies: Floats, products: Floats
+) -> None:
+    """Add each heading's outer product with itself, weighted by strength, in whole numbers.
+
+    Only the upper triangle is sure to be filled. `copies` is room for the group's rows, and then
+    for one piece of each, weighted.
+    """
+    size, first_lane = u64(rows.shape[1]), u64(CURVES * rules.digits)
+    for piece in range(u64(0), u64(used_bytes(rules)), u64(WIDTH)):
+        for i in range(u64(WIDTH)):
+            own = load_doubles(rows, (low + i) * size + piece) - ZERO
+            weight = np.rint(group.strengths[i] * (PRODUCT_ROOM / rules.arcs))
+            store(copies, i * size + piece, own)
+            store(copies, (size + i) * u64(WIDTH), own * weight)
+        for lane in range(min(piece + u64(WIDTH) - first_lane, u64(rules.lanes))):
+            total = load_doubles(products, lane * size + piece)
+            for i in range(u64(WIDTH)):
+                weighted = load_doubles(copies, (size + i) * u64(WIDTH))
+                total = total + weighted * copies[i * size + first_lane + lane]
+            store(products, lane * size + piece, total)

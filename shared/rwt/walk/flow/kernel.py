@@ -5,13 +5,14 @@ neighbours' rows are added up and turned into columns, so that each line of `wal
 `headings` serves the whole group.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rwt.native.floats import WIDTH, aligned_zeros, load_floats, maximum, transpose
+from rwt.arrays import Bytes, Floats, Floats32
+from rwt.native.floats import WIDTH, aligned_bytes, aligned_zeros, load_floats, maximum, transpose
 from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import frozen, u64
 from rwt.walk.draws import subkey
 from rwt.walk.flow import headings, walkers
 from rwt.walk.flow.rows import (
@@ -19,95 +20,165 @@ from rwt.walk.flow.rows import (
     RUNNING_ARCS,
     WIDE,
     ZERO,
+    Ahead,
     Group,
     View,
     gather,
     look_ahead,
     stream_past,
-    u64,
 )
-from rwt.walk.flow.rules import CURVES, HUBS, Rules
-from rwt.walk.flow.tally import Tallies, add_to, crowd_scales, hub_scale, move_sums
+from rwt.walk.flow.rules import CURVES, HUBS, Rules, row_bytes, tally_columns, used_bytes
+from rwt.walk.flow.tally import add_to, crowd_scales, hub_scale, move_sums
 
+Range = tuple[int, int]
 CACHED_NODES = 200_000  # the rows of more are fetched ahead of their use
 
 
 class State(NamedTuple):
     """In one process the first two are views of one array, whose halves take turns."""
 
-    earlier: NDArray[np.uint8]
+    earlier: Bytes
     """1 or 2 x all nodes and `WIDTH` more x bytes: the rows of the step before."""
-    later: NDArray[np.uint8]
-    """The same for the view's nodes: the rows of this step."""
-    no_sink: NDArray[np.float32]
+    later: Bytes
+    """The same for the view's nodes: the rows of this step, over those of two steps ago."""
+    no_sink: Floats32
     """Groups x curves x `WIDTH`: the chance that a node is no sink."""
-    totals: Tallies
+    totals: Floats
     """Steps x columns, over the whole graph, or only the step before."""
+
+
+class Tallies(NamedTuple):
+    """What a range of nodes adds to. Each array has a row for every step or run, or only one."""
+
+    steps: Floats
+    products: Floats
+    """Runs x `product_shape`."""
+
+
+@kernel
+def new_state(rules: Rules, totals: Floats) -> State:
+    """For all nodes, in one process."""
+    groups = rules.nodes // WIDTH + 1
+    rows = aligned_bytes(2 * groups * WIDTH * row_bytes(rules)).reshape(2, groups * WIDTH, -1)
+    return State(frozen(rows), rows, np.empty((groups, CURVES, WIDTH), np.float32), totals)
+
+
+class _Scratch(NamedTuple):
+    """Working space for one group. The first three are a row's bytes x `WIDTH`."""
+
+    columns: Floats32
+    old: Floats32
+    older: Floats32
+    sums: Floats
+    """`WIDTH` partial sums for each column of the tally."""
+    copies: Floats
+    mean: Floats32
+    places: Floats32
+    """0, 1, 2 and so on."""
 
 
 @kernel
 def walk_steps(
-    rules: Rules, view: View, state: State, steps: Any, nodes: Any, tallies: Tallies
+    rules: Rules, view: View, state: State, steps: Range, nodes: Range, tallies: Tallies
 ) -> None:
     """Take a range of nodes, which starts a group, through a range of steps, and tally each.
 
-    Several steps at once must cover all nodes, with `state.totals` as their `tallies`.
+    Several steps at once must cover all nodes, with `state.totals` as their `tallies.steps`.
     """
-    size, tally_size = state.later.shape[2], tallies.shape[1]
+    size, tally_size = row_bytes(rules), tally_columns(rules)
     notes = aligned_zeros(5 * size).reshape(5, size)
-    columns = aligned_zeros(size * WIDTH).reshape(size, WIDTH)
-    old = aligned_zeros(size * WIDTH).reshape(size, WIDTH)
-    sums = aligned_zeros(2 * tally_size * WIDTH).view(np.float64)
-    running = np.empty((RUNNING_ARCS + 2) * WIDE, np.uint16)
-    added = aligned_zeros(size * WIDTH).reshape(WIDTH, size)
-    group, mean, places = Group(notes[0], added, running, notes[1], notes[2]), notes[3], notes[4]
+    tables = aligned_zeros(4 * size * WIDTH).reshape(4, size, WIDTH)
+    doubles = aligned_zeros(2 * (tally_size + size + WIDTH) * WIDTH).view(np.float64)
+    sums, copies = doubles[: tally_size * WIDTH], doubles[tally_size * WIDTH :]
+    running = aligned_bytes(2 * (RUNNING_ARCS + 2) * WIDE).view(np.uint16)
+    group = Group(notes[0], tables[3].reshape(WIDTH, size), running, notes[1], notes[2])
+    scratch = _Scratch(tables[0], tables[1], tables[2], sums, copies, notes[3], notes[4])
     for byte in range(size):
         is_heading = byte >= CURVES * rules.digits
         group.centres[byte], group.signs[byte] = (ZERO, 1) if is_heading else (0, -1)
-        places[byte] = byte
-
+        scratch.places[byte] = byte
     for step in range(steps[0], steps[1]):
-        run, iteration = divmod(step, rules.iterations + 1)
-        before = state.totals[(step - 1) % len(state.totals)]
-        earlier = state.earlier[(step + 1) % len(state.earlier)]
-        later = state.later[step % len(state.later)]
-        per_byte = headings.whole_mean(rules, iteration, before, mean)
-        scales = (
-            crowd_scales(rules, before, 0),
-            crowd_scales(rules, before, 1),
-            crowd_scales(rules, before, 2),
-        )
-        for low in range(u64(nodes[0]), u64(nodes[1]), u64(WIDTH)):
-            count, node = min(u64(nodes[1]) - low, u64(WIDTH)), u64(view.first_node) + low
-            gather(view, earlier, low, count, group, iteration == 0)
-            strength = load_floats(group.strengths, 0)
-            add_to(sums, HUBS, strength * strength * hub_scale(rules))
-            ahead = _fetch_ahead(rules, view, later, state.no_sink, low, count)
-            if iteration == 0:
-                present = load_floats(places, 0) < count
-                walkers.start(rules, strength, present, state.no_sink, low, columns, sums)
-                key = subkey(rules.seed, rules.first_run + run)
-                headings.start(rules, key, node, group, columns, sums)
-            else:
-                for piece in range(u64(0), u64(size), u64(WIDTH)):
-                    ahead = look_ahead(view, earlier, ahead)
-                    transpose(group.sums, piece, columns, piece * u64(WIDTH))
-                    transpose(earlier, node * u64(size) + piece, old, piece * u64(WIDTH))
-                here = walkers.Nodes(low, strength, (strength > 0) / maximum(strength, 1e-30))
-                for curve in range(CURVES):
-                    ahead = look_ahead(view, earlier, ahead)
-                    walkers.settle(rules, curve, here, scales[curve], state.no_sink, columns, sums)
-                pulled = headings.pull(rules, here, per_byte, mean, old, columns, sums)
-                for lane in range(u64(rules.lanes)):
-                    ahead = look_ahead(view, earlier, ahead)
-                    headings.turn(rules, lane, pulled, old, columns, sums)
-            for piece in range(u64(0), u64(size), u64(WIDTH)):
-                transpose(columns, piece * u64(WIDTH), later, low * u64(size) + piece)
-        move_sums(sums, tallies[step % len(tallies)])
+        _step(rules, view, state, step, nodes, tallies, group, scratch)
 
 
 @inlined
-def _fetch_ahead(rules: Rules, view: View, later: Any, no_sink: Any, low: Any, count: Any) -> Any:
+def _step(
+    rules: Rules,
+    view: View,
+    state: State,
+    step: int,
+    nodes: Range,
+    tallies: Tallies,
+    group: Group,
+    scratch: _Scratch,
+) -> None:
+    columns, old, older, sums, copies, mean, places = scratch
+    run, iteration = divmod(step, rules.steps)
+    has_momentum = rules.settled > 0 and iteration >= headings.FIRST_WITH_MOMENTUM
+    has_walkers = iteration <= rules.iterations
+    is_scored = not rules.settled or iteration <= 2 or 0 <= rules.settled - iteration < 2
+    has_noise = is_scored and rules.lanes < rules.nodes
+    before = state.totals[(step - 1) % len(state.totals)]
+    earlier = state.earlier[(step + 1) % len(state.earlier)]
+    later = state.later[step % len(state.later)]
+    size, used = u64(later.shape[1]), u64(used_bytes(rules))
+    per_byte = headings.whole_mean(rules, iteration, before, mean)
+    scales = (
+        crowd_scales(rules, before, 0),
+        crowd_scales(rules, before, 1),
+        crowd_scales(rules, before, 2),
+    )
+    for low in range(u64(nodes[0]), u64(nodes[1]), u64(WIDTH)):
+        count, node = min(u64(nodes[1]) - low, u64(WIDTH)), u64(view.first_node) + low
+        gather(view, earlier, low, count, group, iteration == 0)
+        strength = load_floats(group.strengths, 0)
+        add_to(sums, HUBS, strength * strength * hub_scale(rules))
+        ahead = _fetch_ahead(rules, view, later, state.no_sink, low, count)
+        if iteration == 0:
+            present = load_floats(places, 0) < count
+            walkers.start(rules, strength, present, state.no_sink, low, columns, sums)
+            key = subkey(rules.seed, rules.first_run + run)
+            headings.start(rules, key, node, group, columns, sums)
+        else:
+            for piece in range(u64(0), used, u64(WIDTH)):
+                ahead = look_ahead(view, earlier, ahead)
+                transpose(group.sums, piece, columns, piece * u64(WIDTH))
+                transpose(earlier, node * size + piece, old, piece * u64(WIDTH))
+                if has_momentum:
+                    transpose(later, low * size + piece, older, piece * u64(WIDTH))
+            here = walkers.Nodes(low, strength, (strength > 0) / maximum(strength, 1e-30))
+            margins = strength, strength, strength
+            if has_walkers:
+                margins = (
+                    walkers.arrive(rules, 0, here, scales[0], state.no_sink, columns, sums),
+                    walkers.arrive(rules, 1, here, scales[1], state.no_sink, columns, sums),
+                    walkers.arrive(rules, 2, here, scales[2], state.no_sink, columns, sums),
+                )
+            ahead = look_ahead(view, earlier, look_ahead(view, earlier, ahead))
+            pulled = headings.pull(rules, here, per_byte, mean, old, columns, sums)
+            ahead, stretch = look_ahead(view, earlier, ahead), pulled.stretch
+            if iteration < rules.iterations:
+                walkers.sink(margins, state.no_sink, low)
+            ahead = look_ahead(view, earlier, ahead)
+            if has_noise:
+                headings.tally_noise(rules, pulled, old, columns, sums)
+            if has_momentum:
+                stretch = headings.add_momentum(rules, pulled, older, columns)
+            for lane in range(u64(rules.lanes)):
+                ahead = look_ahead(view, earlier, ahead)
+                headings.turn(rules, lane, pulled.weight, stretch, columns, sums)
+        for piece in range(u64(0), used, u64(WIDTH)):
+            transpose(columns, piece * u64(WIDTH), later, low * size + piece)
+        if iteration and iteration == rules.settled:
+            products = tallies.products[run % len(tallies.products)]
+            headings.add_products(rules, later, low, group, copies, products)
+    move_sums(sums, tallies.steps[step % len(tallies.steps)])
+
+
+@inlined
+def _fetch_ahead(
+    rules: Rules, view: View, later: Bytes, no_sink: Floats32, low: int, count: int
+) -> Ahead:
     """The next group's arcs, for `look_ahead`. Only the rows are left to fill the large cache."""
     if rules.nodes <= CACHED_NODES:
         return u64(0), u64(0), u64(0)

@@ -1,55 +1,146 @@
-"""The labels layer: each round hashes a node's label with the sum of its neighbours' hashes.
+"""The labels of a graph, as counts of hashes. Nothing is drawn.
 
-This is the colour refinement of Weisfeiler and Lehman, with buckets in place of a dictionary, so
-that no graph's counts depend on another's.
+Round 0 counts the nodes' labels, and round 1 the pairs of labels at the ends of the arcs. Each
+later round hashes a node with its neighbours, as in the colour refinement of Weisfeiler and
+Lehman.
 """
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh32_intdigest
+from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
-from rwt.graph import Graph, Labels, read_only
-from rwt.native.jit import kernel
-from rwt.walk.draws import subkey, u64
-from rwt.walk.record import LABEL_BUCKETS
+from rwt.arrays import Ints, Ints32
+from rwt.graph import IN, OUT, Graph, Labels, read_only
+from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import u64
+from rwt.walk.draws import subkey
+from rwt.walk.flow.views import Lists, entry, lists_of
+from rwt.walk.record import (
+    HASH_BITS,
+    LABEL_BUCKETS,
+    LABEL_ROUNDS,
+    LABELLED_ARCS,
+    LABELS,
+    MOST_LABELS,
+    VERSION_1_ROUNDS,
+)
 
-Hashes = NDArray[np.uint32]
-
-
-def first_hashes(labels: Labels) -> Hashes:
-    return read_only(_hashes(tuple(labels.names)).take(labels.codes))
-
-
-def label_counts(labels: Labels) -> bytes:
-    """The nodes in each bucket before any round, as a record has them. Isolated nodes count."""
-    buckets = first_hashes(labels) % LABEL_BUCKETS
-    return np.bincount(buckets, None, LABEL_BUCKETS).astype("<u4").tobytes()
-
-
-def refine(lists: Graph, first_node: int, earlier: Hashes, counts: NDArray[Any]) -> Hashes:
-    """One round for a range of nodes. Adds to each bucket's count, and returns the new hashes."""
-    later = np.empty(lists.n_nodes, np.uint32)
-    _refine(lists.offsets, lists.neighbours, first_node, earlier, later, counts)
-    return read_only(later)
+Hashes = NDArray[np.uint64]
+MOST_ENTRIES = LABEL_ROUNDS * MOST_LABELS
+_PAIRS = 1
 
 
-@lru_cache(256)
-def _hashes(names: tuple[str, ...]) -> Hashes:
-    return np.array(
-        [xxh32_intdigest(name.encode(errors="surrogatepass")) for name in names], np.uint32
-    )
+@lru_cache(1_024)
+def name_hashes(names: tuple[str, ...]) -> Hashes:
+    texts = (name.encode(errors="surrogatepass") for name in names)
+    return read_only(np.fromiter(map(xxh3_64_intdigest, texts), np.uint64, len(names)))
+
+
+def label_parts(graph: Graph, labels: Labels, is_directed: bool) -> dict[str, bytes]:
+    """The record's parts. `is_directed` says whether some arc has no reverse."""
+    parts, entries = {}, np.empty((MOST_ENTRIES, 2), np.int64)
+    given = lists_of(graph), labels.codes, name_hashes(tuple(labels.names))
+    for name in (LABELS, LABELLED_ARCS)[: 1 + is_directed]:
+        parts[name] = entries[: count_labels(*given, name == LABELLED_ARCS, entries)].tobytes()
+    return parts
 
 
 @kernel
-def _refine(
-    offsets: Any, neighbours: Any, first_node: int, earlier: Any, later: Any, counts: Any
-) -> None:
-    for node in range(u64(len(later))):
-        total = u64(0)
-        for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)])):
-            total += earlier[np.uint32(neighbours[arc])]
-        later[node] = subkey(total, earlier[u64(first_node) + node]) >> u64(32)
-        counts[later[node] % LABEL_BUCKETS] += 1
+def count_labels(
+    lists: Lists, codes: Ints32, names: Hashes, follow_arcs: bool, entries: Ints
+) -> int:
+    """Write each round's keys and counts to `entries`, and return how many rows they take."""
+    offsets, neighbours, nodes = lists.offsets, lists.neighbours, len(codes)
+    hashes, later = np.empty(nodes, np.uint64), np.empty(nodes, np.uint64)
+    for node in range(nodes):
+        hashes[node] = names[codes[node]]
+    most_pairs, filled = min(len(neighbours), len(names) ** 2), 0
+    room = np.empty((2 << _bits(max(nodes, most_pairs)), 2), np.int64)
+    best = np.empty(MOST_LABELS + 1)
+    for number in range(LABEL_ROUNDS):
+        most = (len(names), most_pairs, nodes)[min(number, 2)]
+        table, shift = room[: 2 << _bits(most)], HASH_BITS - 1 - _bits(most)
+        table[:] = 0
+        for node in range(u64(nodes)):
+            total = own = hashes[node]
+            for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)] * (number > 0))):
+                ways = np.uint8(entry(lists.directions, arc)) if follow_arcs else OUT | IN
+                other = subkey(hashes[np.uint32(neighbours[arc])], ways * (number != _PAIRS))
+                total += other
+                if number == _PAIRS and ways & OUT:
+                    _count(table, shift, subkey(own, other))
+            later[node] = subkey(total, own) if number > _PAIRS else own
+            if number != _PAIRS:
+                _count(table, shift, later[node])
+        hashes, later = later, hashes
+        filled = _keep(table, number, best, entries, filled)
+    return filled
+
+
+@inlined
+def _bits(count: int) -> int:
+    bits = 0
+    while 1 << bits < count:
+        bits += 1
+    return bits
+
+
+@inlined
+def _count(table: Ints, shift: int, whole_hash: int) -> None:
+    """A key's first slot is its highest bits, so the table is nearly sorted."""
+    key = np.int64(whole_hash >> u64(64 - HASH_BITS))
+    slot = key >> shift
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = (slot + 1) & (len(table) - 1)
+    table[slot, 0] = key
+    table[slot, 1] += 1
+
+
+@inlined
+def _priority(key: int, count: int) -> float:
+    return count / ((np.int64(subkey(key, 0) >> u64(11)) + 1) / 2.0**53)  # type: ignore[return-value]
+
+
+@inlined
+def _keep(table: Ints, number: int, best: NDArray[np.float64], entries: Ints, start: int) -> int:
+    """All of a round's hashes, or else a priority sample (Duffield, Lund and Thorup, 2007).
+
+    That is a weighted MinHash: graphs keep the same hashes, and a common hash is always kept.
+    """
+    used = 0
+    for slot in range(len(table)):
+        table[used, 0], table[used, 1] = table[slot, 0], table[slot, 1]
+        used += table[slot, 1] > 0
+    floor = 0.0
+    if used > MOST_LABELS:
+        best[:] = 0
+        for slot in range(used):
+            priority, rank = _priority(table[slot, 0], table[slot, 1]), len(best) - 1
+            if priority > best[rank]:
+                while rank and priority > best[rank - 1]:
+                    best[rank], rank = best[rank - 1], rank - 1
+                best[rank] = priority
+        floor = best[-1]
+    end = start
+    for slot in range(used):
+        if not floor or _priority(table[slot, 0], table[slot, 1]) > floor:
+            key, at = number << HASH_BITS | table[slot, 0], end
+            while at > start and entries[at - 1, 0] > key:
+                entries[at, 0], entries[at, 1], at = entries[at - 1, 0], entries[at - 1, 1], at - 1
+            entries[at, 0], entries[at, 1], end = key, max(table[slot, 1], round(floor)), end + 1
+    return end
+
+
+def version_1_parts(graph: Graph, labels: Labels, iterations: int) -> dict[str, bytes]:
+    """Version 1 counted the nodes in buckets, before and after up to three rounds."""
+    names = [xxh32_intdigest(name.encode(errors="surrogatepass")) for name in labels.names]
+    hashes = np.array(names, np.uint64)[labels.codes]
+    counts, counted = np.zeros((VERSION_1_ROUNDS, LABEL_BUCKETS), "<u4"), hashes
+    for row in counts[: 1 + iterations]:
+        row[:] = np.bincount(counted.astype(np.uint8), minlength=LABEL_BUCKETS)
+        sums = np.append(np.uint64(0), hashes[graph.neighbours].cumsum())[graph.offsets]
+        hashes = subkey.py_func(np.diff(sums), hashes) >> np.uint64(32)  # type: ignore[attr-defined]
+        counted = hashes[graph.degrees > 0]
+    return {LABELS: counts.tobytes()}

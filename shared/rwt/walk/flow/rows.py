@@ -4,59 +4,61 @@ A node's **row** is a few bytes: for each curve the walkers that it sends along 
 in base 256, and then the lanes of its heading. So one read serves all curves, and sums are exact.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from rwt.arrays import Array, Bytes, Floats32, Ints, Ints32
 from rwt.native.floats import WIDTH, floats, load_floats, maximum
 from rwt.native.jit import inlined
-from rwt.native.lanes import Lanes, converter, loader, prefetch, store
+from rwt.native.lanes import Compiled, Lanes, converter, f32, loader, prefetch, store, u64
 
 ZERO = 128  # the byte that stands for 0 in a heading
 BYTE_SUMS = 256  # this many bytes add up within 16 bits
 RUNNING_ARCS = 1_024
 LOOK_ARCS = 8
 WIDE = 2 * WIDTH
-u64, f32 = np.uint64, np.float32
+Ahead = tuple[int, int, int]
+"""The next arc whose row is to be fetched, the last one, and how many to fetch at a time."""
 
 
 class View(NamedTuple):
     """The arcs that one walk follows, from a range of nodes."""
 
     first_node: int
-    offsets: NDArray[np.int64]
-    neighbours: NDArray[np.int32]
-    weights: NDArray[np.float32]
+    offsets: Ints
+    neighbours: Ints32
+    weights: Floats32
     """One for each arc, or none."""
-    strengths: NDArray[np.float32]
+    strengths: Floats32
     """Each node's sum of absolute weights, or none."""
 
 
 class Group(NamedTuple):
     """Working space for the `WIDTH` nodes in hand."""
 
-    strengths: NDArray[np.float32]
-    sums: NDArray[np.float32]
+    strengths: Floats32
+    sums: Floats32
     """Nodes x bytes: the sum of each node's neighbours' rows."""
     running: NDArray[np.uint16]
-    centres: NDArray[np.float32]
+    centres: Floats32
     """For each byte of a row: `ZERO` in a heading, and 0 elsewhere."""
-    signs: NDArray[np.float32]
+    signs: Floats32
     """For each byte of a row: 1 in a heading, and -1 elsewhere."""
 
 
 @inlined
-def stream_past(array: Any, start: Any, stop: Any) -> None:
+def stream_past(array: Array, start: int, stop: int) -> None:
     """Fetch what lies a little beyond these flat positions, and keep it out of the large cache."""
     for at in range(u64(start), u64(stop), u64(64 // array.itemsize)):
         prefetch(array, at + u64(4096 // array.itemsize), 0)
 
 
 @inlined
-def look_ahead(view: View, rows: Any, ahead: Any) -> Any:
-    """Start to fetch some arcs' rows. `ahead` is the next such arc, the last, and how many."""
+def look_ahead(view: View, rows: Bytes, ahead: Ahead) -> Ahead:
+    """Start to fetch some arcs' rows."""
     arc, stop, count = ahead
     end = min(arc + count, stop)
     while arc < end:
@@ -67,7 +69,7 @@ def look_ahead(view: View, rows: Any, ahead: Any) -> Any:
 
 
 @inlined
-def gather(view: View, rows: Any, low: Any, count: Any, group: Group, is_first: bool) -> None:
+def gather(view: View, rows: Bytes, low: int, count: int, group: Group, is_first: bool) -> None:
     """Fill in the strengths and the sums of the `count` nodes from `low` on."""
     store(group.strengths, 0, floats(0))
     longest = 0
@@ -85,12 +87,12 @@ def gather(view: View, rows: Any, low: Any, count: Any, group: Group, is_first: 
         _add_wide(view, rows, low, count, longest, group)
 
 
-def _adder(width: int) -> Any:
+def _adder(width: int) -> Compiled:
     """The function that adds rows `width` bytes at a time."""
     lanes = Lanes(types.uint16, width)
     load, as_lanes, load_sums = loader(lanes), converter(lanes), loader(Lanes(types.float32, width))
 
-    def add(view: View, rows: Any, low: Any, count: Any, longest: int, group: Group) -> None:
+    def add(view: View, rows: Bytes, low: int, count: int, longest: int, group: Group) -> None:
         size = u64(WIDTH if width == WIDTH else rows.shape[1])
         first, last = u64(view.offsets[low]), u64(view.offsets[low + count])
         for piece in range(u64(0), size, u64(width)):
@@ -126,7 +128,7 @@ _add_narrow, _add_wide = _adder(WIDTH), _adder(WIDE)
 
 
 @inlined
-def _add_weighted(view: View, rows: Any, low: Any, count: Any, group: Group) -> None:
+def _add_weighted(view: View, rows: Bytes, low: int, count: int, group: Group) -> None:
     """A negative weight flips the heading, and moves walkers as a positive one does."""
     size = u64(rows.shape[1])
     for piece in range(u64(0), size, u64(WIDTH)):

@@ -1,22 +1,48 @@
-"""The sizes that a flow's plan implies: of a node's row, of a tally and of the messages."""
+"""What a flow's size decides: its lanes, its iterations, and the bytes of its rows and tallies.
 
+Most of these functions are plain Python that the kernels compile too.
+"""
+
+import math
 from typing import NamedTuple
 
-from rwt.walk.plan import Plan, degree_thresholds
-from rwt.walk.record import LABEL_BUCKETS
+from rwt.options import WalkOptions
+from rwt.walk.plan import Plan
 
 CURVES = 3
 MAX_DIGITS = 5
 NARROW_ROW, WIDE_ROW = 16, 32
 HEADING_ROW_DIGITS = 2
 MAX_AXES = 122  # with the walkers' digits, two cache lines
-ROW_BUDGET = 3_000_000  # a row's bytes times the edges, up to which rows are wider than the least
+LEAST_SETTLING = 10
+MOST_WEDGES = 2_048
+NODE_WORK = 20  # a node costs as much as this many of its arcs
+# More lanes give less noise. Rows are wider than the least while all of them together take at most
+# some bytes, and some more for each edge, since a node's lanes then cost little beside its edges.
+FREE_ROW_BYTES, MOST_ROW_BYTES = 24_000, 400_000
+MANY_EDGES, EDGE_BYTES, EDGE_BYTES_OF_MANY = 95_000, 2.5, 0.75
+VERSION_1_ROW_BUDGET = 3_000_000  # a row's bytes times the edges
+
+# The kinds of view. The last two follow the arcs with their own weights.
+VIEWS = PLAIN, BY_WEIGHT, ALONG, AGAINST, WEIGHTED_ALONG, WEIGHTED_AGAINST = range(6)
 
 # The columns of a tally. With `w` walkers on a node of strength `s`, each curve has the sums of w,
 # of the chance that the node is no sink, of w * s and of w * w. `HUBS` is the sum of s * s.
+# `CLOSED` is that of the sampled wedges that are triangles.
 ALIVE, OPEN, DEGREES, SQUARES = range(0, 4 * CURVES, CURVES)
-HUBS, COHESION, LEAN, MEAN, COHESION_SHIFT, LEAN_SHIFT = range(4 * CURVES, 4 * CURVES + 6)
+HUBS, CLOSED, COHESION, LEAN, MEAN, COHESION_SHIFT, LEAN_SHIFT = range(4 * CURVES, 4 * CURVES + 7)
 LANE_COLUMNS = 3  # the last three are repeated for each lane
+
+
+class Request(NamedTuple):
+    """The options of a flow, in a form that kernels take."""
+
+    version: int
+    """Of method flow, or 0 for method expected, which has no headings."""
+    iterations: int
+    runs: int
+    seed: int
+    first_run: int
 
 
 class Rules(NamedTuple):
@@ -31,54 +57,105 @@ class Rules(NamedTuple):
     lanes: int
     """Of a heading. A graph with no more nodes than this gives each an axis of its own."""
     iterations: int
+    """Those that the curves record."""
+    settled: int
+    """The iteration by which headings have settled. It is 0 if they have no momentum."""
+    steps: int
+    """In a run: step 0, which only sends the walkers off, and one for each iteration."""
+    runs: int
     seed: int
     first_run: int
 
 
-def heading_lanes(nodes: int, edges: int) -> int:
+def request_of(options: WalkOptions) -> Request:
+    return Request(options.flow_version, options.iterations, options.runs or 1, options.seed, 0)
+
+
+def view_rules(plan: Plan) -> list[Rules]:
+    """For each view that the plan walks. They differ only in their arcs and thresholds."""
+    request = request_of(plan.options)._replace(runs=plan.runs, first_run=plan.first_run)
+    return [rules_for(request, plan.n_connected, plan.n_edges, arcs) for _, arcs, _ in plan.views]
+
+
+def rules_for(request: Request, nodes: int, edges: int, arcs: int) -> Rules:
+    """For a view of `arcs` arcs, in a graph with that many connected nodes and edges."""
+    lanes = heading_lanes(nodes, edges, request.version) if request.version else 0
+    settled = settling_iterations(nodes, edges) if request.version > 1 else 0
+    return Rules(
+        nodes,
+        arcs,
+        degree_thresholds(arcs, nodes),
+        HEADING_ROW_DIGITS if lanes else MAX_DIGITS,
+        lanes,
+        request.iterations,
+        settled,
+        max(request.iterations, settled) + 1,
+        request.runs if 0 < lanes < nodes else 1,  # or else nothing is drawn
+        request.seed,
+        request.first_run,
+    )
+
+
+def degree_thresholds(arcs: int, nodes: int) -> tuple[float, float, float]:
+    """Three ascending thresholds from the mean degree of the nodes that have an edge.
+
+    >>> degree_thresholds(arcs=90, nodes=10)
+    (1.0, 4.0, 8.0)
+    """
+    d = max(arcs / max(nodes, 1), 1.0)
+    return (d - 1) / 8, max((d - 1) / 2, d - 2 * math.sqrt(d)), d - 1
+
+
+def heading_lanes(nodes: int, edges: int, version: int) -> int:
     """An axis for each node of a small graph, and else as many lanes as are quick.
 
-    >>> [heading_lanes(nodes, 10 * nodes) for nodes in (100, 1_000, 9_000, 10_000)]
+    >>> [heading_lanes(nodes, 4 * nodes, 2) for nodes in (100, 400, 1_000, 10_000)]
     [100, 58, 26, 10]
     """
     if nodes <= MAX_AXES:
         return nodes
-    size = next((size for size in (64, 32) if size * edges <= ROW_BUDGET), NARROW_ROW)
+    for_edges = edges * (EDGE_BYTES if edges < MANY_EDGES else EDGE_BYTES_OF_MANY)
+    widest = min(FREE_ROW_BYTES + for_edges, MOST_ROW_BYTES) / nodes
+    size = 2 * WIDE_ROW
+    while size > NARROW_ROW and size > (widest if version > 1 else VERSION_1_ROW_BUDGET / edges):
+        size //= 2
     return size - CURVES * HEADING_ROW_DIGITS
 
 
-def view_arcs(plan: Plan) -> list[int]:
-    """For the plain walk, then the weighted one, then along the arcs and against them."""
-    both_ways = [2 * plan.n_edges] * (1 + bool(plan.mean_weight))
-    return both_ways + [plan.directed_arcs] * (2 * bool(plan.directed_arcs))
+def settling_iterations(nodes: int, edges: int) -> int:
+    """Headings take longer to line up over more nodes, and along fewer edges.
+
+    >>> [settling_iterations(1_000_000, edges) for edges in (10_000_000, 4_000_000)]
+    [10, 16]
+    """
+    degree = max(2 * edges / max(nodes, 1), 4.0)
+    return max(round(2 + math.log10(max(nodes, 1)) * (0.8 + 12 / degree)), LEAST_SETTLING)
 
 
-def view_rules(plan: Plan) -> list[Rules]:
-    digits = HEADING_ROW_DIGITS if plan.lanes else MAX_DIGITS
-    rest = digits, plan.lanes, plan.options.iterations, plan.options.seed, plan.first_run
-    nodes = plan.n_connected
-    return [
-        Rules(nodes, count, degree_thresholds(count, nodes), *rest) for count in view_arcs(plan)
-    ]
+def used_bytes(rules: Rules) -> int:
+    return CURVES * rules.digits + rules.lanes
 
 
-def row_bytes(plan: Plan) -> int:
-    used = CURVES * HEADING_ROW_DIGITS + plan.lanes
+def row_bytes(rules: Rules) -> int:
+    used = used_bytes(rules)
     return NARROW_ROW if used <= NARROW_ROW else -(-used // WIDE_ROW) * WIDE_ROW
 
 
-def view_columns(plan: Plan) -> int:
-    return MEAN + LANE_COLUMNS * plan.lanes
+def tally_columns(rules: Rules) -> int:
+    return MEAN + LANE_COLUMNS * rules.lanes
 
 
-def tally_columns(plan: Plan) -> int:
-    """Each view's, and then the counts of the labels' buckets."""
-    return len(view_arcs(plan)) * view_columns(plan) + LABEL_BUCKETS * bool(plan.label_counts)
+def product_shape(rules: Rules) -> tuple[int, int]:
+    """Of the sums that give agreement: each lane of the settled headings times each byte."""
+    return rules.lanes * (rules.settled > 0), row_bytes(rules)
 
 
-def message_bytes(plan: Plan, shards: int) -> int:
-    """A bound on what all shards send in a step: rows, chances, hashes of labels and tallies."""
-    for_node = len(view_arcs(plan)) * (row_bytes(plan) + 4 * CURVES) + 4 * bool(plan.label_counts)
-    return (plan.n_connected + 2 * NARROW_ROW * shards) * for_node + 8 * shards * tally_columns(
-        plan
-    )
+def view_columns(rules: Rules) -> int:
+    """One view's share of a plan's tally: its columns, and then its products."""
+    lanes, size = product_shape(rules)
+    return tally_columns(rules) + lanes * size
+
+
+def step_work(rules: Rules) -> int:
+    """In reads of 16 bytes, of about a nanosecond each."""
+    return (rules.arcs + NODE_WORK * rules.nodes) * row_bytes(rules) // NARROW_ROW

@@ -24,9 +24,10 @@ from rwt.native.lanes import (
     rarely,
     store,
     total,
+    u64,
     widen,
 )
-from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey, u64
+from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey
 from rwt.walk.plan import Tally
 from rwt.walk.sampled.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
 from rwt.walk.sampled.sizes import ALIVE, DEGREES, SINKS, SQUARES

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.native.jit import inlined, kernel
-from rwt.native.lanes import LANES, load, lowest_bit, nonzero_bits, rarely
-from rwt.walk.draws import u64
+from rwt.native.lanes import LANES, load, lowest_bit, nonzero_bits, rarely, u64
 
 MAX_GAP = 255
 Bytes = NDArray[np.uint8]

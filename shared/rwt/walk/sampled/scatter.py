@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.native.jit import inlined, kernel
-from rwt.native.lanes import prefetch, rarely
-from rwt.walk.draws import u64
+from rwt.native.lanes import prefetch, rarely, u64
 
 CARRY = 256
 CACHED_NODES = 5 << 20  # two threads with two busy cohorts each then fill most of a 32 MB cache

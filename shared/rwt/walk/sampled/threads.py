@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rwt.graph import Graph
-from rwt.native.threads import crew, thread_map
+from rwt.native.threads import thread_map, thread_pool
 from rwt.walk.plan import Plan, Progress, Tally
 from rwt.walk.sampled.buffers import close_outbox, describe_step, new_outbox, padded
 from rwt.walk.sampled.kernel import Nodes, Step, step_nodes
@@ -67,13 +67,13 @@ def _steps(graph: Graph, plan: Plan, runs: range, tallies: Tally, threads: int) 
     # Ctrl-C is heeded between ranges, so a large graph has several even on one thread.
     bounds = shard_bounds(graph, most if threads > 1 else 1 + plan.n_edges // CALL_EDGES)
     bounds = [min(padded(bound), plan.n_connected) for bound in bounds]
-    with crew(threads) as take_turn:
+    with thread_pool(threads) as on_each_thread:
         for number in range(plan.steps):
             nodes = Nodes(0, graph.offsets, graph.neighbours, states, inbox, carries)
             step = describe_step(plan, number, runs.start)
             outboxes = [new_outbox(counts, plan) for counts in sent]
             ranges = iter(list(pairwise(bounds)))
-            results = take_turn(partial(_take_ranges, nodes, ranges, step, outboxes))
+            results = on_each_thread(partial(_take_ranges, nodes, ranges, step, outboxes))
             for tally, _ in results:
                 tallies[number, runs.start : runs.stop] += tally
             carries = np.concatenate([carried for _, carried in results])
