@@ -25,8 +25,8 @@ from rwt.readers.pieces.surveying import survey
 from rwt.readers.pieces.table import RetryHints, SurveyedTable
 from rwt.readers.problems import reading
 from rwt.readers.report import log_note
+from rwt.walk.census import added, census_of
 from rwt.walk.methods import METHODS
-from rwt_workers.census import added, census_of
 
 FILES = readers.local_files()
 SEEDS = 150

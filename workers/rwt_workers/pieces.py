@@ -26,8 +26,8 @@ from rwt.service.records import Manifest, Pack, Split, border_blob, edges_blob
 from rwt.service.stages import Done, Work, load_part, split_part, spread
 from rwt.service.store import Store
 from rwt.service.upload import store_manifest
+from rwt.walk.census import Census, added, census_of
 from rwt.walk.methods import METHODS
-from rwt_workers.census import Census, added, census_of
 from rwt_workers.readings import TableRecord, build_part, read_part
 from rwt_workers.uris import cause_of, locate
 
