@@ -1,7 +1,7 @@
 """Sending a call that one worker process runs whole: search, diff, explain or match."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -23,6 +23,8 @@ from rwt_producer.submission import Submission
 def send_call(store: Store, task: str, inputs: Sequence[object], options: Json) -> str:
     """Returns the job's id. What is no URI is uploaded as a file, which the worker reads."""
     key, read = options.pop("idempotency_key", None), take(ReadOptions, options)
+    if isinstance(options.get("seeds"), Mapping):  # JSON keys would turn numbers into text
+        options["seeds"] = list(options["seeds"].items())
     request, files = parse_request(task, inputs, options), []
     for place, (name, item) in enumerate(request.graphs):
         source, file = (

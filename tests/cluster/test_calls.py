@@ -58,6 +58,13 @@ def test_a_call_on_two_graphs_equals_its_in_process_result(cluster, app, readabl
     assert_tidy(cluster)
 
 
+def test_a_matching_takes_known_pairs_as_a_mapping(client):
+    seeds = {0: "n0", 7: "n7"}
+    assert client.match(EDGES, AFTER, seeds=seeds).result(60) == rwt.match(
+        EDGES, AFTER, seeds=seeds
+    )
+
+
 def test_a_search_equals_its_in_process_result_for_each_kind_of_query(client, app, library):
     collection, signature = rwt.Collection.load(library), rwt.signature(AFTER)
     for query, sent in [
