@@ -38,16 +38,18 @@ def visit(point):
 
 
 def gate(owner, name, before=None, after=None):
-    """`before` may also be a function from the call's arguments to several points."""
+    """Each is a point, or a function from the call's arguments to a list of points."""
     function = getattr(owner, name)
+
+    def visit_all(points, arguments):
+        for point in points(*arguments) if callable(points) else filter(None, [points]):
+            visit(point)
 
     @functools.wraps(function)
     def gated(*arguments, **keywords):
-        for point in before(*arguments) if callable(before) else filter(None, [before]):
-            visit(point)
+        visit_all(before, arguments)
         result = function(*arguments, **keywords)
-        if after:
-            visit(after)
+        visit_all(after, arguments)
         return result
 
     setattr(owner, name, gated)
@@ -72,7 +74,7 @@ if __name__ == "__main__":
     gate(units, "walk_pack", before="pack")
     gate(units, "walk_pack", lambda *given: [f"walk-{at}" for at in given[-1].positions[:9]])
     gate(units, "load_source", lambda name, *_: [f"source-{name}"] * name.isalnum())
-    gate(Noticeboards, "read", after="notices")
+    gate(Noticeboards, "read", after=lambda _, board, __: ["notices"] * (board.size > 1 << 20))
     gate(Consumer, "on_close", after="disconnected")
     gate(calls, "run", before="call")
     gate(calls, "_read_collection", before="collection")

@@ -274,19 +274,16 @@ def test_a_notices_file_that_is_damaged_during_a_step_changes_no_bit(gated):
     nodes = np.arange(40_000)
     graph = rwt.load_graph(np.column_stack([nodes.repeat(2), np.tile(nodes * 7 % 39_989, 2)]))
     options = {"iterations": 3, "runs": 1}
-    gated.order("shard", "dawdle")
+    gated.order("notices", "pause")
     job = gated.client.submit(graph, shards=1, **options)
-    wait_until(lambda: job.status().units_done >= 2)
-    damaged = []
-    while not damaged:  # a step also reads notices that are too small for a file
-        gated.order("notices", "pause")
-        gated.caught("notices")
-        time.sleep(0.02)  # the file system's clock has coarse ticks
-        (taken,) = gated.gates.glob("notices.taken-by-*")
-        for path in filter(lambda path: path.suffix[1:].isdecimal(), cached_shards(gated)):
-            with path.open("r+b") as file:
-                damaged.append(os.pwrite(file.fileno(), b"\x3c" * 4096, 500_000))
-        gated.order("notices", "pause")
-        taken.unlink()
+    gated.caught("notices")  # checked, and not yet used
+    time.sleep(0.02)  # the file system's clock has coarse ticks
+    (path,) = [
+        path
+        for path in cached_shards(gated)
+        if path.suffix[1:].isdecimal() and path.stat().st_size > 1 << 20
+    ]
+    with path.open("r+b") as file:
+        os.pwrite(file.fileno(), b"\x3c" * 4096, 500_000)
     gated.open_gates()
     assert job.result(30) == rwt.signature(graph, **options)
