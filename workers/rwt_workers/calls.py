@@ -91,7 +91,7 @@ def _query(load: Callable[[str, Source], Graph], source: Source, **read: object)
 
 
 def _collection(store: Store, uri: str) -> "rwt.Collection":
-    """It stays loaded in this process until its file changes."""
+    """A collection stays loaded in this process until its file changes."""
     access = uri, store.settings.allowed_roots, store.settings.patience_seconds
     version, kept = uris.version_of(*access), _collections.pop(uri, None)
     if version is None or kept is None or kept[0] != version:

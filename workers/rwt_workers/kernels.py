@@ -29,6 +29,7 @@ def load_kernels() -> None:
     for options in (profile, WalkOptions(iterations=2)):
         LocalBackend(threads=1).signature(graph, options)
     # Only large graphs reach these.
+    METHODS["flow"].compute(graph, WalkOptions(iterations=2), 1, lambda *_: None)
     empty_bins(new_outbox(np.zeros((1, 1, 8), np.uint8), METHODS["profile"].plan(graph, profile)))
     sparse = np.eye(1, 1024, dtype=np.uint8)[0]
     add_packed(np.frombuffer(pack(sparse).tobytes(), np.uint8), sparse)

@@ -29,9 +29,9 @@ class Board(NamedTuple):
     job: str
     series: str
     step: int
-    """Those of earlier steps are removed when it is read."""
+    """Reading a board removes the boards of earlier steps."""
     size: int
-    """About."""
+    """An estimate, in bytes."""
 
 
 class Notice(NamedTuple):

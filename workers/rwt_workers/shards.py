@@ -13,6 +13,7 @@ from rwt.service.stages import Done
 from rwt.service.store import Store
 from rwt.walk.methods import METHODS
 from rwt.walk.shards import Make, Shard
+from rwt.walk.traffic import channels
 from rwt_workers.cache import Contents, ShardCache
 from rwt_workers.notices import Board, Noticeboards
 from rwt_workers.process import noticeboards, shard_cache
@@ -57,7 +58,7 @@ class ShardStep:
             (to, split.letter_blob(step + 1, shard, to), each) for to, each in result.letters
         )
         store.post(job, chain([tally], notices, letters))
-        for channel, node_bytes in method.channels(split.plan).items():
+        for channel, node_bytes in channels(split.plan).items():
             if channel in result.notices:
                 place = node_bytes * split.bounds[shard]
                 self.boards.pin(self._board(channel, step + 1), place, result.notices[channel])
@@ -85,8 +86,8 @@ class ShardStep:
 
     def _board(self, channel: str, step: int) -> Board:
         plan = self.split.plan
-        size = METHODS[plan.options.method].channels(plan)[channel] * plan.n_connected
-        order = plan.first_run * (plan.options.iterations + 1) + step
+        size = channels(plan)[channel] * plan.n_connected
+        order = plan.first_run * plan.run_steps + step
         return Board(self.job, f"{self.split.blob}.{channel}", order, size)
 
     def _fetch_lists(self) -> Contents:
@@ -100,8 +101,7 @@ class ShardStep:
 
 
 def served_notices(split: Split, step: int, shard: int) -> list[str]:
-    channels = METHODS[split.plan.options.method].channels(split.plan)
-    return [split.notice_blob(step, channel, shard) for channel in channels]
+    return [split.notice_blob(step, channel, shard) for channel in channels(split.plan)]
 
 
 def _sized(buffers: Sequence[memoryview]) -> Contents:

@@ -66,7 +66,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     graphs: list[tuple[str, Any]]
     """Each graph's name, and its `Source` as JSON."""
     options: Json
-    """Those that were given, less the next two. A stored signature supplies other `WalkOptions`."""
+    """The options that were given, but for `verdict` and `shards`."""
     verdict: VerdictOptions = VerdictOptions()
     shards: int | None = None
     uploads: list[str] = []

@@ -4,16 +4,22 @@ from collections.abc import Iterable
 
 import msgspec
 
+from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
-from rwt.walk.methods import METHODS
+from rwt.walk.census import layers_of
+from rwt.walk.record import LABEL_ENTRY, LABEL_ROUNDS, MOST_LABELS, NEEDED_LAYERS, layout_of
 
 
 def signature_bytes(options: WalkOptions, graph: object) -> int:
-    """The most that the packed signature of this graph takes."""
-    layout = METHODS[options.method].layout(options)
-    parts = (getattr(graph, name, None) for name in ("weights", "directions", "labels"))
-    return layout.plain.itemsize + 16 if all(part is None for part in parts) else layout.most_bytes
+    """The most that the packed signature of this graph takes. Nothing but a `Graph` has layers."""
+    layout, size = layout_of(options), 64  # for the tags and sizes of its parts
+    if isinstance(graph, Graph) and (layers := set(layers_of(graph))):
+        entries = LABEL_ROUNDS * min(MOST_LABELS, max(graph.n_nodes, len(graph.neighbours)))
+        for name, kind in layout.parts.items():
+            if NEEDED_LAYERS[name] <= layers:
+                size += kind.itemsize * (entries if kind is LABEL_ENTRY else 1)
+    return size + layout.plain.itemsize
 
 
 def pack_signatures(records: Iterable[bytes]) -> bytes:

@@ -14,7 +14,7 @@ QUEUE = "rwt"
 QUICK_QUEUE, BULK_QUEUE, HOST_QUEUE = "rwt.quick", "rwt.bulk", "rwt.host."
 RESULTS_QUEUE = "rwt.results"
 SHARED_QUEUES = QUEUE, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE
-"""Those that every worker serves. Each host also has its own."""
+"""The queues that every worker serves. Each host also has a queue of its own."""
 UNACKED = "rwt:unacked"
 """Where kombu keeps the messages that workers have taken and not yet started."""
 FINISH = "finish"
@@ -48,19 +48,19 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     started: float | None = None
     ended: float | None = None
     request: str | None = None
-    """Its graphs and options, in a few words."""
+    """The job's graphs and options, in a few words."""
     outcome: str | None = None
-    """Its result, in a few words."""
+    """The job's result, in a few words."""
     phase: Literal["load", "read", "build", "walk", "call", "finish"] | None = None
-    """None once it has ended."""
+    """None once the job has ended."""
     pieces_done: int = 0
     pieces: int = 0
-    """Of a table that workers read in pieces."""
+    """The pieces of a table whose reading workers share."""
     iteration: int = 0
-    """Of the sharded graph that moved last; 0 only sends the walkers off, as each run starts."""
+    """The latest iteration of a sharded walk. Each run starts at 0, which sends the walkers off."""
     iterations: int = 0
     shards_done: int = 0
-    """In that iteration, or as they are built."""
+    """The shards that have finished that iteration, or that are built."""
     shards: int = 0
     units_done: int = 0
     units: int = 0
@@ -71,7 +71,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     """What the workers' readers doubted, such as edges without a weight."""
     graphs: int = 0
     graphs_failed: int = 0
-    """Of a batch that has succeeded."""
+    """The graphs of a finished batch that have no signature."""
 
     @property
     def over(self) -> bool:
@@ -106,13 +106,13 @@ class Load(msgspec.Struct, frozen=True):
 
     quick: bool
     granted: list[int]
-    """The memory that it may fill without asking, on each server."""
+    """The bytes that the load may write without asking, on each server."""
     blob: str = REQUEST_BLOB
-    """It holds the request, or a share of it."""
+    """The blob that holds the request, or a share of the request."""
     first: int = 0
-    """Where the first of those graphs stands in the job."""
+    """The position in the job of the blob's first graph."""
     hints: tuple[int, bool] = 0, False
-    """From an earlier attempt to read that graph in pieces."""
+    """The `RetryHints` from an earlier attempt to read the graph in pieces."""
 
 
 class Part(msgspec.Struct, frozen=True, tag=True):
@@ -187,7 +187,7 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     verdict: VerdictOptions = VerdictOptions()
     shards: int | None = None
     from_client: bool = False
-    """If so, a batch returns a `PackedBatch`."""
+    """Whether `Client` uploaded the graphs, in which case a batch returns a `PackedBatch`."""
 
 
 class Manifest(msgspec.Struct, kw_only=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, RESULTS_QUEUE, Load, Pack, Split
-from rwt.walk.methods import METHODS
+from rwt.walk import traffic
 
 Size = list[int]
 """Bytes on the main Redis, and then on each data server."""
@@ -39,7 +39,7 @@ class StagedPart(msgspec.Struct, frozen=True):
     """What a unit gets when it is claimed."""
     stages: list[Stage]
     holds: Size | msgspec.UnsetType = msgspec.UNSET
-    """Its data in Redis. By default, that of the part whose last unit brought this one."""
+    """The size of the part's data in Redis. By default, that of the part that it follows."""
 
 
 class Work(msgspec.Struct, frozen=True):
@@ -90,7 +90,7 @@ def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) ->
         units=split.shards,
         rounds=split.plan.steps,
         names=("iteration", "shard"),
-        cycle=split.plan.options.iterations + 1,
+        cycle=split.plan.run_steps,
         home=split.blob,
     )
     aggregate = Stage(
@@ -102,10 +102,9 @@ def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) ->
 def walk_need(split: Split) -> Size:
     """The most that a sharded walk writes: all its tallies, and the mail of the latest steps."""
     plan, shards = split.plan, split.shards
-    method = METHODS[plan.options.method]
-    tallies = (method.tally_bytes(plan) + BLOB_BYTES) * plan.steps * shards
-    messages = method.mail_bytes(plan, shards) // shards + BLOB_BYTES * (
-        2 * shards + 3 * len(method.channels(plan))
+    tallies = (traffic.tally_bytes(plan) + BLOB_BYTES) * plan.steps * shards
+    messages = traffic.mail_bytes(plan, shards) // shards + BLOB_BYTES * (
+        2 * shards + 3 * len(traffic.channels(plan))
     )
     return spread([messages] * shards, split.servers, on_main=tallies)
 

@@ -37,7 +37,7 @@ class Store:
         self.main, *self.data_servers = self.servers
         self.redis = self.main.redis
         self.has_answered = False
-        """If so, a silence is an outage and not a wrong address."""
+        """Once Redis has answered, its silence means an outage and not a wrong address."""
         seconds = {
             "lease": settings.lease_seconds,
             "tick": settings.tick_seconds,
@@ -152,7 +152,7 @@ class Store:
 
     def cancel(self, job: str) -> None:
         error = ServiceError(f"Job {job} was cancelled.")
-        # Its data on other servers goes with the finish unit, on a worker.
+        # The job's data on other servers goes with the finish unit, on a worker.
         self.main.confirmed(lambda: self._run("stop", job=job, **_described(error)))
 
     def sweep(self, worker: WorkerInfo, holders: list[str], dead: Sequence[str] = ()) -> list[str]:
@@ -233,7 +233,7 @@ class Store:
             return {key.decode().removeprefix("rwt:job:") for key in islice(keys, most)}
 
     def workers(self) -> list[WorkerInfo]:
-        """Those whose heartbeat came within a lease."""
+        """The workers whose heartbeat came within a lease."""
         with self.main.talking():
             beats = self.redis.hvals("rwt:workers")
         return [msgspec.json.decode(beat, type=WorkerInfo) for beat in beats]

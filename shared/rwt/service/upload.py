@@ -32,9 +32,12 @@ from rwt.service.stages import (
 )
 from rwt.service.store import Store
 from rwt.signatures import Signature
+from rwt.walk.census import census_of
 from rwt.walk.methods import METHODS
 from rwt.walk.plan import Plan
+from rwt.walk.record import layout_of
 from rwt.walk.shards import shard_bounds
+from rwt.walk.traffic import total_work
 
 # Work is counted as in a plan, in units of a few ns each. A task costs a few ms besides.
 PACK_WORK = 100_000_000
@@ -82,20 +85,18 @@ class Upload:
             self._manifest.stored[position] = item.to_dict()
         else:
             method = METHODS[self._options.method]
-            plan = method.plan(item, self._options)
-            work = plan.work * plan.steps
+            work = total_work(method.plan_for(census_of(item, self._options), self._options))
             if item.n_edges and (self._shards or work > WHOLE_GRAPH_WORK):
-                self._add_split(position, item.connected(), plan)
+                self._add_split(position, item.connected(), method.plan(item, self._options))
             else:
-                self._add_to_pack(position, item, max(work, method.least_work * plan.steps))
+                self._add_to_pack(position, item, work)
 
     def leave_place(self, name: str) -> tuple[int, str]:
         """For a graph that later stages read: its position, and a start for its blobs' names."""
-        most = METHODS[self._options.method].layout(self._options).most_bytes
-        return self._count(name, most), self._next_blob()
+        return self._count(name, layout_of(self._options).most_bytes), self._next_blob()
 
     def add_part(self, part: StagedPart, fields: dict[str, str | int]) -> None:
-        """One that holds nothing yet, and waits for its own memory."""
+        """A part that holds nothing yet, and waits for its own memory."""
         self._staged.append(part)
         self._fields |= fields
 

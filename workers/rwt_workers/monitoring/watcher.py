@@ -54,7 +54,7 @@ class Watcher:
         return str(self._job_of.get(task, task))
 
     def inner_tasks(self, job: str) -> list[Task]:
-        """Those that Flower has heard of, the latest first."""
+        """The job's tasks that Flower has heard of, the latest first."""
         tasks = self._tasks.tasks.data.values()
         own = [task for task in tasks if task.parent_id == job and self.job_of(task.id) == job]
         return sorted(own, key=lambda task: task.received or 0, reverse=True)

@@ -31,6 +31,7 @@ local part, stages = unit.part, read_part(job, unit.part).stages
 local stage, left = stages[unit.stage], add(job, 'left.' .. part, -1)
 if stage.counted then add(job, 'units_done', 1) end
 if stage.home then set(job, 'home.' .. stage.home .. '.' .. unit.index, HOST .. args.host) end
+if stage.cycle then set(job, 'iterations', stage.cycle - 1) end
 if stage.names then
   local round, units = stage.names[1], stage.names[2] .. 's'
   set(job, round, unit.round % (stage.cycle or stage.rounds), units, stage.units, units .. '_done', stage.units - left)
