@@ -150,7 +150,7 @@ def real_tests(folder, side=5, tries=200):
             b = random.choice(second, side, replace=False)
             found = [rwt.compare_groups(signatures[a], signatures[x]).p_value for x in (twin, b)]
             for points in rivals, sizes:
-                places = Places(points[[*a, *b]], False, random)
+                places = Places(points[[*a, *b]], lambda x, y: abs(x - y).sum(axis=-1), random)
                 found.append(energy_test([places], Splits((side, side), None, 999, 0)))
             rejected.append(np.array(found) <= 0.05)
         cells = [f"{share:.0%}" for share in np.mean(rejected, axis=0)]

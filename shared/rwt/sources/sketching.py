@@ -1,10 +1,14 @@
 """Making a graph's record of activity."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
 import numpy as np
 import xxhash
 
 from rwt.arrays import Bytes, Floats, Ints, Ints32
-from rwt.graph import OUT, Graph, Ids
+from rwt.graph import OUT, Graph, Ids, read_only
 from rwt.native.jit import kernel
 from rwt.sources.activity import (
     ACTIVITY,
@@ -16,24 +20,44 @@ from rwt.sources.activity import (
 )
 from rwt.walk.draws import subkey
 
+_NO_WEIGHTS, _NO_DIRECTIONS, _NO_KEYS = np.empty(0), np.empty(0, np.uint8), np.empty(0, np.int64)
+
+
+class _Lists(NamedTuple):
+    """Of a graph, or of many end to end. The last three are empty for a graph that has none."""
+
+    offsets: Ints
+    neighbours: Ints32
+    keys: Ints
+    weights: Floats
+    directions: Bytes
+
 
 def activity_of(graph: Graph, keys: Ints | None = None) -> bytes:
-    """The record of the graph's edges, and then that of its arcs if it is directed.
-
-    `keys` stand for those of the graph's own ids.
-    """
-    keys = id_keys(graph.ids) if keys is None else keys
-    edges = _record(graph, _edge_weights(graph), None, keys)
-    if graph.directions is None:
-        return edges
-    return edges + _record(graph, graph.weights, np.ascontiguousarray(graph.directions), keys)
+    """`keys` stand for those of the graph's own ids."""
+    return activities_of([graph], None if keys is None else [keys])[0]
 
 
-def _record(graph: Graph, weights: Floats | None, directions: Bytes | None, keys: Ints) -> bytes:
-    record = np.zeros(1, ACTIVITY)
-    weights = None if weights is None else np.ascontiguousarray(weights)
-    _sketch(graph.offsets, graph.neighbours, weights, directions, keys, record)
-    return record.tobytes()
+def activities_of(graphs: Sequence[Graph], keys: Sequence[Ints] | None = None) -> list[bytes]:
+    """For each graph, the record of its edges, and then that of its arcs if it is directed."""
+    if not graphs:
+        return []
+    keys = keys or [id_keys(graph.ids) if graph.make_ids else _NO_KEYS for graph in graphs]
+    rows, stops = [], [0]
+    for graph, own in zip(graphs, keys, strict=True):
+        lists, weights = (graph.offsets, graph.neighbours, own), _edge_weights(graph)
+        rows.append((*lists, _NO_WEIGHTS if weights is None else weights, _NO_DIRECTIONS))
+        if graph.directions is not None:
+            weights = _NO_WEIGHTS if graph.weights is None else graph.weights
+            rows.append((*lists, weights, graph.directions))
+        stops.append(len(rows) * ACTIVITY.itemsize)
+    columns = list(zip(*rows, strict=True))
+    bounds = np.array([[0, *accumulate(map(len, column))] for column in columns])
+    joined = (np.concatenate(c) if len(rows) > 1 else np.ascontiguousarray(c[0]) for c in columns)
+    records = np.zeros(len(rows), ACTIVITY)
+    _sketch_all(_Lists(*map(read_only, joined)), bounds, records)
+    data = records.tobytes()
+    return [data[start:stop] for start, stop in pairwise(stops)]
 
 
 def _edge_weights(graph: Graph) -> Floats | None:
@@ -59,28 +83,36 @@ def id_keys(ids: Ids) -> Ints:
 
 
 @kernel
-def _sketch(
-    offsets: Ints,
-    neighbours: Ints32,
-    weights: Floats | None,
-    directions: Bytes | None,
-    keys: Ints,
-    records: Activities,
-) -> None:
+def _sketch_all(pack: _Lists, bounds: Ints, records: Activities) -> None:
+    """`bounds` has a row for each of the pack's arrays, of where each graph's part begins."""
+    for at in range(len(records)):
+        low, high = bounds[:, at], bounds[:, at + 1]
+        lists = _Lists(
+            pack.offsets[low[0] : high[0]],
+            pack.neighbours[low[1] : high[1]],
+            pack.keys[low[2] : high[2]],
+            pack.weights[low[3] : high[3]],
+            pack.directions[low[4] : high[4]],
+        )
+        _sketch(lists, records[at:])
+
+
+@kernel
+def _sketch(lists: _Lists, records: Activities) -> None:
+    offsets, neighbours, keys, weights, directions = lists
     pattern, peaks = np.zeros(PATTERN_BUCKETS), np.zeros(PEAK_BUCKETS)
-    hashes = np.empty(len(keys), np.uint64)
-    for node in range(len(keys)):
-        hashes[node] = subkey(keys[node], 0)
+    hashes, of_arcs = np.empty(len(offsets) - 1, np.uint64), len(directions) > 0
+    for node in range(len(hashes)):
+        hashes[node] = subkey(keys[node] if len(keys) else node, 0)
     volume = roots = count = 0.0
-    for node in range(len(keys)):
-        source = hashes[node] if directions is None else subkey(hashes[node], 1)
+    for node in range(len(hashes)):
+        source = subkey(hashes[node], 1) if of_arcs else hashes[node]
         for at in range(offsets[node], offsets[node + 1]):
-            if directions is None:
-                if neighbours[at] > node:
-                    break
-            elif not directions[at] & OUT:
+            if not of_arcs and neighbours[at] > node:
+                break
+            if of_arcs and not directions[at] & OUT:
                 continue
-            weight = 1.0 if weights is None else weights[at]
+            weight = weights[at] if len(weights) else 1.0
             root = np.sqrt(abs(weight))
             volume, roots, count = volume + abs(weight), roots + root, count + 1
             bits = np.int64(subkey(source + hashes[neighbours[at]], 0) >> np.uint64(1))

@@ -6,7 +6,8 @@ import numpy as np
 
 from rwt.analysis.paper.experiments import PUBLISHED_SELF_SCORE, REROUTING_EDGES, Experiments, Trial
 from rwt.analysis.plots.figures import BLACK, COLOURS, GREY, Axes, Figure, new_figure, tidy
-from rwt.walk.methods import METHODS
+from rwt.options import WalkOptions
+from rwt.score import metric_of
 
 
 def experiments(results: Experiments) -> Figure:
@@ -49,7 +50,8 @@ def _draw_ranges(axes: Axes, trials: Sequence[Trial]) -> None:
 def _draw_self_similarity(axes: Axes, trials: Sequence[Trial]) -> None:
     _draw_ranges(axes, trials)
     axes.scatter(*PUBLISHED_SELF_SCORE, color=BLACK, label="published", marker="*", s=110, zorder=3)
-    axes.axhline(METHODS["paper"].ruler.alpha(0), color=GREY, linestyle="dotted", label="alpha")
+    alpha = metric_of(WalkOptions(method="paper")).alpha(0)
+    axes.axhline(alpha, color=GREY, linestyle="dotted", label="alpha")
     axes.set(title="Self-similarity", yscale="log")
     axes.yaxis.set_major_formatter("{x:g}")
     axes.legend(frameon=False, loc="lower left", ncols=2)

@@ -8,9 +8,8 @@ import numpy as np
 
 from rwt.analysis.series.windows import medians, usual
 from rwt.arrays import Array, Floats, Ints
-from rwt.options import VerdictOptions
-from rwt.score import term
-from rwt.signatures import MIN_SIZE_RATIO, Points, Signature, default_alpha, noise_of
+from rwt.options import MIN_SIZE_RATIO, VerdictOptions
+from rwt.signatures import Points, Signature, default_alpha, noise_of
 from rwt.sources.activity import PATTERN_BUCKETS, Activities
 
 THIN = 10  # a snapshot of fewer edges has no structure to speak of
@@ -76,28 +75,23 @@ def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> A
     """By the score. What `compare` calls similar is no change, and nor is sampling noise."""
     own = list(signatures.values())
     stride = len(own) // _SAMPLE + 1
-    points, sample = Points.of(own), own[::stride]
+    points, sample = Points.of(own).dense(), own[::stride]
     chance = 3 * np.median([noise_of(each, each, points.iterations) for each in sample])
     alpha = np.median([*map(default_alpha, sample)]) if verdict.alpha is None else verdict.alpha
-    paper = points.ruler.relative  # whose 0 / 0 needs double precision
+    paper = points.metric.relative  # whose 0 / 0 needs double precision
     rows = np.ascontiguousarray(points.values, float if paper else np.float32)
     for name, span in points.layers.items():
-        # Equal weights make the plain walk. Any other missing layer is taken to be as usual.
+        # A missing layer is taken to be as usual, but version 1 stored no equal weights.
         lacking = np.isnan(rows[:, span.start])
-        if name == "weights":
+        if name == "weights" and points.metric.takes_mean:
             rows[lacking, span] = rows[lacking, points.layers["plain"]]
         elif lacking.any():
             rows[lacking, span] = np.median(rows[~lacking, span], axis=0)
-    weight = points.ruler.weight / len(points.layers)
-
-    def score(a: Floats, b: Floats) -> Floats:
-        return np.asarray(term(a, b, paper).sum(axis=-1) * weight)
-
     # The paper's score ends at the number of iterations. Flow's has no end, but real graphs lie
     # within about that distance too.
-    farthest = float(score(rows, np.median(rows[::stride], axis=0)).max())
+    farthest = float(points.score(rows, np.median(rows[::stride], axis=0)).max())
     return Aspect(
-        "structure", np.array([*signatures]), rows, score,
+        "structure", np.array([*signatures]), rows, points.score,
         least=np.full(len(own), max(chance, alpha)),
         most=points.iterations if paper else max(points.iterations, 3 * farthest),
         chance_power=0.5,
@@ -113,9 +107,13 @@ def volume(times: Ints, sizes: Floats, verdict: VerdictOptions) -> Aspect:
     points = np.log((sizes / (2, 1, 1)).clip(_FEW))  # a lone edge has two nodes
     edges, steps = sizes[:, 1].clip(THIN), np.abs(np.diff(points, axis=0)).max(axis=1)
     # A fifth, or counting noise, is no change, unless the series shows that it is far steadier.
-    least = np.maximum(-math.log(MIN_SIZE_RATIO), _CHANCE / np.sqrt(edges))
+    allowed = (
+        -math.log(verdict.size_ratio) if verdict.size_filter and verdict.size_ratio else np.inf
+    )
+    least = np.maximum(allowed, _CHANCE / np.sqrt(edges))
     steady = _STEADY_STEPS * usual(np.append(steps, 0)) + 2 * THIN / edges
-    least = steady.clip(_LEAST_VOLUME, least) if verdict.size_filter else least * np.inf
+    is_default = verdict.size_filter and verdict.size_ratio == MIN_SIZE_RATIO
+    least = steady.clip(_LEAST_VOLUME if is_default else allowed, least)
     return Aspect("volume", times, points, lambda a, b: np.abs(a - b).max(axis=-1), least)
 
 

@@ -11,7 +11,7 @@ from rwt.analysis.series.snapshots import Snapshots
 from rwt.analysis.series.windows import NEIGHBOURS
 from rwt.arrays import Ints, Mask
 from rwt.graph import Graph
-from rwt.signatures import MIN_SIZE_RATIO
+from rwt.options import MIN_SIZE_RATIO
 
 TOP = 5
 _MOST_PEERS = 30

@@ -6,7 +6,6 @@ import numpy as np
 
 from rwt.arrays import Floats, Ints
 
-Positions = Ints
 NEIGHBOURS = 7  # to each side, in a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
 _NARROW = 9  # enough to notice a short restless stretch

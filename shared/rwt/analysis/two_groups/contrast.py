@@ -1,26 +1,25 @@
 """Two groups of signatures: the test, the size of their difference, and the words for it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from rwt.analysis.collections.collection import Collection
 from rwt.analysis.two_groups.design import Design
-from rwt.analysis.two_groups.energy import Places, cross_scores, energy_test, landmarks
+from rwt.analysis.two_groups.energy import CACHED_CELLS, Places, energy_test
 from rwt.analysis.two_groups.results import GroupComparison
-from rwt.analysis.two_groups.splits import LEVEL
-from rwt.score import Floats
-from rwt.signatures import Points, Signature, default_alpha
-from rwt.signatures.points import layer_records
-from rwt.signatures.reasons import differences
-from rwt.signatures.signature import PLAIN
-from rwt.walk.methods import METHODS
-from rwt.walk.record import LAYERS
+from rwt.analysis.two_groups.splits import LEVEL, Splits
+from rwt.arrays import Floats
+from rwt.signatures import Points, Signature, default_alpha, differences, traits_of
+from rwt.signatures.points import LABEL_COLUMNS
+from rwt.signatures.tables import distinct_parts
+from rwt.walk.record import LAYERS, NEEDED_LAYERS
 
 TELLING_SPREAD = 1.5  # the ratio of the scores within two groups
+MOST_PAIRS = 40_000  # behind a mean score
+_LABEL_CELLS, _LEAST_LABEL_COLUMNS = 500_000, 128  # among many graphs, rare labels share columns
 
 
 class Terms(NamedTuple):
@@ -33,29 +32,23 @@ class Terms(NamedTuple):
 
 
 def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> GroupComparison:
-    groups, sizes = (list(first.values()), list(second.values())), (len(first), len(second))
+    signatures, sizes = [*first.values(), *second.values()], (len(first), len(second))
     splits = terms.design.splits(first.names, second.names, terms.seed)
-    points = Points.of(groups[0] + groups[1], terms.iterations)
-    if splits.strata.any():  # what sets the pairs or strata apart would drown the groups' gap
-        for span in points.layers.values():
-            layer = points.values[:, span]
-            layer[:] = splits.centred(layer) + np.nanmean(layer, axis=0)
-    random = np.random.default_rng(terms.seed)
-    relative, sides = points.ruler.relative, np.split(points.values, sizes[:1])
-    further = {layer: points.layers[layer] for layer in terms.layers}
+    points, random = _points(signatures, splits, terms), np.random.default_rng(terms.seed)
+    # Each layer is tested on its own score, so that a noisy layer hides no other's difference.
     places = [
-        Places(points.values[:, span], relative, random)
-        for span in (points.layers[PLAIN], *further.values())
+        Places(points.values[:, span], replace(points, layers={layer: slice(None)}).score, random)
+        for layer, span in points.layers.items()
     ]
     p_value, smallest_p = energy_test(places, splits), splits.smallest_p
 
-    weight, sampling = points.ruler.weight / len(places), int(random.integers(1 << 32))
-    means = {
-        aspect: weight * _mean_scores([side[:, span] for side in sides], relative, sampling)
-        for aspect, span in (points.plain_aspects | further).items()
-    }
-    aspects = {aspect: float(mean @ [1, -0.5, -0.5]) for aspect, mean in means.items()}
-    between, *within = np.sum(list(means.values()), axis=0).tolist()
+    a, b = np.split(np.ascontiguousarray(points.values), sizes[:1])
+    names = [*points.plain_aspects, *terms.layers]
+    means = np.array(
+        [_mean_aspects(points, *pair, names, random) for pair in ((a, b), (a, a), (b, b))]
+    )
+    aspects = dict(zip(names, (means.T @ [1, -0.5, -0.5]).tolist(), strict=True))
+    between, *within = means.sum(axis=1).tolist()
     # A single graph is taken to vary as the other group does.
     variation = sum(within) / sum(size > 1 for size in sizes)
 
@@ -63,14 +56,18 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
     if not between:
         reason = "all the graphs have the same curves"
     elif p_value <= max(LEVEL, smallest_p):
-        reason = _in_words(groups, points, aspects, within)
+        reason = _shift_in_words(signatures, sizes[0], splits, aspects)
+        if min(sizes) > 1 and max(within) > TELLING_SPREAD * min(within):
+            spread = f"the {'first' if within[0] > within[1] else 'second'} varies more"
+            reason = f"{reason}, and {spread}" if _is_shifted(points, a, b, within) else spread
     if smallest_p > LEVEL:
         reason += f"; the test is too small to give a p-value below {smallest_p:.2g}"
-    seen = {*points.layers, *(layer for group in groups for one in group for layer in one.ignored)}
-    if left_out := [layer for layer in LAYERS if layer in seen - further.keys()]:
+    seen = {*first.layers, *second.layers, *chain.from_iterable(s.ignored for s in signatures)}
+    if left_out := [layer for layer in LAYERS if layer in seen - {*terms.layers}]:
         reason += f"; left out: {' and '.join(left_out)}"
     distance = sum(aspects.values())
-    alpha = max(float(np.median([*map(default_alpha, group[:100])])) for group in groups)
+    sample = signatures[:: 1 + len(signatures) // 100]
+    alpha = float(np.median([*map(default_alpha, sample)]))
     return GroupComparison(
         name=name,
         p_value=p_value,
@@ -90,46 +87,45 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
     )
 
 
-def _mean_scores(sides: list[Floats], relative: bool, seed: int) -> Floats:
-    """Between the sides, and within each. Of a large side, every graph meets a sample."""
-    sides = [side[~np.isnan(side[:, 0])] for side in sides]
-    samples = [side[landmarks(len(side), np.random.default_rng(seed))] for side in sides]
-    means = np.array([[cross_scores(a, b, relative).mean() for b in samples] for a in sides])
-    counts = np.array([len(side) for side in sides])
-    without_self = means.diagonal() * counts / np.maximum(counts - 1, 1)
-    return np.array([(means[0, 1] + means[1, 0]) / 2, *without_self])
+def _points(signatures: list[Signature], splits: Splits, terms: Terms) -> Points:
+    parts = [part for part in distinct_parts(signatures) if NEEDED_LAYERS[part] <= {*terms.layers}]
+    label_columns = max(_LABEL_CELLS // len(signatures), _LEAST_LABEL_COLUMNS)
+    points = Points.of(signatures, terms.iterations, parts).dense(min(label_columns, LABEL_COLUMNS))
+    if splits.strata.any():  # what sets the pairs or strata apart would drown the groups' gap
+        for span in points.layers.values():
+            layer = splits.centred(points.values[:, span]) + np.nanmean(points.values[:, span], 0)
+            points.values[:, span] = layer.clip(0) if points.metric.relative else layer
+    return points
 
 
-def _in_words(
-    groups: Sequence[list[Signature]],
-    points: Points,
-    aspects: dict[str, float],
-    within: list[float],
+def _mean_aspects(
+    points: Points, a: Floats, b: Floats, names: list[str], random: np.random.Generator
+) -> Floats:
+    """Over the pairs of a row of `a` and another row of `b`, or over a sample of those pairs."""
+    count = len(a) * len(b)
+    rows, others = np.divmod(random.choice(count, min(count, MOST_PAIRS), replace=False), len(b))
+    pairs = np.column_stack([rows, others])[(rows != others) | (a is not b)]
+    sums = np.zeros(len(names))
+    for chunk in np.array_split(pairs, 1 + len(pairs) * a.shape[1] // CACHED_CELLS):
+        found = points.aspects(a[chunk[:, 0]], b[chunk[:, 1]])
+        sums += [np.sum(found.get(name, 0)) for name in names]
+    return sums / max(len(pairs), 1)
+
+
+def _shift_in_words(
+    signatures: list[Signature], n_first: int, splits: Splits, aspects: dict[str, float]
 ) -> str:
-    """How the groups' mean curves differ, and which group is the more varied."""
-    shift = "their curves differ"
-    if METHODS[groups[0][0].method].has_headings:
-        a, b = map(_mean_signature, groups)
-        shift = differences(a, b, aspects, points.iterations)
-    if min(map(len, groups)) == 1 or max(within) <= TELLING_SPREAD * min(within):
-        return shift
-    spread = f"the {'first' if within[0] > within[1] else 'second'} varies more"
-    plain = np.split(points.values[:, points.layers[PLAIN]], [len(groups[0])])
-    centres = [side.mean(axis=0, keepdims=True) for side in plain]
-    apart = cross_scores(centres[0], centres[1], points.ruler.relative).item()
+    if not signatures[0].options.flow_version:
+        return "their curves differ"
+    # Strata of uneven sides could turn a difference of means around.
+    kept = splits.balanced() if splits.strata.any() else np.arange(len(signatures))
+    sides = kept[kept < n_first], kept[kept >= n_first]
+    a, b = (traits_of([signatures[at] for at in side]) for side in sides)
+    return differences(a, b, {name: max(part, 0) for name, part in aspects.items()})
+
+
+def _is_shifted(points: Points, a: Floats, b: Floats, within: list[float]) -> bool:
+    """Whether the groups' means lie further apart than chance puts them."""
     # The mean of n graphs strays by about their score within, over the root of 2n.
-    chance = np.sqrt(sum(w**2 / (2 * len(g)) for w, g in zip(within, groups, strict=True)))
-    is_shifted = apart * points.ruler.weight > 2 * chance or aspects.keys() & set(LAYERS)
-    return f"{shift}, and {spread}" if is_shifted else spread
-
-
-def _mean_signature(signatures: list[Signature]) -> Any:
-    """As much of a signature as `differences` reads. A layer's mean is of those that have it."""
-    blocks: dict[str, list[Any]] = defaultdict(list)
-    for layer, _, records in layer_records(signatures):
-        blocks[layer].append(records)
-    layers = {}
-    for layer, parts in blocks.items():
-        records = np.concatenate(parts)
-        layers[layer] = {field: records[field].mean(axis=0) for field in parts[0].dtype.names}
-    return SimpleNamespace(plain=layers.pop(PLAIN), layers=layers)
+    chance = np.sqrt(within[0] ** 2 / (2 * len(a)) + within[1] ** 2 / (2 * len(b)))
+    return bool(points.score(np.nanmean(a, axis=0), np.nanmean(b, axis=0)) > 2 * chance)

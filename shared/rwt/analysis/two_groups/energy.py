@@ -6,39 +6,28 @@ Places are found from scores against a few landmarks, as in Nyström's method. L
 without regard to the groups, so the test is valid however well they serve.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rwt.analysis.two_groups.splits import Splits, p_values
-from rwt.arrays import Floats, Ints, Mask
+from rwt.arrays import Floats, Mask
 
 LANDMARKS = 200
 _ROUNDING = 1e-9  # values that differ by less than this share of their scale are equal
-_BLOCK_CELLS = 1 << 20
-
-
-def cross_scores(a: Floats, b: Floats, relative: bool) -> Floats:
-    """The sum of `score.term` for each row of `a` with each row of `b`."""
-    from scipy.spatial.distance import cdist
-
-    rows = (np.ascontiguousarray(side) for side in (a, b))
-    return np.asarray(cdist(*rows, "canberra" if relative else "cityblock"))
-
-
-def landmarks(count: int, random: np.random.Generator) -> Ints:
-    """Some of `count` positions, or all if they are few."""
-    return np.sort(random.permutation(count)[:LANDMARKS])
+_BLOCK_CELLS, CACHED_CELLS = 1 << 20, 1 << 17
+Score = Callable[[Floats, Floats], Floats]
 
 
 class Places:
     """Of all the graphs, in one layer. A graph that lacks the layer counts for neither side."""
 
-    def __init__(self, points: Floats, relative: bool, random: np.random.Generator) -> None:
+    def __init__(self, points: Floats, score: Score, random: np.random.Generator) -> None:
         has = ~np.isnan(points[:, 0])
-        held = points[has]
-        marks = landmarks(len(held), random)
-        scores = cross_scores(held, held[marks], relative)
+        held = np.ascontiguousarray(points[has])
+        marks = np.sort(random.permutation(len(held))[:LANDMARKS])
+        chunks = np.array_split(held, min(1 + held.size * len(marks) // CACHED_CELLS, len(held)))
+        scores = np.vstack([score(chunk[:, None], held[marks]) for chunk in chunks])
         means = scores.mean(axis=1)
         middle = means[marks].mean()
         products = (means[:, None] + means[marks] - middle - scores) / 2

@@ -53,6 +53,14 @@ class Splits:
                     drawn[:, each] = random.permuted(drawn[:, each], axis=1)
             yield block
 
+    def balanced(self) -> Ints:
+        """The places of as many graphs from each side of a stratum as its smaller side has."""
+        kept = []
+        for each, chosen in self._members:
+            fewer = min(chosen, len(each) - chosen)
+            kept += [*each[:fewer], *each[chosen : chosen + fewer]]
+        return np.array(kept)
+
     def centred(self, values: Floats) -> Floats:
         """Each graph's row less the mean of its stratum. Rows of NaN stay so, and don't count."""
         centred = values.astype(float)
