@@ -137,7 +137,7 @@ class Stack:
         return False
 
     def _flower_sees_a_worker(self) -> bool:
-        """Flower's port opens before Flower listens for events, and a missed event never returns."""
+        """The port opens before Flower listens for events, and a missed event never returns."""
         login = b64encode(f"{FLOWER_USER}:{self.access.flower_password}".encode()).decode()
         with suppress(OSError), closing(HTTPConnection(LOOPBACK, self._flower_port, 10)) as page:
             page.request("GET", "/workers?json=1", headers={"Authorization": f"Basic {login}"})

@@ -10,11 +10,14 @@ import networkx as nx
 from celery import Celery
 
 import rwt
+from rwt.options import WalkOptions
+from rwt.walk.methods import METHODS
 from tests import commands
 from tests.cluster.harness import ROOT, Cluster, wait_until
 
 EDGES = [list(edge) for edge in nx.barabasi_albert_graph(300, 3, seed=1).edges]
-QUICK = {"runs": 2, "iterations": 4}
+QUICK = {"runs": 1, "iterations": 4}
+STEPS = METHODS["flow"].plan(rwt.load_graph(EDGES), WalkOptions(**QUICK)).steps
 SCHEMA_PATH = ROOT / "docs" / "schema.json"
 _LASTING = (b"_kombu.", b"rwt:alive", b"rwt:workers", b"rwt:job:", b"celery-task-meta-")
 

@@ -120,7 +120,7 @@ def test_a_search_reads_nothing_outside_the_roots(client, library, readable, tmp
         ({"query": "hubs", "top": 0}, "Bad top"),
         ({"query": "hubs", "shards": 2}, "Unknown option `shards`"),
         ({"query": "hubs", "collection": 7}, "must be a URI"),
-        ({"query": {"edges": EDGES}, "method": "paper"}, "can't be compared"),
+        ({"query": {"edges": EDGES}, "method": "paper"}, "Can't compare"),
     ],
 )
 def test_a_bad_search_fails_with_its_cause(app, library, kwargs, cause):

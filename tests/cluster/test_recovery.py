@@ -18,6 +18,7 @@ from tests.cluster.harness import wait_until
 from tests.cluster.support import (
     EDGES,
     QUICK,
+    STEPS,
     GatedCluster,
     assert_tidy,
     cached_shards,
@@ -27,7 +28,7 @@ from tests.cluster.support import (
 
 pytestmark = pytest.mark.slow
 LATE_SECONDS = 15
-SHARD_TASKS = 2 * QUICK["runs"] * (QUICK["iterations"] + 1)
+SHARD_TASKS = 2 * STEPS
 
 
 def send(app, **options):

@@ -15,7 +15,7 @@ from rwt.service import upload
 from rwt.walk.methods import METHODS
 from rwt_producer.backend import ClusterBackend
 from tests.cluster.harness import wait_until
-from tests.cluster.support import EDGES, QUICK, assert_tidy, in_process
+from tests.cluster.support import EDGES, QUICK, STEPS, assert_tidy, in_process
 from tests.walk.support import layered
 
 GRAPHS = {
@@ -56,13 +56,15 @@ def test_default_options_give_the_same_signature_with_further_runs_or_without(cl
     assert job.status().units_done == job.status().units == 2 * 11 * (3 + sum(grew))
 
 
-def test_a_flow_with_every_layer_and_further_runs_gives_the_same_signature(client):
+@pytest.mark.parametrize("options", [{"runs": 2}, {"method_version": 1}], ids=str)
+def test_a_flow_with_every_layer_and_several_runs_gives_the_same_signature(client, options):
+    """Version 1 adds further runs by itself."""
     graph = layered(models.blocks(2, 0.04)(2_000, 8, 0))
-    expected = rwt.signature(graph, iterations=9)
+    expected = rwt.signature(graph, iterations=9, **options)
     assert expected.runs > 1
     assert list(expected.layers) == ["weights", "direction", "labels"]
     for shards in (None, 3):
-        assert client.submit(graph, shards=shards, iterations=9).result(120) == expected
+        assert client.submit(graph, shards=shards, iterations=9, **options).result(120) == expected
 
 
 def test_a_graph_of_several_megabytes_gives_the_same_signature(client):
@@ -90,7 +92,7 @@ def test_a_batch_packs_small_graphs_shards_large_ones_and_names_bad_ones(client,
     job = client.batch(graphs, **QUICK)
     entries = job.result(60)
     assert [entry.name for entry in entries] == list(graphs)
-    assert job.status().units == 1 + QUICK["runs"] * (QUICK["iterations"] + 1)
+    assert job.status().units == 1 + STEPS
     for name, signature, error in entries:
         if name == "bad":
             assert signature is None
