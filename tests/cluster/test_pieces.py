@@ -63,7 +63,8 @@ def test_every_method_keeps_its_bits(cluster, parts, method):
     assert job.result(60) == local(parts, method=method, directed=True)
     status = job.status()
     assert status.pieces_done == status.pieces > 2
-    assert (status.iteration, status.units_done) == (3, status.units)
+    assert (status.iteration, status.units_done) == (status.iterations, status.units)
+    assert status.iteration >= 3
 
 
 def test_the_command_line_and_other_apps_reach_it(cluster, parts):

@@ -3,6 +3,7 @@
 They are two parts of the job: read and review, and then build and plan. A walk follows.
 """
 
+import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,8 +13,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from rwt.graph import Graph, read_only
-from rwt.graph_codec import encode_graph
+from rwt.graph import read_only
+from rwt.graph_codec import decode_graph, encode_graph
 from rwt.local import LocalBackend
 from rwt.readers.pieces.letters import Report, read_piece
 from rwt.readers.pieces.reviewing import check_graph, check_rows, problem_in, review
@@ -108,8 +109,10 @@ def plan(store: Store, job: str, record: TableRecord) -> Done:
             log_note(table.name, note)
     manifest, positions = Manifest(terms=record.terms), [record.load.first]
     if not census.n_edges:
-        offsets, neighbours = np.zeros(census.n_nodes + 1, np.int64), np.empty(0, np.int32)
-        found = LocalBackend(1).signature(Graph(read_only(offsets), read_only(neighbours)), options)
+        (data,) = store.server_for(0).read(job, [edges_blob(record.blob, 0)])
+        offsets = read_only(np.zeros(census.n_nodes + 1, np.int64))
+        graph = dataclasses.replace(decode_graph(data), offsets=offsets)  # any draft has the layers
+        found = LocalBackend(1).signature(graph, options)
         pack = Pack(f"{record.load.blob}.pack", positions, options)
         store.main.write(job, [(pack.signatures_blob, [pack_signatures([found.record])])])
         stored = store_manifest(store, job, record.load.blob, replace(manifest, parts=[pack]))
