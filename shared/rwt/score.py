@@ -58,6 +58,8 @@ class Metric(ABC):
     """Whether the score is the mean of the layers' scores, and not the highest."""
     weight = 1.0
     """Of every term."""
+    layer_weight = 1.0
+    """Of the terms of weights and direction."""
     most_growth, noise_share = 1, 0.3
     """A noisy graph gets up to that many times as many runs, which aim to bring the noise below
     this share of the default alpha."""
@@ -108,6 +110,7 @@ class RateMetric(Metric):
 class FlowMetric(Metric):
     """The start of the walk and its end, which don't depend on the size. See docs/method.md."""
 
+    layer_weight = 0.75  # two draws of one model differ more in these layers
     ITERATIONS = 10
     HUBS, FIRST_STEP = 0.1, 3.0
     NEAR_COHESION, NEAR_LEAN = 0.75, 2.0

@@ -10,7 +10,7 @@ from rwt.options import MethodName, VerdictOptions, WalkOptions
 from rwt.score import metric_of
 from rwt.signatures.points import Points, connected_nodes
 from rwt.signatures.reasons import differences, traits_of
-from rwt.signatures.signature import Signature
+from rwt.signatures.signature import PLAIN, Signature
 from rwt.signatures.tables import LABEL_PARTS
 from rwt.walk.methods import PAPER_QUANTILE
 from rwt.walk.record import LAYERS
@@ -90,7 +90,7 @@ def noise_of(a: Signature, b: Signature, iterations: int) -> float:
     """Combined over the layers that both have, as the score is. Nothing is drawn for labels."""
     metric, first, second = metric_of(a.options), a.arrays(), b.arrays()
     noises = [
-        0.0 if name in LABEL_PARTS else metric.noise(first[name], second[name], iterations)
+        0.0 if name in LABEL_PARTS else metric.noise(first[name], second[name], iterations) * (1 if name == PLAIN else metric.layer_weight)
         for name in first.keys() & second.keys()
     ]
     return float(np.mean(sorted(noises)) if metric.takes_mean else max(noises))

@@ -65,7 +65,7 @@ class Points:
             for name in found.keys() & walked:
                 places, data = found[name]
                 curves = np.frombuffer(b"".join(data), signatures[rows.start].layout.parts[name])
-                values[rows][places, layers[name]] = points(curves, nodes[places])
+                values[rows][places, layers[name]] = points(curves, nodes[places]) * metric.layer_weight
         labels = {
             name: label_shares(signatures, name, iterations)
             for name in parts

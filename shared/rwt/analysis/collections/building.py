@@ -70,7 +70,7 @@ def walk_in_order(
     # With nothing to walk, neither Numba nor a cluster is woken.
     if (first := next(graphs, None)) is not None:
         graphs, first = chain(iter([first]), graphs), None
-        warned = False
+        warned = bool(options.flow_version)  # which ignores nothing
         for signature in backend().signatures(graphs, options):
             warned = warned or warn_of_ignored(signature)
             yield from ready()
@@ -133,7 +133,7 @@ class Build:
         ):
             raise InputError(
                 f"Nothing was upgraded, since these graphs can't be walked anew: {_some(old)}. "
-                "Give them again, or give --prune if their files are gone."
+                "Give --prune if their files are gone, or build a new collection."
             )
 
     def _keep(self, batch: list[tuple[Identity, Signature]]) -> None:

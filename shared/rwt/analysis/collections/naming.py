@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
+from xxhash import xxh3_128
 
 from rwt.analysis.collections.origins import Origins
 from rwt.errors import InputError
@@ -47,14 +48,28 @@ def content_fingerprint(content: Graph | Signature, options: WalkOptions) -> byt
         form = dict.fromkeys([*list(form)[:6], "thresholds"]) | form  # in that version's order
         form.pop("ignored", None)
         return hashlib.sha256(msgspec.json.encode(form)).digest()[:_DIGEST_BYTES]
+    if options.flow_version > 1:
+        return _quick_digest(content)
     if not options.flow_version:
         content = Graph(content.offsets, content.neighbours)
-    elif options.flow_version == 1:  # which saw no layer in equal weights or in mutual arcs
+    else:  # version 1 saw no layer in equal weights or in mutual arcs
         arrays = {name: getattr(content, name) for name in ("weights", "in_weights", "directions")}
         content = replace(
             content, **{n: None for n, a in arrays.items() if a is None or is_constant(a)}
         )
     return graph_digest(content)[:_DIGEST_BYTES]
+
+
+def _quick_digest(graph: Graph) -> bytes:
+    digest = xxh3_128(graph.offsets)  # type: ignore[arg-type]
+    codes = graph.labels and graph.labels.codes
+    for place, array in enumerate((graph.neighbours, graph.weights, graph.directions, codes)):
+        if array is not None:
+            digest.update(bytes([place]))
+            digest.update(array[:1].copy() if is_constant(array) else array)  # type: ignore[arg-type]
+    if graph.labels:
+        digest.update(repr(graph.labels.names).encode())
+    return digest.digest()
 
 
 class Namer:
