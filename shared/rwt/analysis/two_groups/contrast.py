@@ -18,6 +18,7 @@ from rwt.signatures.tables import distinct_parts
 from rwt.walk.record import LAYERS, NEEDED_LAYERS
 
 TELLING_SPREAD = 1.5  # the ratio of the scores within two groups
+_LEAST_SPREAD = 1e-6  # less is rounding
 MOST_PAIRS = 40_000  # behind a mean score
 _LABEL_CELLS, _LEAST_LABEL_COLUMNS = 500_000, 128  # among many graphs, rare labels share columns
 
@@ -35,9 +36,10 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
     signatures, sizes = [*first.values(), *second.values()], (len(first), len(second))
     splits = terms.design.splits(first.names, second.names, terms.seed)
     points, random = _points(signatures, splits, terms), np.random.default_rng(terms.seed)
+    tested = _evened(points.values) if signatures[0].options.flow_version > 1 else points.values
     # Each layer is tested on its own score, so that a noisy layer hides no other's difference.
     places = [
-        Places(points.values[:, span], replace(points, layers={layer: slice(None)}).score, random)
+        Places(tested[:, span], replace(points, layers={layer: slice(None)}).score, random)
         for layer, span in points.layers.items()
     ]
     p_value, smallest_p = energy_test(places, splits), splits.smallest_p
@@ -96,6 +98,15 @@ def _points(signatures: list[Signature], splits: Splits, terms: Terms) -> Points
             layer = splits.centred(points.values[:, span]) + np.nanmean(points.values[:, span], 0)
             points.values[:, span] = layer.clip(0) if points.metric.relative else layer
     return points
+
+
+def _evened(values: Floats) -> Floats:
+    """Each column over the root of its spread, so that the most restless don't drown the rest.
+
+    The spread is that of both groups together, which no permutation changes.
+    """
+    spreads = np.nanmean(np.abs(values - np.nanmean(values, axis=0)), axis=0)
+    return np.asarray(values / np.sqrt(spreads + _LEAST_SPREAD))
 
 
 def _mean_aspects(
