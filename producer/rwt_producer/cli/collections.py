@@ -96,7 +96,7 @@ def search(
 ) -> None:
     """List the graphs that are nearest to a query, or to each of many."""
     if "://" in collection and place.get("redis"):
-        given = {"top": top, "max_score": max_score} | verdict | read
+        given = {"top": top, "max_score": max_score} | verdict | walk | read
         return _print_matches(run_at(place, search, collection, query, **given), as_json, as_csv)
     has_many = _holds_many(query)
     if has_many and not _holds_many(collection):

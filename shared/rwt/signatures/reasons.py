@@ -20,7 +20,7 @@ _UNEXPLAINED = {
     "termination": "their degrees differ, or which degrees are linked",
     "hubs": "their degrees differ",
     "triangles": "their nodes' neighbourhoods differ",
-    "communities": "their communities differ",
+    "communities": "their nodes are grouped differently",
     "sides": "their large-scale shapes differ",
     "cohesion": "their triangles, communities or sides differ",
     "lean": "their triangles, communities or sides differ",
@@ -47,10 +47,10 @@ def traits_of(signatures: Sequence[Signature]) -> Traits:
     return {name: fmean(values) for name, values in found.items()}
 
 
-def differences(a: Traits, b: Traits, aspects: Mapping[str, float]) -> str:
+def differences(a: Traits, b: Traits, aspects: Mapping[str, float], clustering_gap: float = TELLING_GAP) -> str:
     """What the traits support, or else where the largest of the score's `aspects` lies."""
     least = TELLING_SHARE * sum(aspects.values())
-    clauses = [*_plain_clauses(a, b)]
+    clauses = [*_plain_clauses(a, b, clustering_gap)]
     if aspects.get(WEIGHTS, 0) > least:
         stronger = _higher(a, b, "strong nodes", ratio=TELLING_RATIO)
         clauses.append(
@@ -71,12 +71,12 @@ def differences(a: Traits, b: Traits, aspects: Mapping[str, float]) -> str:
     return ", ".join([*clauses[:-1], "and " * bool(clauses[1:]) + clauses[-1]])
 
 
-def _plain_clauses(a: Traits, b: Traits) -> Iterator[str]:
+def _plain_clauses(a: Traits, b: Traits, clustering_gap: float) -> Iterator[str]:
     def figures(name: str, digits: int = 2) -> str:
         low, high = sorted((a[name], b[name]))
         return f"{high:.{digits}f} against {low:.{digits}f}"
 
-    if who := _higher(a, b, "clustering", TELLING_GAP):
+    if who := _higher(a, b, "clustering", clustering_gap):
         yield f"{who} has more triangles (clustering about {figures('clustering')})"
     if who := _higher(a, b, "modularity", TELLING_GAP):
         yield f"{who} has stronger communities (modularity about {figures('modularity')})"

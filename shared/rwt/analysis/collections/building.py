@@ -26,8 +26,11 @@ from rwt.sources.storage import remove_graphs, update_collection
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_GRAPHS = 8_192
+SMALL_ENTRIES = 2_000  # the activities of graphs up to this size are found together
 
 Tag = TypeVar("Tag")
+Fresh = tuple[Identity, Graph | None]
+"""A graph's identity, and the graph itself while the identity lacks its activity."""
 _log = logging.getLogger("rwt")
 
 
@@ -102,7 +105,7 @@ class Build:
         self.pace = Pace(sources, progress)
 
     def run(self, backend: Callable[[], Backend], prune: bool) -> None:
-        batch: list[tuple[Identity, Signature]] = []
+        batch: list[tuple[Fresh, Signature]] = []
         kept_at = time.monotonic()
         try:
             for result in walk_in_order(self._fresh_graphs(), self.options, backend):
@@ -136,13 +139,16 @@ class Build:
                 "Give --prune if their files are gone, or build a new collection."
             )
 
-    def _keep(self, batch: list[tuple[Identity, Signature]]) -> None:
-        identities, signatures = zip(*batch, strict=True)
+    def _keep(self, batch: list[tuple[Fresh, Signature]]) -> None:
+        fresh, signatures = zip(*batch, strict=True)
+        small = [graph for _, graph in fresh if graph]
+        found = iter(rwt_sources.sketching.activities_of(small) if small else ())
+        identities = [Identity(*each[:-1], next(found)) if graph else each for each, graph in fresh]
         if self.path is not None:
             update_collection(self.path, self.table, identities, signatures)
         self.table.put(identities, signatures)
 
-    def _fresh_graphs(self) -> Iterator[tuple[Identity, Graph | Signature]]:
+    def _fresh_graphs(self) -> Iterator[tuple[Fresh, Graph | Signature]]:
         for source in chain(self.sources, self._again):
             try:
                 fresh = self._if_fresh(source)
@@ -157,11 +163,11 @@ class Build:
             else:
                 yield fresh
 
-    def _if_fresh(self, source: NamedSource) -> tuple[Identity, Graph | Signature] | None:
+    def _if_fresh(self, source: NamedSource) -> tuple[Fresh, Graph | Signature] | None:
         if source.origin:
             self._met.add(source.origin)
         options = self.read_options or self.namer.origins.read_options(source.origin, source.name)
-        content, read = None, msgspec.json.encode(options, order="sorted").decode()
+        content, read = None, msgspec.json.encode(options, order="sorted").decode() if options else "{}"
         fingerprint: bytes | None
         if source.known:
             fingerprint, read = source.known.fingerprint, source.known.read_options
@@ -177,15 +183,17 @@ class Build:
         activity = activity or (before.activity if before and unchanged else b"")
         if content is None and not (unchanged and activity):
             content = source.load(**options)
+        small = None
         if isinstance(content, Graph):
-            activity = rwt_sources.sketching.activity_of(content)
-        identity = identity._replace(activity=activity)
+            small = None if unchanged or len(content.neighbours) > SMALL_ENTRIES else content
+            activity = b"" if small else rwt_sources.sketching.activity_of(content)
+        identity = identity._replace(activity=activity) if activity else identity
         if before and unchanged:
             self.report.unchanged += 1
             if (before.origin, before.activity) == (identity.origin, activity):
                 return None
             # It moved, or only its ids are new, and so needs no walk.
-            return identity, self.table.signatures[self.table.positions[identity.name]]
+            return (identity, None), self.table.signatures[self.table.positions[identity.name]]
         assert content is not None
         if isinstance(content, Signature):
             require_same_options(content.options, self.options, "This signature")
@@ -193,4 +201,4 @@ class Build:
         self.report.changed += before is not None
         if before is None and identity.name != source.name and not source.numbered:
             _log.info("Another graph is named %s, so this one is %s.", source.name, identity.name)
-        return identity, content
+        return (identity, small), content
