@@ -72,9 +72,9 @@ def test_null_splits_name_a_node_about_once_in_twenty():
     assert (abs(np.mean(found, axis=0) - 0.05) <= 0.03).all()
 
 
-@pytest.mark.parametrize("test", [rwt.diff_groups, rwt.compare_groups])
-def test_pairs_show_what_the_subjects_differences_hide(test):
-    before, half = subjects(12, 1, noise=1.2), np.arange(NODES) < NODES // 2
+@pytest.mark.parametrize(("test", "noise"), [(rwt.diff_groups, 1.2), (rwt.compare_groups, 0.3)])
+def test_pairs_show_what_the_subjects_differences_hide(test, noise):
+    before, half = subjects(12, 1, noise=noise), np.arange(NODES) < NODES // 2
     after = [np.where(half == half[:, None], 1, 0.8) * matrix for matrix in before]
     assert test(before, after).p_value > 0.3
     paired = test(before, after, paired=True)

@@ -37,6 +37,8 @@ class Aspect:
     """The greatest distance that there can be."""
     chance_power: float = 0.0
     """A snapshot with k times fewer edges differs by chance k to this power times as much."""
+    few_edges: int = 0
+    """A snapshot with fewer edges counts as that much smaller than expected."""
     least_is_chance: bool = False
     """Whether `least` is what chance gives between two snapshots, and so is less for medians."""
 
@@ -95,6 +97,8 @@ def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> A
         least=np.full(len(own), max(chance, alpha)),
         most=points.iterations if paper else max(points.iterations, 3 * farthest),
         chance_power=0.5,
+        # In a small snapshot a chance cycle or long path changes how the whole walk ends.
+        few_edges=100 if own[0].options.flow_version > 1 else 0,
         least_is_chance=verdict.alpha is None and not paper,
     )  # fmt: skip
 

@@ -114,7 +114,7 @@ def _judge(
         expected = (
             same_phase(sizes, phases, period) if period > 1 else medians(sizes, starts, stops)
         )
-        typical *= (expected / sizes).clip(1) ** aspect.chance_power
+        typical *= (expected.clip(aspect.few_edges) / sizes).clip(1) ** aspect.chance_power
     if period > 1:
         typical = np.maximum(typical, same_phase(gaps, phases, period))
     lags = _lag_limits(aspect, search.steps, starts, stops)
