@@ -82,7 +82,8 @@ def test_further_runs_wait_for_room(tight):
 def test_a_tiny_job_passes_those_that_wait_for_memory(tight):
     long = HUNGRY | {"iterations": 100}
     jobs = [tight.client.submit(GRAPH, shards=2, **long) for _ in range(3)]
-    assert tight.client.submit(EDGES, shards=2, **QUICK).result(60) == in_process()
+    tiny = {"method": "paper", "iterations": 9}  # it needs under a hundredth of this Redis
+    assert tight.client.submit(EDGES, shards=2, **tiny).result(60) == rwt.signature(EDGES, **tiny)
     assert jobs[-1].status().state == "queued"
     for job in jobs:
         job.cancel()

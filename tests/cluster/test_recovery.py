@@ -176,14 +176,14 @@ def test_a_message_is_lost_while_the_queue_is_busy(gated):
             worker.signal(signal.SIGCONT)
     gated.order("shard", "dawdle")
     deadline, others = time.monotonic() + LATE_SECONDS, []
-    while not job.status().over:
+    while job.status().units_done < 2:  # the first round, with the lost message's shard
         assert time.monotonic() < deadline
         if gated.redis.llen(BULK_QUEUE) < 4:
-            others.append(gated.client.batch([EDGES, EDGES], shards=1, runs=1, iterations=1))
+            others.append(gated.client.batch([EDGES] * 2, shards=1, method="paper", iterations=1))
         time.sleep(0.02)
-    assert job.result(0) == in_process()
-    assert any("its message was lost" in worker.log() for worker in gated.living())
     gated.open_gates()
+    assert job.result(LATE_SECONDS) == in_process()
+    assert any("its message was lost" in worker.log() for worker in gated.living())
     assert all(other.wait(30).state == "succeeded" for other in others)
 
 
@@ -272,8 +272,8 @@ def test_workers_and_a_task_in_its_countdown_outlive_a_restart_of_redis(gated):
 
 
 def test_a_notices_file_that_is_damaged_during_a_step_changes_no_bit(gated):
-    nodes = np.arange(40_000)
-    graph = rwt.load_graph(np.column_stack([nodes.repeat(2), np.tile(nodes * 7 % 39_989, 2)]))
+    nodes = np.arange(80_000)
+    graph = rwt.load_graph(np.column_stack([nodes.repeat(2), np.tile(nodes * 7 % 79_999, 2)]))
     options = {"iterations": 3, "runs": 1}
     gated.order("notices", "pause")
     job = gated.client.submit(graph, shards=1, **options)
