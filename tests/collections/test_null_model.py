@@ -68,6 +68,12 @@ def test_graphs_that_are_shuffles_get_even_p_values(form):
     assert 0.5 < np.mean(found) < 0.7  # of 0.2, 0.4, 0.6, 0.8 and 1
 
 
+def test_in_a_full_matrix_the_weights_are_shuffled():
+    random = np.random.default_rng(0)
+    signals = random.normal(size=(3, 80)).repeat(10, axis=0) + random.normal(size=(30, 80))
+    assert rwt.compare_groups(np.corrcoef(signals), null="degrees", shuffles=19).p_value == 0.05
+
+
 def test_the_command_takes_one_graph(tmp_path):
     for name in "ab":
         nx.write_edgelist(nx.karate_club_graph(), tmp_path / f"{name}.txt", data=False)

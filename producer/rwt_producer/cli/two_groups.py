@@ -81,6 +81,6 @@ def diff_groups(
 ) -> None:
     """Name the nodes and edges at which two sets of graphs on the same nodes differ."""
     with progress_bar("Permuting") as progress:
-        options = design | read | {"seed": seed, "threads": threads, "progress": progress}
-        found = rwt.diff_groups(first, second, top, **options)
+        options = design | read | {"seed": seed}
+        found = rwt.diff_groups(first, second, top, threads=threads, progress=progress, **options)
     print_ranked(found, as_json, as_csv)

@@ -19,6 +19,7 @@ from rwt.walk.record import LAYERS, NEEDED_LAYERS
 
 TELLING_SPREAD = 1.5  # the ratio of the scores within two groups
 _LEAST_SPREAD = 1e-6  # less is rounding
+_TELLING_CLUSTERING = 0.04  # means over a group are more exact than one estimate
 MOST_PAIRS = 40_000  # behind a mean score
 _LABEL_CELLS, _LEAST_LABEL_COLUMNS = 500_000, 128  # among many graphs, rare labels share columns
 
@@ -132,7 +133,8 @@ def _shift_in_words(
     kept = splits.balanced() if splits.strata.any() else np.arange(len(signatures))
     sides = kept[kept < n_first], kept[kept >= n_first]
     a, b = (traits_of([signatures[at] for at in side]) for side in sides)
-    return differences(a, b, {name: max(part, 0) for name, part in aspects.items()})
+    parts = {name: max(part, 0) for name, part in aspects.items()}
+    return differences(a, b, parts, _TELLING_CLUSTERING)
 
 
 def _is_shifted(points: Points, a: Floats, b: Floats, within: list[float]) -> bool:

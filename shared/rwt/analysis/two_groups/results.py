@@ -84,7 +84,7 @@ class Ranking(list[GroupComparison]):
     """Candidates against one reference, by distance, nearest first."""
 
     header: ClassVar = (
-        "rank", "name", "graphs", "distance", "effect", "p_value", "reason", "similar",
+        "rank", "name", "graphs", "distance", "effect", "p_value", "similar", "reason",
     )  # fmt: skip
 
     def summary(self) -> str:

@@ -2,7 +2,7 @@
 
 A swap makes two edges trade one end each, unless that would repeat an edge or make a loop. One-way
 arcs trade only with each other, and a source only for a source, so each node keeps its arcs in,
-its arcs out and its mutual ones. A weight stays with its edge, and a label with its node.
+its arcs out and its mutual ones. Weights are dealt out anew, and a label stays with its node.
 """
 
 from collections.abc import Iterator
@@ -49,6 +49,10 @@ def swapped(graph: Graph, tries: int, seed: int, most: int | None = None) -> Gra
     # SciPy sorts the lists, and carries along each entry's place in the graph's own.
     layers = {name: getattr(graph, name) for name in ("weights", "in_weights", "directions")}
     layers = {name: values for name, values in layers.items() if values is not None}
+    if graph.weights is not None:  # in a dense graph few swaps succeed, and yet weights must move
+        random = np.random.default_rng(seed)
+        entries = np.append(random.permutation(one_way), random.permutation(mutual))
+        ends[len(one_way) :] = random.permuted(ends[len(one_way) :], axis=1)
     other_ends = graph.neighbours.argsort(kind="stable")[entries] if layers else entries
     arcs = ends.T.ravel(), ends.T[::-1].ravel()
     lists = coo_array((np.append(entries, other_ends), arcs), (graph.n_nodes,) * 2).tocsr()
