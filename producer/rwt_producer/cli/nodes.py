@@ -82,14 +82,7 @@ def explain(
     first, second = analysis.load_pair(a, b, read) if plot else (a, b)
     with output.progress_bar("Explaining") as progress:
         options = asked | ({} if plot else read)
-        why = run_at(
-            place,
-            rwt.explain,
-            first,
-            second,
-            **({} if place.get("redis") else {"progress": progress}),
-            **options,
-        )
+        why = run_at(place, rwt.explain, first, second, progress=progress, **options)
     if as_json:
         output.print_json(why.to_dict())
     elif as_csv:
@@ -118,17 +111,9 @@ def match(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Tell which node of one graph is which node of the other, by structure."""
-    known = [*readers.read_labels(seeds, seeds, "1").items()] if seeds else None
+    known = readers.read_id_pairs(seeds) if seeds else None
     with output.progress_bar("Matching") as progress:
-        found = run_at(
-            place,
-            rwt.match,
-            a,
-            b,
-            seeds=known,
-            **({} if place.get("redis") else {"progress": progress}),
-            **read,
-        )
+        found = run_at(place, rwt.match, a, b, seeds=known, progress=progress, **read)
     if as_json:
         output.print_json(found.to_dict())
     elif as_csv:

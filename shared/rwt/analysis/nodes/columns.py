@@ -92,13 +92,16 @@ def node_columns(graph: Graph, triangles: Ints) -> tuple[list[str], Floats32]:
 
 
 def weight_roots(graph: Graph) -> list[Floats32]:
-    """The signed square roots of the outgoing and the incoming weights, at a mean size of 1."""
+    """The signed square roots of the outgoing and the incoming weights, over their usual size."""
     assert graph.weights is not None
     ways = [graph.weights] if graph.in_weights is None else [graph.weights, graph.in_weights]
     roots = [np.copysign(np.sqrt(np.abs(weights)), weights) for weights in ways]
-    arcs = len(graph.neighbours) if graph.directions is None else (graph.directions & OUT).sum()
-    mean = np.abs(roots[0]).sum() / max(arcs, 1)
-    scaled = [(each / (mean or 1)).astype(np.float32) for each in roots]
+    sizes = abs(roots[0] if graph.directions is None else roots[0][graph.directions != IN])
+    # The heaviest quarter counts for less, or a few heavy edges would make all others light.
+    usual = (
+        np.minimum(sizes, np.quantile(sizes, 0.75)).mean() + sizes.mean() / 100 if len(sizes) else 0
+    )
+    scaled = [(each / (usual or 1)).astype(np.float32) for each in roots]
     return [scaled[0], scaled[-1]]
 
 

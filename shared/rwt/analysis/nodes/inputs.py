@@ -11,11 +11,10 @@ from rwt import readers
 from rwt.arrays import Ints
 from rwt.errors import InputError, OptionError
 from rwt.graph import Graph, Ids
-from rwt.options import ReadOptions, id_text, parse
+from rwt.options import LAYER_OPTIONS, ReadOptions, id_text, parse
 from rwt.signatures import Signature, is_signature_file
 
 Progress = Callable[[int, int], None]
-_LAYERS = {"weights": "weights", "directed": "directions", "labels": "labels"}
 
 
 def load(source: object, options: Mapping[str, object]) -> Graph:
@@ -26,13 +25,29 @@ def load(source: object, options: Mapping[str, object]) -> Graph:
 
 
 def load_pair(a: object, b: object, options: Mapping[str, object]) -> list[Graph]:
-    """Both graphs, less any layer that only one declares."""
-    graphs = [load(a, options), load(b, options)]
-    for option, layer in _LAYERS.items():
-        if sum(getattr(graph, layer) is None for graph in graphs) == 1:
-            logging.getLogger("rwt").info("Only one graph has %s, so they are left out.", layer)
+    return with_shared_layers([load(a, options), load(b, options)], also_empty=True)[0]
+
+
+def with_shared_layers(
+    graphs: list[Graph], also_empty: bool = False
+) -> tuple[list[Graph], list[str]]:
+    """Without the layers that only some graphs declare, and those layers' names.
+
+    A graph with no edges has a say only with `also_empty`.
+    """
+    left_out = []
+    for option, layer in LAYER_OPTIONS.items():
+        field = "directions" if layer == "direction" else layer
+        if (
+            len({getattr(graph, field) is None for graph in graphs if graph.n_edges or also_empty})
+            > 1
+        ):
+            logging.getLogger("rwt").info(
+                "Not every graph has %s, so that layer is left out.", layer
+            )
             graphs = [load(graph, {option: False}) for graph in graphs]
-    return graphs
+            left_out.append(layer)
+    return graphs, left_out
 
 
 def find_nodes(ids: Ids, wanted: Iterable[object], where: str) -> Ints:

@@ -66,15 +66,12 @@ class _Scratch(NamedTuple):
 
 @kernel
 def vote(
-    a: Side, b: Side, beliefs: Beliefs, rules: Round, start: int, stop: int
-) -> tuple[Ints32, Floats32]:
-    """The best candidates of a range of nodes, and their scores."""
-    shape = stop - start, beliefs.candidates.shape[1]
-    best, scores = np.full(shape, NOBODY, np.int32), np.full(shape, _WORST)
-    scratch = _scratch(b, shape[1])
-    for node in range(start, stop):
-        _rank(a, b, beliefs, rules, scratch, node, best[node - start], scores[node - start])
-    return best, scores
+    a: Side, b: Side, beliefs: Beliefs, rules: Round, nodes: Ints, best: Ints32, scores: Floats32
+) -> None:
+    """Write the best candidates of these nodes, and their scores."""
+    scratch = _scratch(b, best.shape[1])
+    for node in nodes:
+        _rank(a, b, beliefs, rules, scratch, node, best[node], scores[node])
 
 
 @kernel
@@ -89,7 +86,7 @@ def settle(
     candidates, weights, partners, taken = beliefs
     best, scores = np.empty(candidates.shape[1], np.int32), np.empty(candidates.shape[1], f32)
     scratch, next_free = _scratch(b, len(best)), np.arange(len(taken))
-    priority = np.empty(len(partners))
+    priority, waited = np.empty(len(partners)), np.zeros(len(partners), np.bool_)
     for node, copies in enumerate(a.copies):
         weights[node] /= copies
         priority[node] = -_CERTAIN * weights[node].max() / copies**2 - 0.01 / copies
@@ -99,13 +96,17 @@ def settle(
         first, node = heapq.heappop(queue)
         if first != priority[node]:
             continue
-        priority[node], best[:], scores[:] = np.nan, NOBODY, _WORST
+        priority[node] = np.nan
         if partners[node] == NOBODY:
             # More nodes can be equal than a row has candidates, but equal ones stand side by side.
             while taken[next_free[nearest[node]]] and next_free[nearest[node]] < len(taken) - 1:
                 next_free[nearest[node]] += 1
             candidates[node, -1] = next_free[nearest[node]]
             _rank(a, b, beliefs, rules, scratch, node, best, scores)
+            if scores[0] < scores[1] + 1e-3 and not waited[node]:  # a neighbour may break the tie
+                waited[node], priority[node] = True, first + 0.5 * (first < -1)
+                heapq.heappush(queue, (priority[node], node))
+                continue
             partners[node] = best[(scores - prices[best]).argmax()]
         weights[node] = 0
         if partners[node] != NOBODY:
@@ -153,7 +154,7 @@ def _rank(
     """Shortlist by the votes that hubs cut short, and then count the shortlist's votes in full."""
     marks, votes, voted, shortlist, rough_scores = scratch
     most_edges = _DEGREE_RATIO * (a.offsets[node + 1] - a.offsets[node] + 2)
-    shortlist[:], rough_scores[:] = NOBODY, _WORST
+    shortlist[:], rough_scores[:], best[:], scores[:] = NOBODY, _WORST, NOBODY, _WORST
     for other in voted[: _spread(a, b, beliefs, rules.reach, scratch, node)]:
         if not beliefs.taken[other] and b.offsets[other + 1] - b.offsets[other] <= most_edges:
             _insert(shortlist, rough_scores, other, votes[other] * b.norms[other])

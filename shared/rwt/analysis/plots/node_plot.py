@@ -27,7 +27,10 @@ def odd_nodes(a: object, b: object, why: Explanation) -> Figure:
             for members, colour, label in dots:
                 x, y = np.exp(nodes.values[members][:, shown]).T
                 axes.scatter(x, y, 18, colour, alpha=0.6, linewidths=0, label=label)
-            axes.set(xscale="log", yscale="log", xlabel="edges + 1", ylabel=name)
+            axes.loglog(base=2)
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+            axes.yaxis.set_major_formatter("{x:,.0f}")
+            axes.set(xlabel="edges + 1", ylabel=name)
             axes.label_outer()
             tidy(axes)
         panels[0].set_title(f"{title} graph")
