@@ -255,4 +255,4 @@ def test_records_without_arcs_as_release_0_2_stored_them_go_with_new_ones(graph)
 def test_a_pack_of_graphs_gives_each_ones_own_record():
     sources = trade(0), [], OFFICE, nx.gn_graph(30, seed=0), nx.les_miserables_graph(), [(5, 9)]
     graphs = [*map(rwt.load_graph, sources)]
-    assert activities_of(graphs) == [activity_of(graph, id_keys(graph.ids)) for graph in graphs]
+    assert activities_of(graphs) == [activities_of([g], [id_keys(g.ids)])[0] for g in graphs]

@@ -33,13 +33,15 @@ class _Lists(NamedTuple):
     directions: Bytes
 
 
-def activity_of(graph: Graph, keys: Ints | None = None) -> bytes:
-    """`keys` stand for those of the graph's own ids."""
-    return activities_of([graph], None if keys is None else [keys])[0]
+def activity_of(graph: Graph) -> bytes:
+    return activities_of([graph])[0]
 
 
 def activities_of(graphs: Sequence[Graph], keys: Sequence[Ints] | None = None) -> list[bytes]:
-    """For each graph, the record of its edges, and then that of its arcs if it is directed."""
+    """For each graph, the record of its edges, and then that of its arcs if it is directed.
+
+    `keys` take the place of the `id_keys` of each graph's own ids.
+    """
     if not graphs:
         return []
     keys = keys or [id_keys(graph.ids) if graph.make_ids else _NO_KEYS for graph in graphs]

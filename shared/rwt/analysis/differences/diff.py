@@ -6,12 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 import rwt
-from rwt import readers
 from rwt.analysis.differences import gate
 from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned, edge_lists
 from rwt.analysis.differences.ranking import compare_edges
 from rwt.analysis.differences.results import Diff, DiffOptions
-from rwt.analysis.nodes.inputs import find_nodes, load
+from rwt.analysis.nodes.inputs import find_nodes, load, with_shared_layers
 from rwt.analysis.nodes.results import Matching
 from rwt.errors import MismatchError
 from rwt.graph import Graph, Ids
@@ -59,20 +58,6 @@ def diff(
         _log.warning("%s. No nodes are ranked.%s", doubt, hint)
         change = replace(change, nodes=[], edges=[], unrelated=True)
     return replace(change, left_out=left_out, problems=problems)
-
-
-def with_shared_layers(graphs: list[Graph]) -> tuple[list[Graph], list[str]]:
-    """Without the weights or direction that only some graphs declare, and those layers' names."""
-    left_out = []
-    for layer, field, option in (
-        ("weights", "weights", "weights"),
-        ("direction", "directions", "directed"),
-    ):
-        if len({getattr(graph, field) is None for graph in graphs if graph.n_edges}) > 1:
-            _log.info("Not every graph has %s, so that layer is left out.", layer)
-            graphs = [readers.load_graph(graph, **{option: False}) for graph in graphs]
-            left_out.append(layer)
-    return graphs, left_out
 
 
 def _by_partners(graphs: list[Graph], matching: Matching) -> tuple[Ids, list[EdgeList]]:

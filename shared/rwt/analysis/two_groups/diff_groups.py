@@ -14,10 +14,9 @@ import pyarrow as pa
 from msgspec import Meta
 from msgspec.structs import asdict
 
-from rwt.analysis.differences.diff import with_shared_layers
 from rwt.analysis.differences.edge_lists import HALF, LOW, aligned, node_sums, signed_roots
 from rwt.analysis.differences.ranking import highest
-from rwt.analysis.nodes.inputs import load
+from rwt.analysis.nodes.inputs import load, with_shared_layers
 from rwt.analysis.two_groups.design import Design
 from rwt.analysis.two_groups.results import EdgeEffect, GroupDiff, NodeEffect
 from rwt.analysis.two_groups.splits import LEVEL, Splits, p_values
