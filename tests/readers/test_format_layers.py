@@ -203,9 +203,11 @@ BAD_WEIGHTS = {
 
 
 @pytest.mark.parametrize("name", BAD_WEIGHTS)
-def test_a_value_that_is_no_weight_is_refused_with_its_line(name, write):
+def test_a_value_that_is_no_weight_is_refused_with_its_place(name, write):
     path = write(BAD_WEIGHTS[name], name)
-    with pytest.raises(InputError, match=f"{name}, line 4: 'heavy' is not a weight.*--no-weights"):
+    # The parsers of DOT and JSON keep no lines.
+    place = ": 'heavy', of edge 1 .*" if name in ("bad.dot", "bad.json") else ", line 4: 'heavy'"
+    with pytest.raises(InputError, match=f"{name}{place} is not a weight.*--no-weights"):
         load_graph(path)
     assert load_graph(path, weights=False).n_edges
 

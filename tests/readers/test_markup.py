@@ -8,7 +8,7 @@ import pytest
 
 from rwt import InputError
 from rwt.readers import load_graph, read_graph, read_stream
-from rwt.readers.formats import markup
+from rwt.readers.formats import records
 from tests.readers.support import contents
 
 
@@ -62,7 +62,7 @@ def test_xgmml_is_not_taken_for_graphml(write):
 
 @pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gexf])
 def test_batches_change_nothing_though_only_a_late_edge_has_a_weight(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(markup, "BATCH_EDGES", 3)
+    monkeypatch.setattr(records, "BATCH_EDGES", 3)
     graph = nx.path_graph(12, nx.DiGraph)
     graph.edges[7, 8]["weight"] = 4
     write(graph, tmp_path / "graph")

@@ -49,7 +49,7 @@ REFUSALS = {
     "other.txt": ('<?xml version="1.0"?>\n<data a="1"/>', "line 2: it is XML, but 'data'"),
     "pages.jsonl": ('[{"u": 1, "v": 2}, {"u": 2, "v": 3}]\n' * 2, "lacks an endpoint"),
     "tree.json": ('{"name": "a", "children": [{"name": "b", "children": []}]}', "a tree"),
-    "many.jsonl": ('{"edges": [[1, 2]]}\n{"edges": [[1, 3]]}\n', "a whole graph on each line"),
+    "many.jsonl": ('{"edges": [[1, 2]]}\n{"edges": [[1, 3]]}\n', "several graphs"),
     "many.json": ('[{"edges": [[1, 2]]}, {"edges": [[1, 3]]}]', "several graphs"),
     "cut.jsonl": ('{"u": 1, "v": 2}\n{"u": 1, "v": 3}\n{"u": 1, "v\n', "line 3: it is cut short"),
     "comma.json": ('{"links": [\n[1, 2],\n]}', "line 3: .*isn't standard JSON"),

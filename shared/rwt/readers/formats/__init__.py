@@ -1,4 +1,4 @@
-"""The table of formats. Each module has a `read(source)`, and is imported only when needed."""
+"""The table of formats. A format's module is imported only when needed."""
 
 import os
 import re
@@ -17,7 +17,8 @@ from rwt.readers.streams.open_file import SNIFF_BYTES, OpenFile
 
 
 class Format(NamedTuple):
-    module: str
+    reader: str
+    """A module, with the name of its function after a colon if that isn't `read`."""
     suffixes: str = ""
     magic: str | None = None
     """A pattern for the first bytes of a binary format."""
@@ -32,11 +33,11 @@ FORMATS = {
     "edges": Format("table", ".edges .edgelist"),
     "matrix": Format("text_matrix"),
     "adjlist": Format("adjlist", ".adjlist .adj"),
-    "sif": Format("sif", ".sif"),
+    "sif": Format("adjlist:read_sif", ".sif"),
     "mtx": Format("matrix_market", ".mtx .mm"),
-    "metis": Format("metis", ".graph .metis"),
+    "metis": Format("numbered:read_metis", ".graph .metis"),
     "dimacs": Format(
-        "dimacs",
+        "numbered:read_dimacs",
         ".col .clq .dimacs .gr",
         opening=r"(?>(c[^\n]*\n\s*)*)p\s+(edges?|col|sp|max|min|asn|tw|td|ds)[ \t]+\d+[ \t]+\d",
     ),
@@ -45,12 +46,12 @@ FORMATS = {
     "graphml": Format("markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
     "gexf": Format("markup", ".gexf", opening=_XML + r"gexf[\s>]"),
     "jsonl": Format(
-        "json_forms.lines",
+        "json_lines",
         ".jsonl .ndjson",
         opening=rf"(?={_JSON})[^\n]*[\]}}][ \t]*\n\s*[\[{{]"
         rf"|\[{_JSON_VALUE},\s*{_JSON_VALUE}(,[^\n\]]*)?\]\n\[",
     ),
-    "json": Format("json_forms.shapes", ".json .cyjs", opening=_JSON),
+    "json": Format("json_shapes", ".json .cyjs", opening=_JSON),
     "dot": Format(
         "dot",
         ".dot .gv",
@@ -151,8 +152,10 @@ def _binary_format(start: bytes, by_name: str | None) -> str | None:
 
 
 def read(source: OpenFile, name: str) -> Edges | Graph:
+    module, _, function = FORMATS[name].reader.partition(":")
     try:
-        found: Edges | Graph = import_module(f"{__name__}.{FORMATS[name].module}").read(source)
+        reader = getattr(import_module(f"{__name__}.{module}"), function or "read")
+        found: Edges | Graph = reader(source)
     except ImportError as error:
         if name not in _EXTRA_PACKAGES:
             raise

@@ -1,16 +1,14 @@
-"""Adjacency lists: a node, then its neighbours."""
+"""Adjacency lists: a node, then its neighbours. In Cytoscape's SIF a relation comes between."""
 
 import re
-from collections.abc import Callable
-from itertools import chain
 
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import Chunk, Ids, as_chunk, edges_between
-from rwt.readers.building.weights import offer_weights
+from rwt.readers.building.ids import Chunk, Ids, as_chunk
 from rwt.readers.formats import text_matrix
-from rwt.readers.formats.preamble import disagreement
+from rwt.readers.formats.numbered import disagreement
+from rwt.readers.formats.records import Gatherer
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.head import given_delimiter
@@ -28,43 +26,65 @@ def read(source: OpenFile) -> Edges:
         return text_matrix.read(source)
     if _MULTILINE.match(source.head):
         return _multiline(source)
-    dialect = Dialect(given_delimiter(source) or _delimiter(source.head))
-
-    def check(rows: Rows) -> None:
-        heads = rows.columns(0)
-        colons = heads.data[np.maximum(heads.ends - 1, 0)] == ord(":")
-        if colons.all():  # `a: b c`
-            rows.fields.ends[rows.firsts[:-1]] -= 1
-        elif (braces := rows.fields.data[rows.fields.starts] == ord("{")).any():
-            raise rows.field_problem(rows.fields, braces.argmax(), "a node; try --format edges")
-
-    edges = read_lists(source, dialect, 1, check)
+    edges = _lists(source, Dialect(given_delimiter(source) or _delimiter(source.head)), 1)
     edges.remarks.details["format"] = "adjlist"
     return edges
 
 
+def read_sif(source: OpenFile) -> Edges:
+    # The format's own rule: where there are tabs, names may hold spaces.
+    tabs = any(b"\t" in line.strip() for line in source.head.splitlines())
+    delimiter = given_delimiter(source) or ("\t" if tabs else SPACE)
+    return _lists(source, Dialect(delimiter, "", loose_comments="#"), 2)
+
+
+def _lists(source: OpenFile, dialect: Dialect, first_neighbour: int) -> Edges:
+    def work(rows: Rows) -> tuple[Chunk, int]:
+        (data, starts, ends), heads, (row, column) = rows.fields, rows.firsts[:-1], rows.positions()
+        filled = starts < ends
+        if not filled[heads].all():
+            raise rows.problem(filled[heads].argmin(), "lacks its first node")
+        others = filled & (column >= first_neighbour)
+        if first_neighbour > 1:
+            if len(lacking := np.setdiff1d(row[filled & (column == 1)], row[others])):
+                raise rows.problem(lacking[0], "has a relation but no second node")
+        elif (data[ends[heads] - 1] == ord(":")).all():  # `a: b c`
+            ends[heads] -= 1
+        elif (braces := data[starts] == ord("{")).any():
+            raise rows.field_problem(rows.fields, braces.argmax(), "a node; try --format edges")
+        # Paired with itself, a row's node is kept even if it has no neighbour.
+        chosen = np.flatnonzero(others | (column == 0))
+        return as_chunk(rows.fields.take(interleave(heads[row[chosen]], chosen))), len(rows)
+
+    ids, mentions, skipped = Ids(), 0, int(bool(source.options.header))
+    for chunk, n_rows in map_rows(source.blocks(skipped), dialect, work, skipped + 1):
+        ids.add(chunk)
+        mentions += n_rows
+    if not mentions:
+        raise Unreadable("it has no nodes")
+    edges = ids.edges(lambda names: respell(names, source.notes))
+    edges.mentions = mentions
+    return edges
+
+
 def _multiline(source: OpenFile) -> Edges:
+    gatherer, stated, found = Gatherer(source), 0, 0
     nodes: list[str] = []
-    ends: list[str] = []
-    records, stated = [], 0
-    for number, line in enumerate(source.text(cost=20).splitlines(), 1):
+    for number, line in enumerate(source.text(cost=8).splitlines(), 1):
         if not line.strip() or line.startswith("#"):
             continue
         other, brace, attributes = line.partition(" {")
-        node, _, count = line.rpartition(" ")
         if brace and nodes:
-            ends += nodes[-1], other
-            records.append(dict(_ATTRIBUTE.findall(attributes)))
-        elif node and count.isdecimal():
-            nodes.append(node)
-            stated += int(count)
+            gatherer.add_edge(nodes[-1], other, dict(_ATTRIBUTE.findall(attributes)), None, number)
+            found += 1
+        elif head := re.fullmatch(r"(.+) (\d{1,10})", line):
+            nodes.append(head[1])
+            stated += int(head[2])
         else:
             raise Unreadable(f"{quoted(line)} is neither a node nor a neighbour", number)
-    if stated != len(records):
-        raise disagreement(stated, len(records), "neighbours")
-    edges, keys = edges_between(ends, nodes), list(dict.fromkeys(chain.from_iterable(records)))
-    offer_weights(edges, source.options, keys, lambda at: [r.get(keys[at]) for r in records])
-    return edges
+    if stated != found:
+        raise disagreement(stated, found, "neighbours")
+    return gatherer.edges(nodes, [], directed=False, all_listed=False)
 
 
 def _delimiter(head: bytes) -> str:
@@ -78,31 +98,3 @@ def _delimiter(head: bytes) -> str:
         if marked > unmarked and not (mark == "\t" and numbers_only):
             return mark
     return SPACE
-
-
-def read_lists(
-    source: OpenFile, dialect: Dialect, first_neighbour: int, check: Callable[[Rows], None]
-) -> Edges:
-    """Each row's first field is a node, whose neighbours begin at a given column."""
-
-    def work(rows: Rows) -> tuple[Chunk, int]:
-        check(rows)
-        filled = rows.fields.starts < rows.fields.ends
-        if not filled[rows.firsts[:-1]].all():
-            raise rows.problem(filled[rows.firsts[:-1]].argmin(), "lacks its first node")
-        row, column = rows.positions()
-        # Paired with itself, a row's node is kept even if it has no neighbour.
-        chosen = np.flatnonzero(filled & ((column == 0) | (column >= first_neighbour)))
-        ends = interleave(rows.firsts[row[chosen]], chosen, np.intp)
-        return as_chunk(rows.fields.take(ends)), len(rows)
-
-    ids, mentions = Ids(), 0
-    skipped = int(bool(source.options.header))
-    for chunk, n_rows in map_rows(source.blocks(skipped), dialect, work, skipped + 1):
-        ids.add(chunk)
-        mentions += n_rows
-    if not mentions:
-        raise Unreadable("it has no nodes")
-    edges = ids.edges(lambda names: respell(names, source.notes))
-    edges.mentions = mentions
-    return edges

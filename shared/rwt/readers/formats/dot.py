@@ -10,7 +10,6 @@ from tempfile import TemporaryFile
 from threading import Lock
 from typing import NewType, SupportsInt
 
-import numpy as np
 from pygraphviz import _graphviz as graphviz
 
 from rwt.readers.building.edges import Edges
@@ -28,10 +27,12 @@ _OPERANDS = re.compile(
     rf"|({_NAME}(?>(?:\s*+[,:+]\s*+{_NAME})*))"
 )
 _SHIELD = "\x7f"  # Graphviz drops a name that begins with %
+_IS_ARC = {"forward": True, "back": True, "none": False, "both": False}  # by an edge's `dir`
 _PARSER = Lock()
 
 Pointer = NewType("Pointer", SupportsInt)  # type: ignore[misc]
 """To one of Graphviz's graphs, nodes, edges or attributes."""
+Step = Callable[..., Pointer | None]
 
 
 def read(source: OpenFile) -> Edges:
@@ -44,7 +45,7 @@ def read(source: OpenFile) -> Edges:
     with _PARSER:
         graph = _parsed(text)
         try:
-            return _edges(Gatherer(source, text.encode(), taken={"id", "key"}), graph)
+            return _edges(Gatherer(source, taken={"id", "key"}), graph)
         finally:
             graphviz.agclose(graph)
 
@@ -109,37 +110,31 @@ def _text(value: bytes | None) -> str:
 
 
 def _edges(gatherer: Gatherer, graph: Pointer) -> Edges:
-    nodes = list(_each(graphviz.agfstnode(graph), graphviz.agnxtnode, graph))
+    nodes = list(_each(graphviz.agfstnode, graphviz.agnxtnode, graph))
     names = {int(node): _text(graphviz.agnameof(node)) for node in nodes}
-    links = [
-        link
-        for node in nodes
-        for link in _each(graphviz.agfstout(graph, node), graphviz.agnxtout, graph)
-    ]
-    tails, heads = (
-        [names[int(end(e))] for e in links] for end in (graphviz.agtail, graphviz.aghead)
-    )
+    links, tails, heads = [], [], []
+    for node in nodes:
+        for link in _each(graphviz.agfstout, graphviz.agnxtout, graph, node):
+            links.append(link)
+            tails.append(names[int(node)])
+            heads.append(names[int(graphviz.aghead(link))])
     columns = _columns(graph, graphviz.AGEDGE, links)
-    if "weight" in columns:
-        columns["weight"] = [weight or "1" for weight in columns["weight"]]
-    arcs = np.full(len(links), bool(graphviz.agisdirected(graph)))
-    for at, arrows in enumerate(columns.get("dir", ())):  # those that are drawn
-        arcs[at] = arrows in ("forward", "back") or (arcs[at] and arrows not in ("none", "both"))
-        if arrows == "back":
-            tails[at], heads[at] = heads[at], tails[at]
-    gatherer.add_edges(tails, heads, columns, arcs)
+    arrows = columns.get("dir", [""])
+    for at in (at for at, drawn in enumerate(arrows) if drawn == "back"):
+        tails[at], heads[at] = heads[at], tails[at]
+    gatherer.add_edges(tails, heads, columns, list(map(_IS_ARC.get, arrows)))
 
     of_nodes = _columns(graph, graphviz.AGNODE, nodes) if gatherer.source.options.labels else {}
     records = [
         {str(key): column[at].replace(r"\N", name) for key, column in of_nodes.items()}
         for at, name in enumerate(names.values())
     ]
-    return gatherer.edges(list(names.values()), records)
+    directed = bool(graphviz.agisdirected(graph))
+    return gatherer.edges(list(names.values()), records, directed, usual_weight=1.0)
 
 
-def _each(
-    item: Pointer | None, following: Callable[[Pointer, Pointer], Pointer | None], graph: Pointer
-) -> Iterator[Pointer]:
+def _each(first: Step, following: Step, graph: Pointer, *owner: Pointer) -> Iterator[Pointer]:
+    item = first(graph, *owner)
     while item is not None:
         yield item
         item = following(graph, item)

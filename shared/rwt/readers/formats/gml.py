@@ -5,12 +5,10 @@ No library will do. networkx's reader refuses repeated edges and labels, and is 
 
 import html
 import re
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats.records import MAX_DEPTH, Gatherer, Key, columns_of
+from rwt.readers.formats.records import MAX_DEPTH, SAYS_DIRECTED, Gatherer
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 
@@ -25,67 +23,56 @@ Values = dict[str, str]
 
 
 def read(source: OpenFile) -> Edges:
-    text = source.text(cost=12)
-    graph, nodes, links, places = _lists(text)
-    of_nodes, columns = columns_of(nodes), columns_of(links)
-    ids = _pop(of_nodes, "id", len(nodes))
-    if not all(ids):
-        raise Unreadable("a node lacks its id", _line(text, places["node"][ids.index(None)]))
-    sources, targets, own = (
-        _pop(columns, key, len(links)) for key in ("source", "target", "directed")
-    )
-    usual = _pop(columns_of([graph]), "directed", 1)[0]
-    arcs = np.array([(word or usual) == "1" for word in own], bool)  # Gephi says it of each edge
     gatherer = Gatherer(source, own_weight="value", taken={"id", "key"})
-    gatherer.add_edges(sources, targets, columns, arcs, lambda at: _line(text, places["edge"][at]))
+    ids, nodes, directed = [], [], None
+    for path, values, line in _lists(source.text(cost=6)):
+        if path == "/graph/edge":
+            ends = _pop(values, "source"), _pop(values, "target")
+            is_arc = SAYS_DIRECTED.get(values.pop("directed", ""))  # Gephi says it of each edge
+            gatherer.add_edge(*ends, values, is_arc, line)
+        elif path == "/graph/node":
+            ids.append(_pop(values, "id"))
+            nodes.append(values)
+            if not ids[-1]:
+                raise Unreadable("a node lacks its id", line)
+        elif path == "/graph":
+            if directed is not None:
+                raise Unreadable("a second graph begins; keep one in each file", line)
+            directed = _pop(values, "directed") == "1"
+    if directed is None:
+        raise Unreadable("it has no `graph [`; see --format")
     # Writers number the nodes as they come, and keep the real ids as labels.
-    pairs = zip(*(_pop(of_nodes, key, len(nodes)) for key in ("label", "name")), strict=True)
-    return gatherer.edges(ids, nodes, [label or name for label, name in pairs])
+    names = [_pop(dict(node), "label") or _pop(dict(node), "name") for node in nodes]
+    return gatherer.edges(ids, nodes, directed, names)
 
 
-def _pop(columns: dict[Key, Sequence[object]], key: str, size: int) -> Sequence[object]:
-    """`Source` stands for `source` only in a file that has no `source`."""
-    found = key if key in columns else next((k for k in columns if str(k).lower() == key), key)
-    return columns.pop(found, [None] * size)
+def _pop(values: Values, key: str) -> str:
+    """`Source` stands for `source` only in a list that has no `source`."""
+    found = key if key in values else next((k for k in values if k.lower() == key), key)
+    return values.pop(found, "")
 
 
-def _lists(text: str) -> tuple[Values, list[Values], list[Values], dict[str, list[int]]]:
-    """The plain values of the graph, of its nodes and of its edges, and where those lists begin."""
-    found: dict[str, list[Values]] = {"graph": [], "node": [], "edge": []}
-    places: dict[str, list[int]] = {"graph": [], "node": [], "edge": []}
-    outer: list[tuple[str, Values]] = []
-    kind = ""
+def _lists(text: str) -> Iterator[tuple[str, Values, int]]:
+    """Each list as it closes: its path, such as `/graph/node`, its plain values, and its line."""
+    outer: list[tuple[str, Values, int]] = []
     values: Values = {}
+    path, line, counted = "", 1, 0
     for item in _ITEM.finditer(text):
         key, word, string, opens, other = item.groups()
-        if word:
-            values.setdefault(key, word)
-        elif opens:
-            outer.append((kind, values))
-            parent, kind, values = kind, key.lower(), {}
-            if (len(outer), parent) == (
-                (1, "") if kind == "graph" else (2, "graph")
-            ) and kind in found:
-                found[kind].append(values)
-                places[kind].append(item.start(1))
-            elif len(outer) > MAX_DEPTH:
-                raise Unreadable(f"its lists nest over {MAX_DEPTH} deep", _line(text, item.end()))
+        if word or string:
+            values.setdefault(key, word or html.unescape(string))
         elif other == "]" and outer:
-            kind, values = outer.pop()
-        elif string:
-            values.setdefault(key, html.unescape(string))
-        elif other:
-            rest = quoted(text[item.start(5) :][:20].partition("\n")[0])
-            raise Unreadable(f"expected a key and a value at {rest}", _line(text, item.end()))
+            outer_path, outer_values, first_line = outer.pop()
+            yield path, values, first_line
+            path, values = outer_path, outer_values
+        elif opens or other:
+            line, counted = line + text.count("\n", counted, item.end()), item.end()
+            if other:
+                rest = quoted(text[counted - 1 : counted + 19].partition("\n")[0])
+                raise Unreadable(f"expected a key and a value at {rest}", line)
+            if len(outer) == MAX_DEPTH:
+                raise Unreadable(f"its lists nest over {MAX_DEPTH} deep", line)
+            outer.append((path, values, line))
+            path, values = f"{path}/{key[:20].lower()}", {}
     if outer:
-        raise Unreadable(f"it is cut short: {quoted(kind)} never closes")
-    if not found["graph"]:
-        raise Unreadable("it has no `graph [`; see --format")
-    if len(found["graph"]) > 1:
-        line = _line(text, places["graph"][1])
-        raise Unreadable("a second graph begins; keep one in each file", line)
-    return found["graph"][0], found["node"], found["edge"], places
-
-
-def _line(text: str, place: int) -> int:
-    return text.count("\n", 0, place) + 1
+        raise Unreadable(f"it is cut short: {quoted(path.rpartition('/')[2])} never closes")

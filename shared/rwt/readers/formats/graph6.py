@@ -1,21 +1,16 @@
-"""graph6 and sparse6, by networkx: a graph on each line."""
+"""graph6 and sparse6: a graph on each line, with six bits in each letter."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
-import networkx as nx
 import numpy as np
-from networkx.readwrite.graph6 import data_to_n
 
-from rwt.native.memory import require_memory
-from rwt.readers.building.edges import Edges, Nodes, require_size
+from rwt.readers.building.edges import Edges, Nodes, interleave, require_size
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
-_LINE = re.compile(rb"(:?)(~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])[?-~]*")
+_LINE = re.compile(rb"(:?)(?:~~([?-~]{6})|~([?-}][?-~]{2})|([?-}]))([?-~]*)")
 _HEADER = re.compile(rb">>(graph|sparse)6<<")
-_NETWORKX_NODE_BYTES = 400
 
 
 def read(source: OpenFile) -> Edges:
@@ -27,19 +22,30 @@ def read(source: OpenFile) -> Edges:
 
 
 def read_all(source: OpenFile) -> Iterator[Edges]:
-    lines = enumerate(_HEADER.sub(b"", source.utf8(cost=8)).splitlines(), 1)
+    lines = enumerate(_HEADER.sub(b"", source.utf8(cost=64)).splitlines(), 1)
     filled = [(number, line.strip()) for number, line in lines if line.strip()[:1] not in b"#"]
     if not filled:
         raise Unreadable("it has no graphs")
     for number, line in filled:
         if not (match := _LINE.fullmatch(line)):
             raise Unreadable("it is neither graph6 nor sparse6", number)
-        require_size(n_nodes := data_to_n([byte - 63 for byte in match[2]])[0])
-        require_memory(n_nodes * _NETWORKX_NODE_BYTES, f"it declares {n_nodes:,} nodes")
-        try:
-            graph = nx.from_sparse6_bytes(line) if match[1] else nx.from_graph6_bytes(line)
-        except nx.NetworkXError as error:
-            cause = f"it is too short or too long for a graph of {n_nodes:,} nodes"
-            raise Unreadable(cause, number) from error
-        ends = np.fromiter(chain.from_iterable(graph.edges()), np.int32)
-        yield Edges([ends], Nodes(n_nodes), unordered=True)
+        sparse, *size, body = match.groups(b"")
+        require_size(n := sum((c - 63) << 6 * at for at, c in enumerate(b"".join(size)[::-1])))
+        bits = np.unpackbits(np.frombuffer(body, np.uint8) - 63).reshape(-1, 8)[:, 2:].ravel()
+        if sparse:  # each item is a bit that steps to the next node, and then a node's number
+            width = 1 + max(n - 1, 1).bit_length()
+            items = bits[: len(bits) // width * width].reshape(-1, width)
+            steps, low = (
+                items[:, 0].cumsum(dtype=int),
+                items[:, 1:] @ 2 ** np.arange(width - 1)[::-1],
+            )
+            jumps = np.maximum.accumulate(np.append(0, low - steps))  # to a number that is higher
+            high = steps + jumps[:-1]
+            ends = np.column_stack([low, high])[(low <= high) & (high < n)].ravel().astype(np.int32)
+        elif len(body) == (n * (n - 1) // 2 + 5) // 6:  # the upper triangle, by columns
+            places, starts = np.flatnonzero(bits[: n * (n - 1) // 2]), np.arange(n).cumsum()
+            before = starts.searchsorted(places, side="right") - 1
+            ends = interleave(places - starts[before], before + 1)
+        else:
+            raise Unreadable(f"it is too short or too long for a graph of {n:,} nodes", number)
+        yield Edges([ends], Nodes(n), unordered=True)

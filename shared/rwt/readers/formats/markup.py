@@ -1,24 +1,14 @@
-"""GraphML and GEXF, by expat. In both, a node has an `id`, an edge two ends, and either values."""
+"""GraphML and GEXF, by expat. Both declare keys, and then list nodes and edges with values."""
 
-from itertools import chain
 from xml.parsers import expat
 
-import numpy as np
-
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats.records import (
-    BATCH_EDGES,
-    MAX_DEPTH,
-    SAYS_DIRECTED,
-    Gatherer,
-    columns_of,
-)
+from rwt.readers.formats.records import MAX_DEPTH, SAYS_DIRECTED, Gatherer
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.text.values import read_number
 
 Attributes = dict[str, str]
-_HOLDERS = ("graph", "nodes", "edges")
 _FOREIGN = "?"  # stands for the tag of anything within a value, which is someone's own XML
 _OWN = {"node": "label", "edge": "weight"}  # these need no declaration
 _REFUSED = {
@@ -28,23 +18,27 @@ _REFUSED = {
 
 
 def read(source: OpenFile) -> Edges:
-    parser = expat.ParserCreate("utf-8")
-    document = _Document(source, parser)
-    blocks = source.blocks()
+    document = _Document(source)
     try:
-        for block in chain([next(blocks).lstrip()], blocks):
-            parser.Parse(block)
-        parser.Parse(b"", True)
+        for number, block in enumerate(source.blocks()):
+            document.parser.Parse(block if number else block.lstrip())
+        document.parser.Parse(b"", True)
     except expat.ExpatError as error:
         cause = f"the XML is damaged or cut short ({expat.ErrorString(error.code)})"
         raise Unreadable(cause, error.lineno) from error
-    return document.edges()
+    if document.directed is None:
+        raise Unreadable("it has no `graph` element")
+    ids, nodes = document.ids, [document.defaults["node"] | node for node in document.nodes]
+    # igraph calls its nodes n0, n1 and so on, and keeps their ids in an attribute.
+    counted = all(node == f"n{at}" for at, node in enumerate(ids))
+    names = [node.get("name", node.get("_nx_name")) for node in nodes] if counted else []
+    usual = 1.0 if document.root == "gexf" else float("nan")
+    return document.gatherer.edges(ids, nodes, document.directed, names, usual_weight=usual)
 
 
 class _Document:
-    def __init__(self, source: OpenFile, parser: expat.XMLParserType) -> None:
-        self.parser, self.gatherer = parser, Gatherer(source)
-        self.root = ""
+    def __init__(self, source: OpenFile) -> None:
+        self.gatherer, self.root, self.edge_line = Gatherer(source), "", 0
         self.directed: bool | None = None
         self.open: list[tuple[str, Attributes, Attributes]] = [("", {}, {})]
         """Each element that is open: its tag, its XML attributes, and its owner's values."""
@@ -54,38 +48,26 @@ class _Document:
         self.defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
         self.ids: list[str] = []
         self.nodes: list[Attributes] = []
-        self.batch: list[tuple[Attributes, Attributes, str, int]] = []
-        """Edges: their XML attributes, their values, their graph's direction, and their line."""
+        self.parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self.texts.append
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
 
-    def edges(self) -> Edges:
-        if self.directed is None:
-            raise Unreadable("it has no `graph` element")
-        self._flush()
-        nodes = [self.defaults["node"] | node for node in self.nodes]
-        # igraph calls its nodes n0, n1 and so on, and keeps their ids in an attribute.
-        counted = all(node == f"n{at}" for at, node in enumerate(self.ids))
-        names = [node.get("name", node.get("_nx_name")) for node in nodes] if counted else []
-        edges = self.gatherer.edges(self.ids, nodes, names)
-        if self.root == "gexf" and edges.weights:  # where a weight that is left out is 1
-            edges.weights = [np.nan_to_num(weights, nan=1.0) for weights in edges.weights]
-        return edges
-
     def _start(self, tag: str, attributes: Attributes) -> None:
         parent, of_parent, values = self.open[-1]
         tag = tag.rpartition(":")[2] if ":" in tag else tag
         self.texts.clear()
-        if parent in ("data", _FOREIGN):
+        if not parent:
+            if tag not in ("graphml", "gexf"):
+                what = f"it is XML, but {quoted(tag)} is neither GraphML nor GEXF"
+                raise self._problem(f"{what}; export one of those, or an edge list")
+            self.root = tag
+        elif parent in ("data", "default", _FOREIGN):
             tag = _FOREIGN
-        elif tag == "edge" and parent in _HOLDERS:
-            if len(self.batch) >= BATCH_EDGES and len(self.open) < 5:  # no other edge is open
-                self._flush()
-            values, line = {}, self.parser.CurrentLineNumber
-            self.batch.append((attributes, values, of_parent.get("edgedefault", ""), line))
-        elif tag == "node" and parent in _HOLDERS:
+        elif tag == "edge":
+            values, self.edge_line = {}, self.parser.CurrentLineNumber
+        elif tag == "node":
             if not attributes.get("id"):
                 raise self._problem("a node lacks its id")
             values = {"label": attributes["label"]} if "label" in attributes else {}
@@ -94,37 +76,13 @@ class _Document:
         elif tag == "attvalue" and parent == "attvalues":
             key, kind = attributes.get("for") or attributes.get("id"), self.open[-2][0]
             self._add_value(kind, key, attributes.get("value", ""), values)
-        elif tag != "data" or not parent:
-            self._declare(tag, attributes, parent, of_parent)
-        self.open.append((tag, attributes, values))
-        if len(self.open) > MAX_DEPTH:
-            raise self._problem(f"its elements nest more than {MAX_DEPTH} deep")
-
-    def _end(self, _: str) -> None:
-        tag, attributes, values = self.open.pop()
-        if tag == "data":
-            self._add_value(self.open[-1][0], attributes.get("key"), "".join(self.texts), values)
-        elif tag == "default" and self.open[-1][0] in ("key", "attribute"):
-            of_key = self.open[-1][1]
-            for kind in of_key.get("for", "").split():
-                self._add_value(kind, of_key.get("id"), "".join(self.texts), self.defaults[kind])
-
-    def _declare(
-        self, tag: str, attributes: Attributes, parent: str, of_parent: Attributes
-    ) -> None:
-        """The few elements that say what the others mean."""
-        if not parent:
-            if tag not in ("graphml", "gexf"):
-                what = f"it is XML, but {quoted(tag)} is neither GraphML nor GEXF"
-                raise self._problem(f"{what}; export one of those, or an edge list")
-            self.root = tag
         elif tag in _REFUSED:
             raise self._problem(_REFUSED[tag])
         elif tag == "graph" and parent == self.root:
             if self.directed is not None:
                 raise self._problem("a second graph begins; keep one in each file")
-            words = (attributes.get(name, "") for name in ("edgedefault", "defaultedgetype"))
-            self.directed = any(map(SAYS_DIRECTED.get, words))
+            word = attributes.get("edgedefault") or attributes.get("defaultedgetype", "")
+            self.directed = SAYS_DIRECTED.get(word, False)
         elif tag in ("key", "attribute"):
             key, scope = attributes.get("id"), of_parent.get("class") or attributes.get("for")
             name = attributes.get("attr.name") or attributes.get("title") or str(key)
@@ -132,6 +90,26 @@ class _Document:
             attributes["for"] = " ".join(kinds)  # for its `default`
             for kind in kinds:
                 self.names[kind, key] = _OWN[kind] if name.casefold() == _OWN[kind] else name
+        self.open.append((tag, attributes, values))
+        if len(self.open) > MAX_DEPTH:
+            raise self._problem(f"its elements nest more than {MAX_DEPTH} deep")
+
+    def _end(self, _: str) -> None:
+        tag, attributes, values = self.open.pop()
+        parent, of_parent, _values = self.open[-1]
+        if tag == "data":
+            self._add_value(parent, attributes.get("key"), "".join(self.texts), values)
+        elif tag == "edge":
+            # What an edge lacks comes from its own tag, or else from a default.
+            if "weight" in attributes:
+                values.setdefault("weight", attributes["weight"])
+            get, values = attributes.get, self.defaults["edge"] | values
+            word = get("directed") or of_parent.get("edgedefault") or get("type", "")
+            is_arc = SAYS_DIRECTED.get(word)
+            self.gatherer.add_edge(get("source"), get("target"), values, is_arc, self.edge_line)
+        elif tag == "default" and parent in ("key", "attribute"):
+            for kind in of_parent["for"].split():
+                self._add_value(kind, of_parent.get("id"), "".join(self.texts), self.defaults[kind])
 
     def _add_value(self, kind: str, key: str | None, text: str, values: Attributes) -> None:
         if kind in _OWN and (text := text.strip()):
@@ -141,24 +119,6 @@ class _Document:
                 if later is not None:
                     text = values[name] if earlier is None else repr(earlier + later)
             values[name] = text
-
-    def _flush(self) -> None:
-        batch, self.batch = self.batch, []
-        tags, records, usual, lines = zip(*batch, strict=True) if batch else [()] * 4
-        given, columns = columns_of(tags), columns_of(records)
-        absent = [None] * len(batch)
-        # What an edge lacks comes from its own tag, or else from the key's default.
-        if "weight" in given:
-            pairs = zip(columns.get("weight", absent), given["weight"], strict=True)
-            columns["weight"] = [inner or own for inner, own in pairs]
-        for name, default in self.defaults["edge"].items():
-            columns[name] = [value or default for value in columns.get(name, absent)]
-        arcs = np.full(len(batch), bool(self.directed))
-        for words in usual, given.get("directed", ()), given.get("type", ()):
-            for word in SAYS_DIRECTED.keys() & words:
-                arcs[np.array(words, object) == word] = SAYS_DIRECTED[word]
-        ends = given.get("source", absent), given.get("target", absent)
-        self.gatherer.add_edges(*ends, columns, arcs, lines.__getitem__)
 
     def _refuse_entity(self, *_: object) -> None:
         raise self._problem("it uses XML entities, which rwt doesn't expand")

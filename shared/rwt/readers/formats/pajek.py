@@ -1,150 +1,120 @@
 """Pajek: `*Vertices`, then sections of edges as pairs, lists or a matrix."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
 from rwt.readers.building.edges import Edges, WeightField, interleave, require_size
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.labels import label_field
-from rwt.readers.formats.declared import Listed, numbered, own_field, own_weights
-from rwt.readers.formats.preamble import counts
+from rwt.readers.building.weights import weight_field
+from rwt.readers.formats.numbered import OWN_FIELDS, Listed, counts, numbered, weights_at
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
-from rwt.readers.text.rows import Dialect, Result, Rows, map_rows
-from rwt.readers.text.values import read_number
+from rwt.readers.text.rows import Dialect, Rows, map_rows
 
 DIALECT = Dialect(comments="%#")
-_HEADING = re.compile(r"\n[ \t]*\*(\w*)([^\n]*)")
+_HEADING = re.compile(rb"\n[ \t]*\*(\w*)([^\n]*)")
 _BLOCK = re.compile(rb"(?s).{1,%d}[^\n]*\n?" % BLOCK_BYTES)
 # In a project file, each of these is followed by a `*Vertices` of its own.
 _ABOUT_NODES = ("partition", "vector", "permutation", "cluster", "hierarchy")
 
-Partitions = dict[str, list[str]]
-
-
-class _Section(NamedTuple):
-    kind: str
-    words: list[str]
-    """The rest of the heading."""
-    body: str
-    line: int
-
-    def rows(self, work: Callable[[Rows], Result]) -> Iterator[Result]:
-        blocks = _BLOCK.findall(self.body[1:].encode() + b"\n")
-        return map_rows(blocks, DIALECT, work, self.line + 1)
+Attributes = dict[str, dict[int, str]]
+"""The values of each attribute, by the nodes' numbers."""
 
 
 def read(source: OpenFile) -> Edges:
-    field, parts = own_field(source.options), []
-    vertices, aside, partitions = None, None, {}
-    n_nodes = first_mode = 0
-    sections = list(_sections(source.text(cost=4)))
-    for section in sections:
-        kind, words, _, line = section
+    field = weight_field(source.options, OWN_FIELDS, taken=(0, 1))
+    parts: list[Listed] = []
+    attributes: Attributes = {"label": {}}
+    partitions: Attributes = {}
+    n_nodes, first_mode, aside, title, kinds = -1, 0, "", "", set()
+    for kind, words, body, line in _sections(source.text(cost=4).encode()):
+        kinds.add(kind)
+        blocks = _BLOCK.findall(body + b"\n")
         if kind == "network" or kind in _ABOUT_NODES:
-            aside = None if kind == "network" else section
+            aside, title = "" if kind == "network" else kind, " ".join(words).strip('"')
         elif kind == "vertices" and not aside:
-            if vertices:
+            if n_nodes >= 0:
                 raise Unreadable("a second network begins; keep one in each file", line)
             n_nodes, first_mode = [*counts(words[:2], range(1, 3), "*Vertices count", line), 0][:2]
             require_size(n_nodes)
-            vertices = section
-        elif kind in ("edges", "arcs", "edgeslist", "arcslist", "matrix"):
-            if not vertices:
-                raise Unreadable("the edges come before `*Vertices`", line)
-            if kind == "matrix":
-                parts.append(_matrix(section, n_nodes, first_mode))
-            else:
-                parts += _listed(section, n_nodes, field)
-        elif aside and aside.kind == "partition" and len(section.body.split()) == n_nodes:
-            partitions[" ".join(aside.words).strip('"')] = section.body.split()
+            attributes = _vertices(blocks, line, n_nodes, bool(source.options.labels))
+        elif kind in ("edges", "arcs", "edgeslist", "arcslist", "matrix") and n_nodes < 0:
+            raise Unreadable("the edges come before `*Vertices`", line)
+        elif kind == "matrix":
+            parts.append(_matrix(blocks, line, n_nodes, first_mode))
+        elif kind in ("edges", "arcs", "edgeslist", "arcslist"):
+            parts += map_rows(blocks, DIALECT, partial(_listed, kind, n_nodes, field), line + 1)
+        elif aside == "partition" and len(classes := body.decode().split()) == n_nodes:
+            partitions[title] = dict(enumerate(classes))
         elif not aside and kind != "description":
             raise Unreadable(f"rwt doesn't read the section {quoted('*' + kind)}", line)
-    if not vertices:
+    names = attributes["label"]
+    if n_nodes < 0:
         raise Unreadable("it has no `*Vertices` line; see --format")
-    names = _names(vertices, n_nodes)
     if not parts and 0 < len(names) < n_nodes:
         raise Unreadable(f"it ends after {len(names):,} of its {n_nodes:,} vertices")
-    edges = numbered(parts, n_nodes, source.options, field)
-    if edges.directed and not any(section.kind.startswith("arcs") for section in sections):
+    edges = numbered(parts, n_nodes, field)
+    if edges.directed and kinds.isdisjoint(("arcs", "arcslist")):
         edges.directed = None  # a matrix
-    if source.options.labels:
-        edges.nodes.labels = _labels(source, vertices, n_nodes, names, partitions)
+    attributes |= partitions
+    name = label_field(source.options, attributes, own=next(iter(partitions), "label"))
+    if name is not None:
+        edges.nodes.labels = list(map(attributes[name].get, range(n_nodes)))
     return named_by(edges, [names[number] for number in sorted(names)])
 
 
-def _sections(text: str) -> Iterator[_Section]:
-    pieces = _HEADING.split("\n" + text)
-    line = pieces[0].count("\n") + 1
+def _sections(text: bytes) -> Iterator[tuple[str, list[str], bytes, int]]:
+    """Each one's kind, the other words of its heading, its body, and the line of its heading."""
+    pieces = _HEADING.split(b"\n" + text)
+    line = pieces[0].count(b"\n") + 1
     for kind, rest, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        yield _Section(kind.lower(), rest.partition("%")[0].split(), body, line)
-        line += body.count("\n") + 1
+        yield kind.decode().lower(), rest.decode().partition("%")[0].split(), body[1:], line
+        line += body.count(b"\n") + 1
 
 
-def _names(vertices: _Section, n_nodes: int) -> dict[int, str]:
-    def work(rows: Rows) -> Iterator[tuple[int, str]]:
+def _vertices(blocks: list[bytes], line: int, n_nodes: int, with_keys: bool) -> Attributes:
+    """The names, as `label`. A row may end in keys with values."""
+
+    def work(rows: Rows) -> Iterator[tuple[int, list[str]]]:
         numbers = rows.node_numbers(rows.columns(0), n_nodes).tolist()
-        names = rows.fields.take(rows.firsts[:-1] + (rows.widths > 1)).texts()
-        return zip(numbers, names, strict=True)
+        return zip(numbers, rows.texts(len(rows)), strict=True)
 
-    return {number: name for part in vertices.rows(work) for number, name in part}
-
-
-def _labels(
-    source: OpenFile,
-    vertices: _Section,
-    n_nodes: int,
-    names: dict[int, str],
-    partitions: Partitions,
-) -> list[str | None] | None:
-    """A partition, the vertices' names, or one of the keys with values that end their rows."""
-    columns: dict[str, dict[int, str]] = {"label": names}
-    for row in (row for part in vertices.rows(lambda r: r.texts(len(r))) for row in part):
-        for key, value in pairwise(row[2:]):
-            if read_number(key) is None:
-                columns.setdefault(key, {})[int(float(row[0])) - 1] = value
-    columns |= {name: dict(enumerate(values)) for name, values in partitions.items()}
-    name = label_field(source.options, columns, own=next(iter(partitions), "label"))
-    return None if name is None else list(map(columns[name].get, range(n_nodes)))
+    attributes: Attributes = {"label": {}}
+    for number, row in chain.from_iterable(map_rows(blocks, DIALECT, work, line + 1)):
+        for key, value in pairwise(row[2:] if with_keys else ()):
+            if key[:1].isalpha():
+                attributes.setdefault(key, {})[number] = value
+        attributes["label"][number] = row[:2][-1]
+    return attributes
 
 
-def _listed(section: _Section, n_nodes: int, field: WeightField) -> Iterator[Listed]:
-    arcs = section.kind.startswith("arcs")
-
-    def pairs(rows: Rows) -> Listed:
-        ends = rows.node_numbers(rows.columns(0, 1), n_nodes)
-        # The weight may be left out before a key with its value, or before times in brackets.
-        has = np.flatnonzero(rows.widths > 2)
-        third = rows.columns(2, rows=has)
-        first = third.data[third.starts]
-        keyed = (rows.widths[has] > 3) & (first >= ord("A")) & (rows.widths[has] % 2 == 0)
-        given = ~keyed & (first != ord("["))
-        if not given.any():
-            return Listed(ends, None, arcs)
-        weights = np.ones(len(rows))
-        weights[has[given]] = own_weights(rows, third.take(given), field)
-        return Listed(ends, weights, arcs)
-
-    def lists(rows: Rows) -> Listed:
-        numbers = rows.node_numbers(rows.fields, n_nodes)
-        row, column = rows.positions()
-        ends = interleave(numbers[rows.firsts[row[column > 0]]], numbers[column > 0])
-        return Listed(ends, None, arcs)
-
-    return section.rows(lists if "list" in section.kind else pairs)
+def _listed(kind: str, n_nodes: int, field: WeightField, rows: Rows) -> Listed:
+    arcs = kind.startswith("arcs")
+    if kind.endswith("list"):
+        numbers, (row, column) = rows.node_numbers(rows.fields, n_nodes), rows.positions()
+        sources = numbers[rows.firsts[row[column > 0]]]
+        return Listed(interleave(sources, numbers[column > 0]), None, arcs)
+    ends = rows.node_numbers(rows.columns(0, 1), n_nodes)
+    # The weight may be left out before a key with its value, or before times in brackets.
+    has = np.flatnonzero(rows.widths > 2)
+    first = rows.fields.data[rows.fields.starts[rows.firsts[has] + 2]]
+    has = has[((first < ord("A")) | (rows.widths[has] % 2 == 1)) & (first != ord("["))]
+    weights = np.ones(len(rows))
+    weights[has] = weights_at(rows, rows.firsts[has] + 2, field)
+    return Listed(ends, weights if len(has) else None, arcs)
 
 
-def _matrix(section: _Section, n_nodes: int, first_mode: int) -> Listed:
+def _matrix(blocks: list[bytes], line: int, n_nodes: int, first_mode: int) -> Listed:
     """In a two-mode network, the rows are the first mode's nodes and the columns the second's."""
-    n_rows, n_columns = first_mode or n_nodes, n_nodes - first_mode
-    values = np.concatenate(list(section.rows(lambda rows: rows.entries(rows.fields))))
-    if len(values) != n_rows * n_columns:
-        cause = f"the matrix should be {n_rows:,} by {n_columns:,} but has {len(values):,} entries"
-        raise Unreadable(cause, section.line)
-    places = np.flatnonzero(values)
-    rows, columns = np.divmod(places, max(n_columns, 1))
-    return Listed(interleave(rows, columns + first_mode), values[places], not first_mode)
+    height, width = first_mode or n_nodes, n_nodes - first_mode
+    values = np.concatenate([*map_rows(blocks, DIALECT, lambda r: r.entries(r.fields), line + 1)])
+    if len(values) != height * width:
+        cause = f"the matrix should be {height:,} by {width:,} but has {len(values):,} entries"
+        raise Unreadable(cause, line)
+    rows, columns = np.nonzero(values.reshape(height, width))
+    return Listed(interleave(rows, columns + first_mode), values[values != 0], not first_mode)

@@ -1,7 +1,6 @@
-"""What GraphML, GEXF, GML, DOT and JSON have in common: nodes and edges with attributes."""
+"""The gatherer to which formats hand their nodes and edges, with the attributes of each."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -9,13 +8,13 @@ from operator import itemgetter
 
 import numpy as np
 
-from rwt.arrays import Mask
+from rwt.arrays import Array
 from rwt.options import id_text
-from rwt.readers.building.edges import Edges, Nodes, WeightField
+from rwt.readers.building.edges import Edges, Nodes, WeightField, Weights
 from rwt.readers.building.ids import Chunk, Ids, as_chunk, named_by, narrowed
 from rwt.readers.building.labels import label_field
-from rwt.readers.building.weights import SAMPLE_VALUES, as_weights, holds_numbers, weight_field
-from rwt.readers.formats.declared import Listed, with_layers
+from rwt.readers.building.weights import as_weights, holds_numbers, weight_field
+from rwt.readers.formats.numbered import set_arcs
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.spelling import MAX_TYPED_IDS, doubts
@@ -27,24 +26,22 @@ MAX_ATTRIBUTES = 256
 ID_KEYS = ("id", "key", "name", "label")
 SAYS_DIRECTED = dict.fromkeys(("true", "1", "directed"), True)
 SAYS_DIRECTED |= dict.fromkeys(("false", "0", "undirected", "mutual"), False)
-_GATHERED = np.empty(0, np.int32)  # `Ids` holds the ends
 
 Key = str | int
 """An attribute's name, or a position in a row."""
 Record = Mapping[str, object]
 Columns = Mapping[Key, Sequence[object]]
 """Each attribute of some edges, with None where an edge lacks it."""
-
-
-def keys_of(records: Iterable[Record]) -> list[str]:
-    return list(islice(dict.fromkeys(chain.from_iterable(records)), MAX_ATTRIBUTES))
+LineOf = Callable[[int], int] | None
+"""Gives the line of the edge at a place, if the reader knows lines."""
 
 
 def columns_of(records: Sequence[Record]) -> dict[Key, Sequence[object]]:
     if len(set(map(len, records))) == 1:
         with suppress(KeyError):  # mostly, all have the keys of the first
-            return {key: list(map(itemgetter(key), records)) for key in keys_of(records[:1])}
-    return {key: [record.get(key) for record in records] for key in keys_of(records)}
+            return {key: list(map(itemgetter(key), records)) for key in records[0]}
+    keys = islice(dict.fromkeys(chain.from_iterable(records)), MAX_ATTRIBUTES)
+    return {key: [record.get(key) for record in records] for key in keys}
 
 
 def node_id(value: object) -> str:
@@ -57,11 +54,9 @@ def node_id(value: object) -> str:
 
 @dataclass
 class Gatherer:
-    """Takes the edges a batch at a time, since Python's objects are far larger than numbers."""
+    """Turns the edges into arrays a batch at a time, since Python's objects are far larger."""
 
     source: OpenFile
-    text: bytes = b""
-    """The file, to find the line of a bad weight if the reader knows no lines."""
     own_weight: str | None = None
     """The format's own word for a weight, which counts if it holds numbers."""
     taken: set[Key] = field(default_factory=set)
@@ -69,16 +64,26 @@ class Gatherer:
 
     def __post_init__(self) -> None:
         self._ids = Ids()
+        self._waiting: list[tuple[object, object, Record, bool | None, int]] = []
         self._numeric: dict[Key, bool] = {}
-        self._batches: list[tuple[int | None, Listed]] = []
+        self._batches: list[tuple[dict[int | None, Weights], Array]] = []
+        """Any weights, by the place of their attribute; and whether each edge is an arc."""
+
+    def add_edge(
+        self, source: object, target: object, attributes: Record, is_arc: bool | None, line: int
+    ) -> None:
+        """`is_arc` is None if the edge leaves that to the graph."""
+        self._waiting.append((source, target, attributes, is_arc, line))
+        if len(self._waiting) == BATCH_EDGES:
+            self._flush()
 
     def add_edges(
         self,
         sources: Sequence[object],
         targets: Sequence[object],
         columns: Columns,
-        arcs: Mask | bool,
-        line_of: Callable[[int], int | None] | None = None,
+        are_arcs: Sequence[bool | None] = (None,),
+        line_of: LineOf = None,
     ) -> None:
         ends = [*sources, *targets]
         ends[0::2], ends[1::2] = sources, targets
@@ -90,38 +95,47 @@ class Gatherer:
         self._ids.add(chunk)
         for key in columns:
             if key not in self._numeric:
-                given = (value for value in columns[key] if value not in (None, ""))
-                sample = list(islice(given, SAMPLE_VALUES))
-                self._numeric[key] = key not in self.taken and holds_numbers(sample)
-        place, weights = self._weight_field().at, None
-        if place is not None and (key := list(self._numeric)[place]) in columns:
-            values = columns[key]
-            weights = as_weights(values, line_of or (lambda at: self._find(key, values[at])))
-        self._batches.append((place, Listed(_GATHERED, weights, arcs)))
+                self._numeric[key] = key not in self.taken and holds_numbers(columns[key])
+        place = self._weight_field().at
+        values = None if place is None else columns.get(list(self._numeric)[place])
+        weights = {} if values is None else {place: as_weights(values, line_of)}
+        self._batches.append((weights, np.broadcast_to(np.array(are_arcs, "f2"), len(sources))))
 
     def edges(
         self,
         ids: Sequence[object],
         nodes: Sequence[Record],
+        directed: bool,
         names: Sequence[object] = (),
         all_listed: bool = True,
+        usual_weight: float = np.nan,
     ) -> Edges:
         """With the nodes that the file lists, and their attributes.
 
         `names` replace `ids` that only count the nodes, if each node has a name of its own.
         """
-        options, chosen = self.source.options, self._weight_field()
+        self._flush()
         self._ids.add(_id_chunk(list(ids)), declared=True)
         edges = self._ids.edges(lambda texts: list(map(id_text, texts)))
         if all_listed and _lists_each_once(edges, self.source.notes):
             edges = _renamed(edges, list(map(node_id, names)))
-        keys = keys_of(nodes) if options.labels else []
-        own = max((key for key in keys if key.lower() == "label"), default=None)  # lower case wins
-        if label := label_field(options, keys, own):
-            edges.nodes.labels = [node.get(label) for node in nodes]
-        # A later batch may have brought the attribute that holds the weights.
-        parts = [p if at == chosen.at else p._replace(weights=None) for at, p in self._batches]
-        return with_layers(edges, parts, options, chosen)
+        if self.source.options.labels:
+            keys = dict.fromkeys(chain.from_iterable(nodes))
+            own = max((k for k in keys if k.lower() == "label"), default=None)  # lower case wins
+            if label := label_field(self.source.options, keys, own):
+                edges.nodes.labels = [node.get(label) for node in nodes]
+        edges.weight_field = chosen = self._weight_field()
+        if chosen.at is not None:  # a later batch may have brought that attribute
+            found = (w.get(chosen.at, np.full(len(arcs), np.nan)) for w, arcs in self._batches)
+            edges.weights = [np.nan_to_num(weights, nan=usual_weight) for weights in found]
+        set_arcs(edges, [np.nan_to_num(arcs, nan=directed) > 0 for _, arcs in self._batches])
+        return edges
+
+    def _flush(self) -> None:
+        if self._waiting:
+            sources, targets, records, are_arcs, lines = zip(*self._waiting, strict=True)
+            self._waiting.clear()
+            self.add_edges(sources, targets, columns_of(records), are_arcs, lines.__getitem__)
 
     def _weight_field(self) -> WeightField:
         keys = list(self._numeric)
@@ -131,11 +145,6 @@ class Gatherer:
         asked = str(self.source.options.weights)
         taken = [at for at, key in enumerate(keys) if key in self.taken and key != asked]
         return weight_field(self.source.options, names, taken, own, numeric)
-
-    def _find(self, key: Key, value: object) -> int | None:
-        pattern = rf'{re.escape(str(key))}"?\s*[=:]\s*"?{re.escape(str(value))}'
-        found = re.search(pattern.encode(errors="replace"), self.text)
-        return self.text.count(b"\n", 0, found.start()) + 1 if found else None
 
 
 def _id_chunk(ids: list[object]) -> Chunk:
@@ -148,7 +157,7 @@ def _id_chunk(ids: list[object]) -> Chunk:
 
 def _lists_each_once(edges: Edges, notes: list[str]) -> bool:
     """Where a file lists its nodes, they should be distinct, and the edges should name no more."""
-    nodes, n_notes = edges.nodes, len(notes)
+    nodes = edges.nodes
     if nodes.listed is None or not len(nodes.listed):
         nodes.listed = None
         if nodes.make_ids and nodes.span <= MAX_TYPED_IDS:
@@ -157,12 +166,11 @@ def _lists_each_once(edges: Edges, notes: list[str]) -> bool:
     known = np.bincount(nodes.listed - nodes.low, minlength=nodes.span) > 0
     if repeats := len(nodes.listed) - np.count_nonzero(known):
         notes.append(f"merged {repeats:,} nodes that repeat another's id")
-    if not known.all():
-        ends = np.concatenate([nodes.listed, *edges.chunks]) - nodes.low
-        if len(unknown := np.unique(ends[~known[ends]])):
-            ids = nodes.make_ids()[unknown] if nodes.make_ids else unknown + nodes.low
-            notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
-    return len(notes) == n_notes
+    ends = np.concatenate([nodes.listed, *edges.chunks]) - nodes.low
+    if len(unknown := np.unique(ends[~known[ends]])):
+        ids = nodes.make_ids()[unknown] if nodes.make_ids else unknown + nodes.low
+        notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
+    return not (repeats or len(unknown))
 
 
 def _renamed(edges: Edges, names: list[str]) -> Edges:

@@ -1,24 +1,13 @@
-"""Edges as objects, rows or columns, with any list of nodes."""
+"""JSON's edges, once they are columns: which two are the ends, and which nodes those name."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from types import NoneType
 
-import numpy as np
-
-from rwt.arrays import Mask
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import separate_sides
-from rwt.readers.formats.records import (
-    BATCH_EDGES,
-    ID_KEYS,
-    SAYS_DIRECTED,
-    Columns,
-    Gatherer,
-    Key,
-    Record,
-    columns_of,
-    node_id,
-)
+from rwt.readers.formats import records
+from rwt.readers.formats.records import ID_KEYS, Columns, Key, Record, columns_of, node_id
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.head import Head
@@ -27,33 +16,27 @@ from rwt.readers.tables.layout import decide, sure_ends
 _WRAPPERS = ("data", "attributes", "metadata")  # of Cytoscape, graphology and JSON Graph Format
 # The keys by which an edge says whether it is directed, and what their values mean.
 _DIRECTIONS = {
-    "directed": SAYS_DIRECTED,
+    "directed": records.SAYS_DIRECTED,
     "undirected": {"true": False, "false": True},
     "type": {"directed": True, "undirected": False},
 }
+_NO_EDGES = "its edges are neither all objects with two ends nor all pairs"
 _SAMPLE_EDGES = 999
 
-Batch = tuple[Columns, Callable[[int], int | None] | None]
-"""Some edges, and a call that gives the line of each if that is known."""
 
-
-def in_batches(edges: Iterable[object]) -> Iterator[Batch]:
-    items = iter(edges)
-    while some := list(islice(items, BATCH_EDGES)):
-        yield edge_columns(some), None
-
-
-def edge_columns(items: Sequence[object]) -> Columns:
+def item_columns(items: Sequence[object], n_ends: int = 2) -> Columns:
+    """From objects, or from rows that begin with this many ends."""
     kinds = set(map(type, items))
     if kinds == {dict}:
         columns = columns_of(items)  # type: ignore[arg-type]
-        wrapped = columns.keys() & _WRAPPERS
-        return columns_of(list(map(_unwrapped, items))) if wrapped else columns
+        return columns_of(list(map(_unwrapped, items))) if columns.keys() & _WRAPPERS else columns
     if kinds != {list}:
-        raise Unreadable("its edges are neither all objects with two ends nor all pairs")
+        raise Unreadable(_NO_EDGES)
     columns = dict(enumerate(zip_longest(*items)))  # type: ignore[call-overload]
-    if dict in map(type, columns.get(2, ())):  # networkx ends a row with its attributes
-        columns |= columns_of([_unwrapped(record) for record in columns.pop(2)])
+    last = len(columns) - 1
+    # networkx ends a row with its attributes.
+    if last >= n_ends and set(map(type, columns[last])) - {NoneType} == {dict}:
+        columns |= columns_of(list(map(_unwrapped, columns.pop(last))))
     return columns
 
 
@@ -64,29 +47,32 @@ def _unwrapped(item: object) -> Record:
     return {key: value for record in (*inner, item) for key, value in record.items()}
 
 
-def listed_edges(
+def column_edges(
     source: OpenFile,
-    batches: Iterable[Batch],
+    batches: Iterable[tuple[Columns, records.LineOf]],
     nodes: Sequence[object] = (),
     directed: bool = False,
-    text: bytes = b"",
     all_listed: bool = True,
 ) -> Edges:
     """`all_listed` if `nodes`, unless it is empty, should have every node."""
-    gatherer = Gatherer(source, text, taken={"id", "key", "index", *_DIRECTIONS, *_WRAPPERS})
+    gatherer = records.Gatherer(source, taken={"id", "key", "index", *_DIRECTIONS, *_WRAPPERS})
     ends: tuple[Key, ...] = ()
     used: set[str] = set()
     for columns, line_of in batches:
-        size = len(next(iter(columns.values()), [None]))
         if not ends:
             ends = _ends(source, columns, bool(nodes))
             gatherer.taken |= {*ends}
             used = {node_id(node) for end in ends for node in columns[end][:_SAMPLE_EDGES]}
-        sources, targets = (columns.get(end, [None] * size) for end in ends)
-        gatherer.add_edges(sources, targets, columns, _arcs(columns, size, directed), line_of)
-    records = list(map(_unwrapped, nodes))
-    ids = _node_ids(records, used if all_listed else set()) if dict in map(type, nodes) else nodes
-    edges = gatherer.edges(ids, records, all_listed=all_listed)
+        absent = [None] * len(next(iter(columns.values()), [None]))
+        are_arcs: Sequence[bool | None] = absent
+        for key, column in columns.items():
+            if words := _DIRECTIONS.get(str(key).lower()):
+                are_arcs = list(map(words.get, map(str.lower, map(str, column)), are_arcs))
+        sources, targets = (columns.get(end, absent) for end in ends)
+        gatherer.add_edges(sources, targets, columns, are_arcs, line_of)
+    about = list(map(_unwrapped, nodes))
+    ids = _node_ids(about, used if all_listed else set()) if dict in map(type, nodes) else nodes
+    edges = gatherer.edges(ids, about, directed, all_listed=all_listed)
     return separate_sides(edges) if source.bipartite and not (nodes and all_listed) else edges
 
 
@@ -94,13 +80,13 @@ def _ends(source: OpenFile, columns: Columns, has_nodes: bool) -> tuple[Key, Key
     """From the first edges, as for any table."""
     keys, given = list(columns), source.options.columns
     if len(keys) < 2:
-        raise Unreadable("its edges are neither all objects with two ends nor all pairs")
+        raise Unreadable(_NO_EDGES)
     if not given and {"source", "target"} <= set(keys):
         return "source", "target"
-    if not given and keys[0] == 0 and (has_nodes or 2 not in keys):
+    if not given and keys[:2] == [0, 1] and (has_nodes or 2 not in keys):
         return 0, 1
     names = [key if isinstance(key, str) else "" for key in keys]
-    cells = (map(node_id, column[:BATCH_EDGES]) for column in columns.values())
+    cells = (map(node_id, column[: records.BATCH_EDGES]) for column in columns.values())
     rows = list(map(list, zip(*cells, strict=True)))
     layout = decide(Head(rows, names=names if any(names) else []), source.options)
     if layout.matrix:
@@ -113,14 +99,6 @@ def _ends(source: OpenFile, columns: Columns, has_nodes: bool) -> tuple[Key, Key
             "if they are, name their ends with --columns"
         )
     return keys[first], keys[second]
-
-
-def _arcs(columns: Columns, size: int, directed: bool) -> Mask:
-    arcs = np.full(size, directed)
-    for key, column in columns.items():
-        if words := _DIRECTIONS.get(str(key).lower()):
-            arcs[:] = list(map(words.get, map(str.lower, map(str, column)), arcs.tolist()))
-    return arcs
 
 
 def _node_ids(nodes: list[Record], used: set[str]) -> list[str]:

@@ -1,0 +1,172 @@
+"""METIS and DIMACS, and what they share with the other formats that count their nodes from 1."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from rwt.arrays import Mask
+from rwt.readers.building.edges import (
+    Edges,
+    Nodes,
+    Numbers,
+    WeightField,
+    Weights,
+    interleave,
+    require_size,
+)
+from rwt.readers.building.labels import label_field
+from rwt.readers.building.weights import weight_field
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.text.rows import Dialect, Rows, Selection, map_rows, split, whole_number
+
+OWN_FIELDS = ("source", "target", "weight")
+_FLOW_FIELDS = ("source", "target", "low", "capacity", "cost")
+_METIS = "nodes edges [flags [weights a node]]"
+
+
+class Listed(NamedTuple):
+    """Some edges, as a reader finds them."""
+
+    ends: Numbers
+    weights: Weights | None = None
+    arcs: Mask | bool = False
+    """Whether they are directed: one answer for all, or an array."""
+
+
+def read_metis(source: OpenFile) -> Edges:
+    """After a line of counts, line `i` lists the neighbours of node `i`, and may be blank."""
+    cells, line = first_row(source, Dialect())
+    n_nodes, n_edges, flags, n_weights = [*counts(cells, range(2, 5), _METIS, line), 0, 0][:4]
+    if flags not in (0, 1, 10, 11, 100, 101, 110, 111):
+        raise Unreadable(f"expected `{_METIS}`, with flags such as 011; see --format", line)
+    require_size(n_nodes, n_edges)
+    leading, stride = (
+        flags // 100 + flags // 10 % 10 * min(max(n_weights, 1), 2**20),
+        1 + flags % 10,
+    )
+    field = weight_field(source.options, OWN_FIELDS, taken=(0, 1))
+    labelled = flags // 10 % 10 and label_field(source.options, ["weight"], own="weight")
+
+    def work(rows: Rows) -> tuple[Listed, list[str], int]:
+        filled = rows.widths > 0
+        uneven = filled & ((rows.widths < leading) | ((rows.widths - leading) % stride > 0))
+        if uneven.any():
+            raise rows.problem(uneven.argmax(), "lacks a weight")
+        row, column = rows.positions()
+        chosen = np.flatnonzero((column >= leading) & ((column - leading) % stride == 0))
+        ends = interleave(row[chosen], rows.node_numbers(rows.fields.take(chosen), n_nodes))
+        weights = weights_at(rows, chosen + 1, field) if stride == 2 else None
+        labels = rows.columns(flags // 100, rows=filled).texts() if labelled else []
+        return Listed(ends, weights), labels, len(rows)
+
+    parts, labels, n_rows = [], [], 0
+    try:
+        for part, more, count in map_rows(
+            source.blocks(line), Dialect(keep_blank=True), work, line + 1
+        ):
+            part.ends[0::2] += n_rows
+            parts.append(part)
+            labels += more
+            n_rows += count
+    except Unreadable as problem:
+        problem.cause += "; if it is a plain list of edges, use --format edges" * bool(problem.line)
+        raise
+    edges = numbered(parts, n_nodes, field)
+    arcs, last = edges.n_listed, max(int(ends.max(initial=-1)) for ends in edges.chunks) + 1
+    loops = sum(int(np.count_nonzero(ends[0::2] == ends[1::2])) for ends in edges.chunks)
+    # Editors add and remove blank lines at the end, so the count of edges is the real test.
+    if last > n_nodes or (labelled and len(labels) != n_nodes) or (not arcs and n_rows < n_nodes):
+        raise disagreement(n_nodes, len(labels) or last or n_rows, "nodes")
+    if 2 * n_edges not in (arcs, arcs + loops) and (arcs != n_edges or n_rows < n_nodes):
+        raise disagreement(n_edges, arcs // 2, "edges")
+    edges.directed = None if arcs == n_edges else False  # a count of arcs shows a directed graph
+    edges.nodes.labels = labels or None
+    return edges
+
+
+def read_dimacs(source: OpenFile) -> Edges:
+    """`p kind nodes edges`, then `e a b` or `a from to weight`; or bare pairs, as in PACE."""
+    cells, line = first_row(source, dialect := Dialect(comments="c#%"))
+    sizes = cells[2:4] if cells[0] == "p" else cells[:1]
+    n_nodes, n_edges = counts(sizes, range(2, 3), "p edge nodes edges", line)
+    require_size(n_nodes, n_edges)
+    names = _FLOW_FIELDS if cells[1] == "min" else OWN_FIELDS
+    field = weight_field(source.options, names, (0, 1), numeric=range(2, len(names)))
+    labelled = label_field(source.options, ["n"], own="n")
+    labels: dict[int, str] = {}
+
+    def work(rows: Rows) -> Listed:
+        heads = rows.columns(0)
+        kinds = np.where(heads.ends - heads.starts == 1, heads.data[heads.starts], 0)
+        if labelled:
+            about = (kinds == ord("n")) & (rows.widths > 2)
+            nodes = rows.node_numbers(rows.columns(1, rows=about), n_nodes).tolist()
+            labels.update(zip(nodes, rows.columns(2, rows=about).texts(), strict=True))
+        lettered = (kinds == ord("e")) | (kinds == ord("a"))
+        chosen = np.flatnonzero(~np.isin(kinds, list(b"nvdx")))  # those are about nodes
+        firsts, room = rows.firsts[chosen] + lettered[chosen], (rows.widths - lettered)[chosen]
+        if (room < 2).any():
+            raise rows.problem(chosen[(room < 2).argmax()], "has too few fields")
+        ends = rows.node_numbers(rows.fields.take(interleave(firsts, firsts + 1)), n_nodes)
+        weights, has = np.ones(len(chosen)), room > (at := field.at or 2)
+        weights[has] = weights_at(rows, firsts[has] + at, field)
+        return Listed(ends, weights if has.any() else None, kinds[chosen] == ord("a"))
+
+    edges = numbered(map_rows(source.blocks(line), dialect, work, line + 1), n_nodes, field)
+    edges.nodes.labels = list(map(labels.get, range(n_nodes))) if labels else None
+    if 2 * edges.n_listed == n_edges > 0:  # some files count each edge twice
+        source.notes.append(f"it declares {n_edges:,} edges and lists half as many")
+    elif edges.n_listed < n_edges:
+        raise disagreement(n_edges, edges.n_listed, "edges")
+    else:
+        edges.remarks.stated_edges = n_edges
+    return edges
+
+
+def numbered(found: Iterable[Listed], n_nodes: int, field: WeightField) -> Edges:
+    """A weight that is left out is 1."""
+    parts = list(found)
+    edges = Edges([part.ends for part in parts], Nodes(n_nodes, first_id=1))
+    if any(part.weights is not None for part in parts):
+        edges.weight_field = field
+        if field.at is not None:
+            edges.weights = [np.ones(len(ends) // 2) if w is None else w for ends, w, _ in parts]
+    set_arcs(edges, [np.full(len(part.ends) // 2, part.arcs) for part in parts])
+    return edges
+
+
+def set_arcs(edges: Edges, arcs: list[Mask]) -> None:
+    """From a mask for each chunk. Among arcs, an undirected edge leads both ways."""
+    edges.directed = any(map(np.any, arcs))
+    if edges.directed and not all(map(np.all, arcs)):
+        edges.both_ways(~np.concatenate(arcs))
+
+
+def weights_at(rows: Rows, places: Selection, field: WeightField) -> Weights:
+    """The fields at these places. Weights that an option leaves out may be anything."""
+    values = rows.fields.take(places)
+    return values.numbers() if field.at is None else rows.weights(values)
+
+
+def first_row(source: OpenFile, dialect: Dialect) -> tuple[list[str], int]:
+    """Its fields, and its line, which is also the number of lines to skip."""
+    rows = split(source.head, dialect)
+    if not len(rows):
+        raise Unreadable("it lacks the line that gives its size")
+    return rows.texts(1)[0], int(rows.lines[0]) + 1
+
+
+def counts(cells: list[str], allowed: range, form: str, line: int) -> list[int]:
+    values = [value for value in map(whole_number, cells) if value is not None]
+    if len(values) != len(cells) or len(values) not in allowed:
+        raise Unreadable(f"expected `{form}`, not {quoted(' '.join(cells))}; see --format", line)
+    return values
+
+
+def disagreement(stated: int, found: int, things: str) -> Unreadable:
+    return Unreadable(
+        f"it declares {stated:,} {things} but has {found:,}, so it is damaged or cut short; "
+        "if it is a plain list of edges, use --format edges"
+    )
