@@ -22,6 +22,7 @@ for name, flags in {
     "cluster": large,
     "cluster_parts": large,
     "cluster_tables": [],
+    "queue_search": [],
 }.items():
     print(f"\n## python -m benchmarks.{name}", *flags, flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *flags], check=True)

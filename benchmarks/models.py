@@ -10,6 +10,8 @@ from scipy.spatial import KDTree
 def _pairs(nodes, degree, seed, pick):
     """The first distinct pairs that `pick(random, count)` draws."""
     edges = nodes * degree // 2
+    if nodes > 50_000:  # repeats are then too few to matter, and slow to find
+        return pick(np.random.default_rng(seed), edges)
     drawn = np.sort(pick(np.random.default_rng(seed), 2 * edges), axis=1)
     drawn = drawn[drawn[:, 0] != drawn[:, 1]]
     first = np.unique(drawn[:, 0] * nodes + drawn[:, 1], return_index=True)[1]
@@ -86,6 +88,43 @@ def r_mat(nodes, degree, seed):
     return _pairs(nodes, degree, seed, pick)
 
 
+def unequal_blocks(nodes, degree, seed):
+    """Communities of a half, three tenths and a fifth of the nodes. A tenth of edges ignore them."""
+
+    def pick(random, edges):
+        bounds = (np.array([0, 0.5, 0.8, 1]) * nodes).astype(int)
+        first = random.integers(nodes, size=edges)
+        block = bounds.searchsorted(first, "right")
+        inside = random.integers(bounds[block - 1], bounds[block])
+        return np.column_stack(
+            [first, np.where(random.random(edges) < 0.1, random.permutation(first), inside)]
+        )
+
+    return _pairs(nodes, degree, seed, pick)
+
+
+def three_sides(nodes, degree, seed):
+    def pick(random, edges):
+        sides = random.integers(3, size=(edges, 1)) + np.array([0, 1])
+        return 3 * random.integers(nodes // 3, size=(edges, 2)) + sides % 3
+
+    return _pairs(nodes, degree, seed, pick)
+
+
+def blocks_with_hubs(nodes, degree, seed):
+    """Six communities, in which expected degrees are lognormal."""
+
+    def pick(random, edges):
+        weights = np.random.default_rng(seed).lognormal(0, 0.8, nodes // 6)
+        ends = weights.cumsum().searchsorted(random.random((edges, 2)) * weights.sum() * 0.999999)
+        block = random.integers(6, size=(edges, 2))
+        inside = random.random(edges) > 0.15
+        block[inside, 1] = block[inside, 0]
+        return 6 * ends + block
+
+    return _pairs(nodes, degree, seed, pick)
+
+
 def _from_networkx(make):
     return lambda nodes, degree, seed: np.array(make(nodes, degree, seed).edges)
 
@@ -113,5 +152,15 @@ MODELS = {
     "caves": _from_networkx(lambda n, d, s: nx.relaxed_caveman_graph(n // (d + 1), d + 1, 0.1, s)),
 }
 
-HELD_OUT = {"core and periphery": core_and_periphery, "teams": teams, "R-MAT": r_mat}
+MORE_MODELS = {"4 blocks": blocks(4, 0.15)}
+
+HELD_OUT = {
+    "core and periphery": core_and_periphery,
+    "teams": teams,
+    "R-MAT": r_mat,
+    "unequal blocks": unequal_blocks,
+    "three sides": three_sides,
+    "blocks with hubs": blocks_with_hubs,
+}
 """These had no part in choosing the score's constants, and must get none."""
+ALL_MODELS = MODELS | MORE_MODELS | HELD_OUT

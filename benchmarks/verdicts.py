@@ -1,74 +1,73 @@
-"""Wrong verdicts on pairs of random graphs of equal size and mean degree.
+"""Wrong verdicts on pairs of random graphs of one mean degree, at equal sizes and across sizes.
 
-    python -m benchmarks.verdicts [--method profile] [--iterations 20] [--large 100000 1000000]
+    python -m benchmarks.verdicts [--method-version 1] [--sizes 1000 10000 100000] [--draws 2]
 
 Two draws from one model should be similar, and draws from two models should not. The size filter
 is off, so that the score alone decides.
 """
 
 import argparse
-from collections import Counter
-from itertools import combinations, product
+from collections import Counter, defaultdict
+from itertools import combinations
 
-import networkx as nx
+from sklearn.metrics import average_precision_score
 
 import rwt
 from benchmarks.graph_sets import as_graph
-from benchmarks.models import HELD_OUT, MODELS
+from benchmarks.models import ALL_MODELS, HELD_OUT
 
-SIZES = {"30": [30], "50": [50], "100": [100], "200 to 5,000": [200, 500, 2_000, 5_000]}
-DEGREES = 4, 8, 16
-FIRST_SEED = 1_000  # the score's constants were chosen on seeds 0 to 4
-QUICKLY_MADE = "uniform", "Chung-Lu", "geometric", "2 blocks", "10 blocks", "bipartite", *HELD_OUT
-CSL_SKIPS = 2, 3, 4, 5, 6, 9, 11, 12, 13, 16
-
-
-def judged_pairs(names, nodes, degree, draws, options):
-    """For each pair: its two models, and whether the verdict was wrong."""
-    drawn = []
-    for seed, name in enumerate(list(names) * draws, FIRST_SEED):
-        edges = (MODELS | HELD_OUT)[name](nodes, degree, seed)
-        drawn.append((name, rwt.signature(as_graph(nodes, edges), threads=1, **options)))
-    for (first, a), (second, b) in combinations(drawn, 2):
-        similar = rwt.compare(a, b, size_filter=False).similar
-        yield tuple(sorted({first, second})), similar != (first == second)
+DEGREES = 4, 8, 20
+FIRST_SEED = 1_000  # the score's constants were chosen on other seeds
+MOST_NODES_OF_NETWORKX = 20_000
+BY_NETWORKX = "regular", "Barabási-Albert", "Holme-Kim", "Watts-Strogatz", "caves"
 
 
-def report(title, names, sizes, degrees, draws, options):
-    pairs, wrong, causes = Counter(), Counter(), Counter()
-    for nodes, degree in product(sizes, degrees):
-        for models, is_wrong in judged_pairs(names, nodes, degree, draws, options):
-            kind = not HELD_OUT.keys().isdisjoint(models), len(models)
-            pairs[kind] += 1
-            wrong[kind] += is_wrong
-            causes[" and ".join(models)] += is_wrong
-    cells = [f"{wrong[kind] / pairs[kind]:.1%} of {pairs[kind]:,}" for kind in sorted(pairs)]
-    most = ", ".join(f"{name} ({count})" for name, count in (+causes).most_common(5))
-    print(f"| {title} |", " | ".join(cells), f"| {most} |", flush=True)
+def signatures(sizes, degree, draws, options):
+    for nodes in (size for size in sizes if degree < size / 3):
+        is_small = nodes <= MOST_NODES_OF_NETWORKX
+        names = [name for name in ALL_MODELS if is_small or not name.startswith(BY_NETWORKX)]
+        for seed, name in enumerate(names * draws, FIRST_SEED + nodes):
+            edges = ALL_MODELS[name](nodes, degree, seed)
+            yield name, nodes, rwt.signature(as_graph(nodes, edges), **options)
+
+
+def print_row(title, pairs):
+    """Each pair is its models, its score and its verdict."""
+    cells = []
+    for held_out in (False, True):
+        for count in (1, 2):
+            own = [p for p in pairs if len(p[0]) == count and held_out == bool(p[0] & {*HELD_OUT})]
+            wrong = sum(similar != (count == 1) for _, _, similar in own)
+            cells.append(f"{wrong / len(own):.1%} of {len(own):,}")
+    precision = average_precision_score([len(p[0]) == 1 for p in pairs], [-p[1] for p in pairs])
+    causes = Counter(" and ".join(sorted(p[0])) for p in pairs if p[2] != (len(p[0]) == 1))
+    most = ", ".join(f"{name} ({count})" for name, count in causes.most_common(4))
+    print(f"| {title} |", " | ".join(cells), f"| {precision:.3f} | {most} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--method", default="flow")
-    parser.add_argument("--iterations", type=int, default=10)
-    parser.add_argument("--large", type=int, nargs="+", help="only graphs of these many nodes")
+    parser.add_argument("--method-version", type=int)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[30, 100, 300, 1_000, 10_000])
+    parser.add_argument("--draws", type=int, default=4)
     arguments = parser.parse_args()
-    options = {"method": arguments.method, "iterations": arguments.iterations}
+    options = {"method": arguments.method, "method_version": arguments.method_version}
 
-    rings = [nx.circulant_graph(41, [1, skip]) for skip in CSL_SKIPS]
-    signatures = [rwt.signature(ring, **options) for ring in rings]
-    results = [rwt.compare(a, b) for a, b in combinations(signatures, 2)]
+    rows = defaultdict(list)
+    for degree in DEGREES:
+        drawn = signatures(sorted(arguments.sizes), degree, arguments.draws, options)
+        for (first, few, a), (second, many, b) in combinations(drawn, 2):
+            if few == many or (few >= 1_000 and many // few in (10, 100)):
+                result = rwt.compare(a, b, size_filter=False)
+                key = (0, f"{few:,}") if few == many else (1, f"{many // few} times apart")
+                rows[key].append(({first, second}, result.score, result.similar))
     print(
-        f"CSL: the lowest score between two classes is {min(each.score for each in results):.3f},",
-        f"and {sum(map(bool, results))} of {len(results)} pairs are called similar.\n",
+        "| Nodes | One model | Two models | One held out | Two, with one held out | Precision | Most often |"
     )
-    print("| Nodes | One model | Two models | One held out | Two, with one held out | Most often |")
-    print("|---|--:|--:|--:|--:|---|")
-    for title, sizes in () if arguments.large else SIZES.items():
-        degrees = [degree for degree in DEGREES if degree < min(sizes) / 3]
-        report(title, MODELS | HELD_OUT, sizes, degrees, 4, options)
-    for nodes in arguments.large or ():
-        report(f"{nodes:,}", QUICKLY_MADE, [nodes], [8], 3, options)
+    print("|---|--:|--:|--:|--:|--:|---|")
+    for key in sorted(rows, key=lambda key: key[0]):
+        print_row(key[1], rows[key])
 
 
 if __name__ == "__main__":

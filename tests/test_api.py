@@ -99,7 +99,7 @@ def test_a_saved_signature_comes_back_whole(karate, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3}, "format version 3"),
+        ({"format_version": 4}, "format version 4"),
         ({"method_version": 9}, "flow version 9"),
         ({"format": "other"}, "not an rwt signature"),
         ({"rates": [[0.5]]}, "damaged"),
@@ -157,14 +157,33 @@ def test_a_frozen_flow_opens_with_every_layer_and_its_graph_still_gives_it():
     frozen = rwt.load_signature(path)
     assert list(frozen.layers) == ["weights", "direction", "labels"]
     assert frozen.heading_spread.any()  # so its headings were drawn
+    assert frozen.to_dict() == json.loads(path.read_text()) | {"format_version": 3}
+    assert rwt.signature(frozen_layered_graph(), seed=7, method_version=1).record == frozen.record
+    assert rwt.compare(frozen, frozen_layered_graph()).score == 0
+
+
+def test_flows_of_version_1_score_as_they_did_and_meet_no_newer_ones():
+    frozen = rwt.load_signature(FROZEN / "signature-v2-flow.json")
+    rows = [(a, b, a % 3 + 1) for a, b in FROZEN_EDGES[::2]]
+    labels = {node: "CN"[node % 2] for node in range(401)}
+    other = rwt.load_graph(rows, columns=(0, 1), weights=2, directed=True, labels=labels)
+    assert rwt.compare(frozen, other).score == pytest.approx(3.411382946739515, abs=1e-9)
+    with pytest.raises(rwt.MismatchError, match="rwt index --upgrade"):
+        rwt.compare(frozen, rwt.signature(other))
+
+
+def test_a_frozen_flow_of_version_2_opens_and_its_graph_still_gives_it():
+    path = FROZEN / "signature-v3-flow.json"
+    frozen = rwt.load_signature(path)
+    assert len(frozen.parts()) == 5
     assert frozen.to_dict() == json.loads(path.read_text())
-    assert rwt.signature(frozen_layered_graph(), seed=7).record == frozen.record
+    assert rwt.signature(frozen_layered_graph(), seed=7, iterations=2).record == frozen.record
 
 
 def test_a_frozen_signature_of_method_expected_opens_whole_and_meets_its_graph():
     path = FROZEN / "signature-v1-expected.json"
     frozen = rwt.load_signature(path)
-    assert frozen.to_dict() == json.loads(path.read_text()) | {"format_version": 2}
+    assert frozen.to_dict() == json.loads(path.read_text()) | {"format_version": 3}
     assert rwt.compare(frozen, FROZEN_EDGES).score < 1e-4
 
 

@@ -77,7 +77,7 @@ class Metric(ABC):
         return np.empty((len(edges), 0))
 
     @abstractmethod
-    def noise(self, a: Curves, b: Curves, iterations: int) -> float:
+    def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
         """The mean score of two samplings that have these errors and no true difference."""
 
     @abstractmethod
@@ -97,7 +97,7 @@ class RateMetric(Metric):
     def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
         return {"termination": _flat(curves["rates"][..., :iterations]) + self._offset}
 
-    def noise(self, a: Curves, b: Curves, iterations: int) -> float:
+    def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
         both = np.s_[:, :iterations]
         gaps = _MEAN_ABS_NORMAL * np.hypot(a["spread"][both], b["spread"][both])
         sums = a["rates"][both] + b["rates"][both] + 2 * self._offset
@@ -154,11 +154,13 @@ class FlowMetric(Metric):
         refined = self.LABEL_ROUND * self.SMALL_EDGES / edges.clip(self.SMALL_EDGES)
         return np.stack(np.broadcast_arrays(self.OWN_LABELS, self.LABEL_PAIRS, *[refined] * 3), -1)
 
-    def noise(self, a: Curves, b: Curves, iterations: int) -> float:
+    def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
         agreement = (a["far"][..., 2] + b["far"][..., 2]).clip(0).mean() / 2
         leans = (a["near"][..., 1, 1] + b["near"][..., 1, 1]).mean() > 0
+        # Each rise is taken to be as noisy as the lean that the first one starts from.
+        rises = (a["near"].shape[-1] - 2) * self.RISE / (1 + nodes / self.SMALL_NODES)
         weights = (
-            *(self.FIRST_STEP, self.NEAR_COHESION, self.FIRST_STEP, self.NEAR_LEAN * leans),
+            *(self.FIRST_STEP, self.NEAR_COHESION, self.FIRST_STEP, self.NEAR_LEAN * leans + rises),
             *(
                 self.FAR_COHESION,
                 self.FAR_LEAN,
@@ -191,7 +193,7 @@ class FlowVersion1Metric(Metric):
     def label_weights(self, edges: Floats) -> Floats:
         return np.tile(self.LABELS, (len(edges), 1))
 
-    def noise(self, a: Curves, b: Curves, iterations: int) -> float:
+    def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
         gaps = np.hypot(*(side["heading_spread"][..., :iterations] for side in (a, b))).sum(axis=-1)
         return _MEAN_ABS_NORMAL * float(np.mean(gaps @ [1, self.LEAN, 1]))
 

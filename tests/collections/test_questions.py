@@ -6,8 +6,9 @@ from scipy.spatial.distance import cdist
 import rwt
 from rwt.analysis.collections.pairs import nearest_graphs
 from rwt.native import memory
+from rwt.options import WalkOptions
+from rwt.score import metric_of
 from rwt.signatures import Points
-from rwt.walk.methods import METHODS as KINDS
 from tests.collections.support import QUICK, families, small_graphs
 
 Collection = rwt.Collection
@@ -71,9 +72,11 @@ def test_pruning_finds_the_neighbours_that_scipy_does_even_among_ties_and_zeros(
     distances = cdist(points, points, metric)
     np.fill_diagonal(distances, np.inf)
     wanted = np.argsort(distances, kind="stable")[:, :top]
-    rows = Points(points, {"plain": slice(0, axes)}, {}, KINDS[method].ruler, axes)
+    rows = Points(
+        points, {"plain": slice(0, axes)}, {}, {}, metric_of(WalkOptions(method=method)), axes
+    )
     for threads in (1, 3):
-        assert np.array_equal(nearest_graphs(rows, top, threads)[0], wanted)
+        assert np.array_equal(nearest_graphs(rows, count, top, np.inf, threads)[0], wanted)
 
 
 def test_families_come_out_as_groups_with_their_medoids(library):

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -14,8 +15,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import rwt
+from rwt.options import NEWEST_VERSIONS
 from rwt.readers import tu_labels
 from tests.collections.support import QUICK, families, small_graphs, write_tu
+
+
+def released_model(method):
+    """A fitted transformer, graphs with equal and with varied weights, and their columns."""
+    with (Path(__file__).parents[1] / "frozen" / "transformers-0.2.pickle").open("rb") as file:
+        model, names, rows = pickle.load(file)[method]
+    karate = nx.karate_club_graph()
+    return (
+        model,
+        [karate, nx.to_numpy_array(karate, weight=None), nx.gn_graph(200, seed=0)],
+        names,
+        rows,
+    )
 
 
 def test_a_grid_search_classifies_graphs_that_it_has_not_seen():
@@ -51,7 +66,7 @@ def test_the_columns_hold_what_their_names_say():
     [row] = (
         rwt.RWTTransformer().set_output(transform="pandas").transform([graph]).to_dict("records")
     )
-    signature = rwt.signature(graph, **QUICK)
+    signature = rwt.signature(graph)
     assert (row["n_nodes"], row["n_edges"]) == (34, 78)
     assert (row["rates_2_1"], row["sinks_1_10"]) == (signature.rates[1, 0], signature.sinks[0, 9])
 
@@ -80,7 +95,7 @@ def test_labels_tell_apart_graphs_of_one_shape_and_need_method_flow():
     model = make_pipeline(transformer, LogisticRegression()).fit(rings[:4], [1, 2] * 2)
     assert model.predict(rings[4:]).tolist() == [1, 2] * 2
     with pytest.raises(rwt.OptionError, match="method='flow'"):
-        rwt.RWTTransformer(labels="atom").fit(rings)
+        rwt.RWTTransformer("expected", labels="atom").fit(rings)
 
 
 def test_turning_the_counts_off_drops_just_those_columns():
@@ -99,10 +114,26 @@ def test_a_column_of_a_data_frame_is_taken():
 
 def test_signatures_stand_in_for_their_graphs_if_the_options_fit():
     graphs = small_graphs(3)
-    mixed = [graphs[0], rwt.signature(graphs[1], **QUICK), graphs[2]]
+    mixed = [graphs[0], rwt.signature(graphs[1]), graphs[2]]
     assert np.array_equal(*map(rwt.RWTTransformer().transform, (mixed, graphs)))
     with pytest.raises(rwt.MismatchError, match="iterations"):
         rwt.RWTTransformer(iterations=3).transform(mixed)
+
+
+@pytest.mark.parametrize("method", ["expected", "flow"])
+def test_a_model_that_release_0_2_pickled_gives_the_columns_and_values_that_it_gave(method):
+    model, graphs, names, rows = released_model(method)
+    assert model.get_feature_names_out().tolist() == names
+    assert np.array_equal(model.transform(graphs), rows)
+
+
+def test_a_fitted_model_keeps_its_version_when_a_newer_one_comes(monkeypatch):
+    monkeypatch.setitem(NEWEST_VERSIONS, "flow", 1)
+    model = rwt.RWTTransformer()
+    rows = model.fit_transform(small_graphs(3))
+    monkeypatch.undo()
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).transform(small_graphs(3)), rows)
+    assert model.fit_transform(small_graphs(3)).shape != rows.shape
 
 
 def test_a_bad_graph_or_option_raises():
@@ -132,7 +163,7 @@ def test_an_item_of_a_list_gives_one_row_or_an_error(tmp_path, many):
     for name in ("one.csv", "folder/a.csv", "folder/b.csv"):
         (tmp_path / name).write_text("1,2\n2,3\n")
     (tmp_path / "two.g6").write_text("Bw\nCF\n")
-    rwt.Collection.build(tmp_path / "folder", tmp_path / "two.rwtc", method="expected")
+    rwt.Collection.build(tmp_path / "folder", tmp_path / "two.rwtc")
     transformer = rwt.RWTTransformer()
     assert len(transformer.transform([tmp_path / "one.csv"] * 2)) == 2
     assert len(transformer.transform(tmp_path / many)) == (0 if many == "nothing" else 2)

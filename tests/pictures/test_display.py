@@ -36,10 +36,16 @@ def test_a_signature_shows_its_layers():
     rows = [(0, 1, 2.0), (1, 2, 5.0), (1, 3, 1.0)]
     signature = rwt.signature(rows, columns=(0, 1), weights=2, directed=True, labels=list("ABAA"))
     html = signature._repr_html_()
-    assert texts(html, "b") == ["By weight", "Along arcs", "Against arcs"]
-    assert len(texts(html, "polyline")) == 4 * 5
+    assert texts(html, "b") == [
+        "By weight",
+        "Along arcs",
+        "Against arcs",
+        "Along weighted arcs",
+        "Against weighted arcs",
+    ]
+    assert len(texts(html, "polyline")) == 6 * 5
     assert f"{signature.layers['weights']['cohesion'][0]:.4f}" in texts(html, "td")
-    assert texts(html, "td")[-12:-9] == ["0", "2", "3"]
+    assert f"{signature.estimates['modularity']:.4f}" in texts(html, "td")
 
 
 def test_a_comparison_shows_its_verdict_and_reason():

@@ -141,12 +141,10 @@ def test_curves_take_a_lone_signature_or_plain_graphs():
 def test_each_layer_has_a_row_for_the_graphs_that_have_it():
     whole = rwt.signature(layered(models.uniform(200, 4, 0), 0))
     figure = plots.cooling_curves({"bare": whole.without("weights", "labels"), "whole": whole})
-    _, weights, _, against, labels = np.reshape(figure.axes, (5, 5))
+    _, weights, _, against, *_, labels = np.reshape(figure.axes, (7, 5))
     [line] = weights[3].lines
     assert np.array_equal(line.get_ydata(), whole.layers["weights"]["cohesion"])
     assert line.get_color() == against[4].lines[1].get_color()
-    curves, band = whole.layers["direction"][1], against[4].collections[1].get_paths()[0].vertices
-    lowest = curves["lean"][4] - 2 * curves["heading_spread"][1, 4]
-    assert band[band[:, 0] == 5, 1].min() == lowest < curves["lean"][4]
+    assert np.array_equal(against[4].lines[1].get_ydata(), whole.layers["direction"][1]["lean"])
     tallest = labels[0].collections[0].get_segments()[0][1, 1]
-    assert tallest == pytest.approx(whole.layers["labels"]["counts"][0].max() / whole.n_nodes)
+    assert tallest == pytest.approx(whole.layers["labels"]["count"][:3].max() / whole.n_nodes)

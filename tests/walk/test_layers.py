@@ -9,6 +9,7 @@ import pytest
 
 import rwt
 from benchmarks import models
+from rwt.options import LAYER_OPTIONS
 from tests.walk.support import layered
 
 KARATE = nx.karate_club_graph()
@@ -24,7 +25,7 @@ def test_correlation_matrices_differ_by_their_groups():
     result = rwt.compare(correlations(2, 0), correlations(15, 1))
     assert not result.similar
     assert result.aspects["weights"] == pytest.approx(result.score)
-    assert "by weight" in result.reason
+    assert result.reason.endswith("their weights differ")
     assert rwt.compare(correlations(5, 0), correlations(5, 1)).similar
 
 
@@ -110,9 +111,8 @@ def mixed():
     graphs = []
     for seed, kept in enumerate(list(product([False, True], repeat=3)) * 5):
         whole = layered(models.uniform(20 + seed, 4, seed), seed)
-        layers = whole.weights, whole.directions, whole.labels
-        chosen = (layer if keep else None for layer, keep in zip(layers, kept, strict=True))
-        graphs.append(rwt.Graph(whole.offsets, whole.neighbours, *chosen))
+        off = {name: False for name, keep in zip(LAYER_OPTIONS, kept, strict=True) if not keep}
+        graphs.append(rwt.load_graph(whole, **off))
     return rwt.Collection.build(graphs)
 
 
@@ -133,7 +133,7 @@ def test_labelled_graphs_without_edges_are_scored_in_a_collection_as_in_a_pair(m
     library = rwt.Collection.build(signatures)
     wanted = np.array([[rwt.compare(a, b).score for b in signatures] for a in bare])
     assert library.matrix()[[0, -1]] == pytest.approx(wanted, abs=1e-12)
-    assert library.points.scores_against(library.points.values[-1]) == pytest.approx(wanted[1])
+    assert library.points.scores(library.points, len(library) - 1) == pytest.approx(wanted[1])
 
 
 def test_a_collection_keeps_its_layers_and_gives_them_as_features(mixed, tmp_path):

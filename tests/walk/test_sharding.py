@@ -134,7 +134,9 @@ def test_tallies_past_two_to_the_32_are_exact():
     hubs, degree = 9, 2**29 + 1
     options = WalkOptions(method="paper", iterations=1)
     sizes = {"n_nodes": hubs, "n_connected": hubs, "n_edges": 0}
-    plan = Plan(options=options, thresholds=(0.0,), runs=1, steps=2, work=0, **sizes)
+    plan = Plan(
+        options=options, thresholds=(0.0,), layers=(), run_steps=2, steps=2, work=0, **sizes
+    )
     nodes = Nodes(
         first=0,
         offsets=read_only(np.arange(hubs + 1) * degree, np.int64),

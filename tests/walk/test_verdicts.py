@@ -109,9 +109,9 @@ def test_a_clustered_network_survives_losing_a_few_edges_but_not_a_shuffle(metho
 @pytest.mark.parametrize(
     ("first", "second", "words"),
     [
-        ("Barabási-Albert", "Holme-Kim 0.9", "the second has more triangles or communities"),
-        ("10 blocks", "uniform", "the first has more triangles or communities"),
-        ("uniform", "2 blocks", "the second has more triangles or communities"),
+        ("Barabási-Albert", "Holme-Kim 0.9", "the second has more triangles (clustering about 0.4"),
+        ("10 blocks", "uniform", "the first has stronger communities (modularity about 0."),
+        ("uniform", "2 blocks", "the second has stronger communities"),
         ("uniform", "bipartite", "the second is more two-sided"),
         ("Barabási-Albert", "uniform", "the first has more hubs"),
     ],
@@ -120,8 +120,35 @@ def test_the_reason_says_what_differs_and_which_way(first, second, words):
     result = rwt.compare(*(models.MODELS[name](2_000, 8, 0) for name in (first, second)))
     assert not result.similar
     assert words in result.reason
-    assert list(result.aspects) == ["termination", "hubs", "cohesion", "lean"]
+    assert list(result.aspects) == ["termination", "hubs", "triangles", "communities", "sides"]
     assert sum(result.aspects.values()) == pytest.approx(result.score)
+
+
+def test_two_sides_are_no_communities():
+    result = rwt.compare(*(models.MODELS[name](2_000, 8, 0) for name in ("uniform", "bipartite")))
+    assert result.aspects["sides"] > 0.8 * result.score
+    assert "communities" not in result.reason
+
+
+def test_more_iterations_change_no_score():
+    pair = [models.MODELS[name](3_000, 4, 0) for name in ("uniform", "2 blocks")]
+    scores = [rwt.compare(*pair, iterations=count).score for count in (3, 10, 20, 60)]
+    assert scores[1:] == [scores[1]] * 3
+    assert scores[0] == pytest.approx(scores[1], rel=0.02)
+
+
+@pytest.mark.slow
+def test_large_graphs_part_by_their_model_and_not_by_their_size():
+    kinds = [
+        models.uniform,
+        models.bipartite,
+        *(models.blocks(k, 0.2 / k**0.5) for k in (2, 4, 10)),
+    ]
+    small, large = (
+        [rwt.signature(make(nodes, 6, 0)) for make in kinds] for nodes in (3_000, 200_000)
+    )
+    assert not any(results_between(large))
+    assert all(rwt.compare(*pair, size_filter=False) for pair in zip(small, large, strict=True))
 
 
 def test_draws_from_one_model_are_similar_and_from_two_are_not():
@@ -141,7 +168,7 @@ def test_a_star_is_no_path_even_at_five_nodes():
 def test_alpha_follows_the_smaller_graphs_connected_nodes():
     ring = nx.cycle_graph(900)
     ring.add_nodes_from(range(5_000))
-    assert rwt.compare(ring, nx.cycle_graph(2_000)).alpha == pytest.approx(0.6)
+    assert rwt.compare(ring, nx.cycle_graph(2_000)).alpha == pytest.approx(0.77)
     assert rwt.compare(ring, nx.cycle_graph(9)).alpha == 1.5
     assert rwt.compare(ring, ring, alpha=0.2).alpha == 0.2
 

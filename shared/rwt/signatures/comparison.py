@@ -89,8 +89,12 @@ def default_alpha(*signatures: Signature) -> float:
 def noise_of(a: Signature, b: Signature, iterations: int) -> float:
     """Combined over the layers that both have, as the score is. Nothing is drawn for labels."""
     metric, first, second = metric_of(a.options), a.arrays(), b.arrays()
+    nodes = float(connected_nodes(a.plain) + connected_nodes(b.plain)) / 2
     noises = [
-        0.0 if name in LABEL_PARTS else metric.noise(first[name], second[name], iterations) * (1 if name == PLAIN else metric.layer_weight)
+        0.0
+        if name in LABEL_PARTS
+        else metric.noise(first[name], second[name], iterations, nodes)
+        * (1 if name == PLAIN else metric.layer_weight)
         for name in first.keys() & second.keys()
     ]
     return float(np.mean(sorted(noises)) if metric.takes_mean else max(noises))

@@ -11,50 +11,27 @@ from rwt.score import Curves, hub_ratio, mean_degree
 
 COEFFICIENTS = {
     "modularity": (
-        -0.053,
-        -0.129,
-        0.266,
-        -0.379,
-        1.351,
-        -0.004,
-        0.233,
-        0.223,
-        0.011,
-        0.182,
-        0.167,
-        0.516,
-        0.028,
-        0.525,
-        -0.473,
-        -0.033,
+        -0.158, 0.596, 0.102, 1.158, 0.034, 0.14,
+        0.022, 0.344, -0.433, -0.19, -0.016, -0.07,
+        -0.021, -0.029, -0.342, 0.048, 0.208, 0.117,
+        -0.598, -0.234, 2.326, 0.121, 0.109,
     ),
     "max_cut": (
-        0.503,
-        0.087,
-        -0.117,
-        -0.007,
-        0.716,
-        -0.044,
-        -0.126,
-        0.31,
-        -0.024,
-        0.027,
-        -0.027,
-        0.189,
-        -0.071,
-        0.102,
-        0.017,
-        -0.021,
+        0.476, 0.579, 0.023, 0.263, -0.061, -0.11,
+        -0.14, -0.403, -0.027, 0.182, 0.056, 0.49,
+        -0.095, 0.254, -0.05, 0.179, 0.07, -0.356,
+        -0.164, -0.069, 0.887, 0.013, -0.351,
     ),
-}
+}  # fmt: skip
 
 
 def predictors(plain: Curves) -> Floats:
-    cohesion, lean, agreement = plain["far"]
+    """Most get three coefficients: one of their own, and one for each way that headings lean."""
+    (cohesion, lean, agreement), near = plain["far"], plain["near"]
     hubs = np.log(max(hub_ratio(plain), 1))
-    degrees = hubs / (1 + hubs), mean_degree(plain) ** -0.5
-    products = abs(lean), cohesion**2, cohesion * agreement, lean * agreement
-    return np.array([1, *plain["near"][:, :3].flat, *plain["far"], *degrees, *products])
+    main = 1, cohesion, max(agreement, 0), mean_degree(plain) ** -0.5, hubs / (1 + hubs), near[0, 1]
+    leaning = np.outer([1, max(lean, 0), max(-lean, 0)], main)
+    return np.array([*leaning.flat, *near[:, [0, 2]].flat, near[1, 1]])
 
 
 def estimates_of(plain: Curves) -> dict[str, float]:

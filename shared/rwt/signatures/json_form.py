@@ -30,7 +30,7 @@ _Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Size = Annotated[float, Meta(ge=0, le=2**53)]
 _Shares = list[list[Annotated[float, Meta(ge=0, le=1)]]]
 _Heading = list[Annotated[float, Meta(ge=-4, le=4)]]
-_Labels = list[list[Annotated[int, Meta(ge=0, le=2**53)]]]
+_Labels = list[list[_Size]]
 JsonForm = dict[str, Any]
 
 
@@ -145,12 +145,12 @@ def _packed(kind: np.dtype[np.void], value: object) -> bytes:
     if isinstance(value, tuple):
         return b"".join(_packed(kind.base, each) for each in value)
     if kind is LABEL_ENTRY:
-        entries = np.array(value, np.int64).reshape(len(cast(_Labels, value)), 2)
-        keys = np.concatenate([[-1], entries[:, 0], [LABEL_ROUNDS << HASH_BITS]])
+        entries = np.array([tuple(each) for each in cast(_Labels, value)], kind)
+        keys = np.concatenate([[-1], entries["key"], [LABEL_ROUNDS << HASH_BITS]])
         if (
             len(entries) > LABEL_ROUNDS * MOST_LABELS
             or np.diff(keys).min() < 1
-            or not entries[:, 1].all()
+            or not entries["count"].all()
         ):
             raise ValueError
         return entries.tobytes()

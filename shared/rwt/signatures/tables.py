@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Array, Ints
+from rwt.arrays import Array, Floats, Ints
 from rwt.signatures.signature import Signature
 from rwt.walk.record import (
     DIRECTION,
@@ -38,7 +38,7 @@ class LabelCounts(NamedTuple):
     owners: Ints
     """The place of each entry's signature."""
     keys: Ints
-    counts: Ints
+    counts: Floats
 
     @property
     def rounds(self) -> Ints:
@@ -79,7 +79,7 @@ def label_counts(data: Sequence[bytes], flow_version: int) -> LabelCounts:
     if flow_version == 1:
         table = np.frombuffer(b"".join(data), "<u4").reshape(len(data), VERSION_1_ROUNDS, -1)
         owners, rounds, buckets = table.nonzero()
-        return LabelCounts(owners, rounds << HASH_BITS | buckets, table[table > 0].astype(np.int64))
+        return LabelCounts(owners, rounds << HASH_BITS | buckets, table[table > 0].astype(float))
     entries = np.frombuffer(b"".join(data), LABEL_ENTRY)
     owners = np.arange(len(data)).repeat([len(each) // LABEL_ENTRY.itemsize for each in data])
     return LabelCounts(owners, entries["key"], entries["count"])

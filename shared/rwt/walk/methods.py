@@ -45,7 +45,7 @@ class Method(ABC):
         if options.runs or metric.most_growth == 1:
             return None
         curves = np.frombuffer(found, layout_of(options).plain, 1)[0]
-        noise = metric.noise(curves, curves, options.iterations)
+        noise = metric.noise(curves, curves, options.iterations, plan.n_connected)
         growth = (noise / (metric.noise_share * metric.alpha(plan.n_connected))) ** 2
         runs = math.ceil(plan.runs * min(growth, metric.most_growth))
         runs = min(runs, MAX_RUN_ITERATIONS // options.iterations)

@@ -28,7 +28,7 @@ NEAR_ITERATIONS = 8
 NOISY_NUMBERS = 7  # cohesion and lean in iterations 1 and 2, and the three far numbers
 LABEL_ROUNDS, MOST_LABELS = 5, 128  # a round keeps at most that many of its hashes
 HASH_BITS = 48
-LABEL_ENTRY = np.dtype([("key", "<i8"), ("count", "<i8")])
+LABEL_ENTRY = np.dtype([("key", "<i8"), ("count", "<f8")])
 """A key is a round's number above `HASH_BITS` bits of a hash. Entries are sorted by key."""
 LABEL_BUCKETS, VERSION_1_ROUNDS = 256, 4
 

@@ -19,7 +19,7 @@ _CURVES = "rates", "sinks", "walker_degree", "crowding", "thresholds", "cohesion
 # small counts, which hold much of the structure anyway. Beside labels, only these curves' means go.
 _BESIDE_LABELS = "rates", "sinks", "cohesion", "lean"
 _COUNTS = "n_nodes", "n_edges"
-_BUCKETS = np.dtype([("counts", "<u4", (record.LABEL_ROUNDS, record.LABEL_BUCKETS))])
+_BUCKETS = np.dtype([("counts", "<f8", (record.LABEL_ROUNDS, record.LABEL_BUCKETS))])
 # What a graph that lacks a part would have there, if its weights were equal and its arcs mutual.
 # The last that it has counts.
 _STAND_INS = {WEIGHTS: [PLAIN], DIRECTION: [PLAIN], WEIGHTED_ARCS: [PLAIN, WEIGHTS, DIRECTION]}
@@ -68,7 +68,11 @@ def feature_matrix(
                 labels.rounds,
                 labels.keys % record.LABEL_BUCKETS,
             )
-            np.add.at(records[LABELS]["counts"][rows], cells, labels.counts.astype(np.uint32))
+            np.add.at(
+                records[LABELS]["counts"][rows],
+                cells,
+                labels.counts.astype(kinds[LABELS]["counts"].base),
+            )
     columns = []
     for name, field, shape, is_mean in _columns(kinds, counts):
         part = records[name][field].mean(axis=-1) if is_mean else records[name][field]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
-from rwt.arrays import Ints, Ints32
+from rwt.arrays import Array, Floats, Ints, Ints32
 from rwt.graph import IN, OUT, Graph, Labels, read_only
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import u64
@@ -20,6 +20,7 @@ from rwt.walk.flow.views import Lists, entry, lists_of
 from rwt.walk.record import (
     HASH_BITS,
     LABEL_BUCKETS,
+    LABEL_ENTRY,
     LABEL_ROUNDS,
     LABELLED_ARCS,
     LABELS,
@@ -40,7 +41,7 @@ def name_hashes(names: tuple[str, ...]) -> Hashes:
 
 def label_parts(graph: Graph, labels: Labels, is_directed: bool) -> dict[str, bytes]:
     """The record's parts. `is_directed` says whether some arc has no reverse."""
-    parts, entries = {}, np.empty((MOST_ENTRIES, 2), np.int64)
+    parts, entries = {}, np.empty(MOST_ENTRIES, LABEL_ENTRY)
     given = lists_of(graph), labels.codes, name_hashes(tuple(labels.names))
     for name in (LABELS, LABELLED_ARCS)[: 1 + is_directed]:
         parts[name] = entries[: count_labels(*given, name == LABELLED_ARCS, entries)].tobytes()
@@ -49,7 +50,7 @@ def label_parts(graph: Graph, labels: Labels, is_directed: bool) -> dict[str, by
 
 @kernel
 def count_labels(
-    lists: Lists, codes: Ints32, names: Hashes, follow_arcs: bool, entries: Ints
+    lists: Lists, codes: Ints32, names: Hashes, follow_arcs: bool, entries: Array
 ) -> int:
     """Write each round's keys and counts to `entries`, and return how many rows they take."""
     offsets, neighbours, nodes = lists.offsets, lists.neighbours, len(codes)
@@ -104,7 +105,7 @@ def _priority(key: int, count: int) -> float:
 
 
 @inlined
-def _keep(table: Ints, number: int, best: NDArray[np.float64], entries: Ints, start: int) -> int:
+def _keep(table: Ints, number: int, best: Floats, entries: Array, start: int) -> int:
     """All of a round's hashes, or else a priority sample (Duffield, Lund and Thorup, 2007).
 
     That is a weighted MinHash: graphs keep the same hashes, and a common hash is always kept.
@@ -127,9 +128,9 @@ def _keep(table: Ints, number: int, best: NDArray[np.float64], entries: Ints, st
     for slot in range(used):
         if not floor or _priority(table[slot, 0], table[slot, 1]) > floor:
             key, at = number << HASH_BITS | table[slot, 0], end
-            while at > start and entries[at - 1, 0] > key:
-                entries[at, 0], entries[at, 1], at = entries[at - 1, 0], entries[at - 1, 1], at - 1
-            entries[at, 0], entries[at, 1], end = key, max(table[slot, 1], round(floor)), end + 1
+            while at > start and entries[at - 1].key > key:
+                entries[at], at = entries[at - 1], at - 1
+            entries[at].key, entries[at].count, end = key, max(table[slot, 1], floor), end + 1
     return end
 
 

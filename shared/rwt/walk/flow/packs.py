@@ -37,7 +37,7 @@ class _Found(NamedTuple):
 
     curves: Floats
     kinds: Ints
-    entries: Ints
+    entries: Array
     ends: Ints
     """For each graph: its runs, and where its views, labels and labelled arcs end."""
 
@@ -59,7 +59,7 @@ def walk_pack(graphs: Sequence[Graph], options: WalkOptions) -> list[bytes]:
     found = _Found(
         np.zeros((most_views * len(graphs), size // 8)),
         np.empty(most_views * len(graphs), np.int64),
-        np.empty((2 * MOST_ENTRIES * len(graphs) * bool(len(codes)), 2), np.int64),
+        np.empty(2 * MOST_ENTRIES * len(graphs) * bool(len(codes)), LABEL_ENTRY),
         np.zeros((len(graphs) + 1, 4), np.int64),
     )
     _walk_pack(request_of(options), Lists(*lists), codes, names, bounds, found)

@@ -23,7 +23,7 @@ from rwt.walk.flow.rules import (
 
 LEAST_WEIGHT = 1e-20  # of the mean; smaller ones would reach the slow subnormal numbers
 EXPONENTS, SUMMED_BITS = 2_048, 28  # sizes are summed by exponent, as whole numbers
-MEAN_BITS = 20
+MEAN_BITS, VERSION_1_MEAN_BITS = 40, 20
 EXACT_BITS = 15  # with the 8 bits of a row's byte, what a float adds up exactly
 _ONES, _MUTUAL = read_only(np.ones(1)), read_only(np.full(1, OUT | IN, np.uint8))
 
@@ -103,7 +103,7 @@ def _add_size(sums: Ints, weight: float, times: int) -> None:
 
 
 @inlined
-def _mean_size(sums: Ints, count: int) -> float:
+def _mean_size(sums: Ints, count: int, version: int) -> float:
     total, top = 0.0, 0
     for exponent in range(EXPONENTS):
         if sums[exponent]:
@@ -111,8 +111,9 @@ def _mean_size(sums: Ints, count: int) -> float:
     fraction, shift = math.frexp(total / max(count, 1))
     # Rounding down at the very top keeps the mean finite.
     power = top - 1_022 - SUMMED_BITS + shift
-    digits = min(np.rint(fraction * 2**MEAN_BITS), 2**MEAN_BITS - (power >= 1_024))
-    return max(math.ldexp(digits, min(power, 1_024) - MEAN_BITS), 5e-324)
+    bits = MEAN_BITS if version > 1 else VERSION_1_MEAN_BITS
+    digits = min(np.rint(fraction * 2**bits), 2**bits - (power >= 1_024))
+    return max(math.ldexp(digits, min(power, 1_024) - bits), 5e-324)
 
 
 @kernel
@@ -124,13 +125,13 @@ def plan_views(facts: Facts, sizes: Ints, arcs: int, version: int) -> list[tuple
     is_weighted = facts.lowest != facts.highest or (facts.lowest < 0 and version > 1)
     is_directed, directed = facts.directed_arcs < arcs, facts.directed_arcs
     if is_weighted:
-        views.append((BY_WEIGHT, arcs, _mean_size(sizes[0], arcs)))
+        views.append((BY_WEIGHT, arcs, _mean_size(sizes[0], arcs, version)))
     for kind in (ALONG, AGAINST):
         if is_directed:
             views.append((kind, directed, 0.0))
     for kind in (WEIGHTED_ALONG, WEIGHTED_AGAINST):
         if version > 1 and is_weighted and (is_directed or facts.uneven):
-            views.append((kind, directed, _mean_size(sizes[1], directed)))
+            views.append((kind, directed, _mean_size(sizes[1], directed, version)))
     return views
 
 
