@@ -62,7 +62,7 @@ def test_missing_labels_are_an_error(write, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"A": "1, 3\n1, 2\n"}, "line 2: .* joins nodes of two graphs"),
+        ({"A": "1, 3\n1, 2\n"}, "edge 1 .* joins nodes of two graphs"),
         ({"A": "1, 7\n"}, "from 1 to 6"),
         ({"graph_indicator": "1\n2000000000\n"}, "number the graphs"),
         ({"graph_labels": "1\n"}, "1 labels for 3 graphs"),
@@ -117,7 +117,7 @@ def test_an_ogb_folder_of_one_graph_is_that_graph(write):
     [{"edge": "0,3\n0,1\n1,2\n"}, {"edge": "0,1\n"}, {"edge": "0,-1\n"}, {"num-edge-list": "3\n"}],
 )
 def test_an_ogb_folder_whose_files_disagree_is_refused(changes, write):
-    with pytest.raises(InputError, match=r"disagree|whole numbers"):
+    with pytest.raises(InputError, match=r"disagree|whole number"):
         next(collection_members(ogb_folder(write, **changes)))
 
 

@@ -12,7 +12,7 @@ from rwt.options import ReadOptions
 from rwt.readers import formats
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.data_sets import file_names, find_data_set
-from rwt.readers.formats import npz
+from rwt.readers.formats import graph6, npz
 from rwt.readers.formats.matlab import choosing as matlab
 from rwt.readers.objects.arrays import array_edges, unstacked
 from rwt.readers.opening import noting, opened
@@ -25,13 +25,11 @@ _AS_MATRIX = ReadOptions(format="matrix")
 
 def collection_members(path: StrPath) -> Members | None:
     """The graphs, named `stem:1`, `stem:2` and so on, or None if `path` is no collection."""
-    place = expanded(path)
-    names = file_names(place)
-    if data_set := find_data_set(place, names):
+    if data_set := find_data_set(path):
         return data_set.members()
-    if not place.is_file():
+    if not (place := expanded(path)).is_file():
         return None
-    zipped = list(filter(formats.format_of_name, names))
+    zipped = list(filter(formats.format_of_name, file_names(place)))
     kind = formats.format_of_name(zipped[0] if len(zipped) == 1 else place.name)
     stem = PurePath(PACKED_SUFFIX.sub("", place.name)).stem
     if kind == "graph6":
@@ -45,8 +43,6 @@ def collection_members(path: StrPath) -> Members | None:
 
 
 def _graph6_members(place: Path, stem: str) -> Members:
-    from rwt.readers.formats import graph6  # networkx is slow to import
-
     with opened(place, str(place), DEFAULTS) as source:
         for number, edges in enumerate(graph6.read_all(source), 1):
             yield f"{stem}:{number}", build_graph(edges)[0]

@@ -9,15 +9,8 @@ import numpy as np
 from rwt.arrays import Array
 from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text, is_missing
+from rwt.readers.building import ids
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, chunked, require_size
-from rwt.readers.building.ids import (
-    Ids,
-    edges_between,
-    lacks_an_end,
-    narrowed,
-    separate_sides,
-    whole_values,
-)
 from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.building.weights import COUNT, offer_weights
 from rwt.readers.problems import Unreadable, quoted
@@ -36,38 +29,34 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
         return finish_table(edges, names, ends, lambda at: array[names[at]], options)
     if not array.size:
         return Edges([], Nodes(0))
-    if array.ndim == 3:
-        hint = "; `rwt index` reads a file that holds only such stacks" * is_stack(array)
-        raise Unreadable(f"it is a stack of matrices, of shape {array.shape}{hint}")
+    if is_stack(array):
+        raise Unreadable("it is a stack of matrices; `rwt index` reads a file of only such stacks")
     if array.ndim != 2:
         raise Unreadable(f"the array's shape is {array.shape}, where edges need (m, 2)")
     if is_matrix(array, options):
         return _full_matrix(array, options) or dense_edges(array, options.format)
+    # Edges may have a weight and a time, but a wider or a square array is hardly edges.
+    is_doubtful = array.shape[1] > NARROW or array.shape in ((2, 3), (3, 3), (4, 4))
     if len(array) == 2 and array.shape[1] > 3 and not says_rows(options):
         array = array.T  # an `edge_index`
-    elif _is_doubtful(array.shape) and not says_rows(options) and options.format != "edges":
+    elif is_doubtful and not says_rows(options) and options.format != "edges":
         raise Unreadable(
             f"an array of shape {array.shape} can be read in several ways; pass an (m, 2) "
             "array of edges, or say format='matrix' or columns=(0, 1)"
         )
-    width = array.shape[1]
-    if width < 2:
-        raise Unreadable("the array has one column, where edges need two")
-    ends = endpoints_of(array, [""] * width, options)
+    ends = endpoints_of(array, unnamed := [""] * array.shape[1], options)
     pairs = array[:, :2] if ends == (0, 1) else array[:, ends]
-    if pairs.dtype.kind in "fc" and not options.columns and whole_values(pairs[:_FEW]) is None:
+    if pairs.dtype.kind in "fc" and not options.columns and ids.whole_values(pairs[:_FEW]) is None:
         raise Unreadable("the array's ids would be fractions, so it is no list of edges")
-    edges = pair_edges(pairs)
-    return finish_table(edges, [""] * width, ends, lambda at: array[:, at], options)
+    return finish_table(pair_edges(pairs), unnamed, ends, lambda at: array[:, at], options)
 
 
 def _full_matrix(array: Array, options: ReadOptions) -> Edges | None:
     """A matrix with few zeros, such as one of correlations, needs no sorting."""
     if array.dtype.kind != "f" or options.format == "bipartite" or options.weights == COUNT:
         return None
-    if array.size < CHUNK_ENDS // 16 or array.shape != array.T.shape:
-        return None
-    if 4 * np.count_nonzero(array != 0) < array.size:
+    is_large_square = len(array) ** 2 == array.size >= CHUNK_ENDS // 16
+    if not is_large_square or 4 * np.count_nonzero(array != 0) < array.size:
         return None
     finite = np.isfinite(array)
     square = np.asarray(array if finite.all() else np.where(finite, array, 0), float, order="C")
@@ -105,12 +94,7 @@ def finish_table(
     options: ReadOptions,
 ) -> Edges:
     offer_weights(edges, options, names, column, ends)
-    return separate_sides(edges) if options.format == "bipartite" else edges
-
-
-def _is_doubtful(shape: tuple[int, ...]) -> bool:
-    """Edges may have a weight and a time, but a wider or a square array is hardly edges."""
-    return shape[1] > NARROW or shape in ((2, 3), (3, 3), (4, 4))
+    return ids.separate_sides(edges) if options.format == "bipartite" else edges
 
 
 def is_matrix(array: Array, options: ReadOptions) -> bool:
@@ -134,13 +118,13 @@ def is_matrix(array: Array, options: ReadOptions) -> bool:
 
 def pair_edges(pairs: Array) -> Edges:
     """From an array of two columns."""
-    ids, step = Ids(), CHUNK_ENDS // 2
+    gathered, step = ids.Ids(), CHUNK_ENDS // 2
     for at in range(0, len(pairs), step):
-        values = whole_values(pairs[at : at + step], at)
+        values = ids.whole_values(pairs[at : at + step], at)
         if values is None:
             return listed_edges(pairs.ravel().tolist())
-        ids.add(narrowed(values).ravel())
-    return ids.edges()
+        gathered.add(ids.narrowed(values).ravel())
+    return gathered.edges()
 
 
 def column_edges(sources: Array, targets: Array) -> Edges:
@@ -173,8 +157,8 @@ def listed_edges(ends: list[Any]) -> Edges:
         ends = list(map(_node, ends))
     for missing in (None, ""):
         if missing in ends:
-            raise lacks_an_end(ends.index(missing) // 2)
-    return edges_between(ends)
+            raise ids.lacks_an_end(ends.index(missing) // 2)
+    return ids.edges_between(ends)
 
 
 def _node(end: Any) -> str | None:

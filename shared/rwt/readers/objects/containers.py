@@ -1,23 +1,19 @@
 """Graphs in memory. Other libraries' types are known by their methods, and never imported."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from rwt import readers
-from rwt.options import ReadOptions, id_text
-from rwt.readers.building.edges import Edges
-from rwt.readers.building.ids import named_by
-from rwt.readers.building.labels import label_field
-from rwt.readers.building.matrices import sparse_edges
-from rwt.readers.building.weights import offer_weights
-from rwt.readers.objects import many, tensors
-from rwt.readers.objects.arrays import array_edges, numbered_edges
-from rwt.readers.objects.networkx_graphs import networkx_edges
-from rwt.readers.objects.sequences import sequence_edges
-from rwt.readers.problems import Unreadable
+from rwt.options import ReadOptions
+from rwt.readers.building.edges import Edges, Nodes
+from rwt.readers.building.matrices import NARROW, dense_edges, sparse_edges
+from rwt.readers.objects import arrays, graphs, many, tensors
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.tables.layout import endpoints_of
 
 
 def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[Edges, str]:
@@ -31,14 +27,14 @@ def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[E
             "rwt.changes or RWTTransformer"
         )
     if hasattr(kind, "adjacency") and hasattr(kind, "is_multigraph"):
-        return networkx_edges(source, options), "networkx"
+        return graphs.networkx_edges(source, options), "networkx"
     if hasattr(kind, "get_edgelist") and hasattr(kind, "vcount"):
-        return _igraph_edges(source, options), "igraph"
+        return graphs.igraph_edges(source, options), "igraph"
     if tensors.is_geometric(source):
         return tensors.geometric_edges(source, options), "PyTorch Geometric"
     if tensors.is_sparse_tensor(source):
-        return sparse_edges(tensors.as_scipy(source), options.format), "sparse"
-    if hasattr(kind, "tocoo"):
+        source = tensors.as_scipy(source)
+    if hasattr(type(source), "tocoo"):
         return sparse_edges(source, options.format), "sparse"
     if hasattr(kind, "columns") or (hasattr(kind, "iloc") and source.index.nlevels > 1):
         return readers.data_frame_edges(source, options, notes), "data frame"
@@ -47,22 +43,77 @@ def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[E
         if hasattr(kind, "detach") and array.shape[:1] == (2,) and array.dtype.kind == "i":
             array = array if options.format == "matrix" else array.T  # even a short `edge_index`
         if array.dtype != object or array.ndim != 1:
-            return array_edges(array, options), "array"
+            return arrays.array_edges(array, options), "array"
     if isinstance(source, Iterable) and not isinstance(source, dict | bytes | bytearray):
-        return sequence_edges(source, options), "pairs"
+        return _sequence_edges(source, options), "pairs"
     raise Unreadable(
         "it is no path, open file, networkx, igraph or PyTorch Geometric graph, matrix, table or "
         "list of edges"
     )
 
 
-def _igraph_edges(graph: Any, options: ReadOptions) -> Edges:
-    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
-    edges = numbered_edges(ends.reshape(-1, 2), graph.vcount())
-    edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
-    names = graph.es.attributes()
-    offer_weights(edges, options, names, lambda at: graph.es[names[at]])
-    if name := label_field(options, graph.vs.attributes()):
-        edges.nodes.labels = graph.vs[name]
-    key = next((key for key in ("name", "_nx_name") if key in graph.vs.attributes()), None)
-    return named_by(edges, list(map(id_text, graph.vs[key]))) if key else edges
+def _sequence_edges(items: Iterable[object], options: ReadOptions) -> Edges:
+    """Rows of edges, `(sources, targets)`, or the rows of a matrix."""
+    rows: list[Any] = items if isinstance(items, list) else list(items)
+    for row in () if set(map(type, rows)) <= {tuple, list} else rows:
+        is_row = isinstance(row, Sequence | Set) or getattr(row, "ndim", 0) == 1
+        if not is_row or isinstance(row, str | bytes | bytearray):
+            raise Unreadable(f"{quoted(row)} is not a pair of nodes")
+    widths = set(map(len, rows))
+    if widths == {len(rows)} or (options.format == "matrix" and len(widths) == 1):
+        numeric = all(isinstance(cell, Real | np.bool_) for row in rows for cell in row)
+        if numeric and arrays.is_matrix(matrix := np.array(rows), options):
+            return dense_edges(matrix, options.format)
+    if len(widths) == 1 and _are_columns(rows, isinstance(items, tuple), options):
+        columns = list(map(tensors.as_array, rows))
+        edges, names = arrays.column_edges(*columns[:2]), ["", "", "weight"][: len(rows)]
+        return arrays.finish_table(edges, names, (0, 1), columns.__getitem__, options)
+    return _row_edges(rows, widths, options) if rows else Edges([], Nodes(0))
+
+
+def _are_columns(rows: list[Any], in_tuple: bool, options: ReadOptions) -> bool:
+    """Whether these are `(sources, targets)` or `(sources, targets, weights)`, and not edges."""
+    if len(rows) not in (2, 3) or arrays.says_rows(options) or options.format == "matrix":
+        return False
+    length, are_arrays = len(rows[0]), all(hasattr(row, "ndim") for row in rows)
+    if length > NARROW or (in_tuple and are_arrays and length != 3):
+        return in_tuple or len(rows) == 2
+    # An edge's row may mix names with numbers, or end in a weight or in attributes.
+    mixed = any(len({isinstance(cell, str) for cell in row}) > 1 for row in rows)
+    ends = chain(*rows[:2])
+    weighted = not are_arrays and any(isinstance(cell, Mapping | float | None) for cell in ends)
+    if length == 2 or mixed or weighted or (len(rows) == 3 and not in_tuple):
+        return False
+    if in_tuple and not isinstance(rows[0], tuple) and (len(rows), length) != (3, 3):
+        return True
+    if length > 2 and options.weights is not True:
+        raise Unreadable(
+            f"{len(rows)} rows of {length} may be {len(rows)} edges or the columns of {length}; "
+            "say columns=(0, 1) if each is an edge, or else pass zip(*columns)"
+        )
+    return False
+
+
+def _row_edges(rows: list[Any], widths: set[int], options: ReadOptions) -> Edges:
+    width = max(widths)
+    names = getattr(rows[0], "_fields", [""] * width)
+    named = options.columns or any(names)
+    if widths == {2} and not named:
+        edges = arrays.listed_edges(list(chain.from_iterable(rows)))
+        return arrays.finish_table(edges, ["", ""], (0, 1), rows.__getitem__, options)
+    if width > NARROW and not named:
+        raise Unreadable(f"{quoted(max(rows, key=len))} is not a pair of nodes")
+    rows = list(map(tuple, rows))
+    # networkx lists an edge's attributes last. Their keys count as further columns.
+    records = [row[-1] if row and isinstance(row[-1], dict) else {} for row in rows]
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+
+    def column(at: int) -> list[object]:
+        if at >= width:
+            return [record.get(keys[at - width]) for record in records]
+        return [row[at] if at < len(row) else None for row in rows]
+
+    ends = endpoints_of(rows, names, options)
+    edges = arrays.listed_edges(list(chain.from_iterable(zip(*map(column, ends), strict=True))))
+    taken = range(width) if any(records) else ends
+    return arrays.finish_table(edges, [*names, *map(str, keys)], taken, column, options)

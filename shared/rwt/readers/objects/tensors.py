@@ -14,7 +14,9 @@ from rwt.readers.problems import Unreadable
 
 
 def as_array(values: Any) -> Array:
-    """A dense tensor, from any device, or whatever else NumPy takes."""
+    """A dense tensor, from any device; an array; or a list, whose items stay as they are."""
+    if not hasattr(values, "__array__"):
+        return np.fromiter(values, object)
     if hasattr(type(values), "detach"):
         values = values.detach().cpu()
         values = (values.float() if "bfloat" in str(values.dtype) else values).numpy()
@@ -82,17 +84,13 @@ def _length(value: Any) -> int | None:
     return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) > 0 else None
 
 
-def _column(value: object) -> Array | list[object]:
-    if isinstance(value, list):
-        return value
-    array = as_array(value)
+def _column(values: object) -> Array:
+    array = as_array(values)
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
-def _labels(values: Array | list[object]) -> list[object]:
+def _labels(values: Array) -> list[object]:
     """A one-hot row stands for the place of its one, and any other row for itself."""
-    if isinstance(values, list) or values.ndim != 2:
-        return list(values)
-    if ((values != 0) == (values == 1)).all() and (values.sum(axis=1) == 1).all():
-        return list(values.argmax(axis=1))
-    return list(map(tuple, values.tolist()))
+    if values.ndim == 2 and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():
+        values = values.argmax(axis=1)
+    return list(map(tuple, values.tolist()) if values.ndim == 2 else values)

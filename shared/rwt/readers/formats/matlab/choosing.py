@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from rwt import readers
 from rwt.arrays import Array
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.labels import label_field
@@ -16,23 +15,16 @@ from rwt.readers.streams.open_file import OpenFile
 
 # The SuiteSparse collection keeps `Problem.A` beside other square matrices.
 _GRAPH_NAME = re.compile(r"(?i)adj|network|graph|edge|^Problem\.A$")
-_NO_MATRIX = "it holds no matrix; for a MATLAB graph G, save adjacency(G, 'weighted')"
+_NO_MATRIX = "it holds no matrix; save adjacency(G, 'weighted'), or the edges as [s(:) t(:)]"
 
 
 def read(source: OpenFile) -> Edges:
     variables, options = read_variables(source.contents()), source.options
     arrays = {name: value for name, value in variables.items() if value is not None}
     matrices = {name: array for name, array in arrays.items() if sorted(array.shape)[-2] > 1}
-    if not matrices:  # but there may be vectors, as for graph(s, t, weights)
-        vectors = {n: a.ravel() for n, a in arrays.items() if _is_real_vector(a)}
-        if len(vectors) < 2 or len(set(map(len, vectors.values()))) > 1:
-            raise Unreadable(_NO_MATRIX)
-        import pyarrow as pa
-
-        return readers.data_frame_edges(pa.table(vectors), options, source.notes)
     names = [name for name in variables if name in matrices or name not in arrays]
-    matrix = variables[source.choose_member("variable", names, _likely(matrices))]
-    if matrix is None:
+    chosen = source.choose_member("variable", names, _likely(matrices)) if matrices else ""
+    if (matrix := matrices.get(chosen)) is None:
         raise Unreadable(_NO_MATRIX)
     if not isinstance(matrix, np.ndarray):
         edges = sparse_edges(matrix, options.format)
@@ -41,9 +33,7 @@ def read(source: OpenFile) -> Edges:
     else:
         return array_edges(matrix, options)
     edges.nodes.first_id = 1
-    of_nodes = [
-        name for name, array in arrays.items() if sorted(array.shape) == [1, edges.nodes.span]
-    ]
+    of_nodes = [n for n, array in arrays.items() if sorted(array.shape) == [1, edges.nodes.span]]
     if label := label_field(options, of_nodes):
         edges.nodes.labels = np.ravel(arrays[label]).tolist()
     return edges
@@ -67,10 +57,6 @@ def _likely(matrices: dict[str, Array]) -> list[str]:
         or (_is_edge_list(matrix) and {*squares.values()}.isdisjoint(matrix.shape))
     ]
     return list(filter(_GRAPH_NAME.search, likely)) or likely
-
-
-def _is_real_vector(array: Array) -> bool:
-    return isinstance(array, np.ndarray) and array.size > 1 and array.dtype.kind != "c"
 
 
 def _is_edge_list(matrix: Array) -> bool:

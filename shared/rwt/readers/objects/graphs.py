@@ -1,18 +1,19 @@
-"""networkx's graphs. Their dictionaries are read directly, as their views are far slower."""
+"""networkx's and igraph's graphs."""
 
 from collections.abc import Hashable, Iterable
 from functools import partial
 from itertools import chain, compress
 from operator import methodcaller
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rwt.options import ReadOptions, id_text
 from rwt.readers.building.edges import Edges, Nodes, chunked, interleave
-from rwt.readers.building.ids import id_array, rank_ids
+from rwt.readers.building.ids import id_array, named_by, rank_ids
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import offer_weights
+from rwt.readers.objects.arrays import numbered_edges
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -20,7 +21,20 @@ if TYPE_CHECKING:
 _values = methodcaller("values")
 
 
+def igraph_edges(graph: Any, options: ReadOptions) -> Edges:
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
+    edges = numbered_edges(ends.reshape(-1, 2), graph.vcount())
+    edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
+    names = graph.es.attributes()
+    offer_weights(edges, options, names, lambda at: graph.es[names[at]])
+    if name := label_field(options, graph.vs.attributes()):
+        edges.nodes.labels = graph.vs[name]
+    key = next((key for key in ("name", "_nx_name") if key in graph.vs.attributes()), None)
+    return named_by(edges, list(map(id_text, graph.vs[key]))) if key else edges
+
+
 def networkx_edges(graph: "nx.Graph", options: ReadOptions) -> Edges:
+    """The graph's dictionaries are read directly, as its views are far slower."""
     keys = list(graph)
     adjacent = list(map(dict(graph.adjacency()).__getitem__, keys))
     nodes = _numbered(keys)
@@ -39,9 +53,7 @@ def networkx_edges(graph: "nx.Graph", options: ReadOptions) -> Edges:
     edges = Edges(chunked(pairs.ravel()), nodes)
     edges.directed, edges.unordered = graph.is_directed(), not graph.is_directed()
     names = list(dict.fromkeys(chain.from_iterable(filter(None, records))))
-    offer_weights(
-        edges, options, list(map(str, names)), lambda at: [r.get(names[at]) for r in records]
-    )
+    offer_weights(edges, options, [*map(str, names)], lambda k: [r.get(names[k]) for r in records])
     if isinstance(options.labels, str):
         attributes = list(map(graph.nodes.__getitem__, keys))
         name = label_field(options, dict.fromkeys(chain.from_iterable(attributes)))
