@@ -86,6 +86,13 @@ def test_a_search_equals_its_in_process_result_for_each_kind_of_query(client, ap
     assert chain(*steps)().get(60)["matches"][0]["name"] == "hubs"
 
 
+def test_the_search_command_takes_a_collections_uri(cluster, library, tmp_path):
+    query = write(tmp_path / "query.csv", AFTER)
+    there = run_rwt(cluster.environment(), "search", library.as_uri(), query, "--top", 3, "--json")
+    here = run_rwt(plain_environment(), "search", library, query, "--top", 3, "--json")
+    assert (there.returncode, there.stdout) == (0, here.stdout)
+
+
 def test_a_query_is_read_as_the_collection_was(client, readable, tmp_path):
     rows = [[a, b, a % 5 + 1] for a, b in EDGES]
     graphs = [write(tmp_path / f"{n}.csv", rows[n:], "source,target,flux") for n in (0, 99)]

@@ -201,7 +201,10 @@ def json_schema() -> Json:
     """docs/schema.json: each task's keyword arguments and result, under `$defs`."""
     requests = []
     for task, shape in TASKS.items():
-        groups = [*shape.options, MessageOptions if task in CALLS else JobOptions]
+        groups: list[type[Options]] = [
+            *shape.options,
+            MessageOptions if task in CALLS else JobOptions,
+        ]
         options = [(f.name, f.type, f.default) for g in groups for f in msgspec.structs.fields(g)]
         name, fields = (
             f"{task.removeprefix('rwt.').title()}Request",
