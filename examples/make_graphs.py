@@ -44,10 +44,23 @@ def contacts():
             yield source, target, start + timedelta(seconds=chance.randrange(86_400))
 
 
+def accounts():
+    """A social network twice. By June a few ties are gone, ids are new, and 60 bots have joined."""
+    chance = random.Random(0)
+    may = nx.powerlaw_cluster_graph(1_000, 3, 0.3, seed=0).edges
+    ids = [f"user{number}" for number in chance.sample(range(1_000), 1_000)]
+    june = [(ids[one], ids[other]) for one, other in may if chance.random() > 0.02]
+    june += [(f"bot{one}", f"bot{other}") for one, other in nx.gnp_random_graph(60, 0.4, 0).edges]
+    june += [(f"bot{number}", chance.choice(ids)) for number in range(60)]
+    return [(f"user{one}", f"user{other}") for one, other in may], june
+
+
 def main(folder):
     (folder / "graphs").mkdir(parents=True, exist_ok=True)
     write(folder / "karate.csv", nx.karate_club_graph().edges)
     write(folder / "les_miserables.csv", nx.les_miserables_graph().edges)
+    for month, ties in zip(("may", "june"), accounts(), strict=True):
+        write(folder / f"{month}.csv", ties)
     for name, model in MODELS.items():
         for seed in range(1, 5):
             write(folder / "graphs" / f"{name}_{seed}.csv", model(seed).edges)

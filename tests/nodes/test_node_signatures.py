@@ -12,8 +12,8 @@ def column(nodes, name):
 
 
 def test_the_columns_are_what_the_manual_says():
-    graph = social(1, 60)
-    adjacency = nx.to_numpy_array(graph)
+    graph = nx.compose(social(1, 57), nx.Graph([(3, 57), (3, 58), (9, 59)]))
+    adjacency = nx.to_numpy_array(graph, range(60))
     degrees = adjacency.sum(axis=1)
     step, log = adjacency / degrees[:, None], np.log1p
     triangles, clustering = (np.array([*f(graph).values()]) for f in (nx.triangles, nx.clustering))
@@ -24,12 +24,15 @@ def test_the_columns_are_what_the_manual_says():
         "arrivals": log(arrivals),
         "second_arrivals": log(step.T @ arrivals),
         "reach": log(adjacency @ degrees),
+        "log_reach": log(adjacency @ log(degrees)),
         "triangle_reach": log(adjacency @ triangles),
+        "largest": log((adjacency * degrees).max(axis=1)),
         "clustering_1": step @ clustering,
         "spread_1": step @ np.sqrt(step @ log(arrivals) ** 2 - (step @ log(arrivals)) ** 2),
         "degree_2": step @ step @ log(degrees),
         "leaves_2": step @ step @ log(adjacency @ (degrees == 1)),
-        "hubs_3": step @ step @ step @ np.log(degrees / arrivals),
+        "reach_2": step @ step @ log(adjacency @ degrees),
+        "smallest_3": step @ step @ step @ log(np.where(adjacency, degrees, 99).min(axis=1)),
         "clustering_4": step @ step @ step @ step @ clustering,
     }
     found = rwt.node_signatures(graph)

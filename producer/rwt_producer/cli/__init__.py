@@ -56,7 +56,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def main() -> None:
     """Run a command, and turn a failure into one sentence and an exit code."""
-    # Imports make many objects and little garbage, and the search for it took a fifth of the time.
+    # Imports make many objects and little garbage, so frequent collection slows the start.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     logger = logging.getLogger("rwt")

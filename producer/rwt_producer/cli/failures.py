@@ -1,4 +1,4 @@
-"""How a command ends. Scripts take exit code 1 for "not similar", so no failure may give it."""
+"""How a command ends. Exit code 1 means "not similar", so no failure may exit with 1."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _REDIS_LOGIN = re.compile(r"(rediss?|sentinel)://.*@", re.IGNORECASE)
 
 
 def exit_code_of(program: Callable[[], object]) -> int:
-    """Run it, and say why if it fails."""
+    """Run the program, and explain any failure on stderr."""
     try:
         code = _run(program)
         if sys.stdout:
@@ -73,7 +73,7 @@ def _explain(error: BaseException) -> tuple[ExitCode, list[str]]:
 
 
 def _drop_unwritten_text() -> None:
-    """Python would try once more as it ends, complain, and change the exit code."""
+    """At exit, Python would try to flush the text again, complain, and change the exit code."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

@@ -6,7 +6,7 @@ import inspect
 import signal
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
 
 import msgspec
 import typer
@@ -72,14 +72,14 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
     @functools.wraps(command)
-    def run(**values: Any) -> None:
+    def run(**values: object) -> None:
         if values.get("as_json") and values.get("as_csv"):
             raise OptionError("Give --json or --csv, not both.")
         if values.pop(_NO_WEIGHTS.name, False):
             if values["weights"] is not None:
                 raise OptionError("Give --weights or --no-weights, not both.")
             values["weights"] = False
-        threads = values.get("threads")
+        threads = cast(int | None, values.get("threads"))
         for name, group in groups.items():
             typed = {field: values.pop(field) for field in group.__struct_fields__}
             values[name] = {field: value for field, value in typed.items() if value is not None}
@@ -94,7 +94,7 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.Parameter:
     declared, meta = get_args(field.type)
     info = msgspec.inspect.type_info(declared)
-    kinds: list[Any] = list(getattr(info, "types", [info]))
+    kinds: list[msgspec.inspect.Type] = list(getattr(info, "types", [info]))
     kind, scalars = kinds[0], {_SCALARS.get(type(kind)) for kind in kinds}
     extra = dict(meta.extra or {})
     python_type: Any = _SCALARS.get(type(kind), str)
@@ -107,7 +107,7 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.P
     elif {str, int} <= scalars:
         python_type, extra = str, extra | {"callback": _name_or_position}
     option = typer.Option(
-        # A name that Python keeps for itself is declared with a last underscore.
+        # A field named after a Python keyword ends in an underscore, which the option drops.
         *([f"--{field.name[:-1]}"] if field.name.endswith("_") else []),
         help=meta.description,
         show_default=field.default is not None and str(field.default).lower(),
@@ -123,7 +123,7 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.P
     )
 
 
-def _split_pair(text: str | None) -> list[Any] | None:
+def _split_pair(text: str | None) -> list[str | int | None] | None:
     if text is None:
         return None
     parts = next(csv.reader([text], skipinitialspace=True))

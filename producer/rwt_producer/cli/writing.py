@@ -8,7 +8,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
 import typer
 
@@ -30,7 +30,7 @@ _FORCE = inspect.Parameter(
 
 
 def guard_outputs(command: Callable[..., None]) -> Callable[..., None]:
-    """The command, with its outputs checked first."""
+    """The command, with the files that it will write checked first."""
     parameters = list(inspect.signature(command).parameters.values())
     kinds = {
         parameter.name: mark
@@ -42,9 +42,10 @@ def guard_outputs(command: Callable[..., None]) -> Callable[..., None]:
         return command
 
     @functools.wraps(command)
-    def run(force: bool, **values: Any) -> None:
+    def run(force: bool, **values: object) -> None:
         with files.forcing(force):
-            _check([(values[name], kind) for name, kind in kinds.items() if values[name]])
+            given = ((values[name], kind) for name, kind in kinds.items())
+            _check([(Path(str(path)), kind) for path, kind in given if path])
             command(**values)
 
     run.__signature__ = inspect.Signature([*parameters, _FORCE])  # type: ignore[attr-defined]

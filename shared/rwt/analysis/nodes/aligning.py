@@ -12,7 +12,7 @@ from rwt.graph import IN, OUT, Graph
 from rwt.native.threads import in_threads, reading_threads
 
 _SHARPNESS = np.geomspace(4, 25, 30)
-_PRIOR = 5.0
+_PRIOR = 7.0
 _NODES_FOR_A_THREAD = 200
 _JUDGING = {"sharpness": 8.0, "prior": 3.0}  # softer, so that a weight is about a chance
 STEPS = len(_SHARPNESS) + 3

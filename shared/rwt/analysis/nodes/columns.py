@@ -28,12 +28,15 @@ COLUMNS = {
     "arrivals": Column(_LOG, "fewer small neighbours", "more small neighbours"),
     "second_arrivals": Column(_LOG, "less central", "more central"),
     "reach": Column(_LOG, "fewer nodes two steps away", "more nodes two steps away"),
+    "log_reach": Column(_LOG, "fewer edges", "more edges"),
     "triangle_reach": Column(_LOG, "fewer triangles nearby", "more triangles nearby"),
+    "largest": Column(_LOG, "smaller neighbours", "larger neighbours"),
     "clustering_1": Column(_SHARE, "less clustered neighbours", "more clustered neighbours"),
     "spread_1": Column(_LOG, "more uniform surroundings", "more varied surroundings"),
     "degree_2": Column(_LOG, "sparser surroundings", "denser surroundings"),
     "leaves_2": Column(_LOG, "fewer leaves nearby", "more leaves nearby"),
-    "hubs_3": Column(_LOG, "farther from hubs", "nearer to hubs"),
+    "reach_2": Column(_LOG, "farther from hubs", "nearer to hubs"),
+    "smallest_3": Column(_LOG, "sparser surroundings", "denser surroundings"),
     "clustering_4": Column(_SHARE, "a less clustered region", "a more clustered region"),
     "weight": Column(_SHARE, "lighter edges", "heavier edges"),
     "weight_1": Column(_SHARE, "lighter edges nearby", "heavier edges nearby"),
@@ -64,26 +67,29 @@ def node_columns(graph: Graph, triangles: Ints) -> tuple[list[str], Floats32]:
         *(1 / edges, degrees, triangles, degrees == 1, clustering(edges, triangles), log(degrees)),
         *(layers[name] for name in averaged),
     )
-    arrivals = log(inflow * edges)
-    hubs = -np.log(np.where(degrees, inflow, 1))
-    second, mean, square, degree_2, leaves_1, clustering_2, hubs_1 = means(
-        inflow, arrivals, arrivals**2, degree_1, log(leaves * edges), clustering_1, hubs
+    arrivals, reach, around = log(inflow * edges), log(reach * edges), degrees[graph.neighbours]
+    smallest = log(_reduce(graph, around, np.minimum))
+    second, mean, square, degree_2, *ones = means(
+        inflow, arrivals, arrivals**2, degree_1, log(leaves * edges), reach, smallest, clustering_1
     )
     spread = np.sqrt(np.maximum(square - mean**2, 0))
-    spread_1, leaves_2, clustering_3, hubs_2 = means(spread, leaves_1, clustering_2, hubs_1)
-    clustering_4, hubs_3 = means(clustering_3, hubs_2)
+    spread_1, leaves_2, reach_2, smallest_2, clustering_3 = means(spread, *ones)
+    smallest_3, clustering_4 = means(smallest_2, clustering_3)
     found = layers | {
         "degree": log(degrees),
         "triangles": log(triangles),
         "arrivals": arrivals,
         "second_arrivals": log(second * edges),
-        "reach": log(reach * edges),
+        "reach": reach,
+        "log_reach": log(degree_1 * edges),
         "triangle_reach": log(near_triangles * edges),
+        "largest": log(_reduce(graph, around, np.maximum)),
         "clustering_1": clustering_1,
         "spread_1": spread_1,
         "degree_2": degree_2,
         "leaves_2": leaves_2,
-        "hubs_3": hubs_3,
+        "reach_2": reach_2,
+        "smallest_3": smallest_3,
         "clustering_4": clustering_4,
     }
     found |= {f"{name}_1": values for name, values in zip(averaged, layers_1, strict=True)}
@@ -111,23 +117,23 @@ def _weights(graph: Graph) -> dict[str, Floats]:
     sent, received = weight_roots(graph)
     both = np.broadcast_to(2, sent.shape)
     ways = both if graph.directions is None else 1 + (graph.directions == OUT | IN)
-    arcs, size = _totals(graph, ways), _totals(graph, abs(sent) + abs(received))
+    arcs, size = _reduce(graph, ways), _reduce(graph, abs(sent) + abs(received))
     mean = size / np.maximum(arcs, 1)
-    square = _totals(graph, sent**2 + received**2) / np.maximum(arcs, 1)
+    square = _reduce(graph, sent**2 + received**2) / np.maximum(arcs, 1)
     size += 1e-3  # so that a share has no cliff where all weights are 0
     found = {
         "weight": np.log1p(mean),
         "weight_spread": np.log1p(np.sqrt(np.maximum(square - mean**2, 0))),
-        "negative": _totals(graph, -np.minimum(sent, 0) - np.minimum(received, 0)) / size,
+        "negative": _reduce(graph, -np.minimum(sent, 0) - np.minimum(received, 0)) / size,
     }
-    return found if graph.directions is None else found | {"sent": _totals(graph, abs(sent)) / size}
+    return found if graph.directions is None else found | {"sent": _reduce(graph, abs(sent)) / size}
 
 
 def _directions(graph: Graph) -> dict[str, Floats]:
     if graph.directions is None:
         return {}
     edges, ways = np.maximum(graph.degrees, 1), {"out": OUT, "in": IN}
-    return {name: _totals(graph, graph.directions & way > 0) / edges for name, way in ways.items()}
+    return {name: _reduce(graph, graph.directions & way > 0) / edges for name, way in ways.items()}
 
 
 def _labels(labels: Labels | None) -> dict[str, Floats]:
@@ -139,8 +145,8 @@ def _labels(labels: Labels | None) -> dict[str, Floats]:
     return {name: points[labels.codes, axis] for axis, name in enumerate(_LABEL_COLUMNS)}
 
 
-def _totals(graph: Graph, values: Array) -> Floats:
-    """For each node, the sum of one value for each of its edges."""
+def _reduce(graph: Graph, values: Array, how: np.ufunc = np.add) -> Floats:
+    """For each node, the sum (or other reduction) of its edges' values, or 0."""
     totals, linked = np.zeros(graph.n_nodes), graph.degrees > 0
-    totals[linked] = np.add.reduceat(values, graph.offsets[:-1][linked], dtype=float)
+    totals[linked] = how.reduceat(values, graph.offsets[:-1][linked], dtype=float)
     return totals

@@ -9,7 +9,7 @@ from rwt.analysis.nodes.columns import COLUMNS
 from rwt.arrays import Floats, Floats32, Ints
 from rwt.native.threads import in_threads
 
-_PLAIN_COLUMNS = 12
+_PLAIN_COLUMNS = 15
 _QUERIES_IN_A_CHUNK = 2_000
 
 

@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from rwt.display import printable
 from rwt.errors import MissingExtraError, OptionError
 from rwt.files import PICTURE, StrPath, atomic_write
 
 try:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes as Axes
     from matplotlib.figure import Figure as Figure
 except ImportError as error:
@@ -23,7 +24,8 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY, BLACK = COLOURS = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222",
 )  # fmt: skip
 GREY = "#777777"
-AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+_TextStyle = TypedDict("_TextStyle", {"parse_math": bool, "usetex": bool})  # noqa: UP013
+AS_TEXT = _TextStyle(parse_math=False, usetex=False)
 """For any text that holds a user's name, where `$` must not start a formula."""
 MAX_LABEL = 40
 _KEPT_CHARACTERS = 6  # of what all names share, beside where they differ
@@ -63,7 +65,9 @@ def labels(names: Sequence[object], most: int = MAX_LABEL) -> list[str]:
     return [text if len(text) <= most else f"{text[: half - 1]}…{text[-half:]}" for text in texts]
 
 
-def add_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], **style: Any) -> None:
+def add_legend(
+    figure: Figure, handles: Sequence[Artist], names: Sequence[str], **style: object
+) -> None:
     """A legend that shows the names as they are."""
     # Names go in afterwards, since matplotlib drops any that starts with an underscore.
     legend = figure.legend(handles, ["name"] * len(handles), frameon=False, **style)
