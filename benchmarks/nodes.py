@@ -55,6 +55,7 @@ FEATURES = {
 
 
 def roles(folder):
+    scale = StandardScaler().fit_transform
     forest = RandomForestClassifier(50, max_samples=0.5, random_state=0, n_jobs=-1)
     for title, model in ("A forest", forest), ("The 10 nearest nodes", KNeighborsClassifier(10)):
         names = [name for name in FEATURES if model is not forest or name != "log ReFeX"]
@@ -70,7 +71,7 @@ def roles(folder):
             folds = [StratifiedKFold(shuffle=True, random_state=seed) for seed in seeds]
             splits = [split for fold in folds for split in fold.split(classes, classes)]
             judged = {"cv": splits, "scoring": "roc_auc" if rare else "accuracy"}
-            tables = (StandardScaler().fit_transform(FEATURES[name](graph))[known] for name in names)
+            tables = (scale(FEATURES[name](graph))[known] for name in names)
             rows.append([100 * cross_val_score(model, t, classes, **judged).mean() for t in tables])
             print_row(path.stem, *rows[-1])
         print_row("Mean", *np.mean(rows, axis=0))

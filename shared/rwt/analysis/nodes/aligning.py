@@ -114,7 +114,7 @@ def _side(graph: Graph) -> tuple[Side, Ints, list[str]]:
 
 
 def _standardised(a: Side, b: Side, names: list[str]) -> tuple[Side, Side]:
-    """A thinned copy is best standardised by itself, and a graph with an added part by the other."""
+    """A thinned copy is best standardised by itself, and a grown one by the other graph."""
 
     def by(side: Side, standard: Side) -> Side:
         centre = standard.points.mean(axis=0, dtype=float).astype(np.float32)

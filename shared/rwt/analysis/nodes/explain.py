@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from rwt.analysis.nodes import columns, inputs, nearest, sums
@@ -15,6 +16,7 @@ from rwt.options import parse
 
 _NEIGHBOURS = 10
 _LEAST_SCORE = 0.06
+_LEAST_SHARE = 0.35  # of its group's tenth highest score, for a node to be named
 _HASTY = 8  # the slack of a search that looks at little more than one leaf of the tree
 _NODES_FOR_SLACK = 20_000  # the more nodes are in doubt, the rougher the search for each
 
@@ -49,11 +51,11 @@ def explain(
             values.append(rows)
             statistics.append(graph_statistics(graph, triangles))
         scales = np.minimum(*(nearest.scales(rows, names) for rows in values))
-        indexes = in_threads(lambda rows: nearest.Index(rows / scales, _NEIGHBOURS), values)
+        indexes = in_threads(lambda v: nearest.Index(np.divide(v, scales), _NEIGHBOURS), values)
         found = []
         for graph, own, other in zip(graphs, indexes, indexes[::-1], strict=True):
             step_done()
-            found.append(_odd_ones(graph, *_gaps(own, other), names, top))
+            found.append(_odd_ones(graph, own, other, names, top))
         step_done()
     both = {name: (value, statistics[1][name]) for name, value in statistics[0].items()}
     return Explanation(found[0][0], found[1][0], found[0][1], found[1][1], both)
@@ -70,49 +72,58 @@ def _gaps(own: nearest.Index, other: nearest.Index) -> tuple[Ints, Floats, Float
     (far, counterparts), (near, _) = (index.nearest(points, slack) for index in (other, own))
     # The k-th nearest nodes tell of k odd nodes, and the fewer those are, the less they count.
     scores = ((far[:, :count] - near[:, :count]) * np.arange(1, count + 1) / count).max(axis=1)
+    scores = np.minimum(scores, 3 * far[:, 0])  # one close likeness is a counterpart
     odd = np.flatnonzero(scores > _LEAST_SCORE)
     odd = odd[np.argsort(-scores[odd], kind="stable")]
     return nodes[odd], scores[odd], points[odd] - other.points[counterparts[odd, 0]]
 
 
 def _odd_ones(
-    graph: Graph, nodes: Ints, scores: Floats, gaps: Floats32, names: list[str], top: int
+    graph: Graph, own: nearest.Index, other: nearest.Index, names: list[str], top: int
 ) -> tuple[list[OddNode], list[OddGroup]]:
     """Chance makes some nodes a little odd, so a node is named only if its group stands out."""
-    groups = _groups(graph, nodes)
-    sizes, totals = np.bincount(groups), np.bincount(groups, scores)
-    chance = 0.07 + 0.25 / np.sqrt(sizes) + 1.2 / np.sqrt(max(graph.n_nodes, 1))
-    standing_out = np.flatnonzero(totals > chance * sizes)
-    members = np.split(groups.argsort(kind="stable"), sizes.cumsum())
-    places, listed = np.full(len(nodes), -1), []
-    for place, group in enumerate(sorted(standing_out, key=lambda group: -totals[group])):
-        places[own := members[group]] = place
-        reason = _reason(gaps[own].mean(axis=0), names)
-        listed.append(OddGroup(graph.ids[nodes[own]].tolist(), float(scores[own].mean()), reason))
+    nodes, scores, gaps = _gaps(own, other)
+    standing_out = []
+    for group in _groups(graph, nodes, own.points[nodes]):
+        # A very odd group makes its ordinary neighbours a little odd.
+        group = group[scores[group] > _LEAST_SHARE * scores[group[:_NEIGHBOURS]].min()]
+        if scores[group].mean() > 0.13 + 18 / len(group) ** 2 + 1.1 / graph.n_nodes**0.5:
+            standing_out.append(group)
+    places, groups = np.full(len(nodes), -1), []
+    for place, group in enumerate(sorted(standing_out, key=lambda each: -scores[each].sum())):
+        places[group], reason = place, _reason(gaps[group].mean(axis=0), names)
+        groups.append(
+            OddGroup(graph.ids[nodes[group]].tolist(), scores[group].mean().item(), reason)
+        )
     first = np.flatnonzero(places >= 0)[:top]
-    reasons = [_reason(gap, names) for gap in gaps[first]]
     ids, degrees = graph.ids[nodes[first]].tolist(), graph.degrees[nodes[first]].tolist()
-    return [
-        *map(OddNode, ids, scores[first].tolist(), degrees, reasons, places[first].tolist())
-    ], listed
+    reasons = (_reason(gap, names) for gap in gaps[first])
+    fields = ids, scores[first].tolist(), degrees, reasons, places[first].tolist()
+    return [*map(OddNode, *fields)], groups
 
 
-def _groups(graph: Graph, nodes: Ints) -> Ints:
-    """Numbers from 0. A neighbour that many nodes share joins them, as followers' buyer does."""
+def _groups(graph: Graph, nodes: Ints, points: Floats32) -> list[Ints]:
+    """Places in `nodes`. An edge joins two, as do equal points and a neighbour that many share."""
+    if not len(nodes):
+        return []
     links = adjacency(graph)[nodes]
     shared = np.bincount(links.indices, minlength=graph.n_nodes) >= _NEIGHBOURS
     shared[nodes] = False
     links = links[:, np.concatenate([nodes, np.flatnonzero(shared)])]
     links.resize(links.shape[1], links.shape[1])
+    _, firsts, kinds = np.unique(nearest.row_hashes(points), return_index=True, return_inverse=True)
+    links += coo_array((np.ones(len(nodes)), (np.arange(len(nodes)), firsts[kinds])), links.shape)
     components = connected_components(links, directed=False)[1][: len(nodes)]
-    return np.unique(components, return_inverse=True)[1]
+    order = components.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(components[order])) + 1)
 
 
 def _reason(gaps: Floats32, names: list[str]) -> str:
-    """The words for the one or two greatest gaps. A node's own numbers tell more than averages."""
+    """The words for the one or two greatest gaps. A node's own numbers tell more than others'."""
     weights: dict[str, float] = defaultdict(float)
     for name, gap in zip(names, gaps.tolist(), strict=True):
         column = columns.COLUMNS[name]
-        weights[column.high if gap > 0 else column.low] += gap**2 / (4 if name[-1].isdigit() else 1)
+        is_own = "_" not in name.removeprefix("label_")
+        weights[column.high if gap > 0 else column.low] += gap**2 / (1 if is_own else 4)
     first, second = sorted(weights, key=lambda words: -weights[words])[:2]
     return f"{first}, {second}" if weights[second] > weights[first] / 3 else first

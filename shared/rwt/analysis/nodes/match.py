@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from rwt.analysis.nodes import aligning, inputs
-from rwt.analysis.nodes.results import Matching
+from rwt.analysis.nodes.results import Matching, NodeId
 from rwt.analysis.nodes.statistics import adjacency, graph_statistics
 from rwt.arrays import Ints
 from rwt.errors import OptionError
@@ -15,7 +15,7 @@ from rwt.graph import Graph
 from rwt.native.threads import thread_limit
 from rwt.options import id_text
 
-Seeds = Mapping[object, object] | Iterable[Iterable[object]]
+Seeds = Mapping[NodeId, NodeId] | Iterable[tuple[NodeId, NodeId]]
 _GOOD_SHARE = 0.75  # of a node's edges: a pair that keeps fewer is less sure
 _LEAST_SHARE = 0.4  # of the share that all pairs keep: a pair that keeps less is left out
 
@@ -92,8 +92,9 @@ def _evidence(parts: tuple[csr_array, csr_array], kept: float) -> float:
 
 
 def _seed_nodes(first: Graph, second: Graph, seeds: Seeds) -> Ints:
+    listed = seeds.items() if hasattr(seeds, "items") else seeds  # a pandas column too
     try:
-        pairs = [(ours, theirs) for ours, theirs in getattr(seeds, "items", lambda: seeds)()]
+        pairs = [(ours, theirs) for ours, theirs in listed]
     except (TypeError, ValueError):
         raise OptionError("Bad seeds: expected pairs of an id in each graph.") from None
     if len(pairs) > 1 and not any(map(_has, (first, second), pairs[0])):

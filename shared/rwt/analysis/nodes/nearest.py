@@ -21,12 +21,12 @@ def scales(values: Floats32, columns: Sequence[str], floor: float = 1) -> Floats
     """
     least = floor * np.array([COLUMNS[name].least_scale for name in columns])
     variances = values.var(axis=0, dtype=float) if len(values) else 0
-    return np.sqrt((variances + least**2) * _PLAIN_COLUMNS).astype(np.float32)
+    return np.asarray(np.sqrt((variances + least**2) * _PLAIN_COLUMNS), np.float32)
 
 
 def row_hashes(points: Floats32) -> Ints:
     factors = np.random.default_rng(0).integers(2**63, size=points.shape[1]) | 1
-    return np.einsum("ij,j->i", points.view(np.int32), factors)
+    return np.asarray(np.einsum("ij,j->i", points.view(np.int32), factors))
 
 
 class Index:

@@ -38,7 +38,7 @@ def graph_statistics(graph: Graph, triangles: Ints | None = None) -> dict[str, f
 
 def clustering(degrees: Array, triangles: Ints) -> Floats:
     """For each node, the share of the pairs of its neighbours that are linked."""
-    return 2 * triangles / np.maximum(degrees * (degrees - 1), 1)
+    return np.asarray(2 * triangles / np.maximum(degrees * (degrees - 1), 1))
 
 
 def adjacency(graph: Graph) -> csr_array:

@@ -114,7 +114,7 @@ def settle(
             for other in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
                 if not np.isnan(priority[other]):
                     priority[other] = min(priority[other], -_TWIN * (a.copies[other] > 1)) - 1
-                    heapq.heappush(queue, (priority[other], np.int64(other)))
+                    heapq.heappush(queue, (priority[other], np.int64(other)))  # type: ignore[misc]
 
 
 @kernel
@@ -133,7 +133,7 @@ def balance(candidates: Ints32, weights: Floats32, scales: Floats32) -> Floats32
                 totals[candidates[node, place]] += weights[node, place] / total
                 if turn == _TURNS - 1:
                     weights[node, place] /= total
-        scales = f32(1) / np.maximum(f32(1), totals)
+        scales = np.reciprocal(np.maximum(f32(1), totals))
     return scales
 
 
@@ -171,7 +171,7 @@ def _rank(
             voter = u32(b.neighbours[arc])
             weight = marks[0, voter]
             if len(b.arcs) and weight:
-                weight *= affinity(b.arcs[arc], marks[1, voter] / weight, marks[2, voter] / weight)
+                weight *= _affinity(b.arcs[arc], marks[1, voter] / weight, marks[2, voter] / weight)
             kept += weight
         for column in range(a.points.shape[1]):
             square += (a.points[node, column] - b.points[other, column]) ** 2
@@ -214,14 +214,14 @@ def _spread(a: Side, b: Side, beliefs: Beliefs, reach: float, scratch: _Scratch,
 
 
 @inlined
-def affinity(arc: Floats32, sent: float, received: float) -> float:
+def _affinity(arc: Floats32, sent: float, received: float) -> np.float32:
     """1 for two edges of the same sizes, and 0.2 for two arcs that lead opposite ways."""
     gap = (arc[0] - sent) ** 2 + (arc[1] - received) ** 2
     return f32(1 / (1 + 4 * gap / (arc[0] ** 2 + arc[1] ** 2 + sent**2 + received**2 + 1e-6)))
 
 
 @inlined
-def _insert(nodes: Ints32, scores: Floats32, node: int, score: float) -> None:
+def _insert(nodes: Ints32, scores: Floats32, node: int, score: np.float32) -> None:
     """Keep the highest scores, in order."""
     place = len(scores) - 1
     if score > scores[place]:

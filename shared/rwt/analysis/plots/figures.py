@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from rwt.display import printable
 from rwt.errors import MissingExtraError, OptionError
@@ -66,11 +66,14 @@ def labels(names: Sequence[object], most: int = MAX_LABEL) -> list[str]:
 
 
 def add_legend(
-    figure: Figure, handles: Sequence[Artist], names: Sequence[str], **style: object
+    figure: Figure,
+    handles: Sequence[Artist],
+    names: Sequence[str],
+    loc: Literal["outside right center"],
 ) -> None:
     """A legend that shows the names as they are."""
     # Names go in afterwards, since matplotlib drops any that starts with an underscore.
-    legend = figure.legend(handles, ["name"] * len(handles), frameon=False, **style)
+    legend = figure.legend(handles, ["name"] * len(handles), frameon=False, loc=loc)
     for text, name in zip(legend.get_texts(), labels(names), strict=True):
         text.set(text=name, **AS_TEXT)
 

@@ -35,6 +35,6 @@ def odd_nodes(a: object, b: object, why: Explanation) -> Figure:
             tidy(axes)
         panels[0].set_title(f"{title} graph")
         if groups:
-            panels[0].legend(loc="upper left", fontsize="small")
+            panels[0].legend(loc="lower right", fontsize="small")
     figure.suptitle(why.summary())
     return figure
