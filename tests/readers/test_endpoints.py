@@ -255,10 +255,10 @@ def test_a_time_before_the_ids_of_a_large_graph_is_refused_without_a_guess(write
         load_graph(write("".join(rows)))
 
 
-def test_of_several_named_pairs_only_those_that_tell_all_nodes_apart_are_advised(write):
+def test_of_several_named_pairs_none_is_advised(write):
     header = "line,Source,SourceID,Destination,DestinationID,source name,destination name"
     path = write(table(header + "\nAA,n{a},{a},n{b},{b},{kind},{kind}", NUMBERS))
-    advice = "with --columns Source,Destination or --columns SourceID,DestinationID.$"
+    advice = r"several pairs of endpoints.*with --columns\.$"
     with pytest.raises(InputError, match=advice):
         load_graph(path)
 

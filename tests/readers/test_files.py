@@ -65,7 +65,7 @@ def test_the_graph_is_found_among_a_zip_archives_other_files(write):
 @pytest.mark.parametrize(
     ("members", "cause"),
     [
-        ({"a.csv": "1,2", "b.csv": "2,3"}, "several files"),
+        ({"a.csv": "1,2", "b.csv": "2,3"}, "'a.csv', 'b.csv'; choose with --member"),
         ({"README.md": "hello there"}, "no graph"),
         ({"[Content_Types].xml": "", "word/document.xml": ""}, "save the edge table as CSV"),
     ],

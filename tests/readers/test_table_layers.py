@@ -124,7 +124,7 @@ def test_a_layout_that_was_sent_as_json_reads_any_lines_of_its_table(write):
     with opened(path, "the table", ReadOptions()) as source:
         sent = msgspec.json.encode(layout_of(source))
     layout = msgspec.json.decode(sent, type=Layout)
-    assert layout.first_line == 2
+    assert layout.preamble == b"Letters\nWeight;To;From\n"
     pieces = [b"".join(lines[50:]), b"Weight;To;From\n" + b"".join(lines[:50])]
     found = stretches(pieces, layout, from_top=False)
     graph, _ = build_graph(gather(found, layout, []))

@@ -118,7 +118,7 @@ REFUSALS = {
     "0,1,0,0,1,x y\n" * 6: "'x y' is not a number",
     "year,exporter,importer\n1990,a,b\n": "--columns",
     "target,weight\na,1\nb,2\n": "--columns",
-    "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "gene_a,gene_b or --columns protein_a",
+    "id,gene_a,gene_b,protein_a,protein_b\n1,a,b,c,d\n": "several pairs of endpoints",
     "Ann Lee Bo Wu\nBo Wu Cy Ito\n": "If its names have spaces",
     "0 1 2\n1 2\n2 3\n": "--format adjlist",
     "id,person,friend\n1,ann,bo\n2,bo,cy\n": "--columns person,friend",

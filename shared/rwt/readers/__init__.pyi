@@ -5,14 +5,14 @@ from .formats.binary import save_graph as save_graph
 from .formats.folders.parts import is_folder_of_parts as is_folder_of_parts
 from .formats.folders.parts import list_parts as list_parts
 from .formats.folders.parts import local_files as local_files
+from .label_files import read_id_pairs as read_id_pairs
+from .label_files import read_labels as read_labels
 from .loading import load_graph as load_graph
 from .loading import read_graph as read_graph
-from .loading import read_id_pairs as read_id_pairs
-from .loading import read_labels as read_labels
 from .loading import read_stream as read_stream
+from .loading import read_timed_edges as read_timed_edges
 from .loading import with_label_file as with_label_file
 from .members import collection_members as collection_members
 from .report import Reading as Reading
 from .streams.archives import PACKED_SUFFIX as PACKED_SUFFIX
 from .tables.frames import data_frame_edges as data_frame_edges
-from .timed import read_timed_edges as read_timed_edges

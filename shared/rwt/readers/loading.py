@@ -1,16 +1,17 @@
 """From any source to a graph, and to the record of how it was read."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import msgspec
 import numpy as np
 
 from rwt.arrays import Array
-from rwt.files import StrPath
 from rwt.graph import Graph, read_only
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, label_file, parse
@@ -19,18 +20,24 @@ from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, weight_range, with_options
 from rwt.readers.building.lists import SMALL_ENDS
+from rwt.readers.building.weights import unused_numbers
 from rwt.readers.data_sets import only_graph
 from rwt.readers.formats.folders.parts import Folder
+from rwt.readers.label_files import read_labels
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.opening import file_name, noting, opened
-from rwt.readers.problems import reading
+from rwt.readers.problems import Unreadable, reading
 from rwt.readers.report import Reading
-from rwt.readers.tables.label_files import file_labels, file_pairs
+from rwt.readers.tables.layout import TimedOptions
 from rwt.readers.tables.tiny import plain_pairs
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Details = dict[str, Any]
 """Fields of a `Reading`, each of its own type."""
 
+_MAY_BE_HEADER = "read its first row as an edge; no other has those names, so it may need --header"
 _PLAIN = DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
 
 
@@ -89,19 +96,26 @@ def read_stream(
     messages. No other file is opened, so the options may come from a stranger.
     """
     with thread_limit(threads):
-        return _read_file(file, name, _options(options))[0]
+        return _read(file, _options(options), name)[0]
 
 
-def read_labels(file: object, name: str, column: str = "") -> object:
-    """A path or an open file of node labels, as the mapping or list that `labels` takes."""
-    with opened(file, name, DEFAULTS) as source:
-        return parse(ReadOptions, {"labels": file_labels(source, column)}).labels
+def read_timed_edges(
+    table: object, time_column: str | int | None = None, **options: object
+) -> "tuple[Edges, pa.Array, str]":
+    """The edges, a row each; each row's time; and that column's name.
 
+    `table` is a path, an open file or a data frame. A text file's times are as they are written,
+    and other tables' keep their own type. Repeats and loops are kept.
+    """
+    import pyarrow as pa
 
-def read_id_pairs(path: StrPath) -> list[tuple[str, str]]:
-    """The first two columns of a text table, with any header."""
-    with opened(path, os.fsdecode(path), DEFAULTS) as source:
-        return file_pairs(source)
+    given = TimedOptions(**msgspec.structs.asdict(_options(options)), time_column=time_column)
+    with _found(table, file_name(table), given) as (edges, notes, details):
+        if not (isinstance(edges, Edges) and edges.time_name):
+            raise Unreadable(f"times need an edge table, and its format is {details['format']}")
+        notes += unused_numbers(edges.weight_field, given)
+    times, edges.times = pa.concat_arrays(edges.times or [pa.array([], pa.string())]), ()
+    return edges, times, edges.time_name
 
 
 def with_label_file(options: ReadOptions) -> ReadOptions:
@@ -126,40 +140,37 @@ def _options(values: dict[str, object]) -> ReadOptions:
     return parse(ReadOptions, values) if values else DEFAULTS
 
 
-def _read(source: object, options: ReadOptions) -> tuple[Graph, Details]:
+@contextmanager
+def _found(
+    source: object, name: str | None, options: ReadOptions
+) -> Iterator[tuple[Edges | Graph, list[str], Details]]:
+    """What a file of this name or an object holds, and the notes, which are logged at the end."""
+    if name is None:
+        formats.given_format(options)
+        with noting(f"the {type(source).__name__}") as notes:
+            is_graph = isinstance(source, Graph)
+            found, kind = (source, "graph") if is_graph else object_edges(source, options, notes)
+            yield cast(Edges | Graph, found), notes, {"format": kind}
+    else:
+        with opened(source, name, options) as file:
+            found = formats.read(file, kind := formats.detect(file))
+            details = {"format": kind, "compression": file.compression, "member": file.member}
+            yield found, file.notes, details
+
+
+def _read(source: object, options: ReadOptions, name: str | None = None) -> tuple[Graph, Details]:
     if isinstance(source, str | Path) and not options.member:
         source = only_graph(source) or source
-    if (name := file_name(source)) is not None:
-        return _read_file(source, name, options)
-    formats.given_format(options)
-    with noting(f"the {type(source).__name__}") as notes:
-        edges, container = (
-            (source, "graph") if isinstance(source, Graph) else object_edges(source, options, notes)
-        )
-        graph, details = _build(edges, options, notes)
-    return graph, {"format": container, "notes": tuple(notes)} | details
-
-
-def _read_file(file: object, name: str, options: ReadOptions) -> tuple[Graph, Details]:
-    with opened(file, name, options) as source:
-        kind = formats.detect(source)
-        found = formats.read(source, kind)
-        graph, details = _build(found, options, source.notes)
-    packing = {"compression": source.compression, "member": source.member}
-    return graph, {"format": kind, "notes": tuple(source.notes)} | packing | details
-
-
-def _build(edges: Edges | Graph, options: ReadOptions, notes: list[str]) -> tuple[Graph, Details]:
-    if isinstance(edges, Graph):
-        graph = with_options(edges, options)
-        return graph, {} if graph.weights is None else {"weights": "values"}
-    n_listed, remarks = edges.n_listed, edges.remarks
-    in_doubt = remarks.first_row_in_doubt and not edges.nodes.gaps
-    first_edge = edges.chunks[0][:2].tolist() if in_doubt else []
-    graph, details = build_graph(edges, options, notes)
-    if len(set(first_edge)) == 2 and (graph.degrees[first_edge] == 1).all():
-        notes.append(
-            "read its first row as an edge; no other row has those names, so it may need --header"
-        )
-    notes += remarks.count_notes(graph.n_nodes, graph.n_edges, n_listed, details["loops_dropped"])
-    return graph, remarks.details | details
+    with _found(source, name or file_name(source), options) as (edges, notes, details):
+        if isinstance(edges, Graph):
+            graph = with_options(edges, options)
+            details["weights"] = None if graph.weights is None else "values"
+            return graph, details | {"notes": tuple(notes)}
+        n_rows, remarks = edges.n_listed, edges.remarks
+        in_doubt = remarks.first_row_in_doubt and not edges.nodes.gaps
+        first_edge = edges.chunks[0][:2].tolist() if in_doubt else []
+        graph, built = build_graph(edges, options, notes)
+        if len(set(first_edge)) == 2 and (graph.degrees[first_edge] == 1).all():
+            notes.append(_MAY_BE_HEADER)
+        notes += remarks.count_notes(graph.n_nodes, graph.n_edges, n_rows, built["loops_dropped"])
+    return graph, details | remarks.details | built | {"notes": tuple(notes)}

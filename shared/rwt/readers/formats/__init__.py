@@ -31,7 +31,7 @@ _JSON_VALUE = r'(-?[\d.eE+-]+|"[^"]*"|true|false|null)'
 _JSON = rf'(\[\s*)?\{{\s*"[^"]*"\s*:|\[\s*\[[\s\[]*({_JSON_VALUE}\s*[,\]]|\])'
 FORMATS = {
     "edges": Format("table", ".edges .edgelist"),
-    "matrix": Format("text_matrix"),
+    "matrix": Format("table"),
     "adjlist": Format("adjlist", ".adjlist .adj"),
     "sif": Format("adjlist:read_sif", ".sif"),
     "mtx": Format("matrix_market", ".mtx .mm"),

@@ -11,7 +11,7 @@ from rwt.readers.formats.numbered import disagreement
 from rwt.readers.formats.records import Gatherer
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.head import given_delimiter
+from rwt.readers.tables.dialect import given_delimiter
 from rwt.readers.tables.spelling import respell
 from rwt.readers.text.rows import SPACE, Dialect, Rows, map_rows
 
@@ -22,8 +22,8 @@ _ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,')}]*)")
 
 def read(source: OpenFile) -> Edges:
     unsure = source.suffix == ".adj" and not source.options.format
-    if unsure and text_matrix.looks_like_one(source):
-        return text_matrix.read(source)
+    if unsure and (layout := text_matrix.matrix_layout(source)):
+        return text_matrix.matrix_edges(source, layout)
     if _MULTILINE.match(source.head):
         return _multiline(source)
     edges = _lists(source, Dialect(given_delimiter(source) or _delimiter(source.head)), 1)

@@ -10,16 +10,15 @@ from msgspec.structs import replace
 from rwt.readers.streams.open_file import OpenFile
 
 TABLE_FORMATS = ("edges", "matrix", "adjlist")
+_KEPT_FORMATS = (*TABLE_FORMATS, "bipartite")
 _BATCH_ROWS = 2**14
 
 
 def as_text(source: OpenFile, rows: Iterable[Iterable[object]]) -> OpenFile:
     """With a line for each row, so that a message's line is the row's number."""
-    given = source.options.format
-    given = given if given in (*TABLE_FORMATS, "bipartite") else None
-    pieces, options = _pieces(iter(rows)), replace(source.options, delimiter="\t", format=given)
-    start = next(pieces, b"")
-    return OpenFile("table", start, pieces, options, notes=source.notes, encoding="utf-8")
+    given = source.options.format if source.options.format in _KEPT_FORMATS else None
+    options = replace(source.options, delimiter="\t", format=given)
+    return OpenFile("table", _pieces(iter(rows)), options, notes=source.notes, encoding="utf-8")
 
 
 def cell_text(value: object) -> str:

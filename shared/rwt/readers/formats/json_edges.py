@@ -88,7 +88,7 @@ def _ends(source: OpenFile, columns: Columns, has_nodes: bool) -> tuple[Key, Key
     names = [key if isinstance(key, str) else "" for key in keys]
     cells = (map(node_id, column[: records.BATCH_EDGES]) for column in columns.values())
     rows = list(map(list, zip(*cells, strict=True)))
-    layout = decide(Head(rows, names=names if any(names) else []), source.options)
+    layout = decide(Head(rows, names=names), source.options)
     if layout.matrix:
         raise Unreadable("it is a matrix with an object for each row; save it as CSV")
     first, second = sure_ends(layout)

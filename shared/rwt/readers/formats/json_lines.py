@@ -14,7 +14,7 @@ from rwt.readers.formats.json_shapes import Document, Json, decode, is_graph, ne
 from rwt.readers.formats.records import LineOf
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.times import wants_times
+from rwt.readers.tables.layout import TimedOptions
 
 
 def read(source: OpenFile) -> Edges:
@@ -25,7 +25,7 @@ def read(source: OpenFile) -> Edges:
     if is_graph(first) or neighbours_key(first) is not None:
         return Document(source).edges([item for items, _ in blocks for item in items])
     batches = ((item_columns(items), line_of) for items, line_of in blocks)
-    if not wants_times(source.options):
+    if not isinstance(source.options, TimedOptions):
         return column_edges(source, batches)
     # Only a table has times. As text, it gains a line for its header.
     keys = list(item_columns(head[0]))

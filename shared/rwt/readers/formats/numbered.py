@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Mask
+from rwt.arrays import Array, Mask
 from rwt.readers.building.edges import (
     Edges,
     Nodes,
@@ -19,7 +19,7 @@ from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.text.rows import Dialect, Rows, Selection, map_rows, split, whole_number
+from rwt.readers.text.rows import Dialect, Rows, map_rows, split, whole_number
 
 OWN_FIELDS = ("source", "target", "weight")
 _FLOW_FIELDS = ("source", "target", "low", "capacity", "cost")
@@ -144,7 +144,7 @@ def set_arcs(edges: Edges, arcs: list[Mask]) -> None:
         edges.both_ways(~np.concatenate(arcs))
 
 
-def weights_at(rows: Rows, places: Selection, field: WeightField) -> Weights:
+def weights_at(rows: Rows, places: Array, field: WeightField) -> Weights:
     """The fields at these places. Weights that an option leaves out may be anything."""
     values = rows.fields.take(places)
     return values.numbers() if field.at is None else rows.weights(values)

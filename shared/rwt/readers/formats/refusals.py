@@ -1,7 +1,7 @@
 """Formats that rwt knows and doesn't read, so that each is named and none passes for a table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from rwt.files import COLLECTION
@@ -12,6 +12,8 @@ Answer = TypeVar("Answer")
 _EXPORT = "export GraphML or an edge list"
 _TABLE = "save the table as Parquet or CSV"
 _MOLECULE = "in a format for molecules", "list the bonds as edges, as RDKit can"
+_MATERIALS = "a software bill of materials", "list each component and what it depends on"
+_LAYOUT = "Graphviz's layout", "use -Tdot"
 _ATOM = r"Cl|Br|[BCNOPSFIcnops]|\[\w[^]\s]{0,9}\]"
 _ATOMS = rf"({_ATOM})(?>({_ATOM}|[\d=#()/\\.%-])*)"
 # The first lines begin with a molecule, and go on with no other. No name has a chain or a ring.
@@ -57,30 +59,18 @@ _TEXT = [
     (r"(?i)33D32945 STP", "in SteinLib's STP", _EXPORT),
     (r"NAME ?:[^\n]*\n(COMMENT|TYPE) ?:", "in TSPLIB's format", _EXPORT),
     (r"(?>(c[^\n]*\n)*)p w?cnf ", "a DIMACS formula", "write its graph as an edge list"),
-    (
-        r"[^\n]*\n[ \d]+\n(?i:[rcpi][suhzr][ae])( +\d+){3}",
-        "in Harwell-Boeing",
-        "save Matrix Market",
-    ),
+    (r"[^\n]*\n[ \d]+\n(?i:[rcpi][suhzr][ae])( +\d+){3}", "in Harwell-Boeing", _EXPORT),
     (r"H\tVN:Z:|S\t\S+\t([ACGTN]{9}|\*\t)", "in GFA", _EXPORT),
     (r"([^\n]*\n){0,3}[ \d]{6}[^\n]*V[23]000\s|@<TRIPOS>", *_MOLECULE),
     (r"(HEADER {4}|(ATOM {2}|HETATM) +\d+ +\w+)[^\n]{50}", *_MOLECULE),
     (_SMILES, "a list of molecules in SMILES", "if its rows are edges, use --format edges"),
     (r"(?=[^\n]*trip_id)[^\n]*stop_sequence", "a GTFS timetable", "list each stop and the next"),
     (r'\[\s*\{\s*"(numberVerification|metaData|CXVersion)"', "in Cytoscape's CX", _EXPORT),
-    (
-        r'\{(?s:.{0,400})"(bomFormat|spdxVersion)"|(<\?xml[^>]*>\s*)?<bom\b',
-        "a software bill of materials",
-        "list each component and what it depends on",
-    ),
+    (r'\{(?s:.{0,400})"(bomFormat|spdxVersion)"|(<\?xml[^>]*>\s*)?<bom\b', *_MATERIALS),
     (r"format-version: ", "an OBO ontology", _EXPORT),
     (r">>digraph6<<|&[?-~]{2,}\n", "in digraph6", _EXPORT),
     (r"(graph|flowchart) (TD|TB|BT|LR|RL);?\n(?!\s*\{)", "a Mermaid diagram", _EXPORT),
-    (
-        r'graph( [\d.]+){3}\nnode |\{\s*"name":(?s:.{0,4000})"_subgraph_cnt"',
-        "Graphviz's layout",
-        "use -Tdot",
-    ),
+    (r'graph( [\d.]+){3}\nnode |\{\s*"name":(?s:.{0,4000})"_subgraph_cnt"', *_LAYOUT),
     (r'\{\s*"type":\s*"(FeatureCollection|Topology)"', "a map in JSON", _EXPORT),
     (r"# Created by Octave", "in Octave's text format", "save it with `save -v7`"),
     (r"(?i)@(prefix|base)\s|prefix \w*:\s*<", "in Turtle", "convert it to N-Triples"),
@@ -103,27 +93,21 @@ _SUFFIXES = {
 
 
 def first_match(answers: dict[str, Answer], flags: int = 0) -> Callable[[str], Answer | None]:
-    """The answer of the pattern that a text begins with, or None. It takes one pass over all."""
-    scoped = (re.sub(r"(?s)^\(\?i\)(.*)", r"(?i:\1)", pattern) for pattern in answers)
-    match = re.compile("|".join(f"(?P<_{at}>{p})" for at, p in enumerate(scoped)), flags).match
-    by_group = {f"_{at}": answer for at, answer in enumerate(answers.values())}
-    return lambda text: by_group[str(found.lastgroup)] if (found := match(text)) else None
+    """The answer of the pattern that a text begins with, or None."""
+    compiled = [(re.compile(pattern, flags).match, answer) for pattern, answer in answers.items()]
+    return lambda text: next((answer for matches, answer in compiled if matches(text)), None)
 
 
 _which_binary = first_match({pattern.decode(): known for pattern, *known in _BINARY}, re.DOTALL)
 _which_text = first_match({pattern: known for pattern, *known in _TEXT})
+_REFUSAL = "it is {}, which rwt doesn't read as a graph; {}"
 
 
 def refuse_binary(start: bytes, suffix: str) -> None:
-    _refuse(_which_binary(start[:300].decode("latin-1")) or _SUFFIXES.get(suffix))
+    if known := _which_binary(start[:300].decode("latin-1")) or _SUFFIXES.get(suffix):
+        raise Unreadable(_REFUSAL.format(*known))
 
 
 def refuse_text(with_comments: str, without: str) -> None:
-    _refuse(
-        _which_text(with_comments) or (_which_text(without) if without != with_comments else None)
-    )
-
-
-def _refuse(known: Sequence[str] | None) -> None:
-    if known:
-        raise Unreadable("it is {}, which rwt doesn't read as a graph; {}".format(*known))
+    if known := _which_text(with_comments) or (without != with_comments and _which_text(without)):
+        raise Unreadable(_REFUSAL.format(*known))

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-import msgspec
 import numpy as np
 
 from rwt.arrays import Floats, Ints
@@ -11,46 +10,40 @@ from rwt.readers.building.matrices import entry_edges
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.gathering import details
-from rwt.readers.tables.head import text_head
-from rwt.readers.tables.layout import Layout, decide
+from rwt.readers.tables.layout import Layout
+from rwt.readers.tables.text_layout import text_layout
 from rwt.readers.text.rows import Rows, map_rows
 
 
-def looks_like_one(source: OpenFile) -> bool:
+def matrix_layout(source: OpenFile) -> Layout | None:
+    """None if the text doesn't look like a matrix."""
     with suppress(Unreadable):
-        return bool(decide(text_head(source), source.options).matrix)
-    return False
+        return layout if (layout := text_layout(source)).matrix else None
+    return None
 
 
-def read(source: OpenFile) -> Edges:
-    options = msgspec.structs.replace(source.options, format="matrix")
-    return read_as(source, decide(text_head(source), options))
+def matrix_edges(source: OpenFile, layout: Layout) -> Edges:
+    assert layout.matrix
+    assert layout.dialect
+    (first, end, named), above = layout.matrix, len(layout.preamble.splitlines())
 
-
-def read_as(source: OpenFile, layout: Layout) -> Edges:
-    if not (layout.matrix and layout.dialect):
-        raise Unreadable("it has no rows")
-    first, end, named = layout.matrix
-
-    def work(rows: Rows) -> tuple[tuple[Ints, Floats], list[str], int]:
+    def work(rows: Rows) -> tuple[Ints, Floats, list[str]]:
         extra = rows.column(end)
         if (odd := (rows.widths < end) | (extra.starts < extra.ends)).any():
             raise rows.problem(odd.argmax(), f"doesn't have {end} fields, as the others do")
         cells = rows.fields.take((rows.firsts[:-1, None] + np.arange(first, end)).ravel())
-        values = rows.entries(cells, layout.decimal)
-        filled = np.flatnonzero(values)
-        return (filled, values[filled]), rows.column(first - 1).texts() if named else [], len(rows)
+        entries = rows.entries(cells, layout.decimal)
+        filled = np.flatnonzero(entries)
+        return filled, entries[filled], rows.column(first - named).texts()
 
-    n_rows, row_names, places, values = 0, [], [], []
-    blocks = source.blocks(layout.first_line)
-    for entries, labels, count in map_rows(blocks, layout.dialect, work, layout.first_line + 1):
-        places.append(entries[0] + n_rows * (end - first))
-        values.append(entries[1])
-        row_names += labels
-        n_rows += count
-    names = [row_names, list(layout.names[first:end]) if layout.header else []]
+    places, values, labels = [], [], list[str]()
+    for filled, entries, more in map_rows(source.blocks(above), layout.dialect, work, above + 1):
+        places.append(filled + len(labels) * (end - first))
+        values.append(entries)
+        labels += more
+    names = [labels if named else [], layout.names[first:end] if layout.header else []]
     rows, columns = np.divmod(np.concatenate(places), max(end - first, 1))
-    shape, given = (n_rows, end - first), source.options.format
+    shape, given = (len(labels), end - first), source.options.format
     edges = entry_edges(rows, columns, np.concatenate(values), shape, given, names)
     edges.remarks.details |= details(layout) | {"format": "matrix"}
     return edges

@@ -3,16 +3,10 @@
 import re
 from itertools import islice
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats import adjlist, table, text_matrix
+from rwt.readers.formats import adjlist, table
 from rwt.readers.formats.cells import as_text, cell_text
 from rwt.readers.problems import Empty, Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
@@ -24,7 +18,7 @@ _HEAD_ROWS = 12
 
 def read(source: OpenFile) -> Edges:
     sheet = _sheet(source)
-    reader = {"matrix": text_matrix, "adjlist": adjlist}.get(sheet.options.format or "", table)
+    reader = adjlist if sheet.options.format == "adjlist" else table
     edges: Edges = reader.read(sheet)
     edges.remarks.details |= {"delimiter": None, "format": "excel"}
     return edges
@@ -34,12 +28,8 @@ def _sheet(source: OpenFile) -> OpenFile:
     with damaged("workbook"):
         try:
             book = CalamineWorkbook.from_filelike(source.seekable())
-        except PasswordError:
-            raise Unreadable("the workbook needs a password; save a copy without one") from None
         except CalamineError as error:
-            raise Unreadable(
-                f"it is another kind of document than a workbook, or is damaged ({error})"
-            ) from error
+            raise Unreadable(f"it is no workbook, or is locked or damaged ({error})") from error
         wanted = source.options.member
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [wanted] if wanted in book.sheet_names else names
@@ -55,10 +45,8 @@ def _sheet(source: OpenFile) -> OpenFile:
 def _shows_a_graph(sheet: CalamineSheet, source: OpenFile) -> bool:
     """Whether a header names the endpoints, or the rows have the names of the columns."""
     rows = [list(map(cell_text, row)) for row in islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)]
-    wanted = [name for name in source.options.columns or () if isinstance(name, str)]
-    for at, row in enumerate(rows):
-        below = [other[0] for other in rows[at + 1 :]]
-        matrix = len(set(below)) > 2 and below == row[1 : len(below) + 1]
-        if columns.has_names(row, wanted) if wanted else columns.named_pairs(row) or matrix:
-            return True
-    return False
+    if str in map(type, source.options.columns or ()):
+        return any(columns.has_names(row, source.options.columns) for row in rows)
+    side = [row[0] for row in rows]
+    matrix = any(row[1 : len(side) - at] == side[at + 1 :] for at, row in enumerate(rows[:-3]))
+    return matrix or any(map(columns.named_pairs, rows))

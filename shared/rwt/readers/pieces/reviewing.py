@@ -11,7 +11,7 @@ from rwt.readers.pieces.letters import Report
 from rwt.readers.pieces.shards import Counts
 from rwt.readers.pieces.table import Piece, RetryHints, SurveyedTable
 from rwt.readers.problems import Empty, Unreadable
-from rwt.readers.tables.gathering import layout_notes, require_true_header
+from rwt.readers.tables.gathering import require_true_header
 from rwt.readers.tables.spelling import doubts, stripped
 
 
@@ -52,7 +52,7 @@ def check_rows(table: SurveyedTable, reports: Sequence[Report]) -> list[str]:
         raise Empty("it has a header but no edges" if table.layout.header else "it has no edges")
     notes = [report.note for report in reports if report.note][:1]
     unweighted = sum(report.unweighted_rows for report in reports)
-    notes += layout_notes(table.layout) + doubts(stripped(odd_ids))
+    notes += filter(None, [table.layout.stated.note, *doubts(stripped(odd_ids))])
     return notes + weight_notes(table.choice, table.options, unweighted, 0)
 
 

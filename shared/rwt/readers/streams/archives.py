@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import PurePath
 from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, BinaryIO
 
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 
 from rwt.native.memory import require_memory
 from rwt.options import ReadOptions
-from rwt.readers.problems import Unreadable, damaged, listed, quoted
+from rwt.readers.problems import Unreadable, damaged
 from rwt.readers.streams import open_file
 from rwt.readers.streams.open_file import OpenFile
 
@@ -50,28 +49,26 @@ def open_source(
 ) -> Iterator[OpenFile]:
     """`is_graph_name` picks the graph among a zip archive's files."""
     can_seek = file.seekable() and file.tell() == 0
-    pieces = _pieces(file)
-    source = OpenFile(name, next(pieces, b""), pieces, options, file if can_seek else None)
+    source = OpenFile(name, _pieces(file), options, file if can_seek else None)
     with ExitStack() as stack:
         for _ in range(MAX_LAYERS):
             kind = next((k for k, c in COMPRESSIONS.items() if re.match(c, source.start)), None)
-            name, member = PACKED_SUFFIX.sub("", source.name), source.member
             if kind:
-                pieces = _expanded(source.seekable(), kind)
+                name, pieces = (
+                    PACKED_SUFFIX.sub("", source.name),
+                    _expanded(source.seekable(), kind),
+                )
             elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
                 archive = stack.enter_context(open_zip(source.seekable()))
                 if not _WORKBOOK_FILES.isdisjoint(archive.namelist()):
                     break
-                kind, name = "zip", _choose_member(archive, options, is_graph_name, source.notes)
+                source.member = name = _choose_member(source, archive.namelist(), is_graph_name)
+                kind, pieces = "zip", _unzipped(archive, name)
                 if name == options.member:  # any other names a sheet or a variable of the file
-                    options = replace(options, member=None)
-                with damaged("zip archive"):
-                    inner = stack.enter_context(archive.open(member := name))
-                pieces = _unzipped(inner)
+                    source.options = replace(options, member=None)
             else:
                 break
-            start = next(pieces, b"")
-            source = OpenFile(name, start, pieces, options, None, kind, member, source.notes)
+            source = OpenFile(name, pieces, source.options, None, kind, source.member, source.notes)
         yield source
 
 
@@ -105,27 +102,19 @@ def tu_prefix(names: list[str]) -> str | None:
     return None
 
 
-def _choose_member(
-    archive: "ZipFile", options: ReadOptions, is_graph_name: IsGraphName, notes: list[str]
-) -> str:
-    if options.member in archive.namelist():
-        return str(options.member)
-    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+def _choose_member(source: OpenFile, names: list[str], is_graph_name: IsGraphName) -> str:
+    if source.options.member in names:
+        return str(source.options.member)
+    if "[Content_Types].xml" in names or "mimetype" in names:
         raise Unreadable("it is a document; save the edge table as CSV")
-    if any(name.endswith("/data.pkl") for name in archive.namelist()):
+    if any(name.endswith("/data.pkl") for name in names):
         raise Unreadable("it is PyTorch's pickle; load it in Python, and pass the object")
-    if tu_prefix(archive.namelist()):
+    if tu_prefix(names):
         raise Unreadable("it is a TU data set of many graphs, which `rwt index` reads")
-    names = data_files(archive.namelist())
-    if len(names) == 1:
-        return names[0]
-    likely = [name for name in names if is_graph_name(PurePath(name).name)]
-    if len(likely) != 1 or options.member:
-        held = f"several files ({listed(names)}); choose one with --member" if names else "no graph"
-        raise Unreadable(f"the zip archive holds {held}")
-    names.remove(likely[0])
-    notes.append(f"read {quoted(likely[0])} from the archive, and not {listed(names)}")
-    return likely[0]
+    if not (names := data_files(names)):
+        raise Unreadable("the zip archive holds no graph")
+    likely = [name for name in names if is_graph_name(name.rpartition("/")[2])]
+    return source.choose_member("file", names, likely) if names[1:] else names[0]
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:
@@ -136,8 +125,8 @@ def _pieces(file: IO[bytes]) -> Iterator[bytes]:
         yield piece
 
 
-def _unzipped(member: IO[bytes]) -> Iterator[bytes]:
-    with damaged("zip archive"):
+def _unzipped(archive: "ZipFile", name: str) -> Iterator[bytes]:
+    with damaged("zip archive"), archive.open(name) as member:
         yield from _pieces(member)
 
 

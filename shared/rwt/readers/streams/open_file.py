@@ -30,9 +30,8 @@ class OpenFile:
 
     name: str
     """Without the suffix of its compression; for a zip archive, the member's."""
-    start: bytes
-    """The first bytes."""
     rest: Iterator[bytes]
+    """The bytes, of which `start` takes the first piece."""
     options: ReadOptions
     file: BinaryIO | None = None
     """The file itself, if it isn't packed and can seek."""
@@ -42,6 +41,10 @@ class OpenFile:
     """What the user should hear about, as clauses."""
     encoding: str | None = None
     """The encoding that the file declares, if that is known before any text is read."""
+
+    @cached_property
+    def start(self) -> bytes:
+        return next(self.rest, b"")
 
     @property
     def suffix(self) -> str:
@@ -95,19 +98,16 @@ class OpenFile:
         return self.file
 
     def choose_member(self, kind: str, names: list[str], likely: list[str]) -> str:
-        """Of sheets or variables: the one that is asked for, or else the only `likely` one."""
+        """Of files, sheets or variables: the one that is asked for, or the only `likely` one."""
         wanted = self.options.member
         if wanted is not None and wanted not in names:
             raise Unreadable(f"it has no {kind} {quoted(wanted)}, only {listed(names)}")
-        choices = [wanted] if wanted is not None else likely or names
-        if len(choices) > 1:
-            raise Unreadable(
-                f"the graph could be the {kind} {listed(choices)}; choose with --member"
-            )
-        if wanted is None and (others := [name for name in names if name != choices[0]]):
-            self.notes.append(f"read the {kind} {quoted(choices[0])}, and not {listed(others)}")
-        self.member = choices[0]
-        return choices[0]
+        if len(found := [wanted] if wanted is not None else likely or names) > 1:
+            raise Unreadable(f"the graph could be the {kind} {listed(found)}; choose with --member")
+        if wanted is None and (others := [name for name in names if name != found[0]]):
+            self.notes.append(f"read the {kind} {quoted(found[0])}, and not {listed(others)}")
+        self.member = found[0]
+        return found[0]
 
     def _joined(self, pieces: Iterator[bytes], cost: int) -> bytes:
         whole = io.BytesIO()
@@ -145,25 +145,18 @@ def _decoded(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Holds a piece back until the next has come, so that a small file is one block."""
-    pending: list[bytes | memoryview] = []
-    piece = next(pieces, b"")
-    for following in pieces:
+    pending = bytearray()
+    for piece in pieces:
         if b"\0" in piece:
-            break
+            raise Unreadable("it has NUL bytes, so it is damaged or in a format that isn't read")
         # A last CR may be half of a CRLF.
-        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-        if cut:
-            yield b"".join([*pending, memoryview(piece)[:cut]])
+        if cut := piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1:
+            yield b"".join([pending, memoryview(piece)[:cut]])
             pending.clear()
-        pending.append(piece[cut:])
-        require_memory(len(pending) * BLOCK_BYTES * 16, "it has a line of hundreds of megabytes")
-        piece = following
-    if b"\0" in piece:
-        raise Unreadable("it has NUL bytes, so it is damaged or in a format that rwt doesn't read")
-    last = b"".join([*pending, piece])
-    if last:
-        yield last if last.endswith((b"\n", b"\r")) else last + b"\n"
+        pending += piece[cut:]
+        require_memory(16 * len(pending), "it has a line of hundreds of megabytes")
+    if pending:
+        yield b"".join([pending, b"\n"])
 
 
 def _composed(block: bytes) -> bytes:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, permutations
 
 from rwt.readers.problems import Unreadable, listed, quoted
 
@@ -13,6 +13,7 @@ def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+JUDGED_COLUMNS = 100
 # Words that mean an end of an edge on their own; the first of them mean nothing else.
 _SURE = _vocabulary("source src from"), _vocabulary("target tgt trg dst dest destination to")
 _FIRST = _SURE[0] | _vocabulary(
@@ -35,11 +36,10 @@ KINDS = _vocabulary(
 )
 ROLES = _FIRST | _SECOND | _vocabulary("friend manager neighbor neighbour")
 NODES = IDS | KINDS | ROLES
+_ENDS = ROLES.union(*_MARKS.items())
 _CLEAR_TIMES = ("time", "timestamp", "datetime", "date", "created")
 _TIMES = (*_CLEAR_TIMES, "ts", "t", "day", "when", "year")
-_MEASURES = _vocabulary("weight valid smiles score count port type lat lon lng").union(_TIMES) - {
-    "t"
-}
+_MEASURES = _vocabulary("weight valid smiles score count port type lat lon lng") | {*_TIMES} - {"t"}
 _RUN_TOGETHER = re.compile(
     r"^(src|dst|(from|to|source|target)(?=node|id$))|node(?=id$|[ab]$)|(?<=..)(?=id$)(?<!val)"
 )
@@ -59,25 +59,15 @@ def words(name: str) -> tuple[str, ...]:
 
 def named_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
     """The pairs of columns whose names say most clearly that they are the endpoints."""
-    return list(_named_pairs(tuple(names)))
-
-
-@lru_cache(maxsize=256)
-def _named_pairs(names: tuple[str, ...]) -> list[tuple[int, int]]:
-    # The two names differ in one word, leaving aside those such as `id`.
-    alike: dict[tuple[str, ...], list[tuple[int, str]]] = {}
-    for at, parts in enumerate(map(words, names)):
-        for word in parts if len(parts) < 6 and _MEASURES.isdisjoint(parts) else ():
-            if word in ROLES or word in _MARKS or word in _MARKS.values():
-                rest = tuple(other for other in parts if other != word and other not in IDS)
-                alike.setdefault(rest, []).append((at, word))
+    split = enumerate(map(words, names[:JUDGED_COLUMNS]))
+    short = [(at, set(name)) for at, name in split if len(name) < 6 and _MEASURES.isdisjoint(name)]
+    ends = [(at, word, name - {word}) for at, name in short for word in name & _ENDS]
     ranked: dict[int, list[tuple[int, int]]] = {}
-    for group in alike.values():
-        for first, second, marks in ((a, b, (x, y)) for a, x in group[:8] for b, y in group[:8]):
-            about = {*words(names[first]), *words(names[second])} - set(marks)
-            rank = _rank(*marks, about, {first, second} == {0, 1})
-            if rank and first != second and (second, first) not in ranked.get(rank, []):
-                ranked.setdefault(rank, []).append((first, second))
+    for (a, first, ours), (b, second, theirs) in permutations(ends, 2):
+        # The two names differ in one word, leaving aside those such as `id`.
+        rank = a != b and ours ^ theirs <= IDS and _rank(first, second, ours | theirs, a + b == 1)
+        if rank and (b, a) not in ranked.setdefault(rank, []):
+            ranked[rank].append((a, b))
     return sorted(ranked[min(ranked)]) if ranked else []
 
 
@@ -96,19 +86,11 @@ def _rank(first: str, second: str, about: set[str], leading: bool) -> int | None
 
 def names_endpoints(names: Sequence[str]) -> bool:
     """Whether these name the endpoints in words that hardly any node would have as its id."""
-    worded = (name for name in names[:99] if name[:1] not in "-0123456789")
+    worded = (name for name in names[:JUDGED_COLUMNS] if name[:1] not in "-0123456789")
     if ROLES.isdisjoint(chain.from_iterable(map(words, worded))):
         return False
     parts = [set(words(names[at])) for pair in named_pairs(names) for at in pair]
     return any(name & ROLES and name <= NODES for name in parts)
-
-
-def about_nodes(names: Sequence[str]) -> bool:
-    """Whether each has a word for a node, or no word at all, as `u` and `_c0` have none."""
-    return all(
-        NODES.intersection(words(name)) or len(max(words(name) or [""], key=len)) < 2
-        for name in names
-    )
 
 
 def names_a_measure(name: str) -> bool:
@@ -123,18 +105,19 @@ def time_column(names: Sequence[str]) -> int | None:
     return next(alone, next(among, None))
 
 
-def find_column(wanted: str | int, names: Sequence[str]) -> int | None:
+def find_column(wanted: object, names: Sequence[str]) -> int | None:
     """A position, or a name: as written, or else in any case and spacing."""
-    if isinstance(wanted, int):
-        return wanted if 0 <= wanted < len(names) else None
+    if not isinstance(wanted, str):
+        return wanted if type(wanted) is int and 0 <= wanted < len(names) else None
     if wanted in names:
         return names.index(wanted)
     return next((at for at, name in enumerate(names) if words(name) == words(wanted) != ()), None)
 
 
-def has_names(row: Sequence[str], wanted: Sequence[str]) -> bool:
-    """Whether names are wanted, and the row has them all."""
-    return bool(wanted) and all(find_column(name, row) is not None for name in wanted)
+def has_names(row: Sequence[str], columns: Sequence[str | int] | None) -> bool:
+    """Whether the option `columns` gives names, and the row has them all."""
+    found = [find_column(name, row) for name in columns or () if isinstance(name, str)]
+    return bool(found) and None not in found
 
 
 def require_column(wanted: str | int, names: Sequence[str], option: str) -> int:

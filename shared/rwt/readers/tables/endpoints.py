@@ -6,15 +6,14 @@ or if they hardly overlap and look like no edges. Only a pair that overlaps well
 
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import combinations
 
 import numpy as np
 
 from rwt.readers.problems import Unreadable
 from rwt.readers.tables import columns
-from rwt.readers.tables.contents import ARROWS, CLOCK, DATES, EMPTY, ENOUGH, TEXT, WHOLE, Column
-from rwt.readers.text.values import MISSING
+from rwt.readers.tables.head import CLOCK, DATES, EMPTY, ENOUGH, TEXT, WHOLE, Column
 
 JUDGED_COLUMNS = 24
 ONE_SET = 0.2
@@ -22,36 +21,34 @@ ONE_SET = 0.2
 DISCOUNT = 5.0
 """What an overlap is divided by, for each sign that the columns are unrelated."""
 Pair = tuple[Column, Column]
+_ADVICE = "Name the endpoints with --columns"
 
 
-def find_endpoints(
-    table: list[Column], spare: Collection[int | None], two_sets: bool
-) -> tuple[int, int]:
+def find_endpoints(table: list[Column], spare: Collection[int | None], two_sets: bool) -> Pair:
     """The `spare` columns have another use."""
     named = [(table[a], table[b]) for a, b in columns.named_pairs([c.name for c in table])]
     named = [pair for pair in named if len(table) == 2 or pair[0].kind not in (DATES, CLOCK)]
     if named[1:] and {column.at for column in named[0]} != {0, 1}:
-        # Some of the pairs may only describe the ends, and then tell fewer nodes apart.
-        named = [(a, b) for a, b in named if a.kind == b.kind] or named
-        most = max(len(a.values | b.values) for a, b in named)
-        best = [(a, b) for a, b in named if len((a.values | b.values) - MISSING) == most]
-        raise _refusal(table[0], "its header names several pairs of endpoints", best)
-    first, second = named[0] if named else _first_two(table, spare, two_sets)
-    _require_single_ids(first, second)
-    return first.at, second.at
+        raise table[0].head.refusal("its header names several pairs of endpoints", _ADVICE)
+    a, b = named[0] if named else _first_two(table, spare, two_sets)
+    _require_single_ids(a, b)
+    _require_single_ids(b, a)
+    return a, b
 
 
 def _first_two(table: list[Column], spare: Collection[int | None], two_sets: bool) -> Pair:
     free = [column for column in table[:JUDGED_COLUMNS] if column.at not in spare]
     if len(free) < 2:
         raise Unreadable("edges need two columns besides that of times or weights")
-    useful = [c for c in free if free[2:] and c.kind not in (EMPTY, ARROWS) and not c.is_index]
+    useful = [c for c in free if free[2:] and c.kind != EMPTY and not c.is_index]
     a, b, *others = free = useful if len(useful) > 1 else free
     if b.at > a.at + 1 and a.kind != b.kind and not table[a.at + 1].values:
-        raise _refusal(a, f"column {table[a.at + 1].label} is empty", [])
+        raise a.head.refusal(f"column {table[a.at + 1].label} is empty", _ADVICE)
     if doubt := _doubt(a, b, [] if two_sets else others):
         best = _best_pair(free)
-        raise _refusal(a, doubt, [best] if best and are_one_set(*best) else [])
+        advice = _advice(*best) if best and are_one_set(*best) else f"{_ADVICE}, if it has them"
+        spaces = a.head.spaced and all(column.kind == TEXT for column in free)
+        raise a.head.refusal(doubt, advice + spaces * ". If its names have spaces, quote them")
     return a, b
 
 
@@ -123,16 +120,8 @@ def _repeat(a: Column, b: Column) -> bool:
     return len(np.unique(a.keys + 1j * b.keys)) < 0.99 * len(a.keys)
 
 
-def _refusal(column: Column, doubt: str, pairs: Sequence[Pair]) -> Unreadable:
-    options = " or ".join(map(_option, pairs)) or "--columns, if it has them"
-    advice, body = [f"Name the endpoints with {options}"], column.body
-    if body.spaced and not any(cell[:1].isdecimal() for row in body.rows[:3] for cell in row):
-        advice.append("If its names have spaces, put them in quotes")
-    return body.refusal(doubt, *advice)
-
-
-def _option(pair: Pair) -> str:
-    return f"--columns {shlex.quote(f'{pair[0].label},{pair[1].label}')}"
+def _advice(a: Column, b: Column) -> str:
+    return f"{_ADVICE} {shlex.quote(f'{a.label},{b.label}')}"
 
 
 def two_kinds(a: Column, b: Column) -> str:
@@ -146,32 +135,29 @@ def two_kinds(a: Column, b: Column) -> str:
     loops = sum(map(str.__eq__, a.cells, b.cells))
     things = (ours | theirs) & (columns.KINDS | {"id"})
     roles = (ours | theirs) & columns.ROLES  # such as `manager`, where the top one may be a loop
-    apart = a.body.n_rows == len(a.cells) and set(a.keys).isdisjoint(b.keys)
+    apart = a.head.n_rows == len(a.cells) and set(a.keys).isdisjoint(b.keys)
     if apart or not (loops > 1 if roles else things or loops):
         return ""
-    return a.body.refusal(
-        f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers",
-        "Use --format bipartite to keep them apart, or, if a number is the same node in both, "
-        + _option((a, b)),
-    ).cause
+    return (
+        f"{a.name!r} and {b.name!r} may be two kinds of thing with the same numbers. Use --format "
+        f"bipartite to keep them apart. Is a number the same node in both? {_advice(a, b)}"
+    )
 
 
-def _require_single_ids(a: Column, b: Column) -> None:
+def _require_single_ids(column: Column, partner: Column) -> None:
     """Refuse cells that list many nodes, and rows that a program has wrapped: `Edge(1,2)`."""
-    if not re.search(r"[,;| (\[]", "".join(a.cells + b.cells)):
+    if not re.search(r"[,;| (\[]", "".join(column.values)):
         return
-    wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(b.values))
-    if a.cells and all(map(wrapped.match, a.cells[:ENOUGH])):
-        raise a.body.refusal("its rows are wrapped in brackets", "Save it as CSV")
-    for column, partner in (b, a), (a, b):
-        marked = [cell for cell in column.cells[:99] if re.search(r"[,;|\s\[]", cell)]
-        lists = [re.findall(r"[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in marked]
-        members = {member for found in lists for member in found if len(found) > 1}
-        members = members or {word for cell in marked for word in cell.split() if word.isdecimal()}
-        bracketed = all(cell[:1] == "[" for cell in column.cells) and partner.cells[0][:1] != "["
-        shared = 2 * len(members & partner.values) > len(members) > 2
-        if 4 * len(marked) >= len(column.cells[:99]) > 0 and (bracketed or shared):
-            raise a.body.refusal(
-                f"column {column.label} lists several nodes in a cell",
-                "Give each edge a row of its own, as pandas's `explode` does",
-            )
+    wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(partner.values))
+    if all(map(wrapped.match, column.cells)):
+        raise column.head.refusal("its rows are wrapped in brackets", "Save it as CSV")
+    # Names may hold spaces, and numbers don't.
+    lists = [re.findall(r"\b\d+\b|[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in column.cells]
+    members = [found for found in lists if len(found) > 1]
+    ids = set().union(*members)
+    shared = 4 * len(members) >= len(lists) and 2 * len(ids & partner.values) > len(ids) > 2
+    if shared or (all(cell[:1] == "[" for cell in column.cells) and partner.cells[0][:1] != "["):
+        raise column.head.refusal(
+            f"column {column.label} lists several nodes in a cell",
+            "Give each edge a row of its own, as pandas's `explode` does",
+        )

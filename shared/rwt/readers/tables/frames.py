@@ -1,13 +1,12 @@
 """Tables that are stored by column: pandas, polars, Arrow and Parquet. All pass through Arrow."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec.structs import replace
 
 from rwt.arrays import Array, Floats
 from rwt.options import ReadOptions, id_text, is_missing
@@ -15,12 +14,11 @@ from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Chunk, as_chunk, lacks_an_end, narrowed, whole_values
 from rwt.readers.building.matrices import dense_edges
 from rwt.readers.building.weights import as_weights
-from rwt.readers.problems import Unreadable, listed, quoted
-from rwt.readers.tables import columns
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.tables.columns import named_pairs
 from rwt.readers.tables.gathering import Stretch, gather
-from rwt.readers.tables.head import SAMPLE_ROWS, Head, head_rows
+from rwt.readers.tables.head import SAMPLE_ROWS, Head
 from rwt.readers.tables.layout import Layout, decide
-from rwt.readers.tables.times import given_time_column
 from rwt.readers.text import tokens
 from rwt.readers.text.rows import Fields
 from rwt.readers.text.values import read_number
@@ -29,74 +27,114 @@ if TYPE_CHECKING:
     import pandas as pd  # type: ignore[import-untyped]
 
 BATCH_ROWS = 2**16
+_LEVEL = "__index_level_"  # how Arrow labels a level of a pandas index that has no name
 Batches = Iterator[list[pa.Array]]
-Rows = TypeVar("Rows", bound=Sized)
 
 
 class Frame(NamedTuple):
-    names: list[str]
+    labels: list[str]
+    """Of the columns. Those of a pandas index come first."""
     n_rows: int
-    top: Sequence[Sequence[object]]
-    """The first rows."""
-    batches: Callable[[Sequence[int]], Batches]
-    """Given the positions of some columns, yields their values for a stretch of rows at a time."""
-    labels: Sequence[str] = ()
-    """The names under which Arrow stores the columns."""
-    numbers: Callable[[int, int], Floats] | None = None
-    """Gives a range of columns as one array, if the container is quick at that."""
+    batches: Callable[[Sequence[int], int], Batches]
+    """Given the positions of some columns, yields their values for up to so many rows at a time."""
 
     def layout(self, options: ReadOptions) -> Layout:
         def sample(at: int) -> Array:
-            arrays = (_decoded(array).to_numpy(False) for (array,) in self.batches([at]))
-            return np.concatenate(_first_rows(arrays, SAMPLE_ROWS))[:SAMPLE_ROWS]
+            return _joined(self.batches([at], SAMPLE_ROWS), SAMPLE_ROWS)[0].to_numpy(False)
 
-        layout = decide(Head.of(self.top, self.n_rows, self.names, sample), options)
-        if any(self.labels.count(self.labels[at]) > 1 for at in layout.needed if self.labels):
-            raise Unreadable(f"two of its columns have the same name ({listed(self.labels)})")
-        return replace(layout, labels=tuple(self.labels))
+        # Unnamed levels only label the rows, unless there are several and they may be the ends.
+        names = ["" if label.startswith(_LEVEL) else label for label in self.labels]
+        if f"{_LEVEL}1__" in self.labels and not named_pairs(names):
+            names = [re.sub(rf"{_LEVEL}(\d+)__", r"level_\1", label) for label in self.labels]
+        count = Head.size(len(names))
+        top = map(_texts, _joined(self.batches(range(len(names)), count), count))
+        rows = list(map(list, zip(*top, strict=True)))
+        layout = decide(Head(rows, self.n_rows, names, sample), options)
+        layout.header = self.labels
+        return layout
 
     def matrix_edges(self, layout: Layout, options: ReadOptions) -> Edges:
         assert layout.matrix
         first, end, named = layout.matrix
-        values = None
-        with suppress(TypeError, ValueError):
-            values = self.numbers(first, end) if self.numbers else None
-        if values is None:
-            values = np.hstack([list(map(_entries, b)) for b in self.batches(range(first, end))]).T
-        batches = self.batches([first - 1]) if named else ()
-        row_names = [id_text(name) for (array,) in batches for name in array.to_pylist()]
-        return dense_edges(values, options.format, [row_names, self.names[first:end]])
+        arrays = _joined(self.batches(range(first - named, end), BATCH_ROWS), self.n_rows)
+        row_names = list(map(id_text, arrays[0].to_pylist())) if named else []
+        values = np.array(list(map(_entries, arrays[named:]))).T
+        return dense_edges(values, options.format, [row_names, layout.names[first:end]])
 
 
 def data_frame_edges(table: "pd.DataFrame", options: ReadOptions, notes: list[str]) -> Edges:
     """From a table of pandas, polars or Arrow."""
     table = table.collect() if hasattr(type(table), "collect") else table
-    frame = (_pandas_frame if hasattr(table, "iloc") else _arrow_or_polars_frame)(table, options)
-    layout = frame.layout(options)
-    if layout.matrix:
+    if is_pandas := hasattr(table, "iloc"):
+        labels, columns = _pandas_columns(table.to_frame() if table.ndim == 1 else table, options)
+    else:
+        table = pa.table(table)
+        order = index_first(table.schema, options)
+        labels, columns = [table.field(at).name for at in order], [table[at] for at in order]
+
+    def batches(wanted: Sequence[int], size: int) -> Batches:
+        for start in range(0, len(table), size):
+            batch = [columns[at][start : start + size] for at in wanted]
+            yield list(map(_from_pandas, batch)) if is_pandas else batch
+
+    frame = Frame(labels, len(table), batches)
+    if (layout := frame.layout(options)).matrix:
         return frame.matrix_edges(layout, options)
-    return gather(stretches(frame.batches(layout.needed), layout), layout, notes)
+    return gather(stretches(batches, layout), layout, notes)
 
 
-def stretches(batches: Batches, layout: Layout, row: int = 0) -> Iterator[Stretch]:
-    """The batches have the columns of `layout.needed`, from this `row` on."""
-    for batch in batches:
-        yield _stretch(list(map(_decoded, batch)), layout, row)
+def index_first(schema: pa.Schema, options: ReadOptions) -> list[int]:
+    """The order of the columns, of which pandas stores its index last."""
+    saved = (schema.pandas_metadata or {}).get("index_columns", ()) if _uses_index(options) else ()
+    return sorted(range(len(schema)), key=lambda at: schema.field(at).name not in saved)
+
+
+def _uses_index(options: ReadOptions) -> bool:
+    """Whether a pandas index comes before the columns. Positions that users give leave it out."""
+    given = *(options.columns or ()), options.weights, getattr(options, "time_column", None)
+    return int not in map(type, given)
+
+
+def _pandas_columns(table: "pd.DataFrame", options: ReadOptions) -> tuple[list[str], list[Array]]:
+    index, columns = table.index, [(id_text(name), values) for name, values in table.items()]
+    numbered = index.names == [None] and index.dtype.kind in "iu"
+    square = len(index) == len(columns) > 2 and set(index) == set(table.columns)
+    if _uses_index(options) and (not numbered or (square and list(index) != [*range(len(index))])):
+        for at, name in enumerate(index.names):
+            label = f"{_LEVEL}{at}__" if name is None else id_text(name)
+            columns.insert(at, (label, index.get_level_values(at)))
+    return [label for label, _ in columns], [values.array for _, values in columns]
+
+
+def _from_pandas(values: "pd.api.extensions.ExtensionArray") -> pa.Array:
+    if values.dtype.kind not in "Oc" or values.dtype.name in ("str", "string"):
+        return pa.array(values.to_dense() if hasattr(values, "to_dense") else values)
+    return pa.array([None if is_missing(end) else id_text(end) for end in values], pa.string())
+
+
+def stretches(
+    batches: Callable[[Sequence[int], int], Batches], layout: Layout, row: int = 0
+) -> Iterator[Stretch]:
+    """The batches begin at this `row`. Only the columns that the layout needs are asked for."""
+    others = layout.weights and layout.weights.at, layout.direction
+    needed = [*{*layout.ends, *layout.times, *(at for at in others if at is not None)}]
+    for batch in batches(needed, BATCH_ROWS):
+        yield _stretch(dict(zip(needed, map(_decoded, batch), strict=True)), layout, row)
         row += len(batch[0])
 
 
-def _stretch(batch: list[pa.Array], layout: Layout, row: int) -> Stretch:
-    arrays, weights, directed = dict(zip(layout.needed, batch, strict=True)), None, None
+def _stretch(arrays: dict[int, pa.Array], layout: Layout, row: int) -> Stretch:
+    (first, second), weights, directed = (arrays[at] for at in layout.ends), None, None
     try:
-        ends = _ends(arrays[layout.ends[0]], arrays[layout.ends[1]], row)
+        ends = _ends(first, second, row)
         if layout.weights and layout.weights.at is not None:
             values = arrays[layout.weights.at].to_numpy(False)
             is_time = values.dtype.kind in "mM"  # which would pass for a number
             weights = as_weights(values.astype(str) if is_time else values, first=row)
     except Unreadable:  # the first bad row is the one to report, wherever batches are cut
-        if half := len(batch[0]) // 2:
-            _stretch([array[:half] for array in batch], layout, row)
-            _stretch([array[half:] for array in batch], layout, row + half)
+        if half := len(first) // 2:
+            _stretch({at: array[:half] for at, array in arrays.items()}, layout, row)
+            _stretch({at: array[half:] for at, array in arrays.items()}, layout, row + half)
         raise
     if layout.direction is not None:
         types = pc.utf8_lower(arrays[layout.direction].fill_null(""))
@@ -104,117 +142,30 @@ def _stretch(batch: list[pa.Array], layout: Layout, row: int) -> Stretch:
     return Stretch(ends, weights, directed, arrays[layout.times[0]] if layout.times else None)
 
 
-def arrow_frame(
-    schema: pa.Schema,
-    more_labels: list[str],
-    n_rows: int,
-    batches: Callable[[Sequence[str], int], Batches],
-    options: ReadOptions,
-) -> Frame:
-    """`batches` takes the labels of some columns, and the most rows in a batch."""
-    saved = (schema.pandas_metadata or {}).get("index_columns", ()) if _uses_index(options) else ()
-    index = [label for label in schema.names if label in saved]
-    own = [label for label in schema.names + more_labels if label not in index]
-    labels, count = index + own, head_rows(len(own))
-
-    def rows(batch: list[pa.Array]) -> list[tuple[object, ...]]:
-        # Python's own times can't hold nanoseconds.
-        plain = (a.cast(pa.string()) if pa.types.is_temporal(a.type) else a for a in batch)
-        return list(zip(*(array.to_pylist() for array in plain), strict=True))
-
-    top = [row for some in _first_rows(map(rows, batches(labels, count)), count) for row in some]
-    levels = [None if label.startswith("__index_level_") else label for label in index]
-    return Frame(
-        _index_names(levels, own) + own, n_rows, top,
-        lambda wanted: batches([labels[at] for at in wanted], BATCH_ROWS), labels,
-    )  # fmt: skip
-
-
-def labelled(rows: pa.RecordBatch, label: str) -> pa.Array:
-    """The first of the columns that have this label."""
-    return rows.column(rows.schema.get_all_field_indices(label)[0])
-
-
-def _arrow_or_polars_frame(table: pa.Table, options: ReadOptions) -> Frame:
-    is_polars = hasattr(type(table), "to_arrow")
-
-    def batches(labels: Sequence[str], size: int) -> Batches:
-        for start in range(0, len(table), size):
-            rows = table.slice(start, size)
-            yield [rows[k].to_arrow() if is_polars else labelled(rows, k) for k in labels]
-
-    schema = table[:0].to_arrow().schema if is_polars else table.schema
-    return arrow_frame(schema, [], len(table), batches, options)
-
-
-def _pandas_frame(table: "pd.DataFrame", options: ReadOptions) -> Frame:
-    table = table.to_frame() if table.ndim == 1 else table
-    names, index = list(map(id_text, table.columns)), table.index
-    numbered = index.names == [None] and index.dtype.kind in "iu"
-    square = len(index) == len(names) > 2 and set(index) == set(table.columns)
-    levels = []
-    if _uses_index(options) and (not numbered or (square and list(index) != [*range(len(index))])):
-        levels = list(map(index.get_level_values, range(index.nlevels)))
-        names = _index_names(index.names, names) + names
-    count, skip = head_rows(len(names)), len(levels)
-    top = [
-        *(level[:count].to_numpy(object) for level in levels),
-        table.iloc[:count].to_numpy(object),
+def _joined(batches: Batches, n_rows: int) -> list[pa.Array]:
+    """The first rows of each column. Parts may store a column in different types."""
+    first: list[list[pa.Array]] = []
+    while sum(len(batch[0]) for batch in first) < n_rows and (batch := next(batches, None)):
+        first.append(list(map(_decoded, batch)))
+    columns = [
+        parts if len({part.type for part in parts}) == 1 else [pa.array(_texts(p)) for p in parts]
+        for parts in zip(*first, strict=True)
     ]
-
-    def batches(wanted: Sequence[int]) -> Batches:
-        chosen = [(levels[at] if at < skip else table.iloc[:, at - skip]).array for at in wanted]
-        for start in range(0, len(table), BATCH_ROWS):
-            yield [_from_pandas(values[start : start + BATCH_ROWS]) for values in chosen]
-
-    def numbers(first: int, end: int) -> Floats:
-        if first < skip:
-            raise Unreadable("a matrix can have only one level of row names")
-        return np.asarray(table.iloc[:, first - skip : end - skip].to_numpy(float, na_value=np.nan))
-
-    return Frame(names, len(table), np.column_stack(top).tolist(), batches, numbers=numbers)
+    return [pa.concat_arrays(parts)[:n_rows] for parts in columns]
 
 
-def _from_pandas(values: "pd.api.extensions.ExtensionArray") -> pa.Array:
-    if values.dtype.kind != "O" or values.dtype.name in ("str", "string"):
-        return pa.array(values)
-    return pa.array([None if is_missing(end) else id_text(end) for end in values], pa.string())
-
-
-def _uses_index(options: ReadOptions) -> bool:
-    """Whether a pandas index comes before the columns. Positions that users give leave it out."""
-    return int not in map(
-        type, (*(options.columns or ()), options.weights, given_time_column(options))
-    )
-
-
-def _index_names(levels: Sequence[object], names: list[str]) -> list[str]:
-    """Unnamed levels only label the rows, unless there are several and they may be the ends."""
-    may_be_ends = len(levels) > 1 and not columns.named_pairs(names)
-    return [
-        f"level_{at}" * may_be_ends if level is None else id_text(level)
-        for at, level in enumerate(levels)
-    ]
-
-
-def _first_rows(stretches: Iterable[Rows], count: int) -> list[Rows]:
-    """As many stretches as hold `count` rows."""
-    first = []
-    for rows in stretches:
-        first.append(rows)
-        if (count := count - len(rows)) <= 0:
-            break
-    return first
+def _texts(array: pa.Array) -> list[str]:
+    # Python's own times can't hold nanoseconds.
+    values = (array.cast(pa.string()) if pa.types.is_temporal(array.type) else array).to_pylist()
+    return ["" if value is None else str(value) for value in values]
 
 
 def _entries(array: pa.Array) -> Floats:
-    array = _decoded(array)
     if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
         return np.asarray(array.to_numpy(False), float)
-    cells = ["" if cell is None else str(cell) for cell in array.to_pylist()]
-    if wrong := [cell for cell in set(cells) if read_number(cell) is None]:
-        raise Unreadable(f"the matrix's entry {quoted(min(wrong))} is not a number")
-    return Fields.of(cells).numbers()
+    if wrong := [cell for cell in _texts(array.unique()) if read_number(cell) is None]:
+        raise Unreadable(f"the matrix's entry {quoted(wrong[0])} is not a number")
+    return Fields.of(_texts(array)).numbers()
 
 
 def _decoded(array: pa.Array) -> pa.Array:
@@ -232,8 +183,7 @@ def _ends(first: pa.Array, second: pa.Array, row: int) -> Chunk:
     texts = pa.concat_arrays([pa.array(column).cast(pa.string()) for column in pair])
     texts.validate(full=True)
     bounds = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
-    data = np.zeros(bounds[-1] + tokens.PADDING, np.uint8)
-    data[: bounds[-1]] = np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1])
+    data = np.pad(np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1]), (0, tokens.PADDING))
     starts, ends = (interleave(*np.split(edge, 2)) for edge in (bounds[:-1], bounds[1:]))
     if (starts == ends).any():
         raise lacks_an_end(row + int((starts == ends).argmax()) // 2)

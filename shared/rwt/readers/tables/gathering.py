@@ -9,8 +9,7 @@ from rwt.arrays import Mask
 from rwt.readers.building.edges import Edges, Nodes, Remarks, Weights, require_size
 from rwt.readers.building.ids import Chunk, Ids, separate_sides
 from rwt.readers.problems import Unreadable, listed
-from rwt.readers.tables.columns import about_nodes
-from rwt.readers.tables.head import DELIMITERS
+from rwt.readers.tables.dialect import DELIMITERS
 from rwt.readers.tables.layout import Layout
 from rwt.readers.tables.spelling import respell
 
@@ -38,7 +37,7 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
         ids.add(stretch.ends)
         others.append((stretch.weights, stretch.directed, stretch.times, stretch.note))
     weights, directed, times, row_notes = zip(*others, strict=True) if others else [()] * 4
-    notes += list(filter(None, row_notes))[:1] + layout_notes(layout)
+    notes += filter(None, [next(filter(None, row_notes), None), stated.note])
     require_true_header(layout, ids.has_any)
     edges = _numbered(ids, (stated.in_first_row and stated.nodes) or 0, notes)
     if layout.two_kinds and not _numbers_are_nodes(edges):
@@ -56,17 +55,6 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
     for at in layout.times[:1]:
         edges.times, edges.time_name = times, layout.names[at] or f"column {at}"
     return edges
-
-
-def layout_notes(layout: Layout) -> list[str]:
-    """What was guessed about the first row."""
-    if layout.guessed_header and not about_nodes(layout.header[:2]):
-        return [f"took {listed(layout.header)} as a header; --no-header reads it as an edge"]
-    if layout.stated.in_first_row:
-        return ["took its first row for counts; --no-header reads it as an edge"]
-    if layout.stated.may_count:
-        return ["took its first row for an edge; if it gives the counts, use --header"]
-    return []
 
 
 def _numbered(ids: Ids, n_declared: int, notes: list[str]) -> Edges:
@@ -112,5 +100,5 @@ def require_true_header(layout: Layout, has_any_id: Callable[[Sequence[str]], bo
 def details(layout: Layout) -> dict[str, object]:
     """Fields of the `Reading`."""
     mark = layout.dialect and layout.dialect.delimiter
-    header = bool(layout.header or layout.stated.in_first_row)
+    header = any(layout.header) or layout.stated.in_first_row
     return {"header": header, "delimiter": mark and DELIMITERS.get(mark, mark)}

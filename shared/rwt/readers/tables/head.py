@@ -1,33 +1,37 @@
-"""A table's first rows, from which its layout is decided, and the dialect of a text table."""
+"""A table's first rows, from which its layout is decided, and what each of their columns holds."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from rwt.arrays import Array
-from rwt.errors import OptionError
-from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.columns import names_endpoints
-from rwt.readers.text.rows import SPACE, Dialect, Fields, split
-from rwt.readers.text.values import is_numeric
+import numpy as np
 
-Sample = Callable[[int], Fields | Array | Sequence[object]]
-"""Gives the first cells of the column at a position, up to `SAMPLE_ROWS` of them."""
+from rwt.arrays import Array
+from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.text.rows import SPACE, Fields
+from rwt.readers.text.values import MISSING
 
 SAMPLE_ROWS = 50_000
-MAX_COLUMNS = 100_000
-_DIALECT_COLUMNS = 1_000
 MAX_TITLE_ROWS = 20
-DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", "\1": "^A", SPACE: "space"}
+ENOUGH = 6
+"""Fewer rows or shared ids than this make a pattern by chance."""
 # What Markdown and SQL shells draw around a table, and the count of rows that ends a result.
 RULE = re.compile(r"[-=+:|\s]*[-=]{3}[-=+:|\s]*|\(?\d+ rows?\b.*")
-
-_EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
-_FIRST_LINES = re.compile(rb"(?:(?>(?:\s*[#%][^\r\n]*)*)\s*+[^\r\n]*[\r\n]){0,60}")
-# What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
-_TORN = re.compile(r"""[,;|]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
+WHOLE, FRACTIONS, TEXT, EMPTY = "whole numbers", "fractions", "text", "nothing"
+DATES, CLOCK, SECONDS, ATTRIBUTES = "dates", "times of day", "times", "attributes"
+NUMBERS, TIMES = (WHOLE, FRACTIONS, SECONDS), (DATES, SECONDS)
+# The first pattern that fits a whole column is its kind.
+_KINDS = {
+    EMPTY: r"|<?[-=]+>?|\N{RIGHTWARDS ARROW}",  # or only an arrow between the ends
+    SECONDS: r"(?:[89]\d{8}|1\d{9})(?:\d{3}){0,3}(?:\.\d+)?",  # since 1970
+    WHOLE: r"[-+]?\d+(?:\.0*)?|\d\.\d+e\+\d\d",
+    DATES: r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?)(?:[ T].*)?",
+    CLOCK: r"\d\d?:\d\d[\d:.+\-Z]*(?: ?[AaPp][Mm])?|[AaPp][Mm]|[-+]\d\d:?\d\d|UTC|GMT",
+    FRACTIONS: r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+|%)?",
+    ATTRIBUTES: r"\{.*\}",
+}
+_FITS = {kind: re.compile(f"(?>(?:(?:{cell})\n)+)").fullmatch for kind, cell in _KINDS.items()}
 
 
 @dataclass
@@ -35,33 +39,29 @@ class Head:
     rows: list[list[str]]
     n_rows: int | None = None
     """In the whole table, if that is known."""
-    names: list[str] | None = None
-    """Of the columns, where the container keeps them apart from the rows. [] if it has none."""
-    dialect: Dialect | None = None
-    lines: list[int] = field(default_factory=list)
-    """The line of each of the first rows of a text, from 0."""
-    text: list[str] = field(default_factory=list)
-    """The lines down to those rows."""
-    sample: Sample | None = None
-    n_above: int = 0
-    """How many of the sample's rows are no data."""
+    names: list[str] = field(default_factory=list)
+    """The header, once it is apart from the rows. A column without a name has an empty one."""
+    sample: Callable[[int], Fields | Array | Sequence[object]] | None = None
+    """Gives the first cells of the column at a position, up to `SAMPLE_ROWS` of them."""
+    delimiter: str = ""
+    """Empty unless the table is text."""
+
+    @staticmethod
+    def size(width: int) -> int:
+        """How many rows a head takes."""
+        return 200 if 2 < width < 32 else 100 if width <= 2 else MAX_TITLE_ROWS + 12
 
     @classmethod
-    def of(
-        cls, rows: Sequence[Iterable[object]], n_rows: int, names: list[str], sample: Sample
-    ) -> "Head":
-        """From the first rows of any objects."""
-        first = rows[: head_rows(len(names))]
-        cells = [["" if cell is None else f"{cell}" for cell in row] for row in first]
-        return cls(cells, n_rows, names, sample=sample)
+    def of(cls, rows: Sequence[Sequence[object]] | Array, names: Sequence[str]) -> "Head":
+        def sample(at: int) -> Array | list[object]:
+            if isinstance(rows, np.ndarray) and rows.ndim == 2:
+                return rows[:SAMPLE_ROWS, at]
+            return [row[at] if at < len(row) else "" for row in rows[:SAMPLE_ROWS]]
 
-    def body(self, start: int, header: list[str]) -> "Head":
-        """The data alone, which begin at row `start`. Joined files repeat their header."""
-        rows = [row for row in self.rows[start:] if row != header or is_numeric(row[0])]
-        n_rows = self.n_rows and self.n_rows - len(self.rows) + len(rows)
-        body = replace(self, rows=rows, n_rows=n_rows, names=header, n_above=start)
-        body.width = self.width
-        return body
+        first = rows[: cls.size(len(names))]
+        first = first.tolist() if isinstance(first, np.ndarray) else first
+        cells = [["" if cell is None else f"{cell}" for cell in row] for row in first]
+        return cls(cells, len(rows), list(names), sample)
 
     @cached_property
     def later(self) -> list[list[str]]:
@@ -79,96 +79,58 @@ class Head:
 
     @property
     def spaced(self) -> bool:
-        return self.dialect is not None and self.dialect.delimiter == SPACE
+        return self.delimiter == SPACE
 
-    def line_below(self, n_rows: int) -> int:
-        """The line after the first rows."""
-        if not (n_rows and self.lines):
-            return self.lines[0] if self.lines else 0
-        return self.lines[n_rows - 1] + len(re.split(r"\r\n?|\n", "".join(self.rows[n_rows - 1])))
-
-    def refusal(self, doubt: str, *readings: str) -> Unreadable:
-        """Shows the first rows, and how to ask for each likely reading."""
-        rows = ([self.names] if self.names else []) + self.rows[:3]
+    def refusal(self, doubt: str, advice: str) -> Unreadable:
+        rows = [self.names, *self.rows] if any(self.names) else self.rows
         shown = ", ".join(quoted(" | ".join(row), 120) for row in rows[:3])
-        return Unreadable(". ".join([doubt, f"Its first rows are {shown}", *readings]))
+        return Unreadable(f"{doubt}. Its first rows are {shown}. {advice}")
 
 
-def head_rows(width: int) -> int:
-    """How many rows a head takes."""
-    return 200 if 2 < width < 32 else 100 if width <= 2 else MAX_TITLE_ROWS + 12
+class Column:
+    def __init__(self, head: Head, at: int, name: str = "") -> None:
+        self.head, self.at, self.name = head, at, name
+        self.cells = [row[at] if len(row) > at else "" for row in head.rows]
+        self.values = set(self.cells) - {""}
+        self.label = name if name and not name.isdecimal() and "," not in name else str(at)
+        """As `--columns` takes it."""
 
+    @cached_property
+    def kind(self) -> str:
+        text = "\n".join(self.values - MISSING or self.values) + "\n"
+        return next((kind for kind, fits in _FITS.items() if fits(text)), TEXT)
 
-def text_head(source: OpenFile) -> Head:
-    hint = _EXCEL_HINT.match(source.head)
-    text = source.head[hint.end() :] if hint else source.head
-    given = given_delimiter(source) or (hint[1].decode() if hint else None)
-    top = _FIRST_LINES.match(text)[0]  # type: ignore[index]
-    has_later_marks = max(text.rfind(b"#"), text.rfind(b"%")) > len(top)
-    loose = _marks_in_names((text if has_later_marks else top).decode())
-    marks = [given] if given else [mark for mark in DELIMITERS if mark.encode() in top] or [SPACE]
-    dialects = [Dialect(mark, loose_comments=loose) for mark in marks]
-    dialect = dialects[0] if len(marks) == 1 else _best_dialect(top, dialects)
-    rows = split(text, dialect)
-    if rows.widths.max(initial=0) > MAX_COLUMNS:
-        line = int(rows.lines[rows.widths.argmax()]) + 1
-        raise Unreadable(f"a table may have at most {MAX_COLUMNS:,} columns", line)
-    lines = rows.lines[: MAX_TITLE_ROWS + 3].tolist()
-    above = re.split(rb"\r\n?|\n", text, maxsplit=lines[-1] + 1)[:-1] if lines else []
-    return Head(
-        rows.texts(head_rows(len(rows.fields.starts) // max(len(rows), 1))),
-        n_rows=len(rows) if source.ends_with_head else None,
-        dialect=dialect,
-        lines=[*lines, rows.n_lines],
-        text=[line.decode() for line in above],
-        sample=lambda at: rows.column(at, slice(SAMPLE_ROWS)),
-    )
+    @cached_property
+    def keys(self) -> Array:
+        """A number for each cell of the larger sample: its value, or else its text's hash."""
+        sample, is_number = self.head.sample, self.kind in (WHOLE, SECONDS)
+        cells = sample(self.at) if sample and self.head.n_rows != len(self.cells) else self.cells
+        if is_number and isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
+            return cells.astype(float)
+        fields = cells if isinstance(cells, Fields) else Fields.of(list(map(str, cells)))
+        return fields.numbers() if is_number else np.array(list(map(hash, fields.texts())), float)
 
+    @cached_property
+    def distinct(self) -> Array:
+        """The sample's keys, once each and in order."""
+        return np.unique(self.keys[~np.isnan(self.keys)])
 
-def given_delimiter(source: OpenFile) -> str | None:
-    given = source.options.delimiter
-    if given is None:
-        return None
-    if not given or set(given) & set('"\r\n'):
-        raise OptionError(f"Bad delimiter {given!r}: expected a character, or `tab` or `space`.")
-    spelled = {name.lower(): mark for mark, name in DELIMITERS.items()}
-    return (spelled | {r"\t": "\t", r"\s+": SPACE}).get(given.lower(), given)
+    @cached_property
+    def counts_rows(self) -> bool:
+        """Whether its numbers only rise. The first rows rule most columns out."""
+        distinct = self.kind == WHOLE and len(self.values) == len(self.cells) >= ENOUGH
+        return distinct and bool((np.diff(self.keys) > 0).all())
 
+    @property
+    def numbers_rows(self) -> bool:
+        """Whether it is an index or counts from 0 or 1, and so is not offered as weights."""
+        first = int(self.cells[0] != "0" and len(self.cells) >= ENOUGH)
+        counts = all(cell == str(row) for row, cell in enumerate(self.cells, first))
+        return counts or (self.at == 0 and self.is_index)
 
-def _best_dialect(text: bytes, dialects: list[Dialect]) -> Dialect:
-    """The first that splits most rows cleanly, but rather one under which a header has sense."""
-    heads = {
-        dialect: Head(split(text, dialect).texts(100, _DIALECT_COLUMNS)) for dialect in dialects
-    }
-    spaces = heads.get(dialects[0]._replace(delimiter=SPACE))
-
-    def merit(dialect: Dialect) -> tuple[bool, ...]:
-        head, by_mark = heads[dialect], dialect.delimiter != SPACE
-        cut = [row for row in head.later if len(row) > 1]
-        torn = sum(any(map(_TORN.search, row[:2])) for row in head.later)
-        # Tabs that are mixed with spaces only align the columns.
-        aligned = dialect.delimiter == "\t" and spaces and _is_even(spaces) and not _is_even(head)
-        splits = 2 * len(cut) > len(head.later) and not aligned
-        named = splits and any(map(names_endpoints, head.rows[: min(len(head.rows) - 1, 5)]))
-        return splits, named and by_mark, 2 * torn < len(cut), named, by_mark, _is_even(head)
-
-    return max(dialects, key=merit)
-
-
-def _is_even(head: Head) -> bool:
-    return len(set(map(len, head.rows))) == 1
-
-
-def _marks_in_names(text: str) -> str:
-    """`#` and `%` don't begin comments where they begin names: hashtags, URL-encoded titles."""
-    marks = ""
-    for mark in filter(text.__contains__, "#%"):
-        data = [line for line in text.splitlines() if not re.match(r"\s*([#%]([\s#%]|$)|$)", line)]
-        second = re.compile(rf"([^,;\t]+[,;\t]\s*|\S+\s+)\"?{mark}[^\W\d]|(%[0-9A-F]{{2}}){{2}}")
-        first = re.compile(rf"{mark}\w\S*\s*[,;\t ]\s*\S")
-        numbers = sum(bool(re.match(r"\s*\d+\W+\d+\b", line)) for line in data)
-        if 2 * numbers < len(data) and (
-            any(map(second.match, data)) or (data[1:] and all(map(first.match, data[1:])))
-        ):
-            marks += mark
-    return marks
+    @property
+    def is_index(self) -> bool:
+        """Whether it only labels the rows, as a data frame's index or a column of edge ids does."""
+        distinct = len(self.values) == len(self.cells)
+        pattern = r"(?i)|unnamed: [\d.]+" + distinct * r"|(edge|row)([\W_]?id)?"
+        return any(self.head.names) and bool(re.fullmatch(pattern, self.name))

@@ -8,12 +8,14 @@ from rwt.readers.building.matrices import NARROW
 from rwt.readers.problems import listed
 from rwt.readers.tables import columns
 from rwt.readers.tables.head import MAX_TITLE_ROWS, RULE, Head
-from rwt.readers.text.rows import SPACE, Dialect, split
+from rwt.readers.text.rows import SPACE, Dialect, Rows, split
 from rwt.readers.text.values import MISSING, is_numeric, read_number
 
 _TYPE = re.compile(r"(?i)-|<\w+>|str(ing)?|text|varchar|integer|long|double|(int|float)(32|64)?")
 _COMMENT_MARK = re.compile(r"(?i)^[#%\s]*(fields\b:?\s*)?")  # the keyword is a log's
-_PROSE = re.compile(r"(?i)\b(edges|links|graph|network|the|of)\b")
+_PROSE = re.compile(r"(?i)edges|links|graph|network|the|of|[-\d.,:/]+")
+# What differs within a family of ids: `node1` has `node7`, and `a` has `k`.
+_VARYING = re.compile(r"(?m)\d+|(?<![^\W_])[^\W\d_](?![^\W\d_])|(?<=[a-z])[A-Z]$")
 
 
 class Top(NamedTuple):
@@ -21,79 +23,46 @@ class Top(NamedTuple):
     """Empty if there is none."""
     start: int
     """The first row of data."""
-    quoted: bool = False
     guessed: bool = False
     """Whether only the form of its words shows that the header is one."""
 
 
-def find_header(head: Head, options: ReadOptions) -> Top:
+def find_header(head: Head, text: Rows, options: ReadOptions) -> Top:
+    """By its names, or as words above numbers, or in a comment, or else by its form."""
     rows = head.rows
     first = next((at for at in range(len(rows[:MAX_TITLE_ROWS])) if _is_data(head, at)), 0)
     # Without a header, titles are known only above numbers: among words they may be broken rows.
     numbers = [is_numeric(next(filter(None, row))) for row in rows[: first + 1]]
     full = any(len(row) == head.width and all(row) for row in rows[:first])
     start = first if numbers == [False] * first + [True] and not full else 0
-    if options.header is False:
+    if options.header is False or not rows:
         return Top([], start)
-    wanted = [name for name in options.columns or () if isinstance(name, str)]
-    if (at := _named_header(head, first, wanted, bool(options.header))) is not None:
+    if (at := _named_header(head, first, options)) is not None:
         return _below(head, at)
-    if unlike := [at for at in range(first) if _could_be_header(head, rows[at])]:
-        merit = [
-            (bool(columns.named_pairs(rows[at])), sum(map(bool, rows[at])), at) for at in unlike
-        ]
-        return _below(head, max(merit)[2])
-    if commented := _commented_header(head, start, wanted):
+    if unlike := [at for at in reversed(range(first)) if _could_be_header(head, rows[at])]:
+        paired = [at for at in unlike if columns.named_pairs(rows[at])]
+        return _below(head, max(paired or unlike, key=lambda at: sum(map(bool, rows[at]))))
+    if commented := _commented_header(head, text.lines_above(start), options):
         return Top(commented, start)
-    if rows and (options.header or _has_the_form_of_a_header(head, first)):
-        forced = start if options.header and numbers[-1] else first
-        return _below(head, forced)._replace(guessed=not (options.header or options.columns))
+    if options.header:
+        return _below(head, start if numbers[-1] else first)
+    if _has_the_form_of_a_header(head, first):
+        return _below(head, first, guessed=not (options.columns or numbers[-1]))
     return Top([], start)
 
 
-def _named_header(head: Head, first: int, wanted: list[str], promised: bool) -> int | None:
-    """The row that has the `wanted` names or names the endpoints, unless it is one of the edges."""
-    rows = head.rows
-    numbers = bool(rows) and rows[-1][0].isdecimal() and not (wanted or promised)
-    # Among numbers, the header of a second table stands out however far down it is.
-    for at, row in enumerate(rows if numbers else rows[:MAX_TITLE_ROWS]):
-        if columns.has_names(row, wanted):
-            return at
-        if row[0].isdecimal() or not (_fills_a_row(head, row) and columns.names_endpoints(row)):
-            continue
-        below = set().union(*(other for other in rows[at + 1 :] if other != row)) - {""}
-        above = [other for other in rows[first:at] if not other[0].endswith(":")]
-        above = [other for other in above if _is_like(other, rows[-1]) or other[0] in below]
-        nodes = all(row[end] in below for end in columns.named_pairs(row)[0])
-        if promised or not (above or nodes or at >= MAX_TITLE_ROWS):
-            return at
-        shared = not below.isdisjoint(cell for other in above for cell in other[:2])
-        if not nodes and (numbers or not shared):
-            raise head.refusal(
-                f"the row {listed(row)} looks like a header, but those above it like data",
-                "Use --no-header if every row is an edge, or --header to begin at that row",
-            )
-        break
-    return None
-
-
-def _below(head: Head, at: int) -> Top:
+def _below(head: Head, at: int, guessed: bool = False) -> Top:
     """The header is row `at`. A rule, or a row of types or units, may stand under it."""
     row, *rest = head.rows[at + 1 :] or [[]]
     # The two ends have one type, and in a graph of types the names would come again.
     typed = rest and row[:1] == row[1:2] and _TYPE.fullmatch(row[0])
     types = typed and not any(row[0] in other for other in rest)
-    start = at + 1 + bool(types or RULE.fullmatch("".join(row)))
-    return Top(head.rows[at], start, head.text[head.lines[at]].startswith('"'))
+    return Top(head.rows[at], at + 1 + bool(types or RULE.fullmatch("".join(row))), guessed)
 
 
 def _fills_a_row(head: Head, row: list[str]) -> bool:
     """Unlike a title in one cell, or a sentence that spaces have cut up."""
     return sum(map(bool, row)) > 1 and not (head.spaced and len(row) > head.width + 1)
-
-
-def _is_like(row: list[str], other: list[str]) -> bool:
-    return list(map(is_numeric, row)) == list(map(is_numeric, other))
 
 
 def _is_data(head: Head, at: int) -> bool:
@@ -116,6 +85,32 @@ def _is_data(head: Head, at: int) -> bool:
     return True
 
 
+def _named_header(head: Head, first: int, options: ReadOptions) -> int | None:
+    """The row that has the names of `--columns` or of endpoints, unless it is one of the edges."""
+    rows = head.rows
+    # Among numbers, the header of a second table stands out however far down it is.
+    for at, row in enumerate(rows if rows[-1][0].isdecimal() else rows[:MAX_TITLE_ROWS]):
+        if columns.has_names(row, options.columns):
+            return at
+        if row[0].isdecimal() or not (_fills_a_row(head, row) and columns.names_endpoints(row)):
+            continue
+        below = set().union(*(other for other in rows[at + 1 :] if other != row)) - {""}
+        if not options.header and all(row[end] in below for end in columns.named_pairs(row)[0]):
+            return None
+        above = [other for other in rows[first:at] if not other[0].endswith(":")]
+        if options.header or not any(_is_like(o, rows[-1]) or o[0] in below for o in above):
+            return at
+        raise head.refusal(
+            f"the row {listed(row)} looks like a header, but those above it like data",
+            "Use --no-header if every row is an edge, or --header to begin at that row",
+        )
+    return None
+
+
+def _is_like(row: list[str], other: list[str]) -> bool:
+    return list(map(is_numeric, row)) == list(map(is_numeric, other))
+
+
 def _could_be_header(head: Head, row: list[str]) -> bool:
     """Numbers are names only above a matrix."""
     numbers = list(filter(is_numeric, _without_series(row)))
@@ -124,50 +119,62 @@ def _could_be_header(head: Head, row: list[str]) -> bool:
     return named and _fills_a_row(head, row) and -1 <= len(row) - head.width <= (not head.spaced)
 
 
-def _has_the_form_of_a_header(head: Head, at: int) -> bool:
-    """For a row that would pass for data."""
-    row, rest = head.rows[at], head.rows[at + 1 :]
-    if len(row) < 2 or not rest:
-        return (len(row) > NARROW and not row[0]) or (len(row) > 1 and _has_a_noun(row[:2]))
-    if len(row) > 2 and not row[0] and all(other[0] for other in rest):
-        # Above a data frame's index.
-        fractions = any("." in cell and is_numeric(cell) for cell in row)
-        return len(set(row[:-1])) == len(row) - 1 and not fractions
-    if row[0] in "01" and row == [str(int(row[0] or 0) + k) for k in range(len(row))]:
-        return _numbers_the_columns(head, row, rest)
-    row = _without_series(row)
-    if any(map(is_numeric, row)):
-        return False
-    pairs = columns.named_pairs(row)
-    names = [row[end] for end in pairs[0]] if pairs else row[:2]
-    counts = all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
-    others = [other for other in rest if other != row]
-    if pairs or counts or _has_a_noun(names):
-        return not _is_like_an_id(names, others)
-    # Plain words above ids that are all written in some other way, such as `Ann Lee` or `TP53`.
-    if len(others) < MAX_TITLE_ROWS or not "".join(names).replace("_", "").isalpha():
-        return False
-    ids = (cell for other in others for cell in other[:2])
-    return set(map(_style, names)).isdisjoint(map(_style, ids))
-
-
-def _has_a_noun(names: list[str]) -> bool:
-    """Whether one is made of words for a node, as `user_id` and `follower` are."""
-    return any(parts and set(parts) <= columns.NODES for parts in map(columns.words, names))
-
-
 def _without_series(row: list[str]) -> list[str]:
     """pandas calls the values of an unnamed series `0`, beside the names of its index."""
-    return row[:-1] if row[2:] == ["0"] else row
+    return row[:2] if row[2:] == ["0"] else row
+
+
+def _commented_header(head: Head, lines: list[str], options: ReadOptions) -> list[str] | None:
+    """A comment that has the names of `--columns`, or one of the last two that names endpoints."""
+    comments = [_COMMENT_MARK.sub("", line) for line in lines[-MAX_TITLE_ROWS:] if line.strip()]
+    for distance, text in enumerate(reversed(comments)):
+        for mark in head.delimiter, ",", SPACE:
+            for names in split(f"{text}\n".encode(), Dialect(mark, "")).texts(1):
+                # A sentence can have as many words as a row has fields.
+                fits = len(names) == head.width and not any(map(_PROSE.fullmatch, names))
+                named = fits and distance < 2 and columns.named_pairs(names)
+                if named or columns.has_names(names, options.columns):
+                    return names
+    return None
+
+
+def _has_the_form_of_a_header(head: Head, at: int) -> bool:
+    """For a row that would pass for data."""
+    row, *rest = head.rows[at:]
+    if len(row) > 2 and not row[0] and all(other[0] for other in rest):  # above a frame's index
+        fractions = any("." in cell and is_numeric(cell) for cell in row)
+        return len(set(row[:-1])) == len(row) - 1 and not fractions
+    if rest and row[0] in ("0", "1") and row == [str(int(row[0]) + k) for k in range(len(row))]:
+        return _numbers_the_columns(head, row, rest)
+    row = _without_series(row)
+    if len(row) < 2 or any(map(is_numeric, row)):
+        return False
+    pairs, rest = columns.named_pairs(row) if rest else [], [o for o in rest if o != row]
+    names = [row[end] for end in pairs[0]] if pairs else row[:2]
+    counts = rest and all(re.fullmatch(rf"\D+{k}", name) for k, name in enumerate(row))
+    nouns = any(parts and set(parts) <= columns.NODES for parts in map(columns.words, names))
+    if pairs or counts or nouns:
+        return not is_like_an_id(names, rest)
+    # Plain words above ids that are all written in some other way, such as `Ann Lee` or `TP53`.
+    styles, ids = set(map(_style, names)), (cell for other in rest for cell in other[:2])
+    plain = len(rest) >= MAX_TITLE_ROWS and "".join(names).replace("_", "").isalpha()
+    return plain and styles.isdisjoint(map(_style, ids))
 
 
 def _style(name: str) -> tuple[bool, ...]:
     return name.replace("_", "").isalpha(), name.islower(), name.isupper(), name.isascii()
 
 
+def is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether the rows have one of the names, or an id of the same family."""
+    cells = {cell for row in rows for cell in row[:NARROW] if cell and not is_numeric(cell)}
+    shapes = set(_VARYING.sub("0", "\n".join(cells)).split("\n"))
+    return any(_VARYING.sub("0", name) in shapes for name in names)
+
+
 def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> bool:
     """Whether `0,1` is what pandas calls unnamed columns, and not an edge."""
-    if any(len(other) != len(row) for other in rest):
+    if len(row) < 2 or any(len(other) != len(row) for other in rest):
         return False
     diagonal = {other[at] for at, other in enumerate(rest[: len(row)])}
     if len(row) > NARROW or (head.n_rows == len(row) + 1 > 3 and len(diagonal) == 1):
@@ -189,36 +196,3 @@ def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> b
         "its first row may be an edge, or the numbers that pandas writes above unnamed columns",
         "Use --header if pandas wrote the file, or --no-header if the row is an edge",
     )
-
-
-def may_be_header(body: Head) -> bool:
-    """Whether the first row's words are unlike all ids, as a header in any language would be."""
-    first, *rest = body.rows or [[]]
-    words = len(rest) > 1 and body.dialect and not any(map(is_numeric, first))
-    return bool(words and not _is_like_an_id(first[:2], [row for row in rest if row != first]))
-
-
-def _is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
-    """Whether the rows have ids of the same family: `node1` has `node7`, and `a` has `k`."""
-    varying = re.compile(r"\d+|(?<![^\W_])[^\W\d_](?![^\W\d_])|(?<=[a-z])[A-Z]$", re.MULTILINE)
-    cells = {cell for row in rows for cell in row[:NARROW] if cell and not is_numeric(cell)}
-    some = "\n".join(cell for row in rows[:99] for cell in row[:NARROW] if cell in cells)
-    shapes = set(varying.sub("0", some).split("\n"))
-    return any(name in cells or varying.sub("0", name) in shapes for name in names)
-
-
-def _commented_header(head: Head, start: int, wanted: list[str]) -> list[str] | None:
-    """A comment that has the `wanted` names, or one of the last two that names endpoints."""
-    assert head.dialect
-    comments = [
-        _COMMENT_MARK.sub("", line) for line in head.text[: head.lines[start]] if line.strip()
-    ]
-    for text in reversed(comments[-MAX_TITLE_ROWS if wanted else -2 :]):
-        for mark in head.dialect.delimiter, ",", SPACE:
-            names = next(iter(split(f"{text}\n".encode(), Dialect(mark, "")).texts(1)), [])
-            # A sentence can have as many words as a row has fields.
-            prose = any(map(is_numeric, names)) or any(map(_PROSE.fullmatch, names))
-            plain = len(names) == head.width and columns.named_pairs(names) and not prose
-            if columns.has_names(names, wanted) if wanted else plain:
-                return names
-    return None

@@ -1,23 +1,22 @@
 """Text as rows of fields, a block at a time and on all cores."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32, Mask
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
+from rwt.readers.streams.open_file import LINE_END
 from rwt.readers.text import digits, tokens
 from rwt.readers.text.values import read_number
 
 Result = TypeVar("Result")
 Index = int | np.intp
-Selection = slice | Array | list[int]
-"""Some rows or fields, as NumPy takes an index."""
 
 SPACE = " "
 MAX_LINE_BYTES = 2**26
@@ -52,7 +51,7 @@ class Fields(NamedTuple):
         bounds = np.append(-1, ends).astype(np.int32)
         return cls(data, bounds[:-1] + 1, bounds[1:])
 
-    def take(self, index: Selection) -> "Fields":
+    def take(self, index: slice | Array | list[int]) -> "Fields":
         return Fields(self.data, self.starts[index], self.ends[index])
 
     def integers(self) -> Ints | None:
@@ -70,20 +69,15 @@ class Fields(NamedTuple):
         values[left] = [otherwise if number[text] is None else number[text] for text in texts]
         return values
 
-    def equal_to(self, text: str) -> Ints:
-        """The places of the fields that read `text`."""
-        wanted = text.encode()
-        places = np.flatnonzero(self.ends - self.starts == len(wanted))
+    def equal_to(self, text: str) -> Mask:
+        equal = self.ends - self.starts == len(wanted := text.encode())
         for offset, byte in enumerate(wanted):
-            places = places[self.data[self.starts[places] + offset] == byte]
-        return places
+            equal[equal] = self.data[self.starts[equal] + offset] == byte
+        return equal
 
     def texts(self) -> list[str]:
         data = self.data[: self.ends.max(initial=0)].tobytes()
         spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        if data.isascii():
-            text = data.decode()
-            return [text[start:end] for start, end in spans]
         return [data[start:end].decode() for start, end in spans]
 
 
@@ -92,6 +86,7 @@ class Rows:
     """One block of text. Its problems carry line numbers that count from the block's start."""
 
     block: bytes
+    dialect: Dialect
     fields: Fields
     firsts: Ints32
     """Each row's first field."""
@@ -114,28 +109,26 @@ class Rows:
         rows = np.repeat(np.arange(len(self), dtype=np.int32), self.widths)
         return rows, np.arange(len(rows), dtype=np.int32) - self.firsts[rows]
 
-    def column(self, column: int, rows: Selection = slice(None)) -> Fields:
-        """With an empty field for a row that is too short to have one."""
-        return self._pick(np.array([column]), rows)
+    def take(self, kept: Mask) -> "Rows":
+        if kept.all():
+            return self
+        fields = self.fields.take(kept.repeat(self.widths))
+        firsts = np.append(0, self.widths[kept]).cumsum(dtype=np.int32)
+        return replace(self, fields=fields, firsts=firsts, lines=self.lines[kept])
 
-    def columns(self, *columns: int, rows: Selection = slice(None)) -> Fields:
-        """These columns' fields, row after row."""
-        widths = self.widths[rows]
-        if (short := widths <= max(columns)).any():
-            raise self.problem(self.number(rows, short.argmax()), "has too few fields")
-        if 2 * len(widths) == 2 * len(self) == len(self.fields.starts) and columns == (0, 1):
-            return self.fields
-        return self._pick(np.array(columns), rows)
-
-    def number(self, rows: Selection, place: Index) -> int:
-        """Of the row at this place among some `rows`."""
-        return int(np.arange(len(self))[rows][place])
-
-    def _pick(self, columns: Ints, rows: Selection) -> Fields:
-        firsts, widths = self.firsts[:-1][rows], self.widths[rows]
-        starts, ends = np.empty((2, len(firsts) * len(columns)), np.int32)
-        tokens.pick_fields(*self.fields[1:], firsts, widths, columns, starts, ends)
+    def column(self, *columns: int) -> Fields:
+        """These columns' fields, row after row, with an empty one where a row is too short."""
+        starts, ends = np.empty((2, len(self) * len(columns)), np.int32)
+        tokens.pick_fields(*self.fields[1:], self.firsts, np.array(columns), starts, ends)
         return Fields(self.fields.data, starts, ends)
+
+    def columns(self, *columns: int, rows: Mask | None = None) -> Fields:
+        """The same, of all `rows` or some. A short row is refused."""
+        some = self if rows is None else self.take(rows)
+        if (short := some.widths <= max(columns)).any():
+            raise some.problem(short.argmax(), "has too few fields")
+        is_all = 2 * len(some) == len(some.fields.starts) and columns == (0, 1)
+        return some.fields if is_all else some.column(*columns)
 
     def node_numbers(self, fields: Fields, n_nodes: int | Array) -> Ints32:
         """Numbers from 1 to `n_nodes` in the text, as numbers from 0."""
@@ -167,23 +160,21 @@ class Rows:
             raise self.field_problem(fields, wrong.argmax(), f"{wanted}; --no-weights ignores them")
         return values
 
-    def texts(self, n_rows: int, n_columns: int = 2**31 - 1) -> list[list[str]]:
-        """The first cells of the first rows."""
-        firsts, widths = self.firsts[: n_rows + 1], self.widths[:n_rows]
-        if widths.max(initial=0) > n_columns:
-            return [
-                self.fields.take(slice(a, b)).take(slice(n_columns)).texts()
-                for a, b in pairwise(firsts)
-            ]
+    def texts(self, n_rows: int) -> list[list[str]]:
+        """The cells of the first rows."""
+        firsts = self.firsts[: n_rows + 1].tolist()
         cells = self.fields.take(slice(firsts[-1])).texts()
-        return [cells[start:end] for start, end in pairwise(firsts.tolist())]
+        return [cells[start:end] for start, end in pairwise(firsts)]
 
-    def line_text(self, line: int) -> str:
-        return self.block.splitlines()[line].decode()
+    def lines_above(self, row: int) -> list[str]:
+        count = int(self.lines[row]) if row < len(self) else self.n_lines
+        return [line.decode() for line in LINE_END.split(self.block, count + 1)[:count]]
 
     def problem(self, row: Index, predicate: str) -> Unreadable:
         line = int(self.lines[row])
-        return Unreadable(f"the row {quoted(self.line_text(line))} {predicate}", line)
+        return Unreadable(
+            f"the row {quoted(self.block.splitlines()[line].decode())} {predicate}", line
+        )
 
     def field_problem(self, fields: Fields, place: Index, wanted: str) -> Unreadable:
         row_starts = self.fields.starts[np.minimum(self.firsts[:-1], len(self.fields.starts) - 1)]
@@ -205,17 +196,20 @@ def split(block: bytes, dialect: Dialect) -> Rows:
     """Cut a block of whole lines into rows."""
     if len(block) > MAX_LINE_BYTES:
         raise Unreadable(f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
-    delimiter = dialect.delimiter.encode()
-    text = block.replace(delimiter, _STAND_IN) if len(delimiter) > 1 else block
-    data = np.zeros(len(text) + tokens.PADDING, np.uint8)
-    data[: len(text)] = np.frombuffer(text, np.uint8)
+    text = block
+    if len(delimiter := dialect.delimiter.encode()) > 1:
+        text, delimiter = block.replace(delimiter, _STAND_IN), _STAND_IN
+    data = np.frombuffer(bytearray().join([text, bytes(tokens.PADDING)]), np.uint8)
+    tables = _byte_tables(delimiter[0], dialect.comments, dialect.loose_comments)
     starts, ends, firsts, lines = (np.empty(len(text) + 1, np.int32) for _ in range(4))
     spaced = dialect.delimiter == SPACE
     rows, n_lines, size, doubtful = tokens.split_rows(
-        data, *_byte_tables(dialect), spaced, dialect.keep_blank, starts, ends, firsts, lines
+        data, *tables, spaced, dialect.keep_blank, starts, ends, firsts, lines
     )
     fields = Fields(data, starts[: firsts[rows]], ends[: firsts[rows]])
-    return Rows(block, fields, firsts[: rows + 1], lines[:rows], n_lines, text[size:], doubtful)
+    return Rows(
+        block, dialect, fields, firsts[: rows + 1], lines[:rows], n_lines, text[size:], doubtful
+    )
 
 
 def map_rows(
@@ -258,14 +252,12 @@ def map_rows(
 
 
 @cache
-def _byte_tables(dialect: Dialect) -> tuple[Bytes, Bytes]:
+def _byte_tables(delimiter: int, comments: str, loose_comments: str) -> tuple[Bytes, Bytes]:
     kinds, marks = np.zeros(256, np.uint8), np.zeros(256, np.uint8)
     kinds[list(b" \t")] = tokens.BLANK
     kinds[list(b"\r\n")] = tokens.LINE_END
-    if dialect.delimiter != SPACE:
-        delimiter = dialect.delimiter.encode()
-        kinds[(_STAND_IN if len(delimiter) > 1 else delimiter)[0]] = tokens.DELIMITER
-    marks[list(dialect.comments.encode())] = tokens.COMMENT
-    marks[list(dialect.loose_comments.encode())] = tokens.COMMENT_BEFORE_BLANK
+    kinds[delimiter] = tokens.BLANK if delimiter == ord(SPACE) else tokens.DELIMITER
+    marks[list(comments.encode())] = tokens.COMMENT
+    marks[list(loose_comments.encode())] = tokens.COMMENT_BEFORE_BLANK
     marks[kinds != 0] = 0
     return kinds, marks

@@ -167,20 +167,15 @@ def split_rows(
 
 @kernel
 def pick_fields(
-    starts: Ints32,
-    ends: Ints32,
-    firsts: Ints32,
-    widths: Ints32,
-    columns: Ints,
-    picked: Ints32,
-    picked_ends: Ints32,
+    starts: Ints32, ends: Ints32, firsts: Ints32, columns: Ints, picked: Ints32, picked_ends: Ints32
 ) -> None:
-    """Some columns of the rows that have these `firsts`. A field that a row lacks is empty."""
+    """Some columns of all rows. A field that a row lacks is empty."""
     for place, column in enumerate(columns):
-        for row in range(len(firsts)):
-            at, field = u64(row * len(columns) + place), firsts[row] + min(column, widths[row] - 1)
-            picked_ends[at] = ends[field] if widths[row] else 0
-            picked[at] = starts[u64(field)] if column < widths[row] else picked_ends[at]
+        for row in range(len(firsts) - 1):
+            at, width = u64(row * len(columns) + place), firsts[row + 1] - firsts[row]
+            field = u64(firsts[row] + min(column, width - 1))
+            picked_ends[at] = ends[field] if width else 0
+            picked[at] = starts[field] if column < width else picked_ends[at]
 
 
 @kernel

@@ -16,7 +16,7 @@ from rwt.readers.problems import Empty, Unreadable, listed
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import ROLES, names_endpoints, words
-from rwt.readers.tables.head import DELIMITERS, given_delimiter
+from rwt.readers.tables.dialect import DELIMITERS, given_delimiter
 from rwt.readers.text.values import is_numeric
 
 
@@ -24,7 +24,7 @@ class OpenFolder(OpenFile):
     """Its text is that of all the parts, with the columns of their `key=value` folders."""
 
     def __init__(self, folder: Folder, parts: list[Part], options: ReadOptions) -> None:
-        super().__init__("parts", b"", iter(()), options, encoding="utf-8")
+        super().__init__("parts", iter(()), options, encoding="utf-8")
         self.file_system, self.parts = folder.file_system, parts
         self.first_lines: list[int] = []
         """For each part that has been reached, the line of the whole text on which it begins."""
@@ -45,7 +45,7 @@ class OpenFolder(OpenFile):
             with self.open_part(part) as source:
                 if source.start:
                     self.parts = self.parts[self.parts.index(part) :]
-                    return replace(source, rest=iter(()), file=None)
+                    return replace(source, rest=iter([source.start]), file=None)
         raise Empty("its parts are all empty")
 
     def joined_blocks(self, kind: str) -> Generator[bytes, None, None]:
@@ -100,13 +100,9 @@ def open_folder(folder: Folder, options: ReadOptions) -> Iterator[OpenFolder]:
             raise Unreadable("it is a whole graph, and `rwt index` reads folders of graphs")
     source.name = "parts.jsonl" if kind == "jsonl" else first.name
     source.compression = first.compression
-    if kind == "parquet":
-        source.start = first.start
-        yield source
-        return
     with closing(source.joined_blocks(kind)) as blocks:
+        source.rest = iter([first.start]) if kind == "parquet" else blocks
         try:
-            source.start, source.rest = next(blocks), blocks
             yield source
         except Unreadable as problem:
             if problem.line is not None and not problem.part:
