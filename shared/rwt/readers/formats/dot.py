@@ -1,19 +1,18 @@
-"""DOT, by Graphviz's own parser. Its plain functions are ten times as fast as `AGraph`."""
+"""DOT, by Graphviz's own parser."""
 
 import ctypes
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from tempfile import TemporaryFile
 from threading import Lock
-from typing import NewType, SupportsInt
 
-from pygraphviz import _graphviz as graphviz
+import pygraphviz
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats.records import Gatherer, Key
+from rwt.readers.formats.records import Gatherer
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
@@ -26,13 +25,10 @@ _OPERANDS = re.compile(
     rf"(?i)\[[^\[\]]*\]|subgraph\s+({_NAME})\s*\{{|subgraph\b|(-[->]|[{{}}])"
     rf"|({_NAME}(?>(?:\s*+[,:+]\s*+{_NAME})*))"
 )
-_SHIELD = "\x7f"  # Graphviz drops a name that begins with %
+# Graphviz drops a name that begins with %, and by a `charset` pygraphviz would decode again.
+_EXPOSED, _SHIELD = re.compile(r'(?<=")(?=%)|(?<=charset)'), "\ue000"
 _IS_ARC = {"forward": True, "back": True, "none": False, "both": False}  # by an edge's `dir`
 _PARSER = Lock()
-
-Pointer = NewType("Pointer", SupportsInt)  # type: ignore[misc]
-"""To one of Graphviz's graphs, nodes, edges or attributes."""
-Step = Callable[..., Pointer | None]
 
 
 def read(source: OpenFile) -> Edges:
@@ -42,12 +38,21 @@ def read(source: OpenFile) -> Edges:
         raise Unreadable("it holds several graphs; keep one in each file")
     if _most_edges(code) > (limit := max(MAX_EDGES, len(text))):
         raise Unreadable(f"its groups of nodes make over {limit:,} edges; list them one by one")
-    with _PARSER:
-        graph = _parsed(text)
-        try:
-            return _edges(Gatherer(source, taken={"id", "key"}), graph)
-        finally:
-            graphviz.agclose(graph)
+    gatherer = Gatherer(source, taken={"id", "key"})
+    with _PARSER, closing(_parsed(text)) as graph:
+        for edge in graph.edges_iter():
+            values = {key: value for key, value in edge.attr.to_dict().items() if value}
+            arrows = values.get("dir", "")
+            tail, head = map(_name, edge[::-1] if arrows == "back" else edge)
+            gatherer.add_edge(tail, head, values, _IS_ARC.get(arrows), line=0)
+        nodes = {_name(node): node.attr.to_dict() for node in graph.nodes_iter()}
+        directed = graph.is_directed()
+    records = [{k: _name(v).replace(r"\N", name) for k, v in nodes[name].items()} for name in nodes]
+    return gatherer.edges(list(nodes), records, directed, usual_weight=1.0)
+
+
+def _name(text: str) -> str:
+    return text.replace(_SHIELD, "")
 
 
 def _most_edges(code: str) -> int:
@@ -70,16 +75,16 @@ def _most_edges(code: str) -> int:
     return total
 
 
-def _parsed(text: str) -> Pointer:
-    graph: Pointer | None = None
+def _parsed(text: str) -> pygraphviz.AGraph:
+    graph = None
     with TemporaryFile() as file, _messages() as messages, suppress(ValueError):
-        file.write(text.replace('"%', f'"{_SHIELD}%').encode())
+        file.write(_EXPOSED.sub(_SHIELD, text).encode())
         file.seek(0)
-        graph = graphviz.agread(file, None)
+        graph = pygraphviz.AGraph(filename=file)
+    # An error can leave half a graph, and a warning a name cut in two.
     if graph is not None and not messages:
         return graph
-    if graph is not None:  # an error can leave half a graph, and a warning a name cut in two
-        graphviz.agclose(graph)
+    del graph  # while no other thread is in Graphviz
     message = b"".join(messages).decode(errors="replace")
     found = re.search(r" in line (\d+)(.*)", message)
     cause = f"it is cut short, or breaks the grammar of DOT{found[2] if found else ''}"
@@ -96,56 +101,10 @@ def _messages() -> Iterator[list[bytes]]:
         yield messages
         return
     handler = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(messages.append)  # Graphviz wants no result
-    set_handler = ctypes.CDLL(graphviz.__file__).agseterrf
+    set_handler = ctypes.CDLL(pygraphviz._graphviz.__file__).agseterrf
     set_handler.restype = ctypes.c_void_p
     earlier = set_handler(handler)
     try:
         yield messages
     finally:
         set_handler(ctypes.c_void_p(earlier))
-
-
-def _text(value: bytes | None) -> str:
-    return (value or b"").decode(errors="replace").replace(_SHIELD, "")
-
-
-def _edges(gatherer: Gatherer, graph: Pointer) -> Edges:
-    nodes = list(_each(graphviz.agfstnode, graphviz.agnxtnode, graph))
-    names = {int(node): _text(graphviz.agnameof(node)) for node in nodes}
-    links, tails, heads = [], [], []
-    for node in nodes:
-        for link in _each(graphviz.agfstout, graphviz.agnxtout, graph, node):
-            links.append(link)
-            tails.append(names[int(node)])
-            heads.append(names[int(graphviz.aghead(link))])
-    columns = _columns(graph, graphviz.AGEDGE, links)
-    arrows = columns.get("dir", [""])
-    for at in (at for at, drawn in enumerate(arrows) if drawn == "back"):
-        tails[at], heads[at] = heads[at], tails[at]
-    gatherer.add_edges(tails, heads, columns, list(map(_IS_ARC.get, arrows)))
-
-    of_nodes = _columns(graph, graphviz.AGNODE, nodes) if gatherer.source.options.labels else {}
-    records = [
-        {str(key): column[at].replace(r"\N", name) for key, column in of_nodes.items()}
-        for at, name in enumerate(names.values())
-    ]
-    directed = bool(graphviz.agisdirected(graph))
-    return gatherer.edges(list(names.values()), records, directed, usual_weight=1.0)
-
-
-def _each(first: Step, following: Step, graph: Pointer, *owner: Pointer) -> Iterator[Pointer]:
-    item = first(graph, *owner)
-    while item is not None:
-        yield item
-        item = following(graph, item)
-
-
-def _columns(graph: Pointer, kind: int, items: list[Pointer]) -> dict[Key, list[str]]:
-    """Every attribute of the nodes, or of the edges."""
-    columns: dict[Key, list[str]] = {}
-    symbol = None
-    with suppress(StopIteration):
-        while symbol := graphviz.agnxtattr(graph, kind, symbol):
-            name = _text(graphviz.agattrname(symbol))
-            columns[name] = [_text(graphviz.agxget(item, symbol)) for item in items]
-    return columns

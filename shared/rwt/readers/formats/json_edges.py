@@ -26,25 +26,26 @@ _SAMPLE_EDGES = 999
 
 def item_columns(items: Sequence[object], n_ends: int = 2) -> Columns:
     """From objects, or from rows that begin with this many ends."""
-    kinds = set(map(type, items))
-    if kinds == {dict}:
-        columns = columns_of(items)  # type: ignore[arg-type]
-        return columns_of(list(map(_unwrapped, items))) if columns.keys() & _WRAPPERS else columns
+    if (kinds := set(map(type, items))) <= {dict}:
+        return with_attributes(columns_of(items), *_WRAPPERS)  # type: ignore[arg-type]
     if kinds != {list}:
         raise Unreadable(_NO_EDGES)
-    columns = dict(enumerate(zip_longest(*items)))  # type: ignore[call-overload]
-    last = len(columns) - 1
-    # networkx ends a row with its attributes.
-    if last >= n_ends and set(map(type, columns[last])) - {NoneType} == {dict}:
-        columns |= columns_of(list(map(_unwrapped, columns.pop(last))))
+    columns = dict[Key, Sequence[object]](enumerate(zip_longest(*items)))  # type: ignore[call-overload]
+    return with_attributes(columns, max(len(columns) - 1, n_ends))  # which networkx puts last
+
+
+def with_attributes(columns: dict[Key, Sequence[object]], *holders: Key) -> Columns:
+    """With the keys of the objects in these columns as columns of their own."""
+    for key in holders:
+        if set(map(type, columns.get(key, ()))) - {NoneType} == {dict}:
+            inner = columns_of([record or {} for record in columns.pop(key)])  # type: ignore[misc]
+            columns |= inner | columns
     return columns
 
 
-def _unwrapped(item: object) -> Record:
-    if not isinstance(item, dict):
-        return {}
-    inner = [item[key] for key in _WRAPPERS if type(item.get(key)) is dict]
-    return {key: value for record in (*inner, item) for key, value in record.items()}
+def _unwrapped(node: object) -> Record:
+    inner = [node.get(key) for key in _WRAPPERS] if type(node) is dict else []
+    return {k: v for part in (*inner, node) if type(part) is dict for k, v in part.items()}
 
 
 def column_edges(
@@ -64,12 +65,14 @@ def column_edges(
             gatherer.taken |= {*ends}
             used = {node_id(node) for end in ends for node in columns[end][:_SAMPLE_EDGES]}
         absent = [None] * len(next(iter(columns.values()), [None]))
-        are_arcs: Sequence[bool | None] = absent
+        are_arcs: list[bool | None] = []
         for key, column in columns.items():
             if words := _DIRECTIONS.get(str(key).lower()):
-                are_arcs = list(map(words.get, map(str.lower, map(str, column)), are_arcs))
+                are_arcs = list(
+                    map(words.get, map(str.lower, map(str, column)), are_arcs or absent)
+                )
         sources, targets = (columns.get(end, absent) for end in ends)
-        gatherer.add_edges(sources, targets, columns, are_arcs, line_of)
+        gatherer.add_edges(sources, targets, columns, are_arcs or [None], line_of)
     about = list(map(_unwrapped, nodes))
     ids = _node_ids(about, used if all_listed else set()) if dict in map(type, nodes) else nodes
     edges = gatherer.edges(ids, about, directed, all_listed=all_listed)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import TypeAlias
@@ -11,8 +11,9 @@ import msgspec
 import numpy as np
 
 from rwt.readers.building.edges import Edges, require_size
+from rwt.readers.building.ids import INTEGER
 from rwt.readers.building.matrices import NARROW, dense_edges
-from rwt.readers.formats.json_edges import column_edges, item_columns
+from rwt.readers.formats.json_edges import column_edges, item_columns, with_attributes
 from rwt.readers.formats.records import ID_KEYS, Columns, Key, node_id
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, damaged, listed
@@ -49,10 +50,9 @@ def decode(text: bytes, first_line: int = 1) -> Json:
 
 def is_graph(item: Json) -> bool:
     """Whether an array's item is a whole graph, and neither an edge nor a node with its edges."""
-    if type(item) is not dict:
-        return False
-    lists = {key for key, value in item.items() if type(value) in (list, dict)}
-    is_node = bool({"id", "name", "node"} & item.keys())
+    parts = item if type(item) is dict else {}
+    lists = {key for key, value in parts.items() if type(value) in (list, dict)}
+    is_node = bool({"id", "name", "node"} & parts.keys())
     return bool(lists & {"nodes", "edge_index"} or (lists & {*_EDGE_KEYS} and not is_node))
 
 
@@ -120,9 +120,9 @@ class Document:
             parts = [item.get("data") if type(item) is dict else None for item in items]
             self.nodes = [part for part in parts if type(part) is dict and "source" not in part]
             return self._rows([p for p in parts if type(p) is not dict or "source" in p])
-        is_square = type(first) is dict and len(items) == len(first) > NARROW  # pandas's records
-        if is_square and not named_pairs([*first]) and _are_numbers(first.values()):
-            return self._matrix([_list(item, first) for item in items], [*first])
+        names = list(first) if type(first) is dict and _are_numbers(first.values()) else []
+        if len(items) == len(names) > NARROW and not named_pairs(names):  # pandas's records
+            return self._matrix([_list(item, names) for item in items], names)
         rows = list(map(_list, items)) if type(first) is list else []
         if (widths := set(map(len, rows))) <= {2} or self.source.options.columns:
             return self._rows(items)
@@ -138,9 +138,6 @@ class Document:
         lists = [value or [] for value in values if isinstance(value, list | dict | None)]
         if not lists or len(lists) < len(values):
             raise Unreadable(problem if mapping else "the JSON is an empty object")
-        is_linked = any(
-            node_id(part) in mapping for other in chain(*lists) for part in _parts(other)
-        )
         shapes = {frozenset(value) if type(value) is dict else len(value) for value in lists}
         if len(shapes) == 1 and all(shapes) and shapes != {frozenset(mapping)}:
             places = list(lists[0]) if type(lists[0]) is dict else []
@@ -148,10 +145,11 @@ class Document:
                 return self._rows(values)
             is_named = options.columns or named_pairs(list(mapping))
             # No node has more neighbours than there are nodes.
-            if len(lists[0]) >= len(lists) or (is_named and not is_linked):
+            if len(lists[0]) >= len(lists) or (is_named and not _is_linked(mapping, lists)):
                 return self._columns({k: _list(v, places) for k, v in mapping.items()})
         # With two sets of nodes no neighbour is a key, but the lists are many and uneven.
-        if is_linked or options.format or (len(lists) > NARROW and len(set(map(len, lists))) > 1):
+        are_many = len(lists) > NARROW and len(set(map(len, lists))) > 1
+        if are_many or options.format or _is_linked(mapping, lists):
             return self._lists(list(mapping), values)
         raise Unreadable(f"{problem}; if those are nodes with their neighbours, say --format json")
 
@@ -170,20 +168,24 @@ class Document:
         """A neighbour is an id, an id with a weight or with attributes, or an object with an id."""
         if len(nodes) != len(lists):
             raise Unreadable("it hasn't a list of neighbours for each node")
-        # In an object, as in a matrix, 0 and null are no edge.
-        rows = [
-            [[k, v] for k, v in o.items() if v or v == {}] if type(o) is dict else _list(o or [])
-            for o in lists
-        ]
-        others = list(chain.from_iterable(rows))
-        are_ids = {list, dict}.isdisjoint(map(type, others))
-        columns = {0: others} if are_ids else item_columns(others, n_ends=1)
+        rows: Sequence[Collection[object]]
+        objects = [others if type(others) is dict else {} for others in lists]
+        if any(objects) and all(type(others or {}) is dict for others in lists):
+            # As in a matrix, 0 and null are no edge.
+            rows = kept = [{k: v for k, v in o.items() if v or v == {}} for o in objects]
+            columns = with_attributes({0: [*chain(*kept)], 1: [*chain(*map(dict.values, kept))]}, 1)
+        else:
+            others = list(chain(*(rows := [_list(others or []) for others in lists])))
+            are_ids = {list, dict}.isdisjoint(map(type, others))
+            columns = {0: others} if are_ids else item_columns(others, n_ends=1)
         if 2 in columns or (key and key in columns):
             raise Unreadable(_TREE if key else "a neighbour has more than an id and a weight")
         end = next((k for k in (0, "target", "to", "node", *ID_KEYS) if k in columns), "")
-        sources = list(chain.from_iterable(map(repeat, map(node_id, nodes), map(len, rows))))
+        names = list(map(node_id, nodes))  # keys are text, but numbers are quicker to gather
+        ids = names if any(objects) or not all(map(INTEGER.fullmatch, names)) else map(int, names)
+        sources = list(chain.from_iterable(map(repeat, ids, map(len, rows))))
         table = {"weight" if k == 1 else k: column for k, column in columns.items() if k != end}
-        table |= {"source": sources, "target": columns.get(end, [None] * len(others))}
+        table |= {"source": sources, "target": columns.get(end, [None] * len(sources))}
         return column_edges(self.source, [(table, None)], nodes, self.directed, all_listed=False)
 
     def _matrix(self, rows: list[Json], names: list[str]) -> Edges:
@@ -198,7 +200,7 @@ class Document:
         are_long = len(items) == 2 and all(type(row) is list and len(row) > 3 for row in items)
         if are_long and not self.source.options.columns:
             return self._columns({"source": _list(items[0]), "target": _list(items[1])})
-        return self._columns(item_columns(items) if items else {})
+        return self._columns(item_columns(items))
 
     def _columns(self, table: Columns) -> Edges:
         if len(set(map(len, table.values()))) > 1:
@@ -216,9 +218,10 @@ def _list(value: object, keys: Iterable[str] = ()) -> list[Json]:
     return value
 
 
-def _parts(other: Json) -> Iterable[Json]:
-    """Those of a neighbour that may be its id."""
-    return other.values() if type(other) is dict else other[:1] if type(other) is list else [other]
+def _is_linked(nodes: dict[str, Json], lists: Iterable[Iterable[Json]]) -> bool:
+    """Whether some neighbour, or a part of it, is one of these nodes."""
+    others = ([*o.values()] if type(o) is dict else o for o in chain(*lists))
+    return any(node_id(part) in nodes for o in others for part in (o if type(o) is list else [o]))
 
 
 def _are_numbers(values: Iterable[Json]) -> bool:

@@ -31,7 +31,7 @@ def read(source: OpenFile) -> Edges:
 
     def values_at(rows: Rows, at: int) -> Floats:
         if "complex" in banner:  # such a number counts by its size
-            return np.hypot(*rows.entries(rows.columns(at, at + 1)).reshape(-1, 2).T)
+            return abs(rows.entries(rows.columns(at, at + 1)).view(complex))
         values = rows.entries(rows.columns(at))
         return abs(values) if skew else values  # where the sign tells only the triangle
 
@@ -41,19 +41,22 @@ def read(source: OpenFile) -> Edges:
         ends = rows.node_numbers(rows.columns(0, 1), limits)
         return ends, values_at(rows, 2) if has_values else None
 
-    blocks, stated = source.blocks(line), sizes[-1]
+    blocks = source.blocks(line)
+    parts: list[tuple[Ints32, Floats | None]]
     if dense:  # by columns; a symmetric matrix has only the entries from the diagonal down
         values = np.concatenate([*map_rows(blocks, Dialect(), lambda r: values_at(r, 0), line + 1)])
         stated = height * (height + 1 - 2 * skew) // 2 if symmetric else height * width
         if len(values) != stated:
             raise disagreement(stated, len(values), "entries")
-        across, down = np.triu_indices(width, skew) if symmetric else np.indices((width, height))
-        parts = [(interleave(down.ravel(), across.ravel()), values)]
+        places = np.flatnonzero(values)
+        column_ends = (height - (np.arange(width) + skew) * symmetric).cumsum()
+        columns = column_ends.searchsorted(places, side="right")
+        parts = [(interleave(places - column_ends[columns] + height, columns), values[places])]
     else:
         parts = list(map_rows(blocks, Dialect(), entries, line + 1))
-    if (found := sum(len(ends) for ends, _ in parts) // 2) != stated:
-        raise disagreement(stated, found, "entries")
-    parts = [(e, v) if v is None or v.all() else _chosen(e, v, v != 0) for e, v in parts]
+        if (found := sum(len(ends) for ends, _ in parts) // 2) != sizes[-1]:
+            raise disagreement(sizes[-1], found, "entries")
+        parts = [(e, v) if v is None or v.all() else _chosen(e, v, v != 0) for e, v in parts]
     if symmetric and source.bipartite:
         parts += [_chosen(e.reshape(-1, 2)[:, ::-1], v, e[0::2] != e[1::2]) for e, v in parts]
     edges = matrix_edges([ends for ends, _ in parts], shape, source.options.format)

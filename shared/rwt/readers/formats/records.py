@@ -72,7 +72,7 @@ class Gatherer:
     def add_edge(
         self, source: object, target: object, attributes: Record, is_arc: bool | None, line: int
     ) -> None:
-        """`is_arc` is None if the edge leaves that to the graph."""
+        """`is_arc` is None if the edge leaves that to the graph. `line` is 0 if it isn't known."""
         self._waiting.append((source, target, attributes, is_arc, line))
         if len(self._waiting) == BATCH_EDGES:
             self._flush()
@@ -135,7 +135,8 @@ class Gatherer:
         if self._waiting:
             sources, targets, records, are_arcs, lines = zip(*self._waiting, strict=True)
             self._waiting.clear()
-            self.add_edges(sources, targets, columns_of(records), are_arcs, lines.__getitem__)
+            line_of = lines.__getitem__ if lines[0] else None
+            self.add_edges(sources, targets, columns_of(records), are_arcs, line_of)
 
     def _weight_field(self) -> WeightField:
         keys = list(self._numeric)
