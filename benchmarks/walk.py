@@ -100,7 +100,7 @@ def main():
     sizes = [10**power for power in range(3, 9) if 10**power < arguments.edges]
     sources = {f"heavy-tailed, {size:,}": SHAPES["heavy-tailed"](size) for size in sizes}
     sources |= {name: SHAPES[name](arguments.edges) for name in arguments.shapes}
-    sources |= {path.stem: path for path in arguments.files}
+    sources |= {p.stem: np.load(p)["edges"] if p.suffix == ".npz" else p for p in arguments.files}
     graphs = {name: rwt.load_graph(sources.pop(name)).connected() for name in list(sources)}
     print_header(
         "Method flow, on one thread",

@@ -114,8 +114,9 @@ class FlowMetric(Metric):
     ITERATIONS = 10
     HUBS, FIRST_STEP = 0.1, 3.0
     NEAR_COHESION, NEAR_LEAN = 0.75, 2.0
-    FAR_COHESION, FAR_LEAN = 6.0, 0.5
+    FAR_COHESION, FAR_LEAN = 7.0, 0.5
     AGREEMENT_FLOOR = 0.15  # more communities than this stands for count as many
+    FORGETTING = 12
     RISE, SMALL_NODES = 0.75, 200
     OWN_LABELS, LABEL_PAIRS, LABEL_ROUND, SMALL_EDGES = 1.5, 0.5, 0.25, 64
 
@@ -167,7 +168,11 @@ class FlowMetric(Metric):
                 agreement / (agreement**2 + self.AGREEMENT_FLOOR**2),
             ),
         )
-        return _MEAN_ABS_NORMAL * float(np.mean(np.hypot(a["errors"], b["errors"]) @ weights))
+        errors = np.hypot(a["errors"], b["errors"])
+        # Headings that still turn forget how they were drawn, which the jackknife can't see.
+        cohesion = (a["far"][..., :1] + b["far"][..., :1]) / 2
+        errors[..., -2:] *= 0.1 + 0.5 * np.minimum(cohesion, 1) ** self.FORGETTING
+        return _MEAN_ABS_NORMAL * float(np.mean(errors @ weights))
 
     def alpha(self, nodes: float) -> float:
         return min(1.5, 0.52 + 7.5 / math.sqrt(max(nodes, 1)))

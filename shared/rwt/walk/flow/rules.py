@@ -17,10 +17,10 @@ MAX_AXES = 122  # with the walkers' digits, two cache lines
 LEAST_SETTLING = 10
 MOST_WEDGES = 2_048
 NODE_WORK = 20  # a node costs as much as this many of its arcs
-# More lanes give less noise. Rows are wider than the least while all of them together take at most
-# some bytes, and some more for each edge, since a node's lanes then cost little beside its edges.
-FREE_ROW_BYTES, MOST_ROW_BYTES = 24_000, 400_000
-MANY_EDGES, EDGE_BYTES, EDGE_BYTES_OF_MANY = 95_000, 2.5, 0.75
+# More lanes give less noise. A graph of few nodes gets the most. One of some more gets a middling
+# number if it has enough edges, beside which its nodes' lanes cost little.
+FEW_NODES, SOME_NODES, MANY_EDGES = 300, 12_500, 95_000
+LEAST_LANES, LANES_OF_FEW = 10, 58
 VERSION_1_ROW_BUDGET = 3_000_000  # a row's bytes times the edges
 
 # The kinds of view. The last two follow the arcs with their own weights.
@@ -109,17 +109,21 @@ def degree_thresholds(arcs: int, nodes: int) -> tuple[float, float, float]:
 def heading_lanes(nodes: int, edges: int, version: int) -> int:
     """An axis for each node of a small graph, and else as many lanes as are quick.
 
-    >>> [heading_lanes(nodes, 4 * nodes, 2) for nodes in (100, 400, 1_000, 10_000)]
-    [100, 58, 26, 10]
+    >>> [heading_lanes(nodes, 4 * nodes, 2) for nodes in (100, 300, 3_000, 30_000)]
+    [100, 58, 19, 10]
     """
     if nodes <= MAX_AXES:
         return nodes
-    for_edges = edges * (EDGE_BYTES if edges < MANY_EDGES else EDGE_BYTES_OF_MANY)
-    widest = min(FREE_ROW_BYTES + for_edges, MOST_ROW_BYTES) / nodes
-    size = 2 * WIDE_ROW
-    while size > NARROW_ROW and size > (widest if version > 1 else VERSION_1_ROW_BUDGET / edges):
-        size //= 2
-    return size - CURVES * HEADING_ROW_DIGITS
+    if version == 1:
+        size = 2 * WIDE_ROW
+        while size > NARROW_ROW and size * edges > VERSION_1_ROW_BUDGET:
+            size //= 2
+        return size - CURVES * HEADING_ROW_DIGITS
+    if nodes <= FEW_NODES:
+        return LANES_OF_FEW
+    degree = 2 * edges / nodes
+    has_edges = nodes <= SOME_NODES and degree >= (6.5 if edges < MANY_EDGES else 80)
+    return min(17 + int(degree / 4), 26) if has_edges or nodes <= 4 * FEW_NODES else LEAST_LANES
 
 
 def settling_iterations(nodes: int, edges: int) -> int:
