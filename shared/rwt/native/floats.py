@@ -76,6 +76,16 @@ def whole_sum(_: Context, lanes: NumbaType) -> Intrinsic:
     return types.float64(_DOUBLES), generate
 
 
+@intrinsic
+def whole_product_sum(_: Context, a: NumbaType, b: NumbaType, c: NumbaType) -> Intrinsic:
+    """`a * b + c` for double lanes of whole numbers, which fusing the two leaves the same."""
+
+    def generate(_: Context, builder: Builder, __: NumbaType, arguments: Values) -> ir.Value:
+        return call(builder, f"llvm.fmuladd.v{WIDTH}f64", _DOUBLES.vector, *arguments)
+
+    return _DOUBLES(_DOUBLES, _DOUBLES, _DOUBLES), generate
+
+
 @kernel
 def aligned_bytes(count: int) -> Bytes:
     """Bytes that start a cache line, since lanes that span two lines take twice as long."""
@@ -91,47 +101,53 @@ def aligned_zeros(count: int) -> Floats32:
     return zeros
 
 
-@intrinsic
-def transpose(
-    _: Context, source: NumbaType, at: NumbaType, target: NumbaType, to: NumbaType
-) -> Intrinsic:
-    """Copy a square of `WIDTH` by `WIDTH` between two matrices, so that rows become columns.
+def _transposer(from_rows: bool) -> Compiled:
+    """A function that copies a square of `WIDTH` by `WIDTH`, so that rows become columns.
 
-    `at` and `to` are the flat positions of its corners.
+    It takes each matrix with the flat position of its corner. The one that holds the columns is
+    `WIDTH` wide, and so needs no arithmetic on addresses.
     """
-    # Shuffles are cheapest on the narrower of the two types, several rows to a register.
-    lanes = Lanes(min(source.dtype, target.dtype, key=lambda kind: kind.bitwidth), WIDTH)
-    size = _REGISTER_BITS // lanes.element.bitwidth
 
-    def generate(
-        context: Context, builder: Builder, signature: NumbaType, arguments: Values
-    ) -> None:
-        def rows(
-            kind: NumbaType, array: ir.Value, corner: ir.Value
-        ) -> list[tuple[Context, Builder, NumbaType, ir.Value, ir.Value]]:
-            length = builder.extract_value(
-                context.make_array(kind)(context, builder, array).shape, 1
-            )
-            starts = (builder.add(corner, builder.mul(length, at.type(i))) for i in range(WIDTH))
-            return [(context, builder, kind, array, start) for start in starts]
+    def transpose(
+        _: Context, source: NumbaType, at: NumbaType, target: NumbaType, to: NumbaType
+    ) -> Intrinsic:
+        # Shuffles are cheapest on the narrower of the two types, several rows to a register.
+        lanes = Lanes(min(source.dtype, target.dtype, key=lambda kind: kind.bitwidth), WIDTH)
 
-        def shuffled(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
-            order = ir.VectorType(ir.IntType(32), len(picks))(list(picks))
-            return builder.shuffle_vector(a, b, order)
+        def generate(context: Context, builder: Builder, _: NumbaType, arguments: Values) -> None:
+            def starts(kind: NumbaType, array: ir.Value, corner: ir.Value, is_rows: bool) -> Values:
+                shape = context.make_array(kind)(context, builder, array).shape
+                length = builder.extract_value(shape, 1) if is_rows else corner.type(WIDTH)
+                return [
+                    builder.add(corner, builder.mul(length, corner.type(i))) for i in range(WIDTH)
+                ]
 
-        at = arguments[1]
-        parts = [read(*row, lanes) for row in rows(source, *arguments[:2])]
-        while (count := parts[0].type.count) < size:
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts = [shuffled(a, b, range(2 * count)) for a, b in pairs]
-        zips = [[low + i // 2 + i % 2 * size for i in range(size)] for low in (0, size // 2)]
-        for _ in range(WIDTH.bit_length() - 1):  # perfect shuffles, as with a pack of cards
-            pairs = zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True)
-            parts = [shuffled(a, b, picks) for a, b in pairs for picks in zips]
-        columns = [
-            shuffled(a, a, range(i, i + WIDTH)) for a in parts for i in range(0, size, WIDTH)
-        ]
-        for row, column in zip(rows(target, *arguments[2:]), columns, strict=True):
-            write(*row, column)
+            places = starts(source, arguments[0], arguments[1], from_rows)
+            rows = [read(context, builder, source, arguments[0], place, lanes) for place in places]
+            places = starts(target, arguments[2], arguments[3], not from_rows)
+            columns = _transposed(builder, rows, _REGISTER_BITS // lanes.element.bitwidth)
+            for place, column in zip(places, columns, strict=True):
+                write(context, builder, target, arguments[2], place, column)
 
-    return types.void(source, types.uint64, target, types.uint64), generate
+        return types.void(source, types.uint64, target, types.uint64), generate
+
+    return cast(Compiled, intrinsic(transpose))
+
+
+def _transposed(builder: Builder, parts: Values, size: int) -> Values:
+    """`size` is how many elements a register holds."""
+
+    def shuffled(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
+        return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(picks))(list(picks)))
+
+    while (count := parts[0].type.count) < size:
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [shuffled(a, b, range(2 * count)) for a, b in pairs]
+    zips = [[low + i // 2 + i % 2 * size for i in range(size)] for low in (0, size // 2)]
+    for _ in range(WIDTH.bit_length() - 1):  # perfect shuffles, as with a pack of cards
+        pairs = zip(parts[: len(parts) // 2], parts[len(parts) // 2 :], strict=True)
+        parts = [shuffled(a, b, picks) for a, b in pairs for picks in zips]
+    return [shuffled(a, a, range(i, i + WIDTH)) for a in parts for i in range(0, size, WIDTH)]
+
+
+to_columns, to_rows = _transposer(from_rows=True), _transposer(from_rows=False)

@@ -10,7 +10,7 @@ from rwt.arrays import Ints
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.walk import flow
-from rwt.walk.record import DIRECTION, LABELS, WEIGHTS
+from rwt.walk.record import layers_of
 
 
 class Census(msgspec.Struct, frozen=True):
@@ -36,12 +36,6 @@ class Census(msgspec.Struct, frozen=True):
         sums = np.zeros((2, flow.views.EXPONENTS), np.int64)
         sums.flat[list(self.sizes)] = list(self.sizes.values())
         return sums
-
-
-def layers_of(graph: Graph) -> tuple[str, ...]:
-    """Those that the graph declares."""
-    weights, direction = graph.weights is not None, graph.directions is not None
-    return (WEIGHTS,) * weights + (DIRECTION,) * direction + (LABELS,) * (graph.labels is not None)
 
 
 def census_of(lists: Graph, options: WalkOptions, isolated: int = 0) -> Census:

@@ -10,6 +10,7 @@ from functools import cache
 
 import numpy as np
 
+from rwt.graph import Graph
 from rwt.options import WalkOptions
 
 TABLES = "rates", "spread", "sinks", "walker_degree", "crowding"
@@ -111,6 +112,12 @@ class Layout:
 
 
 _layout = cache(Layout)
+
+
+def layers_of(graph: Graph) -> tuple[str, ...]:
+    """Those that the graph declares."""
+    weights, direction = graph.weights is not None, graph.directions is not None
+    return (WEIGHTS,) * weights + (DIRECTION,) * direction + (LABELS,) * (graph.labels is not None)
 
 
 def layout_of(options: WalkOptions) -> Layout:

@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rwt.arrays import Bytes, Floats, Floats32
-from rwt.native.floats import WIDTH, floats, load_doubles, load_floats, rint, sqrt
+from rwt.native.floats import (
+    WIDTH,
+    doubles,
+    floats,
+    load_doubles,
+    load_floats,
+    rint,
+    sqrt,
+    whole_product_sum,
+)
 from rwt.native.jit import inlined
 from rwt.native.lanes import LANES, Vector, counting, f32, load, store, u64
 from rwt.walk.draws import subkey
@@ -98,7 +107,7 @@ def pull(
     nodes: Nodes,
     per_byte: float,
     mean: Floats32,
-    old: Floats32,
+    old: Bytes,
     columns: Floats32,
     sums: Floats,
 ) -> Pull:
@@ -110,9 +119,9 @@ def pull(
         at = _place(rules, lane)
         heading = (load_floats(old, at) - ZERO) * per_byte
         towards = (load_floats(columns, at) - centre) * scale - mean[lane]
-        towards = towards * moves + heading * (1 - moves)  # a dead end keeps its heading
+        if rules.is_directed:  # a dead end keeps its heading
+            towards = towards * moves + heading * (1 - moves)
         store(columns, at, towards)
-        store(old, at, heading)
         squares = squares + rint(towards * grid * towards)
         lean = lean + rint(towards * grid * heading)
     cohesion, lean = sqrt(squares * (1 / grid)), lean * (1 / grid)
@@ -124,11 +133,13 @@ def pull(
 
 
 @inlined
-def tally_noise(rules: Rules, pulled: Pull, old: Floats32, columns: Floats32, sums: Floats) -> None:
+def tally_noise(
+    rules: Rules, pulled: Pull, per_byte: float, old: Bytes, columns: Floats32, sums: Floats
+) -> None:
     """How far cohesion and lean would move without each lane."""
     for lane in range(u64(rules.lanes)):
         at, column = _place(rules, lane), lane * u64(LANE_COLUMNS)
-        towards, heading = load_floats(columns, at), load_floats(old, at)
+        towards, heading = load_floats(columns, at), (load_floats(old, at) - ZERO) * per_byte
         new = towards * pulled.stretch
         shift = pulled.half_cohesion * (new * new - heading * heading)
         add_to(sums, column + u64(COHESION_SHIFT), shift)
@@ -137,7 +148,7 @@ def tally_noise(rules: Rules, pulled: Pull, old: Floats32, columns: Floats32, su
 
 
 @inlined
-def add_momentum(rules: Rules, pulled: Pull, older: Floats32, columns: Floats32) -> Vector:
+def add_momentum(rules: Rules, pulled: Pull, older: Bytes, columns: Floats32) -> Vector:
     """Overshoot the pull, away from the heading of two iterations ago. Gives the new stretch."""
     squares, stretch = floats(0), pulled.stretch * (1 + MOMENTUM)
     for lane in range(u64(rules.lanes)):
@@ -176,8 +187,9 @@ def add_products(
             store(copies, i * size + piece, own)
             store(copies, (size + i) * u64(WIDTH), own * weight)
         for lane in range(min(piece + u64(WIDTH) - first_lane, u64(rules.lanes))):
-            total = load_doubles(products, lane * size + piece)
-            for i in range(u64(WIDTH)):
+            total, other = load_doubles(products, lane * size + piece), doubles(0)
+            for i in range(u64(WIDTH)):  # two sums take turns, to overlap
                 weighted = load_doubles(copies, (size + i) * u64(WIDTH))
-                total = total + weighted * copies[i * size + first_lane + lane]
-            store(products, lane * size + piece, total)
+                own = doubles(copies[i * size + first_lane + lane])
+                total, other = whole_product_sum(weighted, own, other), total
+            store(products, lane * size + piece, total + other)

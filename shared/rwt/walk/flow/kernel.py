@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rwt.arrays import Bytes, Floats, Floats32
-from rwt.native.floats import WIDTH, aligned_bytes, aligned_zeros, load_floats, maximum, transpose
+from rwt.native.floats import (
+    WIDTH,
+    aligned_bytes,
+    aligned_zeros,
+    load_floats,
+    maximum,
+    to_columns,
+    to_rows,
+)
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import frozen, u64
 from rwt.walk.draws import subkey
@@ -67,8 +75,8 @@ class _Scratch(NamedTuple):
     """Working space for one group. The first three are a row's bytes x `WIDTH`."""
 
     columns: Floats32
-    old: Floats32
-    older: Floats32
+    old: Bytes
+    older: Bytes
     sums: Floats
     """`WIDTH` partial sums for each column of the tally."""
     copies: Floats
@@ -87,12 +95,13 @@ def walk_steps(
     """
     size, tally_size = row_bytes(rules), tally_columns(rules)
     notes = aligned_zeros(5 * size).reshape(5, size)
-    tables = aligned_zeros(4 * size * WIDTH).reshape(4, size, WIDTH)
-    doubles = aligned_zeros(2 * (tally_size + size + WIDTH) * WIDTH).view(np.float64)
-    sums, copies = doubles[: tally_size * WIDTH], doubles[tally_size * WIDTH :]
+    tables = aligned_zeros(2 * size * WIDTH).reshape(2, size, WIDTH)
+    olds = aligned_bytes(2 * size * WIDTH).reshape(2, size, WIDTH)
+    wide = aligned_zeros(2 * (tally_size + size + WIDTH) * WIDTH).view(np.float64)
+    sums, copies = wide[: tally_size * WIDTH], wide[tally_size * WIDTH :]
     running = aligned_bytes(2 * (RUNNING_ARCS + 2) * WIDE).view(np.uint16)
-    group = Group(notes[0], tables[3].reshape(WIDTH, size), running, notes[1], notes[2])
-    scratch = _Scratch(tables[0], tables[1], tables[2], sums, copies, notes[3], notes[4])
+    group = Group(notes[0], tables[1].reshape(WIDTH, size), running, notes[1], notes[2])
+    scratch = _Scratch(tables[0], olds[0], olds[1], sums, copies, notes[3], notes[4])
     for byte in range(size):
         is_heading = byte >= CURVES * rules.digits
         group.centres[byte], group.signs[byte] = (ZERO, 1) if is_heading else (0, -1)
@@ -142,10 +151,10 @@ def _step(
         else:
             for piece in range(u64(0), used, u64(WIDTH)):
                 ahead = look_ahead(view, earlier, ahead)
-                transpose(group.sums, piece, columns, piece * u64(WIDTH))
-                transpose(earlier, node * size + piece, old, piece * u64(WIDTH))
+                to_columns(group.sums, piece, columns, piece * u64(WIDTH))
+                to_columns(earlier, node * size + piece, old, piece * u64(WIDTH))
                 if has_momentum:
-                    transpose(later, low * size + piece, older, piece * u64(WIDTH))
+                    to_columns(later, low * size + piece, older, piece * u64(WIDTH))
             here = walkers.Nodes(low, strength, (strength > 0) / maximum(strength, 1e-30))
             margins = strength, strength, strength
             if has_walkers:
@@ -161,14 +170,14 @@ def _step(
                 walkers.sink(margins, state.no_sink, low)
             ahead = look_ahead(view, earlier, ahead)
             if has_noise:
-                headings.tally_noise(rules, pulled, old, columns, sums)
+                headings.tally_noise(rules, pulled, per_byte, old, columns, sums)
             if has_momentum:
                 stretch = headings.add_momentum(rules, pulled, older, columns)
             for lane in range(u64(rules.lanes)):
                 ahead = look_ahead(view, earlier, ahead)
                 headings.turn(rules, lane, pulled.weight, stretch, columns, sums)
         for piece in range(u64(0), used, u64(WIDTH)):
-            transpose(columns, piece * u64(WIDTH), later, low * size + piece)
+            to_rows(columns, piece * u64(WIDTH), later, low * size + piece)
         if iteration and iteration == rules.settled:
             products = tallies.products[run % len(tallies.products)]
             headings.add_products(rules, later, low, group, copies, products)

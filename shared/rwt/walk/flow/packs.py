@@ -1,7 +1,7 @@
 """Many small graphs in one compiled call, which plans, walks and summarises each."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from rwt.graph import Graph, read_only
 from rwt.native.jit import kernel
 from rwt.native.lanes import frozen
 from rwt.options import WalkOptions
-from rwt.walk.census import layers_of
 from rwt.walk.flow.kernel import Tallies, new_state, walk_steps
 from rwt.walk.flow.labels import MOST_ENTRIES, Hashes, count_labels, name_hashes
 from rwt.walk.flow.rules import (
@@ -27,7 +26,7 @@ from rwt.walk.flow.rules import (
 from rwt.walk.flow.summary import flow_record, summarise
 from rwt.walk.flow.views import EXPONENTS, Lists, lists_of, make_view, measure, plan_views
 from rwt.walk.flow.wedges import closed_weight, draw_wedges
-from rwt.walk.record import LABEL_ENTRY, LABELLED_ARCS, LABELS, layout_of
+from rwt.walk.record import LABEL_ENTRY, LABELLED_ARCS, LABELS, layers_of, layout_of
 
 _NO_LABELS = read_only(np.empty(0, np.int32)), name_hashes(())
 
@@ -51,8 +50,7 @@ def walk_pack(graphs: Sequence[Graph], options: WalkOptions) -> list[bytes]:
         (each.codes, name_hashes(tuple(each.names))) if each else _NO_LABELS for each in labels
     )
     columns += zip(*named, strict=True)
-    bounds = np.zeros((len(columns), len(graphs) + 1), np.int64)
-    np.cumsum([list(map(len, column)) for column in columns], axis=1, out=bounds[:, 1:])
+    bounds = np.array([[0, *accumulate(map(len, column))] for column in columns])
     *lists, codes, names = (c[0] if len(c) == 1 else read_only(np.concatenate(c)) for c in columns)
 
     size, most_views = layout_of(options).curves.itemsize, len(VIEWS) if any(layers) else 1

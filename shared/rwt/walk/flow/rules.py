@@ -51,6 +51,7 @@ class Rules(NamedTuple):
     nodes: int
     arcs: int
     """Also the sum of all strengths, since weights have a mean of 1."""
+    is_directed: bool
     thresholds: tuple[float, float, float]
     digits: int
     """The bytes in a row for each curve."""
@@ -84,6 +85,7 @@ def rules_for(request: Request, nodes: int, edges: int, arcs: int) -> Rules:
     return Rules(
         nodes,
         arcs,
+        arcs < 2 * edges,
         degree_thresholds(arcs, nodes),
         HEADING_ROW_DIGITS if lanes else MAX_DIGITS,
         lanes,
