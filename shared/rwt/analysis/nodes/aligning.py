@@ -106,11 +106,8 @@ def _side(graph: Graph) -> tuple[Side, Ints, list[str]]:
         sizes = np.empty((0, 2), np.float32)
     norms = np.maximum(graph.degrees[order], 1).astype(np.float32) ** -0.25
     offsets, neighbours = lists.indptr.astype(np.int64), lists.indices.astype(np.int32)
-    return (
-        Side(offsets, neighbours, sizes, values[order], norms, kinds, copies[kinds]),
-        order,
-        names,
-    )
+    side = Side(offsets, neighbours, sizes, values[order], norms, kinds, copies[kinds])
+    return side, order, names
 
 
 def _standardised(a: Side, b: Side, names: list[str]) -> tuple[Side, Side]:

@@ -27,7 +27,7 @@ COLUMNS = {
     "triangles": Column(_LOG, "fewer triangles", "more triangles"),
     "arrivals": Column(_LOG, "fewer small neighbours", "more small neighbours"),
     "second_arrivals": Column(_LOG, "less central", "more central"),
-    "reach": Column(_LOG, "fewer nodes two steps away", "more nodes two steps away"),
+    "reach": Column(_LOG, "smaller neighbours", "larger neighbours"),
     "log_reach": Column(_LOG, "fewer edges", "more edges"),
     "triangle_reach": Column(_LOG, "fewer triangles nearby", "more triangles nearby"),
     "largest": Column(_LOG, "smaller neighbours", "larger neighbours"),

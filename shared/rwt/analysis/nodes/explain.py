@@ -72,7 +72,7 @@ def _gaps(own: nearest.Index, other: nearest.Index) -> tuple[Ints, Floats, Float
     (far, counterparts), (near, _) = (index.nearest(points, slack) for index in (other, own))
     # The k-th nearest nodes tell of k odd nodes, and the fewer those are, the less they count.
     scores = ((far[:, :count] - near[:, :count]) * np.arange(1, count + 1) / count).max(axis=1)
-    scores = np.minimum(scores, 3 * far[:, 0])  # one close likeness is a counterpart
+    scores = np.minimum(scores, 10 * far[:, 0])  # one near-exact likeness is a counterpart
     odd = np.flatnonzero(scores > _LEAST_SCORE)
     odd = odd[np.argsort(-scores[odd], kind="stable")]
     return nodes[odd], scores[odd], points[odd] - other.points[counterparts[odd, 0]]
@@ -123,7 +123,7 @@ def _reason(gaps: Floats32, names: list[str]) -> str:
     weights: dict[str, float] = defaultdict(float)
     for name, gap in zip(names, gaps.tolist(), strict=True):
         column = columns.COLUMNS[name]
-        is_own = "_" not in name.removeprefix("label_")
+        is_own = "_" not in name.removeprefix("label_") and name not in ("reach", "largest")
         weights[column.high if gap > 0 else column.low] += gap**2 / (1 if is_own else 4)
     first, second = sorted(weights, key=lambda words: -weights[words])[:2]
     return f"{first}, {second}" if weights[second] > weights[first] / 3 else first

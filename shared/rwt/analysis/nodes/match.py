@@ -53,7 +53,7 @@ def match(
         evidence = _evidence(parts, kept.sum() / 2)
 
     degrees = np.sqrt(first.degrees[ours].astype(float) * second.degrees[theirs])
-    shares = np.where(degrees, kept / np.maximum(degrees, 1), 1)
+    shares = np.where(first.degrees[ours] + second.degrees[theirs], kept / degrees.clip(1), 1)
     around = (parts[0] @ shares + shares) / (first.degrees[ours] + 1)
     confidence = sureness * np.minimum(np.minimum(shares, around) / _GOOD_SHARE, 1)
     confidence *= expit(100 * evidence)
@@ -86,9 +86,8 @@ def _evidence(parts: tuple[csr_array, csr_array], kept: float) -> float:
     forest = 0.8 * min(each["nodes"] - each["components"] for each in both)
     lost_by_chance = (edges - forest) * (1 - min(each["transitivity"] for each in both))
     beyond_chance = 1 - (edges - kept) / max(lost_by_chance, 1e-9)
-    return float(
-        beyond_chance - min(0.25 + 0.4 * forest / edges + 1.5 / both[0]["nodes"] ** 0.5, 0.9)
-    )
+    luck = 0.25 + 0.4 * forest / edges + 1.5 / both[0]["nodes"] ** 0.5
+    return float(beyond_chance - min(luck, 0.9))
 
 
 def _seed_nodes(first: Graph, second: Graph, seeds: Seeds) -> Ints:

@@ -99,9 +99,10 @@ def settle(
         priority[node] = np.nan
         if partners[node] == NOBODY:
             # More nodes can be equal than a row has candidates, but equal ones stand side by side.
-            while taken[next_free[nearest[node]]] and next_free[nearest[node]] < len(taken) - 1:
-                next_free[nearest[node]] += 1
-            candidates[node, -1] = next_free[nearest[node]]
+            free = next_free[nearest[node]]
+            while taken[free] and free + 1 < len(taken) and b.kinds[free + 1] == b.kinds[free]:
+                free += 1
+            candidates[node, -1] = next_free[nearest[node]] = free
             _rank(a, b, beliefs, rules, scratch, node, best, scores)
             if scores[0] < scores[1] + 1e-3 and not waited[node]:  # a neighbour may break the tie
                 waited[node], priority[node] = True, first + 0.5 * (first < -1)
