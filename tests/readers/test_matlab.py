@@ -99,6 +99,14 @@ def test_a_cloud_of_points_is_no_list_of_edges(tmp_path):
         load_graph(path)
 
 
+def test_vectors_alone_are_refused_with_what_to_save(tmp_path):
+    scipy.io.savemat(path := tmp_path / "graph.mat", {"s": [1, 2, 3], "t": [2, 3, 4]})
+    with pytest.raises(InputError, match=r"\[s\(:\) t\(:\)\]"):
+        load_graph(path)
+    scipy.io.savemat(path, {"E": np.array([[1, 2], [2, 3], [3, 4]])})
+    assert load_graph(path).n_edges == 3
+
+
 def crashing_file():
     scipy.io.savemat(file := io.BytesIO(), {"A": PATH})
     tag = struct.pack("<II", 9, PATH.nbytes)  # the type of the values, and their size

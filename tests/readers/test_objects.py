@@ -164,7 +164,9 @@ def test_what_is_no_graph_is_refused_with_the_cause(source, cause):
 
 
 @pytest.mark.parametrize("size", [1, 3, 4, 5, 9])
-@pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda ids: list(map(str, ids))])
+@pytest.mark.parametrize(
+    "column", [list, np.array, pd.Series, pl.Series, lambda ids: list(map(str, ids))]
+)
 def test_sources_and_targets_are_two_columns(size, column):
     sources, targets = list(range(size)), [2 * node + 1 for node in range(size)]
     graph = load_graph((column(sources), column(targets)))

@@ -48,6 +48,8 @@ REFUSALS = {
     "people.jsonl": ('{"id": 1, "name": "a"}\n{"id": 2, "name": "b"}\n', "seem to be no edges"),
     "other.txt": ('<?xml version="1.0"?>\n<data a="1"/>', "line 2: it is XML, but 'data'"),
     "pages.jsonl": ('[{"u": 1, "v": 2}, {"u": 2, "v": 3}]\n' * 2, "lacks an endpoint"),
+    "mixed.json": ('{"a": {"b": {"weight": 2}}, "b": {"c": 3}}', "is not a weight"),
+    "long.json": ('{"a": [["b", 2, 3]], "b": []}', "more than an id and a weight"),
     "tree.json": ('{"name": "a", "children": [{"name": "b", "children": []}]}', "a tree"),
     "many.jsonl": ('{"edges": [[1, 2]]}\n{"edges": [[1, 3]]}\n', "several graphs"),
     "many.json": ('[{"edges": [[1, 2]]}, {"edges": [[1, 3]]}]', "several graphs"),
@@ -105,6 +107,16 @@ def test_a_bad_file_is_refused_with_the_cause_and_nothing_is_printed(name, write
 def test_another_format_is_refused_by_name_with_a_way_out(what, write):
     with pytest.raises(InputError, match=f"it is {what}.*doesn't read as a graph; \\w"):
         load_graph(write(NOT_READ[what]))
+
+
+def test_dot_is_decoded_once_whatever_its_charset(write):
+    graph = load_graph(write('graph { charset="latin1"; "é" -- charset }'))
+    assert graph.ids.tolist() == ["charset", "é"]
+
+
+def test_attributes_after_a_multigraphs_key_are_read(write):
+    rows = [[1, 2, 0, {"weight": 2}], [2, 3, 0, {"weight": 3}], [4, 5, 0, {"weight": 3}]]
+    assert read_graph(write(json.dumps(rows)))[1].weight_range == (2, 3)
 
 
 def test_a_graph6_file_that_begins_like_json_is_read(write):

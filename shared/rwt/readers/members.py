@@ -12,14 +12,14 @@ from rwt.options import ReadOptions
 from rwt.readers import formats
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.data_sets import file_names, find_data_set
-from rwt.readers.formats import graph6, npz
-from rwt.readers.formats.matlab import choosing as matlab
-from rwt.readers.objects.arrays import array_edges, unstacked
+from rwt.readers.formats import graph6, matlab, npz
+from rwt.readers.objects.arrays import array_edges, is_stack, unstacked
 from rwt.readers.opening import noting, opened
+from rwt.readers.problems import damaged
 from rwt.readers.streams.archives import PACKED_SUFFIX
 
 Members = Iterator[tuple[str, Graph]]
-_STACKS = {"matlab": matlab.stacks, "npz": npz.stacks}
+_ARRAYS = {"matlab": matlab.arrays, "npz": npz.arrays}
 _AS_MATRIX = ReadOptions(format="matrix")
 
 
@@ -34,11 +34,11 @@ def collection_members(path: StrPath) -> Members | None:
     stem = PurePath(PACKED_SUFFIX.sub("", place.name)).stem
     if kind == "graph6":
         return _graph6_members(place, stem)
-    if kind in _STACKS:
-        with suppress(InputError, ImportError), opened(place, str(place), DEFAULTS) as source:
-            # If this fails, so will loading the file, and that says why.
-            if formats.detect(source) == kind and (stacks := _STACKS[kind](source)):
-                return _stack_members(place, stem, stacks, first_id=int(kind == "matlab"))
+    if kind in _ARRAYS:  # if this fails, so will loading the file, and that says why
+        with suppress(InputError), opened(place, str(place), DEFAULTS) as source, damaged("file"):
+            found = _ARRAYS[kind](source) if formats.detect(source) == kind else {}
+            if found and all(map(is_stack, found.values())):
+                return _stack_members(place, stem, dict(found), first_id=int(kind == "matlab"))
     return None
 
 

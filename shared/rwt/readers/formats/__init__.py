@@ -63,9 +63,7 @@ FORMATS = {
     ),
     "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic="\xd0\xcf\x11\xe0"),
     "matlab": Format(
-        "matlab.choosing",
-        ".mat",
-        magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)",
+        "matlab", ".mat", magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)"
     ),
     "graph6": Format("graph6", ".g6 .s6 .graph6 .sparse6", opening=r">>(graph|sparse)6<<"),
     "parquet": Format("parquet", ".parquet .pq", magic="PAR1"),

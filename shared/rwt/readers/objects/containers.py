@@ -56,8 +56,8 @@ def _sequence_edges(items: Iterable[object], options: ReadOptions) -> Edges:
     """Rows of edges, `(sources, targets)`, or the rows of a matrix."""
     rows: list[Any] = items if isinstance(items, list) else list(items)
     for row in () if set(map(type, rows)) <= {tuple, list} else rows:
-        is_row = isinstance(row, Sequence | Set) or getattr(row, "ndim", 0) == 1
-        if not is_row or isinstance(row, str | bytes | bytearray):
+        is_row = isinstance(row, Sequence | Set) or hasattr(row, "__array__")
+        if not is_row or getattr(row, "ndim", 1) != 1 or isinstance(row, str | bytes | bytearray):
             raise Unreadable(f"{quoted(row)} is not a pair of nodes")
     widths = set(map(len, rows))
     if widths == {len(rows)} or (options.format == "matrix" and len(widths) == 1):

@@ -1,6 +1,6 @@
 """The numeric variables of a file: by SciPy up to version 7, and by h5py in version 7.3.
 
-One wrong byte can crash either library, so this file runs as a program; see `child_process`.
+One wrong byte can crash either library, so this file runs as a program; see `matlab`.
 """
 
 import io
