@@ -1,8 +1,9 @@
 """How fast many small graphs are indexed, and how fast a large collection answers.
 
-    python -m benchmarks.many_graphs [--set NCI1.npz] [--signatures 100000] [--labels]
+    python -m benchmarks.many_graphs [--set NCI1.npz] [--signatures 100000]
 
-Indexing is timed on one thread, on the given set (see graph_sets.py) or else on random graphs.
+The graphs are those of the given set (see graph_sets.py), or else random ones. The large collection
+holds variants of them, once plain and once with labels.
 """
 
 import argparse
@@ -12,14 +13,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import rwt
+from rwt.graph import Labels, read_only
 
 QUERIES = 50
-SAMPLED_GRAPHS = 200  # the sampled method is timed on this many
 
 
 def random_graphs(count, seed=0):
@@ -34,50 +37,42 @@ def random_graphs(count, seed=0):
         yield ends
 
 
-def best_cpu_seconds(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def indexing(path):
-    from threadpoolctl import threadpool_limits
-
-    from benchmarks.descriptors import DESCRIPTORS, as_networkx
+def loaded_graphs(path, has_labels):
+    """Without a set, six labels in shares that differ from graph to graph."""
     from benchmarks.graph_sets import load_set
 
     if path:
-        name, nodes, edges, *_ = load_set(path)
-    else:
-        name, edges = "Random graphs", list(random_graphs(2_000))
-        nodes = [int(ends.max()) + 1 for ends in edges]
+        return load_set(path).graphs(has_labels)
+    random, graphs = np.random.default_rng(0), []
+    for graph in map(rwt.load_graph, random_graphs(2_000)):
+        labels = random.choice(6, graph.n_nodes, p=random.dirichlet([4, 2, 1, 0.5, 0.3, 0.2]))
+        graphs.append(rwt.load_graph(graph, labels=labels.tolist() if has_labels else None))
+    return graphs
 
-    def rwt_seconds(method, count):
-        some = edges[:: max(len(edges) // count, 1)]
-        seconds = best_cpu_seconds(lambda: rwt.Collection.build(some, method=method, threads=1))
-        return seconds / len(some)
 
-    each = {
-        "rwt flow": rwt_seconds("flow", len(edges)),
-        "rwt expected": rwt_seconds("expected", len(edges)),
-        "rwt profile": rwt_seconds("profile", SAMPLED_GRAPHS),
+def edges_of(graph):
+    arcs = np.column_stack([np.arange(graph.n_nodes).repeat(graph.degrees), graph.neighbours])
+    return arcs[arcs[:, 0] < arcs[:, 1]]
+
+
+def indexing(path):
+    from benchmarks.descriptors import DESCRIPTORS, as_networkx
+    from benchmarks.timing import best_seconds, print_header, print_row
+
+    plain, labelled = loaded_graphs(path, False), loaded_graphs(path, True)
+    build = rwt.Collection.build
+    calls = {
+        "rwt, one thread": lambda: build(plain, threads=1),
+        "rwt, two threads": lambda: build(plain, threads=2),
+        "With labels, one thread": lambda: build(labelled, threads=1),
+        "With labels, two threads": lambda: build(labelled, threads=2),
     }
-    # The others get their networkx graphs ready made; rwt starts from the arrays.
-    graphs = list(map(as_networkx, nodes, edges))
-    with threadpool_limits(1):
-        # LDP goes last, as it changes the graphs.
-        for other, repeats in {"NetLSD": 1, "degree histogram": 3, "LDP": 3}.items():
-            each[other] = best_cpu_seconds(lambda o=other: DESCRIPTORS[o](graphs), repeats) / len(
-                graphs
-            )
-
-    print(f"{name}: {len(edges):,} graphs, one thread\n")
-    print("| Descriptor | Microseconds a graph | Times as fast as LDP |\n|---|--:|--:|")
-    for descriptor, seconds in each.items():
-        print(f"| {descriptor} | {seconds * 1e6:,.1f} | {each['LDP'] / seconds:.3g} |")
+    seconds = best_seconds(calls, rounds=7)
+    theirs = [as_networkx(graph.n_nodes, edges_of(graph)) for graph in plain]
+    seconds |= best_seconds({"LDP": lambda: DESCRIPTORS["LDP"](theirs)}, rounds=1)
+    print_header(f"Indexing {len(plain):,} loaded graphs", "How", "Microseconds a graph")
+    for name, each in seconds.items():
+        print_row(name, each / len(plain) * 1e6)
 
 
 def timed(work):
@@ -98,62 +93,56 @@ def top_ten(path):
     print(json.dumps([seconds, peak]))
 
 
-def graphs_to_store(count, has_labels, seed=0):
-    """Six labels, in shares that differ from graph to graph."""
+def variants(graphs, count, seed=0):
+    """Each has up to four more leaves, whose labels are those of random nodes."""
     random = np.random.default_rng(seed)
-    for graph in map(rwt.load_graph, random_graphs(count, seed)):
-        if has_labels:
-            labels = random.choice(6, graph.n_nodes, p=random.dirichlet([4, 2, 1, 0.5, 0.3, 0.2]))
-            yield rwt.load_graph(graph, labels=labels.tolist())
-        else:
-            yield graph
+    for graph in (graphs[at % len(graphs)] for at in range(count)):
+        hosts, models = random.integers(graph.n_nodes, size=(2, random.integers(1, 5)))
+        leaves = np.column_stack([hosts, graph.n_nodes + np.arange(len(hosts))])
+        variant = rwt.load_graph(np.vstack([edges_of(graph), leaves]))
+        if labels := graph.labels:
+            codes = np.append(labels.codes, labels.codes[models])[variant.ids]
+            variant = replace(variant, labels=Labels(read_only(codes), labels.names))
+        yield variant
 
 
-def searching(count, has_labels):
-    from scipy.spatial.distance import cdist
-
+def searching(graphs, count):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "many.rwtc")
-        graphs = list(graphs_to_store(count, has_labels))
-        build, _ = timed(lambda: rwt.Collection.build(graphs, path))
+        rwt.Collection.build(variants(graphs, count), path)
         load, library = timed(lambda: rwt.Collection.load(path))
-        queries = graphs_to_store(QUERIES, has_labels, seed=1)
-        searches = [timed(lambda q=q: library.search(q))[0] for q in queries]
+        first, *searches = [
+            timed(partial(library.search, q))[0] for q in variants(graphs, QUERIES, 1)
+        ]
         rwt.Collection.build(graphs[:20]).neighbours()  # compiles
         command = [sys.executable, __file__, "--top-ten", str(path)]
         top, peak = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        size = path.stat().st_size
-
-    points = np.ascontiguousarray(library.points.values)
-    some = points[:200]
-    scipy_seconds, _ = timed(lambda: np.argpartition(cdist(some, points, "cityblock"), 11))
-
-    print(f"\n{count:,} signatures, {size / 1e6:,.0f} MB on disk\n\n| Task | Measured |\n|---|--:|")
-    for task, measured in {
-        "Index and save": f"{build:.2f} s",
-        "Load": f"{load:.2f} s",
-        "Search, median": f"{np.median(searches) * 1e3:.1f} ms",
-        f"Search, slowest of {QUERIES}": f"{max(searches) * 1e3:.1f} ms",
-        "Top 10 of every graph": f"{top:.1f} s",
-        "Its process's peak memory": f"{peak / 1e6:,.0f} MB",
-        "The same by SciPy on one thread, scaled up from 200 graphs": (
-            f"{scipy_seconds * count / len(some):,.0f} s"
-        ),
-    }.items():
-        print(f"| {task} | {measured} |")
+        return {
+            "File": f"{path.stat().st_size / 1e6:,.0f} MB",
+            "Load, and search once": f"{load + first:.1f} s",
+            "A further search, median": f"{np.median(searches) * 1e3:.0f} ms",
+            "Top 10 of every graph": f"{top:.1f} s",
+            "Its process's peak memory": f"{peak / 1e6:,.0f} MB",
+        }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--set", help="an .npz file or a TU folder to index")
+    parser.add_argument("--set", help="an .npz file or a TU folder, with labels")
     parser.add_argument("--signatures", type=int, default=100_000)
-    parser.add_argument("--labels", action="store_true", help="give those signatures labels")
     parser.add_argument("--top-ten", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.top_ten:
         return top_ten(arguments.top_ten)
     indexing(arguments.set)
-    return searching(arguments.signatures, arguments.labels)
+    if count := arguments.signatures:
+        plain, labelled = (
+            searching(loaded_graphs(arguments.set, has), count) for has in (False, True)
+        )
+        print(f"\n| {count:,} signatures | Plain | With labels |\n|---|--:|--:|")
+        for task, measured in plain.items():
+            print(f"| {task} | {measured} | {labelled[task]} |")
+    return None
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Where signatures get computed: in this process, or on a cluster."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 from rwt.graph import Graph
 from rwt.options import ReadOptions, WalkOptions
@@ -32,5 +32,5 @@ class UriBackend(Protocol):
     ) -> Signature: ...
 
 
-def is_uri(source: Any) -> bool:
+def is_uri(source: object) -> TypeGuard[str]:
     return isinstance(source, str) and "://" in source

@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import msgspec
 import typer
@@ -97,7 +97,8 @@ def search(
     """List the graphs that are nearest to a query, or to each of many."""
     if "://" in collection and place.get("redis"):
         given = {"top": top, "max_score": max_score} | verdict | walk | read
-        return _print_matches(run_at(place, search, collection, query, **given), as_json, as_csv)
+        matches = cast("Matches", run_at(place, search, collection, query, **given))
+        return _print_matches(matches, as_json, as_csv)
     has_many = _holds_many(query)
     if has_many and not _holds_many(collection):
         collection, query, has_many = query, collection, False  # only one order makes sense
@@ -106,7 +107,7 @@ def search(
     else:
         library = _build([collection], None, walk | read, place)
     with progress_bar("Walking") as progress:
-        options = (
+        options: Given = (
             walk
             | read
             | {"backend": backend_for(place), "progress": progress, "max_score": max_score}

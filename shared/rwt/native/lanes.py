@@ -6,8 +6,9 @@ checks bounds.
 """
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, SupportsInt, TypeAlias, cast
+from typing import Any, SupportsInt, TypeAlias, cast
 
 import numpy as np
 from llvmlite import ir
@@ -34,9 +35,10 @@ u64 = cast(Callable[[SupportsInt], int], np.uint64)
 f32 = cast(Callable[[float], float], np.float32)
 
 
-class Vector(Protocol):
-    """A value of a `Lanes` type, as a kernel's source sees it."""
+class Vector(ABC):
+    """A value of a `Lanes` type, as a kernel's source sees it. It serves only as a type."""
 
+    @abstractmethod
     def _operator(self, other: "Vector | float") -> "Vector": ...
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _operator

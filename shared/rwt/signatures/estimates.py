@@ -28,8 +28,8 @@ COEFFICIENTS = {
 def predictors(plain: Curves) -> Floats:
     """Most get three coefficients: one of their own, and one for each way that headings lean."""
     (cohesion, lean, agreement), near = plain["far"], plain["near"]
-    hubs = np.log(max(hub_ratio(plain), 1))
-    main = 1, cohesion, max(agreement, 0), mean_degree(plain) ** -0.5, hubs / (1 + hubs), near[0, 1]
+    hubs, degree = np.log(max(float(hub_ratio(plain)), 1)), float(mean_degree(plain))
+    main = 1, cohesion, max(agreement, 0), degree**-0.5, hubs / (1 + hubs), near[0, 1]
     leaning = np.outer([1, max(lean, 0), max(-lean, 0)], main)
     return np.array([*leaning.flat, *near[:, [0, 2]].flat, near[1, 1]])
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeGuard, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -38,6 +38,7 @@ WALKS = {
     WEIGHTED_ARCS: ("along weighted arcs", "against weighted arcs"),
 }
 """What people call the walks of each part of a record."""
+_PATH_TYPES = str, os.PathLike
 Value = TypeVar("Value")
 
 
@@ -51,10 +52,10 @@ class _Field(Generic[Value]):
         if signature is None:
             return self
         plain = signature.plain
-        value = plain[self._name] if self._name in (plain.dtype.names or ()) else None
-        if value is not None:
-            value = value.copy() if value.ndim else int(value)
-        return cast(Value, value)
+        if self._name not in (plain.dtype.names or ()):
+            return cast(Value, None)
+        value = plain[self._name]
+        return cast(Value, value.copy() if value.ndim else int(value))
 
 
 @dataclass(frozen=True, repr=False, slots=True)
@@ -180,7 +181,7 @@ class Signature:
 
     def walks(self) -> dict[str, Array]:
         """The record of the plain walk, and of each further one that differs from those before."""
-        stored, found = self.layout.split(self.record)[0], {}
+        stored, found = self.layout.split(self.record)[0], dict[str, Array]()
         for name, records in self.arrays().items():
             if name == PLAIN or (name in WALKS and stored.get(name)):
                 found.update(zip(WALKS[name], np.atleast_1d(records), strict=True))
@@ -259,9 +260,9 @@ def load_signature(path: StrPath) -> Signature:
     return Signature.from_dict(data, str(path))
 
 
-def is_signature_file(source: object) -> bool:
+def is_signature_file(source: object) -> TypeGuard[StrPath]:
     """Whether `source` names a saved signature, whatever its suffix, and not a graph."""
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, _PATH_TYPES):
         return False
     try:
         # A pipe is left alone: a look would consume it.

@@ -38,7 +38,7 @@ def node_words(key: int, first_node: int) -> tuple[Vector, Vector]:
 @inlined
 def first_walkers(word: int) -> Vector:
     """What stands for each of a node's first `LANES` walkers."""
-    return counting() * WALKER_STRIDE + word
+    return counting() * WALKER_STRIDE + word  # type: ignore[no-any-return]
 
 
 @inlined
@@ -49,4 +49,4 @@ def next_walkers(walkers: Vector) -> Vector:
 @inlined
 def pick_neighbours(walkers: Vector, salt: int, degree: int) -> Vector:
     """A position below `degree` for each walker."""
-    return widen(_mix(walkers, salt)) * u64(np.uint32(degree)) >> 32
+    return widen(_mix(walkers, salt)) * u64(np.uint32(degree)) >> 32  # type: ignore[no-any-return]

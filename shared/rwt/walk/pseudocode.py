@@ -92,9 +92,9 @@ def label_rounds(arcs: Floats, labels: Sequence[Hashable]) -> list[Counter[Hasha
     """What the labels' five rounds count. The kernel counts hashes of these."""
     rounds = [
         Counter(labels),
-        Counter[Hashable]((labels[i], labels[j]) for i, j in np.argwhere(arcs)),
+        Counter[Hashable]((labels[i], labels[j]) for i, j in np.argwhere(arcs).tolist()),
     ]
-    near = [np.flatnonzero(row) for row in (arcs != 0) | (arcs.T != 0)]
+    near = [np.flatnonzero(row).tolist() for row in (arcs != 0) | (arcs.T != 0)]
     for _ in range(3):
         seen = (
             Counter((labels[j], arcs[i, j] != 0, arcs[j, i] != 0) for j in own)

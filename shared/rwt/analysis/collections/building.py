@@ -143,7 +143,7 @@ class Build:
         fresh, signatures = zip(*batch, strict=True)
         small = [graph for _, graph in fresh if graph]
         found = iter(rwt_sources.sketching.activities_of(small) if small else ())
-        identities = [Identity(*each[:-1], next(found)) if graph else each for each, graph in fresh]
+        identities = [each._replace(activity=next(found)) if graph else each for each, graph in fresh]
         if self.path is not None:
             update_collection(self.path, self.table, identities, signatures)
         self.table.put(identities, signatures)
@@ -167,7 +167,10 @@ class Build:
         if source.origin:
             self._met.add(source.origin)
         options = self.read_options or self.namer.origins.read_options(source.origin, source.name)
-        content, read = None, msgspec.json.encode(options, order="sorted").decode() if options else "{}"
+        content, read = (
+            None,
+            msgspec.json.encode(options, order="sorted").decode() if options else "{}",
+        )
         fingerprint: bytes | None
         if source.known:
             fingerprint, read = source.known.fingerprint, source.known.read_options

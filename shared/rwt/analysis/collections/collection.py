@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 import msgspec
 import numpy as np
@@ -266,7 +266,9 @@ class Collection(Mapping[str, Signature]):
         if storage.is_collection_file(queries):
             queries = Collection.load(cast(StrPath, queries))
         elif not (queries is None or isinstance(queries, Collection)):
-            given = self._origins.layer_options() | msgspec.structs.asdict(self.options) | options
+            given: dict[str, Any] = (
+                self._origins.layer_options() | msgspec.structs.asdict(self.options) | options
+            )
             queries = Collection.build(
                 queries, threads=threads, backend=backend, progress=progress, **given
             )

@@ -14,7 +14,8 @@ from rwt.native.floats import WIDTH, doubles, load_doubles, maximum
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import store, u64
 
-_term, _label_score, _with_layer = map(inlined, (score.term, score.label_score, score.with_layer))
+_term, _label_score = inlined(score.term), inlined(score.label_score)
+_with_layer = inlined(score.with_layer)
 _WALKS, _LAYERS, _BOUND = range(0, 3 * WIDTH, WIDTH)  # the parts of a block's results
 
 

@@ -67,7 +67,7 @@ def count_labels(
         for node in range(u64(nodes)):
             total = own = hashes[node]
             for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)] * (number > 0))):
-                ways = np.uint8(entry(lists.directions, arc)) if follow_arcs else OUT | IN
+                ways = int(entry(lists.directions, arc)) if follow_arcs else OUT | IN
                 other = subkey(hashes[np.uint32(neighbours[arc])], ways * (number != _PAIRS))
                 total += other
                 if number == _PAIRS and ways & OUT:
@@ -101,7 +101,7 @@ def _count(table: Ints, shift: int, whole_hash: int) -> None:
 
 @inlined
 def _priority(key: int, count: int) -> float:
-    return count / ((np.int64(subkey(key, 0) >> u64(11)) + 1) / 2.0**53)  # type: ignore[return-value]
+    return count / ((np.int64(subkey(key, 0) >> u64(11)) + 1) / 2.0**53)
 
 
 @inlined

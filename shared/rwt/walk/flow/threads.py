@@ -46,7 +46,7 @@ def walk(graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
             progress(number * plan.steps + done, len(all_rules) * plan.steps)
         if kind == PLAIN and rules.settled:
             tallies[number, 1, CLOSED] = closed_weight(view, draw_wedges(rules, view))
-    return np.hstack(tallies).astype(np.int64)
+    return tallies.swapaxes(0, 1).reshape(plan.steps, -1).astype(np.int64)
 
 
 def _steps(rules: Rules, view: View, tallies: Floats, threads: int) -> Iterator[int]:
