@@ -11,7 +11,7 @@ SYMMETRIC = {
     "tree": nx.balanced_tree(3, 5),
     "star": nx.star_graph(1_200),
     "clique": nx.complete_graph(80),
-    "many paths": nx.disjoint_union_all([nx.path_graph(3)] * 100),
+    "many paths": nx.disjoint_union_all([nx.path_graph(3)] * 100 + [nx.path_graph(4)] * 14),
     "one edge": nx.path_graph(2),
 }
 

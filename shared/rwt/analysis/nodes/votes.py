@@ -177,7 +177,8 @@ def _rank(
         for column in range(a.points.shape[1]):
             square += (a.points[node, column] - b.points[other, column]) ** 2
         score = rules.sharpness * kept * a.norms[node] * b.norms[other]
-        _insert(best, scores, other, f32(score - rules.prior * np.sqrt(square)))
+        distance = np.sqrt(square) if square else -1  # an exact likeness is seldom chance
+        _insert(best, scores, other, f32(score - rules.prior * distance))
     for other in shortlist:
         votes[other] = 0
     for neighbour in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
