@@ -12,13 +12,13 @@ from rwt.graph import IN, OUT
 from rwt.graph_codec import graph_digest
 from rwt.options import ReadOptions
 from rwt.readers.building.graphs import build_graph
-from rwt.readers.building.ids import Ids
+from rwt.readers.building.ids import Numbering
 
 SIZES = [(6, 60, 1), (300, 200, 3), (200, 40_000, 1), (90_000, 40_000, 1), (900, 40_000, 10**10)]
 
 
 def built(pairs, values=None, **options):
-    ids = Ids()
+    ids = Numbering()
     for part in np.array_split(pairs, 3):
         ids.add(part.astype("i8" if pairs.max() >= 2**31 else "i4").ravel())
     edges = ids.edges()

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from rwt.arrays import Bytes, Mask
-from rwt.graph import IN, OUT, Graph, Ids, Labels, is_constant
+from rwt.arrays import Array, Bytes, Mask
+from rwt.graph import IN, OUT, Graph, Ids, Labels, is_constant, read_only
 from rwt.options import ReadOptions
+from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
 from rwt.readers.building.layers import (
@@ -21,7 +22,7 @@ from rwt.readers.building.layers import (
     unit_weights,
     weight_notes,
 )
-from rwt.readers.building.lists import Lists, adjacency_lists
+from rwt.readers.building.lists import SMALL_ENDS, Lists, adjacency_lists
 from rwt.readers.building.merging import undirected_weights
 from rwt.readers.building.weights import ones
 from rwt.readers.problems import Unreadable
@@ -69,6 +70,16 @@ def build_graph(
         "loops_dropped": loops,
         "direction_ignored": edges.directed is not False and options.directed is False,
     }
+
+
+def small_graph(pairs: Array) -> Graph | None:
+    """The plain graph of a few pairs of integers that lie close together. None for other arrays."""
+    if pairs.shape[1:] != (2,) or pairs.size > SMALL_ENDS or pairs.dtype.char not in "bhilqBHI":
+        return None
+    ends = pairs.astype(np.int64).ravel()
+    offsets, neighbours, kept, loops, low = csr.build_small(ends, 0, None, None)
+    ids = partial(node_ids, low, len(kept), kept)
+    return Graph(read_only(offsets), read_only(neighbours), make_ids=ids) if loops >= 0 else None
 
 
 def _merged_lists(edges: Edges, choice: LayerChoice) -> Lists:

@@ -107,12 +107,12 @@ def lacks_an_end(row: int) -> Unreadable:
 
 
 def as_chunk(fields: Fields) -> Chunk:
-    """The part of `Ids.add` that threads can do ahead."""
+    """The part of `Numbering.add` that threads can do ahead."""
     values = fields.integers()
     return fields if values is None else narrowed(values)
 
 
-class Ids:
+class Numbering:
     """Gathers endpoints in bulk, a chunk at a time, and numbers them at the end.
 
     Integers that lie close together are their own numbers. Others, and text, get numbers in
@@ -182,6 +182,9 @@ class Ids:
         ends = list(compress(self._chunks, map(not_, self._declared)))
         self._chunks.clear()  # so that the builder can free them
         return Edges(ends, nodes)
+
+
+Ids = Numbering
 
 
 def separate_sides(edges: Edges) -> Edges:
