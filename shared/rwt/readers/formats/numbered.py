@@ -5,21 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Array, Mask
-from rwt.readers.building.edges import (
-    Edges,
-    Nodes,
-    Numbers,
-    WeightField,
-    Weights,
-    interleave,
-    require_size,
-)
+from rwt.arrays import Floats, Ints32, Mask
+from rwt.readers.building.edges import Edges, Nodes, WeightField, interleave, require_size
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.text.rows import Dialect, Rows, map_rows, split, whole_number
+from rwt.readers.text.rows import Dialect, Fields, Rows, map_rows, split, whole_number
 
 OWN_FIELDS = ("source", "target", "weight")
 _FLOW_FIELDS = ("source", "target", "low", "capacity", "cost")
@@ -29,8 +21,8 @@ _METIS = "nodes edges [flags [weights a node]]"
 class Listed(NamedTuple):
     """Some edges, as a reader finds them."""
 
-    ends: Numbers
-    weights: Weights | None = None
+    ends: Ints32
+    weights: Floats | None = None
     arcs: Mask | bool = False
     """Whether they are directed: one answer for all, or an array."""
 
@@ -57,8 +49,8 @@ def read_metis(source: OpenFile) -> Edges:
         row, column = rows.positions()
         chosen = np.flatnonzero((column >= leading) & ((column - leading) % stride == 0))
         ends = interleave(row[chosen], rows.node_numbers(rows.fields.take(chosen), n_nodes))
-        weights = weights_at(rows, chosen + 1, field) if stride == 2 else None
-        labels = rows.columns(flags // 100, rows=filled).texts() if labelled else []
+        weights = weights_in(rows, rows.fields.take(chosen + 1), field) if stride == 2 else None
+        labels = rows.take(filled).columns(flags // 100).texts() if labelled else []
         return Listed(ends, weights), labels, len(rows)
 
     parts, labels, n_rows = [], [], 0
@@ -101,18 +93,16 @@ def read_dimacs(source: OpenFile) -> Edges:
         heads = rows.columns(0)
         kinds = np.where(heads.ends - heads.starts == 1, heads.data[heads.starts], 0)
         if labelled:
-            about = (kinds == ord("n")) & (rows.widths > 2)
-            nodes = rows.node_numbers(rows.columns(1, rows=about), n_nodes).tolist()
-            labels.update(zip(nodes, rows.columns(2, rows=about).texts(), strict=True))
-        lettered = (kinds == ord("e")) | (kinds == ord("a"))
-        chosen = np.flatnonzero(~np.isin(kinds, list(b"nvdx")))  # those are about nodes
-        firsts, room = rows.firsts[chosen] + lettered[chosen], (rows.widths - lettered)[chosen]
-        if (room < 2).any():
-            raise rows.problem(chosen[(room < 2).argmax()], "has too few fields")
-        ends = rows.node_numbers(rows.fields.take(interleave(firsts, firsts + 1)), n_nodes)
-        weights, has = np.ones(len(chosen)), room > (at := field.at or 2)
-        weights[has] = weights_at(rows, firsts[has] + at, field)
-        return Listed(ends, weights if has.any() else None, kinds[chosen] == ord("a"))
+            about = rows.take((kinds == ord("n")) & (rows.widths > 2))
+            nodes = about.node_numbers(about.columns(1), n_nodes).tolist()
+            labels.update(zip(nodes, about.columns(2).texts(), strict=True))
+        is_edge = ~np.isin(kinds, list(b"nvdx"))  # those are about nodes
+        rows, kinds = rows.take(is_edge), kinds[is_edge]
+        first = int(ord("e") in kinds or ord("a") in kinds)
+        ends = rows.node_numbers(rows.columns(first, first + 1), n_nodes)
+        at = first + (field.at or 2)
+        weights = weights_in(rows, rows.column(at), field) if (rows.widths > at).any() else None
+        return Listed(ends, weights, kinds == ord("a"))
 
     edges = numbered(map_rows(source.blocks(line), dialect, work, line + 1), n_nodes, field)
     edges.nodes.labels = list(map(labels.get, range(n_nodes))) if labels else None
@@ -144,9 +134,8 @@ def set_arcs(edges: Edges, arcs: list[Mask]) -> None:
         edges.both_ways(~np.concatenate(arcs))
 
 
-def weights_at(rows: Rows, places: Array, field: WeightField) -> Weights:
-    """The fields at these places. Weights that an option leaves out may be anything."""
-    values = rows.fields.take(places)
+def weights_in(rows: Rows, values: Fields, field: WeightField) -> Floats:
+    """Weights that an option leaves out may be anything."""
     return values.numbers() if field.at is None else rows.weights(values)
 
 

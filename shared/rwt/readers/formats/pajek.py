@@ -11,7 +11,7 @@ from rwt.readers.building.edges import Edges, WeightField, interleave, require_s
 from rwt.readers.building.ids import named_by
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import weight_field
-from rwt.readers.formats.numbered import OWN_FIELDS, Listed, counts, numbered, weights_at
+from rwt.readers.formats.numbered import OWN_FIELDS, Listed, counts, numbered, weights_in
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import BLOCK_BYTES, OpenFile
 from rwt.readers.text.rows import Dialect, Rows, map_rows
@@ -101,12 +101,12 @@ def _listed(kind: str, n_nodes: int, field: WeightField, rows: Rows) -> Listed:
         return Listed(interleave(sources, numbers[column > 0]), None, arcs)
     ends = rows.node_numbers(rows.columns(0, 1), n_nodes)
     # The weight may be left out before a key with its value, or before times in brackets.
-    has = np.flatnonzero(rows.widths > 2)
-    first = rows.fields.data[rows.fields.starts[rows.firsts[has] + 2]]
-    has = has[((first < ord("A")) | (rows.widths[has] % 2 == 1)) & (first != ord("["))]
+    third = rows.column(2)
+    first, is_odd = third.data[third.starts], rows.widths % 2 == 1
+    has = (rows.widths > 2) & (first != ord("[")) & (is_odd | (first < ord("A")))
     weights = np.ones(len(rows))
-    weights[has] = weights_at(rows, rows.firsts[has] + 2, field)
-    return Listed(ends, weights if len(has) else None, arcs)
+    weights[has] = weights_in(rows, third.take(has), field)
+    return Listed(ends, weights if has.any() else None, arcs)
 
 
 def _matrix(blocks: list[bytes], line: int, n_nodes: int, first_mode: int) -> Listed:
