@@ -7,8 +7,14 @@ import msgspec
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
-from rwt.walk.census import layers_of
-from rwt.walk.record import LABEL_ENTRY, LABEL_ROUNDS, MOST_LABELS, NEEDED_LAYERS, layout_of
+from rwt.walk.record import (
+    LABEL_ENTRY,
+    LABEL_ROUNDS,
+    MOST_LABELS,
+    NEEDED_LAYERS,
+    layers_of,
+    layout_of,
+)
 
 
 def signature_bytes(options: WalkOptions, graph: object) -> int:
