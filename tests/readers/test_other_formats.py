@@ -28,6 +28,8 @@ SAME = {
     "index.json": '{"edge_index": [[0, 1], [1, 2]], "num_nodes": 4, "x": [[1], [1], [1], [1]]}',
     "named.json": '{"nodes": ["d", "c", "b", "a"],'
     ' "matrix": [[0,0,0,0], [0,0,1,0], [0,1,0,1], [0,0,1,0]]}',
+    "texts.json": '[["0","2","0","0"], ["2","0","1","0"], ["0","1","0","0"], ["0","0","0","0"]]',
+    "infinite.json": "[[0, 2, Infinity, 0], [2, 0, 1, 0], [Infinity, 1, 0, 0], [0, 0, 0, 0]]",
     "elements.json": '[{"data": {"id": 4}}, {"data": {"id": "e", "source": 1, "target": 2}},'
     ' {"data": {"source": 2, "target": 3}},'
     ' {"data": {"id": 1}}, {"data": {"id": 2}}, {"data": {"id": 3}}]',

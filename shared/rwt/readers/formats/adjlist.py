@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave
-from rwt.readers.building.ids import Chunk, Ids, as_chunk
+from rwt.readers.building.ids import Chunk, Numbering, as_chunk
 from rwt.readers.formats import text_matrix
 from rwt.readers.formats.numbered import disagreement
 from rwt.readers.formats.records import Gatherer
@@ -56,7 +56,7 @@ def _lists(source: OpenFile, dialect: Dialect, first_neighbour: int) -> Edges:
         chosen = np.flatnonzero(others | (column == 0))
         return as_chunk(rows.fields.take(interleave(heads[row[chosen]], chosen))), len(rows)
 
-    ids, mentions, skipped = Ids(), 0, int(bool(source.options.header))
+    ids, mentions, skipped = Numbering(), 0, int(bool(source.options.header))
     for chunk, n_rows in map_rows(source.blocks(skipped), dialect, work, skipped + 1):
         ids.add(chunk)
         mentions += n_rows

@@ -13,6 +13,7 @@ import numpy as np
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.building.ids import INTEGER
 from rwt.readers.building.matrices import NARROW, dense_edges
+from rwt.readers.building.weights import holds_numbers
 from rwt.readers.formats.json_edges import column_edges, item_columns, with_attributes
 from rwt.readers.formats.records import ID_KEYS, Columns, Key, node_id
 from rwt.readers.objects.arrays import array_edges
@@ -120,14 +121,14 @@ class Document:
             parts = [item.get("data") if type(item) is dict else None for item in items]
             self.nodes = [part for part in parts if type(part) is dict and "source" not in part]
             return self._rows([p for p in parts if type(p) is not dict or "source" in p])
-        names = list(first) if type(first) is dict and _are_numbers(first.values()) else []
+        names = list(first) if type(first) is dict and holds_numbers([*first.values()]) else []
         if len(items) == len(names) > NARROW and not named_pairs(names):  # pandas's records
             return self._matrix([_list(item, names) for item in items], names)
         rows = list(map(_list, items)) if type(first) is list else []
         if (widths := set(map(len, rows))) <= {2} or self.source.options.columns:
             return self._rows(items)
         is_oblong = len(widths) == 1 and self.source.bipartite
-        if (widths == {len(rows)} or is_oblong) and _are_numbers(chain(*rows)):
+        if (widths == {len(rows)} or is_oblong) and holds_numbers([*chain(*rows)]):
             return self._matrix(items, list(map(node_id, self.nodes)))
         return self._lists(range(len(rows)), items) if _are_neighbours(rows) else self._rows(items)
 
@@ -222,10 +223,6 @@ def _is_linked(nodes: dict[str, Json], lists: Iterable[Iterable[Json]]) -> bool:
     """Whether some neighbour, or a part of it, is one of these nodes."""
     others = ([*o.values()] if type(o) is dict else o for o in chain(*lists))
     return any(node_id(part) in nodes for o in others for part in (o if type(o) is list else [o]))
-
-
-def _are_numbers(values: Iterable[Json]) -> bool:
-    return {str, list, dict}.isdisjoint(map(type, values))
 
 
 def _are_neighbours(rows: list[list[Json]]) -> bool:

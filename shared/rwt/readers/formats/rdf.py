@@ -3,14 +3,14 @@
 import pyoxigraph
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.ids import Ids
+from rwt.readers.building.ids import Numbering
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.text.rows import Fields
 
 
 def read(source: OpenFile) -> Edges:
-    ids, line = Ids(), 0
+    ids, line = Numbering(), 0
     for block in source.blocks():
         # Real dumps hold addresses that the standard forbids, such as those with spaces.
         quads = pyoxigraph.parse(block, pyoxigraph.RdfFormat.N_QUADS, lenient=True)

@@ -11,7 +11,7 @@ import numpy as np
 from rwt.arrays import Array
 from rwt.options import id_text
 from rwt.readers.building.edges import Edges, Nodes, WeightField, Weights
-from rwt.readers.building.ids import Chunk, Ids, as_chunk, named_by, narrowed
+from rwt.readers.building.ids import Chunk, Numbering, as_chunk, named_by, narrowed
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights, holds_numbers, weight_field
 from rwt.readers.formats.numbered import set_arcs
@@ -63,7 +63,7 @@ class Gatherer:
     """Attributes that have another use."""
 
     def __post_init__(self) -> None:
-        self._ids = Ids()
+        self._ids = Numbering()
         self._waiting: list[tuple[object, object, Record, bool | None, int]] = []
         self._numeric: dict[Key, bool] = {}
         self._batches: list[tuple[dict[int | None, Weights], Array]] = []
@@ -115,10 +115,13 @@ class Gatherer:
         `names` replace `ids` that only count the nodes, if each node has a name of its own.
         """
         self._flush()
-        self._ids.add(_id_chunk(list(ids)), declared=True)
+        if ids:
+            self._ids.add(_id_chunk(list(ids)), declared=True)
         edges = self._ids.edges(lambda texts: list(map(id_text, texts)))
-        if all_listed and _lists_each_once(edges, self.source.notes):
-            edges = _renamed(edges, list(map(node_id, names)))
+        if ids and all_listed:
+            edges = _with_listed(edges, list(map(node_id, names)), self.source.notes)
+        elif edges.nodes.make_ids and edges.nodes.span <= MAX_TYPED_IDS:
+            self.source.notes += doubts(list(map(str, edges.nodes.make_ids())))
         if self.source.options.labels:
             keys = dict.fromkeys(chain.from_iterable(nodes))
             own = max((k for k in keys if k.lower() == "label"), default=None)  # lower case wins
@@ -156,28 +159,18 @@ def _id_chunk(ids: list[object]) -> Chunk:
     return as_chunk(Fields.of(list(map(str if kinds <= {int, str} else node_id, ids))))
 
 
-def _lists_each_once(edges: Edges, notes: list[str]) -> bool:
+def _with_listed(edges: Edges, names: list[str], notes: list[str]) -> Edges:
     """Where a file lists its nodes, they should be distinct, and the edges should name no more."""
     nodes = edges.nodes
-    if nodes.listed is None or not len(nodes.listed):
-        nodes.listed = None
-        if nodes.make_ids and nodes.span <= MAX_TYPED_IDS:
-            notes += doubts(list(map(str, nodes.make_ids())))
-        return False
-    known = np.bincount(nodes.listed - nodes.low, minlength=nodes.span) > 0
-    if repeats := len(nodes.listed) - np.count_nonzero(known):
+    assert nodes.listed is not None
+    places = np.full(nodes.span, -1, np.int32)
+    places[nodes.listed - nodes.low] = np.arange(len(nodes.listed))
+    if repeats := len(nodes.listed) - np.count_nonzero(places >= 0):
         notes.append(f"merged {repeats:,} nodes that repeat another's id")
     ends = np.concatenate([nodes.listed, *edges.chunks]) - nodes.low
-    if len(unknown := np.unique(ends[~known[ends]])):
+    if len(unknown := np.unique(ends[places[ends] < 0])):
         ids = nodes.make_ids()[unknown] if nodes.make_ids else unknown + nodes.low
         notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
-    return not (repeats or len(unknown))
-
-
-def _renamed(edges: Edges, names: list[str]) -> Edges:
-    nodes = edges.nodes
-    if nodes.listed is None or len(nodes.listed) != len(set(names) - {""}):
+    if repeats or len(unknown) or len(nodes.listed) != len(set(names) - {""}):
         return edges
-    places = np.empty(nodes.span, np.int32)
-    places[nodes.listed - nodes.low] = np.arange(len(names))
     return named_by(Edges([places[c - nodes.low] for c in edges.chunks], Nodes(len(names))), names)

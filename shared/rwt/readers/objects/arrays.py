@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from rwt.arrays import Array
-from rwt.graph import read_only
 from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building import ids
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, chunked, require_size
 from rwt.readers.building.matrices import NARROW, dense_edges
-from rwt.readers.building.weights import COUNT, offer_weights
+from rwt.readers.building.weights import offer_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.layout import endpoints_of
 
@@ -34,7 +33,7 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
     if array.ndim != 2:
         raise Unreadable(f"the array's shape is {array.shape}, where edges need (m, 2)")
     if is_matrix(array, options):
-        return _full_matrix(array, options) or dense_edges(array, options.format)
+        return dense_edges(array, options.format)
     # Edges may have a weight and a time, but a wider or a square array is hardly edges.
     is_doubtful = array.shape[1] > NARROW or array.shape in ((2, 3), (3, 3), (4, 4))
     if len(array) == 2 and array.shape[1] > 3 and not says_rows(options):
@@ -49,18 +48,6 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
     if pairs.dtype.kind in "fc" and not options.columns and ids.whole_values(pairs[:_FEW]) is None:
         raise Unreadable("the array's ids would be fractions, so it is no list of edges")
     return finish_table(pair_edges(pairs), unnamed, ends, lambda at: array[:, at], options)
-
-
-def _full_matrix(array: Array, options: ReadOptions) -> Edges | None:
-    """A matrix with few zeros, such as one of correlations, needs no sorting."""
-    if array.dtype.kind != "f" or options.format == "bipartite" or options.weights == COUNT:
-        return None
-    is_large_square = len(array) ** 2 == array.size >= CHUNK_ENDS // 16
-    if not is_large_square or 4 * np.count_nonzero(array != 0) < array.size:
-        return None
-    finite = np.isfinite(array)
-    square = np.asarray(array if finite.all() else np.where(finite, array, 0), float, order="C")
-    return Edges([], Nodes(len(array)), square=read_only(square.view()), directed=None, weights=[])
 
 
 def is_stack(array: Array) -> bool:
@@ -118,7 +105,7 @@ def is_matrix(array: Array, options: ReadOptions) -> bool:
 
 def pair_edges(pairs: Array) -> Edges:
     """From an array of two columns."""
-    gathered, step = ids.Ids(), CHUNK_ENDS // 2
+    gathered, step = ids.Numbering(), CHUNK_ENDS // 2
     for at in range(0, len(pairs), step):
         values = ids.whole_values(pairs[at : at + step], at)
         if values is None:
