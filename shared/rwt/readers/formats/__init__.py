@@ -32,7 +32,11 @@ _JSON = rf'(\[\s*)?\{{\s*"[^"]*"\s*:|\[\s*\[[\s\[]*({_JSON_VALUE}\s*[,\]]|\])'
 FORMATS = {
     "edges": Format("table", ".edges .edgelist"),
     "matrix": Format("table"),
-    "adjlist": Format("adjlist", ".adjlist .adj"),
+    "adjlist": Format(
+        "adjlist",
+        ".adjlist .adj",
+        opening=r'(?>([^\s,;{\["]+:([ \t,][^\n]*)?\n\s*){2,99})(\Z|\S+:(\s|\Z)|\S*\Z)',  # a: b c
+    ),
     "sif": Format("adjlist:read_sif", ".sif"),
     "mtx": Format("matrix_market", ".mtx .mm"),
     "metis": Format("numbered:read_metis", ".graph .metis"),
