@@ -11,7 +11,7 @@ import pytest
 from tests.cluster.harness import Cluster
 from tests.commands import RWT, plain_environment
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", re.S | re.M)
 
@@ -54,7 +54,37 @@ def test_a_pages_code_runs_and_prints_what_the_page_shows(page, tmp_path, reques
         assert done.returncode == 0, done.stderr
 
 
+def links_of(page):
+    """The file and any heading that each link names."""
+    for path, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        yield (page.parent / path).resolve() if path else page, heading
+
+
+def headings_of(page):
+    """As GitHub spells them in a link."""
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = [
+        (target, heading)
+        for target, heading in links_of(page)
+        if not target.exists() or (heading and heading not in headings_of(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme = ROOT / "README.md"
+    assert set(PAGES) - {target for target, _ in links_of(readme)} == {readme}
+
+
+@pytest.mark.parametrize("name", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_files_that_a_guide_to_the_code_names_exist(name):
+    folders = "shared", "producer", "workers", "tests"
+    paths = [path.as_posix() for folder in folders for path in (ROOT / folder).rglob("*")]
+    named = re.findall(r"`([\w/]+\.(?:py|lua)|[\w/]+(?=/`))", (ROOT / name).read_text())
+    named = [each for each in named if not (ROOT / each).exists()]
+    assert [each for each in named if not any(path.endswith(f"/{each}") for path in paths)] == []
