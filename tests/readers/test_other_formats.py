@@ -116,6 +116,11 @@ def test_dot_is_decoded_once_whatever_its_charset(write):
     assert graph.ids.tolist() == ["charset", "é"]
 
 
+def test_true_marks_a_neighbour_and_is_no_weight(write):
+    graph = load_graph(write('{"a": {"b": true, "c": false}, "b": {"c": true}}'))
+    assert (graph.n_edges, graph.weights) == (2, None)
+
+
 def test_attributes_after_a_multigraphs_key_are_read(write):
     rows = [[1, 2, 0, {"weight": 2}], [2, 3, 0, {"weight": 3}], [4, 5, 0, {"weight": 3}]]
     assert read_graph(write(json.dumps(rows)))[1].weight_range == (2, 3)

@@ -186,6 +186,8 @@ class Document:
         ids = names if any(objects) or not all(map(INTEGER.fullmatch, names)) else map(int, names)
         sources = list(chain.from_iterable(map(repeat, ids, map(len, rows))))
         table = {"weight" if k == 1 else k: column for k, column in columns.items() if k != end}
+        if set(map(type, columns.get(1, ()))) == {bool}:  # `true` only marks an edge
+            del table["weight"]
         table |= {"source": sources, "target": columns.get(end, [None] * len(sources))}
         return column_edges(self.source, [(table, None)], nodes, self.directed, all_listed=False)
 
