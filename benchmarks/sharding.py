@@ -13,8 +13,9 @@ from rwt.walk.shards import Shard, shard_bounds
 class Mailbox:
     """One shard's view of what was sent. Its letters come in a shuffled order."""
 
-    def __init__(self, shard, letters, notices):
+    def __init__(self, shard, letters, notices, recalled=None):
         self._shard, self._letters, self._notices = shard, letters, notices
+        self._recalled = recalled
 
     def letters(self, senders):
         order = np.random.default_rng(self._shard).permutation(senders)
@@ -22,6 +23,9 @@ class Mailbox:
 
     def notices(self, channel):
         return self._notices[channel]
+
+    def recall(self, channel, into):
+        into[:] = self._recalled.notices[channel]
 
     def kept(self, name, make):
         return b"".join(make())
@@ -32,12 +36,12 @@ def sharded_steps(graph, plan, shards):
     method, graph = METHODS[plan.options.method], graph.connected()
     bounds = shard_bounds(graph, shards)
     stored = [b"".join(encode_graph(node_range(graph, *cut))) for cut in pairwise(bounds)]
-    letters, notices = {}, {}
+    letters, notices, results, older = {}, {}, [None] * len(stored), [None] * len(stored)
     for step in range(plan.steps):
+        mail = [Mailbox(at, letters, notices, recalled) for at, recalled in enumerate(older)]
+        older = results
         results = [
-            method.step(
-                plan, Shard(at, bounds, decode_graph(data)), step, Mailbox(at, letters, notices)
-            )
+            method.step(plan, Shard(at, bounds, decode_graph(data)), step, mail[at])
             for at, data in enumerate(stored)
         ]
         letters = {

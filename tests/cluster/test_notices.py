@@ -72,12 +72,27 @@ def test_a_host_fetches_only_what_others_published_or_what_is_damaged(
     assert fetched == ["1", "2", "3", "4"]
 
 
-def test_a_step_takes_the_place_of_earlier_ones_only(server, tmp_path):
+@pytest.mark.parametrize(
+    "on_disk", [PARTS[1], PARTS[1][::-1], b""], ids=["sound", "damaged", "absent"]
+)
+def test_a_notice_is_recalled_from_redis_unless_the_host_has_it(
+    server, tmp_path, monkeypatch, on_disk
+):
+    own, into = boards(tmp_path), memoryview(bytearray(len(PARTS[1])))
+    own.pin(BOARD, len(PARTS[0]), memoryview(on_disk))
+    if on_disk == PARTS[1]:
+        monkeypatch.setattr(server, "read", None)
+    own.recall(BOARD, server, "1", len(PARTS[0]), into)
+    assert into == PARTS[1]
+
+
+def test_a_step_takes_the_place_of_those_before_the_last(server, tmp_path):
     own = boards(tmp_path)
     held = read(server, own)
-    own.pin(BOARD._replace(step=3), 0, memoryview(PARTS[0]))
+    own.pin(BOARD._replace(step=4), 0, memoryview(PARTS[0]))
     assert read(server, own, BOARD._replace(step=2)) == held == WHOLE
-    assert sorted(path.suffix for path in tmp_path.glob("*.*")) == [".2", ".3"]
+    assert read(server, own, BOARD._replace(step=3)) == WHOLE
+    assert sorted(path.suffix for path in tmp_path.glob("*.*")) == [".2", ".3", ".4"]
 
 
 def test_a_full_cache_costs_only_time(server, tmp_path):

@@ -85,8 +85,11 @@ class ShardCache:
     @contextmanager
     def shared_file(self, job: str, series: str, step: int, size: int) -> Iterator[BinaryIO]:
         """A file of at least this size, which any process may write. It may have holes."""
-        with self._opened(self._path(job, series, f".{step}"), size) as file:
+        with self._opened(self.step_path(job, series, step), size) as file:
             yield file
+
+    def step_path(self, job: str, series: str, step: int) -> Path:
+        return self._path(job, series, f".{step}")
 
     def remove_earlier(self, job: str, series: str, step: int) -> None:
         for path in self._folder.glob(self._path(job, series, ".*").name):

@@ -29,7 +29,7 @@ class Board(NamedTuple):
     job: str
     series: str
     step: int
-    """Reading a board removes the boards of earlier steps."""
+    """Reading a board removes those from before the previous step."""
     size: int
     """An estimate, in bytes."""
 
@@ -69,6 +69,18 @@ class Noticeboards:
             self._cache.in_use.append(version)
         return whole
 
+    def recall(
+        self, board: Board, server: BlobServer, name: str, place: int, into: memoryview
+    ) -> None:
+        """Copy one notice of an earlier board, from this host's file if that holds it soundly."""
+        if board.size >= LEAST_FILE_BYTES:
+            with suppress(OSError), self._cache.step_path(*board[:3]).open("rb") as file:
+                file.seek(place)
+                file.readinto(into)
+                if xxh3_64_hexdigest(into) == server.heads(board.job, [name])[0][1]:
+                    return
+        into[:] = next(server.read(board.job, [name]))
+
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Around each task. A file that was removed takes room for as long as it is mapped."""
@@ -85,7 +97,7 @@ class Noticeboards:
     def _joined(self, board: Board, notices: list[Notice]) -> tuple[memoryview, FileVersion | None]:
         job, size = board.job, sum(notice.size for notice in notices)
         if board.size >= LEAST_FILE_BYTES:
-            self._cache.remove_earlier(*board[:3])
+            self._cache.remove_earlier(job, board.series, board.step - 1)
             with suppress(OSError), self._cache.shared_file(*board[:3], size) as file:
                 whole = mapped(file)[:size]
                 for _ in range(_PASSES):

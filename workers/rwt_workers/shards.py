@@ -74,6 +74,13 @@ class ShardStep:
         )
         return self.boards.read(self._board(channel, self.step), blobs)
 
+    def recall(self, channel: str, into: memoryview) -> None:
+        """Redis still has that notice, since only this step's commit frees it."""
+        server = self.store.server_for(self.shard)
+        name = self.split.notice_blob(self.step - 1, channel, self.shard)
+        place = channels(self.split.plan)[channel] * self.split.bounds[self.shard]
+        self.boards.recall(self._board(channel, self.step - 1), server, name, place, into)
+
     def kept(self, name: str, make: Make) -> memoryview:
         return self.cache.read(
             self.job, f"{self.split.edges_blob(self.shard)}.{name}", lambda: _sized(make())

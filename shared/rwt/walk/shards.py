@@ -36,6 +36,9 @@ class Mail(Protocol):
     def notices(self, channel: str) -> bytes | memoryview:
         """What all shards published on a channel, end to end in their order."""
 
+    def recall(self, channel: str, into: memoryview) -> None:
+        """Copy what this shard published on a channel two steps ago."""
+
     def kept(self, name: str, make: Make) -> bytes | memoryview:
         """What `make` gives, end to end. It is made anew only if no earlier step's is at hand."""
 

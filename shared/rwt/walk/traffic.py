@@ -38,7 +38,7 @@ def step_bytes(plan: Plan, shards: int) -> int:
     if not plan.views:
         return sizes.message_bytes(plan, shards)
     each = rules.view_rules(plan)[0]
-    for_node = rules.row_bytes(each) * (1 + bool(each.settled)) + 4 * rules.CURVES
+    for_node = rules.row_bytes(each) + 4 * rules.CURVES
     for_shard = 2 * rules.NARROW_ROW * for_node + 8 * rules.tally_columns(each) + _FRAME_BYTES
     views = len(plan.views) * (plan.n_connected * for_node + shards * for_shard)
     return views + _WEDGE_BYTES * rules.MOST_WEDGES

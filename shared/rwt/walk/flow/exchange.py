@@ -1,15 +1,16 @@
 """One shard's step of a flow, from bytes to bytes. How they travel is the cluster's business.
 
 A shard publishes notices, which every shard reads: its tally, its nodes' rows in each view, and at
-first its sample of wedges. Its one letter is to itself, with the rest of its nodes' state.
+first its sample of wedges. Its one letter is to itself, with its nodes' chances to be no sink.
 """
 
 import numpy as np
 
 from rwt.arrays import Array
-from rwt.frames import decode_frame, decode_frames, encode_frame
+from rwt.frames import decode_frames, encode_frame
 from rwt.graph import read_only
 from rwt.native.floats import WIDTH
+from rwt.walk.flow.headings import FIRST_WITH_MOMENTUM
 from rwt.walk.flow.kernel import State
 from rwt.walk.flow.rows import View
 from rwt.walk.flow.rules import (
@@ -33,32 +34,30 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
     all_rules = view_rules(plan)
     rules, views = all_rules[0], _kept_views(plan, all_rules, shard, mail)
     nodes, iteration, size = shard.lists.n_nodes, step % rules.steps, row_bytes(rules)
-    groups, own_rows = nodes // WIDTH + 1, slice(shard.first_node, shard.first_node + nodes)
+    groups = nodes // WIDTH + 1
+    # The kernel reads whole groups of rows, so the last shard's notice is longer.
+    published = nodes + WIDTH * shard.is_last
     tally = np.zeros((len(views), view_columns(rules)))
     before = np.zeros((len(views), 1, tally_columns(rules)))
     no_sink = np.zeros((len(views), groups, CURVES, WIDTH), np.float32)
     later = np.zeros((len(views), 1, groups * WIDTH + WIDTH, size), np.uint8)
     if iteration:
         before += np.frombuffer(mail.notices("tally")).reshape(-1, *before.shape).sum(axis=0)
+    if 0 < iteration <= rules.iterations:
         (letter,) = mail.letters([shard.index])
-        chances, *older = decode_frame(letter).arrays
-        no_sink[:] = 0 if chances is None else chances
-        for rows, old in zip(later, older, strict=False):
-            rows[0, :nodes] = old
+        no_sink.reshape(-1)[:] = np.frombuffer(letter, np.float32)
 
     notices: dict[str, Array] = {}
-    kept: list[Array | None] = [no_sink if iteration < rules.iterations else None]
     for number, view in enumerate(views):
         channel = f"rows{number}"
+        notices[channel] = later[number, 0, :published]
+        if rules.settled and iteration >= FIRST_WITH_MOMENTUM:
+            mail.recall(channel, _as_bytes(notices[channel]))
         earlier = np.frombuffer(mail.notices(channel) if iteration else bytes(size), np.uint8)
         state = State(
             read_only(earlier.reshape(1, -1, size)), later[number], no_sink[number], before[number]
         )
         tally[number] = step_range(all_rules[number], view, state, step, (0, nodes))
-        # The kernel reads whole groups of rows, so the last shard's notice is longer.
-        notices[channel] = later[number, 0, : nodes + WIDTH * shard.is_last]
-        if rules.settled and iteration:  # for the next step's momentum
-            kept.append(state.earlier[0, own_rows])
     if rules.settled and step == 0:  # a first row of zeros keeps the notice from being empty
         notices["wedges"] = np.pad(draw_wedges(rules, views[0]), ((1, 0), (0, 0)))
     elif rules.settled and step == 1:
@@ -69,8 +68,12 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
     if iteration == rules.steps - 1:
         return StepResult(whole, iter([]), {})
     notices["tally"] = tally[:, : tally_columns(rules)].copy()
-    as_bytes = {name: array.reshape(-1).view(np.uint8).data for name, array in notices.items()}
-    return StepResult(whole, iter([(shard.index, encode_frame(kept))]), as_bytes)
+    letters = [(shard.index, [_as_bytes(no_sink)])] if iteration < rules.iterations else []
+    return StepResult(whole, iter(letters), {name: _as_bytes(it) for name, it in notices.items()})
+
+
+def _as_bytes(array: Array) -> memoryview:
+    return array.reshape(-1).view(np.uint8).data
 
 
 def _kept_views(plan: Plan, all_rules: list[Rules], shard: Shard, mail: Mail) -> list[View]:
