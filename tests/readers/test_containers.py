@@ -243,3 +243,9 @@ def test_a_row_of_words_that_begins_every_part_gives_a_warning(write):
     for at in range(2):
         folder = write(f"wer,wen\nann{at},bo\nbo,cy{at}\n", f"out/{at}.part").parent
     assert "--header" in read_graph(folder)[1].notes[0]
+
+
+def test_a_sheet_may_hold_lists_with_colons(tmp_path):
+    rows = pd.DataFrame([["ann:", "bo", "cy"], ["bo:", "di", None]])
+    rows.to_excel(path := tmp_path / "book.xlsx", header=False, index=False)
+    assert load_graph(path).degrees.tolist() == [2, 2, 1, 1]

@@ -195,3 +195,9 @@ def test_one_triangle_is_undirected(write):
             {"weights": truth(values)["weights"]},
             "matrix",
         )
+
+
+def test_a_frames_rows_and_columns_may_have_names_of_several_levels():
+    names, values = pd.MultiIndex.from_product([["a", "b"], ["x", "y"]]), matrix(4)
+    graph = load_graph(pd.DataFrame(values, names, names))
+    assert (graph.ids[0], graph.degrees.tolist()) == ("(a, x)", (values > 0).sum(0).tolist())

@@ -37,7 +37,9 @@ class Place(NamedTuple):
         if not is_folder and (entry["size"] or not self._has_children()):
             return [Part.of(entry | {"name": self.path}, "", {})]
         with reading(self.uri):
-            parts = readers.list_parts(self.file_system, self.path)
+            parts = readers.list_parts(
+                self.file_system, self.path, check_link=lambda link: locate(link, self.roots)
+            )
         locate(self.uri, self.roots, parts or ())
         return parts
 

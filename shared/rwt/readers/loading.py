@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 import msgspec
 import numpy as np
 
-from rwt.arrays import Array
-from rwt.graph import Graph, read_only
+from rwt.graph import Graph
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, label_file, parse
 from rwt.readers import formats
-from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.graphs import DEFAULTS, build_graph, node_ids, weight_range, with_options
-from rwt.readers.building.lists import SMALL_ENDS
+from rwt.readers.building.graphs import (
+    DEFAULTS,
+    build_graph,
+    small_graph,
+    weight_range,
+    with_options,
+)
 from rwt.readers.building.weights import unused_numbers
 from rwt.readers.data_sets import only_graph
 from rwt.readers.formats.folders.parts import Folder
@@ -57,12 +60,8 @@ def load_graph(source: object, *, threads: int | None = None, **options: object)
     # Collections bring tiny files and small arrays by the thousand.
     if isinstance(source, str | os.PathLike) and given in _PLAIN:
         source = pairs if (pairs := plain_pairs(os.fsdecode(source))) is not None else source
-    if type(source) is np.ndarray and given == DEFAULTS and _is_small_edge_array(source):
-        ends = source.astype(np.int64).ravel()
-        offsets, neighbours, kept, loops, low = csr.build_small(ends, 0, None, None)
-        if loops >= 0:
-            ids = partial(node_ids, low, len(kept), kept)
-            return Graph(read_only(offsets), read_only(neighbours), make_ids=ids)
+    if type(source) is np.ndarray and given == DEFAULTS and (graph := small_graph(source)):
+        return graph
     with thread_limit(threads):
         return _read(source, given)[0]
 
@@ -130,10 +129,6 @@ def with_label_file(options: ReadOptions) -> ReadOptions:
 @lru_cache(maxsize=1)  # a collection's graphs share one file
 def _last_labels(data: bytes, path: str, column: str) -> object:
     return read_labels(BytesIO(data), path, column)
-
-
-def _is_small_edge_array(array: Array) -> bool:
-    return array.shape[1:] == (2,) and array.size <= SMALL_ENDS and array.dtype.char in "bhilqBHI"
 
 
 def _options(values: dict[str, object]) -> ReadOptions:

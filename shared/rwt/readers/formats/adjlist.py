@@ -6,7 +6,7 @@ import numpy as np
 
 from rwt.readers.building.edges import Edges, interleave
 from rwt.readers.building.ids import Chunk, Numbering, as_chunk
-from rwt.readers.formats import text_matrix
+from rwt.readers.formats import table
 from rwt.readers.formats.numbered import disagreement
 from rwt.readers.formats.records import Gatherer
 from rwt.readers.problems import Unreadable, quoted
@@ -22,8 +22,8 @@ _ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,')}]*)")
 
 def read(source: OpenFile) -> Edges:
     unsure = source.suffix == ".adj" and not source.options.format
-    if unsure and (layout := text_matrix.matrix_layout(source)):
-        return text_matrix.matrix_edges(source, layout)
+    if unsure and table.is_matrix(source):
+        return table.read(source)
     if _MULTILINE.match(source.head):
         return _multiline(source)
     edges = _lists(source, Dialect(given_delimiter(source) or _delimiter(source.head)), 1)

@@ -1,25 +1,24 @@
 """Tables as text: a row for each edge, as SNAP, KONECT, spreadsheets and networkx write them."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rwt.arrays import Floats
+from rwt.arrays import Floats, Ints
 from rwt.native.threads import thread_map
-from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import as_chunk
-from rwt.readers.formats import adjlist, text_matrix
+from rwt.readers.building.matrices import entry_edges
 from rwt.readers.formats.folders.joining import OpenFolder, with_cells
 from rwt.readers.formats.folders.parts import Part
 from rwt.readers.problems import Empty, Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
-from rwt.readers.tables.gathering import Stretch, gather
+from rwt.readers.tables.gathering import Stretch, details, gather
 from rwt.readers.tables.head import RULE
 from rwt.readers.tables.layout import Layout
 from rwt.readers.tables.text_layout import text_layout
@@ -31,28 +30,24 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SMALL_PART_BYTES = 2**22
-# Each of the first rows is a node, a colon, and its neighbours.
-_COLON_LISTS = re.compile(
-    rb"(?>(\s*[#%].*)*)(?>(\s*[^\s,;]+:([ \t,][^\r\n]*)?[\r\n]){2,99})(\s*\Z|\s*\S+:\s)"
-)
 
 
-def layout_of(source: OpenFile) -> Layout | None:
-    """None if the rows are adjacency lists."""
-    unsure = source.options.format in (None, "bipartite") and type(source.options) is ReadOptions
-    if unsure and _COLON_LISTS.match(source.head):
-        return None
+def layout_of(source: OpenFile) -> Layout:
     layout = text_layout(source)
     if isinstance(source, OpenFolder):  # whose text has further columns
         layout.preamble = source.first_part.top(len(layout.preamble.splitlines()))
     return layout
 
 
+def is_matrix(source: OpenFile) -> bool:
+    with suppress(Unreadable):
+        return bool(text_layout(source).matrix)
+    return False
+
+
 def read(source: OpenFile) -> Edges:
-    if not (layout := layout_of(source)):
-        return adjlist.read(source)
-    if layout.matrix:
-        return text_matrix.matrix_edges(source, layout)
+    if (layout := layout_of(source)).matrix:
+        return _matrix_edges(source, layout)
     if isinstance(source, OpenFolder):
         found = _stretches_of_parts(source, layout)
     else:
@@ -60,6 +55,33 @@ def read(source: OpenFile) -> Edges:
     edges = gather(found, layout, source.notes)
     if not edges.n_listed:
         raise Empty("it has a header but no edges" if layout.header else "it has no edges")
+    return edges
+
+
+def _matrix_edges(source: OpenFile, layout: Layout) -> Edges:
+    assert layout.matrix
+    assert layout.dialect
+    (first, end, named), above = layout.matrix, len(layout.preamble.splitlines())
+
+    def work(rows: Rows) -> tuple[Ints, Floats, list[str]]:
+        extra = rows.column(end)
+        if (odd := (rows.widths < end) | (extra.starts < extra.ends)).any():
+            raise rows.problem(odd.argmax(), f"doesn't have {end} fields, as the others do")
+        cells = rows.fields.take((rows.firsts[:-1, None] + np.arange(first, end)).ravel())
+        entries = rows.entries(cells, layout.decimal)
+        filled = np.flatnonzero(entries)
+        return filled, entries[filled], rows.column(first - named).texts()
+
+    places, values, labels = [], [], list[str]()
+    for filled, entries, more in map_rows(source.blocks(above), layout.dialect, work, above + 1):
+        places.append(filled + len(labels) * (end - first))
+        values.append(entries)
+        labels += more
+    names = [labels if named else [], layout.names[first:end] if layout.header else []]
+    rows, columns = np.divmod(np.concatenate(places), max(end - first, 1))
+    shape, given = (len(labels), end - first), source.options.format
+    edges = entry_edges(rows, columns, np.concatenate(values), shape, given, names)
+    edges.remarks.details |= details(layout) | {"format": "matrix"}
     return edges
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats import adjlist, table
+from rwt.readers.formats import adjlist, detect, table
 from rwt.readers.formats.cells import as_text, cell_text
 from rwt.readers.problems import Empty, Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
@@ -18,7 +18,7 @@ _HEAD_ROWS = 12
 
 def read(source: OpenFile) -> Edges:
     sheet = _sheet(source)
-    reader = adjlist if sheet.options.format == "adjlist" else table
+    reader = adjlist if detect(sheet) == "adjlist" else table
     edges: Edges = reader.read(sheet)
     edges.remarks.details |= {"delimiter": None, "format": "excel"}
     return edges

@@ -93,6 +93,11 @@ def names_endpoints(names: Sequence[str]) -> bool:
     return any(name & ROLES and name <= NODES for name in parts)
 
 
+def about_nodes(names: Sequence[str]) -> bool:
+    """Whether each has a word for a node, or no word at all, as `u` and `_c0` have none."""
+    return all(NODES & {*name} or all(len(w) < 2 for w in name) for name in map(words, names))
+
+
 def names_a_measure(name: str) -> bool:
     return len(words(name)) == 1 and words(name)[0] in _MEASURES
 

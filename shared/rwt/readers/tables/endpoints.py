@@ -72,8 +72,9 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
         return None
     # The ends of edges may overlap little. But unlike a layer, a relation or a row's number, they
     # then share some names, or are numbers that repeat no pair.
-    numbers = a.kind == b.kind == WHOLE
-    like_edges = not (a.counts_rows or _repeat(a, b)) if numbers else _overlap(a, b) > 0.01
+    like_edges = _overlap(a, b) > 0.01
+    if a.kind == b.kind == WHOLE:
+        like_edges = not a.counts_rows and len(np.unique(a.keys + 1j * b.keys)) > 0.99 * len(a.keys)
     return None if like_edges else "its first two columns don't look like one set of ids"
 
 
@@ -113,11 +114,6 @@ def _overlap(a: Column, b: Column) -> float:
 
 def _has_loops(a: Column, b: Column) -> bool:
     return bool(np.count_nonzero(a.keys == b.keys) > 1)
-
-
-def _repeat(a: Column, b: Column) -> bool:
-    """Whether over one row in a hundred repeats another in these columns."""
-    return len(np.unique(a.keys + 1j * b.keys)) < 0.99 * len(a.keys)
 
 
 def _advice(a: Column, b: Column) -> str:

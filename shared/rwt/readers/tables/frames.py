@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Frame(NamedTuple):
 
     def layout(self, options: ReadOptions) -> Layout:
         def sample(at: int) -> Array:
-            return _joined(self.batches([at], SAMPLE_ROWS), SAMPLE_ROWS)[0].to_numpy(False)
+            return np.asarray(_joined(self.batches([at], SAMPLE_ROWS), SAMPLE_ROWS)[0])
 
         # Unnamed levels only label the rows, unless there are several and they may be the ends.
         names = ["" if label.startswith(_LEVEL) else label for label in self.labels]
@@ -49,7 +50,7 @@ class Frame(NamedTuple):
         count = Head.size(len(names))
         top = map(_texts, _joined(self.batches(range(len(names)), count), count))
         rows = list(map(list, zip(*top, strict=True)))
-        layout = decide(Head(rows, self.n_rows, names, sample), options)
+        layout = decide(Head(rows, self.n_rows, names, sample=sample), options)
         layout.header = self.labels
         return layout
 
@@ -96,7 +97,8 @@ def _uses_index(options: ReadOptions) -> bool:
 
 
 def _pandas_columns(table: "pd.DataFrame", options: ReadOptions) -> tuple[list[str], list[Array]]:
-    index, columns = table.index, [(id_text(name), values) for name, values in table.items()]
+    columns = [(id_text(name), values) for name, values in table.items()]
+    index = table.index.to_flat_index() if table.columns.nlevels > 1 else table.index
     numbered = index.names == [None] and index.dtype.kind in "iu"
     square = len(index) == len(columns) > 2 and set(index) == set(table.columns)
     if _uses_index(options) and (not numbered or (square and list(index) != [*range(len(index))])):
@@ -107,8 +109,9 @@ def _pandas_columns(table: "pd.DataFrame", options: ReadOptions) -> tuple[list[s
 
 
 def _from_pandas(values: "pd.api.extensions.ExtensionArray") -> pa.Array:
-    if values.dtype.kind not in "Oc" or values.dtype.name in ("str", "string"):
-        return pa.array(values.to_dense() if hasattr(values, "to_dense") else values)
+    if values.dtype.kind != "O" or values.dtype.name in ("str", "string"):
+        with suppress(pa.ArrowNotImplementedError):  # such as for complex numbers
+            return pa.array(values.to_dense() if hasattr(values, "to_dense") else values)
     return pa.array([None if is_missing(end) else id_text(end) for end in values], pa.string())
 
 
@@ -116,7 +119,7 @@ def stretches(
     batches: Callable[[Sequence[int], int], Batches], layout: Layout, row: int = 0
 ) -> Iterator[Stretch]:
     """The batches begin at this `row`. Only the columns that the layout needs are asked for."""
-    others = layout.weights and layout.weights.at, layout.direction
+    others = layout.weight_column, layout.direction
     needed = [*{*layout.ends, *layout.times, *(at for at in others if at is not None)}]
     for batch in batches(needed, BATCH_ROWS):
         yield _stretch(dict(zip(needed, map(_decoded, batch), strict=True)), layout, row)
@@ -127,8 +130,8 @@ def _stretch(arrays: dict[int, pa.Array], layout: Layout, row: int) -> Stretch:
     (first, second), weights, directed = (arrays[at] for at in layout.ends), None, None
     try:
         ends = _ends(first, second, row)
-        if layout.weights and layout.weights.at is not None:
-            values = arrays[layout.weights.at].to_numpy(False)
+        if layout.weight_column is not None:
+            values = arrays[layout.weight_column].to_numpy(False)
             is_time = values.dtype.kind in "mM"  # which would pass for a number
             weights = as_weights(values.astype(str) if is_time else values, first=row)
     except Unreadable:  # the first bad row is the one to report, wherever batches are cut

@@ -7,7 +7,7 @@ import numpy as np
 
 from rwt.arrays import Mask
 from rwt.readers.building.edges import Edges, Nodes, Remarks, Weights, require_size
-from rwt.readers.building.ids import Chunk, Ids, separate_sides
+from rwt.readers.building.ids import Chunk, Numbering, separate_sides
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables.dialect import DELIMITERS
 from rwt.readers.tables.layout import Layout
@@ -32,7 +32,7 @@ class Stretch(NamedTuple):
 
 
 def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Edges:
-    ids, others, stated = Ids(), [], layout.stated
+    ids, others, stated = Numbering(), [], layout.stated
     for stretch in stretches:
         ids.add(stretch.ends)
         others.append((stretch.weights, stretch.directed, stretch.times, stretch.note))
@@ -57,7 +57,7 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
     return edges
 
 
-def _numbered(ids: Ids, n_declared: int, notes: list[str]) -> Edges:
+def _numbered(ids: Numbering, n_declared: int, notes: list[str]) -> Edges:
     """Declared nodes that no row names are isolated."""
     require_size(n_declared)
     low, high = (ids.narrow_range() if n_declared else None) or (-1, -1)

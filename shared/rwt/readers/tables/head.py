@@ -41,10 +41,10 @@ class Head:
     """In the whole table, if that is known."""
     names: list[str] = field(default_factory=list)
     """The header, once it is apart from the rows. A column without a name has an empty one."""
-    sample: Callable[[int], Fields | Array | Sequence[object]] | None = None
-    """Gives the first cells of the column at a position, up to `SAMPLE_ROWS` of them."""
     delimiter: str = ""
     """Empty unless the table is text."""
+    sample: Callable[[int], Fields | Array | Sequence[object]] | None = None
+    """Gives the first cells of the column at a position, up to `SAMPLE_ROWS` of them."""
 
     @staticmethod
     def size(width: int) -> int:
@@ -61,7 +61,7 @@ class Head:
         first = rows[: cls.size(len(names))]
         first = first.tolist() if isinstance(first, np.ndarray) else first
         cells = [["" if cell is None else f"{cell}" for cell in row] for row in first]
-        return cls(cells, len(rows), list(names), sample)
+        return cls(cells, len(rows), list(names), sample=sample)
 
     @cached_property
     def later(self) -> list[list[str]]:

@@ -14,7 +14,6 @@ from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables import columns, endpoints
 from rwt.readers.tables.head import ATTRIBUTES, CLOCK, EMPTY, NUMBERS, TIMES, Column, Head
 from rwt.readers.tables.matrix_form import MatrixForm, matrix_form
-from rwt.readers.tables.statements import Statements
 from rwt.readers.text.rows import Dialect
 
 
@@ -23,6 +22,21 @@ class TimedOptions(ReadOptions, frozen=True):
 
     time_column: str | int | None = None
     """A name or a position. None leaves the column to be found."""
+
+
+class Statements(msgspec.Struct):
+    """What a text says about itself, in SNAP's or KONECT's comments or in a first row of counts."""
+
+    nodes: int | None = None
+    edges: int | None = None
+    directed: bool = False
+    konect: str | None = None
+    weighted: bool = False
+    """Whether the third column holds weights."""
+    in_first_row: bool = False
+    """Whether the counts stand where the first edge would."""
+    note: str | None = None
+    """What was guessed about the first row."""
 
 
 class Layout(msgspec.Struct):
@@ -55,8 +69,12 @@ class Layout(msgspec.Struct):
     first_row_in_doubt: bool = False
 
     @property
+    def weight_column(self) -> int | None:
+        return self.weights.at if self.weights else None
+
+    @property
     def has_weights(self) -> bool:
-        return self.weights is not None and self.weights.at is not None
+        return self.weight_column is not None
 
     def declare(self, edges: Edges) -> None:
         """Tell the builder what the table says of its weights and direction."""

@@ -70,7 +70,7 @@ class Fields(NamedTuple):
         return values
 
     def equal_to(self, text: str) -> Mask:
-        equal = self.ends - self.starts == len(wanted := text.encode())
+        equal: Mask = self.ends - self.starts == len(wanted := text.encode())
         for offset, byte in enumerate(wanted):
             equal[equal] = self.data[self.starts[equal] + offset] == byte
         return equal
@@ -122,13 +122,12 @@ class Rows:
         tokens.pick_fields(*self.fields[1:], self.firsts, np.array(columns), starts, ends)
         return Fields(self.fields.data, starts, ends)
 
-    def columns(self, *columns: int, rows: Mask | None = None) -> Fields:
-        """The same, of all `rows` or some. A short row is refused."""
-        some = self if rows is None else self.take(rows)
-        if (short := some.widths <= max(columns)).any():
-            raise some.problem(short.argmax(), "has too few fields")
-        is_all = 2 * len(some) == len(some.fields.starts) and columns == (0, 1)
-        return some.fields if is_all else some.column(*columns)
+    def columns(self, *columns: int) -> Fields:
+        """The same, but a short row is refused."""
+        if (short := self.widths <= max(columns)).any():
+            raise self.problem(short.argmax(), "has too few fields")
+        is_all = 2 * len(self) == len(self.fields.starts) and columns == (0, 1)
+        return self.fields if is_all else self.column(*columns)
 
     def node_numbers(self, fields: Fields, n_nodes: int | Array) -> Ints32:
         """Numbers from 1 to `n_nodes` in the text, as numbers from 0."""

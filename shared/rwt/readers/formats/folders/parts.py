@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
@@ -71,21 +71,21 @@ def is_folder_of_parts(path: str) -> bool:
     of_parts = any("=" in name or name in _LOGS or _PART.fullmatch(name) for name in names)
     if not (of_parts or _is_marked(path, names) or re.search(r"(=[^/]*|\bdata)/*$", path)):
         return False
-    try:
+    with suppress(Unreadable):  # reading the folder will say why
         return list_parts(local_files(), os.path.abspath(path)) is not None  # noqa: PTH100
-    except Unreadable:  # reading the folder will say why
-        return True
+    return True
 
 
-def list_parts(file_system: "AbstractFileSystem", folder: str) -> list[Part] | None:
+def list_parts(
+    file_system: "AbstractFileSystem", folder: str, check_link: Callable[[str], object] = str
+) -> list[Part] | None:
     """The parts that aren't empty, by name, or None if this is an ordinary folder.
 
-    Only the folder and its `key=value` folders are listed.
+    Only the folder and its `key=value` folders are listed. `check_link` may refuse a linked one.
     """
     if _lies_in_logged_table(file_system, folder):
         raise Unreadable(f"it lies in a Delta, Hudi, Iceberg or streaming table; {_LOGGED}")
-    parts: list[Part] = []
-    listings: list[set[str]] = []
+    parts, listings, linked = list[Part](), list[set[str]](), set[str]()
     pending: list[tuple[str, str, dict[str, str]]] = [(folder, "", {})]
     for place, prefix, keys in pending:
         entries = file_system.ls(place, detail=True)
@@ -95,13 +95,19 @@ def list_parts(file_system: "AbstractFileSystem", folder: str) -> list[Part] | N
             raise Unreadable(f"it is a Delta, Hudi or streaming table; {_LOGGED}")
         for entry, name in zip(entries, names, strict=True):
             key, equals, value = map(unquote, name.partition("="))
-            if entry["type"] != "directory":
+            path, is_link = entry["name"], entry.get("islink") and file_system.isdir(entry["name"])
+            if entry["type"] != "directory" and not is_link:
                 # A name that ends in a slash is an object store's stand-in for the folder itself.
-                if not (_NOT_A_PART.fullmatch(name) or entry["name"].endswith("/")):
+                if not (_NOT_A_PART.fullmatch(name) or path.endswith("/")):
                     parts.append(Part.of(entry, prefix + name, keys))
             elif equals and key not in keys and not name.startswith("."):
+                if is_link:
+                    check_link(path)
+                    if (real := os.path.realpath(path)) in linked:
+                        raise Unreadable(f"{prefix}{name} links to a folder that it already has")
+                    linked.add(real)
                 value = "" if value == "__HIVE_DEFAULT_PARTITION__" else value
-                pending.append((entry["name"], f"{prefix}{name}/", keys | {key: value}))
+                pending.append((path, f"{prefix}{name}/", keys | {key: value}))
             elif not name.startswith(("_", ".")):
                 return None
     named = parts and all(_PART.fullmatch(part.name) for part in parts)
