@@ -80,3 +80,10 @@ def test_a_frame_whose_first_column_holds_no_nodes_is_refused(tmp_path):
 def test_a_table_without_clear_times_is_refused(text, wanted, cause, write):
     with pytest.raises(InputError, match=cause):
         read_timed_edges(write(text), wanted)
+
+
+def test_a_column_that_may_be_an_endpoint_is_not_taken_for_the_times(write):
+    ends = np.random.default_rng(0).permuted(np.tile(np.arange(50, 90), (90, 1)), axis=1)
+    path = write("".join(f"{row // 9} {a} {b}\n" for row, (a, b, *_) in enumerate(ends)))
+    with pytest.raises(InputError, match="--columns 1,2"):
+        read_timed_edges(path, None)

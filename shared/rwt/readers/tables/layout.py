@@ -100,7 +100,7 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
     table = [Column(head, at, name) for at, name in enumerate(names)]
     layout.two_sets = options.format == "bipartite" or stated.konect == "bip"
     if isinstance(options, TimedOptions):
-        layout.times = _times(table, options, bool(stated.konect))
+        layout.times = _clear_times(table, options.time_column)
     if options.columns:
         a, b = (columns.require_column(wanted, names, "--columns") for wanted in options.columns)
         layout.ends = a, b
@@ -109,6 +109,8 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
         first, second = endpoints.find_endpoints(table, spare, layout.two_sets)
         layout.ends = first.at, second.at
         layout.two_kinds = "" if layout.two_sets else endpoints.two_kinds(first, second)
+    if timed and not layout.times:
+        layout.times = _remaining_times(table, layout)
     taken = {*layout.ends, *layout.times}
     if len(taken) < 2 + len(layout.times):
         raise Unreadable("an endpoint's column has another use too; name the two with --columns")
@@ -125,25 +127,31 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
     return layout
 
 
-def _times(table: list[Column], options: TimedOptions, is_konect: bool) -> tuple[int, ...]:
-    """As given, or as named, or the one column of dates, or else the one beside the endpoints."""
+def _clear_times(table: list[Column], given: str | int | None) -> tuple[int, ...]:
+    """As given, or as named, or the one column of dates. The endpoints are among the others."""
     names = [column.name for column in table]
-    pair = options.columns or next(iter(columns.named_pairs(names)), ())
-    ends = {columns.find_column(end, names) for end in pair}
-    at = columns.time_column(["" if at in ends else name for at, name in enumerate(names)])
-    if options.time_column is not None:
-        at = columns.require_column(options.time_column, names, "--time-column")
-    if at is None:
-        rest = [c for c in table if c.kind not in (EMPTY, CLOCK) and (c.name or not any(names))]
-        rest = [column for column in rest if column.at not in ends]
-        dated = [column for column in rest if column.kind in TIMES]
-        rest = dated if len(dated) == 1 else rest if ends else rest[2:]
-        if not any(names) and len(dated) != 1 and (is_konect or len(table) == 4):
-            rest = [column for column in rest if column.at == 3]  # the time follows a weight
-        if len(rest) != 1 or (columns.names_a_measure(rest[0].name) and not dated):
-            raise Unreadable("no column is named for a time; choose one with --time-column")
-        at = rest[0].at
-    # Where spaces split the rows, a time takes several columns: date, time of day, and zone.
+    if given is not None:
+        return _with_clock(table, columns.require_column(given, names, "--time-column"))
+    ends = next(iter(columns.named_pairs(names)), ())
+    named = columns.time_column(["" if at in ends else name for at, name in enumerate(names)])
+    dated = [c.at for c in table if c.at not in ends and c.kind in TIMES]
+    found = dated if named is None else [named]
+    return _with_clock(table, found[0]) if len(found) == 1 else ()
+
+
+def _remaining_times(table: list[Column], layout: Layout) -> tuple[int, ...]:
+    """The only column beside the endpoints, or the one after a weight as in KONECT."""
+    rest = [c for c in table if c.at not in layout.ends and c.kind not in (EMPTY, CLOCK)]
+    rest = [column for column in rest if column.name] or rest
+    if [(column.at, column.name) for column in rest] == [(2, ""), (3, "")]:
+        return _with_clock(table, 3)
+    if len(rest) != 1 or layout.stated.konect or columns.names_a_measure(rest[0].name):
+        raise Unreadable("no column is named for a time; choose one with --time-column")
+    return _with_clock(table, rest[0].at)
+
+
+def _with_clock(table: list[Column], at: int) -> tuple[int, ...]:
+    """Where spaces split the rows, a time takes several columns: date, time of day, and zone."""
     clocks = takewhile(lambda c: c.head.spaced and c.kind == CLOCK, table[at + 1 :])
     return (at, *(column.at for column in clocks))
 
