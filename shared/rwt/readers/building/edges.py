@@ -1,7 +1,8 @@
 """What every reader hands over: the edges as they were listed, and what the source declares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -89,10 +90,6 @@ class Edges:
     nodes: Nodes
     mentions: int = 0
     """How many of the loops stand for a mention of a node, and not for an edge."""
-    may_repeat: bool = True
-    """False if no two rows have the same ends in the same order."""
-    square: Floats | None = None
-    """In place of chunks and weights: a matrix that is mostly full, with 0 for no edge."""
 
     directed: bool | None = False
     """Whether the source declares arcs. None for a matrix, which does unless it is a triangle."""
@@ -113,9 +110,12 @@ class Edges:
 
     @property
     def n_listed(self) -> int:
-        if self.square is not None:
-            return int(np.count_nonzero(self.square != 0))
         return sum(map(len, self.chunks)) // 2 - self.mentions
+
+    def set_weights(self, weights: Floats) -> None:
+        """From one array for all rows."""
+        bounds = accumulate((len(chunk) // 2 for chunk in self.chunks), initial=0)
+        self.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
 
     def both_ways(self, undirected: ArrayLike) -> None:
         """In a directed source, mark the rows that are arcs both ways, with a mask over all."""
@@ -124,23 +124,11 @@ class Edges:
     def is_triangle(self) -> bool:
         """The first call must come while the rows are still in the matrix's own order."""
         if self.directed is None and self._is_triangle is None:
-            above = below = 0
-            entries = self.n_listed if self.square is None else self.square.size
-            for more_above, more_below in self._sides():
-                above, below = above + more_above, below + more_below
-                if min(above, below) > STRAY_SHARE * entries:
-                    break
+            above = sum(np.count_nonzero(ends[0::2] < ends[1::2]) for ends in self.chunks)
+            below = sum(np.count_nonzero(ends[0::2] > ends[1::2]) for ends in self.chunks)
             fewer, more = sorted((above, below))
-            self._is_triangle = more > 0 and fewer <= STRAY_SHARE * more
+            self._is_triangle = bool(more and fewer <= STRAY_SHARE * more)
         return self.directed is None and bool(self._is_triangle)
-
-    def _sides(self) -> Iterator[tuple[int, int]]:
-        """The numbers of entries above and below the diagonal, for some rows at a time."""
-        for at, row in enumerate(() if self.square is None else self.square):
-            yield int(np.count_nonzero(row[at + 1 :])), int(np.count_nonzero(row[:at]))
-        for chunk in self.chunks:
-            rows, columns = chunk[0::2], chunk[1::2]
-            yield int(np.count_nonzero(rows < columns)), int(np.count_nonzero(rows > columns))
 
 
 def require_size(n_nodes: int, n_edges: int = 0) -> None:

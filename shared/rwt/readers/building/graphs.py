@@ -8,23 +8,13 @@ from typing import Any
 import numpy as np
 
 from rwt.arrays import Array, Bytes, Mask
-from rwt.graph import IN, OUT, Graph, Ids, Labels, is_constant, read_only
+from rwt.graph import IN, Graph, Ids, Labels, is_constant, read_only
 from rwt.options import ReadOptions
-from rwt.readers.building import csr
+from rwt.readers.building import csr, lists
 from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
-from rwt.readers.building.layers import (
-    LayerChoice,
-    choose_layers,
-    compact,
-    fill_missing,
-    layered_graph,
-    unit_weights,
-    weight_notes,
-)
-from rwt.readers.building.lists import SMALL_ENDS, Lists, adjacency_lists
+from rwt.readers.building.layers import choose_layers, fill_missing, weight_notes
 from rwt.readers.building.merging import undirected_weights
-from rwt.readers.building.weights import ones
 from rwt.readers.problems import Unreadable
 
 DEFAULTS = ReadOptions()
@@ -38,10 +28,9 @@ def build_graph(
     n_listed, field, nodes = edges.n_listed, edges.weight_field, edges.nodes
     declares_weights = field.declared if field else edges.weights is not None
     choice = choose_layers(edges, options, notes)
-    if choice.counted:
-        edges.weights = [ones(len(chunk) // 2) for chunk in edges.chunks]
-    elif choice.weights is None:
-        edges.weights = None
+    all_ones = all(is_constant(w) and w[0] == 1 for w in edges.weights or [] if len(w))
+    if all_ones or choice.counted or choice.weights is None:
+        edges.weights = None  # each row weighs 1, so no weights need be sorted with the arcs
     missing = fill_missing(edges.weights or [])
     if choice.directed and edges.two_way is not None:
         _add_reverses(edges, edges.two_way)
@@ -50,18 +39,16 @@ def build_graph(
         edges.mentions += len(nodes.listed)
         if edges.weights is not None:
             edges.weights.append(np.ones(len(nodes.listed)))
-    lists = _merged_lists(edges, choice)
-    graph = layered_graph(lists.offsets, lists.neighbours, lists.layers, choice)
-    if make_ids := _lazy_ids(nodes, lists):
-        graph = replace(graph, make_ids=make_ids)
-    uneven = lists.layers.uneven if lists.layers and edges.directed is not None else 0
+    offsets, arcs, kept = lists.adjacency_lists(edges, choice)
+    graph = lists.layered_graph(offsets, arcs, choice, _lazy_ids(nodes, kept, len(offsets) - 1))
+    uneven = 0 if edges.directed is None else arcs.uneven
     notes += weight_notes(choice, options, missing, uneven)
     if options.labels not in (None, False):
-        labels = _labels(graph, nodes, lists.kept, options)
+        labels = _labels(graph, nodes, kept, options)
         if labels.names[:1] == [""]:
             notes.append(f"some nodes have no label ({np.count_nonzero(labels.codes == 0):,})")
         graph = replace(graph, labels=labels)
-    loops = lists.loops - edges.mentions
+    loops = arcs.loops - edges.mentions
     return graph, {
         "weights": choice.weights,
         "weights_ignored": declares_weights and options.weights is False,
@@ -74,27 +61,17 @@ def build_graph(
 
 def small_graph(pairs: Array) -> Graph | None:
     """The plain graph of a few pairs of integers that lie close together. None for other arrays."""
-    if pairs.shape[1:] != (2,) or pairs.size > SMALL_ENDS or pairs.dtype.char not in "bhilqBHI":
+    if pairs.shape[1:] != (2,) or pairs.dtype.char not in "bhilqBHI":
+        return None
+    if not 0 < pairs.size <= lists.SMALL_ENDS:
+        return None
+    low, high = pairs.item(pairs.argmin()), pairs.item(pairs.argmax())  # quicker than `min`
+    if (span := high - low + 1) > lists.SMALL_ENDS:
         return None
     ends = pairs.astype(np.int64).ravel()
-    offsets, neighbours, kept, loops, low = csr.build_small(ends, 0, None, None)
-    ids = partial(node_ids, low, len(kept), kept)
-    return Graph(read_only(offsets), read_only(neighbours), make_ids=ids) if loops >= 0 else None
-
-
-def _merged_lists(edges: Edges, choice: LayerChoice) -> Lists:
-    weights, edges.weights = edges.weights or [], None
-    all_ones = weights and all(is_constant(w) and w[0] == 1 for w in weights if len(w))
-    if all_ones and not choice.counted:
-        # Ones need not be sorted with their arcs, unless some entry turns out to repeat.
-        rows, spare = sum(map(len, weights)), list(edges.chunks) if edges.may_repeat else []
-        lists = adjacency_lists(edges, [], choice.rule)
-        assert lists.layers
-        mutual = np.count_nonzero(lists.layers.directions == OUT | IN) if spare else 0
-        if not spare or 2 * (rows - lists.loops) == len(lists.neighbours) + mutual:
-            return lists._replace(layers=unit_weights(lists.layers, choice))
-        edges.chunks = spare
-    return adjacency_lists(edges, weights, choice.rule)
+    offsets, neighbours, kept, _, _ = csr.small_lists(ends, lists.NO_WEIGHTS, low, span, True)
+    make_ids = partial(node_ids, low, span, kept)
+    return Graph(read_only(offsets), read_only(neighbours), make_ids=make_ids)
 
 
 def with_options(graph: Graph, options: ReadOptions) -> Graph:
@@ -111,7 +88,7 @@ def with_options(graph: Graph, options: ReadOptions) -> Graph:
     if options.directed is False:
         weights, in_weights = graph.weights, graph.in_weights
         if weights is not None and in_weights is not None and in_weights is not weights:
-            weights = compact(undirected_weights(weights, in_weights))
+            weights = lists.compact(undirected_weights(weights, in_weights))
         graph = replace(graph, weights=weights, in_weights=None, directions=None)
     return graph if labels is graph.labels else replace(graph, labels=labels)
 
@@ -144,12 +121,11 @@ def _labels(graph: Graph, nodes: Nodes, kept: Bytes, options: ReadOptions) -> La
     return coded([] if nodes.labels is None else nodes.labels, order, graph.n_nodes)
 
 
-def _lazy_ids(nodes: Nodes, lists: Lists) -> Callable[[], Ids] | None:
-    first = nodes.first_id + nodes.low
-    kept = lists.kept if len(lists.offsets) <= nodes.span else None
-    if not (nodes.make_ids or first or nodes.sides) and kept is None:
+def _lazy_ids(nodes: Nodes, kept: Bytes, n_nodes: int) -> Callable[[], Ids] | None:
+    first, some = nodes.first_id + nodes.low, kept if n_nodes < nodes.span else None
+    if not (nodes.make_ids or first or nodes.sides) and some is None:
         return None
-    return partial(node_ids, first, nodes.span, kept, nodes.make_ids, nodes.sides)
+    return partial(node_ids, first, nodes.span, some, nodes.make_ids, nodes.sides)
 
 
 def node_ids(

@@ -26,6 +26,7 @@ from rwt.readers.problems import Unreadable
 from rwt.readers.text.rows import Fields
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
+DENSE_SPAN = 4  # integers are their own numbers if they span at most this many for each end
 
 Chunk = Ints32 | Ints | Fields
 Respell = Callable[[list[str]], list[str]]
@@ -157,7 +158,7 @@ class Numbering:
     def edges(self, respell: Respell = list) -> Edges:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
         bounds = self.narrow_range()
-        if bounds and bounds[1] - bounds[0] < min(self.size + 2**12, MAX_NODES):
+        if bounds and bounds[1] - bounds[0] < min(DENSE_SPAN * self.size + 2**12, MAX_NODES):
             return self._edges(Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
         for chunk, table in zip(self._chunks, self._tables, strict=True):
             if table is None:
@@ -182,9 +183,6 @@ class Numbering:
         ends = list(compress(self._chunks, map(not_, self._declared)))
         self._chunks.clear()  # so that the builder can free them
         return Edges(ends, nodes)
-
-
-Ids = Numbering
 
 
 def separate_sides(edges: Edges) -> Edges:

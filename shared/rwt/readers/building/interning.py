@@ -35,10 +35,9 @@ class Interner:
             records[: self._used] = self._records[: self._used]
             self._records = records
         if 3 * (self.count + size) > 2 * len(self._slots):
-            self._slots = np.zeros(1 << (2 * (self.count + size)).bit_length(), np.uint64)
-            if self.count:  # each string gets the number and the place that it had
-                known, self.count, self._used = self.fields(), 0, 1
-                self._add(known)
+            known, room = self.fields(), 1 << (2 * (self.count + size)).bit_length()
+            self._slots, self.count, self._used = np.zeros(room, np.uint64), 0, 1
+            self._add(known)  # each string gets the number and the place that it had
         return self._add(fields)
 
     def _add(self, fields: Fields) -> Ints32:
@@ -56,8 +55,8 @@ class Interner:
 
     def fields(self) -> Fields:
         """The strings, in the order of their numbers."""
-        places: Array = np.empty(self.count, np.int32 if 8 * self._used < 2**31 else np.int64)
-        _find_places(self._records, places)
+        places: Array = self._slots.compress(self._slots != 0) & PLACE_MASK
+        places = np.sort(places.astype(np.int32 if 8 * self._used < 2**31 else np.int64))
         starts: Array = 8 * places + 8
         ends: Array = starts + (self._records[places] >> u64(32)).astype(places.dtype)
         return Fields(self._records.view(np.uint8), starts, ends)
@@ -68,7 +67,7 @@ class Interner:
 
 
 @inlined
-def cut_word(word: u64, length: u64) -> u64:
+def _cut_word(word: u64, length: u64) -> u64:
     """Without the bytes that lie beyond the string's end."""
     return word if length >= u64(8) else word & ((u64(1) << (u64(8) * length)) - u64(1))
 
@@ -99,7 +98,7 @@ def _intern(
             at, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
             state = key + (end - at) * MIX
             while at < end:
-                state = _mix(state, cut_word(word_at(data, at), end - at))
+                state = _mix(state, _cut_word(word_at(data, at), end - at))
                 at += u64(8)
             hashes[i] = state
             prefetch(slots, state & mask, 3)
@@ -125,7 +124,7 @@ def _intern(
                 if slots[slot] >> PLACE_BITS == tag and records[place] >> u64(32) == end - start:
                     at, word, difference = start, place + u64(1), u64(0)
                     while at < end:
-                        value = cut_word(word_at(data, at), end - at)
+                        value = _cut_word(word_at(data, at), end - at)
                         if new:
                             records[word] = value
                         difference |= records[word] ^ value
@@ -136,11 +135,3 @@ def _intern(
                 slot = (slot + u64(1)) & mask
             numbers[u64(base + i)] = records[place] & u64(2**31 - 1)
     return count, used
-
-
-@kernel
-def _find_places(records: Array, places: Array) -> None:
-    place = np.int64(1)
-    for i in range(len(places)):
-        places[i] = place
-        place += 1 + np.int64(((records[place] >> u64(32)) + u64(7)) >> u64(3))

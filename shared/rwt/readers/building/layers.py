@@ -4,14 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Array, Floats, Ints, Ints32
-from rwt.frames import constant_array
-from rwt.graph import IN, OUT, Graph, is_constant, read_only
+from rwt.arrays import Floats
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.lists import Merged
 from rwt.readers.building.merging import ADD_UP, KEEP_ARCS, TAKE_LARGER
-from rwt.readers.building.weights import AUTO, COUNT, ones, unused_numbers
+from rwt.readers.building.weights import AUTO, COUNT, unused_numbers
 from rwt.readers.problems import Unreadable, listed, quoted
 
 
@@ -24,7 +21,7 @@ class LayerChoice(NamedTuple):
     counted: bool
     """Whether each row weighs 1."""
     rule: int | None
-    """For `merging.Layers`. None if the graph has neither layer."""
+    """For `merging.merge_layers`. None if the graph has neither layer."""
 
 
 def choose_layers(edges: Edges, options: ReadOptions, notes: list[str]) -> LayerChoice:
@@ -69,14 +66,14 @@ def _choose_direction(edges: Edges, options: ReadOptions, notes: list[str]) -> b
 
 def fill_missing(chunks: list[Floats]) -> int:
     """Give the weight 1 to the rows that have none, and count those rows."""
-    counts = [0 if is_constant(c) and c[0] == 1 else np.count_nonzero(np.isnan(c)) for c in chunks]
+    counts = [np.count_nonzero(np.isnan(chunk)) for chunk in chunks]
     for at in filter(counts.__getitem__, range(len(chunks))):
         chunks[at] = np.nan_to_num(chunks[at], nan=1.0)
     return int(sum(counts))
 
 
 def weight_notes(choice: LayerChoice, options: ReadOptions, missing: int, uneven: int) -> list[str]:
-    """`missing` is from `fill_missing`, and `uneven` from `Merged`. Both add up over shards."""
+    """`missing` is from `fill_missing`, and `uneven` from `lists.Arcs`. Both add up over shards."""
     notes = [f"gave the weight 1 to the edges that have none ({missing:,})"] if missing else []
     if uneven and choice.rule == TAKE_LARGER and options.directed is None:
         notes.append(
@@ -84,39 +81,3 @@ def weight_notes(choice: LayerChoice, options: ReadOptions, missing: int, uneven
             f"weights ({uneven // 2:,}); --directed keeps both"
         )
     return notes
-
-
-def unit_weights(merged: Merged, choice: LayerChoice) -> Merged:
-    """The weights of arcs that were each listed once, with the weight 1."""
-    directions = compact(merged.directions)
-    if not choice.directed or (is_constant(directions) and directions[0] == OUT | IN):
-        weights = ones(len(directions))
-        return Merged(weights, weights, directions, 0)
-    out, in_ = ((directions & way != 0).astype(np.float64) for way in (OUT, IN))
-    return Merged(out, in_, directions, 0)
-
-
-def layered_graph(
-    offsets: Ints, neighbours: Ints32, merged: Merged | None, choice: LayerChoice
-) -> Graph:
-    """A graph with the chosen layers, or one shard's lists."""
-    weights = in_weights = directions = None
-    if merged and choice.weights is not None:
-        if not (is_constant(merged.weights) or np.isfinite(merged.weights).all()):
-            raise Unreadable("its weights add up to more than a number can hold; scale them down")
-        weights = compact(merged.weights)
-        if choice.directed:
-            is_shared = merged.in_weights is merged.weights
-            in_weights = weights if is_shared else compact(merged.in_weights)
-    if merged and choice.directed:
-        directions = compact(merged.directions)
-    return Graph(read_only(offsets), read_only(neighbours), weights, directions, None, in_weights)
-
-
-def compact(array: Array) -> Array:
-    """Read-only, and a constant view that takes no memory if all entries are the same."""
-    if not len(array) or is_constant(array):
-        return read_only(array)
-    if array[0] == array[-1] == array.min() == array.max():
-        return constant_array(array[0], len(array))
-    return read_only(array)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rwt.arrays import Array, Floats
-from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, Numbers, interleave, require_size
+from rwt.frames import constant_array
+from rwt.readers.building.edges import Edges, Nodes, Numbers, chunked, interleave, require_size
 from rwt.readers.building.ids import named_by
-from rwt.readers.building.weights import as_weights, ones
+from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, quoted
 
 if TYPE_CHECKING:
@@ -48,9 +49,7 @@ def sparse_edges(matrix: "sparray", given_format: str | None) -> Edges:
         raise Unreadable("a sparse matrix must have two dimensions")
     require_shape(matrix.shape, given_format)
     entries = matrix.tocoo(copy=False)
-    edges = entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
-    edges.may_repeat = not getattr(matrix, "has_canonical_format", True)
-    return edges
+    return entry_edges(entries.row, entries.col, entries.data, matrix.shape, given_format)
 
 
 def dense_edges(
@@ -58,9 +57,7 @@ def dense_edges(
 ) -> Edges:
     """`names` are those of the rows and of the columns."""
     rows, columns = np.nonzero(matrix)
-    edges = entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
-    edges.may_repeat = names is not None
-    return edges
+    return entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
 
 
 def entry_edges(
@@ -84,19 +81,17 @@ def entry_edges(
         present &= (rows < shape[0]) & (columns < shape[1])
     if not present.all():
         rows, columns, values = rows[present], columns[present], values[present]
-    parts = [slice(at, at + CHUNK_ENDS) for at in range(0, len(rows), CHUNK_ENDS)]
-    chunks = [interleave(rows[part], columns[part]) for part in parts]
+    chunks = chunked(interleave(rows, columns))
     edges = _named_edges(chunks, shape, row_names, column_names, given_format)
     if values.dtype != bool:
-        weights = entry_weights(values)
-        edges.weights = [weights[part] for part in parts]
+        edges.set_weights(entry_weights(values))
     return edges
 
 
 def entry_weights(values: Array) -> Floats:
     """A matrix's values. Ones become a constant view, which the builder need not sort."""
     if (values == 1).all():
-        return ones(len(values))
+        return constant_array(np.float64(1), len(values))
     return as_weights(np.abs(values) if values.dtype.kind == "c" else values)
 
 

@@ -4,11 +4,10 @@ No rule here looks beyond one edge, so an edited row can't move any other edge.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Bytes, Floats, Ints, Ints32
+from rwt.arrays import Bytes, Floats, Ints
 from rwt.graph import IN, OUT
 from rwt.native.jit import inlined, kernel
 
@@ -20,38 +19,10 @@ ROUNDING = 2.0**-50
 """Two directions whose weights differ by at most this share differ only in their last bits."""
 
 
-class Layers(NamedTuple):
-    """What travels with one bucket's arcs. The arrays of weights are empty if there are none."""
-
-    weights: Floats
-    in_weights: Floats
-    """Room for sorting the weights, and afterwards the weights of the arcs in."""
-    directions: Bytes
-    rule: int
-    """`KEEP_ARCS`, `TAKE_LARGER` or `ADD_UP`."""
-    uneven: Ints
-    """One count: of the merged arcs whose two directions disagree in weight."""
-
-
 @inlined
 def _larger(forth: float, back: float) -> float:
     """The weight that is further from 0. Opposite signs add up, so that there is never a jump."""
     return max(forth, back, 0.0) + min(forth, back, 0.0)
-
-
-@inlined
-def _set_arc(layers: Layers, arc: int, directions: int, forth: float, back: float) -> None:
-    differ = abs(forth - back) > ROUNDING * abs(_larger(forth, back))
-    if layers.rule == ADD_UP:
-        forth += back
-    elif layers.rule == KEEP_ARCS and (differ or directions != OUT | IN):
-        layers.uneven[0] += differ
-    else:
-        layers.uneven[0] += differ and directions == OUT | IN
-        forth = back = _larger(forth, back)
-    layers.weights[u64(arc)] = forth
-    if layers.rule == KEEP_ARCS:
-        layers.in_weights[u64(arc)] = back
 
 
 @inlined
@@ -70,43 +41,40 @@ def _sum_in_any_order(keys: Ints, weights: Floats, start: int, stop: int, revers
     return math.ldexp(high + low / 2.0**32, exponent)
 
 
-@inlined
-def merge_layers(keys: Ints, weights: Floats, layers: Layers) -> None:
-    """Merge each run of sorted keys that are one arc. A key's lowest bit marks a reversed row."""
-    start, left = u64(0), u64(0)
-    while start < u64(len(keys)):
-        stop, directions, forth, back = start, 0, 0.0, 0.0
-        while stop < u64(len(keys)) and keys[stop] >> 1 == keys[start] >> 1:
-            reverse = keys[stop] & 1
-            directions |= OUT + (IN - OUT) * reverse
-            if len(weights):
-                forth += weights[stop] * (1 - reverse)
-                back += weights[stop] * reverse
-            stop += u64(1)
-        layers.directions[left] = directions
-        if len(weights):
-            if stop - start > u64(2):
-                forth = _sum_in_any_order(keys, weights, int(start), int(stop), 0)
-                back = _sum_in_any_order(keys, weights, int(start), int(stop), 1)
-            _set_arc(layers, int(left), directions, forth, back)
-        start, left = stop, left + u64(1)
-
-
 @kernel
-def matrix_lists(
-    matrix: Floats, nodes: tuple[int, int], offsets: Ints, neighbours: Ints32, layers: Layers
-) -> None:
-    """The lists of a range of a square matrix's nodes, with `offsets` counting from its start."""
-    arc = 0
-    for node in range(*nodes):
-        for other in range(len(matrix)):
-            forth, back = matrix[node, other] + 0.0, matrix[other, node] + 0.0  # no -0.0
-            if node != other and (forth or back):
-                directions = OUT * (forth != 0) + IN * (back != 0)
-                neighbours[u64(arc)], layers.directions[u64(arc)] = other, directions
-                _set_arc(layers, arc, directions, forth, back)
-                arc += 1
-        offsets[node + 1] = arc
+def merge_layers(keys: Ints, given: Floats, rule: int) -> tuple[Floats, Floats, Bytes, int]:
+    """The weights out and in, and the directions, of the arcs that `csr.merge_arcs` leaves.
+
+    Also counts the arcs that disagree in weight with their reverse. `given` has a weight for each
+    key, or is empty if each weighs 1.
+    """
+    weights, in_weights = np.empty(len(keys)), np.empty(len(keys))
+    directions = np.empty(len(keys), np.uint8)
+    stop, left, uneven = u64(0), u64(0), 0
+    while stop < u64(len(keys)):
+        start, arc, ways, forth, back = stop, keys[stop] >> 1, 0, 0.0, 0.0
+        while stop < u64(len(keys)) and keys[stop] >> 1 == arc:
+            reverse, weight = keys[stop] & 1, given[stop] if len(given) else 1.0
+            ways |= OUT + (IN - OUT) * reverse
+            forth += weight * (1 - reverse)
+            back += weight * reverse
+            stop += u64(1)
+        if arc >> 31 == arc & (2**31 - 1):  # a loop
+            continue
+        if stop - start > u64(2) and len(given):
+            forth = _sum_in_any_order(keys, given, int(start), int(stop), 0)
+            back = _sum_in_any_order(keys, given, int(start), int(stop), 1)
+        differ = abs(forth - back) > ROUNDING * abs(_larger(forth, back))
+        if rule == ADD_UP:
+            forth += back
+        elif rule == KEEP_ARCS and (differ or ways != OUT | IN):
+            uneven += differ
+        else:
+            uneven += differ and ways == OUT | IN
+            forth = back = _larger(forth, back)
+        weights[left], in_weights[left], directions[left] = forth, back, ways
+        left += u64(1)
+    return weights[:left], in_weights[:left], directions[:left], uneven
 
 
 def undirected_weights(weights: Floats, in_weights: Floats) -> Floats:

@@ -3,12 +3,11 @@
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from itertools import accumulate, filterfalse, islice, pairwise
+from itertools import filterfalse, islice
 
 import numpy as np
 
 from rwt.arrays import Array
-from rwt.frames import constant_array
 from rwt.options import ReadOptions, is_missing
 from rwt.readers.building.edges import Edges, WeightField, Weights
 from rwt.readers.problems import Unreadable, quoted
@@ -96,14 +95,7 @@ def offer_weights(
             numeric += [at] * holds_numbers(column(at))
     edges.weight_field = field = weight_field(options, names, taken, own, numeric)
     if field.at is not None:
-        weights = as_weights(column(field.at))
-        bounds = accumulate((len(chunk) // 2 for chunk in edges.chunks), initial=0)
-        edges.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
-
-
-def ones(length: int) -> Weights:
-    """Weights of 1 as a constant view, which takes no memory."""
-    return constant_array(np.float64(1), length)
+        edges.set_weights(as_weights(column(field.at)))
 
 
 def holds_numbers(values: Column) -> bool:

@@ -10,20 +10,17 @@ import json
 import struct
 import zlib
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from xxhash import xxh3_64
 
-from rwt.arrays import Array, Bytes, Ints, Ints32
+from rwt.arrays import Array, Ints, Ints32, Mask
 from rwt.files import BINARY_GRAPH, StrPath, atomic_write
 from rwt.graph import IN, MAX_NODES, OUT, Graph, Labels, is_constant, read_only
 from rwt.graph_codec import decode_graph, decode_ids, encode_graph
 from rwt.native.jit import kernel
 from rwt.native.memory import require_memory
-from rwt.native.threads import in_threads
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
@@ -32,7 +29,6 @@ VERSION = 3
 _START = struct.Struct("<8sII")
 _SIZES_1 = struct.Struct("<QQQ8x")
 _SIZES_2 = struct.Struct("<QQQdQQ")
-_TASK_ARCS = 2**20
 u64 = np.uint64
 
 
@@ -62,7 +58,7 @@ def read(source: OpenFile) -> Graph:
     if checksum != (zlib.crc32(body) if version == 1 else _checksum([body])):
         raise Unreadable("it is damaged or cut short (its checksum is wrong)")
     try:
-        graph = (_version_1, _version_2, _version_3)[version - 1](body)
+        graph = _sound((_version_1, _version_2, decode_graph)[version - 1](body))
     except (ValueError, AttributeError, struct.error) as error:
         raise Unreadable("it is damaged (its arrays are wrong)") from error
     if version == 2 and graph.in_weights is not None and np.any(graph.directions == OUT | IN):
@@ -99,15 +95,11 @@ def _version_1(body: memoryview) -> Graph:
     Only connected nodes have a list and a number.
     """
     n_nodes, n_connected, n_arcs = _SIZES_1.unpack_from(body)
-    if len(body) != _SIZES_1.size + 8 * (n_connected + 1) + 4 * (n_nodes + n_arcs):
-        raise ValueError
+    _require(len(body) == _SIZES_1.size + 8 * (n_connected + 1) + 4 * (n_nodes + n_arcs))
     offsets = np.frombuffer(body, np.int64, n_connected + 1, _SIZES_1.size)
     rest = np.frombuffer(body, np.int32, -1, _SIZES_1.size + offsets.nbytes)
     degrees, graph = rest[:n_nodes], _sound(Graph(offsets, rest[n_nodes:]))
-    if not np.array_equal(degrees[degrees != 0], graph.degrees):
-        raise ValueError
-    if n_connected == n_nodes:
-        return graph
+    _require(np.array_equal(degrees[degrees != 0], graph.degrees))
     neighbours = np.flatnonzero(degrees).astype(np.int32)[graph.neighbours]
     return Graph(read_only(np.append(0, degrees.cumsum(dtype=np.int64))), read_only(neighbours))
 
@@ -131,103 +123,68 @@ def _version_2(body: memoryview) -> Graph:
     numbers, neighbours = take("i8", n_nodes * has_numbers), take("i4", n_arcs)
     codes, directions = take("i4", n_nodes * has_labels), take("u1", n_arcs * has_directions)
     names, texts = take("u1", name_bytes), take("u1", id_bytes)
-    if at + -at % 8 != len(body):
-        raise ValueError
+    _require(at + -at % 8 == len(body))
+    weights = in_weights = None
+    if has_weights or common_weight != 1:
+        weights = sums if has_weights else np.broadcast_to(common_weight, n_arcs)
+    if weights is not None and has_directions:
+        # Only the sum of two mutual arcs was stored, so each gets half.
+        each = np.where(directions == OUT | IN, sums / 2, sums) if has_weights else weights
+        weights, in_weights = (read_only(np.where(directions & way, each, 0)) for way in (OUT, IN))
+    labels = Labels(codes, json.loads(names.tobytes())) if has_labels else None
     ids = texts if id_bytes else numbers
-    graph = Graph(
-        offsets,
-        neighbours,
-        directions=directions if has_directions else None,
-        labels=Labels(codes, json.loads(names.tobytes())) if has_labels else None,
-        make_ids=partial(decode_ids, ids) if len(ids) else None,
-    )
-    weights = sums if has_weights else np.broadcast_to(common_weight, n_arcs)
-    if has_directions and (has_weights or common_weight != 1):
-        if has_weights:  # only the sum of two mutual arcs was stored, so each gets half
-            weights = np.where(directions == OUT | IN, sums / 2, sums)
-        out, in_ = (read_only(np.where(directions & way, weights, 0.0)) for way in (OUT, IN))
-        graph = replace(graph, weights=out, in_weights=in_)
-    elif has_weights or common_weight != 1:
-        graph = replace(graph, weights=weights)
-    return _sound(graph)
-
-
-def _version_3(body: memoryview) -> Graph:
-    return _sound(decode_graph(body))
+    layers = weights, directions if has_directions else None, labels, in_weights
+    return Graph(offsets, neighbours, *layers, partial(decode_ids, ids) if len(ids) else None)
 
 
 def _sound(graph: Graph) -> Graph:
     """The graph, if it has all that `Graph` promises, which the kernels trust."""
     offsets, neighbours, labels = graph.offsets, graph.neighbours, graph.labels
-    layers: list[Array | None] = [graph.weights, graph.in_weights, graph.directions]
-    expected: list[tuple[Array, str, int]]
-    expected = [(offsets, "i8", offsets.size), (neighbours, "i4", neighbours.size)]
-    expected += [(labels.codes, "i4", offsets.size - 1)] if labels else []
-    if any(is_constant(array) for array, _, _ in expected):
-        raise ValueError
-    for layer, dtype in zip(layers, ("f8", "f8", "u1"), strict=True):
-        expected += [] if layer is None else [(layer, dtype, neighbours.size)]
-    if (
-        any(array.dtype != dtype or array.shape != (size,) for array, dtype, size in expected)
-        or not 0 <= graph.n_nodes <= MAX_NODES
-        or (offsets[0], offsets[-1]) != (0, len(neighbours))
-        or (offsets[1:] < offsets[:-1]).any()
-        or (graph.in_weights is None) != (graph.weights is None or graph.directions is None)
-        or (labels and (labels.codes.view(np.uint32) >= len(labels.names)).any())
-    ):
-        raise ValueError
-    weights, in_weights, directions = (
-        None if layer is None else layer[:1] if is_constant(layer) else layer for layer in layers
-    )
-    if weights is not None and not np.isfinite(weights).all():
-        raise ValueError
-    out = None if weights is None else weights.view(u64)
-    in_ = out if in_weights is None else in_weights.view(u64)
-    cuts = offsets.searchsorted(range(0, offsets[-1], _TASK_ARCS)).tolist()
-    checks = in_threads(
-        lambda nodes: _check_lists(offsets, neighbours, out, in_, directions, *nodes),
-        pairwise([*cuts, graph.n_nodes]),
-    )
-    if any(wrong for wrong, _ in checks) or sum(int(balance) for _, balance in checks) % 2**64:
-        raise ValueError
+    _require(all(array.ndim == 1 and not is_constant(array) for array in (offsets, neighbours)))
+    _require(offsets.dtype == "i8" and neighbours.dtype == "i4" and 0 <= graph.n_nodes <= MAX_NODES)
+    _require((offsets[0], offsets[-1]) == (0, len(neighbours)), offsets[:-1] <= offsets[1:])
+    _require((graph.in_weights is None) == (graph.weights is None or graph.directions is None))
+    if labels:
+        codes = _entries(labels.codes, "i4", graph.n_nodes)
+        _require(len(codes) == graph.n_nodes, codes >= 0, codes < len(labels.names))
+    ways = np.full(1, OUT | IN, np.uint8)
+    if graph.directions is not None:
+        ways = _entries(graph.directions, "u1", len(neighbours))
+    _require(ways > 0, ways <= OUT | IN, _is_mirrored(offsets, neighbours, ways & OUT, ways >> 1))
+    if graph.weights is not None:
+        out = _entries(graph.weights, "f8", len(neighbours))
+        in_ = out if graph.in_weights is None else _entries(graph.in_weights, "f8", len(neighbours))
+        _require(np.isfinite(out), (ways != IN) | (out == 0))
+        _require(_is_mirrored(offsets, neighbours, out.view(u64), in_.view(u64)))
     return graph
 
 
-@kernel
-def _check_lists(
-    offsets: Ints,
-    neighbours: Ints32,
-    weights: Array | None,
-    in_weights: Array | None,
-    directions: Bytes | None,
-    start: int,
-    stop: int,
-) -> tuple[bool, np.uint64]:
-    """Whether some list is wrong, and a sum of hashes in which the two arcs of an edge cancel.
+def _require(*conditions: bool | Mask) -> None:
+    if not all(map(np.all, conditions)):
+        raise ValueError
 
-    Weights come as their bits. A layer that is constant comes as its one entry.
+
+def _entries(layer: Array, dtype: str, size: int) -> Array:
+    """All of them, or only one if the layer is constant."""
+    _require(layer.dtype == dtype and layer.shape == (size,))
+    return layer[:1] if is_constant(layer) else layer
+
+
+@kernel
+def _is_mirrored(offsets: Ints, neighbours: Ints32, out: Array, in_: Array) -> bool:
+    """Whether the lists ascend, have no loops, and hold each arc's reverse, whose `in_` is the
+    arc's `out`. The hashes of an edge's two arcs then cancel. An array may have one entry for all.
     """
     balance, wrong = u64(0), False
-    for node in range(start, stop):
+    for node in range(len(offsets) - 1):
         previous = -1
         for arc in range(u64(offsets[node]), u64(offsets[node + 1])):
-            other = neighbours[arc]
-            wrong |= (other <= previous) | (other == node)
+            other, pair = neighbours[arc], (out[arc * (len(out) > 1)], in_[arc * (len(in_) > 1)])
+            wrong |= (other <= previous) | (other == node) | (other >= len(offsets) - 1)
             edge = u64(min(node, other)) << u64(32) | u64(max(node, other))
-            way = OUT | IN
-            if directions is not None:
-                way = directions[arc if len(directions) > 1 else u64(0)]
-                wrong |= (way == 0) | (way > OUT | IN)
-                edge = edge * u64(5) + u64(way if node < other or way == OUT | IN else 3 - way)
-            if weights is not None and in_weights is not None:
-                out = weights[arc if len(weights) > 1 else u64(0)]
-                in_ = in_weights[arc if len(in_weights) > 1 else u64(0)]
-                wrong |= (way == IN) & (out != 0)
-                for weight in (out, in_) if node < other else (in_, out):
-                    edge = (edge ^ edge >> u64(32)) * u64(0xD6E8FEB86659FD93) + weight
-            edge *= u64(0x9E3779B97F4A7C15)
-            edge ^= edge >> u64(29)
+            for value in pair if node < other else pair[::-1]:
+                edge = (edge ^ u64(value)) * u64(0x9E3779B97F4A7C15)
+                edge ^= edge >> u64(29)
             balance += edge if node < other else u64(0) - edge
             previous = other
-        wrong |= previous >= len(offsets) - 1
-    return wrong, balance
+    return not (wrong or balance)

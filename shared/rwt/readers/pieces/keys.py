@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rwt.arrays import Array, Bytes, Ints32
+from rwt.arrays import Array, Bytes, Ints, Ints32, Mask
+from rwt.native.jit import kernel
 from rwt.readers.building import csr
-from rwt.readers.building.edges import chunked
-from rwt.readers.building.ids import INTEGER, Chunk, narrowed
+from rwt.readers.building.edges import interleave
+from rwt.readers.building.ids import INTEGER, Chunk
 from rwt.readers.building.interning import Interner
-from rwt.readers.pieces import kernels
 from rwt.readers.pieces.table import IdKind, Splitters
 from rwt.readers.tables.spelling import disguised_integers
 from rwt.readers.text.rows import Fields
@@ -22,7 +21,7 @@ from rwt.readers.text.values import MISSING
 
 Texts: TypeAlias = pa.LargeStringArray
 Keys: TypeAlias = Array | Texts
-DENSE_SPAN = 64  # integers are numbered through a bitmap if they span this many for each, at most
+BLOCK = 1024  # keys that stay in the cache
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _NINES = str.maketrans("0123456789", "9876543210")
 
@@ -41,19 +40,9 @@ class Ends(NamedTuple):
 
 def as_keys(chunks: Iterable[Chunk], kind: IdKind) -> Ends:
     """Raises `WrongKindError` if some id needs a later kind."""
-    if kind >= IdKind.LONG:
-        return _converted(chunks, kind)
-    plain = np.int32 if kind is IdKind.DISGUISED else np.integer
-    parts = [
-        c
-        if isinstance(c, np.ndarray) and np.issubdtype(c.dtype, plain)
-        else _converted([c], kind)[0]
-        for c in chunks
-    ]
-    return Ends(np.concatenate([np.empty(0, np.int32), *parts]))
-
-
-def _converted(chunks: Iterable[Chunk], kind: IdKind) -> Ends:
+    chunks = list(chunks) if kind is IdKind.INTEGERS else chunks
+    if kind is IdKind.INTEGERS and not any(isinstance(chunk, Fields) for chunk in chunks):
+        return Ends(np.concatenate([np.empty(0, np.int32), *chunks]))
     places, texts = _interned(
         c if isinstance(c, Fields) else _as_fields(pa.array(c).cast(pa.large_string()))
         for c in chunks
@@ -62,26 +51,15 @@ def _converted(chunks: Iterable[Chunk], kind: IdKind) -> Ends:
     if kind is IdKind.TEXT:
         return Ends(places, texts)
     names = texts.to_pylist()
-    if (keys := _numbers(names, kind)) is None:
-        later = (k for k in IdKind if k > kind and _numbers(names, k) is not None)
-        raise WrongKindError(next(later, IdKind.TEXT))
-    return Ends(keys[places]) if isinstance(keys, np.ndarray) else Ends(places, keys)
-
-
-def _numbers(names: list[str], kind: IdKind) -> Keys | None:
-    """The keys, if the names are all numbers of this kind."""
-    if kind is IdKind.DISGUISED:
-        values = disguised_integers(names)
-        return None if values is None else narrowed(np.array(values, np.int64))
-    if kind is IdKind.TEXT or not all(map(INTEGER.fullmatch, names)):
-        return None
-    if kind is IdKind.LONG:  # text that sorts by sign, then by length, then by digits
-        keys = (f"{len(name):04}{name}" for name in names)
-        signed = [f"-{key.translate(_NINES)}" if key[4] == "-" else key for key in keys]
-        return pa.array(signed, pa.large_string())
-    with suppress(OverflowError):
-        return narrowed(np.array(list(map(int, names)), np.int64))
-    return None
+    if kind <= IdKind.DISGUISED and (values := disguised_integers(names)) is not None:
+        fitting, names = IdKind.DISGUISED, list(map(str, values))
+    else:
+        fitting = IdKind.LONG if all(map(INTEGER.fullmatch, names)) else IdKind.TEXT
+    if fitting is not kind:
+        raise WrongKindError(fitting)
+    keys = (f"{len(name):04}{name}" for name in names)  # they sort by sign, length and digits
+    signed = [f"-{key.translate(_NINES)}" if key[4] == "-" else key for key in keys]
+    return Ends(places, pa.array(signed, pa.large_string()))
 
 
 def odd_ids(texts: Texts, header: Sequence[str]) -> list[str]:
@@ -95,7 +73,7 @@ def owners(keys: Keys, splitters: Splitters) -> Array:
     """The shard of each key."""
     found = np.zeros(len(keys), np.uint16)
     if isinstance(keys, np.ndarray):
-        kernels.find_owners(keys, np.array(splitters, np.int64), found)
+        _find_owners(keys, np.array(splitters, np.int64), found)
     elif splitters:
         marks = pa.array(splitters, pa.large_string())
         for bit in reversed(range(len(splitters).bit_length())):  # all search by halves at once
@@ -105,53 +83,43 @@ def owners(keys: Keys, splitters: Splitters) -> Array:
     return found
 
 
-def number_integers(keys: Array, splitters: Sequence[int]) -> tuple[Ints32, list[int]]:
-    """Each key's place among the distinct ones, and how many of those lie below each splitter.
-
-    The last count is of all. The keys may be overwritten.
-    """
-    low, high = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
-    if high - low > DENSE_SPAN * len(keys):
-        table = Interner()
-        places = np.concatenate([table.integers(chunk) for chunk in chunked(keys)])
-        ranks, below = _ranked(table.words(), list(splitters))
-        csr.renumber(places, ranks)
-        return places, below
-    marks = [min(max(mark - low, 0), high - low + 1) for mark in splitters]
-    counts = np.array([*marks, high - low + 1], np.int64)
-    words = np.zeros(((high - low + 1) // 64 + 1, 2), np.uint64)
-    numbers = keys if keys.dtype == np.int32 else np.empty(len(keys), np.int32)
-    kernels.number_densely(keys, low, words, numbers, counts)
-    return numbers, counts.tolist()
+@kernel
+def _find_owners(keys: Array, splitters: Ints, owners: Array) -> None:
+    """How many splitters are at most each key. Comparing with all beats searching among a few."""
+    for start in range(0, len(keys), BLOCK):
+        some, counts = keys[start : start + BLOCK], owners[start : start + BLOCK]
+        counts[:] = 0
+        for splitter in splitters:
+            for at in range(np.uint64(len(some))):
+                counts[at] += some[at] >= splitter
 
 
-def number_texts(parts: Sequence[Ends], splitters: Splitters) -> tuple[Ints32, list[int]]:
-    """As `number_integers`, for the parts one after another."""
+def close_gaps(numbers: Ints32, span: int) -> Mask:
+    """Number anew, in place and in the same order. Returns which of the old numbers were used."""
+    used = np.zeros(span, bool)
+    used[numbers] = True
+    csr.renumber(numbers, used.cumsum(dtype=np.int32) - 1)
+    return used
+
+
+def number_texts(parts: Sequence[Ends]) -> tuple[list[Ints32], Texts]:
+    """Each part's ends as their ranks among the distinct ids, and those ids in any order."""
     places, texts = _interned(_as_fields(part.texts) for part in parts)
-    ranks, below = _ranked(texts, splitters)
-    csr.renumber(places, ranks)
-    numbers, start = np.concatenate([part.values for part in parts]), 0
-    for values, own_texts in parts:
-        csr.renumber(numbers[start : start + len(values)], places)
-        places, start = places[len(own_texts or ()) :], start + len(values)
-    return numbers, below
-
-
-def _ranked(distinct: Keys, splitters: Splitters) -> tuple[Ints32, list[int]]:
-    order = distinct.argsort() if isinstance(distinct, np.ndarray) else _text_order(distinct)
-    ranks = np.empty(len(distinct), np.int32)
-    ranks[order] = np.arange(len(distinct), dtype=np.int32)
-    counts = np.bincount(owners(distinct, splitters), minlength=len(splitters) + 1)
-    return ranks, counts.cumsum().tolist()
+    ranks = np.empty(len(texts), np.int32)
+    ranks[_text_order(texts)] = np.arange(len(texts), dtype=np.int32)
+    own_ranks = np.split(ranks[places], np.cumsum([len(part.texts or ()) for part in parts[:-1]]))
+    return [own.take(part.values) for own, part in zip(own_ranks, parts, strict=True)], texts
 
 
 def _text_order(texts: Texts) -> Array:
     """Sorts by eight bytes of each text. Arrow's own sort is slower, so it gets only the ties."""
     extremes = [text.encode() for text in pc.min_max(texts).as_py().values() if text is not None]
     shared = len(os.path.commonprefix(extremes))  # noqa: RUF071 - these are not paths
-    words = np.empty(len(texts), np.uint64)
-    kernels.leading_words(_as_fields(texts), shared, words)
-    order = words.byteswap(inplace=True).argsort()
+    data, starts, ends = _as_fields(texts)
+    words = np.ndarray(len(data) - 7, ">u8", data, strides=(1,))[starts + shared]
+    beyond = (8 * np.maximum(8 - (ends - starts - shared), 0)).astype(np.uint64)
+    words = words >> beyond << beyond
+    order: Array = words.argsort()
     repeats = np.diff(words[order]) == 0
     tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
     order[tied] = order[tied][pc.sort_indices(texts.take(order[tied])).to_numpy()]
@@ -162,9 +130,9 @@ def _interned(chunks: Iterable[Fields]) -> tuple[Ints32, Texts]:
     table = Interner()
     places = np.concatenate([np.empty(0, np.int32), *map(table.numbers, chunks)])
     data, starts, ends = table.fields()
-    text = np.empty((ends - starts).sum(), np.uint8)
-    kernels.copy_fields(data, starts, np.append(0, (ends - starts).cumsum()), text)
-    return places, texts_from(ends - starts, text)
+    # Arrow's texts lie end to end, so what lies between two of ours counts as a text too.
+    lengths = np.diff(interleave(starts, ends, np.int64), prepend=0)
+    return places, texts_from(lengths, data).take(np.arange(1, len(lengths), 2))
 
 
 def text_arrays(texts: Texts) -> tuple[Array, Bytes]:

@@ -12,10 +12,9 @@ from fsspec import AbstractFileSystem
 
 from rwt.arrays import Floats
 from rwt.frames import encode_frame
-from rwt.readers.building import csr
 from rwt.readers.building.ids import Chunk
 from rwt.readers.building.layers import fill_missing
-from rwt.readers.pieces import kernels, keys
+from rwt.readers.pieces import keys
 from rwt.readers.pieces.reading import NotUtf8Error, PieceReader
 from rwt.readers.pieces.table import Piece, RetryHints, SurveyedTable
 from rwt.readers.problems import Unreadable
@@ -82,19 +81,18 @@ def _letters(
     else:
         owners = keys.owners(texts, table.splitters)[values]
         report.odd_ids = keys.odd_ids(texts, table.layout.names[:2])
-    bounds = np.zeros(kernels.GROUPS * table.shards + 3, np.int64)
-    dealt, dealt_weights = np.empty(2 * len(values), values.dtype), np.empty(2 * len(weights))
-    kernels.deal_rows(values, weights, owners, bounds, dealt, dealt_weights)
-    letters = []
-    for shard in range(table.shards):
-        start, _, inner, stop = bounds[kernels.GROUPS * shard :][: kernels.GROUPS + 1].tolist()
-        arrays = [dealt[2 * start : 2 * stop], dealt_weights[start:stop]]
+    # A row goes to the shard of its first end, and to that of its second if that is another.
+    crossing = np.flatnonzero(owners[0::2] != owners[1::2])
+    shards = np.append(owners[0::2], owners[1::2][crossing])
+    order = shards.argsort(kind="stable")
+    rows = np.append(np.arange(len(values) // 2), crossing).take(order)
+    cuts = shards.searchsorted(np.arange(1, table.shards, dtype=shards.dtype), sorter=order)
+    report.arcs, letters = np.bincount(owners, minlength=table.shards).tolist(), []
+    for shard, own in enumerate(np.split(rows, cuts)):
+        pairs = values.reshape(-1, 2).take(own, axis=0).ravel()
+        arrays = [pairs, weights.take(own) if len(weights) else weights]
         if texts is not None:  # only the ids that these rows use
-            used = np.zeros(len(texts), bool)
-            used[arrays[0]] = True
-            csr.renumber(arrays[0], used.cumsum(dtype=np.int32) - 1)
-            arrays += keys.text_arrays(texts.filter(used))
-        report.arcs.append((inner - start) + 2 * (stop - inner))
-        letters.append(encode_frame(arrays, (shard, report.arcs[-1])))
+            arrays += keys.text_arrays(texts.filter(keys.close_gaps(pairs, len(texts))))
+        letters.append(encode_frame(arrays, (shard, report.arcs[shard])))
         report.sizes.append(sum(map(len, letters[-1])))
     return letters

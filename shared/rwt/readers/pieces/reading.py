@@ -5,7 +5,6 @@ from functools import partial
 from typing import BinaryIO
 
 from fsspec import AbstractFileSystem
-from pyarrow.parquet import ParquetFile
 
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
@@ -83,8 +82,3 @@ class PieceReader:
             return b"".join(line_blocks(iter([block])))
         except (UnicodeDecodeError, Unreadable):
             raise NotUtf8Error from None
-
-
-def group_rows(file: ParquetFile) -> list[int]:
-    """The rows in each row group of a Parquet file."""
-    return [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]

@@ -1,21 +1,25 @@
 """From a shard's letters to its lists."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Buffer, Bytes, Ints32
+from rwt.arrays import Array, Buffer, Bytes, Ints, Ints32
 from rwt.frames import decode_frame
 from rwt.graph import Graph, read_only
+from rwt.native.jit import kernel
 from rwt.native.threads import thread_limit
 from rwt.readers.building import csr
-from rwt.readers.building.edges import Edges, Nodes
-from rwt.readers.building.layers import layered_graph
-from rwt.readers.building.lists import large_lists
-from rwt.readers.pieces import kernels, keys
+from rwt.readers.building.edges import Edges, Nodes, chunked
+from rwt.readers.building.ids import Numbering, narrowed
+from rwt.readers.building.lists import bucketed_arcs, layered_graph
+from rwt.readers.pieces import keys
 from rwt.readers.pieces.table import IdKind, SurveyedTable
+
+u64 = np.uint64
 
 
 class Counts(NamedTuple):
@@ -27,7 +31,7 @@ class Counts(NamedTuple):
     """Two for each row."""
     loops: int
     uneven: int
-    """As in `lists.Merged`."""
+    """As in `lists.Arcs`."""
 
 
 def build_shard(
@@ -38,31 +42,47 @@ def build_shard(
     The draft numbers its neighbours among themselves.
     """
     frames = list(map(decode_frame, letters))
-    shard, arrays = frames[0].extra[0], [frame.arrays for frame in frames]
-    listed_arcs = sum(frame.extra[1] for frame in frames)
-    if table.hints.kind >= IdKind.LONG:
-        parts = [keys.Ends(ends, keys.texts_from(*text)) for ends, _, *text in arrays]
-        ends, below = keys.number_texts(parts, table.splitters)
-        del parts
-    else:
-        ends = np.concatenate([ends for ends, _ in arrays])
-        ends, below = keys.number_integers(ends, list(map(int, table.splitters)))
-    choice, own = table.choice, range([0, *below][shard], below[shard])
-    weights = [np.concatenate([each[1] for each in arrays])] if table.layout.has_weights else []
-    weights = [np.ones(len(ends) // 2)] if choice.counted else weights
-    edges = Edges([ends], Nodes(below[-1]))
-    del frames, arrays, ends
+    shard, listed_arcs = frames[0].extra[0], sum(frame.extra[1] for frame in frames)
     with thread_limit(1):
-        lists = large_lists(edges, weights, choice.rule, (own.start, own.stop))
-    offsets = lists.offsets[own.start : own.stop + 1]
-    offsets = offsets[np.diff(offsets, prepend=-1) > 0]
-    neighbours, below = keys.number_integers(lists.neighbours, below[:-1])
-    draft = layered_graph(offsets, neighbours, lists.layers, choice)
-    marks = np.zeros((-(-draft.n_nodes // 8), table.shards), np.uint8)
-    kernels.mark_borders(draft.offsets, keys.owners(neighbours, [*below]), marks)
-    uneven = lists.layers.uneven if lists.layers else 0
-    counts = Counts(draft.n_nodes, len(own) - draft.n_nodes, listed_arcs, lists.loops, uneven)
-    return draft, list(map(_border, marks.T)), counts
+        edges, bounds = _numbered(table, [frame.arrays for frame in frames])
+        if table.layout.has_weights and not table.choice.counted:
+            edges.set_weights(np.concatenate([frame.arrays[1] for frame in frames]))
+        del frames
+        arcs, degrees, kept = bucketed_arcs(edges, table.choice, range(*bounds[shard : shard + 2]))
+    offsets = np.append(0, degrees[degrees > 0].cumsum(dtype=np.int64))
+    connected = len(offsets) - 1
+    marks = np.zeros((-(-connected // 8), table.shards), np.uint8)
+    _mark_borders(offsets, keys.owners(arcs.neighbours, [*bounds[1:-1]]), marks)
+    keys.close_gaps(arcs.neighbours, edges.nodes.span)
+    isolated = int(np.count_nonzero(degrees[kept.view(bool)] == 0))
+    counts = Counts(connected, isolated, listed_arcs, arcs.loops, arcs.uneven)
+    return layered_graph(offsets, arcs, table.choice), list(map(_border, marks.T)), counts
+
+
+def _numbered(table: SurveyedTable, letters: list[list[Array]]) -> tuple[Edges, list[int]]:
+    """The rows with numbers for their ends, and the bounds of each shard's numbers."""
+    if table.hints.kind is not IdKind.INTEGERS:
+        parts = [keys.Ends(ends, keys.texts_from(*text)) for ends, _, *text in letters]
+        chunks, texts = keys.number_texts(parts)
+        counts = np.bincount(keys.owners(texts, table.splitters), minlength=table.shards)
+        return Edges(chunks, Nodes(len(texts), gaps=True)), [0, *counts.cumsum().tolist()]
+    numbering = Numbering()
+    for ends, _ in letters:
+        for chunk in chunked(ends):
+            numbering.add(narrowed(chunk))
+    nodes = (edges := numbering.edges()).nodes
+    ids = nodes.make_ids() if nodes.make_ids else range(nodes.low, nodes.low + nodes.span)
+    nodes.gaps = True  # so that only nodes with loops are kept
+    return edges, [0, *(bisect_left(ids, int(mark)) for mark in table.splitters), nodes.span]
+
+
+@kernel
+def _mark_borders(offsets: Ints, owners: Array, marks: Bytes) -> None:
+    """`marks` has a row for each eight nodes, and a byte in it for each shard that they meet."""
+    for node in range(u64(len(offsets) - 1)):
+        row, bit = node >> u64(3), np.uint8(u64(1) << (node & u64(7)))
+        for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)])):
+            marks[row, owners[arc]] |= bit
 
 
 def finish_shard(draft: Graph, borders: Iterable[Buffer], bounds: Sequence[int]) -> Graph:

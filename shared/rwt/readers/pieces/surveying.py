@@ -21,7 +21,7 @@ from rwt.readers.formats import table as text_table
 from rwt.readers.formats.folders.parts import Folder, Part, in_part
 from rwt.readers.opening import opened
 from rwt.readers.pieces import keys
-from rwt.readers.pieces.reading import PARQUET_ROW_BYTES, NotUtf8Error, PieceReader, group_rows
+from rwt.readers.pieces.reading import PARQUET_ROW_BYTES, NotUtf8Error, PieceReader
 from rwt.readers.pieces.table import Piece, RetryHints, Splitters, SurveyedTable
 from rwt.readers.problems import Unreadable, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_source
@@ -99,7 +99,8 @@ def _laid_out(
 def _places(files: AbstractFileSystem, table: SurveyedTable, whole: bool) -> list[Places]:
     def between_groups(part: Part) -> Places:
         with parquet.opened_part(files, part) as file:
-            return [PARQUET_ROW_BYTES * rows for rows in accumulate(group_rows(file), initial=0)]
+            rows = (file.metadata.row_group(at).num_rows for at in range(file.num_row_groups))
+            return [PARQUET_ROW_BYTES * before for before in accumulate(rows, initial=0)]
 
     if table.is_parquet:
         return in_threads(between_groups, table.parts)

@@ -16,10 +16,11 @@ class IdKind(IntEnum):
     """How ids are told apart and sorted. A table has the first kind that fits all its ids."""
 
     INTEGERS = 0
+    """Plain ones of 64 bits, which are their own keys. All other kinds have text for keys."""
     DISGUISED = 1
     """Such as `7.0`."""
     LONG = 2
-    """Integers beyond 64 bits."""
+    """Integers of any size."""
     TEXT = 3
 
 
