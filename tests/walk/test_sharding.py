@@ -11,9 +11,9 @@ from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.walk.methods import METHODS
 from rwt.walk.plan import Plan
-from rwt.walk.sampled.buffers import describe_step, new_outbox
-from rwt.walk.sampled.kernel import Nodes, step_nodes
+from rwt.walk.sampled.kernel import Nodes, describe_step, step_nodes
 from rwt.walk.sampled.packing import add_packed, pack
+from rwt.walk.sampled.scatter import new_outbox
 from rwt.walk.sampled.sizes import ALIVE, SQUARES, message_bytes, tally_shape
 from rwt.walk.shards import Shard, shard_bounds
 
@@ -76,7 +76,7 @@ def test_the_bins_of_large_graphs_change_no_bit(runs, monkeypatch):
         {"method": "profile", "runs": runs, "iterations": 3},
     )
     direct = rwt.signature(graph, **options)
-    monkeypatch.setattr("rwt.walk.sampled.buffers.CACHED_NODES", 0)
+    monkeypatch.setattr("rwt.walk.sampled.scatter.CACHED_NODES", 0)
     assert rwt.signature(graph, threads=2, **options) == direct
     assert sharded(graph, WalkOptions(**options), 3) == direct
 

@@ -13,9 +13,8 @@ from rwt.readers.pieces.letters import read_piece
 from rwt.readers.pieces.shards import build_shard
 from rwt.readers.pieces.surveying import survey
 from rwt.walk.methods import METHODS
-from rwt.walk.sampled.buffers import new_outbox
 from rwt.walk.sampled.packing import add_packed, pack
-from rwt.walk.sampled.scatter import empty_bins
+from rwt.walk.sampled.scatter import empty_bins, new_outbox
 
 
 def load_kernels() -> None:

@@ -4,15 +4,16 @@ The paper's loop asks of each walker whether its target is a sink. Here a sender
 arrivals, and the next step settles the deaths of each node, so no sender needs remote state.
 
 All curves share their walkers. Thresholds ascend, so a walker that is alive on one curve is alive
-on those before it. Cohort `c` is the walkers that are alive on curves 0 to `c` and no others.
+on all earlier curves. Cohort `c` is the walkers that are alive on curves 0 to `c` and no others.
 Each walker moves once, with its cohort.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rwt.arrays import Bytes, Floats, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import (
     LANES,
@@ -28,14 +29,14 @@ from rwt.native.lanes import (
     widen,
 )
 from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey
-from rwt.walk.plan import Tally
+from rwt.walk.plan import Plan, Tally
 from rwt.walk.sampled.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
 from rwt.walk.sampled.sizes import ALIVE, DEGREES, SINKS, SQUARES
 
 BLOCK_NODES = 1024
 EDGES_AHEAD = 1024
-# In a node's state, bit `c` says that it is no sink on curve `c`, and this bit shifted by `c`
-# says that it rounds that curve's threshold up.
+# In a node's state, bit `c` says that the node is no sink on curve `c`, and `ROUNDS_UP << c`
+# says that the node rounds that curve's threshold up.
 ROUNDS_UP = 16
 
 
@@ -43,30 +44,30 @@ class Nodes(NamedTuple):
     """A shard's nodes. Rows of `states` and `inbox` are padded to a multiple of `LANES`."""
 
     first: int
-    offsets: NDArray[np.int64]
-    neighbours: NDArray[np.int32]
-    states: NDArray[np.uint8]
+    offsets: Ints
+    neighbours: Ints32
+    states: Bytes
     """Runs x nodes."""
-    inbox: NDArray[np.uint8]
-    """Senders x cohorts x runs x nodes. A step leaves it zero."""
-    carries: NDArray[np.int64]
-    """The inbox's, ascending, each as `(run * nodes + node) * cohorts + cohort`."""
+    inbox: Bytes
+    """Senders x cohorts x runs x nodes. A step leaves the inbox zero."""
+    carries: Ints
+    """The inbox's carries, ascending, each as `(run * nodes + node) * cohorts + cohort`."""
 
 
 class Step(NamedTuple):
     number: int
     is_last: bool
-    thresholds: NDArray[np.float64]
+    thresholds: Floats
     seed: int
     first_run: int
 
 
 class _Block(NamedTuple):
-    """Working rows for the nodes in hand."""
+    """Working rows for the current block of nodes."""
 
     degrees: NDArray[np.uint32]
     arrived: NDArray[np.uint32]
-    """Arrivals that were alive on the curve in hand."""
+    """Arrivals that were alive on the current curve."""
     moved: NDArray[np.uint32]
     """Survivors on later curves, which have left with their own cohorts."""
     movers: NDArray[np.uint32]
@@ -75,6 +76,16 @@ class _Block(NamedTuple):
     words: NDArray[np.uint32]
     salts: NDArray[np.uint32]
     edges: NDArray[np.uint64]
+
+
+def padded(nodes: int) -> int:
+    """The length of a row that has a byte for each node."""
+    return -(-nodes // LANES) * LANES
+
+
+def describe_step(plan: Plan, number: int, skipped_runs: int = 0) -> Step:
+    is_last, first_run = number == plan.steps - 1, plan.first_run + skipped_runs
+    return Step(number, is_last, np.array(plan.thresholds), plan.options.seed, first_run)
 
 
 @kernel
@@ -97,7 +108,7 @@ def step_nodes(nodes: Nodes, start: int, stop: int, step: Step, out: Outbox, tal
                     node = u64(low) + i
                     block.degrees[i] = nodes.offsets[node + u64(1)] - nodes.offsets[node]
             if step.number == 0:
-                _round(nodes, low, size, here, step.thresholds, subkey(run_key, 0))
+                _round_thresholds(nodes, low, size, here, step.thresholds, subkey(run_key, 0))
             any_state = counting() & 0
             for i in range(0, size, LANES):
                 # A node starts with a walker for each edge.
@@ -118,7 +129,9 @@ def step_nodes(nodes: Nodes, start: int, stop: int, step: Step, out: Outbox, tal
 
 
 @inlined
-def _round(nodes: Nodes, low: int, size: int, here: int, thresholds: Any, key: Any) -> None:
+def _round_thresholds(
+    nodes: Nodes, low: int, size: int, here: int, thresholds: Floats, key: int
+) -> None:
     """Once a run, each node rounds a threshold up with a probability equal to its fraction."""
     for i in range(0, size, LANES):
         # One draw serves all curves, which keeps a node's thresholds ascending.
@@ -140,10 +153,9 @@ def _collect(nodes: Nodes, size: int, here: int, cohort: int, carry: int, block:
             store(block.arrived, i, load(block.arrived, i) + load(nodes.inbox, at + i))
             store(nodes.inbox, at + i, 0)
     while carry < len(nodes.carries) and nodes.carries[carry] < (here + size) * cohorts:
-        node, its_cohort = divmod(
-            np.uint32(nodes.carries[carry] - here * cohorts), np.uint32(cohorts)
-        )
-        block.arrived[node] += CARRY * (its_cohort == cohort)
+        position = np.uint32(nodes.carries[carry] - here * cohorts)
+        node, carried_cohort = divmod(position, np.uint32(cohorts))
+        block.arrived[node] += CARRY * (carried_cohort == cohort)
         carry += 1
 
 
@@ -184,7 +196,7 @@ def _has_movers(block: _Block, size: int) -> bool:
 
 @inlined
 def _move(
-    nodes: Nodes, low: int, size: int, key: Any, block: _Block, out: Outbox, cohort: int, run: int
+    nodes: Nodes, low: int, size: int, key: int, block: _Block, out: Outbox, cohort: int, run: int
 ) -> None:
     """Each walker takes a uniformly chosen edge.
 

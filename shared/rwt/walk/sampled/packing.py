@@ -1,24 +1,21 @@
 """Counters as bytes, in the smaller of a dense and a sparse form.
 
 The dense form is the counters themselves. The sparse form has two bytes for each counter that
-isn't zero: how far it lies past the one before, and its count. Pairs with a count of zero bridge
-longer gaps. The sparse form is used only when shorter, so the length tells which it is.
+isn't zero: the distance from the previous such counter, and the count. Pairs with a count of zero
+bridge longer gaps. The sparse form is used only when shorter, so the length tells the form.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt.arrays import Bytes, Ints
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import LANES, load, lowest_bit, nonzero_bits, rarely, u64
 
 MAX_GAP = 255
-Bytes = NDArray[np.uint8]
 
 
 def pack(counts: Bytes) -> Bytes:
-    """A flat array of counters in its smaller form, which is empty if all are zero."""
+    """A flat array of counters in the smaller form, which is empty if all counters are zero."""
     nonzero = np.count_nonzero(counts)
     most_pairs = nonzero + len(counts) // MAX_GAP if nonzero else 0
     if 2 * most_pairs >= len(counts):
@@ -27,8 +24,8 @@ def pack(counts: Bytes) -> Bytes:
     return pairs[: _write_pairs(counts, pairs) if nonzero else 0]
 
 
-def add_packed(packed: Bytes, counts: Bytes) -> NDArray[np.int64]:
-    """Add what `pack` was given to as many counters. Returns the places of those that wrapped."""
+def add_packed(packed: Bytes, counts: Bytes) -> Ints:
+    """Add packed counters to `counts`. Returns the positions of the counters that wrapped."""
     if len(packed) == len(counts):
         counts += packed
         return np.flatnonzero(counts < packed)
@@ -53,7 +50,7 @@ def _write_pairs(counts: Bytes, pairs: Bytes) -> int:
 
 
 @inlined
-def _occupied(counts: Bytes, first: int) -> Any:
+def _occupied(counts: Bytes, first: int) -> int:
     """A bit for each of the next 64 counters that isn't zero."""
     bits = u64(0)
     if first + 64 <= len(counts):
@@ -66,7 +63,7 @@ def _occupied(counts: Bytes, first: int) -> Any:
 
 
 @kernel
-def _add_pairs(pairs: Bytes, counts: Bytes, wrapped: NDArray[np.int64]) -> int:
+def _add_pairs(pairs: Bytes, counts: Bytes, wrapped: Ints) -> int:
     node, found = u64(0), 0
     for pair in range(u64(len(pairs) // 2)):
         node += pairs[u64(2) * pair]

@@ -1,17 +1,19 @@
-"""Counting arrivals. A counter is one byte, so that more of them stay in the cache.
+"""Counting arrivals. A counter is one byte, so that more counters stay in the cache.
 
 When a counter wraps, its number is noted as a carry, which stands for 256 arrivals. When the
 counters outgrow the cache all the same, arrivals wait in a bin for each region of counters, and a
 full bin is counted at once. Memory is then read in order, and not a cache line for each walker.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rwt.arrays import Bytes, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch, rarely, u64
+from rwt.walk.plan import Plan
 
 CARRY = 256
 CACHED_NODES = 5 << 20  # two threads with two busy cohorts each then fill most of a 32 MB cache
@@ -24,25 +26,51 @@ CACHE_LINE = 64
 
 
 class Outbox(NamedTuple):
-    """Where one thread's walkers arrive. It is complete after `empty_bins`."""
+    """Where one thread's walkers arrive. The counts are complete after `close_outbox`."""
 
-    counts: NDArray[np.uint8]
+    counts: Bytes
     """Cohorts x runs x nodes of the whole graph."""
-    flat: NDArray[np.uint8]
-    """The same, on one axis."""
-    carries: NDArray[np.int64]
-    """How many there are, and then the flat position of each."""
+    flat: Bytes
+    """A view of `counts` with one axis."""
+    carries: Ints
+    """The number of carries, and then each carry's position in `flat`."""
     bins: NDArray[np.uint16]
     """`BIN_PLACES` for each region, or none for a graph of at most `CACHED_NODES`."""
     waiting: NDArray[np.uint32]
     """The arrivals in each bin."""
 
 
+def new_outbox(counts: Bytes, plan: Plan) -> Outbox:
+    """An outbox over zeroed `counts`, with room for the carries of every walker."""
+    _, runs, nodes = counts.shape
+    carries = np.empty(1 + 2 * plan.n_edges * runs // CARRY, np.int64)
+    carries[0] = 0
+    regions = (counts.size >> REGION_BITS) + 1 if nodes > CACHED_NODES else 0
+    bins = np.empty(regions * BIN_PLACES, np.uint16)
+    return Outbox(counts, counts.reshape(-1), carries, bins, np.zeros(regions, np.uint32))
+
+
+def close_outbox(outbox: Outbox) -> Ints:
+    """Complete the outbox's counts, and return its carries in the form of `Nodes.carries`."""
+    if len(outbox.waiting):
+        empty_bins(outbox)
+    carries = outbox.carries[1 : 1 + outbox.carries[0]]
+    if not len(carries):
+        return carries
+    cohort, place = np.divmod(carries, outbox.counts[0].size)
+    return np.asarray(place * len(outbox.counts) + cohort)
+
+
 @inlined
 def arrive(
-    out: Outbox, first_counter: Any, neighbours: NDArray[np.int32], edges: Any, start: Any, n: Any
+    out: Outbox,
+    first_counter: int,
+    neighbours: Ints32,
+    edges: NDArray[np.uint64],
+    start: int,
+    n: int,
 ) -> None:
-    """Add an arrival at the far end of `n` of the edges, which this may overwrite."""
+    """Add an arrival at the far end of `n` edges from `start` on. May overwrite `edges`."""
     if not len(out.waiting):
         counts = out.flat[first_counter:]
         for k in range(n):
@@ -56,9 +84,8 @@ def arrive(
         region = counter >> u64(REGION_BITS)
         place = u64(out.waiting[region])
         out.waiting[region] = place + u64(1)
-        edges[start + k] = (region * u64(BIN_PLACES) + place) << u64(REGION_BITS) | np.uint16(
-            counter
-        )
+        slot = region * u64(BIN_PLACES) + place
+        edges[start + k] = slot << u64(REGION_BITS) | np.uint16(counter)
         fullest |= place
     for k in range(n):
         out.bins[edges[start + k] >> u64(REGION_BITS)] = edges[start + k]
@@ -77,7 +104,7 @@ def empty_bins(out: Outbox) -> None:
 
 
 @inlined
-def _empty_bin(out: Outbox, region: Any) -> None:
+def _empty_bin(out: Outbox, region: int) -> None:
     first_counter, waiting = region << u64(REGION_BITS), u64(out.waiting[region])
     counts, arrivals = out.flat[first_counter:], out.bins[region * u64(BIN_PLACES) :]
     if waiting > u64((1 << REGION_BITS) // CACHE_LINE):
@@ -89,7 +116,7 @@ def _empty_bin(out: Outbox, region: Any) -> None:
 
 
 @inlined
-def _count(out: Outbox, counts: NDArray[np.uint8], first_counter: Any, at: Any) -> None:
+def _count(out: Outbox, counts: Bytes, first_counter: int, at: np.uint32) -> None:
     count = np.uint8(counts[at] + 1)
     counts[at] = count
     if rarely(count == 0):

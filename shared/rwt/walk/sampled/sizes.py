@@ -4,6 +4,7 @@ from rwt.walk.plan import Plan
 
 # With `w` survivors on a node: the sums of w, of being a sink, of w * degree and of w * w.
 COLUMNS = ALIVE, SINKS, DEGREES, SQUARES = range(4)
+_FRAME_BYTES = 128  # at most, in a letter's head and between its arrays
 
 
 def tally_shape(plan: Plan) -> tuple[int, ...]:
@@ -15,5 +16,5 @@ def message_bytes(plan: Plan, shards: int) -> int:
     states = plan.runs * plan.n_connected
     dense = shards * plan.curves * states
     counters = min(dense, 2 * plan.work + dense // 127)
-    carries, headers_and_padding = plan.work // 32, 8 * shards * (8 * shards + plan.runs)
-    return states + counters + carries + headers_and_padding
+    carries, padding = plan.work // 32, 8 * shards * plan.runs
+    return states + counters + carries + padding + _FRAME_BYTES * shards**2

@@ -5,21 +5,20 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rwt.arrays import Ints
 from rwt.graph import Graph
 from rwt.native.threads import thread_map, thread_pool
 from rwt.walk.plan import Plan, Progress, Tally
-from rwt.walk.sampled.buffers import close_outbox, describe_step, new_outbox, padded
-from rwt.walk.sampled.kernel import Nodes, Step, step_nodes
-from rwt.walk.sampled.scatter import Outbox
+from rwt.walk.sampled.kernel import Nodes, Step, describe_step, padded, step_nodes
+from rwt.walk.sampled.scatter import Outbox, close_outbox, new_outbox
 from rwt.walk.sampled.sizes import COLUMNS, tally_shape
 from rwt.walk.shards import shard_bounds
 
-THREAD_WALKERS = 30_000  # fewer don't pay for waking a thread
-RUNS_WALKERS = 500_000  # in the runs that go through the kernel together
-RANGE_WALKERS = 250_000  # the fewest in a range of nodes, as threads meet at every step
-CALL_EDGES = 20_000_000
+THREAD_WALKERS = 30_000  # fewer walkers don't pay for waking a thread
+RUNS_WALKERS = 500_000  # the walkers in a batch of runs that go through the kernel together
+RANGE_WALKERS = 250_000  # the fewest walkers in a range of nodes, as threads meet at every step
+CALL_EDGES = 20_000_000  # about the most in one call of the kernel
 RANGES_A_THREAD = 16  # walkers die unevenly, so threads take the next range as they come free
 
 
@@ -27,34 +26,23 @@ def walk(graph: Graph, plan: Plan, threads: int, progress: Progress) -> Tally:
     """The tally of each step."""
     tallies = np.zeros((plan.steps, *tally_shape(plan)), np.int64)
     threads = max(min(threads, plan.work // THREAD_WALKERS), 1)
-    share = _share_runs if plan.runs >= 2 * threads else _share_nodes
-    share(graph, plan, tallies, threads, progress)
-    return tallies
-
-
-def _share_runs(graph: Graph, plan: Plan, tallies: Tally, threads: int, progress: Progress) -> None:
-    rounds = max(-(-plan.work // (RUNS_WALKERS * threads)), 1)
-    batches = min(rounds * threads, plan.runs)
-    cuts = [plan.runs * batch // batches for batch in range(batches + 1)]
-
-    def walk_batch(runs: range) -> int:
-        for _ in _steps(graph, plan, runs, tallies, 1):
-            pass
-        return runs.stop
-
-    for done in thread_map(walk_batch, [range(*cut) for cut in pairwise(cuts)], threads):
-        progress(done, plan.runs)
-
-
-def _share_nodes(
-    graph: Graph, plan: Plan, tallies: Tally, threads: int, progress: Progress
-) -> None:
-    # Each thread has its own counters. On many cores, keep them near the size of the graph.
+    if plan.runs >= 2 * threads:
+        rounds = max(-(-plan.work // (RUNS_WALKERS * threads)), 1)
+        count = min(rounds * threads, plan.runs)
+        batches = [
+            range(*cut) for cut in pairwise(plan.runs * at // count for at in range(count + 1))
+        ]
+        walked = thread_map(lambda runs: [*_steps(graph, plan, runs, tallies, 1)], batches, threads)
+        for runs, _ in zip(batches, walked, strict=True):
+            progress(runs.stop, plan.runs)
+        return tallies
+    # Each thread has its own counters. On many cores, their sum must stay near the graph's size.
     threads = min(threads, max(8, 2 * plan.n_edges // max(plan.n_connected, 1)))
     threads = max(min(threads, 2 * plan.n_edges // RANGE_WALKERS), 1)
     for run in range(plan.runs):
         for step in _steps(graph, plan, range(run, run + 1), tallies, threads):
             progress(run * plan.steps + step + 1, plan.runs * plan.steps)
+    return tallies
 
 
 def _steps(graph: Graph, plan: Plan, runs: range, tallies: Tally, threads: int) -> Iterator[int]:
@@ -76,15 +64,14 @@ def _steps(graph: Graph, plan: Plan, runs: range, tallies: Tally, threads: int) 
             results = on_each_thread(partial(_take_ranges, nodes, ranges, step, outboxes))
             for tally, _ in results:
                 tallies[number, runs.start : runs.stop] += tally
-            carries = np.concatenate([carried for _, carried in results])
-            carries.sort()
+            carries = np.sort(np.concatenate([carried for _, carried in results]))
             inbox, sent = sent, inbox
             yield number
 
 
 def _take_ranges(
     nodes: Nodes, ranges: Iterator[tuple[int, int]], step: Step, outboxes: list[Outbox], thread: int
-) -> tuple[Tally, NDArray[np.int64]]:
+) -> tuple[Tally, Ints]:
     """One thread's tally and carries."""
     out = outboxes[thread]
     curves, runs, _ = out.counts.shape
