@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 import rwt
-from rwt.analysis.collections.families import find_families
+from rwt.analysis.collections.groups import find_families
 
 MODELS = [
     lambda n, seed: nx.gnm_random_graph(n, 3 * n, seed),

@@ -1,6 +1,6 @@
-"""How much a graph holds, and who with whom, in a record of fixed size.
+"""A graph's volume and a sketch of its edges, in a record of fixed size.
 
-A signature leaves this out on purpose. A collection keeps the record beside each signature, so that
+A signature leaves both out on purpose. A collection keeps the record beside each signature, so that
 a series can be judged without reading its past again. Each edge is hashed by its ends' ids. A
 directed graph has a second record, of its arcs, which collections of release 0.2 lack.
 """
@@ -17,10 +17,10 @@ PATTERN_STEPS, PEAK_STEPS = 127, 65_535
 ACTIVITY = np.dtype(
     [
         ("volume", "<f8"),  # the summed size of the weights
-        ("typical", "<f8"),  # the square of their mean root
+        ("typical", "<f8"),  # the square of the weights' mean root
         ("heaviest", "<f8"),
-        # A count sketch of the weights' roots, scaled to fill a byte. The cosine between two of
-        # these estimates the Bhattacharyya overlap of the graphs' edges.
+        # A count sketch of the weights' roots, scaled to fill a byte. The cosine between two
+        # patterns estimates the Bhattacharyya overlap of the graphs' edges.
         ("pattern", "i1", PATTERN_BUCKETS),
         # The root of each bucket's greatest weight, in steps up to that of `heaviest`.
         ("peaks", "<u2", PEAK_BUCKETS),
@@ -30,7 +30,7 @@ Activities = NDArray[np.void]
 
 
 def activities(records: Sequence[bytes]) -> Activities:
-    """As one array: of arcs if every graph with edges has that record, and else of edges.
+    """The graphs' records of arcs if every graph with edges has one, and else those of edges.
 
     A graph that has no record gets zeros.
     """

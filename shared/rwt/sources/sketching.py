@@ -24,7 +24,7 @@ _NO_WEIGHTS, _NO_DIRECTIONS, _NO_KEYS = np.empty(0), np.empty(0, np.uint8), np.e
 
 
 class _Lists(NamedTuple):
-    """Of a graph, or of many end to end. The last three are empty for a graph that has none."""
+    """The arrays of a graph, or of many end to end. Keys, weights and directions may be empty."""
 
     offsets: Ints
     neighbours: Ints32
@@ -63,7 +63,7 @@ def activities_of(graphs: Sequence[Graph], keys: Sequence[Ints] | None = None) -
 
 
 def _edge_weights(graph: Graph) -> Floats | None:
-    """Two arcs as one edge, in the way of stored records: summed, unless they only repeat."""
+    """Two arcs as one edge, as stored records have them: summed, unless the arcs only repeat."""
     out, back = graph.weights, graph.in_weights
     if out is None or back is None or np.array_equal(out, back):
         return out
@@ -123,12 +123,7 @@ def _sketch(lists: _Lists, records: Activities) -> None:
             peaks[peak] = max(peaks[peak], root)
     if not volume:
         return
-    widest = highest = 0.0
-    for value in pattern:
-        widest = max(widest, abs(value))
-    for value in peaks:
-        highest = max(highest, value)
-    record = records[0]
+    widest, highest, record = max(pattern.max(), -pattern.min()), peaks.max(), records[0]
     record.volume, record.heaviest = volume, highest**2
     record.typical = (roots / count) ** 2
     for bucket in range(PATTERN_BUCKETS * (widest > 0)):

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from xxhash import xxh3_128
 
-from rwt.analysis.collections.origins import Origins
+from rwt.analysis.collections.origins import Origins, file_of
 from rwt.errors import InputError
 from rwt.graph import Graph, is_constant
 from rwt.graph_codec import graph_digest
@@ -25,7 +25,7 @@ _DIGEST_BYTES = 16
 
 
 def file_fingerprint(item: object, read_options: str) -> bytes | None:
-    """Of a plain file's bytes, which is much quicker than reading its graph; else None."""
+    """A hash of a plain file's bytes, which is far quicker than reading its graph. Else None."""
     if not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
     try:
@@ -42,7 +42,7 @@ def file_fingerprint(item: object, read_options: str) -> bytes | None:
 
 
 def content_fingerprint(content: Graph | Signature, options: WalkOptions) -> bytes:
-    """Of what the method sees. Stored collections hold these, so they must never change."""
+    """A hash of what the method sees. Collections store these, so the hash must never change."""
     if isinstance(content, Signature):
         form = content.to_dict() | {"format_version": 1}
         form = dict.fromkeys([*list(form)[:6], "thresholds"]) | form  # in that version's order
@@ -54,15 +54,14 @@ def content_fingerprint(content: Graph | Signature, options: WalkOptions) -> byt
         content = Graph(content.offsets, content.neighbours)
     else:  # version 1 saw no layer in equal weights or in mutual arcs
         arrays = {name: getattr(content, name) for name in ("weights", "in_weights", "directions")}
-        content = replace(
-            content, **{n: None for n, a in arrays.items() if a is None or is_constant(a)}
-        )
+        unseen = [name for name, array in arrays.items() if array is None or is_constant(array)]
+        content = replace(content, **dict.fromkeys(unseen))  # type: ignore[arg-type]
     return graph_digest(content)[:_DIGEST_BYTES]
 
 
 def _quick_digest(graph: Graph) -> bytes:
     digest = xxh3_128(graph.offsets)  # type: ignore[arg-type]
-    codes = graph.labels and graph.labels.codes
+    codes = graph.labels.codes if graph.labels else None
     for place, array in enumerate((graph.neighbours, graph.weights, graph.directions, codes)):
         if array is not None:
             digest.update(bytes([place]))
@@ -106,7 +105,11 @@ class Namer:
 
     def missing(self, met: set[str]) -> list[str]:
         """The held graphs that are gone from their origins, and didn't turn up elsewhere."""
-        return [name for name in self.origins.missing(met) if name not in self._given]
+        held = (each for each in self.held.values() if each.origin and each.origin not in met)
+        unmet = {each.name: file_of(each.origin) for each in held if each.name not in self._given}
+        read = set(map(file_of, met))  # a file that was read to its end no longer has the graph
+        gone = {file for file in set(unmet.values()) if file in read or not os.path.lexists(file)}
+        return [name for name, file in unmet.items() if file in gone]
 
     def _fits(self, name: str, fingerprint: bytes, source: NamedSource) -> bool:
         """Whether the name is free, or belongs to this very graph and not to a copy of its file."""

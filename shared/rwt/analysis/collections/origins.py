@@ -1,9 +1,8 @@
 """Where a collection's graphs were read, and with what options. An origin is a full path."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -17,9 +16,7 @@ def file_of(origin: str) -> str:
 
 
 class Origins:
-    """What a collection knows of its files."""
-
-    def __init__(self, held: Collection[Identity]) -> None:
+    def __init__(self, held: Sequence[Identity]) -> None:
         self._all_options = {identity.read_options for identity in held}
         self._held = {identity.name: identity for identity in held if identity.origin}
         self._by_origin = {each.origin: each.read_options for each in self._held.values()}
@@ -35,8 +32,8 @@ class Origins:
             self._collections[file] = is_collection_file(file)
         return not os.path.lexists(file) or (file != held.origin and self._collections[file])
 
-    def read_options(self, origin: str, name: str = "") -> dict[str, Any]:
-        """How the file was last read, or else one with its suffix in its folder."""
+    def read_options(self, origin: str, name: str = "") -> dict[str, object]:
+        """The options that last read this file, or else a file with its folder and suffix."""
         if not (origin and self._by_kind):
             return {}
         namesake = self._held.get(name)
@@ -44,21 +41,14 @@ class Origins:
         found = self._by_origin.get(origin) or moved or self._by_kind.get(_kind(origin), "{}")
         return dict(msgspec.json.decode(found))
 
-    def layer_options(self) -> dict[str, Any]:
-        """Those for weights, direction and labels on which all graphs that had them agree."""
-        found: dict[str, Any] = {}
+    def layer_options(self) -> dict[str, object]:
+        """The options for weights, direction and labels that no two graphs gave differently."""
+        found: dict[str, object] = {}
         for options in map(msgspec.json.decode, self._all_options):
             for name in LAYER_OPTIONS.keys() & options.keys():
                 if found.setdefault(name, options[name]) != options[name]:
                     found[name] = None
         return {name: value for name, value in found.items() if value is not None}
-
-    def missing(self, met: set[str]) -> list[str]:
-        """The graphs whose files are gone, or were read to their end without them."""
-        unmet = {name: file_of(h.origin) for name, h in self._held.items() if h.origin not in met}
-        read = set(map(file_of, met))
-        gone = {file for file in set(unmet.values()) if file in read or not os.path.lexists(file)}
-        return [name for name, file in unmet.items() if file in gone]
 
 
 def _kind(origin: str) -> tuple[str, str]:

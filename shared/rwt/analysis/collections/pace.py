@@ -36,12 +36,13 @@ class Pace:
         left = seconds if total is None else (total - self._done) * seconds / done
         if left > LONG_SECONDS:
             self._silent = True
-            news = f"{done / seconds:.3g} graphs a second" if total is None else _time_left(left)
+            rate = f"{done / seconds:,.0f}" if done >= 10 * seconds else f"{done / seconds:.2g}"
+            news = f"{rate} graphs a second" if total is None else _time_left(left)
             logging.getLogger("rwt").warning("Indexing: %s.", news)
 
 
 def _time_left(seconds: float) -> str:
-    """In the largest unit of which there are at least two.
+    """The time, in the largest unit that it holds at least twice.
 
     >>> _time_left(200)
     'about 4 minutes left'

@@ -1,6 +1,8 @@
 """The picture of a collection: every pair's score, with like graphs side by side."""
 
 import numpy as np
+from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.spatial.distance import squareform
 
 import rwt
 from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, labels, new_figure
@@ -14,13 +16,10 @@ _MAX_BRANCHES = 300
 
 
 def heat_map(graphs: object) -> Figure:
-    """Rows and columns follow an average-linkage tree, which is drawn above them.
+    """Rows and columns follow an average-linkage tree, which is drawn above the map.
 
     `graphs` is a collection, or anything that `Collection.build` takes.
     """
-    from scipy.cluster.hierarchy import leaves_list, linkage
-    from scipy.spatial.distance import squareform
-
     collection = graphs if isinstance(graphs, rwt.Collection) else rwt.Collection.build(graphs)
     count = len(collection)
     if count > MAX_GRAPHS:

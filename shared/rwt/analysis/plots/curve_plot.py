@@ -1,7 +1,6 @@
 """The cooling curves of a few graphs, or of many."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from rwt.signatures import Signature, require_comparable
 from rwt.signatures.signature import WALKS
 from rwt.signatures.tables import label_counts
 
-Style = dict[str, Any]
-Row = list[tuple[Signature, Style]]
+Row = list[tuple[Signature, dict[str, object]]]
+"""The graphs in a row of panels, each with the style of its lines."""
 
 _DASHES = "solid", "dashed", "dotted"
 MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)
@@ -24,20 +23,22 @@ _LABELS_SHOWN = 12
 
 
 def cooling_curves(graphs: object) -> Figure:
-    """Each graph's curves, in a band of two standard errors; a panel a curve, and a row a layer.
+    """Each graph's curves, in a band of two standard errors; a row of panels for each layer.
 
     `graphs` maps names to signatures, or is anything that `Collection.build` takes.
     """
-    ready = isinstance(graphs, Mapping) and all(isinstance(s, Signature) for s in graphs.values())
-    signatures = graphs if ready else rwt.Collection.build(graphs)
+    signatures: Mapping[str, Signature]
+    if isinstance(graphs, Mapping) and all(isinstance(each, Signature) for each in graphs.values()):
+        signatures = graphs
+    else:
+        signatures = rwt.Collection.build(graphs)
     if not signatures:
         raise InputError("There is no graph to draw.")
     first, *others = signatures.values()
     for other in others:
         require_comparable(first.options, other.options)
     named = len(signatures) <= MAX_NAMED_CURVES
-    styles = [_style(index, named) for index in range(len(signatures))]
-    drawn = list(zip(signatures.values(), styles, strict=True))
+    drawn = [(each, _style(index, named)) for index, each in enumerate(signatures.values())]
     titles = _TITLES[: len(first.curves())] if len(first.rates) > 1 else ("The paper's threshold",)
     rows = {
         walk: [each for each in drawn if walk in each[0].walks()]
@@ -63,7 +64,7 @@ def cooling_curves(graphs: object) -> Figure:
     return figure
 
 
-def _style(index: int, named: bool) -> Style:
+def _style(index: int, named: bool) -> dict[str, object]:
     if not named:
         return {"color": COLOURS[0], "alpha": 0.25, "linewidth": 0.7}
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index // len(COLOURS)]}
@@ -76,10 +77,11 @@ def _draw_walk(
         curves = signature.curves(walk)
         for axes, title, (_, values, errors) in zip(panels, titles, curves, strict=True):
             iterations, margin = np.arange(1, len(values) + 1), _BAND_ERRORS * errors
-            axes.plot(iterations, values, marker="." * (named and len(values) <= 30), **style)
+            (line,) = axes.plot(iterations, values, marker="." * (named and len(values) <= 30))
+            line.set(**style)
             if named:
                 band = np.maximum([values - margin, values + margin], -2 * (title == "Lean"))
-                axes.fill_between(iterations, *band, color=style["color"], alpha=0.2, linewidth=0)
+                axes.fill_between(iterations, *band, color=line.get_color(), alpha=0.2, linewidth=0)
     for axes, title in zip(panels, titles, strict=True):
         axes.set(title=title, xlabel="iteration")
         low, high = axes.get_ylim()
@@ -93,7 +95,7 @@ def _draw_walk(
 
 
 def _draw_labels(panels: Sequence[Axes], row: Row) -> None:
-    """A panel a round. A place on its axis is the same hash for every graph."""
+    """A panel for each round of label hashing. All graphs show the same hashes, in one order."""
     version = row[0][0].options.flow_version
     found = label_counts([signature.parts()["labels"] for signature, _ in row], version)
     titles = ["Own labels", *["Pairs of labels"] * (version > 1), "Round 1", "Round 2", "Round 3"]
@@ -109,7 +111,7 @@ def _draw_labels(panels: Sequence[Axes], row: Row) -> None:
         width = min(80 / shares.size, 8)  # in points
         for place, (_, style) in enumerate(row):
             places = np.arange(shares.shape[1]) + 0.7 * (place + 0.5) / len(row)
-            axes.vlines(places, 0, shares[place], **style | {"linewidth": width})
+            axes.vlines(places, 0, shares[place]).set(**style | {"linewidth": width})
         axes.set(title=titles[number], xlabel="commonest", xticks=[], ylim=(0, None))
         axes.set_xlim(-0.3, shares.shape[1])
         tidy(axes)

@@ -11,7 +11,7 @@ from rwt.score import metric_of
 
 
 def experiments(results: Experiments) -> Figure:
-    """Self-similarity and Table 1 above, and rerouting below, from `paper.reproduce`."""
+    """Self-similarity and Table 1 above, and rerouting below, from `reproduce`."""
     figure = new_figure(10.5, 7.4)
     rows = figure.add_gridspec(2)
     upper, lower = (figure.add_subfigure(rows[row]) for row in range(2))
@@ -36,9 +36,7 @@ def _by_model(trials: Sequence[Trial]) -> list[tuple[str, str, list[Trial]]]:
 
 def _draw_ranges(axes: Axes, trials: Sequence[Trial]) -> None:
     for model, colour, own in _by_model(trials):
-        nodes, means, lows, highs = (
-            [getattr(trial, name) for trial in own] for name in ("nodes", "mean", "low", "high")
-        )
+        nodes, means, lows, highs = np.array([(t.nodes, t.mean, t.low, t.high) for t in own]).T
         axes.plot(nodes, means, color=colour, marker="o", markersize=4, label=model)
         axes.fill_between(nodes, lows, highs, color=colour, alpha=0.13, linewidth=0)
     axes.set(xscale="log", xlabel="nodes", ylabel="score")
@@ -60,10 +58,8 @@ def _draw_self_similarity(axes: Axes, trials: Sequence[Trial]) -> None:
 def _draw_cross_model(axes: Axes, trials: Sequence[Trial]) -> None:
     _draw_ranges(axes, trials)
     for _, colour, own in _by_model(trials):
-        published = np.array([trial.published for trial in own], float)
-        axes.scatter(
-            [trial.nodes for trial in own], published, color=colour, marker="*", s=110, zorder=3
-        )
+        nodes, published = np.array([(trial.nodes, trial.published) for trial in own]).T
+        axes.scatter(nodes, published, color=colour, marker="*", s=110, zorder=3)
     axes.scatter([], [], color=BLACK, label="published", marker="*", s=110, zorder=3)
     axes.set(title="Cross-model test (Table 1)", ylim=(0, None))
     axes.legend(frameon=False, loc="lower right", ncols=2)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from rwt.analysis.plots import figures
-from rwt.analysis.plots.figures import AS_TEXT, BLUE, GREEN, ORANGE, Axes, Figure, labels, tidy
+from rwt.analysis.plots.figures import AS_TEXT, BLUE, GREEN, ORANGE, RED, Axes, Figure, labels
 from rwt.analysis.series.timeline import Changes, Snapshot, edge_names, node_names
 from rwt.arrays import Floats
 
 _MAX_NAMED_EVENTS = 8
 _MAX_LINE = 140  # characters
 _ASPECT_COLOURS = {"structure": BLUE, "volume": ORANGE, "turnover": figures.PINK}
-_LINEAR_SURPRISE = 10  # beyond it the axis is logarithmic
+_LINEAR_SURPRISE = 10  # above this surprise, the axis is logarithmic
 _MAX_NAME = 24
 _MAX_DOTS = 150
 # Snapshots from one tick to the next, by `every`.
@@ -35,7 +35,7 @@ def timeline(changes: Changes) -> Figure:
     _draw_sizes(sizes, changes, marker)
     for axes in panels:
         _mark_events(axes, changes, with_legend=axes is surprise)
-        tidy(axes)
+        figures.tidy(axes)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     above.align_ylabels()
     _name_ticks(sizes, names, _STRIDES.get(changes.every or "", _STRIDES[""]))
@@ -43,11 +43,11 @@ def timeline(changes: Changes) -> Figure:
     surprise.set_title(changes.summary(), loc="left")
     for place, each in enumerate(named):
         height = 1 - (place + 0.6) / (len(named) + 0.4)
-        below.text(0.02, height, _told(place + 1, each, names), size=9, va="center", **AS_TEXT)
+        below.text(0.02, height, _key_line(place + 1, each, names), size=9, va="center", **AS_TEXT)
     return figure
 
 
-def _told(number: int, snapshot: Snapshot, names: list[str]) -> str:
+def _key_line(number: int, snapshot: Snapshot, names: list[str]) -> str:
     what = f"{snapshot.kind} in {snapshot.changed}" if snapshot.changed else "no event"
     nodes, edge = node_names(snapshot.top_nodes[:3]), edge_names(snapshot.top_edges[:1])
     where = f". Nodes {nodes}. Edge {edge}" if nodes else ""
@@ -69,10 +69,7 @@ def _draw_surprise(axes: Axes, changes: Changes, named: list[Snapshot]) -> None:
             colour = _ASPECT_COLOURS[name]
             axes.fill_between(edges, low, high, step="post", linewidth=0, color=colour, label=name)
             below = below + share
-    for events, marker, colour in (
-        (changes.spikes, "^", figures.RED),
-        (changes.shifts, "D", GREEN),
-    ):
+    for events, marker, colour in (changes.spikes, "^", RED), (changes.shifts, "D", GREEN):
         if events:
             places = _column(events, "index"), _column(events, "surprise")
             axes.scatter(*places, 22, marker=marker, color=colour, label=events[0].kind, zorder=3)
@@ -125,7 +122,7 @@ def _mark_events(axes: Axes, changes: Changes, with_legend: bool) -> None:
 
 
 def _short_names(changes: Changes) -> tuple[str, list[str]]:
-    """The time axis's title and the snapshots' names. A day that all share moves to the title."""
+    """The time axis's title and the snapshots' names. A day in every name moves to the title."""
     names = labels([snapshot.name for snapshot in changes.snapshots], _MAX_NAME)
     day = names[0].partition(" ")[0]
     if changes.every and all(name.startswith(f"{day} ") for name in names):
@@ -138,8 +135,6 @@ def _name_ticks(axes: Axes, names: list[str], strides: Sequence[int]) -> None:
     least = -(-len(names) // room)
     stride = next((stride for stride in strides if stride >= least), least)
     # The roundest time of day is the one that ends in the most zeros.
-    first = min(
-        range(stride), key=lambda at: len(names[at].rstrip("0:")) if ":" in names[at] else 0
-    )
-    ticks = range(first, len(names), stride)
+    digits = [len(name.rstrip("0:")) if ":" in name else 0 for name in names[:stride]]
+    ticks = range(digits.index(min(digits)), len(names), stride)
     axes.set_xticks(ticks, [names[tick] for tick in ticks], size=9, **AS_TEXT)
