@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 import rwt
 from benchmarks.graph_sets import sets_in
 from benchmarks.models import MODELS, holme_kim, uniform
-from rwt.analysis.two_groups.energy import Places, energy_test
+from rwt.analysis.two_groups.energy import Embedding, energy_test
 from rwt.analysis.two_groups.splits import Splits
 
 FURTHER_MODELS = {
@@ -53,10 +53,10 @@ def test():
     def rejected(first, second, sizes, tries):
         found = 0
         for _ in range(tries):
-            places = random.permutation(1_000)[: sum(sizes)]
+            embedding = random.permutation(1_000)[: sum(sizes)]
             a, b = (
-                [first[at] for at in places[: sizes[0]]],
-                [second[at] for at in places[sizes[0] :]],
+                [first[at] for at in embedding[: sizes[0]]],
+                [second[at] for at in embedding[sizes[0] :]],
             )
             found += rwt.compare_groups(a, b).p_value <= 0.05
         return f"{found / tries:.1%} of {tries:,}"
@@ -150,8 +150,10 @@ def real_tests(folder, side=5, tries=200):
             b = random.choice(second, side, replace=False)
             found = [rwt.compare_groups(signatures[a], signatures[x]).p_value for x in (twin, b)]
             for points in rivals, sizes:
-                places = Places(points[[*a, *b]], lambda x, y: abs(x - y).sum(axis=-1), random)
-                found.append(energy_test([places], Splits((side, side), None, 999, 0)))
+                embedding = Embedding(
+                    points[[*a, *b]], lambda x, y: abs(x - y).sum(axis=-1), random
+                )
+                found.append(energy_test([embedding], Splits((side, side), None, 999, 0)))
             rejected.append(np.array(found) <= 0.05)
         cells = [f"{share:.0%}" for share in np.mean(rejected, axis=0)]
         print(f"| {each.name}", *cells, sep=" | ", end=" |\n", flush=True)

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rwt.analysis.paper.experiments import Lab
-from rwt.analysis.paper.models import MODELS
+from rwt.analysis.paper.experiments import MODELS, Lab
 from rwt.analysis.paper.options import PaperOptions
 from rwt.local import LocalBackend
 

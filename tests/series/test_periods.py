@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from rwt import OptionError
+from rwt.analysis.series.dates import Times
 from rwt.analysis.series.options import TimeOptions
 from rwt.analysis.series.periods import cut_periods
-from rwt.analysis.series.times import Times
 
 HOUR, DAY = 3_600, 86_400
 

@@ -1,20 +1,18 @@
 """`rwt diff`."""
 
 from itertools import starmap
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
 
 import rwt
 from rwt.analysis.differences.results import Diff, DiffOptions
+from rwt.analysis.two_groups.results import GroupDiff
 from rwt.options import ReadOptions
 from rwt_producer.cli.output import ExitCode, notice, print_csv, print_json, print_table
 from rwt_producer.cli.parameters import AsCsv, AsJson, Given, GraphFile, PlaceOptions
 from rwt_producer.cli.placing import run_at
-
-if TYPE_CHECKING:
-    from rwt.analysis.two_groups.results import GroupDiff
 
 
 def diff(
@@ -41,7 +39,7 @@ def diff(
         fail_on(change.problems)
 
 
-def print_ranked(result: "Diff | GroupDiff", as_json: bool, as_csv: bool) -> None:
+def print_ranked(result: Diff | GroupDiff, as_json: bool, as_csv: bool) -> None:
     """For people, the summary and then a table each of the nodes and the edges."""
     if as_json:
         return print_json(result.to_dict())

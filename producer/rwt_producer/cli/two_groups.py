@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 import rwt
-from rwt.analysis import two_groups
-from rwt.analysis.two_groups.options import DesignOptions, NullOptions
+from rwt.analysis.two_groups.results import DesignOptions, NullOptions, Ranking
 from rwt.display import printable
 from rwt.options import ReadOptions, WalkOptions
 from rwt_producer.cli.differences import print_ranked
@@ -46,7 +45,7 @@ def compare_groups(
         if is_pair:
             second = others[0] if others else None
             result = rwt.compare_groups(reference, second, candidates=None, **options)
-            ranking = two_groups.Ranking([result])
+            ranking = Ranking([result])
         else:
             ranking = rwt.compare_groups(reference, candidates=others, **options)
     if as_json:

@@ -1,12 +1,12 @@
-"""Where two graphs differ."""
+"""Where two graphs differ, and whether the second is a sound new build of the first."""
 
 import logging
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
 import rwt
-from rwt.analysis.differences import gate
 from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned, edge_lists
 from rwt.analysis.differences.ranking import compare_edges
 from rwt.analysis.differences.results import Diff, DiffOptions
@@ -17,7 +17,9 @@ from rwt.graph import Graph, Ids
 from rwt.native.threads import thread_limit
 from rwt.options import take
 
-_TELLING_EDGES = 30  # with fewer, unrelated ids can't be told from a large change
+_MIN_EDGES = 30  # with fewer edges, unrelated ids can't be told from a large change
+_HUBS, _HUB_DEGREE = 10, 10  # the hubs are the largest nodes, if they have so many neighbours
+_HUB_SHARE = 0.5  # a hub must keep at least this share of its neighbours
 _log = logging.getLogger("rwt")
 
 
@@ -37,7 +39,7 @@ def diff(
     asked = take(DiffOptions, options)
     with thread_limit(threads):
         graphs = [load(side, options) for side in (a, b)]
-        problems = list(gate.lost_layers(*graphs))
+        problems = list(_lost_layers(*graphs))
         graphs, left_out = with_shared_layers(graphs)
         matching = rwt.match(*graphs) if asked.match else None
         ids, (before, after) = _by_partners(graphs, matching) if matching else aligned(graphs)
@@ -49,7 +51,7 @@ def diff(
             "--match pairs the nodes by structure, and `rwt compare` tells how alike they are."
         )
     change = compare_edges(ids, before, after, asked.top)
-    problems += gate.losses(change, ids, before, after, asked.min_overlap)
+    problems += _losses(change, ids, before, after, asked.min_overlap)
     doubt = "No trustworthy pairing was found" if matching and not matching.trusted else None
     if asked.match is None and _overlap_is_chance(change, before, after):
         doubt = "The graphs share no more edges than chance gives, so their ids seem unrelated"
@@ -75,10 +77,51 @@ def _by_partners(graphs: list[Graph], matching: Matching) -> tuple[Ids, list[Edg
 def _overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:
     """Whether a random graph with the second's degrees would share about as many edges."""
     shared, fewest = a.n_edges - change.edges_removed, min(a.n_edges, b.n_edges)
-    if fewest < _TELLING_EDGES or shared > fewest / 2:
+    if fewest < _MIN_EDGES or shared > fewest / 2:
         return False
     sources, targets, degrees = a.keys >> HALF, a.keys & LOW, b.degrees.astype(float)
     expected = np.minimum(degrees[sources] * degrees[targets] / degrees.sum(), 1).sum()
     turned = np.sort(targets << HALF | sources)  # an arc that has turned still joins its nodes
     still_joined = np.count_nonzero(b.keys.take(b.keys.searchsorted(turned), mode="clip") == turned)
     return bool(max(shared, still_joined) <= 1.5 * expected + 3 * np.sqrt(expected))
+
+
+def _lost_layers(a: Graph, b: Graph) -> Iterator[str]:
+    """A line for each layer that only the first graph has."""
+    # With weights="auto", a table that has lost its weight column counts 1 for each row.
+    if _has_weights(a) and not _has_weights(b) and b.n_edges:
+        yield "the weights have gone"
+    if a.directions is not None and b.directions is None and b.n_edges:
+        yield "the arcs' direction has gone"
+    if a.labels and not b.labels:
+        yield "the labels have gone"
+
+
+def _losses(change: Diff, ids: Ids, a: EdgeList, b: EdgeList, min_overlap: float) -> Iterator[str]:
+    """A line for each way in which the second list is too far from the first."""
+    # Light edges hardly count in the weighted overlap, so edges are also counted alike.
+    shared, either = a.n_edges - change.edges_removed, a.n_edges + change.edges_added
+    bound = f"below {min_overlap:g}"
+    if shared < min_overlap * either:
+        yield (
+            f"{change.edges_removed:,} of {a.n_edges:,} edges have gone and "
+            f"{change.edges_added:,} are new: an overlap of {shared / either:.4f}, {bound}"
+        )
+    elif change.edge_overlap < min_overlap:
+        before, after = (np.abs(side.weights).sum() for side in (a, b))
+        yield (
+            f"the weights overlap by {change.edge_overlap:.4f}, {bound}; "
+            f"their sum was {before:,.6g} and is {after:,.6g}"
+        )
+    elif change.node_overlap < min_overlap:
+        yield f"the nodes overlap by {change.node_overlap:.4f}, {bound}"
+    # Even the largest hubs may hold only a hundredth of the edges.
+    hubs = np.argpartition(-a.degrees, _HUBS)[:_HUBS] if len(ids) > _HUBS else np.arange(len(ids))
+    hubs = hubs[b.degrees[hubs] < min(_HUB_SHARE, min_overlap) * a.degrees[hubs]]
+    if len(hubs) and a.degrees[hub := hubs[a.degrees[hubs].argmax()]] >= _HUB_DEGREE:
+        yield f"the hub {ids[hub]} had {a.degrees[hub]:,} neighbours and has {b.degrees[hub]:,}"
+
+
+def _has_weights(graph: Graph) -> bool:
+    """Whether any arc weighs other than 1. An entry of 0 stands for no arc."""
+    return graph.weights is not None and bool(((graph.weights != 1) & (graph.weights != 0)).any())

@@ -33,15 +33,10 @@ def aligned(graphs: Sequence[Graph]) -> tuple[Ids, list[EdgeList]]:
     own = [graph.ids for graph in graphs]
     if len({ids.dtype for ids in own if len(ids)}) > 1:  # 5 in one file is "5" in another
         own = [ids if ids.dtype == object else ids.astype(str).astype(object) for ids in own]
-    joined = np.concatenate(own)
-    order = joined.argsort(kind="stable")  # which merges sorted runs in linear time
-    ordered = joined[order]
-    first = np.ones(len(joined), bool)
-    first[1:] = ordered[1:] != ordered[:-1]
-    numbers = np.empty(len(joined), np.int32)
-    numbers[order] = first.cumsum() - 1
-    ids, stops = ordered[first], np.cumsum([graph.n_nodes for graph in graphs])
-    return ids, edge_lists(graphs, np.split(numbers, stops[:-1]), len(ids))
+    # With `return_index` NumPy sorts stably, which merges the graphs' sorted ids in linear time.
+    ids, _, numbers = np.unique(np.concatenate(own), return_index=True, return_inverse=True)
+    stops = np.cumsum([graph.n_nodes for graph in graphs])
+    return ids, edge_lists(graphs, np.split(numbers.astype(np.int32), stops[:-1]), len(ids))
 
 
 def edge_lists(graphs: Sequence[Graph], numbers: Sequence[Ints32], count: int) -> list[EdgeList]:
@@ -49,13 +44,12 @@ def edge_lists(graphs: Sequence[Graph], numbers: Sequence[Ints32], count: int) -
     if any(graph.directions is None and graph.n_edges for graph in graphs):
         graphs = [readers.load_graph(graph, directed=False) for graph in graphs]
     threads = None if sum(graph.n_edges for graph in graphs) > _THREADED_EDGES else 1
-    return in_threads(
-        lambda pair: _edge_list(*pair, count), zip(graphs, numbers, strict=True), threads
-    )
+    pairs = zip(graphs, numbers, strict=True)
+    return in_threads(lambda pair: _edge_list(*pair, count), pairs, threads)
 
 
-def usual_edges(lists: Sequence[EdgeList]) -> EdgeList:
-    """The lists' average. It is taken over the weights' roots, so one burst hardly moves it."""
+def average_edges(lists: Sequence[EdgeList]) -> EdgeList:
+    """The lists' average, taken over the weights' roots so that one burst hardly counts."""
     keys, places = np.unique(np.concatenate([each.keys for each in lists]), return_inverse=True)
     weights = np.concatenate([each.weights for each in lists])
     roots = np.bincount(places, signed_roots(weights)) / len(lists)
@@ -80,9 +74,8 @@ def _edge_list(graph: Graph, numbers: Ints32, count: int) -> EdgeList:
     strengths[numbers], degrees[numbers] = 0, graph.degrees
     weights = None if graph.weights is None else np.ascontiguousarray(graph.weights)
     directions = None if graph.directions is None else np.ascontiguousarray(graph.directions)
-    keys, listed = _list_edges(
-        graph.offsets, graph.neighbours, weights, directions, numbers, strengths
-    )
+    lists = graph.offsets, graph.neighbours, weights, directions
+    keys, listed = _list_edges(*lists, numbers, strengths)
     if (numbers[1:] < numbers[:-1]).any():
         order = keys.argsort()
         keys, listed = keys[order], listed[order]

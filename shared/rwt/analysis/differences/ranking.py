@@ -8,15 +8,12 @@ from rwt.arrays import Floats, Ints
 from rwt.graph import Ids
 from rwt.native.jit import kernel
 
-_COLUMNS_BY_SIGN = {1: [2], -1: [3], 0: [2, 3]}  # of `moved`, which rank the nodes
+_COLUMNS_BY_SIGN = {1: [2], -1: [3], 0: [2, 3]}  # the columns of `moved` that rank nodes
 _ROUNDING = 1e-9  # weights that differ by this share are equal
 
 
 def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -> Diff:
-    """`ids` and both lists come from `aligned`.
-
-    A `sign` of 1 ranks by gains alone, and -1 by losses.
-    """
+    """Compare two lists that `aligned` gave. A `sign` of 1 ranks gains alone, and -1 losses."""
     # Each node's gained and lost weight, and then the same on the scale of roots.
     moved = np.zeros((len(ids), 4))
     keys, before, after, shared, roots = _merge(a.keys, a.weights, b.keys, b.weights, moved)
@@ -33,10 +30,8 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -
 
     changed = np.flatnonzero(moved[:, 0] + moved[:, 1])
     node_scores = np.zeros(len(ids))
-    excess = sum(
-        _excess(moved[:, side] / unit, sizes / unit, changed) for side in _COLUMNS_BY_SIGN[sign]
-    )
-    node_scores[changed] = np.sqrt(excess)
+    sides = (moved[:, column] / unit for column in _COLUMNS_BY_SIGN[sign])
+    node_scores[changed] = np.sqrt(sum(_excess(side, sizes / unit, changed) for side in sides))
     nodes = changed[highest(node_scores[changed], moved[changed, :2].sum(axis=1), top)]
     edge_scores, ties = _score_edges(keys, before, after, growth, unit, node_scores)
     if sign:
@@ -62,7 +57,7 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -
 def _excess(moved: Floats, sizes: Floats, among: Ints) -> Floats:
     """The binomial deviance of each node's share that moved, where it is above the usual share."""
     shares = np.clip(moved / np.where(sizes > 0, sizes, 1), _ROUNDING, 1 - _ROUNDING)
-    # By the roots of the sizes, so that neither leaves nor one heavy edge decide what is usual.
+    # The roots of the sizes weigh the mean, so that neither leaves nor one heavy edge decide it.
     usual = np.average(shares, weights=np.sqrt(sizes)) if len(among) else 0.5
     share = np.maximum(shares[among], usual)
     bits = share * np.log(share / usual) + (1 - share) * np.log((1 - share) / (1 - usual))
@@ -70,7 +65,7 @@ def _excess(moved: Floats, sizes: Floats, among: Ints) -> Floats:
 
 
 def highest(scores: Floats, ties: Floats, top: int) -> Ints:
-    """The places of the highest scores, in linear time. Among equal ones, `ties` decides."""
+    """The places of the highest scores, in linear time. Among equal scores, `ties` decides."""
     places = np.arange(len(scores))
     if len(scores) > top:
         bar = np.partition(scores, -top)[-top]

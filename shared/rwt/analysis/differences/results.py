@@ -8,9 +8,8 @@ from msgspec import Meta
 from msgspec.structs import astuple
 
 from rwt.analysis.collections.results import Row, html_preview
+from rwt.analysis.nodes.results import NodeId
 from rwt.options import Options
-
-NodeId = int | str
 
 
 class DiffOptions(Options, frozen=True):
@@ -36,7 +35,7 @@ class NodeChange(msgspec.Struct, frozen=True):
     lost: float
     """The weight that the node's edges gained, and that they lost."""
     score: float
-    """How far the change exceeds what the node's size leads one to expect. It only ranks."""
+    """How far the change exceeds what is usual for the node's size. Use it only to rank."""
 
 
 class EdgeChange(msgspec.Struct, frozen=True):
@@ -62,7 +61,7 @@ class Diff(msgspec.Struct, frozen=True):
     nodes: list[NodeChange]
     edges: list[EdgeChange]
     left_out: list[str] = []
-    """The layers that didn't count, as only one graph has them."""
+    """The layers that didn't count, as they are in only one graph."""
     unrelated: bool = False
     """The nodes don't seem to correspond, so none are ranked."""
     problems: list[str] = []

@@ -4,11 +4,12 @@ import itertools
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from typing import Literal
 
+import networkx as nx
 import numpy as np
 
-import rwt
-from rwt.analysis.paper.models import MODELS, Model, edge_count, generate
+from rwt.analysis.nodes.inputs import stepper
 from rwt.analysis.paper.options import PaperOptions
 from rwt.analysis.two_groups.shuffling import swapped
 from rwt.api import choose_backend
@@ -17,13 +18,23 @@ from rwt.backend import Backend, Progress
 from rwt.display import html_table
 from rwt.graph import Graph
 from rwt.options import WalkOptions, parse
+from rwt.readers import load_graph
 from rwt.score import term
+
+Model = Literal["ER", "WS", "BA"]
+MODELS: tuple[Model, ...] = "ER", "WS", "BA"
+
+# Table 1's edge counts, by nodes. An edge probability of 0.05 would draw about as many.
+_ER_EDGES = {100: 263, 200: 1046, 500: 6259, 1000: 24872}
+_ER_PROBABILITY = 0.05
+_WS_DEGREE = 4
+_WS_REWIRING = 0.1  # the paper gives no probability, and this one fits Table 1 best
 
 SELF_NODES = 100, 200, 300, 500, 700, 1000, 1500, 2000, 3000
 REROUTING_EDGES = 60, 250, 1000
 REROUTED = 0, 2, 6, 10, 20, 30, 40, 50  # a swap reroutes two edges
 _MOST_TRIES = 100_000
-REROUTING_RUNS = 1, 100  # the paper's one run, and enough to see beneath its noise
+REROUTING_RUNS = 1, 100  # the paper's one run, and enough runs to average the noise away
 TABLE_NODES = 100, 200, 500, 1000
 TABLE_1: dict[tuple[Model, Model], tuple[float, ...]] = {
     ("ER", "BA"): (1.1147, 1.1690, 1.6337, 1.9921),
@@ -31,7 +42,7 @@ TABLE_1: dict[tuple[Model, Model], tuple[float, ...]] = {
     ("BA", "WS"): (2.3014, 2.3271, 2.7603, 2.9754),
 }
 PUBLISHED_SELF_SCORE = 1000, 0.0036  # nodes, and the one figure that the text gives
-_FRESH_EDGES = 200_000  # networkx is slow to make large graphs, so beyond this some are used again
+_FRESH_EDGES = 200_000  # networkx is slow, so past this many edges graphs are used again
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,55 +109,50 @@ def reproduce(
     """Run all three experiments. The options are `repeats` and `seed`."""
     lab = Lab(choose_backend(backend, threads), parse(PaperOptions, options))
     total = len(MODELS) * (len(SELF_NODES) + len(REROUTING_EDGES)) + len(TABLE_NODES)
-    done = itertools.count(1)
-
-    def gather(parts: Iterable[list[Trial]]) -> list[Trial]:
-        trials = []
-        for part in parts:
-            trials += part
-            if progress:
-                progress(next(done), total)
-        return trials
-
+    advance, trials = stepper(progress, total), []
+    for part in itertools.chain(
+        ([lab.self_similarity(model, nodes)] for model in MODELS for nodes in SELF_NODES),
+        (lab.rerouting(model, edges) for model in MODELS for edges in REROUTING_EDGES),
+        map(lab.cross_model, TABLE_NODES),
+    ):
+        trials += part
+        advance()
     return Experiments(
-        gather([lab.self_similarity(model, nodes)] for model in MODELS for nodes in SELF_NODES),
-        gather(lab.rerouting(model, edges) for model in MODELS for edges in REROUTING_EDGES),
-        sorted(
-            gather(map(lab.cross_model, TABLE_NODES)),
-            key=lambda trial: (trial.model[0] == "B", trial.model),
-        ),
+        [trial for trial in trials if trial.experiment == "self-similarity"],
+        [trial for trial in trials if trial.experiment == "rerouting"],
+        [trial for a, b in TABLE_1 for trial in trials if trial.model == f"{a} vs {b}"],
         lab.repeats,
     )
 
 
 class Lab:
-    """The experiments, a setting at a time. Each setting draws from a stream of its own."""
+    """The experiments, a setting at a time. Each setting has a random generator of its own."""
 
     def __init__(self, backend: Backend, options: PaperOptions) -> None:
         self.backend, self.repeats, self.seed = backend, options.repeats, options.seed
 
     def self_similarity(self, model: Model, nodes: int) -> Trial:
         """Section 4.2: a graph against itself, walked twice."""
-        chance, edges = self._chance("self", model, nodes), edge_count(model, nodes)
+        rng, edges = self._rng("self", model, nodes), edge_count(model, nodes)
         count = min(self.repeats, max(_FRESH_EDGES // edges, 1))
-        graphs = [rwt.load_graph(generate(model, nodes, chance)) for _ in range(count)]
+        graphs = [generate(model, nodes, rng) for _ in range(count)]
         rounds = range(-(-self.repeats // count))
-        scores = [_score(self._rates(graphs, chance), self._rates(graphs, chance)) for _ in rounds]
+        scores = [_score(self._rates(graphs, rng), self._rates(graphs, rng)) for _ in rounds]
         found = _summary(np.concatenate(scores)[: self.repeats])
         return Trial("self-similarity", model, nodes, *found, edges=edges)
 
     def rerouting(self, model: Model, least_edges: int) -> list[Trial]:
         """Section 4.3: a graph against itself with some edges rerouted, and every degree kept."""
-        chance = self._chance("rerouting", model, least_edges)
+        rng = self._rng("rerouting", model, least_edges)
         nodes = next(n for n in itertools.count(5) if edge_count(model, n) >= least_edges)
         originals, changed = [], []
         for _ in range(self.repeats):
-            graph, seed = rwt.load_graph(generate(model, nodes, chance)), chance.getrandbits(62)
+            graph, seed = generate(model, nodes, rng), rng.getrandbits(62)
             originals.append(graph)
             changed += [swapped(graph, _MOST_TRIES, seed, moved // 2) for moved in REROUTED]
         trials = []
         for runs in REROUTING_RUNS:
-            before, after = self._rates(originals, chance, runs), self._rates(changed, chance, runs)
+            before, after = self._rates(originals, rng, runs), self._rates(changed, rng, runs)
             after = after.reshape(self.repeats, len(REROUTED), *after.shape[1:])
             for moved, scores in zip(REROUTED, _score(before[:, None], after).T, strict=True):
                 setting = {"edges": originals[0].n_edges, "rerouted": moved, "runs": runs}
@@ -155,31 +161,51 @@ class Lab:
 
     def cross_model(self, nodes: int) -> list[Trial]:
         """Section 4.4 and Table 1: a graph of one model against a graph of another."""
-        chance = self._chance("cross", nodes)
+        rng = self._rng("cross", nodes)
         rates = {
-            model: self._rates(
-                (rwt.load_graph(generate(model, nodes, chance)) for _ in range(self.repeats)),
-                chance,
-            )
+            model: self._rates((generate(model, nodes, rng) for _ in range(self.repeats)), rng)
             for model in MODELS
         }
-        return [
-            Trial(
-                "cross-model",
-                f"{a} vs {b}",
-                nodes,
-                *_summary(_score(rates[a], rates[b])),
-                published[TABLE_NODES.index(nodes)],
-            )
-            for (a, b), published in TABLE_1.items()
-        ]
+        trials, column = [], TABLE_NODES.index(nodes)
+        for (a, b), published in TABLE_1.items():
+            found = _summary(_score(rates[a], rates[b]))
+            trials.append(Trial("cross-model", f"{a} vs {b}", nodes, *found, published[column]))
+        return trials
 
-    def _chance(self, *setting: object) -> random.Random:
+    def _rng(self, *setting: object) -> random.Random:
         return random.Random(repr((self.seed, *setting)))
 
-    def _rates(self, graphs: Iterable[Graph], chance: random.Random, runs: int = 1) -> Floats:
-        walk = WalkOptions(method="paper", runs=runs, seed=chance.getrandbits(62))
+    def _rates(self, graphs: Iterable[Graph], rng: random.Random, runs: int = 1) -> Floats:
+        walk = WalkOptions(method="paper", runs=runs, seed=rng.getrandbits(62))
         return np.array([signature.rates for signature in self.backend.signatures(graphs, walk)])
+
+
+def edge_count(model: Model, nodes: int) -> int:
+    """The edges that `generate` makes, which are those of Table 1.
+
+    >>> [edge_count(model, 500) for model in MODELS]
+    [6259, 1000, 11875]
+    """
+    if model == "ER":
+        return _ER_EDGES.get(nodes, round(_ER_PROBABILITY * nodes * (nodes - 1) / 2))
+    if model == "WS":
+        return nodes * _WS_DEGREE // 2
+    return (nodes - _attachments(nodes)) * _attachments(nodes)
+
+
+def generate(model: Model, nodes: int, rng: random.Random) -> Graph:
+    """An Erdos-Renyi, Watts-Strogatz or Barabasi-Albert graph."""
+    if model == "ER":
+        return load_graph(nx.gnm_random_graph(nodes, edge_count(model, nodes), seed=rng))
+    if model == "WS":
+        ring = nx.watts_strogatz_graph(nodes, _WS_DEGREE, _WS_REWIRING, seed=rng)
+        # Draws go by node number, so rings numbered alike would have much the same luck.
+        return load_graph(nx.relabel_nodes(ring, dict(enumerate(rng.sample(range(nodes), nodes)))))
+    return load_graph(nx.barabasi_albert_graph(nodes, _attachments(nodes), seed=rng))
+
+
+def _attachments(nodes: int) -> int:
+    return max(nodes // 20, 2)
 
 
 def _summary(scores: Floats) -> tuple[float, float, float]:
@@ -187,5 +213,5 @@ def _summary(scores: Floats) -> tuple[float, float, float]:
 
 
 def _score(a: Floats, b: Floats) -> Floats:
-    """The RWTScore of graphs x 1 x iterations."""
+    """The paper's score between two arrays of rates, each graphs x 1 x iterations."""
     return np.asarray(term(a, b, relative=True).sum(axis=(-2, -1)))

@@ -1,5 +1,1 @@
 """Change over time: cutting a series into snapshots, and finding what stands out."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

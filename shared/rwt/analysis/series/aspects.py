@@ -1,4 +1,4 @@
-"""The three ways in which a snapshot can change. Each turns a snapshot into a point."""
+"""The three ways in which a snapshot can change. Each aspect makes a snapshot a point."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -10,16 +10,17 @@ from rwt.analysis.series.windows import medians, usual
 from rwt.arrays import Array, Floats, Ints
 from rwt.options import MIN_SIZE_RATIO, VerdictOptions
 from rwt.signatures import Points, Signature, default_alpha, noise_of
-from rwt.sources.activity import PATTERN_BUCKETS, Activities
+from rwt.sources.activity import PATTERN_BUCKETS, PEAK_STEPS, Activities
 
 THIN = 10  # a snapshot of fewer edges has no structure to speak of
-_FEW = 3
+_FEW = 3  # smaller counts are taken as equal, so that a collapse is a change and a flicker is none
 ROUNDING = 1e-6  # a gap of this size is no gap
 _CHANCE = 4.0  # deviations of sampling or counting noise, within which nothing is a change
 _LEAST_VOLUME = -math.log(0.9)  # a change in size of under a tenth is none
 _STEADY_STEPS = 6  # times the usual step in size, which a change must exceed in a steady series
 _SKETCH_NOISE = PATTERN_BUCKETS**-0.5
-_ROWS_AT_ONCE, _SAMPLE = 1_000, 100
+_ROWS_AT_ONCE, _BURST_ROWS = 1_000, 100  # so that the work stays in a processor's cache
+_SAMPLE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +31,17 @@ class Aspect:
     points: Array
     """A row for each of those snapshots."""
     distance: Callable[[Floats, Floats], Floats]
-    """Between rows, or medians of rows."""
+    """The distance between two rows, or between medians of rows."""
     least: Floats
     """For each row, the distance up to which nothing is a change."""
     most: float = math.inf
     """The greatest distance that there can be."""
-    chance_power: float = 0.0
+    noise_power: float = 0.0
     """A snapshot with k times fewer edges differs by chance k to this power times as much."""
     few_edges: int = 0
     """A snapshot with fewer edges counts as that much smaller than expected."""
-    least_is_chance: bool = False
-    """Whether `least` is what chance gives between two snapshots, and so is less for medians."""
+    least_is_noise: bool = False
+    """Whether `least` is the noise between two snapshots, and so is lower for medians."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -50,7 +51,7 @@ class Aspect:
         return self._as_gap(self.least) + ROUNDING
 
     def gap(self, a: Floats, b: Floats) -> Floats:
-        """A distance on a scale that has no end, so that any multiple of it can be reached."""
+        """A distance on a scale that has no end, so that any multiple of a gap can be reached."""
         a, b = np.broadcast_arrays(np.atleast_2d(a), b)
         parts = (np.s_[first : first + _ROWS_AT_ONCE] for first in range(0, len(a), _ROWS_AT_ONCE))
         return self._as_gap(np.concatenate([self.distance(a[part], b[part]) for part in parts]))
@@ -74,13 +75,13 @@ class Aspect:
 
 
 def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> Aspect:
-    """By the score. What `compare` calls similar is no change, and nor is sampling noise."""
+    """The score. What `compare` calls similar is no change, and nor is sampling noise."""
     own = list(signatures.values())
     stride = len(own) // _SAMPLE + 1
     points, sample = Points.of(own).dense(), own[::stride]
     chance = 3 * np.median([noise_of(each, each, points.iterations) for each in sample])
     alpha = np.median([*map(default_alpha, sample)]) if verdict.alpha is None else verdict.alpha
-    paper = points.metric.relative  # whose 0 / 0 needs double precision
+    paper = points.metric.relative  # the paper's ratios near 0 / 0 need double precision
     rows = np.ascontiguousarray(points.values, float if paper else np.float32)
     for name, span in points.layers.items():
         # A missing layer is taken to be as usual, but version 1 stored no equal weights.
@@ -96,43 +97,58 @@ def structure(signatures: Mapping[int, Signature], verdict: VerdictOptions) -> A
         "structure", np.array([*signatures]), rows, points.score,
         least=np.full(len(own), max(chance, alpha)),
         most=points.iterations if paper else max(points.iterations, 3 * farthest),
-        chance_power=0.5,
+        noise_power=0.5,
         # In a small snapshot a chance cycle or long path changes how the whole walk ends.
         few_edges=100 if own[0].options.flow_version > 1 else 0,
-        least_is_chance=verdict.alpha is None and not paper,
+        least_is_noise=verdict.alpha is None and not paper,
     )  # fmt: skip
 
 
 def volume(times: Ints, sizes: Floats, verdict: VerdictOptions) -> Aspect:
-    """By the greatest log ratio among `sizes`: nodes, edges, and weight in typical edges.
-
-    Counts of a few are taken as equal, so that a collapse is a change and a flicker is none.
-    """
+    """The greatest log ratio among `sizes`: nodes, edges, and weight in typical edges."""
     points = np.log((sizes / (2, 1, 1)).clip(_FEW))  # a lone edge has two nodes
     edges, steps = sizes[:, 1].clip(THIN), np.abs(np.diff(points, axis=0)).max(axis=1)
     # A fifth, or counting noise, is no change, unless the series shows that it is far steadier.
-    allowed = (
-        -math.log(verdict.size_ratio) if verdict.size_filter and verdict.size_ratio else np.inf
-    )
+    ratio = verdict.size_ratio if verdict.size_filter else 0
+    allowed = -math.log(ratio) if ratio else np.inf
     least = np.maximum(allowed, _CHANCE / np.sqrt(edges))
     steady = _STEADY_STEPS * usual(np.append(steps, 0)) + 2 * THIN / edges
-    is_default = verdict.size_filter and verdict.size_ratio == MIN_SIZE_RATIO
-    least = steady.clip(_LEAST_VOLUME if is_default else allowed, least)
+    least = steady.clip(_LEAST_VOLUME if ratio == MIN_SIZE_RATIO else allowed, least)
     return Aspect("volume", times, points, lambda a, b: np.abs(a - b).max(axis=-1), least)
 
 
 def turnover(times: Ints, activities: Activities) -> Aspect | None:
-    """By the share of the edges that differ. None if the ids don't carry over."""
+    """The share of the edges that differ. None if the ids don't carry over."""
     points = activities["pattern"][times].astype(np.float32)
     points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1)[:, None]
     overlaps = np.einsum("ij,ij->i", points[1:], points[:-1])
     if not len(overlaps) or np.median(overlaps) < _CHANCE * _SKETCH_NOISE:
         return None
     least = np.full(len(times), 1 - MIN_SIZE_RATIO)
-    return Aspect("turnover", times, points, _turnover, least, most=1.0, chance_power=1.0)
+    return Aspect("turnover", times, points, _turnover, least, most=1.0, noise_power=1.0)
 
 
 def _turnover(a: Floats, b: Floats) -> Floats:
     ab, aa, bb = (np.einsum("ij,ij->i", *pair) for pair in ((a, b), (a, a), (b, b)))
     # An overlap within the sketch's noise can't be told from none.
     return np.asarray(1 - np.clip(ab / np.sqrt(aa * bb + ROUNDING**2), _SKETCH_NOISE, 1))
+
+
+def bursts(activities: Activities, phases: Ints, units: Floats) -> Floats:
+    """Each snapshot's greatest Pearson residual: `(weight - usual) / sqrt(usual + 1)`.
+
+    Weights count in `units`. An edge's usual weight comes from all the other snapshots of the
+    same phase, since a burst may well outlast a snapshot's neighbours.
+    """
+    found = np.zeros(len(phases))
+    order = np.argsort(phases, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(phases[order])) + 1):
+        steps = np.sqrt(activities["heaviest"][rows] / units[rows]) / PEAK_STEPS
+        peaks = activities["peaks"][rows]
+        total, others = np.einsum("ij,i->j", peaks, steps), max(len(rows) - 1, 1)
+        for part in (np.s_[at : at + _BURST_ROWS] for at in range(0, len(rows), _BURST_ROWS)):
+            roots = peaks[part] * steps[part, None]
+            # Averaging the roots keeps one burst from hiding the next.
+            usual = ((total - roots) / others) ** 2
+            found[rows[part]] = ((roots**2 - usual) / np.sqrt(usual + 1)).max(axis=1)
+    return np.maximum(found, 0)

@@ -1,10 +1,11 @@
 """When a series of graphs changed, in what, and where."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, compress, islice
 
 import numpy as np
 
+from rwt.analysis.collections.pace import BuildProgress
 from rwt.analysis.series.judging import Measured, judge
 from rwt.analysis.series.opening import open_snapshots
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
@@ -19,16 +20,13 @@ from rwt.options import ReadOptions, VerdictOptions, take
 from rwt.signatures import Signature, require_comparable
 from rwt.sources.activity import activities
 
-SeriesProgress = Callable[[int, int | None], None]
-"""Called with the snapshots done and, if it is known, their number."""
-
 
 def changes(
     series: object,
     *,
     threads: int | None = None,
     backend: Backend | None = None,
-    progress: SeriesProgress | None = None,
+    progress: BuildProgress | None = None,
     **options: object,
 ) -> Changes:
     """Find the one-off spikes and the lasting shifts in a series' structure, volume and turnover.
@@ -48,7 +46,7 @@ def changes(
             options[name] = _spelled(options[name])
     timing, judging = take(TimeOptions, options), take(ChangeOptions, options)
     verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
-    options_to_meet([], options)  # a slip is refused before a long read
+    options_to_meet([], options)  # a bad option is refused before a long read
     with thread_limit(threads):
         opened = open_snapshots(series, timing, read)
         measured = _measure(opened, options, choose_backend(backend, threads), progress)
@@ -64,7 +62,7 @@ def _spelled(value: object) -> str:
 
 
 def _measure(
-    opened: Snapshots, options: dict[str, object], backend: Backend, progress: SeriesProgress | None
+    opened: Snapshots, options: dict[str, object], backend: Backend, progress: BuildProgress | None
 ) -> Measured:
     entries = iter(opened)
     head = list(islice(entries, 1))

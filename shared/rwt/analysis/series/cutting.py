@@ -13,17 +13,16 @@ from rwt.analysis.series.options import TimeOptions
 from rwt.analysis.series.periods import cut_periods, parse_every
 from rwt.analysis.series.snapshots import Entry, Snapshots
 from rwt.analysis.series.times import read_times, within
-from rwt.arrays import Array, Ints, Ints32
+from rwt.arrays import Array, Ints
 from rwt.errors import InputError
 from rwt.graph import Graph
-from rwt.native.jit import kernel
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Nodes
 from rwt.readers.building.graphs import build_graph, node_ids
 from rwt.readers.problems import reading
 from rwt.sources.sketching import activities_of, id_keys
 
-_WHOLE = 0.8  # a period at either end with less than this of the usual span and rows is partial
+_WHOLE = 0.8  # an end period with less than this share of the usual span and rows is partial
 _ROWS_AT_ONCE = 20_000  # small snapshots are sketched together, in one compiled call
 _log = logging.getLogger("rwt")
 
@@ -33,7 +32,7 @@ class CutSnapshots(Snapshots):
 
     def __init__(self, table: object, timing: TimeOptions, read: ReadOptions) -> None:
         if timing.every is not None:
-            parse_every(timing.every)  # a slip is refused before a long read
+            parse_every(timing.every)  # a bad length is refused before a long read
         options = msgspec.structs.asdict(read)
         edges, column, name = readers.read_timed_edges(table, timing.time_column, **options)
         if not len(column):
@@ -42,11 +41,8 @@ class CutSnapshots(Snapshots):
         self.skipped = int(np.isnan(times.values).sum())
         is_guess = timing.time_column is None and name.startswith("column ") and not times.are_dates
         if is_guess and (np.diff(times.values) < 0).any():
-            _log.warning(
-                "Took %s as times, but its numbers aren't in order and may be weights; "
-                "--time-column settles it.",
-                name,
-            )
+            doubt = "its numbers aren't in order and may be weights; --time-column settles it"
+            _log.warning("Took %s as times, but %s.", name, doubt)
         kept = np.flatnonzero(within(times, timing))
         times = times._replace(values=times.values[kept])
         periods = cut_periods(times, timing)
@@ -55,8 +51,8 @@ class CutSnapshots(Snapshots):
         self.every, self.calendar = str(periods.every), periods.rhythms()
         counts = np.bincount(periods.numbers)
         self.lengths = periods.lengths(timing.timezone or getattr(column.type, "tz", None))
-        # Times that the zone's clock never showed weren't read from that clock. And rows that all
-        # bear a month's one date are a state, which has no rate.
+        # Rows in an hour that the zone skipped show that another clock wrote the times. And rows
+        # that all bear one date in their month are a state, which has no rate.
         is_monthly = periods.every.unit == "mo"
         is_state = is_monthly and not np.ptp(times.values[periods.numbers == counts.argmax()])
         if counts[self.lengths == 0].any() or is_state:
@@ -75,7 +71,7 @@ class CutSnapshots(Snapshots):
         self._two_way = None if edges.two_way is None else edges.two_way[rows]
         first_id = nodes.first_id + nodes.low
         self._ids = node_ids(first_id, nodes.span, None, nodes.make_ids, nodes.sides)
-        self._places = np.full(nodes.span, -1, np.int32)
+        self._places = np.empty(nodes.span, np.int32)
 
     def __iter__(self) -> Iterator[Entry]:
         keys, count = id_keys(self._ids), len(self._names)
@@ -90,43 +86,25 @@ class CutSnapshots(Snapshots):
     def graph(self, index: int) -> Graph:
         return self._build(index)[0]
 
-    def _build(self, index: int) -> tuple[Graph, Ints32]:
+    def _build(self, index: int) -> tuple[Graph, Ints]:
         """The graph, and its nodes' numbers in the whole list."""
         rows = slice(*self._bounds[index : index + 2])
-        ends, numbers = _numbered_anew(self._ends[rows].ravel(), self._places)
-        edges = self._edges  # which the builder empties
-        edges.chunks = [ends]
+        # Of a node's ends, one keeps its mark. So the time follows the period's rows alone, however
+        # many nodes the other periods have.
+        ends = self._ends[rows].ravel().astype(np.intp)
+        self._places[ends] = marks = np.arange(len(ends), dtype=np.int32)
+        numbers = np.sort(ends.compress(self._places.take(ends) == marks))
+        self._places[numbers] = np.arange(len(numbers))
+        edges = self._edges  # the builder empties this record, so each snapshot refills it
+        edges.chunks = [self._places.take(ends)]
         edges.nodes = Nodes(len(numbers), make_ids=partial(np.take, self._ids, numbers))
         edges.weights = None if self._weights is None else [self._weights[rows]]
         edges.two_way = None if self._two_way is None else self._two_way[rows]
         return build_graph(edges, self._read)[0], numbers
 
 
-def _numbered_anew(ends: Ints32, places: Ints32) -> tuple[Ints32, Ints32]:
-    """The ends numbered from 0, and the old numbers. `places` is all -1, before and after.
-
-    The time follows the rows alone, however many nodes the other periods have.
-    """
-    numbers = np.sort(_distinct(ends, places))
-    places[numbers] = np.arange(len(numbers))
-    anew = places.take(ends)
-    places[numbers] = -1
-    return anew, numbers
-
-
-@kernel
-def _distinct(ends: Ints32, places: Ints32) -> Ints32:
-    """Each node once. The places of those nodes become 0."""
-    numbers, count = np.empty_like(ends), 0
-    for end in ends:
-        numbers[count] = end
-        count += places[end] < 0
-        places[end] = 0
-    return numbers[:count]
-
-
 def _partial_ends(times: Array, order: Ints, bounds: list[int]) -> set[int]:
-    """The first and last period, if they are both shorter and thinner than those next to them."""
+    """The first and last period, if both shorter and thinner than the periods beside them."""
     partial, inner = set(), range(1, len(bounds) - 2)
     for end, beside in ((0, inner[:7]), (len(bounds) - 2, inner[-7:])):
         periods = (times[order[bounds[at] : bounds[at + 1]]] for at in (end, *beside))

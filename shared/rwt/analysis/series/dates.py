@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from dateutil import parser
 from numpy.typing import NDArray
 
-from rwt.analysis.series.options import DateOrder
-from rwt.arrays import Floats, Ints32, Mask
-from rwt.errors import InputError
+from rwt.analysis.series.options import DateOrder, TimeOptions, TimeUnit
+from rwt.arrays import Array, Floats, Ints32
+from rwt.errors import InputError, OptionError
 
 # A row is split at its first colon, because each half has few distinct values.
 _TO_HOUR = r"(?s)^(?P<rest>.*?)(?:(?:^|[\s\pZ,_T])(?P<hour>\d\d?))?$"
@@ -34,19 +34,20 @@ _QUARTER = re.compile(r"(?i)(?=.*(\d{4}))(?:\d{4}\W?Q([1-4])|Q([1-4])\W?\d{4})")
 # dateutil reads GMT+0100 as POSIX does, as an hour west. Browsers mean an hour east.
 _BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
 _FIRST, _LAST = datetime(4, 1, 1), datetime(4, 12, 31, 23, 59, 59, 999_999)  # no real time's year
+ZONED = pa.timestamp("us", "UTC")
 
 
-class Dates(NamedTuple):
-    values: NDArray[np.datetime64]
-    """NaT where a text can't be read."""
-    zoned: Mask
-    """Whether the text named its zone, in which case the value is in UTC."""
-    problem: str
-    """What is wrong with the first text that can't be read."""
+class Times(NamedTuple):
+    values: Array
+    """`datetime64[us]` on the chosen zone's clock, or floats that count steps. NaN where bad."""
+    unit: TimeUnit | None = None
+    """What the column's numbers counted, if they were times since 1970."""
+    problem: str = "can't be read"
+    """What is wrong with the first bad time."""
 
-
-class _Problem(Exception):
-    pass
+    @property
+    def are_dates(self) -> bool:
+        return self.values.dtype.kind == "M"
 
 
 class _Spellings(parser.parserinfo):
@@ -58,14 +59,14 @@ class _Spellings(parser.parserinfo):
 _SPELLINGS = _Spellings()
 
 
-def read_dates(texts: pa.Array, order: DateOrder | None, last: bool = False) -> Dates:
-    """Each text's first instant, or with `last`, the last one of the day or month that it names.
+def read_dates(texts: pa.Array, options: TimeOptions, last: bool = False) -> Times:
+    """Each text's first instant, or with `last`, the last instant of the day or month named.
 
-    >>> str(read_dates(pa.array(["2 Jan 1970, 12:00:01 AM"]), None).values[0])
+    >>> str(read_dates(pa.array(["2 Jan 1970, 12:00:01 AM"]), TimeOptions()).values[0])
     '1970-01-02T00:00:01.000000'
     """
     spellings, day_of_row, seconds = _days_and_seconds(texts.cast(pa.large_string()))
-    order = order or _only_order(spellings)
+    order = options.date_order or _only_order(spellings)
     days, zoned = np.full(len(spellings), "NaT", "M8[us]"), np.zeros(len(spellings), bool)
     problems = {}
     for place, spelling in enumerate(spellings):
@@ -73,17 +74,31 @@ def read_dates(texts: pa.Array, order: DateOrder | None, last: bool = False) -> 
             day = _read_day(spelling, order, _LAST if last else _FIRST)
             zoned[place] = day.tzinfo is not None
             days[place] = day.astimezone(UTC).replace(tzinfo=None) if day.tzinfo else day
-        except _Problem as problem:
+        except InputError as problem:
             problems[place] = str(problem)
         except (ValueError, OverflowError):
             problems[place] = "can't be read"
     values = days[day_of_row] + np.round(seconds * 1e6).astype("m8[us]")
+    zoned = zoned[day_of_row]
+    values[zoned] = local_times(pa.array(values[zoned], ZONED), options.timezone)
     first_bad = day_of_row[np.isnat(values).argmax()]
-    return Dates(values, zoned[day_of_row], problems.get(first_bad, "has a bad time of day"))
+    return Times(values, None, problems.get(first_bad, "has a bad time of day"))
+
+
+def local_times(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
+    """What the zone's clocks showed. Times without a zone stay unchanged."""
+    if instants.type.tz is not None and timezone is not None and timezone.upper() != "UTC":
+        try:
+            instants = pc.local_timestamp(instants.cast(pa.timestamp("us", timezone or "?")))
+        except pa.ArrowInvalid:
+            raise OptionError(
+                f"Bad timezone {timezone!r}: expected a name such as Europe/Paris, or +01:00."
+            ) from None
+    return np.asarray(instants)
 
 
 def _days_and_seconds(texts: pa.Array) -> tuple[list[str], Ints32, Floats]:
-    """The distinct texts once set to midnight, each row's text, and its seconds past that."""
+    """The distinct texts with their clocks at 00:00; each row's index in those, and its seconds."""
     for pattern, clean in _RESPELLINGS.items():
         if any(re.search(pattern, text) for text in texts[:10].to_pylist()):
             texts = pc.replace_substring_regex(texts, pattern, clean)
@@ -154,16 +169,16 @@ def _read_day(spelling: str, order: DateOrder, default: datetime) -> datetime:
         spelling = str(monday + timedelta(6 * (default == _LAST and not match[3])))
     elif match := _ALL_NUMBERS.match(spelling):
         if (day := _in_order(match, order)) is None:
-            raise _Problem(f"is no date in the order {order}")
+            raise InputError(f"is no date in the order {order}")
         spelling = spelling.replace(match[1], f" {day} ")
     spelling = _BEFORE_OFFSET.sub("", spelling)
     moment = parser.parse(spelling, _SPELLINGS, default=default, tzinfos=_known_zone)
     if moment.year < 100 or not re.search(r"\d{4}|\d\d?\W?[^\W\d]{3,}\W+\d\d", spelling):
-        raise _Problem("has no year")
+        raise InputError("has no year")
     return moment
 
 
 def _known_zone(name: str | None, offset: int | None) -> int | None:
     if name and offset is None:
-        raise _Problem(f"names the zone {name}, which needs an offset such as +01:00")
+        raise InputError(f"names the zone {name}, which needs an offset such as +01:00")
     return offset

@@ -1,7 +1,7 @@
 """Finding shifts, spikes and drift in the aspects of a series.
 
 Rhythms are taken out first. Shifts then cut the series into stretches, and each snapshot is held
-against the median of its neighbours in its own stretch, so those beside a shift are no spikes.
+against the median of its neighbours in its own stretch, so a shift causes no spikes.
 """
 
 from collections.abc import Sequence
@@ -25,14 +25,14 @@ from rwt.analysis.series.windows import (
 from rwt.arrays import Floats, Ints
 
 MIN_SNAPSHOTS = 4
-_MAX_DETOUR = 1.3  # over the direct gap, for a snapshot that counts as on the way
+_MAX_DETOUR = 1.3  # a snapshot is on the way if the path through it is at most this much longer
 
 
 class Findings(NamedTuple):
-    """Of one aspect. A shift's row holds the gap between the stretches that it parts."""
+    """One aspect's gaps and limits. A shift's gap is that between the stretches on its sides."""
 
     aspect: Aspect
-    """With the rhythm taken out."""
+    """The aspect without its rhythm."""
     gaps: Floats
     limits: Floats
     """NaN if the series is too short."""
@@ -46,7 +46,7 @@ def find_changes(
     calendar: Sequence[int],
     options: ChangeOptions,
 ) -> tuple[list[Findings], list[int], int]:
-    """Judge aspects of two snapshots or more. Also gives the shifts, and the rhythm's period.
+    """Each aspect's findings, the shifts, and the rhythm's period. Needs two snapshots or more.
 
     `slots` are the snapshots' places on the clock, which rhythms go by. `calendar` has the slots in
     a day and in a week, where the times tell.
@@ -71,15 +71,16 @@ def find_changes(
     return findings, times, period
 
 
-def drift(found: Findings, start: int, stop: int, width: int) -> tuple[float, float]:
-    """The gap from the first `width` snapshots of a stretch to its last, and that gap's limit."""
+def drift(found: Findings, start: int, stop: int, width: int) -> Floats:
+    """The distance between the first and last `width` snapshots of a stretch, and its limit."""
     aspect = found.aspect
     start, stop = np.searchsorted(aspect.times, [start, stop])
     if stop - start < 2 * width:
-        return np.nan, np.nan
+        return np.full(2, np.nan)
     starts = np.array([start, stop - width])
     gap = aspect.gap(*medians(aspect.points, starts, starts + width))[0]
-    return gap, max(found.step_limits[[start, stop - 2]].max(), *aspect.floor[starts])
+    limit = max(found.step_limits[[start, stop - 2]].max(), *aspect.floor[starts])
+    return aspect.as_distance(np.array([gap, limit]))
 
 
 def _merged(shifts: list[list[Shift]]) -> list[list[Shift]]:
@@ -109,20 +110,15 @@ def _judge(
         return Findings(aspect, gaps, np.full(len(aspect), np.nan), search.step_limits)
     typical, phases = usual(gaps), slots[aspect.times] % period
     # Small snapshots differ more by chance, and so do the quiet days of a rhythm.
-    if aspect.chance_power:
+    if aspect.noise_power:
         sizes = edges[aspect.times].astype(float)
-        expected = (
-            same_phase(sizes, phases, period) if period > 1 else medians(sizes, starts, stops)
-        )
-        typical *= (expected.clip(aspect.few_edges) / sizes).clip(1) ** aspect.chance_power
+        normal = same_phase(sizes, phases, period) if period > 1 else medians(sizes, starts, stops)
+        typical *= (normal.clip(aspect.few_edges) / sizes).clip(1) ** aspect.noise_power
     if period > 1:
         typical = np.maximum(typical, same_phase(gaps, phases, period))
     lags = _lag_limits(aspect, search.steps, starts, stops)
-    limits = (
-        np.maximum(limit_factor(len(gaps), scatter_of(gaps, typical)) * typical, lags)
-        / search.sensitivity
-    )
-    limits = np.maximum(limits, search.floor)
+    factor = limit_factor(len(gaps), scatter_of(gaps, typical))
+    limits = np.maximum(np.maximum(factor * typical, lags) / search.sensitivity, search.floor)
     for cut in cuts[1:]:
         _excuse_transition(aspect, cut, starts[cut - 1], stops[cut], gaps, limits)
     if len(cuts) > 1:
@@ -155,14 +151,12 @@ def _lag_limits(aspect: Aspect, steps: Floats, starts: Ints, stops: Ints) -> Flo
 def _excuse_transition(
     aspect: Aspect, cut: int, start: int, stop: int, gaps: Floats, limits: Floats
 ) -> None:
-    """Snapshots that touch a shift and lie on the way from one side to the other are part of it."""
+    """Snapshots that touch a shift and lie between its two sides belong to the shift."""
     sides = medians(aspect.points, np.array([start, cut]), np.array([cut, stop]))
     direct = aspect.gap(*sides)[0]
     for outwards in (range(cut - 1, start, -1), range(cut + 1, stop)):
         for at in outwards:
-            if (
-                gaps[at] <= limits[at]
-                or aspect.gap(sides, aspect.points[at]).sum() > _MAX_DETOUR * direct
-            ):
+            detour = aspect.gap(sides, aspect.points[at]).sum()
+            if gaps[at] <= limits[at] or detour > _MAX_DETOUR * direct:
                 break
             limits[at] = max(direct, gaps[at])

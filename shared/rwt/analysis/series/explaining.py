@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from rwt.analysis import differences
 from rwt.analysis.differences.results import EdgeChange, NodeChange
 from rwt.analysis.series.snapshots import Snapshots
 from rwt.analysis.series.windows import NEIGHBOURS
@@ -15,7 +14,7 @@ from rwt.options import MIN_SIZE_RATIO
 
 TOP = 5
 _MOST_PEERS = 30
-_PEER_EDGES = 500_000  # large snapshots vary less, so fewer of them make a baseline
+_PEER_EDGES = 500_000  # large snapshots vary less, so fewer peers make a baseline
 
 Names = tuple[list[NodeChange], list[EdgeChange]]
 
@@ -44,23 +43,25 @@ class Explainer:
         return self._known[index]
 
     def __getstate__(self) -> dict[str, object]:
-        """A copy keeps the names of the events and of any that were asked for, and no graph."""
+        """A copy keeps the names of the events and of any snapshots asked for, and no graph."""
         for index in self._events:
             self(index)
         return {"_known": self._known, "_graph": {}.get, "_events": []}
 
     def _explain(self, index: int) -> Names:
+        from rwt.analysis.differences import edge_lists, ranking  # stored signatures need no Numba
+
         if (own := self._graph(index)) is None:
             return [], []
         peers = [graph for graph in map(self._graph, self._peers(index)) if graph is not None]
         if not peers:
             return [], []
-        ids, (*others, edges) = differences.aligned([*peers, own])
-        usual = differences.usual_edges(others)
+        ids, (*others, edges) = edge_lists.aligned([*peers, own])
+        usual = edge_lists.average_edges(others)
         *before, after = (np.nansum(each.strengths) for each in (*others, edges))
         rose = self._by_burst[index] or MIN_SIZE_RATIO * after > np.mean(before)
         sign = 1 if rose else -int(after < MIN_SIZE_RATIO * np.mean(before))
-        change = differences.compare_edges(ids, usual, edges, TOP, sign)
+        change = ranking.compare_edges(ids, usual, edges, TOP, sign)
         return change.nodes, change.edges
 
     def _peers(self, index: int) -> list[int]:
@@ -68,9 +69,8 @@ class Explainer:
         everyone = np.flatnonzero(self._edges)
         everyone = everyone[everyone != index]
         in_step = self._phases[everyone] == self._phases[index]
-        most = int(
-            np.clip(_PEER_EDGES // max(self._edges[index], self._usual_edges), 2, _MOST_PEERS)
-        )
+        edges = max(int(self._edges[index]), self._usual_edges)
+        most = min(max(_PEER_EDGES // edges, 2), _MOST_PEERS)
         if self._by_burst[index]:
             # Half are in step with the snapshot, and half show which edges are busy at any time.
             halves = everyone[in_step], everyone[~in_step] if self._phases.any() else everyone[1:]

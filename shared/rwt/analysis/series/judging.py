@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rwt.analysis.series import aspects
-from rwt.analysis.series.bursts import bursts
 from rwt.analysis.series.detection import MIN_SNAPSHOTS, Findings, drift, find_changes
 from rwt.analysis.series.explaining import Explainer
 from rwt.analysis.series.options import ChangeOptions
 from rwt.analysis.series.snapshots import Snapshots
-from rwt.analysis.series.timeline import ASPECTS, Changes, Drift, Snapshot, listed
+from rwt.analysis.series.timeline import ASPECTS, Changes, Drift, Snapshot
 from rwt.analysis.series.windows import limit_factor, usual
 from rwt.arrays import Floats, Ints, Mask
 from rwt.options import VerdictOptions
@@ -34,7 +33,7 @@ class Measured(NamedTuple):
     activities: Activities | None
     """None with bare signatures, which know nothing of weights or ids."""
     signatures: dict[int, Signature]
-    """Of the snapshots that are whole and have edges."""
+    """By index, for the snapshots that are whole and have edges."""
 
 
 def judge(
@@ -55,20 +54,19 @@ def judge(
 
     sizes = _at_usual_length(np.column_stack([nodes, edges, volumes / unit]), lengths, weighted)
     volume = aspects.volume(whole, sizes[whole], verdict)
-    # Nodes are also judged alone, since restless weights would hide a change in their steady count.
+    # Nodes are also judged alone, since noisy weights would hide a change in their steady count.
     judged = [volume, replace(volume, points=volume.points[:, :1])]
     if len(thick) > 1:
         judged.append(aspects.structure({at: signatures[at] for at in thick.tolist()}, verdict))
-        judged += filter(
-            None, [None if activities is None else aspects.turnover(thick, activities)]
-        )
+        if activities is not None and (turnover := aspects.turnover(thick, activities)):
+            judged.append(turnover)
     findings, shifts, period = find_changes(judged, edges, slots, opened.calendar, options)
     shares, distances = np.zeros((len(ASPECTS), count)), np.full((len(ASPECTS), count), np.nan)
     limits = np.full(count, np.nan)
     for found in findings:
         rows = ASPECTS.index(found.aspect.name), found.aspect.times
         share = found.gaps / found.limits
-        if found is findings[1]:  # the volume covers the nodes, so alone they add only their events
+        if found is findings[1]:  # the volume covers the nodes, so nodes add only their events
             share *= share > 1
         shares[rows] = np.fmax(shares[rows], share)
         distances[rows] = np.fmax(distances[rows], found.aspect.as_distance(found.gaps))
@@ -78,7 +76,8 @@ def judge(
 
     burst = np.zeros(count)
     if activities is not None and weighted and verdict.size_filter and len(active) >= MIN_SNAPSHOTS:
-        heights = bursts(activities[active], slots[active] % period, unit * lengths[active].clip(1))
+        units = unit * lengths[active].clip(1)
+        heights = aspects.bursts(activities[active], slots[active] % period, units)
         burst[active], stands_out = _burst_shares(heights, options)
         over[_VOLUME, active] |= stands_out
 
@@ -86,22 +85,19 @@ def judge(
     kinds[[*opened.partial]] = "partial"
     kinds[over.any(axis=0)] = "spike"
     kinds[shifts] = "shift"
-    changed = [
-        listed([*compress(ASPECTS, flags)]) if any(flags) else None for flags in over.T.tolist()
-    ]
+    changed = [_in_words([*compress(ASPECTS, flags)]) or None for flags in over.T.tolist()]
     columns = (
         *(range(count), names, kinds, nodes.tolist(), edges.tolist(), changed),
-        _known(distances[_STRUCTURE]),
-        _known(limits),
-        _known(np.exp(-distances[_VOLUME])),
+        _nan_as_none(distances[_STRUCTURE]),
+        _nan_as_none(limits),
+        _nan_as_none(np.exp(-distances[_VOLUME])),
         (shares.sum(axis=0) + burst).tolist(),
         volumes.tolist(),
-        _known(distances[_TURNOVER]),
+        _nan_as_none(distances[_TURNOVER]),
     )
     by_burst = burst > np.where(shares > 1, shares, 0).max(axis=0)
-    explain = Explainer(
-        opened, edges, shifts, np.flatnonzero(over.any(axis=0)).tolist(), slots % period, by_burst
-    )
+    events = np.flatnonzero(over.any(axis=0)).tolist()
+    explain = Explainer(opened, edges, shifts, events, slots % period, by_burst)
     return Changes(
         snapshots=list(map(Snapshot, *columns, repeat(explain))),
         drifts=list(_drifts(findings, [0, *shifts, count], options)),
@@ -119,7 +115,7 @@ def _at_usual_length(sizes: Floats, lengths: Floats, weighted: bool) -> Floats:
     """Nodes, edges and volume, had each period been of the usual length.
 
     Weight grows in step with time. Distinct nodes and edges grow by anything from nothing to as
-    much, and within that range they are taken to be like those of the last ordinary period.
+    much, and within that range their counts are taken from the last ordinary period.
     """
     rates = sizes / lengths[:, None]
     ordinary = np.flatnonzero(abs(lengths - 1) <= max(_ODD_LENGTH, abs(lengths - 1).min()))
@@ -129,7 +125,7 @@ def _at_usual_length(sizes: Floats, lengths: Floats, weighted: bool) -> Floats:
 
 
 def _lost_layers(measured: Measured) -> list[str]:
-    """The layers that the newest snapshot lacks, though the one before it has them."""
+    """The layers that the newest snapshot lacks, though the previous snapshot has them."""
     *_, (before, earlier), (newest, latest) = measured.signatures.items()
     had, has = ({*each.layers, *each.ignored} for each in (earlier, latest))
     if measured.activities is not None:
@@ -141,7 +137,7 @@ def _lost_layers(measured: Measured) -> list[str]:
 
 
 def _burst_shares(heights: Floats, options: ChangeOptions) -> tuple[Floats, Mask]:
-    """Each burst over the whole series' limit, and whether it is above the local one too.
+    """Each burst over the whole series' limit, and whether the burst exceeds the local limit.
 
     So a burst that goes on keeps its surprise, and yet is no event in every snapshot.
     """
@@ -150,25 +146,22 @@ def _burst_shares(heights: Floats, options: ChangeOptions) -> tuple[Floats, Mask
     return shares, (shares > 1) & (heights > factor * usual(heights))
 
 
-def _known(values: Floats) -> list[float | None]:
-    """With None for NaN."""
+def _nan_as_none(values: Floats) -> list[float | None]:
     return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def _in_words(names: list[str]) -> str:
+    return " and ".join(", ".join(names).rsplit(", ", 1))
 
 
 def _drifts(findings: list[Findings], cuts: list[int], options: ChangeOptions) -> Iterator[Drift]:
     width = 2 * options.lasting - 1
     for start, stop in pairwise(cuts):
-        # A shift may take a few snapshots, and those are no drift.
+        # A shift may take a few snapshots, which are no drift.
         start, stop = start + width * (start > 0), stop - width * (stop < cuts[-1])
-        ends = [
-            (
-                found.aspect.name,
-                *found.aspect.as_distance(np.array(drift(found, start, stop, width))),
-            )
-            for found in findings
-        ]
-        if over := {name for name, gap, limit in ends if gap > limit}:
-            structure = next((end[1:] for end in ends if end[0] == "structure"), [np.nan] * 2)
-            score, limit = _known(np.array(structure))
-            changed = listed([name for name in ASPECTS if name in over])
-            yield Drift(start, stop - 1, changed, score, limit, float(np.exp(-float(ends[0][1]))))
+        ends = [(found.aspect.name, drift(found, start, stop, width)) for found in findings]
+        if over := {name for name, (distance, limit) in ends if distance > limit}:
+            score, limit = _nan_as_none(dict(ends).get("structure", np.full(2, np.nan)))
+            changed = _in_words([name for name in ASPECTS if name in over])
+            size_ratio = float(np.exp(-ends[0][1][0]))  # the volume is the first aspect
+            yield Drift(start, stop - 1, changed, score, limit, size_ratio)

@@ -1,23 +1,33 @@
 """Whatever `changes` is given, as named snapshots in order."""
 
+import logging
 import os
+import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from rwt.analysis import series as lazy  # cutting needs Numba, and stored signatures don't
+from rwt.analysis.series.dates import read_dates
 from rwt.analysis.series.options import TimeOptions
-from rwt.analysis.series.ordering import between_names, in_time_order, is_alphabetical
 from rwt.analysis.series.snapshots import GivenSnapshots, Snapshots
 from rwt.errors import InputError, OptionError
 from rwt.options import ReadOptions
 from rwt.signatures import is_signature_file
 from rwt.sources.listing import NamedSource, named_sources
+from rwt.sources.paths import natural_order
 
 _FOR_SNAPSHOTS = "date_order", "from_", "to"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY, _YEAR, _MARK = r"\d\d?", r"(?:19|20)\d\d", "[-_. ]"
+# Natural order gets these wrong: 30-01-2024, 30 Jan 2024, Jan 30 2024, Jan 2024, 2024 Jan 30.
+_DATE = re.compile(
+    rf"(?<!\d)(?:{_DAY}{_MARK}{_DAY}{_MARK}{_YEAR}|{_YEAR}{_MARK}?{_MONTH}(?:{_MARK}?{_DAY})?"
+    rf"|(?:{_DAY}{_MARK}?)?{_MONTH}(?:{_MARK}?{_DAY}{_MARK})?{_MARK}?{_YEAR})(?!\d)",
+    re.IGNORECASE,
+)
 
 
 def open_snapshots(series: object, timing: TimeOptions, read: ReadOptions) -> Snapshots:
@@ -25,12 +35,12 @@ def open_snapshots(series: object, timing: TimeOptions, read: ReadOptions) -> Sn
     if read.weights is None:
         read = msgspec.structs.replace(read, weights="auto")
     if (table := _as_edge_table(series)) is not None:
-        return lazy.CutSnapshots(table, timing, read)
+        return _cut(table, timing, read)
     listed = named_sources(series)
     head = list(islice(listed, 2))
     lone = head[0].item if len(head) == 1 else None
     if isinstance(lone, str | os.PathLike) and not is_signature_file(lone):
-        return lazy.CutSnapshots(lone, timing, read)
+        return _cut(lone, timing, read)
     if isinstance(lone, InputError):
         raise lone
     for name, value in msgspec.structs.asdict(timing).items():
@@ -38,10 +48,16 @@ def open_snapshots(series: object, timing: TimeOptions, read: ReadOptions) -> Sn
             raise OptionError(f"{name} goes with one edge list that has times, not with snapshots.")
     given: Iterable[NamedSource] = chain(head, listed)
     if _leaves_order_open(series):
-        given = in_time_order(list(given), timing.date_order)
+        given = _in_time_order(list(given), timing)
     if (timing.from_, timing.to) != (None, None):
-        given = between_names(list(given), timing.from_, timing.to)
+        given = _between_names(list(given), timing)
     return GivenSnapshots(given, len(given) if isinstance(given, Sequence) else listed.total, read)
+
+
+def _cut(table: object, timing: TimeOptions, read: ReadOptions) -> Snapshots:
+    from rwt.analysis.series.cutting import CutSnapshots  # stored signatures need no Numba
+
+    return CutSnapshots(table, timing, read)
 
 
 def _as_edge_table(series: object) -> object:
@@ -69,4 +85,45 @@ def _leaves_order_open(series: object) -> bool:
     """Whether these are files in an order that nobody chose."""
     items = series if isinstance(series, list | tuple) else [series]
     paths = [os.fsdecode(item) for item in items if isinstance(item, str | os.PathLike)]
-    return len(paths) == len(items) and is_alphabetical(paths)
+    # A shell lists files alphabetically, and most locales pass over case and punctuation.
+    letters = [re.sub(r"[\W_]", "", path.casefold()) for path in paths]
+    return len(paths) == len(items) and (paths == sorted(paths) or letters == sorted(letters))
+
+
+def _in_time_order(sources: list[NamedSource], timing: TimeOptions) -> list[NamedSource]:
+    """The files by the dates or numbers in their names, if the names differ in nothing else."""
+    parts = [_DATE.split(source.name) for source in sources]
+    if len({tuple(re.sub(r"\d+", "0", text) for text in each) for each in parts}) != 1:
+        return sources
+    days = _days(sources, timing) if len(parts[0]) > 1 else [0] * len(sources)
+    keys = [(day, natural_order("".join(each))) for day, each in zip(days, parts, strict=True)]
+    order = sorted(range(len(sources)), key=keys.__getitem__)
+    if order != list(range(len(sources))):
+        first, last = sources[order[0]].name, sources[order[-1]].name
+        logging.getLogger("rwt").info("The snapshots go by their names, %s to %s.", first, last)
+    return [sources[at] for at in order]
+
+
+def _between_names(sources: list[NamedSource], timing: TimeOptions) -> list[NamedSource]:
+    """From the first snapshot whose name holds `from_` to the last whose name holds `to`."""
+
+    def places(option: str, text: str) -> list[int]:
+        part = re.compile(rf"(?<!\d){re.escape(text)}(?!\d)")  # day1 is no part of day10
+        found = [at for at, source in enumerate(sources) if part.search(source.name)]
+        if sources and not found:
+            raise OptionError(
+                f"Bad {option} {text!r}: no snapshot has that in its name, "
+                f"and they run from {sources[0].name} to {sources[-1].name}."
+            )
+        return found or [0]
+
+    start = None if timing.from_ is None else places("from", timing.from_)[0]
+    return sources[start : None if timing.to is None else places("to", timing.to)[-1] + 1]
+
+
+def _days(sources: Sequence[NamedSource], timing: TimeOptions) -> list[int]:
+    texts = [re.sub(_MARK, "-", _DATE.findall(source.name)[0]) for source in sources]
+    days, _, problem = read_dates(pa.array(texts), timing)
+    for source in compress(sources, np.isnat(days)):
+        raise InputError(f"The date in the name {source.name} {problem}.")
+    return list(days.view(np.int64).tolist())

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from rwt.analysis.series.dates import ZONED, Times, local_times
 from rwt.analysis.series.options import TimeOptions
-from rwt.analysis.series.times import PER_SECOND, Times, local_times, since_epoch, span
+from rwt.analysis.series.times import PER_SECOND, since_epoch, span
 from rwt.arrays import Array, Floats, Ints
 from rwt.errors import OptionError
 
@@ -51,7 +52,7 @@ class Periods(NamedTuple):
     numbers: Ints
     """The period of each row, from 0."""
     starts: Array
-    """Of every period from the first row's to the last's, empty ones too."""
+    """The start of every period from the first row's to the last row's, even if it is empty."""
 
     def rhythms(self) -> list[int]:
         """How many periods make a day and a week, where that is a whole number."""
@@ -60,7 +61,7 @@ class Periods(NamedTuple):
         return [round(count) for count in counts if count > 1 and math.isclose(count, round(count))]
 
     def lengths(self, timezone: str | None) -> Floats:
-        """The time that passes in each period, over the usual. Months and changed clocks differ."""
+        """The time that passes in each period, over the median. Months and clock changes differ."""
         if self.starts.dtype.kind != "M":
             return np.ones(len(self.starts))
         end = self.starts[-1] + (self.starts[1] - self.starts[0])
@@ -69,15 +70,14 @@ class Periods(NamedTuple):
         if timezone and self.every.unit not in ("w", *_MONTHS):
             # Count how often the zone's clocks show each quarter of an hour: once, twice or never.
             ticks = np.arange((passed[0] - _DAY) // _TICK, (passed[-1] + _DAY) // _TICK)
-            shown = local_times(pa.array(ticks * _TICK, pa.timestamp("us", "UTC")), timezone)
+            shown = local_times(pa.array(ticks * _TICK, ZONED), timezone)
             before = np.sort(shown.view(np.int64) // _TICK).searchsorted(ticks)
-            passed = np.interp(
-                (passed - ticks[0] * _TICK) / _TICK, ticks - ticks[0], before * _TICK
-            )
+            in_ticks = (passed - ticks[0] * _TICK) / _TICK
+            passed = np.interp(in_ticks, ticks - ticks[0], before * _TICK)
         return np.asarray(np.diff(passed) / usual).round(3)
 
     def names(self) -> list[str]:
-        """Each start, as briefly as tells it exactly."""
+        """Each period's start, in the shortest exact form."""
         if self.starts.dtype.kind != "M":
             return [f"{start:.15g}" for start in self.starts]
         units: list[Literal["Y", "M", "D", "m", "s", "ms"]] = ["D", "m", "s", "ms"]
@@ -120,7 +120,7 @@ def cut_periods(times: Times, options: TimeOptions) -> Periods:
         if times.unit is None:
             raise OptionError(f"The times are dates, so every needs a unit, as in {every}d.")
         every = Every(every.amount / PER_SECOND[times.unit], "s")
-    numbers, origin, length = _number(values, every)
+    numbers, origin, length = _numbered(values, every)
     first, count = numbers.min(), numbers.max() - numbers.min() + 1
     if not 2 <= count <= MAX_PERIODS:
         fault = "one snapshot" if count < 2 else f"more than {MAX_PERIODS:,} snapshots"
@@ -129,17 +129,14 @@ def cut_periods(times: Times, options: TimeOptions) -> Periods:
     return Periods(every, (numbers - first).astype(np.int64, copy=False), starts)
 
 
-def _number(values: Array, every: Every) -> tuple[Array, Array, Array]:
+def _numbered(values: Array, every: Every) -> tuple[Array, Array, Array]:
     """Each value's period, the start of period 0, and a period's length."""
     if not every.unit:
         origin = values.min()
         with np.errstate(over="ignore", invalid="ignore"):
             # Rounding first keeps 0.3 / 0.1 from flooring to 2.
-            return (
-                np.floor(np.round((values - origin) / every.amount, 9)),
-                origin,
-                np.array(every.amount),
-            )
+            numbers = np.floor(np.round((values - origin) / every.amount, 9))
+        return numbers, origin, np.array(every.amount)
     if every.unit in _MONTHS:
         unit, length = "M", int(every.amount) * _MONTHS[every.unit]
         ticks = values.astype("M8[M]").view(np.int64)
@@ -154,7 +151,7 @@ def _number(values: Array, every: Every) -> tuple[Array, Array, Array]:
 
 
 def _steps_as_dates(steps: Floats, every: Every, options: TimeOptions) -> Array:
-    """Small numbers meet a length of time: they are years, or seconds from some start."""
+    """If `every` has a unit, small numbers are years, or seconds from some start."""
     low, high = steps.min(), steps.max()
     if every.unit == "y" and low >= 1 and high <= 9999:
         return (np.floor(steps) - 1970).astype(np.int64).view("M8[Y]").astype("M8[us]")
@@ -179,14 +176,14 @@ def _chosen_every(times: Times) -> Every:
     choices = _round_lengths(distinct)
     chosen = choices[-1]
     for every in reversed(choices):
-        numbers = _number(sample, every)[0]
+        numbers = _numbered(sample, every)[0]
         rows = np.unique(numbers, return_counts=True)[1] * stride
         # Data that came as snapshots stays that way.
         as_given = len(rows) == len(distinct)
         enough = _ENOUGH_ROWS_AT_ONE_TIME if as_given else _ENOUGH_ROWS
         if numbers[-1] - numbers[0] >= MAX_PERIODS or len(rows) > _MOST * (1 + as_given):
             break
-        if np.median(rows) >= enough or len(np.unique(_number(sample, chosen)[0])) < _FEWEST:
+        if np.median(rows) >= enough or len(np.unique(_numbered(sample, chosen)[0])) < _FEWEST:
             chosen = every
         if as_given:
             break
@@ -200,6 +197,4 @@ def _round_lengths(distinct: Array) -> list[Every]:
     finest, whole = float(f"{np.diff(distinct).min():.9g}"), distinct[-1] - distinct[0]
     powers = range(math.floor(math.log10(finest)), math.ceil(math.log10(whole)) + 1)
     counts = [digit * 10.0**power for power in powers for digit in (1, 2, 5)]
-    return [
-        Every(count) for count in [finest, *(count for count in counts if finest < count <= whole)]
-    ]
+    return [Every(finest), *(Every(count) for count in counts if finest < count <= whole)]

@@ -22,7 +22,7 @@ def without_rhythm(aspect: Aspect, calendar: Sequence[int]) -> tuple[Aspect, int
     """The aspect less its rhythm, and that rhythm's period; 1 if there is none.
 
     This is the classical decomposition into a level and a season. A snapshot's season is the
-    median over the cycles around it, its own left out, so an event leaves no trace in it.
+    median over the cycles around it, without its own, so an event leaves no trace in a season.
     """
     calendar = calendar or _CALENDAR
     period = _likely_period(aspect, calendar)
@@ -58,7 +58,7 @@ def same_phase(values: Floats, times: Ints, period: int) -> Floats:
 def has_slipped(aspect: Aspect, period: int, row: int, near: float) -> bool:
     """Whether a snapshot is out of step only because others are missing, as files may be.
 
-    Snapshots within the gap `near` of it then come in several cycles, and once a period away.
+    Snapshots within the gap `near` then come in several cycles, and once a period away.
     """
     time, reach = aspect.times[row], _CYCLES * period
     around = slice(*np.searchsorted(aspect.times, [time - reach, time + reach]))
@@ -67,7 +67,7 @@ def has_slipped(aspect: Aspect, period: int, row: int, near: float) -> bool:
 
 
 def _likely_period(aspect: Aspect, calendar: Sequence[int]) -> int:
-    """The lag at which snapshots are most alike, and more so than half as far apart."""
+    """The lag at which snapshots are most alike, if they are less alike at half that lag."""
     times, points = aspect.times, aspect.points
     rows = np.random.default_rng(0).permutation(len(times))[:_SAMPLE]
 
@@ -86,9 +86,7 @@ def _likely_period(aspect: Aspect, calendar: Sequence[int]) -> int:
         gap = mean_gap(period)
         # A smooth rhythm is nearly as alike one snapshot off, and always so at its multiples.
         is_rival = period % best == 0 or (best in calendar and period not in calendar)
-        if (
-            gap < (_CLEARLY if is_rival else 1) * lowest
-            and gap < _CLEARLY * mean_gap(period // 2) < np.inf
-        ):
+        beats_best = gap < (_CLEARLY if is_rival else 1) * lowest
+        if beats_best and gap < _CLEARLY * mean_gap(period // 2) < np.inf:
             best, lowest = period, gap
     return best

@@ -12,11 +12,11 @@ from rwt.analysis.series.options import ChangeOptions
 from rwt.analysis.series.windows import limit_factor, medians, usual
 from rwt.arrays import Floats
 
-OVER_SLOPE = 4.0  # steady drift makes a gap of twice that between a window's halves
-_WIDENINGS = 1, 2, 4, 8  # of the shortest window, to find ever fainter or slower shifts
+OVER_SLOPE = 4.0  # steady drift puts two windows twice as far apart as one window's halves
+_WIDENINGS = 1, 2, 4, 8  # multiples of the shortest window, to find ever fainter or slower shifts
 _WINDOWS_AROUND = 12  # to each side, from which the usual gap across a cut is learnt
 _STRIDE_SLACK = 1.5  # a gap between strided windows may fall this far short of the exact one
-_MEDIAN_VARIANCE = math.pi / 2  # a median's over a mean's
+_MEDIAN_VARIANCE = math.pi / 2  # the variance of a median over that of a mean
 
 
 class Shift(NamedTuple):
@@ -25,11 +25,11 @@ class Shift(NamedTuple):
     gap: float
     limit: float
     width: int
-    """Of the windows that showed the shift."""
+    """The width of the windows that showed the shift."""
 
 
 class ShiftSearch:
-    """A cut at `t` parts row `t - 1` from row `t`."""
+    """The search of one aspect. A cut at `t` lies between row `t - 1` and row `t`."""
 
     def __init__(self, aspect: Aspect, options: ChangeOptions) -> None:
         self.aspect, self.floor = aspect, aspect.floor
@@ -77,7 +77,8 @@ class ShiftSearch:
         start, stop = max(cut - width, start), min(cut + width, stop)
         if min(cut - start, stop - cut) < self.lasting:
             return None
-        sudden, faint = self._sudden(start, cut, stop), self._faint(start, cut, stop, across, width)
+        sudden = self._sudden_limit(start, cut, stop)
+        faint = self._faint_limit(start, cut, stop, across, width)
         if _STRIDE_SLACK * across[max(cut - 2, 0) : cut + 1].max() < min(sudden, faint):
             return None  # most candidates end here, before any more medians are taken
         gap = float(self.aspect.across(np.array([start]), np.array([cut]), np.array([stop]))[0])
@@ -93,16 +94,16 @@ class ShiftSearch:
         return Shift(int(self.aspect.times[cut]), gap, limit, width)
 
     def _lowered(self, floor: Floats, shrinkage: float) -> Floats:
-        return floor * shrinkage if self.aspect.least_is_chance else floor
+        return floor * shrinkage if self.aspect.least_is_noise else floor
 
-    def _sudden(self, start: int, cut: int, stop: int) -> float:
+    def _sudden_limit(self, start: int, cut: int, stop: int) -> float:
         """The limit for a step that stands out, and at least half of which must stay."""
         step, limit = self.steps[cut - 1], self.step_limits[cut - 1]
         sides = self.steps[start : cut - 1], self.steps[cut : stop - 1]
         pace = max(np.sort(side)[(len(side) - 1) // 2] for side in sides)
         return float(max(limit, step / 2)) if step > max(limit, 2 * pace) else math.inf
 
-    def _faint(self, start: int, cut: int, stop: int, across: Floats, width: int) -> float:
+    def _faint_limit(self, start: int, cut: int, stop: int, across: Floats, width: int) -> float:
         """The limit for a gap that only shows between medians, learnt from the cuts around."""
         reach = _WINDOWS_AROUND * width
         others = np.arange(max(cut - reach, 1), min(cut + reach, len(self.aspect)))
@@ -114,9 +115,8 @@ class ShiftSearch:
         if len(others) < 2 * width:
             return math.inf
         chance = self.step_limits[cut - 1] * _shrinkage(cut - start, stop - cut)
-        return float(
-            max(chance, limit_factor(1) * np.median(across[others - 1]) / self.sensitivity)
-        )
+        around = limit_factor(1) * np.median(across[others - 1]) / self.sensitivity
+        return float(max(chance, around))
 
     def _locate(self, start: int, near: int, stop: int) -> int:
         """The cut that leaves the snapshots closest to the median of their side."""
@@ -124,7 +124,7 @@ class ShiftSearch:
         sides = medians(self.aspect.points, np.array([start, near]), np.array([near, stop]))
         scale = max(self.step_limits[near - 1], self.floor[near])
         to_before, to_after = (self.aspect.gap(points, side) / scale for side in sides)
-        # A spike belongs to neither side, and goes with the earlier one so as to be flagged too.
+        # A spike belongs to neither side, and goes with the earlier side, to be flagged too.
         stray = np.minimum(to_before, to_after) > 1
         costs = np.cumsum(np.where(stray, -ROUNDING, to_before - to_after))
         return start + 1 + int(np.argmin(costs[:-1]))

@@ -16,9 +16,7 @@ from rwt.options import ReadOptions
 from rwt.signatures import Signature
 from rwt.sources.listing import NamedSource
 
-_KEPT_EDGES = (
-    20_000_000  # graphs past so many edges are read again when their nodes are to be named
-)
+_KEPT_EDGES = 20_000_000  # past this total, a graph is read again to name its nodes
 
 
 class Entry(NamedTuple):
@@ -40,7 +38,7 @@ class Snapshots(ABC):
     skipped: int = 0
     """Rows with a bad time."""
     lengths: Floats | None = None
-    """Of each period on the clock, over the usual length. One of length 0 is no snapshot."""
+    """Each period's length over the usual length. A period of length 0 is no snapshot."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Entry]: ...

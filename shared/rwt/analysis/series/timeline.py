@@ -28,13 +28,13 @@ class Snapshot:
     index: int
     name: str
     kind: Kind
-    """A shift is the first of a new stretch. Of thin and empty ones only the volume is judged."""
+    """A shift is the first of a new stretch. Thin and empty snapshots are judged by volume."""
     nodes: int
     edges: int
     changed: str | None
     """For an event, the aspects that are past their limits: "structure and volume"."""
     score: float | None
-    """Against the median of the neighbours; for a shift, between the medians of its two sides."""
+    """The score against the neighbours' median; for a shift, between its two sides' medians."""
     limit: float | None
     """The highest score that the series' own variation explains."""
     size_ratio: float | None
@@ -82,7 +82,7 @@ class Changes:
     """A snapshot's length, if they were cut from one edge list."""
     method: MethodName
     signatures: dict[int, Signature] = field(compare=False)
-    """Of the snapshots that are whole and have edges, by index."""
+    """By index, for the snapshots that are whole and have edges."""
     rhythm: int | None
     """The snapshots after which the series repeats itself, if it does."""
     skipped_rows: int
@@ -90,7 +90,7 @@ class Changes:
     shares: dict[str, Floats] = field(compare=False)
     """Each aspect's part of every snapshot's surprise."""
     lost_layers: list[str] = field(default_factory=list)
-    """The layers that the newest snapshot lacks, though the one before it has them."""
+    """The layers that the newest snapshot lacks, though the previous snapshot has them."""
 
     header: ClassVar = (
         *("index", "name", "kind", "changed", "score", "limit", "size_ratio", "nodes", "edges"),
@@ -129,7 +129,7 @@ class Changes:
         return found
 
     def most_surprising(self, top: int = 10) -> list[Snapshot]:
-        """Highest first, be they events or not."""
+        """The snapshots with the most surprise, highest first, whether or not they are events."""
         unusual = (each for each in self.snapshots if each.surprise)
         return heapq.nlargest(top, unusual, key=lambda each: each.surprise)
 
@@ -171,8 +171,7 @@ class Changes:
         """The JSON form."""
         snapshots = [
             {column: getattr(each, column) for column in self.header[:-2]}
-            | {"top_nodes": msgspec.to_builtins(nodes)}
-            | {"top_edges": msgspec.to_builtins(edges)}
+            | msgspec.to_builtins({"top_nodes": nodes, "top_edges": edges})
             for each, nodes, edges in self._named(self.snapshots)
         ]
         return {
@@ -214,10 +213,6 @@ def edge_names(edges: Sequence[EdgeChange]) -> str | None:
     """Each edge with its usual weight and its weight in the snapshot."""
     texts = (f"{e.source} - {e.target} ({_brief(e.before)} to {_brief(e.after)})" for e in edges)
     return ", ".join(texts) or None
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _brief(weight: float) -> str:

@@ -2,14 +2,13 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rwt.analysis.series.dates import read_dates
+from rwt.analysis.series.dates import ZONED, Times, local_times, read_dates
 from rwt.analysis.series.options import TimeOptions, TimeUnit
 from rwt.arrays import Array, Mask
 from rwt.errors import InputError, OptionError
@@ -20,25 +19,12 @@ _MAX_SECONDS = 253_402_300_799  # the end of 9999
 _EXCEL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
 _COMPACT = 6, 8, 10, 12, 14  # digits, from 202401 to 20240131235959
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
+_NAIVE = pa.timestamp("us")
 _ARROW_READS = (
     *(pa.int64(), pa.float64()),
     *(pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")),
 )
 _SAMPLE = 1_000
-
-
-class Times(NamedTuple):
-    values: Array
-    """`datetime64[us]` on the chosen zone's clock, or floats that count steps. NaN where bad."""
-    unit: TimeUnit | None = None
-    """What the column's numbers counted, if they were times since 1970."""
-    problem: str = "can't be read"
-    """What is wrong with the first bad time."""
-
-    @property
-    def are_dates(self) -> bool:
-        return self.values.dtype.kind == "M"
 
 
 def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
@@ -47,9 +33,7 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
     >>> read_times(pa.array(["1700000000"]), "time", TimeOptions()).values[0].item()
     datetime.datetime(2023, 11, 14, 22, 13, 20)
     """
-    local_times(
-        pa.array([0], _ZONED), options.timezone
-    )  # refuses a bad zone, whatever the times are
+    local_times(pa.array([0], ZONED), options.timezone)  # refuses a bad zone, whatever the times
     times = _read(column, options)
     bad = np.isnan(times.values)
     if bad.all() or (bad.any() and not options.skip_bad_times):
@@ -57,24 +41,21 @@ def read_times(column: pa.Array, name: str, options: TimeOptions) -> Times:
         text = str(column[row].as_py()).strip()[:60]
         missing = text.lower() in ("", "none", "nan")
         shown, fault = ("", "is missing") if missing else (f" {text!r}", times.problem)
-        way_out = (
-            "" if bad.all() else f" --skip-bad-times leaves out such rows: {bad.sum():,} here."
-        )
-        raise InputError(f"Edge {row + 1:,} has a time{shown}, in {name!r}, that {fault}.{way_out}")
+        hint = "" if bad.all() else f" --skip-bad-times leaves out such rows: {bad.sum():,} here."
+        raise InputError(f"Edge {row + 1:,} has a time{shown}, in {name!r}, that {fault}.{hint}")
     return times
 
 
 def within(times: Times, options: TimeOptions) -> Mask:
-    """The rows that have a time from `from_` to `to`, which takes in all of a day that it names."""
+    """The rows that have a time from `from_` to `to`, where `to` includes all of a named day."""
     kept: Mask = ~np.isnan(times.values)
     for text, last in ((options.from_, False), (options.to, True)):
         if text is None:
             continue
         bound = _read(pa.array([text]), options)
         if times.are_dates and bound.unit is None:
-            bound = _from_spellings(
-                pa.array([re.sub(r"^(\d{4})(\d\d)$", r"\1-\2", text)]), options, last
-            )
+            spelled = re.sub(r"^(\d{4})(\d\d)$", r"\1-\2", text)  # dateutil misreads 202403
+            bound = read_dates(pa.array([spelled]), options, last)
         if np.isnan(bound.values[0]) or bound.are_dates != times.are_dates:
             like = "a date such as 2024-03-18" if times.are_dates else "a number, as the times are"
             raise OptionError(f"Bad {'to' if last else 'from'} {text!r}: expected {like}.")
@@ -96,12 +77,10 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
         return _read(column.dictionary_decode(), options)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         own = getattr(column.type, "tz", None)
-        instants = column.cast(_ZONED if own else _NAIVE, safe=False)
+        instants = column.cast(ZONED if own else _NAIVE, safe=False)
         return Times(local_times(instants, options.timezone or own))
     if pa.types.is_duration(column.type):
-        return Times(
-            local_times(column.cast("duration[us]", safe=False).view(_NAIVE), options.timezone)
-        )
+        return Times(np.asarray(column.cast("duration[us]", safe=False).view(_NAIVE)))
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return _from_numbers(np.asarray(column), options)
     try:
@@ -117,13 +96,7 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
     if (pc.mean(pc.match_substring_regex(written, _NUMBER)).as_py() or 0) > 0.5:
         numbers = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
         return _read(numbers.cast(pa.float64()), options)
-    return _from_spellings(texts, options)
-
-
-def _from_spellings(texts: pa.Array, options: TimeOptions, last: bool = False) -> Times:
-    values, zoned, problem = read_dates(texts, options.date_order, last)
-    values[zoned] = local_times(pa.array(values[zoned], _ZONED), options.timezone)
-    return Times(values, None, problem)
+    return read_dates(texts, options)
 
 
 def _from_numbers(numbers: Array, options: TimeOptions) -> Times:
@@ -154,10 +127,9 @@ def since_epoch(numbers: Array, unit: TimeUnit, timezone: str | None) -> Times:
     bad = ~(np.abs(numbers / scale) <= _MAX_SECONDS)
     wide = np.where(bad, 0, numbers).astype(float if numbers.dtype.kind == "f" else np.int64)
     microseconds = wide // 1000 if unit == "ns" else wide * (10**6 // scale)
-    instants = pa.array(microseconds.astype(np.int64, copy=False), _ZONED, bad)
-    return Times(
-        local_times(instants, timezone), unit, f"is no number of {unit}, as the others are"
-    )
+    instants = pa.array(microseconds.astype(np.int64, copy=False), ZONED, bad)
+    problem = f"is no number of {unit}, as the others are"
+    return Times(local_times(instants, timezone), unit, problem)
 
 
 def _compact_dates(numbers: Array, digits: int) -> NDArray[np.datetime64]:
@@ -169,15 +141,3 @@ def _compact_dates(numbers: Array, digits: int) -> NDArray[np.datetime64]:
     # Arrow takes the 31st of February, so each date must spell its text again.
     dates = pc.if_else(pc.equal(pc.strftime(dates, pattern), texts), dates, None)
     return np.asarray(dates.cast(_NAIVE).take(distinct.indices))
-
-
-def local_times(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
-    """What the zone's clocks showed. Times without a zone are taken as they are."""
-    if instants.type.tz is not None and timezone is not None and timezone.upper() != "UTC":
-        try:
-            instants = pc.local_timestamp(instants.cast(pa.timestamp("us", timezone or "?")))
-        except pa.ArrowInvalid:
-            raise OptionError(
-                f"Bad timezone {timezone!r}: expected a name such as Europe/Paris, or +01:00."
-            ) from None
-    return np.asarray(instants)

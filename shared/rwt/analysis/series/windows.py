@@ -6,9 +6,9 @@ import numpy as np
 
 from rwt.arrays import Floats, Ints
 
-NEIGHBOURS = 7  # to each side, in a baseline
+NEIGHBOURS = 7  # the snapshots to each side that make a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
-_NARROW = 9  # enough to notice a short restless stretch
+_NARROW = 9  # enough to notice a short noisy stretch
 # In a steady series the root of a gap is near normal, and its deviation is a share of its median.
 # The share is learnt only within these bounds, so that real changes can't raise their own limit.
 _LEAST_SCATTER, _SCATTER = 0.15, 0.27
@@ -19,11 +19,7 @@ _BATCH_CELLS = 16_000  # windows are sorted in batches that fit a processor's ca
 
 
 def medians(
-    values: Floats,
-    starts: Ints,
-    stops: Ints,
-    others: bool = False,
-    toward_zero: bool = False,
+    values: Floats, starts: Ints, stops: Ints, others: bool = False, toward_zero: bool = False
 ) -> Floats:
     """The median row of each `values[start:stop]`.
 
@@ -49,34 +45,33 @@ def medians(
 
 
 def neighbourhoods(cuts: Ints, reach: int) -> tuple[Ints, Ints]:
-    """Where each row's neighbours start and stop. They never lie across a cut."""
+    """Where each row's neighbours start and stop. No neighbour lies across a cut."""
     here, lengths = np.arange(cuts[-1]), np.diff(cuts)
     starts = np.maximum(here - reach, np.repeat(cuts[:-1], lengths))
     return starts, np.minimum(here + reach + 1, np.repeat(cuts[1:], lengths))
 
 
 def limit_factor(count: int, scatter: float = _SCATTER) -> float:
-    """From the usual gap to the highest that so many snapshots make likely."""
+    """The highest gap that `count` snapshots make likely, as a multiple of the usual gap."""
     # The largest of n normal draws grows as sqrt(2 ln n), so a long series needs a higher limit.
     deviations = max(_DEVIATIONS, math.sqrt(2 * math.log(count)) + _MARGIN)
     return (1 + deviations * scatter) ** 2
 
 
 def scatter_of(gaps: Floats, typical: Floats) -> float:
-    """Gaps that sum many small differences vary little, and then a smaller change stands out."""
+    """The relative deviation of the gaps' roots. If it is low, a smaller change stands out."""
     roots = np.sqrt(gaps[typical > 0] / typical[typical > 0])
     if len(roots) < _WIDE or not (middle := np.median(roots)):
         return _SCATTER
-    return float(
-        np.clip((np.quantile(roots, 3 / 4) / middle - 1) / _QUARTILE, _LEAST_SCATTER, _SCATTER)
-    )
+    scatter = (np.quantile(roots, 3 / 4) / middle - 1) / _QUARTILE
+    return float(np.clip(scatter, _LEAST_SCATTER, _SCATTER))
 
 
 def usual(gaps: Floats) -> Floats:
-    """For each gap, the median of those around it.
+    """For each gap, the median of the gaps around it.
 
-    Each side is judged alone and the higher one stands, so that a calm stretch doesn't make the
-    restless one beside it look like news. Nor is news what a quarter of the snapshots do.
+    Each side is judged alone and the higher median counts, so that a calm stretch doesn't make
+    events of a noisy stretch beside it. A gap that a quarter of the snapshots reach is usual too.
     """
     wide, narrow = (_on_higher_side(gaps, width, 1 / 2) for width in (_WIDE, _NARROW))
     common = _on_higher_side(gaps, _WIDE, 3 / 4) * (len(gaps) >= _WIDE / 2)

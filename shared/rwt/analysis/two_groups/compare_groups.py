@@ -1,6 +1,6 @@
 """`compare_groups`: gathering the groups, ranking candidates, and holding a graph to a null."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, overload
@@ -8,13 +8,12 @@ from typing import Any, overload
 import numpy as np
 from msgspec.structs import asdict
 
-from rwt.analysis import nodes, two_groups  # whose kernels load only for a null model
+from rwt.analysis import nodes
 from rwt.analysis.collections.collection import Collection
 from rwt.analysis.collections.pace import BuildProgress
-from rwt.analysis.two_groups.contrast import Terms, contrast
+from rwt.analysis.two_groups.contrast import contrast
 from rwt.analysis.two_groups.design import Design, name_of
-from rwt.analysis.two_groups.options import NullOptions
-from rwt.analysis.two_groups.results import GroupComparison, Ranking, Statistic
+from rwt.analysis.two_groups.results import GroupComparison, NullOptions, Ranking, Statistic
 from rwt.backend import Backend
 from rwt.errors import InputError, OptionError
 from rwt.graph import Graph
@@ -25,8 +24,8 @@ from rwt.sources.listing import named_sources
 from rwt.sources.paths import as_text
 
 Candidates = Mapping[object, object] | Iterable[object]
-Named = Sequence[tuple[str, object]]
-Build = Callable[..., Collection]
+Groups = Sequence[tuple[str, object]]
+"""Each group's name and graphs."""
 
 SHUFFLES, MANY_EDGES, SHUFFLES_OF_MANY = 99, 50_000, 39
 _MEASURED_SHUFFLES = 20
@@ -52,8 +51,8 @@ def compare_groups(
     """Test whether two groups of graphs differ, and say by how much and in what.
 
     A group is a collection, or anything that `Collection.build` takes. With `candidates`, a list
-    of groups or a mapping from names to groups, each is held against `graphs_a`, and they come
-    back ranked. With `null="degrees"`, one graph is held against shuffles of it.
+    of groups or a mapping from names to groups, each is held against `graphs_a`, and the
+    results are ranked. With `null="degrees"`, one graph is held against its shuffles.
 
     The options are those of `rwt.signature` and of `DesignOptions`, such as `paired` and `strata`.
     Graphs are walked as the first stored group was, unless options say otherwise. `seed` also
@@ -72,47 +71,35 @@ def compare_groups(
     if null.shuffles and not null.null:
         raise OptionError("--shuffles goes with --null.")
     build = partial(Collection.build, threads=threads, backend=backend, progress=progress)
-    compare = partial(_contrasts, design=design, build=build, options=options)
+
+    def compare(groups: Groups, **reading: Any) -> list[GroupComparison]:
+        """Each further group against the first."""
+        sources = [g if isinstance(g, Collection) else named_sources(g) for _, g in groups]
+        stored = [
+            g.options if isinstance(g, Collection) else g.first_signature_options() for g in sources
+        ]
+        walk = inherit(next(filter(None, stored), None), options)
+        for other in filter(None, stored):
+            require_comparable(walk, other)
+        built = []
+        for (name, _), group, made_with in zip(groups, sources, stored, strict=True):
+            if not isinstance(group, Collection):
+                if group.peek() is None:
+                    raise InputError(f"Found no graphs in {name}.")
+                group = build(group, **asdict(made_with or walk), **reading)
+            built.append(group)
+        others = enumerate(groups[1:], 1)
+        return [contrast(built, at, name, design, walk.seed) for at, (name, _) in others]
+
     if null.null:
         with thread_limit(getattr(backend, "threads", threads)):
             graph, seed = _one_graph(graphs_a, read), inherit(None, options).seed
             return _against_shuffles(graph, null.shuffles, seed, compare)
     if candidates is None:
-        return compare(design.groups(graphs_a, graphs_b), read)[0]
-    results = compare([(name_of(graphs_a, "the reference"), graphs_a), *_named(candidates)], read)
+        return compare(design.groups(graphs_a, graphs_b), **read)[0]
+    results = compare([(name_of(graphs_a, "the reference"), graphs_a), *_named(candidates)], **read)
     results = [_reworded(result, "the reference", "the candidate") for result in results]
     return Ranking(sorted(results, key=lambda result: result.distance))
-
-
-def _contrasts(
-    named: Named, read: dict[str, object], design: Design, build: Build, options: dict[str, object]
-) -> list[GroupComparison]:
-    """Each further group against the first."""
-    groups = [
-        group if isinstance(group, Collection) else named_sources(group) for _, group in named
-    ]
-    stored = [
-        group.options if isinstance(group, Collection) else group.first_signature_options()
-        for group in groups
-    ]
-    walk = inherit(next(filter(None, stored), None), options)
-    for other in filter(None, stored):
-        require_comparable(walk, other)
-    built = []
-    for (name, _), group, made_with in zip(named, groups, stored, strict=True):
-        if isinstance(group, Collection):
-            built.append(group)
-            continue
-        if group.peek() is None:
-            raise InputError(f"Found no graphs in {name}.")
-        built.append(build(group, **asdict(made_with or walk), **read))
-
-    layers = [layer for layer in built[0].layers if all(layer in one.layers for one in built)]
-    terms = Terms(layers, min(one.options.iterations for one in built), design, walk.seed)
-    return [
-        contrast(built[0], group, name, terms)
-        for (name, _), group in zip(named[1:], built[1:], strict=True)
-    ]
 
 
 def _one_graph(source: object, read: dict[str, object]) -> Graph:
@@ -123,31 +110,28 @@ def _one_graph(source: object, read: dict[str, object]) -> Graph:
 
 
 def _against_shuffles(
-    graph: Graph,
-    count: int | None,
-    seed: int,
-    compare: Callable[[Named, dict[str, object]], list[GroupComparison]],
+    graph: Graph, count: int | None, seed: int, compare: Callable[..., list[GroupComparison]]
 ) -> GroupComparison:
+    from rwt.analysis.two_groups.shuffling import shuffles  # stored groups need no Numba
+
     count = count or (SHUFFLES if graph.n_edges <= MANY_EDGES else SHUFFLES_OF_MANY)
     measured: list[dict[str, float]] = []
 
-    def shuffles() -> Iterator[Graph]:
-        for shuffle in two_groups.shuffles(graph, count, seed):
-            if len(measured) < _MEASURED_SHUFFLES:
-                measured.append(nodes.graph_statistics(shuffle))
-            yield shuffle
+    def measure(shuffle: Graph) -> Graph:
+        if len(measured) < _MEASURED_SHUFFLES:
+            measured.append(nodes.graph_statistics(shuffle))
+        return shuffle
 
-    result = compare([("the graph", [graph]), ("shuffles", shuffles())], {})[0]
-    own, statistics = nodes.graph_statistics(graph), []
+    groups = [("the graph", [graph]), ("shuffles", map(measure, shuffles(graph, count, seed)))]
+    result, own, statistics = compare(groups)[0], nodes.graph_statistics(graph), []
     for name in _NOT_SET_BY_DEGREES:
         values = np.array([each[name] for each in measured], float)
-        statistics.append(
-            Statistic(name, own[name], values.mean().item(), values.std(ddof=1).item())
-        )
+        mean, deviation = values.mean().item(), values.std(ddof=1).item()
+        statistics.append(Statistic(name, own[name], mean, deviation))
     return replace(_reworded(result, "the graph", "a shuffle"), statistics=statistics)
 
 
-def _named(candidates: Candidates) -> Named:
+def _named(candidates: Candidates) -> Groups:
     if isinstance(candidates, str | Collection) or not isinstance(candidates, Iterable):
         raise OptionError("Give candidates as a list of groups, or a mapping from names to groups.")
     if isinstance(candidates, Mapping):

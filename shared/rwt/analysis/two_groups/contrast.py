@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
 from rwt.analysis.collections.collection import Collection
 from rwt.analysis.two_groups.design import Design
-from rwt.analysis.two_groups.energy import CACHED_CELLS, Places, energy_test
+from rwt.analysis.two_groups.energy import CACHED_CELLS, Embedding, energy_test
 from rwt.analysis.two_groups.results import GroupComparison
 from rwt.analysis.two_groups.splits import LEVEL, Splits
 from rwt.arrays import Floats
@@ -17,36 +16,37 @@ from rwt.signatures.points import LABEL_COLUMNS
 from rwt.signatures.tables import distinct_parts
 from rwt.walk.record import LAYERS, NEEDED_LAYERS
 
-TELLING_SPREAD = 1.5  # the ratio of the scores within two groups
-_LEAST_SPREAD = 1e-6  # less is rounding
-_TELLING_CLUSTERING = 0.04  # means over a group are more exact than one estimate
-MOST_PAIRS = 40_000  # behind a mean score
+_SPREAD_RATIO = 1.5  # at this ratio of the scores within two groups, one group varies more
+_LEAST_SPREAD = 1e-6  # a smaller spread is rounding
+_CLUSTERING_GAP = 0.04  # means over a group are more exact than one estimate
+MOST_PAIRS = 40_000  # the pairs that are sampled for a mean score
 _LABEL_CELLS, _LEAST_LABEL_COLUMNS = 500_000, 128  # among many graphs, rare labels share columns
 
 
-class Terms(NamedTuple):
-    """What all the comparisons of one call share, so that their distances can be ranked."""
-
-    layers: list[str]
-    iterations: int
-    design: Design
-    seed: int
-
-
-def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> GroupComparison:
+def contrast(
+    groups: list[Collection], index: int, name: str, design: Design, seed: int
+) -> GroupComparison:
+    """`groups[index]` against the first group, on what all groups have, so that distances rank."""
+    first, second = groups[0], groups[index]
+    layers = [layer for layer in first.layers if all(layer in group.layers for group in groups)]
+    iterations = min(group.options.iterations for group in groups)
     signatures, sizes = [*first.values(), *second.values()], (len(first), len(second))
-    splits = terms.design.splits(first.names, second.names, terms.seed)
-    points, random = _points(signatures, splits, terms), np.random.default_rng(terms.seed)
-    tested = _evened(points.values) if signatures[0].options.flow_version > 1 else points.values
+    splits = design.splits(first.names, second.names, seed)
+    points, random = _points(signatures, splits, layers, iterations), np.random.default_rng(seed)
+    tested = (
+        _scaled_by_spread(points.values)
+        if signatures[0].options.flow_version > 1
+        else points.values
+    )
     # Each layer is tested on its own score, so that a noisy layer hides no other's difference.
-    places = [
-        Places(tested[:, span], replace(points, layers={layer: slice(None)}).score, random)
+    embeddings = [
+        Embedding(tested[:, span], replace(points, layers={layer: slice(None)}).score, random)
         for layer, span in points.layers.items()
     ]
-    p_value, smallest_p = energy_test(places, splits), splits.smallest_p
+    p_value, smallest_p = energy_test(embeddings, splits), splits.smallest_p
 
     a, b = np.split(np.ascontiguousarray(points.values), sizes[:1])
-    names = [*points.plain_aspects, *terms.layers]
+    names = [*points.plain_aspects, *layers]
     means = np.array(
         [_mean_aspects(points, *pair, names, random) for pair in ((a, b), (a, a), (b, b))]
     )
@@ -60,13 +60,13 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
         reason = "all the graphs have the same curves"
     elif p_value <= max(LEVEL, smallest_p):
         reason = _shift_in_words(signatures, sizes[0], splits, aspects)
-        if min(sizes) > 1 and max(within) > TELLING_SPREAD * min(within):
+        if min(sizes) > 1 and max(within) > _SPREAD_RATIO * min(within):
             spread = f"the {'first' if within[0] > within[1] else 'second'} varies more"
             reason = f"{reason}, and {spread}" if _is_shifted(points, a, b, within) else spread
     if smallest_p > LEVEL:
         reason += f"; the test is too small to give a p-value below {smallest_p:.2g}"
     seen = {*first.layers, *second.layers, *chain.from_iterable(s.ignored for s in signatures)}
-    if left_out := [layer for layer in LAYERS if layer in seen - {*terms.layers}]:
+    if left_out := [layer for layer in LAYERS if layer in seen - {*layers}]:
         reason += f"; left out: {' and '.join(left_out)}"
     distance = sum(aspects.values())
     sample = signatures[:: 1 + len(signatures) // 100]
@@ -90,10 +90,12 @@ def contrast(first: Collection, second: Collection, name: str, terms: Terms) -> 
     )
 
 
-def _points(signatures: list[Signature], splits: Splits, terms: Terms) -> Points:
-    parts = [part for part in distinct_parts(signatures) if NEEDED_LAYERS[part] <= {*terms.layers}]
+def _points(
+    signatures: list[Signature], splits: Splits, layers: list[str], iterations: int
+) -> Points:
+    parts = [part for part in distinct_parts(signatures) if NEEDED_LAYERS[part] <= {*layers}]
     label_columns = max(_LABEL_CELLS // len(signatures), _LEAST_LABEL_COLUMNS)
-    points = Points.of(signatures, terms.iterations, parts).dense(min(label_columns, LABEL_COLUMNS))
+    points = Points.of(signatures, iterations, parts).dense(min(label_columns, LABEL_COLUMNS))
     if splits.strata.any():  # what sets the pairs or strata apart would drown the groups' gap
         for span in points.layers.values():
             layer = splits.centred(points.values[:, span]) + np.nanmean(points.values[:, span], 0)
@@ -101,8 +103,8 @@ def _points(signatures: list[Signature], splits: Splits, terms: Terms) -> Points
     return points
 
 
-def _evened(values: Floats) -> Floats:
-    """Each column over the root of its spread, so that the most restless don't drown the rest.
+def _scaled_by_spread(values: Floats) -> Floats:
+    """Each column over the root of its spread, so that the noisiest columns don't drown the rest.
 
     The spread is that of both groups together, which no permutation changes.
     """
@@ -113,7 +115,7 @@ def _evened(values: Floats) -> Floats:
 def _mean_aspects(
     points: Points, a: Floats, b: Floats, names: list[str], random: np.random.Generator
 ) -> Floats:
-    """Over the pairs of a row of `a` and another row of `b`, or over a sample of those pairs."""
+    """Each aspect's mean score between rows of `a` and other rows of `b`, from sampled pairs."""
     count = len(a) * len(b)
     rows, others = np.divmod(random.choice(count, min(count, MOST_PAIRS), replace=False), len(b))
     pairs = np.column_stack([rows, others])[(rows != others) | (a is not b)]
@@ -134,7 +136,7 @@ def _shift_in_words(
     sides = kept[kept < n_first], kept[kept >= n_first]
     a, b = (traits_of([signatures[at] for at in side]) for side in sides)
     parts = {name: max(part, 0) for name, part in aspects.items()}
-    return differences(a, b, parts, _TELLING_CLUSTERING)
+    return differences(a, b, parts, _CLUSTERING_GAP)
 
 
 def _is_shifted(points: Points, a: Floats, b: Floats, within: list[float]) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from rwt import readers
-from rwt.analysis.two_groups.options import DesignOptions
+from rwt.analysis.two_groups.results import DesignOptions
 from rwt.analysis.two_groups.splits import Splits
 from rwt.errors import InputError, OptionError
 from rwt.options import is_missing, take
@@ -21,11 +21,10 @@ _log = logging.getLogger("rwt")
 
 class Design:
     def __init__(self, options: dict[str, object]) -> None:
-        """Takes its own options out of `options`."""
+        """Remove the `DesignOptions` from `options`."""
         # In Python, `strata` may be the labels themselves.
-        self._labels = (
-            None if isinstance(options.get("strata"), str) else options.pop("strata", None)
-        )
+        is_column = isinstance(options.get("strata"), str)
+        self._labels = None if is_column else options.pop("strata", None)
         if isinstance(path := options.get("participants"), os.PathLike):
             options["participants"] = os.fsdecode(path)
         self.options = asked = take(DesignOptions, options)
@@ -61,7 +60,7 @@ class Design:
         return [(name, {g: graphs[g] for g in values if values[g] == name}) for name in names]
 
     def splits(self, first: Sequence[str], second: Sequence[str], seed: int) -> Splits:
-        """For groups whose graphs have these names."""
+        """The permutations of two groups whose graphs have these names."""
         sizes, labels = (len(first), len(second)), self._strata(first, second)
         if sizes == (1, 1):
             raise InputError(
@@ -125,7 +124,7 @@ def name_of(group: object, otherwise: str) -> str:
 
 
 def _words(name: str) -> tuple[str, ...]:
-    """Runs of letters and of digits. A spreadsheet drops the zeros of 007, so they don't count.
+    """Runs of letters and of digits, without the leading zeros that a spreadsheet drops.
 
     >>> _words("Sub-007_rest.csv")
     ('sub', '7', 'rest', 'csv')
@@ -147,7 +146,7 @@ def _pairs(first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable]:
 
 
 def _in_order(labels: object, names: Sequence[str], what: str) -> Sequence[Hashable]:
-    """From a mapping by name, or a sequence with a label for each graph."""
+    """Each graph's label, from a mapping by name or from a sequence."""
     if isinstance(labels, Mapping):
         labels = map({str(name): label for name, label in labels.items()}.get, names)
     ordered = list(labels) if isinstance(labels, Iterable) else []

@@ -1,7 +1,7 @@
 """`diff_groups`: the nodes and edges at which two groups of graphs on the same nodes differ.
 
 An edge's effect is the share of the variation in its weight's root that lies between the groups.
-A node's effect is the same share, summed over its edges. Each is held against the greatest effect
+A node's effect is the same share, summed over its edges. Each effect is held against the greatest
 of every permutation, which corrects for the many tests (Westfall and Young's max-T).
 """
 
@@ -34,7 +34,7 @@ _ROUNDING = 1e-5  # effects are summed in single precision
 _EDGES_AT_ONCE, _SPLITS_AT_ONCE, _NODE_CELLS = 1_024, 512, 1 << 24
 
 
-class _Asked(Options, frozen=True):
+class _Options(Options, frozen=True):
     top: Annotated[int, Meta(ge=1)]
     seed: Annotated[int, Meta(ge=0)] = 0
 
@@ -59,7 +59,7 @@ def diff_groups(
     (0, 3, 'higher', True)
     """
     options["top"] = top
-    design, asked = Design(options), take(_Asked, options)
+    design, asked = Design(options), take(_Options, options)
     read = asdict(parse(ReadOptions, options))
     names, groups = zip(*design.groups(graphs_a, graphs_b), strict=True)
     first, second = sources = [list(named_sources(group)) for group in groups]
@@ -81,11 +81,9 @@ def diff_groups(
     between = (roots @ in_second.astype(np.float32)).astype(float) ** 2
     edge_effects = np.minimum(between * _inverse(totals), 1)
     node_effects = np.minimum(node_sums(keys, between, len(ids)) * _inverse(node_totals), 1)
-    null = _null(keys, roots, totals, node_totals, splits, progress)
-    node_p, edge_p = (
-        p_values(effects, greatest, _ROUNDING).clip(splits.smallest_p)
-        for effects, greatest in ((node_effects, null[1]), (edge_effects, null[2]))
-    )
+    null = _null_effects(keys, roots, totals, node_totals, splits, progress)
+    node_p = p_values(node_effects, null[1], _ROUNDING).clip(splits.smallest_p)
+    edge_p = p_values(edge_effects, null[2], _ROUNDING).clip(splits.smallest_p)
     # A change may be spread thin, or lie at one node or edge. The clearest of the three counts.
     least_p = np.min([p_values(each, each, _ROUNDING) for each in null], axis=0)
 
@@ -126,9 +124,10 @@ def _weight_table(graphs: Sequence[Graph]) -> tuple[Ids, Ints, Floats]:
         raise InputError(
             f"{len(graphs):,} graphs times {len(keys):,} distinct edges is over {MAX_CELLS:,}."
         )
-    weights, start = np.zeros((len(graphs), len(keys))), 0
-    for row, each in zip(weights, lists, strict=True):
-        row[columns[start : (start := start + len(each.keys))]] = each.weights
+    weights = np.zeros((len(graphs), len(keys)))
+    stops = np.cumsum([len(each.keys) for each in lists])
+    for row, own, each in zip(weights, np.split(columns, stops[:-1]), lists, strict=True):
+        row[own] = each.weights
     return ids, keys, weights
 
 
@@ -142,7 +141,7 @@ def _roots_and_means(
         part = weights[:, (at := np.s_[start : start + _EDGES_AT_ONCE])]
         own = signed_roots(part / largest)
         centred = splits.centred(own)
-        roots[at] = np.where(abs(centred) > 1e-9 * abs(own), centred, 0).T  # less is rounding
+        roots[at] = np.where(abs(centred) > 1e-9 * abs(own), centred, 0).T  # the rest is rounding
         # The gap within strata, laid around the mean. Without strata these are the plain means.
         gap = in_second @ part / (in_second @ in_second)
         adjusted = part.mean(axis=0) + np.outer([share - 1, share], gap)
@@ -150,7 +149,7 @@ def _roots_and_means(
     return roots, means
 
 
-def _null(
+def _null_effects(
     keys: Ints,
     roots: Floats32,
     totals: Floats,
@@ -162,10 +161,8 @@ def _null(
     scales, found, done = _inverse(totals).clip(max=1e30).astype(np.float32), [], 0
     for block in splits.blocks(min(_SPLITS_AT_ONCE, _NODE_CELLS // len(node_totals) + 1)):
         sides = np.ascontiguousarray(block.T, np.float32)
-        between, greatest = (
-            np.zeros((len(node_totals), len(block))),
-            np.zeros(len(block), np.float32),
-        )
+        between = np.zeros((len(node_totals), len(block)))
+        greatest = np.zeros(len(block), np.float32)
         for start in range(0, len(keys), _EDGES_AT_ONCE):
             at = np.s_[start : start + _EDGES_AT_ONCE]
             _add_gaps(keys[at], roots[at] @ sides, scales[at], between, greatest)
@@ -180,7 +177,7 @@ def _null(
 def _add_gaps(
     keys: Ints, gaps: Floats32, scales: Floats32, between: Floats, greatest: Floats32
 ) -> None:
-    """`gaps` is edges x splits. Adds their squares to both ends' rows of `between`."""
+    """`gaps` is edges x splits. Adds the gaps' squares to both ends' rows of `between`."""
     for edge in range(len(keys)):
         row, scale = gaps[edge], scales[edge]
         source, target = between[keys[edge] >> HALF], between[keys[edge] & LOW]

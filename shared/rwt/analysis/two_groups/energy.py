@@ -1,9 +1,9 @@
 """A permutation test of the energy distance (Székely and Rizzo), in linear time.
 
-Each graph gets a place at which squared distances are scores. The energy distance of a split is
+The graphs are embedded so that squared distances are scores. The energy distance of a split is
 then the squared distance between its two sides' means, so many splits take one matrix product.
-Places are found from scores against a few landmarks, as in Nyström's method. Landmarks are drawn
-without regard to the groups, so the test is valid however well they serve.
+The embedding comes from scores against a few landmarks, as in Nyström's method. Landmarks are drawn
+without regard to the groups, so the test is valid even if the embedding is poor.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,8 +19,8 @@ _BLOCK_CELLS, CACHED_CELLS = 1 << 20, 1 << 17
 Score = Callable[[Floats, Floats], Floats]
 
 
-class Places:
-    """Of all the graphs, in one layer. A graph that lacks the layer counts for neither side."""
+class Embedding:
+    """The graphs' coordinates in one layer. A graph without the layer counts for neither side."""
 
     def __init__(self, points: Floats, score: Score, random: np.random.Generator) -> None:
         has = ~np.isnan(points[:, 0])
@@ -33,11 +33,11 @@ class Places:
         products = (means[:, None] + means[marks] - middle - scores) / 2
         lengths, axes = np.linalg.eigh(products[marks])
         kept = lengths > _ROUNDING * max(lengths[-1], 0)
-        places = products @ (axes[:, kept] / np.sqrt(lengths[kept]))
+        embedded = products @ (axes[:, kept] / np.sqrt(lengths[kept]))
         # What the landmarks don't span is a direction of the graph's own: an outlier stays far.
-        rest = np.maximum(means - middle / 2 - (places**2).sum(axis=1), 0)
+        rest = np.maximum(means - middle / 2 - (embedded**2).sum(axis=1), 0)
         self._columns = np.zeros((len(points), kept.sum() + 2))
-        self._columns[has] = np.column_stack([places, rest, np.ones(len(held))])
+        self._columns[has] = np.column_stack([embedded, rest, np.ones(len(held))])
         self._totals = self._columns.sum(axis=0)
         self.scale = float(means.mean())
 
@@ -52,7 +52,7 @@ class Places:
         return np.asarray(squares / (n + m))
 
 
-def energy_test(layers: Sequence[Places], splits: Splits) -> float:
+def energy_test(layers: Sequence[Embedding], splits: Splits) -> float:
     """The p-value of the given split."""
     blocks = splits.blocks(1 + _BLOCK_CELLS // len(splits.strata))
     null = np.hstack([np.sum([each.separations(block) for each in layers], 0) for block in blocks])

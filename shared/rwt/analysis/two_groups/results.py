@@ -1,13 +1,52 @@
-"""What `compare_groups` and `diff_groups` answer."""
+"""The options of `compare_groups` and `diff_groups`, and what they answer."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass, field
-from typing import ClassVar
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
 
 from rwt.analysis.collections.results import Row, html_preview
-from rwt.analysis.differences.results import NodeId
+from rwt.analysis.nodes.results import NodeId
 from rwt.analysis.two_groups.splits import LEVEL
 from rwt.display import html_table
+from rwt.options import Options
+
+
+class DesignOptions(Options, frozen=True):
+    """Which graphs form the groups, and which may trade places in a permutation."""
+
+    permutations: Annotated[
+        Annotated[int, Meta(ge=1, le=1_000_000)] | None,
+        Meta(description="Splits to draw (9,999, or 999 above 1,000 graphs)."),
+    ] = None
+    paired: Annotated[
+        bool, Meta(description="Pair the two groups' graphs by name, or else in order.")
+    ] = False
+    participants: Annotated[
+        str | None, Meta(description="A table whose first column names the graphs.")
+    ] = None
+    group: Annotated[
+        str | None,
+        Meta(description="The table's column of groups: COLUMN, or COLUMN=FIRST,SECOND."),
+    ] = None
+    pair: Annotated[
+        str | None, Meta(description="The table's column that pairs graphs, such as subject.")
+    ] = None
+    strata: Annotated[
+        str | None, Meta(description="The table's columns to control for, such as site,sex.")
+    ] = None
+
+
+class NullOptions(Options, frozen=True):
+    null: Annotated[
+        Literal["degrees"] | None,
+        Meta(description="Hold one graph against shuffles of it that keep every degree."),
+    ] = None
+    shuffles: Annotated[
+        Annotated[int, Meta(ge=2, le=10_000)] | None,
+        Meta(description="Shuffles to make (99, or 39 above 50,000 edges)."),
+    ] = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +71,7 @@ class GroupComparison:
     """From 0 to 1: the share of the score between the groups that is not found within them."""
     reason: str
     similar: bool
-    """Whether the distance is at most `alpha`, be it beyond chance or not."""
+    """Whether the distance is at most `alpha`, whatever the p-value."""
     alpha: float
     distance: float
     """`between`, less the mean of `within`. By chance it may be a little below 0."""
@@ -41,7 +80,7 @@ class GroupComparison:
     within: tuple[float, float]
     """The mean score of two graphs of each group; 0 for a single graph."""
     aspects: dict[str, float]
-    """The parts of the distance, which add up to it."""
+    """The parts that add up to `distance`."""
     sizes: tuple[int, int]
     smallest_p: float
     """The lowest p-value that these sizes and permutations allow."""
@@ -52,7 +91,7 @@ class GroupComparison:
     failed: tuple[dict[str, str], dict[str, str]]
     """For each group, why graphs couldn't be read, by name."""
     statistics: list[Statistic] = field(default_factory=list)
-    """For a null model."""
+    """Empty, unless the second group is a graph's shuffles."""
 
     def to_dict(self) -> dict[str, object]:
         """The JSON form."""
@@ -135,12 +174,12 @@ class GroupDiff:
     """Where a second group of graphs differs from a first. The greatest effects come first."""
 
     p_value: float
-    """Of a difference anywhere: in the whole graph, at a node or at an edge."""
+    """The p-value of a difference anywhere: in the whole graph, at a node or at an edge."""
     effect: float
-    """Of all the edges together."""
+    """The effect of all the edges together."""
     significant_nodes: int
     significant_edges: int
-    """How many have a corrected p-value of at most 0.05, listed or not."""
+    """How many nodes and edges have a corrected p-value of at most 0.05, listed or not."""
     nodes: list[NodeEffect]
     edges: list[EdgeEffect]
     names: tuple[str, str]
@@ -148,7 +187,7 @@ class GroupDiff:
     smallest_p: float
     exact: bool
     left_out: list[str]
-    """These four are as in `GroupComparison`."""
+    """`sizes`, `smallest_p`, `exact` and `left_out` are as in `GroupComparison`."""
 
     header: ClassVar = "kind", "id", "target", "direction", "first", "second", "effect", "p_value"
 

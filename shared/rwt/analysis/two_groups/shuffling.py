@@ -2,7 +2,7 @@
 
 A swap makes two edges trade one end each, unless that would repeat an edge or make a loop. One-way
 arcs trade only with each other, and a source only for a source, so each node keeps its arcs in,
-its arcs out and its mutual ones. Weights are dealt out anew, and a label stays with its node.
+its arcs out and its mutual arcs. Weights are dealt out anew, and a label stays with its node.
 """
 
 from collections.abc import Iterator
@@ -22,10 +22,10 @@ _FREE = -1
 
 
 def shuffles(graph: Graph, count: int, seed: int) -> Iterator[Graph]:
-    """All start from one first shuffle (Besag and Clifford).
+    """`count` shuffles, which all start from one first shuffle (Besag and Clifford).
 
-    Swaps are reversible, so a graph that is itself random can't be told from these, however slowly
-    the swaps mix. That keeps a p-value valid.
+    Swaps are reversible, so a graph that is itself random can't be told from its shuffles, however
+    slowly the swaps mix. A p-value thus stays valid.
     """
     seeds = np.random.default_rng(seed).integers(1 << 62, size=count + 1).tolist()
     tries = TRIES_PER_EDGE * graph.n_edges
@@ -46,7 +46,7 @@ def swapped(graph: Graph, tries: int, seed: int, most: int | None = None) -> Gra
     table = np.full(4 << len(ends).bit_length(), _FREE)
     _swap(ends, len(one_way), table, tries, tries if most is None else most, seed)
 
-    # SciPy sorts the lists, and carries along each entry's place in the graph's own.
+    # SciPy sorts the lists, and carries along each entry's place in the original lists.
     layers = {name: getattr(graph, name) for name in ("weights", "in_weights", "directions")}
     layers = {name: values for name, values in layers.items() if values is not None}
     if graph.weights is not None:  # in a dense graph few swaps succeed, and yet weights must move

@@ -71,7 +71,7 @@ class Splits:
 
 
 def p_values(observed: Floats, null: Floats, rounding: float) -> Floats:
-    """The share of the splits' statistics, `null`, that reach each observed one, to `rounding`.
+    """The share of the splits' statistics, `null`, that reach each observed value.
 
     >>> p_values(np.array([3.0, 1.0]), np.array([3.0, 1.0, 2.0, 0.0]), 1e-9).tolist()
     [0.25, 0.75]

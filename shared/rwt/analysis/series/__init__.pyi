@@ -1,1 +1,0 @@
-from .cutting import CutSnapshots as CutSnapshots

@@ -1,2 +1,0 @@
-from .results import Ranking as Ranking
-from .shuffling import shuffles as shuffles
