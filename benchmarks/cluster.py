@@ -62,10 +62,17 @@ def large_graph(cluster, given):
     def on_two():
         return after_upload(cluster.client)
 
-    two, local = race(on_two, lambda: timed(lambda: rwt.signature(graph, threads=2)), given.repeats)
+    def on_threads():
+        return timed(lambda: rwt.signature(graph, threads=2))
+
+    two, local = race(on_two, on_threads, given.repeats)
     upload = statistics.median(uploads)
     row(f"{name}, 2 workers", two, "2 threads", local)
     row("  with its upload", two + upload, "2 threads", local)
+    with Cluster(cluster.folder / "shared", workers=1, concurrency=2) as shared:
+        shared.client.submit(uniform(100), shards=2).result()
+        times = race(lambda: after_upload(shared.client), on_threads, given.repeats)
+    row("  on one host, whose 2 processes share a cache", times[0], "2 threads", times[1])
     with Cluster(cluster.folder / "single", workers=1) as single:
         single.client.submit(uniform(100), shards=2).result()
         two, one = race(on_two, lambda: after_upload(single.client), given.repeats)
