@@ -87,16 +87,11 @@ def _kept_views(plan: Plan, all_rules: list[Rules], shard: Shard, mail: Mail) ->
     def make() -> list[memoryview]:
         parts = []
         for further in map(view, range(1, len(plan.views))):
-            pairs = zip(further[1:], plain[1:], strict=True)
+            pairs = ((getattr(further, name), getattr(plain, name)) for name in names)
             parts += encode_frame(None if np.may_share_memory(a, b) else a for a, b in pairs)
         return parts
 
-    plain = view(0)
+    plain, names = view(0), View._fields[1:]
     frames = decode_frames(mail.kept("views", make)) if plan.views[1:] else ()
-    return [plain] + [
-        View(
-            shard.first_node,
-            *(b if a is None else a for a, b in zip(frame.arrays, plain[1:], strict=True)),
-        )
-        for frame in frames
-    ]
+    kept = (zip(names, frame.arrays, strict=True) for frame in frames)
+    return [plain, *(plain._replace(**{n: a for n, a in each if a is not None}) for each in kept)]
