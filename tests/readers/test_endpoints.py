@@ -281,3 +281,9 @@ def test_a_log_names_its_columns_after_a_keyword(write, below):
 def test_a_matrix_may_have_its_size_in_its_corner(write):
     graph = load_graph(write("4;A;B;C;D\nA;0;2;0;8\nB;2;0;3;0\nC;0;3;0;5\nD;8;0;5;0\n"))
     assert (list(graph.ids), graph.n_edges) == (list("ABCD"), 4)
+
+
+def test_the_endpoints_may_be_named_far_to_the_right():
+    features = {f"x_{k}": 0.5 for k in range(300)}
+    frame = pd.DataFrame([features | {"to": b, "from": a} for a, b in NUMBERS])
+    assert arrays(load_graph(frame)) == expected(NUMBERS)

@@ -69,10 +69,10 @@ def _from_each_file(
 
 
 def _frame(source: OpenFile) -> frames.Frame:
-    found = [
-        *_from_each_file(source, lambda f, keys: [(f.metadata.num_rows, f.schema_arrow, keys)])
-    ]
-    _, schema, keys = next((each for each in found if each[0]), found[0])  # empty parts may differ
+    found = list(_from_each_file(source, lambda file, keys: [(file.metadata, keys)]))
+    # An empty part may lack the columns.
+    facts, keys = next((each for each in found if each[0].num_rows), found[0])
+    schema = facts.schema.to_arrow_schema()
     labels = [schema.field(at).name for at in frames.index_first(schema, source.options)]
     if len(set(labels)) < len(labels):
         raise Unreadable(f"two of its columns have the same name ({listed(labels)})")
@@ -82,7 +82,7 @@ def _frame(source: OpenFile) -> frames.Frame:
         chosen = [labels[at] for at in wanted]
         return _from_each_file(source, lambda file, keys: _batches(file, keys, chosen, size))
 
-    return frames.Frame(labels, sum(each[0] for each in found), batches)
+    return frames.Frame(labels, sum(facts.num_rows for facts, _ in found), batches)
 
 
 def _batches(

@@ -49,4 +49,4 @@ def _shows_a_graph(sheet: CalamineSheet, source: OpenFile) -> bool:
         return any(columns.has_names(row, source.options.columns) for row in rows)
     side = [row[0] for row in rows]
     matrix = any(row[1 : len(side) - at] == side[at + 1 :] for at, row in enumerate(rows[:-3]))
-    return matrix or any(map(columns.named_pairs, rows))
+    return (matrix and len(set(side)) > 3) or any(map(columns.named_pairs, rows))

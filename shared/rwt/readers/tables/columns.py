@@ -13,7 +13,6 @@ def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-JUDGED_COLUMNS = 100
 # Words that mean an end of an edge on their own; the first of them mean nothing else.
 _SURE = _vocabulary("source src from"), _vocabulary("target tgt trg dst dest destination to")
 _FIRST = _SURE[0] | _vocabulary(
@@ -59,19 +58,26 @@ def words(name: str) -> tuple[str, ...]:
 
 def named_pairs(names: Sequence[str]) -> list[tuple[int, int]]:
     """The pairs of columns whose names say most clearly that they are the endpoints."""
-    split = enumerate(map(words, names[:JUDGED_COLUMNS]))
-    short = [(at, set(name)) for at, name in split if len(name) < 6 and _MEASURES.isdisjoint(name)]
-    ends = [(at, word, name - {word}) for at, name in short for word in name & _ENDS]
+    return _named_pairs(tuple(names))
+
+
+@lru_cache(maxsize=256)
+def _named_pairs(names: tuple[str, ...]) -> list[tuple[int, int]]:
+    # The two names differ in one word, leaving aside those such as `id`.
+    alike: dict[frozenset[str], list[tuple[int, str, frozenset[str]]]] = {}
+    for at, name in enumerate(map(frozenset, map(words, names))):
+        for word in sorted(name & _ENDS) if len(name) < 6 and _MEASURES.isdisjoint(name) else ():
+            alike.setdefault(name - {word} - IDS, []).append((at, word, name - {word}))
     ranked: dict[int, list[tuple[int, int]]] = {}
-    for (a, first, ours), (b, second, theirs) in permutations(ends, 2):
-        # The two names differ in one word, leaving aside those such as `id`.
-        rank = a != b and ours ^ theirs <= IDS and _rank(first, second, ours | theirs, a + b == 1)
-        if rank and (b, a) not in ranked.setdefault(rank, []):
-            ranked[rank].append((a, b))
+    for group in alike.values():
+        for (a, first, ours), (b, second, theirs) in permutations(group[:8], 2):
+            rank = _rank(first, second, ours | theirs, a + b == 1)
+            if rank and (b, a) not in ranked.setdefault(rank, []):
+                ranked[rank].append((a, b))
     return sorted(ranked[min(ranked)]) if ranked else []
 
 
-def _rank(first: str, second: str, about: set[str], leading: bool) -> int | None:
+def _rank(first: str, second: str, about: frozenset[str], leading: bool) -> int | None:
     """The lower the clearer. `about` has the names' other words; `leading` means columns 0, 1."""
     if first in _SURE[0] and second in _SURE[1] and about <= IDS:
         return 1 + (first == "from") + 2 * ("name" in about)
@@ -86,7 +92,7 @@ def _rank(first: str, second: str, about: set[str], leading: bool) -> int | None
 
 def names_endpoints(names: Sequence[str]) -> bool:
     """Whether these name the endpoints in words that hardly any node would have as its id."""
-    worded = (name for name in names[:JUDGED_COLUMNS] if name[:1] not in "-0123456789")
+    worded = (name for name in names[:99] if name[:1] not in "-0123456789")
     if ROLES.isdisjoint(chain.from_iterable(map(words, worded))):
         return False
     parts = [set(words(names[at])) for pair in named_pairs(names) for at in pair]

@@ -145,7 +145,7 @@ def _require_single_ids(column: Column, partner: Column) -> None:
     if not re.search(r"[,;| (\[]", "".join(column.values)):
         return
     wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(partner.values))
-    if all(map(wrapped.match, column.cells)):
+    if all(map(wrapped.match, column.cells[:ENOUGH])):
         raise column.head.refusal("its rows are wrapped in brackets", "Save it as CSV")
     # Names may hold spaces, and numbers don't.
     lists = [re.findall(r"\b\d+\b|[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in column.cells]

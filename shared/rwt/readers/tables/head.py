@@ -132,5 +132,5 @@ class Column:
     def is_index(self) -> bool:
         """Whether it only labels the rows, as a data frame's index or a column of edge ids does."""
         distinct = len(self.values) == len(self.cells)
-        pattern = r"(?i)|unnamed: [\d.]+" + distinct * r"|(edge|row)([\W_]?id)?"
+        pattern = r"(?i)[\W_]*(|unnamed[\W\d_]+" + distinct * r"|(edge|row)[\W_]*(id)?" + ")"
         return any(self.head.names) and bool(re.fullmatch(pattern, self.name))
