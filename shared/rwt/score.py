@@ -116,16 +116,16 @@ class FlowMetric(Metric):
     NEAR_COHESION, NEAR_LEAN = 0.75, 2.0
     FAR_COHESION, FAR_LEAN = 7.0, 0.5
     AGREEMENT_FLOOR = 0.15  # more communities than this stands for count as many
-    FORGETTING = 12
+    LEAST_PULL, FORGETTING = 0.15, 12
     RISE, SMALL_NODES = 0.75, 200
-    OWN_LABELS, LABEL_PAIRS, LABEL_ROUND, SMALL_EDGES = 1.5, 0.5, 0.25, 64
+    OWN_LABELS, LABEL_PAIRS, LABEL_ROUND, SMALL_EDGES = 1.5, 0.5, 0.2, 64
 
     def scored_iterations(self, iterations: int) -> int:
         return min(iterations, self.ITERATIONS)
 
     def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
         cohesion, lean = curves["near"][..., 0, :], curves["near"][..., 1, :]
-        far_cohesion, far_lean, agreement = np.split(curves["far"], 3, axis=-1)
+        far_cohesion, far_lean, _ = np.split(curves["far"], 3, axis=-1)
         # Fewer iterations count for as much as ten.
         scale = sum(1 / np.arange(1, self.ITERATIONS + 1)) / sum(1 / np.arange(1, iterations + 1))
         # In a small graph the way between is short and free of noise, and tells much.
@@ -142,7 +142,7 @@ class FlowMetric(Metric):
             ],
             "communities": [
                 self.FAR_COHESION * far_cohesion,
-                np.log(np.hypot(agreement.clip(0), self.AGREEMENT_FLOOR)),
+                np.log(np.hypot(self._agreement(curves), self.AGREEMENT_FLOOR)),
                 self.RISE * rise,
                 self.FAR_LEAN * far_lean.clip(0),
             ],
@@ -150,13 +150,19 @@ class FlowMetric(Metric):
         }
         return {name: np.concatenate(each, axis=-1) for name, each in parts.items()}
 
+    def _agreement(self, curves: Curves) -> Floats:
+        """Headings that hardly pull, as in a clique, agree only by chance."""
+        return np.asarray(
+            curves["far"][..., 2:].clip(0, (curves["far"][..., :1] / self.LEAST_PULL) ** 2)
+        )
+
     def label_weights(self, edges: Floats) -> Floats:
         # Refined labels differ between any two large graphs, and one edit changes many of them.
         refined = self.LABEL_ROUND * self.SMALL_EDGES / edges.clip(self.SMALL_EDGES)
         return np.stack(np.broadcast_arrays(self.OWN_LABELS, self.LABEL_PAIRS, *[refined] * 3), -1)
 
     def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
-        agreement = (a["far"][..., 2] + b["far"][..., 2]).clip(0).mean() / 2
+        agreement = (self._agreement(a) + self._agreement(b)).mean() / 2
         leans = (a["near"][..., 1, 1] + b["near"][..., 1, 1]).mean() > 0
         # Each rise is taken to be as noisy as the lean that the first one starts from.
         rises = (a["near"].shape[-1] - 2) * self.RISE / (1 + nodes / self.SMALL_NODES)

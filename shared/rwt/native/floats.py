@@ -52,7 +52,8 @@ def _pick(comparison: str) -> Compiled:
             context: Context, builder: Builder, signature: NumbaType, arguments: Values
         ) -> ir.Value:
             a, b = (convert(builder, value, lanes) for value in arguments)
-            return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+            compare = builder.fcmp_ordered if lanes.has_floats else builder.icmp_unsigned
+            return builder.select(compare(comparison, a, b), a, b)
 
         return lanes(lanes, other), generate
 

@@ -12,7 +12,6 @@ from rwt.signatures.tables import blocks_of, label_counts
 from rwt.walk.record import HASH_BITS
 
 _GRID = 2.0**46  # shares are whole multiples of its inverse, so their sums are exact
-_ROWS_AT_ONCE = 8_192
 
 
 class LabelShares(NamedTuple):
@@ -29,10 +28,12 @@ class LabelShares(NamedTuple):
     def scores(self, other: "LabelShares", row: int) -> Floats:
         """Of one row of `other` against each of these. It is NaN where either lacks labels."""
         own = slice(other.starts[row], other.starts[row + 1])
-        _, places, found = np.intersect1d(self.keys, other.keys[other.columns[own]], True, True)
-        spread = np.zeros(len(self.keys))
-        spread[places] = other.shares[own][found]
-        lesser = np.append(np.minimum(spread[self.columns], self.shares), 0)
+        keys, spread = other.keys[other.columns[own]], np.zeros(len(self.keys))
+        places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+        is_known = self.keys[places] == keys if len(self.keys) else places > 0
+        spread[places[is_known]] = other.shares[own][is_known]
+        lesser = np.zeros(len(self.shares) + 1)
+        np.minimum(spread[self.columns], self.shares, out=lesser[:-1])
         overlaps = np.add.reduceat(lesser, self.starts[:-1]) * (np.diff(self.starts) > 0)
         return label_score(self.totals, other.totals[row], overlaps)
 
@@ -44,18 +45,9 @@ class LabelShares(NamedTuple):
         order = np.argsort(-np.bincount(self.columns, self.shares, len(self.keys)), kind="stable")
         ranks, own = order.argsort(), width - width // 4 * (len(order) > width)
         places = np.where(ranks < own, ranks, own + ranks % max(width - own, 1))
-        dense = np.empty((max(min(len(order), width), 1), len(self.totals))).T
-        for first in range(0, len(dense), _ROWS_AT_ONCE):
-            rows, starts = (
-                dense[first : first + _ROWS_AT_ONCE],
-                self.starts[first : first + _ROWS_AT_ONCE + 1],
-            )
-            part = slice(starts[0], starts[-1])
-            cells = (
-                np.arange(0, rows.size, rows.shape[1]).repeat(np.diff(starts))
-                + places[self.columns[part]]
-            )
-            rows[:] = np.bincount(cells, self.shares[part], rows.size).reshape(rows.shape)
+        dense = np.zeros((max(min(len(order), width), 1), len(self.totals))).T
+        rows = np.arange(len(dense)).repeat(np.diff(self.starts))
+        np.add.at(dense, (rows, places[self.columns]), self.shares)
         dense[np.isnan(self.totals)] = np.nan
         return dense
 
@@ -63,11 +55,10 @@ class LabelShares(NamedTuple):
 def label_shares(signatures: Sequence[Signature], part: str, iterations: int) -> LabelShares:
     """`part` names the labels or the labelled arcs."""
     options, totals = signatures[0].options, np.full(len(signatures), np.nan)
-    sizes, keys, shares = (
-        np.zeros(len(signatures) + 1, np.int64),
-        [np.empty(0, np.int64)],
-        [np.empty(0)],
-    )
+    # Room for as many entries as the records could hold. Pages that stay untouched take no memory.
+    room = sum(len(each.record) for each in signatures) // (16 if options.flow_version > 1 else 4)
+    columns, shares, end = np.empty(room, np.int32), np.empty(room), 0
+    sizes, blocks = np.zeros(len(signatures) + 1, np.int64), []
     for rows, plain, parts in blocks_of(signatures):
         if part not in parts:
             continue
@@ -83,10 +74,14 @@ def label_shares(signatures: Sequence[Signature], part: str, iterations: int) ->
         own = np.append(found.counts * weights.ravel()[cells] / sums[cells], weights.ravel()[empty])
         owners, rounds = np.divmod(np.append(cells, empty), weights.shape[1])
         order = np.argsort(owners, kind="stable")
-        keys.append(np.append(found.keys, rounds[len(cells) :] << HASH_BITS)[order])
-        shares.append(np.rint(own[order] * _GRID) / _GRID)
+        own_keys = np.append(found.keys, rounds[len(cells) :] << HASH_BITS)[order]
+        entries, end = slice(end, end + len(own)), end + len(own)
+        distinct, columns[entries] = np.unique(own_keys, return_inverse=True)
+        blocks.append((distinct, entries))
+        shares[entries] = np.rint(own[order] * _GRID) / _GRID
         sizes[1:][rows][places] = np.bincount(owners)
-        totals[rows][places] = np.bincount(owners[order], shares[-1])
-    every = np.unique(np.concatenate([np.unique(each) for each in keys]))
-    columns = np.concatenate([every.searchsorted(each).astype(np.int32) for each in keys])
-    return LabelShares(every, sizes.cumsum(), columns, np.concatenate(shares), totals)
+        totals[rows][places] = np.bincount(owners[order], shares[entries])
+    keys = np.unique(np.concatenate([sizes[:0], *(distinct for distinct, _ in blocks)]))
+    for distinct, entries in blocks:
+        columns[entries] = keys.searchsorted(distinct)[columns[entries]]
+    return LabelShares(keys, sizes.cumsum(), columns[:end], shares[:end], totals)

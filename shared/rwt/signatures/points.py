@@ -16,7 +16,7 @@ from rwt.walk.record import DIRECTION, LABELLED_ARCS, LABELS, WEIGHTED_ARCS
 LABEL_COLUMNS = 1_024
 _ROWS_AT_ONCE = 1_024  # their terms stay in the cache
 _ASPECT_OF_PART = {WEIGHTED_ARCS: DIRECTION, LABELLED_ARCS: LABELS}
-_LEAST_LEAN = 0.1  # of the difference in far lean, for telling sides from communities
+_LEAST_LEAN = 0.25  # of the difference in far lean, for telling sides from communities
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -65,7 +65,9 @@ class Points:
             for name in found.keys() & walked:
                 places, data = found[name]
                 curves = np.frombuffer(b"".join(data), signatures[rows.start].layout.parts[name])
-                values[rows][places, layers[name]] = points(curves, nodes[places]) * metric.layer_weight
+                values[rows][places, layers[name]] = (
+                    points(curves, nodes[places]) * metric.layer_weight
+                )
         labels = {
             name: label_shares(signatures, name, iterations)
             for name in parts
@@ -118,11 +120,8 @@ class Points:
         if "sides" in found:
             # Headings also line up across two sides. Which way they lean tells the cause.
             together = terms[..., self.plain_aspects["communities"].stop - 1]
-            moved = (
-                found["communities"]
-                * found["sides"]
-                / np.maximum(found["sides"] + together, _LEAST_LEAN)
-            )
+            share = found["sides"] / np.maximum(found["sides"] + together, _LEAST_LEAN)
+            moved = found["communities"] * share**2
             found |= {"communities": found["communities"] - moved, "sides": found["sides"] + moved}
         if self.metric.takes_mean:
             further = dict(self._layer_scores(a, b, labels or {}))

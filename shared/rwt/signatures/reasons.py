@@ -11,19 +11,23 @@ from rwt.walk.record import DIRECTION, LABELS, WEIGHTS
 TELLING_GAP = 0.1  # between two estimates: a few times their error
 TELLING_RATIO = 1.25  # between two mean degrees, or two measures of hubs
 TWO_SIDED_LEAN, TELLING_CUT = -0.5, 0.05
-TELLING_SHARE = 0.25  # of the score, for a layer
+TELLING_SHARE = 0.25  # of the score, for an aspect
 TELLING_ENDS = 0.05  # a gap between two shares of nodes
 MOST_AVERAGED = 200
 
 Traits = dict[str, float]
-_UNEXPLAINED = {
-    "termination": "their degrees differ, or which degrees are linked",
-    "hubs": "their degrees differ",
-    "triangles": "their nodes' neighbourhoods differ",
-    "communities": "their nodes are grouped differently",
-    "sides": "their large-scale shapes differ",
-    "cohesion": "their triangles, communities or sides differ",
-    "lean": "their triangles, communities or sides differ",
+# For each plain aspect: the traits that can explain it, and what is said if none does.
+_ASPECTS = {
+    "termination": ({"hubs", "degree"}, "their degrees differ, or which degrees are linked"),
+    "hubs": ({"hubs", "degree"}, "their degrees differ, or which degrees are linked"),
+    "triangles": ({"clustering", "modularity", "hubs", "degree"}, "their neighbourhoods differ"),
+    "communities": (
+        {"clustering", "modularity", "max_cut", "degree"},
+        "their nodes are grouped differently",
+    ),
+    "sides": ({"max_cut", "modularity"}, "their nodes are grouped differently"),
+    "cohesion": (set(), "their triangles, communities or sides differ"),
+    "lean": (set(), "their triangles, communities or sides differ"),
 }
 
 
@@ -47,10 +51,16 @@ def traits_of(signatures: Sequence[Signature]) -> Traits:
     return {name: fmean(values) for name, values in found.items()}
 
 
-def differences(a: Traits, b: Traits, aspects: Mapping[str, float], clustering_gap: float = TELLING_GAP) -> str:
-    """What the traits support, or else where the largest of the score's `aspects` lies."""
-    least = TELLING_SHARE * sum(aspects.values())
-    clauses = [*_plain_clauses(a, b, clustering_gap)]
+def differences(
+    a: Traits, b: Traits, aspects: Mapping[str, float], clustering_gap: float = TELLING_GAP
+) -> str:
+    """What the traits support, and then the large `aspects` of the score that they leave open."""
+    least = min(TELLING_SHARE * sum(aspects.values()), 0.99 * max(aspects.values()))
+    found = dict(_plain_clauses(a, b, clustering_gap))
+    clauses = list(found.values())
+    for aspect, (traits, words) in _ASPECTS.items():
+        if aspects.get(aspect, 0) > least and not traits & found.keys() and words not in clauses:
+            clauses.append(words)
     if aspects.get(WEIGHTS, 0) > least:
         stronger = _higher(a, b, "strong nodes", ratio=TELLING_RATIO)
         clauses.append(
@@ -67,27 +77,30 @@ def differences(a: Traits, b: Traits, aspects: Mapping[str, float], clustering_g
     if aspects.get(LABELS, 0) > least:
         clauses.append("their labels differ")
     if not clauses:
-        return _UNEXPLAINED[max(aspects.keys() & _UNEXPLAINED, key=aspects.__getitem__)]
+        return "their curves differ"
     return ", ".join([*clauses[:-1], "and " * bool(clauses[1:]) + clauses[-1]])
 
 
-def _plain_clauses(a: Traits, b: Traits, clustering_gap: float) -> Iterator[str]:
+def _plain_clauses(a: Traits, b: Traits, clustering_gap: float) -> Iterator[tuple[str, str]]:
     def figures(name: str, digits: int = 2) -> str:
         low, high = sorted((a[name], b[name]))
         return f"{high:.{digits}f} against {low:.{digits}f}"
 
     if who := _higher(a, b, "clustering", clustering_gap):
-        yield f"{who} has more triangles (clustering about {figures('clustering')})"
+        yield "clustering", f"{who} has more triangles (clustering about {figures('clustering')})"
     if who := _higher(a, b, "modularity", TELLING_GAP):
-        yield f"{who} has stronger communities (modularity about {figures('modularity')})"
+        yield (
+            "modularity",
+            f"{who} has stronger communities (modularity about {figures('modularity')})",
+        )
     # Any sparse graph has a large cut, so the headings must also have split into two sides.
     who = _higher(a, b, "max_cut", TELLING_CUT)
     if who and max(a, b, key=lambda traits: traits["max_cut"])["far_lean"] < TWO_SIDED_LEAN:
-        yield f"{who} is more two-sided"
+        yield "max_cut", f"{who} is more two-sided"
     if who := _higher(a, b, "hubs", ratio=TELLING_RATIO):
-        yield f"{who} has more hubs"
+        yield "hubs", f"{who} has more hubs"
     if who := _higher(a, b, "degree", ratio=TELLING_RATIO):
-        yield f"{who} has more edges for each node (mean degree {figures('degree', 1)})"
+        yield "degree", f"{who} has more edges for each node (mean degree {figures('degree', 1)})"
 
 
 def _higher(a: Traits, b: Traits, name: str, gap: float = 0.0, ratio: float = 1.0) -> str:

@@ -48,7 +48,7 @@ class BuildReport:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + ", ..." * (len(names) > 3)
+    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
 
 
 def walk_in_order(
@@ -143,7 +143,9 @@ class Build:
         fresh, signatures = zip(*batch, strict=True)
         small = [graph for _, graph in fresh if graph]
         found = iter(rwt_sources.sketching.activities_of(small) if small else ())
-        identities = [each._replace(activity=next(found)) if graph else each for each, graph in fresh]
+        identities = [
+            each._replace(activity=next(found)) if graph else each for each, graph in fresh
+        ]
         if self.path is not None:
             update_collection(self.path, self.table, identities, signatures)
         self.table.put(identities, signatures)

@@ -10,7 +10,15 @@ from itertools import accumulate
 
 import numpy as np
 
-from rwt.analysis.collections.pair_kernels import Candidates, Scoring, fill, search
+from rwt.analysis.collections.pair_kernels import (
+    BUCKETS,
+    STRETCH,
+    Candidates,
+    Scoring,
+    fill,
+    fold_stretches,
+    search,
+)
 from rwt.arrays import Floats, Ints
 from rwt.native.floats import WIDTH
 from rwt.native.memory import require_memory
@@ -19,7 +27,6 @@ from rwt.options import thread_count
 from rwt.signatures import Points
 
 _MATRIX_ROWS = 4 * WIDTH
-_BOUNDING_COLUMNS = 48  # labels are folded into these, and only a close pair needs them whole
 _TASKS = 64
 
 
@@ -27,8 +34,8 @@ def score_matrix(points: Points, threads: int | None) -> Floats:
     """All against all."""
     count = len(points.values)
     require_memory(8 * count**2, f"That is all pairs of {count:,} graphs", "the top few of each")
-    scoring, scores = _scoring(points, points), np.empty((count, count))
-    blocks = _blocks(points, np.arange(count), WIDTH)
+    scoring, scores = _scoring(points), np.empty((count, count))
+    blocks = _blocks(points, _members(np.arange(count), WIDTH))
 
     def fill_rows(start: int) -> None:
         rows = points.values[start : start + _MATRIX_ROWS].copy()
@@ -47,24 +54,27 @@ def nearest_graphs(
     A place that no graph within `max_score` fills has the row -1 and an infinite score.
     """
     first_query = candidates % len(points.values)
-    count, folded = len(points.values) - first_query, points.dense(_BOUNDING_COLUMNS)
+    count = len(points.values) - first_query
     require_memory(16 * count * top, f"That is the top {top:,} of {count:,} graphs", "fewer")
     # Small leaves fit tightly, but every query is held against every box.
-    width = WIDTH * math.ceil(math.sqrt(candidates) / 80)
-    order = _tree_order(folded, np.arange(candidates), width)
-    queries = _tree_order(folded, first_query + np.arange(count), width) if first_query else order
-    blocks, scoring = _blocks(folded, order, width), _scoring(points, folded)
+    width = STRETCH * math.ceil(math.sqrt(candidates) / 320)
+    order = _tree_order(points, np.arange(candidates), width)
+    queries = _tree_order(points, first_query + np.arange(count), width) if first_query else order
+    members, scoring = _members(order, width), _scoring(points)
+    blocks, totals = _blocks(points, members), scoring.totals[:, members.ravel()].copy()
+    stretches = members.reshape(-1, STRETCH)
+    buckets = np.zeros((len(stretches), len(points.labels), BUCKETS, STRETCH), np.uint16)
+    fold_stretches(scoring, stretches, buckets)
     leaves = blocks.reshape(-1, width // WIDTH, *blocks.shape[1:])
     boxes = leaves.min(axis=1).min(axis=2).T.copy(), leaves.max(axis=1).max(axis=2).T.copy()
-    among = Candidates(
-        order, blocks, *boxes, np.minimum.reduceat(order, range(0, candidates, width))
-    )
+    earliest = np.minimum.reduceat(order, range(0, candidates, width))
+    among = Candidates(order, blocks, *boxes, earliest, buckets, totals)
     found, scores = np.full((count, top), candidates), np.full((count, top), float(max_score))
 
     def search_from(starts: Ints) -> None:
         spread = _spread(points)
         for own in (np.s_[start : start + width] for start in starts):
-            rows = np.ascontiguousarray(folded.values[queries[own]])
+            rows = np.ascontiguousarray(points.values[queries[own]])
             search(scoring, queries[own], rows, among, spread, found[own], scores[own])
 
     starts = np.arange(0, count * bool(top), width)
@@ -75,20 +85,19 @@ def nearest_graphs(
     return found[queries.argsort()], scores[queries.argsort()]
 
 
-def _scoring(points: Points, folded: Points) -> Scoring:
+def _scoring(points: Points) -> Scoring:
     parts, metric, rows = list(points.labels.values()), points.metric, len(points.values)
     entries = accumulate((len(part.shares) for part in parts), initial=0)
     keys = accumulate((len(part.keys) for part in parts), initial=0)
     return Scoring(
-        np.array([0, *(span.stop for span in folded.layers.values())]),
-        len(points.layers),
+        np.array([0, *(span.stop for span in points.layers.values())]),
         metric.relative,
         metric.takes_mean,
         metric.weight,
         np.array([part.starts + next(entries) for part in parts], np.int64).reshape(-1, rows + 1),
         np.array([part.totals for part in parts]).reshape(-1, rows),
         np.concatenate([np.empty(0, np.int32), *(part.columns + next(keys) for part in parts)]),
-        np.concatenate([np.empty(0), *(part.shares for part in parts)]),
+        parts[0].shares if len(parts) == 1 else np.concatenate([[], *(p.shares for p in parts)]),
     )
 
 
@@ -97,9 +106,13 @@ def _spread(points: Points) -> Floats:
     return np.zeros(sum(len(part.keys) for part in points.labels.values()))
 
 
-def _blocks(points: Points, order: Ints, multiple: int) -> Floats:
-    """Blocks x columns x `WIDTH`. The last graph fills them up to a multiple of so many graphs."""
-    members = np.pad(order, (0, -len(order) % multiple), "edge").reshape(-1, WIDTH)
+def _members(order: Ints, multiple: int) -> Ints:
+    """The rows of each block. The last graph fills them up to a multiple of so many graphs."""
+    return np.pad(order, (0, -len(order) % multiple), "edge").reshape(-1, WIDTH)
+
+
+def _blocks(points: Points, members: Ints) -> Floats:
+    """Blocks x columns x `WIDTH`."""
     blocks = np.empty((len(members), points.values.shape[1], WIDTH))
     for at, column in enumerate(points.values.T):
         blocks[:, at] = column[members]
