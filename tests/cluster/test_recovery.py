@@ -234,8 +234,9 @@ def test_a_worker_that_is_asked_to_stop_first_ends_its_task(gated):
 
 @pytest.mark.parametrize("damage", ["zeroed tail", "cut short", "emptied"])
 def test_a_damaged_cached_shard_is_fetched_again(gated, damage):
-    job = gated.client.submit(EDGES, shards=1, iterations=30, runs=1)
+    assert_tidy(gated)  # of an earlier test's shards
     gated.order("written", "pause")
+    job = gated.client.submit(EDGES, shards=1, iterations=30, runs=1)
     pid = gated.caught("written")
     (path,) = wait_until(lambda: cached_shards(gated))
     half = path.read_bytes()[: path.stat().st_size // 2]
