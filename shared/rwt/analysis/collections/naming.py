@@ -1,19 +1,21 @@
 """Telling a graph that a collection already has from a new one that merely shares its name."""
 
 import hashlib
+import json
 import os
+import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from xxhash import xxh3_128
 
 from rwt.analysis.collections.origins import Origins, file_of
 from rwt.errors import InputError
-from rwt.graph import Graph, is_constant
+from rwt.graph import IN, OUT, Graph, is_constant
 from rwt.graph_codec import graph_digest
 from rwt.options import WalkOptions, label_file
 from rwt.signatures import Signature
@@ -22,6 +24,8 @@ from rwt.sources.paths import STDIN, as_text
 from rwt.sources.records import MEMBER, Identity
 
 _DIGEST_BYTES = 16
+_NEGLIGIBLE = 2.0**-100  # the share of the largest weight that stood for a weight of 0
+_ROUNDING = 1e-6  # a matrix this near its transpose counted as symmetric
 
 
 def file_fingerprint(item: object, read_options: str) -> bytes | None:
@@ -50,13 +54,40 @@ def content_fingerprint(content: Graph | Signature, options: WalkOptions) -> byt
         return hashlib.sha256(msgspec.json.encode(form)).digest()[:_DIGEST_BYTES]
     if options.flow_version > 1:
         return _quick_digest(content)
-    if not options.flow_version:
-        content = Graph(content.offsets, content.neighbours)
-    else:  # version 1 saw no layer in equal weights or in mutual arcs
-        arrays = {name: getattr(content, name) for name in ("weights", "in_weights", "directions")}
-        unseen = [name for name, array in arrays.items() if array is None or is_constant(array)]
-        content = replace(content, **dict.fromkeys(unseen))  # type: ignore[arg-type]
-    return graph_digest(content)[:_DIGEST_BYTES]
+    if options.flow_version and (digest := _layered_digest(content)):
+        return digest[:_DIGEST_BYTES]
+    return graph_digest(Graph(content.offsets, content.neighbours))[:_DIGEST_BYTES]
+
+
+def _layered_digest(graph: Graph) -> bytes | None:
+    """For version 1 of method flow: a hash of the graph as `.rwtg` format 2 lays it out.
+
+    That layout has no layer for equal weights or for mutual arcs. None if no layer is left.
+    """
+    weights, directions, common_weight = graph.weights, graph.directions, 1.0
+    if not graph.n_edges:
+        weights = directions = None
+    if weights is not None:
+        arcs = weights if directions is None else weights[directions & OUT > 0]
+        if np.ptp(arcs) and graph.in_weights is not None:
+            summed = weights + graph.in_weights
+            is_symmetric = abs(weights - graph.in_weights).max() <= _ROUNDING * abs(summed).max()
+            arcs = weights = summed / 2 if is_symmetric else summed
+        weights = np.where(weights == 0, _NEGLIGIBLE * abs(weights).max(), weights)
+        if not np.ptp(arcs):
+            weights, common_weight = None, arcs[0] or 1.0
+    if directions is not None and (directions == OUT | IN).all():
+        directions = None
+    codes = graph.labels.codes if graph.labels else None
+    present = sum(1 << bit for bit, a in enumerate((weights, directions, codes)) if a is not None)
+    if not present:
+        return None
+    names = json.dumps(graph.labels.names).encode() if graph.labels else b""
+    sizes = graph.n_nodes, len(graph.neighbours)
+    head = struct.pack("<QQQdQQ", *sizes, present, common_weight, len(names), 0)
+    arrays = graph.offsets, weights, graph.neighbours, codes, directions
+    data = b"".join([head, *(array.tobytes() for array in arrays if array is not None), names])
+    return hashlib.sha256(data + bytes(-len(data) % 8)).digest()
 
 
 def _quick_digest(graph: Graph) -> bytes:
