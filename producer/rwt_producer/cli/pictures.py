@@ -8,7 +8,6 @@ import typer
 
 import rwt
 from rwt import files, sources
-from rwt.analysis import paper as experiments
 from rwt.analysis import plots
 from rwt.analysis.paper.options import PaperOptions
 from rwt.analysis.series.options import TimeOptions
@@ -88,15 +87,14 @@ def paper(
     place: Annotated[Given, PlaceOptions],
 ) -> None:
     """Rerun and draw the three experiments of the paper that defines the method."""
+    from rwt.analysis.paper.experiments import Trial, reproduce  # other commands need no networkx
+
     with progress_bar("Experiments") as progress:
-        results = experiments.reproduce(backend=backend_for(place), progress=progress, **settings)
+        results = reproduce(backend=backend_for(place), progress=progress, **settings)
     if as_json:
         print_json(results.to_dict())
     elif as_csv:
-        print_csv(
-            [field.name for field in fields(experiments.Trial)],
-            map(astuple, results.trials()),
-        )
+        print_csv([field.name for field in fields(Trial)], map(astuple, results.trials()))
     else:
         for caption, header, rows in results.tables():
             print(caption)

@@ -1,2 +1,0 @@
-from .experiments import Trial as Trial
-from .experiments import reproduce as reproduce
