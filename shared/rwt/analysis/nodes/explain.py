@@ -17,8 +17,8 @@ from rwt.options import parse
 _NEIGHBOURS = 10
 _LEAST_SCORE = 0.06
 _LEAST_SHARE = 0.35  # of its group's tenth highest score, for a node to be named
-_HASTY = 8  # the slack of a search that looks at little more than one leaf of the tree
-_NODES_FOR_SLACK = 20_000  # the more nodes are in doubt, the rougher the search for each
+_HASTY = 50  # the slack of a search that looks at one leaf of the tree
+_MOST_IN_DOUBT, _FAR = 40_000, 0.2  # so many nodes get a careful search, and all that are this far
 
 
 def explain(
@@ -67,14 +67,16 @@ def _gaps(own: nearest.Index, other: nearest.Index) -> tuple[Ints, Floats, Float
     if not count:
         return np.empty(0, np.int64), np.empty(0), own.points[:0]
     # A hasty search gives a distance that is too long, if anything, and so rules out most nodes.
-    nodes = np.flatnonzero(other.nearest(own.points, _HASTY)[0][:, count - 1] > _LEAST_SCORE)
-    points, slack = own.points[nodes], min(len(nodes) / _NODES_FOR_SLACK, _HASTY)
+    hasty = other.nearest(own.points[own.order], _HASTY, count=1)[0][:, 0]
+    least = np.quantile(hasty, max(1 - _MOST_IN_DOUBT / len(hasty), 0))
+    nodes = own.order[hasty >= min(least, _FAR)]
+    points, slack = own.points[nodes], 2 * len(nodes) / _MOST_IN_DOUBT
     (far, counterparts), (near, _) = (index.nearest(points, slack) for index in (other, own))
     # The k-th nearest nodes tell of k odd nodes, and the fewer those are, the less they count.
     scores = ((far[:, :count] - near[:, :count]) * np.arange(1, count + 1) / count).max(axis=1)
     scores = np.minimum(scores, 10 * far[:, 0])  # one near-exact likeness is a counterpart
     odd = np.flatnonzero(scores > _LEAST_SCORE)
-    odd = odd[np.argsort(-scores[odd], kind="stable")]
+    odd = odd[np.lexsort((nodes[odd], -scores[odd]))]
     return nodes[odd], scores[odd], points[odd] - other.points[counterparts[odd, 0]]
 
 

@@ -40,10 +40,12 @@ class Index:
         self.points = points
         self.count = min(count, len(self.kept))
         self.tree = KDTree(points[self.kept], 16, compact_nodes=False, balanced_tree=False)
+        self.order = np.concatenate([self.kept[self.tree.indices], surplus])
+        """All nodes, with near ones side by side. Queries in this order stay in the cache."""
 
-    def nearest(self, queries: Floats32, slack: float = 0) -> tuple[Floats, Ints]:
+    def nearest(self, queries: Floats32, slack: float = 0, count: int = 0) -> tuple[Floats, Ints]:
         """Each query's least distances, at most `1 + slack` times too long, and their nodes."""
-        ranks = range(1, self.count + 1)
+        ranks = range(1, (count or self.count) + 1)
         chunks = np.array_split(queries, 1 + len(queries) // _QUERIES_IN_A_CHUNK)
         found = in_threads(lambda chunk: self.tree.query(chunk, ranks, slack), chunks)
         distances, places = map(np.concatenate, zip(*found, strict=True))
