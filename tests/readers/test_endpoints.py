@@ -287,3 +287,10 @@ def test_the_endpoints_may_be_named_far_to_the_right():
     features = {f"x_{k}": 0.5 for k in range(300)}
     frame = pd.DataFrame([features | {"to": b, "from": a} for a, b in NUMBERS])
     assert arrays(load_graph(frame)) == expected(NUMBERS)
+
+
+def test_a_column_with_a_mark_for_its_name_is_an_index():
+    frame = pd.DataFrame(
+        [(7 + at, *edge) for at, edge in enumerate(WORDS)], columns=["#", "p", "q"]
+    )
+    assert arrays(load_graph(frame)) == expected(WORDS)

@@ -51,7 +51,7 @@ def words(name: str) -> tuple[str, ...]:
     >>> words("#FromNodeId"), words("id_1"), words("srcip")
     (('from', 'node', 'id'), ('id', '1'), ('src', 'ip'))
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name[:999]))
     spaced = re.sub(r"(?<=orig_|resp_)p$", "port", spaced)  # as Zeek shortens it
     return tuple(re.findall(r"[^\W\d_]+|\d+", _RUN_TOGETHER.sub(r"\g<0> ", spaced.lower())))
 

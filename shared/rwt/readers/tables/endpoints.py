@@ -21,6 +21,8 @@ ONE_SET = 0.2
 DISCOUNT = 5.0
 """What an overlap is divided by, for each sign that the columns are unrelated."""
 Pair = tuple[Column, Column]
+# One of the ids in a cell that lists several. Names may hold spaces, and numbers don't.
+_MEMBER = re.compile(r"\b\d+\b|[^,;|\[\]'\"\s][^,;|\[\]'\"]*")
 _ADVICE = "Name the endpoints with --columns"
 
 
@@ -147,8 +149,7 @@ def _require_single_ids(column: Column, partner: Column) -> None:
     wrapped = re.compile(r"\w*[(\[]" + r"[^)\]]*$" * bool(partner.values))
     if all(map(wrapped.match, column.cells[:ENOUGH])):
         raise column.head.refusal("its rows are wrapped in brackets", "Save it as CSV")
-    # Names may hold spaces, and numbers don't.
-    lists = [re.findall(r"\b\d+\b|[^,;|\[\]'\"\s][^,;|\[\]'\"]*", cell) for cell in column.cells]
+    lists = [_MEMBER.findall(cell, 0, 1_000) for cell in column.cells]
     members = [found for found in lists if len(found) > 1]
     ids = set().union(*members)
     shared = 4 * len(members) >= len(lists) and 2 * len(ids & partner.values) > len(ids) > 2

@@ -170,10 +170,8 @@ class Rows:
         return [line.decode() for line in LINE_END.split(self.block, count + 1)[:count]]
 
     def problem(self, row: Index, predicate: str) -> Unreadable:
-        line = int(self.lines[row])
-        return Unreadable(
-            f"the row {quoted(self.block.splitlines()[line].decode())} {predicate}", line
-        )
+        text = self.block.splitlines()[self.lines[row]].decode()
+        return Unreadable(f"the row {quoted(text)} {predicate}", int(self.lines[row]))
 
     def field_problem(self, fields: Fields, place: Index, wanted: str) -> Unreadable:
         row_starts = self.fields.starts[np.minimum(self.firsts[:-1], len(self.fields.starts) - 1)]
