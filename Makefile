@@ -6,10 +6,11 @@ export PATH := $(BIN):$(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: demo test lint wheel-check bench servers
 
+# The first command needs all the kernels of the others, so they are compiled once.
 demo: .venv/base.done
 	$(BIN)/python examples/make_graphs.py build/demo
+	cd build/demo && $(BIN)/rwt index graphs karate.csv les_miserables.csv -o graphs.rwtc
 	cd build/demo && $(BIN)/rwt compare karate.csv les_miserables.csv
-	cd build/demo && $(BIN)/rwt index graphs -o graphs.rwtc
 	cd build/demo && $(BIN)/rwt search graphs.rwtc graphs/ba_1.csv --top 5
 
 # The kernels are compiled first, or each process would do it at the same time.

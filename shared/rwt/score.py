@@ -116,7 +116,7 @@ class FlowMetric(Metric):
     NEAR_COHESION, NEAR_LEAN = 0.75, 2.0
     FAR_COHESION, FAR_LEAN = 7.0, 0.5
     AGREEMENT_FLOOR = 0.15  # more communities than this stands for count as many
-    LEAST_PULL, FORGETTING = 0.15, 12
+    LEAST_PULL, FREEZING = 0.15, 12
     RISE, SMALL_NODES = 0.75, 200
     OWN_LABELS, LABEL_PAIRS, LABEL_ROUND, SMALL_EDGES = 1.5, 0.5, 0.2, 64
 
@@ -175,9 +175,10 @@ class FlowMetric(Metric):
             ),
         )
         errors = np.hypot(a["errors"], b["errors"])
-        # Headings that still turn forget how they were drawn, which the jackknife can't see.
-        cohesion = (a["far"][..., :1] + b["far"][..., :1]) / 2
-        errors[..., -2:] *= 0.1 + 0.5 * np.minimum(cohesion, 1) ** self.FORGETTING
+        # Headings that line up forget how they were drawn, unless they freeze with a cohesion near
+        # 1. The jackknife can't see that, so the share that stays was fitted to real graphs.
+        frozen = np.minimum((a["far"][..., :1] + b["far"][..., :1]) / 2, 1) ** self.FREEZING
+        errors[..., -2:] *= 0.1 + 0.5 * frozen + 1 / (1 + (10 * agreement) ** 2)
         return _MEAN_ABS_NORMAL * float(np.mean(errors @ weights))
 
     def alpha(self, nodes: float) -> float:

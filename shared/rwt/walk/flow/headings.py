@@ -39,7 +39,7 @@ MOMENTUM, FIRST_WITH_MOMENTUM = 0.7, 3
 PULL_SLACK, HEADING_SLACK, VERSION_1_SLACK = 5e-3, 1e-3, 1e-4
 # Terms are rounded to whole multiples of 1 / GRID, so their sum over the lanes is exact. The lanes'
 # order, which in a small graph is the nodes' numbering, then makes no difference.
-GRID, VERSION_1_GRID = 2.0**21, 2.0**100
+GRID, NO_GRID = 2.0**21, 2.0**100
 PRODUCT_ROOM = 2.0**38
 
 
@@ -113,7 +113,7 @@ def pull(
 ) -> Pull:
     """Turn the neighbours' sum into their mean less the graph's, and tally cohesion and lean."""
     squares = lean = floats(0)
-    grid = f32(GRID if rules.settled else VERSION_1_GRID)
+    grid = f32(GRID if rules.settled and rules.lanes == rules.nodes else NO_GRID)
     centre, scale, moves = nodes.strength * ZERO, nodes.per_edge * per_byte, nodes.strength > 0
     for lane in range(u64(rules.lanes)):
         at = _place(rules, lane)
