@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from rwt import load_graph
-from rwt.graph import IN, OUT
+from rwt.graph import IN, MAX_NODES, OUT
 from rwt.graph_codec import graph_digest
 from rwt.options import ReadOptions
+from rwt.readers.building import csr
 from rwt.readers.building.graphs import build_graph
 from rwt.readers.building.ids import Numbering
 
@@ -80,3 +81,15 @@ def test_without_its_isolated_nodes_a_graph_keeps_its_layers():
     assert arcs(graph) == arcs(whole) and graph.connected() is graph
     assert (graph.weights.tolist(), graph.directions.tolist()) == ([2, 0, 4, 0], [OUT, IN] * 2)
     assert [graph.labels.names[code] for code in graph.labels.codes] == list("bde")
+
+
+@pytest.mark.parametrize("span", [2**16, 2**23 + 1, MAX_NODES])
+def test_the_last_bucket_of_any_graph_is_sorted_with_its_weights(span):
+    rng, first = np.random.default_rng(0), span - 2**16
+    sources, targets = rng.integers(0, 2**16, 5000), rng.integers(0, span, 5000)
+    halves, weights = targets << 1 | rng.integers(0, 2, 5000), rng.random(5000)
+    bucket = sources.astype("u2"), halves.astype("u4").view("i4"), weights.copy()
+    keys, sorted_weights = csr.sort_arcs(bucket, first, 2**16, span)
+    order = np.lexsort((targets, sources))
+    assert np.array_equal(keys, ((first + sources) << 32 | halves)[order])
+    assert np.array_equal(sorted_weights, weights[order])

@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, compress
-from operator import not_
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -122,9 +121,10 @@ class Numbering:
 
     def __init__(self) -> None:
         self.size = 0
-        self._chunks: list[Numbers] = []
-        self._tables: list[Interner | None] = []
-        self._declared: list[bool] = []
+        self._ends: list[Numbers] = []
+        self._declared: list[Numbers] = []
+        self._tables: list[tuple[Numbers, Interner | None]] = []
+        """Each chunk that isn't empty, with the table that has numbered it."""
         self._names, self._integers = Interner(), Interner()
 
     def add(self, chunk: Chunk, declared: bool = False) -> None:
@@ -139,9 +139,8 @@ class Numbering:
             table, numbers = self._integers, self._integers.integers(chunk)
         else:
             numbers = chunk.astype(np.int32, copy=False)
-        self._chunks.append(numbers)
-        self._tables.append(table if len(numbers) else None)
-        self._declared.append(declared)
+        (self._declared if declared else self._ends).append(numbers)
+        self._tables += [(numbers, table)] if len(numbers) else []
         self.size += len(numbers)
         require_memory(self.size * BYTES_PER_EDGE // 2, f"it has over {self.size // 2:,} edges")
 
@@ -150,17 +149,17 @@ class Numbering:
 
     def narrow_range(self) -> tuple[int, int] | None:
         """The least and the greatest id, if all are 32-bit integers."""
-        if not self.size or any(self._tables):
+        if not self.size or any(table for _, table in self._tables):
             return None
-        chunks = list(filter(len, self._chunks))
-        return min(int(c.min()) for c in chunks), max(int(c.max()) for c in chunks)
+        extremes = [int(end) for chunk, _ in self._tables for end in (chunk.min(), chunk.max())]
+        return min(extremes), max(extremes)
 
     def edges(self, respell: Respell = list) -> Edges:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
         bounds = self.narrow_range()
         if bounds and bounds[1] - bounds[0] < min(DENSE_SPAN * self.size + 2**12, MAX_NODES):
             return self._edges(Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
-        for chunk, table in zip(self._chunks, self._tables, strict=True):
+        for chunk, table in self._tables:
             if table is None:
                 chunk[:] = self._integers.integers(chunk)
         integers = self._integers.words()
@@ -172,16 +171,15 @@ class Numbering:
             ranks, count = np.empty(len(integers), np.int32), len(integers)
             ranks[integers.argsort()] = np.arange(count, dtype=np.int32)
             make_ids = partial(np.sort, integers.copy())
-        own = [ranks[len(integers) :] if table is self._names else ranks for table in self._tables]
+        of_names = ranks[len(integers) :]
+        pairs = [(c, of_names if table is self._names else ranks) for c, table in self._tables]
         threads = None if self.size > 2**16 else 1  # starting them outlasts a small file
-        in_threads(lambda pair: csr.renumber(*pair), zip(self._chunks, own, strict=True), threads)
+        in_threads(lambda pair: csr.renumber(*pair), pairs, threads)
         return self._edges(Nodes(count, make_ids=make_ids))
 
     def _edges(self, nodes: Nodes) -> Edges:
-        declared = list(compress(self._chunks, self._declared))
-        nodes.listed = np.concatenate(declared) if declared else None
-        ends = list(compress(self._chunks, map(not_, self._declared)))
-        self._chunks.clear()  # so that the builder can free them
+        nodes.listed = np.concatenate(self._declared) if self._declared else None
+        ends, self._ends, self._tables = self._ends, [], []  # so that the builder can free them
         return Edges(ends, nodes)
 
 

@@ -59,7 +59,7 @@ def adjacency_lists(edges: Edges, choice: LayerChoice) -> tuple[Ints, Arcs, Byte
 def bucketed_arcs(edges: Edges, choice: LayerChoice, own: range) -> tuple[Arcs, Ints32, Bytes]:
     """The arcs that leave the `own` numbers; each number's degree; and which are kept without arcs.
 
-    Empties `edges`, to free its memory.
+    A layer that wasn't chosen gets no room. Empties `edges`, to free its memory.
     """
     nodes, wanted = edges.nodes, min(MAX_BUCKETS, sum(map(len, edges.chunks)) // BUCKET_ARCS + 1)
     shift = min(MAX_SHIFT, (len(own) // wanted).bit_length())
@@ -79,7 +79,8 @@ def bucketed_arcs(edges: Edges, choice: LayerChoice, own: range) -> tuple[Arcs, 
             bucket = sources[some], targets[some], given[some]
             keys, own_weights = csr.sort_arcs(bucket, at << shift, 1 << shift, nodes.span)
             neighbours, loops[at] = csr.merge_arcs(keys, degrees, kept)
-            sizes[at], parts = len(neighbours), list[Array]([neighbours])
+            sizes[at] = len(neighbours)
+            parts: list[Array] = [neighbours]
             if choice.rule is not None:
                 out, in_, ways, uneven[at] = merge_layers(keys, own_weights, choice.rule)
                 parts += out, in_, ways

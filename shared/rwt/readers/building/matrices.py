@@ -56,8 +56,8 @@ def dense_edges(
     matrix: Array, given_format: str | None, names: list[list[str]] | None = None
 ) -> Edges:
     """`names` are those of the rows and of the columns."""
-    rows, columns = np.nonzero(matrix)
-    return entry_edges(rows, columns, matrix[rows, columns], matrix.shape, given_format, names)
+    rows, columns = (present := matrix != 0).nonzero()
+    return entry_edges(rows, columns, matrix[present], matrix.shape, given_format, names)
 
 
 def entry_edges(

@@ -19,7 +19,7 @@ from rwt.arrays import Array, Ints, Ints32, Mask
 from rwt.files import BINARY_GRAPH, StrPath, atomic_write
 from rwt.graph import IN, MAX_NODES, OUT, Graph, Labels, is_constant, read_only
 from rwt.graph_codec import decode_graph, decode_ids, encode_graph
-from rwt.native.jit import kernel
+from rwt.native.jit import inlined, kernel
 from rwt.native.memory import require_memory
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
@@ -176,15 +176,23 @@ def _is_mirrored(offsets: Ints, neighbours: Ints32, out: Array, in_: Array) -> b
     arc's `out`. The hashes of an edge's two arcs then cancel. An array may have one entry for all.
     """
     balance, wrong = u64(0), False
+    out_step, in_step = u64(len(out) > 1), u64(len(in_) > 1)
     for node in range(len(offsets) - 1):
         previous = -1
         for arc in range(u64(offsets[node]), u64(offsets[node + 1])):
-            other, pair = neighbours[arc], (out[arc * (len(out) > 1)], in_[arc * (len(in_) > 1)])
-            wrong |= (other <= previous) | (other == node) | (other >= len(offsets) - 1)
+            other, forth, back = neighbours[arc], u64(out[arc * out_step]), u64(in_[arc * in_step])
+            wrong |= (other <= previous) | (other == node)
             edge = u64(min(node, other)) << u64(32) | u64(max(node, other))
-            for value in pair if node < other else pair[::-1]:
-                edge = (edge ^ u64(value)) * u64(0x9E3779B97F4A7C15)
-                edge ^= edge >> u64(29)
+            edge = _mix(
+                _mix(edge, forth if node < other else back), back if node < other else forth
+            )
             balance += edge if node < other else u64(0) - edge
             previous = other
+        wrong |= previous >= len(offsets) - 1
     return not (wrong or balance)
+
+
+@inlined
+def _mix(state: u64, value: u64) -> u64:
+    state = (state ^ value) * u64(0x9E3779B97F4A7C15)
+    return state ^ state >> u64(29)
