@@ -7,7 +7,7 @@ layers. These three take numbers, arrays or vector lanes, and the kernels compil
 
 import math
 from abc import ABC, abstractmethod
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,13 @@ Numbers = TypeVar("Numbers", float, Floats)
 
 _MEAN_ABS_NORMAL = math.sqrt(2 / math.pi)
 _TINY = 1e-300  # makes 0 / 0 come out as 0
+
+
+class Nodes(NamedTuple):
+    """Of each graph whose point is wanted."""
+
+    connected: Floats
+    isolated_share: Floats
 
 
 def term(a: Numbers, b: Numbers, relative: bool) -> Numbers:
@@ -69,8 +76,8 @@ class Metric(ABC):
         return iterations
 
     @abstractmethod
-    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
-        """The points of graphs with so many connected nodes, in named parts."""
+    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
+        """The graphs' points, in named parts."""
 
     def label_weights(self, edges: Floats) -> Floats:
         """Graphs x rounds: what the shares of a round's labels add up to."""
@@ -94,7 +101,7 @@ class RateMetric(Metric):
         """`offset` is added to each rate, so that rates near 0 don't dominate."""
         self.weight, self._offset, self.most_growth = 1 / curves, offset, most_growth
 
-    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
+    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
         return {"termination": _flat(curves["rates"][..., :iterations]) + self._offset}
 
     def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
@@ -112,6 +119,7 @@ class FlowMetric(Metric):
 
     layer_weight = 0.75  # two draws of one model differ more in these layers
     ITERATIONS = 10
+    ISOLATED = 0.01  # just so that a score of 0 means as many nodes
     HUBS, FIRST_STEP = 0.1, 3.0
     NEAR_COHESION, NEAR_LEAN = 0.75, 2.0
     FAR_COHESION, FAR_LEAN = 7.0, 0.5
@@ -123,15 +131,16 @@ class FlowMetric(Metric):
     def scored_iterations(self, iterations: int) -> int:
         return min(iterations, self.ITERATIONS)
 
-    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
+    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
         cohesion, lean = curves["near"][..., 0, :], curves["near"][..., 1, :]
         far_cohesion, far_lean, _ = np.split(curves["far"], 3, axis=-1)
         # Fewer iterations count for as much as ten.
         scale = sum(1 / np.arange(1, self.ITERATIONS + 1)) / sum(1 / np.arange(1, iterations + 1))
         # In a small graph the way between is short and free of noise, and tells much.
-        rise = np.diff(lean[..., 1:]) / (1 + nodes[..., None] / self.SMALL_NODES)
+        rise = np.diff(lean[..., 1:]) / (1 + nodes.connected[..., None] / self.SMALL_NODES)
+        isolated = np.broadcast_to(nodes.isolated_share[..., None], far_lean.shape)
         parts = {
-            "termination": [scale * _termination(curves, iterations)],
+            "termination": [scale * _termination(curves, iterations), self.ISOLATED * isolated],
             "hubs": [
                 self.HUBS * np.log(hub_ratio(curves))[..., None],
                 self.FIRST_STEP * curves["near"][..., 0],
@@ -193,7 +202,7 @@ class FlowVersion1Metric(Metric):
     HUBS, LEAN = 0.25, 0.125
     LABELS = 2.0, 0.25, 0.25, 0.25
 
-    def aspects(self, curves: Curves, iterations: int, nodes: Floats) -> dict[str, Floats]:
+    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
         lean = curves["lean"][..., :iterations]
         return {
             "termination": _termination(curves, iterations),

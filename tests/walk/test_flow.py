@@ -135,6 +135,11 @@ def test_a_renumbered_small_graph_scores_exactly_zero(seed):
     assert rwt.compare(rwt.signature(arcs, labels=labels), copy).score == 0
 
 
+def test_isolated_nodes_keep_a_score_just_above_zero():
+    salt = nx.disjoint_union(nx.path_graph(9), nx.empty_graph(1))
+    assert 0 < rwt.compare(salt, nx.path_graph(9)).score < 0.01
+
+
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(
     nodes=st.sampled_from([3, 12, 40, 200]),

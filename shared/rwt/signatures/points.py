@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from rwt.arrays import Floats
-from rwt.score import Curves, Metric, mean_degree, metric_of, term, with_layer
+from rwt.score import Curves, Metric, Nodes, mean_degree, metric_of, term, with_layer
 from rwt.signatures.labels import LabelShares, label_shares
 from rwt.signatures.signature import PLAIN, Signature
 from rwt.signatures.tables import LABEL_PARTS, blocks_of, distinct_parts
@@ -46,27 +46,26 @@ class Points:
         iterations = metric.scored_iterations(iterations)
         parts = distinct_parts(signatures) if parts is None else parts
         walked = [name for name in parts if name not in LABEL_PARTS]
-        first = metric.aspects(signatures[0].plain, iterations, np.ones(()))
+        first = metric.aspects(signatures[0].plain, iterations, _nodes(signatures[0].plain))
         plain_aspects = _slices({name: len(point) for name, point in first.items()})
         width = sum(map(len, first.values()))
         views = {name: signatures[0].layout.parts[name].shape or (1,) for name in walked}
         layers = _slices({PLAIN: width} | {name: width * views[name][0] for name in walked})
         values = np.full((max(span.stop for span in layers.values()), len(signatures)), np.nan).T
 
-        def points(curves: Curves, nodes: Floats) -> Floats:
+        def points(curves: Curves, plain: Curves) -> Floats:
             """A part with two views is scored by their mean."""
             curves = curves.reshape(len(curves), -1)
-            aspects = metric.aspects(curves, iterations, nodes[:, None]).values()
+            aspects = metric.aspects(curves, iterations, _nodes(plain[:, None])).values()
             return np.concatenate([*aspects], axis=-1).reshape(len(curves), -1) / curves.shape[1]
 
         for rows, plain, found in blocks_of(signatures):
-            nodes = connected_nodes(plain)
-            values[rows, layers[PLAIN]] = points(plain, nodes)
+            values[rows, layers[PLAIN]] = points(plain, plain)
             for name in found.keys() & walked:
                 places, data = found[name]
                 curves = np.frombuffer(b"".join(data), signatures[rows.start].layout.parts[name])
                 values[rows][places, layers[name]] = (
-                    points(curves, nodes[places]) * metric.layer_weight
+                    points(curves, plain[places]) * metric.layer_weight
                 )
         labels = {
             name: label_shares(signatures, name, iterations)
@@ -159,6 +158,11 @@ class Points:
 def connected_nodes(plain: Curves) -> Floats:
     """The nodes that have an edge, from plain records with three thresholds."""
     return np.asarray(np.rint(2 * plain["n_edges"] / mean_degree(plain)))
+
+
+def _nodes(plain: Curves) -> Nodes:
+    connected = connected_nodes(plain)
+    return Nodes(connected, np.asarray(1 - connected / np.maximum(plain["n_nodes"], 1)))
 
 
 def _slices(widths: dict[str, int]) -> dict[str, slice]:

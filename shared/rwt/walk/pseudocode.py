@@ -68,19 +68,20 @@ def headings(arcs: Floats, heading: Floats, settled: int) -> dict[str, Floats]:
     `heading` has a row of length 1 for each node: an axis of its own, or a few drawn lanes.
     """
     strength = abs(arcs).sum(axis=1, keepdims=True)
+    nodes, lanes = heading.shape
     share, older, cohesion, lean = strength / strength.sum(), heading, [], []
     for iteration in range(1, settled + 1):
         pull = arcs @ heading / np.maximum(strength, 1e-300) - (share * heading).sum(axis=0)
         pull = np.where(strength > 0, pull, heading)  # a dead end keeps its heading
         cohesion.append((share * _length(pull)).sum())
         lean.append((share * pull * heading).sum())
-        new = pull / (_length(pull) + 0.005)
+        new = pull / (_length(pull) + (0.0001 if lanes < nodes else 0.005))
         if iteration >= 3:  # momentum
             new = 1.7 * new - 0.7 * older
             new /= _length(new) + 0.001
         older, heading = heading, new
 
-    outer, (nodes, lanes) = heading.T @ (share * heading), heading.shape
+    outer = heading.T @ (share * heading)
     agreement = (outer**2).sum()
     if lanes < nodes:  # less what drawn headings have by chance
         agreement = (agreement - outer.trace() ** 2 / lanes) / (1 - 1 / lanes)

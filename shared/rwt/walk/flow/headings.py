@@ -36,10 +36,11 @@ from rwt.walk.flow.walkers import Nodes
 UNIT = 127  # a heading's length, in the bytes of a row
 MOMENTUM, FIRST_WITH_MOMENTUM = 0.7, 3
 # A slack keeps a vector of nearly no length from being stretched to length 1.
-PULL_SLACK, HEADING_SLACK, VERSION_1_SLACK = 5e-3, 1e-3, 1e-4
+PULL_SLACK, HEADING_SLACK = 1e-4, 1e-3
 # Terms are rounded to whole multiples of 1 / GRID, so their sum over the lanes is exact. The lanes'
 # order, which in a small graph is the nodes' numbering, then makes no difference.
 GRID, NO_GRID = 2.0**21, 2.0**100
+GRID_SLACK = 5e-3  # the most length that this rounding can hide
 PRODUCT_ROOM = 2.0**38
 
 
@@ -113,7 +114,8 @@ def pull(
 ) -> Pull:
     """Turn the neighbours' sum into their mean less the graph's, and tally cohesion and lean."""
     squares = lean = floats(0)
-    grid = f32(GRID if rules.settled and rules.lanes == rules.nodes else NO_GRID)
+    is_exact = rules.settled > 0 and rules.lanes == rules.nodes
+    grid = f32(GRID if is_exact else NO_GRID)
     centre, scale, moves = nodes.strength * ZERO, nodes.per_edge * per_byte, nodes.strength > 0
     for lane in range(u64(rules.lanes)):
         at = _place(rules, lane)
@@ -128,7 +130,7 @@ def pull(
     weight = nodes.strength * heading_scale(rules)
     add_to(sums, COHESION, weight * cohesion)
     add_to(sums, LEAN, weight * lean)
-    slack = PULL_SLACK if rules.settled else VERSION_1_SLACK
+    slack = GRID_SLACK if is_exact else PULL_SLACK
     return Pull(weight, weight * cohesion * 0.5, lean, 1 / (cohesion + slack))
 
 
