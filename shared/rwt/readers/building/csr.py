@@ -2,7 +2,8 @@
 
 Each row gives two arcs, and an arc's key is `source << 32 | target << 1 | reverse`, where `reverse`
 is 1 for the arc that runs against its row. Sorted keys are the lists, once repeats are merged.
-Indexes are unsigned, which spares Numba's test for negative ones.
+Indexes are unsigned, which spares Numba's test for negative ones. Loops fill the arrays, because
+`np.zeros` and its like are slow to compile.
 """
 
 import numpy as np
@@ -61,7 +62,7 @@ def sort_arcs(bucket: Bucket, first: int, n_sources: int, span: int) -> tuple[In
     It is a radix sort of only the bits in use, which takes half the time of NumPy's sorts.
     """
     sources, targets, weights = bucket
-    size, low_bits = u64(len(targets)), _bit_length(max(span - 1, 1)) + 1
+    size, low_bits = len(targets), _bit_length(max(span - 1, 1)) + 1
     keys, spare_keys = np.empty(size, np.int64), np.empty(size, np.int64)
     for at in range(size):
         keys[at] = np.int64(sources[at]) << low_bits | np.uint32(targets[at])
@@ -69,11 +70,13 @@ def sort_arcs(bucket: Bucket, first: int, n_sources: int, span: int) -> tuple[In
     passes = -(-bits // min(RADIX_BITS, _bit_length(len(targets)) + 1))
     width = -(-bits // passes)
     places, mask = np.empty(1 << width, np.int64), (1 << width) - 1
-    spare_weights = np.empty(len(weights))
+    spare_weights = np.empty(len(weights), np.float64)
     for shift in range(1, bits + 1, width):
-        places[:] = total = 0
+        for digit in range(mask + 1):
+            places[digit] = 0
         for at in range(size):
             places[u64(keys[at] >> shift & mask)] += 1
+        total = 0
         for digit in range(mask + 1):
             places[digit], total = total, total + places[digit]
         for at in range(size):
@@ -111,9 +114,11 @@ def merge_arcs(keys: Ints, degrees: Ints32, kept: Bytes) -> tuple[Ints32, int]:
 @kernel
 def number_nodes(degrees: Ints32, kept: Bytes) -> Ints:
     """The offsets of the numbers that have arcs or are kept. A number's degree becomes its node."""
+    n_nodes = 0
     for number in range(u64(len(degrees))):
         kept[number] |= degrees[number] > 0
-    offsets, node = np.empty(np.count_nonzero(kept) + 1, np.int64), 0
+        n_nodes += kept[number] > 0
+    offsets, node = np.empty(n_nodes + 1, np.int64), 0
     offsets[0] = 0
     for number in range(u64(len(degrees))):
         if kept[number]:
@@ -141,7 +146,9 @@ def small_lists(
     for at in range(len(ends)):
         sources[at], targets[at] = ends[at] - low, (ends[at ^ 1] - low) << 1 | at & 1
     arcs = sort_arcs((sources, targets, weights), 0, span, span)
-    degrees, kept = np.zeros(span, np.int32), np.full(span, not gaps, np.uint8)
+    degrees, kept = np.empty(span, np.int32), np.empty(span, np.uint8)
+    for number in range(span):
+        degrees[number], kept[number] = 0, not gaps
     neighbours, loops = merge_arcs(arcs[0], degrees, kept)
     offsets = number_nodes(degrees, kept)
     renumber(neighbours, degrees)

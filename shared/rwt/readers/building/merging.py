@@ -48,7 +48,7 @@ def merge_layers(keys: Ints, given: Floats, rule: int) -> tuple[Floats, Floats, 
     Also counts the arcs that disagree in weight with their reverse. `given` has a weight for each
     key, or is empty if each weighs 1.
     """
-    weights, in_weights = np.empty(len(keys)), np.empty(len(keys))
+    weights, in_weights = np.empty(len(keys), np.float64), np.empty(len(keys), np.float64)
     directions = np.empty(len(keys), np.uint8)
     stop, left, uneven = u64(0), u64(0), 0
     while stop < u64(len(keys)):
