@@ -167,9 +167,9 @@ def _style(name: str) -> tuple[bool, ...]:
 
 def is_like_an_id(names: list[str], rows: list[list[str]]) -> bool:
     """Whether the rows have one of the names, or an id of the same family."""
-    cells = {cell for row in rows for cell in row[:NARROW] if cell and not is_numeric(cell)}
+    cells = {cell[:999] for row in rows for cell in row[:NARROW] if cell and not is_numeric(cell)}
     shapes = set(_VARYING.sub("0", "\n".join(cells)).split("\n"))
-    return any(_VARYING.sub("0", name) in shapes for name in names)
+    return any(_VARYING.sub("0", name[:999]) in shapes for name in names)
 
 
 def _numbers_the_columns(head: Head, row: list[str], rest: list[list[str]]) -> bool:
