@@ -1,277 +1,205 @@
-"""Each feature as a Python call and as a command, with the peer or the limit that it is held to.
+"""Each feature as a Python call, as a command, and as work for the queue.
 
 A call does all that its command does but the printing, so it too starts from the files.
 """
 
-import json
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-import pyarrow.csv
-import scipy.sparse
-from matplotlib.figure import Figure
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import cdist, pdist, squareform
+import pyarrow.parquet
 
 import rwt
-from benchmarks.baselines import slaq
 from rwt.analysis import plots
-
-SAMPLED_QUERIES = 200
 
 
 class Case(NamedTuple):
-    input: str
+    title: str
     call: Callable
     command: list
-    against: str
-    rival: Callable
-    start: str = "numba"
-    """The heaviest library that the command can't do without."""
-    is_queued: bool = False
-    """Whether the call walks graphs, and so takes a backend."""
-    rival_share: float = 1.0
-    """Of the work, if the rival is timed on a sample."""
+    queued: Callable | None = None
+    """Takes a `backend`, and does the call's work there. None if the queue has no part in it."""
 
 
-def by_scipy(path):
-    table = pyarrow.csv.read_csv(path)
-    ends = table[0].to_numpy(), table[1].to_numpy()
-    nodes = max(ends[0].max(), ends[1].max()) + 1
-    arcs = scipy.sparse.csr_array((np.ones(len(table), bool), ends), (nodes, nodes))
-    return arcs + arcs.T
+def walked(title, call, command):
+    """The case of a call that takes a backend, to which it sends the walks."""
+    return Case(title, call, command, call)
 
 
-def by_slaq(*paths):
-    for matrix in map(by_scipy, paths):
-        with np.errstate(divide="ignore"):  # for nodes without an edge
-            slaq(matrix.indptr, matrix.indices)
-
-
-def by_sqlite(*paths, rows=-1):
-    for path in paths:
-        with closing(sqlite3.connect(path)) as database:
-            database.execute("SELECT * FROM graphs LIMIT ?", [rows]).fetchall()
-
-
-def points_of(*paths):
-    return np.vstack([rwt.Collection.load(path).points.values for path in paths]).copy("C")
-
-
-def edges(given):
-    return f"{given.size.edges:,} edges"
+def as_task(name, first, second, **options):
+    """What has one worker run the whole call."""
+    return lambda backend: backend.call(f"rwt.{name}", first, second, dict(options))
 
 
 def info(given):
-    call, rival = partial(rwt.load_graph, given.graph), partial(by_scipy, given.graph)
-    return Case(edges(given), call, ["info", given.graph], "Arrow and SciPy", rival)
-
-
-def convert(given):
-    out = given.folder / "graph.rwtg"
-    return Case(
-        edges(given),
-        lambda: rwt.readers.save_graph(rwt.load_graph(given.graph), out),
-        ["convert", given.graph, "-o", out],
-        "Arrow and SciPy",
-        lambda: scipy.sparse.save_npz(out.with_suffix(".npz"), by_scipy(given.graph), False),
-    )
+    graph = given.main
+    return Case(graph.title, partial(rwt.load_graph, graph.path), ["info", graph.path])
 
 
 def signature(given):
-    call, rival = partial(rwt.signature, given.graph), partial(by_slaq, given.graph)
-    command = ["signature", given.graph]
-    return Case(edges(given), call, command, "Arrow, SciPy and SLaQ", rival, is_queued=True)
+    graph = given.main
+    return walked(graph.title, partial(rwt.signature, graph.path), ["signature", graph.path])
 
 
 def layers(given):
-    graph, labels = given.layered
-    return Case(
-        edges(given),
-        partial(rwt.signature, graph, directed=True, labels=str(labels)),
-        ["signature", graph, "--directed", "--labels", labels],
-        "Four plain signatures, as it makes four walks",
-        partial(rwt.signature, given.graph),
-        is_queued=True,
-        rival_share=1 / 4,
-    )
+    path, labels = given.main.layered
+    call = partial(rwt.signature, path, directed=True, labels=str(labels))
+    return walked(given.main.title, call, ["signature", path, "--directed", "--labels", labels])
 
 
 def compare(given):
-    pair = given.graph, given.changed
-    call, rival = partial(rwt.compare, *pair), partial(by_slaq, *pair)
-    command = ["compare", *pair]
-    return Case(edges(given), call, command, "Arrow, SciPy and SLaQ", rival, is_queued=True)
+    pair = given.main.path, given.main.changed
+    return walked(given.main.title, partial(rwt.compare, *pair), ["compare", *pair])
 
 
-def compare_stored(given):
-    return Case(
-        edges(given),
-        partial(rwt.compare, *given.signatures),
-        ["compare", *given.signatures],
-        "Parsing the two files",
-        lambda: [json.loads(path.read_bytes()) for path in given.signatures],
-        start="numpy",
-    )
+def of_pair(name, title, pair):
+    return Case(title, partial(getattr(rwt, name), *pair), [name, *pair], as_task(name, *pair))
 
 
 def diff(given):
-    pair = given.graph, given.changed
+    return of_pair("diff", given.main.title, (given.main.path, given.main.changed))
+
+
+def nodes(given):
+    graph, out = given.lesser, given.folder / "nodes.parquet"
+
+    def call():
+        table = rwt.node_signatures(graph.path).to_table()
+        pyarrow.parquet.write_table(table, out, use_dictionary=False)
+
+    return Case(graph.title, call, ["nodes", graph.path, "-o", out, "--force"])
+
+
+def explain(given):
+    return of_pair("explain", given.lesser.title, (given.lesser.path, given.lesser.renumbered))
+
+
+def match(given):
+    return of_pair("match", given.lesser.title, (given.lesser.path, given.lesser.renumbered))
+
+
+def matched_diff(given):
+    pair = given.lesser.path, given.lesser.renumbered
     return Case(
-        edges(given),
-        partial(rwt.diff, *pair),
-        ["diff", *pair],
-        "Arrow and SciPy, with no ranking",
-        lambda: by_scipy(pair[0]) != by_scipy(pair[1]),
+        given.lesser.title,
+        partial(rwt.diff, *pair, match=True),
+        ["diff", *pair, "--match"],
+        as_task("diff", *pair, match=True),
     )
 
 
-def changes(given):
-    def by_pandas():
-        frame = pd.read_csv(given.log, engine="pyarrow")
-        for _, day in frame.groupby(pd.to_datetime(frame.time, unit="s").dt.floor("D")):
-            rwt.signature(day[["source", "target"]], weights="count")
+def null_model(given):
+    graph = given.lesser
+    call = partial(rwt.compare_groups, graph.path, null="degrees")
+    return walked(graph.title, call, ["compare-groups", graph.path, "--null", "degrees"])
 
-    return Case(
+
+def changes(given):
+    return walked(
         f"{given.size.rows:,} rows, {given.size.days} days",
         partial(rwt.changes, given.log, every="1d"),
         ["changes", given.log, "--every", "1d"],
-        "pandas and each day's signature",
-        by_pandas,
-        is_queued=True,
     )
 
 
 def index(given):
     out = given.folder / "index.rwtc"  # which every run must make anew
-    return Case(
+    return walked(
         f"{given.size.files:,} files",
         partial(rwt.Collection.build, given.files, out),
         ["index", given.files, "-o", out],
-        "Arrow and SciPy, with no walk",
-        lambda: [by_scipy(path) for path in given.files.iterdir()],
-        is_queued=True,
     )
 
 
 def search(given):
-    query, points = given.signatures[0], points_of(given.stored)
+    query = given.files / "0.csv"
     return Case(
         f"{given.size.stored:,} signatures",
         lambda: rwt.Collection.load(given.stored).search(query),
         ["search", given.stored, query],
-        "SQLite's rows and `cdist`",
-        lambda: (by_sqlite(given.stored), cdist(points[:1], points, "cityblock").argsort()),
-        start="numpy",
+        as_task("search", given.stored, query),
+    )
+
+
+def many_queries(given):
+    return walked(
+        f"{given.size.files:,} files in {given.size.stored:,} signatures",
+        lambda **place: rwt.Collection.load(given.stored).neighbours(queries=given.files, **place),
+        ["search", given.stored, given.files, "--csv"],
     )
 
 
 def neighbours(given):
-    points = points_of(given.stored)
-    some = points[:SAMPLED_QUERIES]
-
-    def by_cdist():
-        by_sqlite(given.stored, rows=len(some))
-        return np.argpartition(cdist(some, points, "cityblock"), 11)
-
     return Case(
         f"{given.size.stored:,} signatures",
         lambda: rwt.Collection.load(given.stored).neighbours(10),
         ["matrix", given.stored, "--top", "10", "--csv"],
-        "SQLite's rows and `cdist`" + f", from {len(some)} of them" * (len(some) < len(points)),
-        by_cdist,
-        rival_share=len(some) / len(points),
-    )
-
-
-def features(given):
-    return Case(
-        f"{given.size.stored:,} signatures",
-        lambda: rwt.Collection.load(given.stored).features(),
-        [],
-        "SQLite's rows",
-        partial(by_sqlite, given.stored),
     )
 
 
 def matrix(given):
-    points = points_of(given.paired)
     return Case(
         f"{given.size.paired:,} signatures",
         lambda: rwt.Collection.load(given.paired).matrix(),
         ["matrix", given.paired, "--csv"],
-        "SQLite's rows and `pdist`",
-        lambda: (by_sqlite(given.paired), squareform(pdist(points, "cityblock"))),
     )
 
 
 def cluster(given):
-    points = points_of(given.paired)
     return Case(
         f"{given.size.paired:,} signatures",
         lambda: rwt.Collection.load(given.paired).cluster(),
         ["cluster", given.paired],
-        "SQLite's rows and one `linkage`",
-        lambda: (by_sqlite(given.paired), linkage(points, "average", "cityblock")),
-    )
-
-
-def compare_groups(given):
-    points = points_of(*given.groups)
-
-    def by_numpy():
-        by_sqlite(*given.groups)
-        scores = squareform(pdist(points, "cityblock"))
-        signs = given.chance.permuted(np.resize([1.0, -1.0], (999, len(points))), axis=1)
-        return (signs @ scores * signs).sum(axis=1)
-
-    return Case(
-        f"{given.size.paired:,} signatures",
-        lambda: rwt.compare_groups(*map(rwt.Collection.load, given.groups), permutations=999),
-        ["compare-groups", *given.groups, "--permutations", "999"],
-        "SQLite's rows, `pdist` and NumPy",
-        by_numpy,
     )
 
 
 def plot(given):
-    out, scores = given.folder / "map.png", rwt.Collection.load(given.paired).matrix()
-
-    def bare_image():
-        figure = Figure()
-        figure.colorbar(figure.add_subplot().imshow(scores))
-        figure.savefig(out.with_name("bare.png"), dpi=150)
-
+    out = given.folder / "map.png"
     return Case(
         f"{given.size.paired:,} signatures",
         lambda: plots.save_figure(plots.heat_map(rwt.Collection.load(given.paired)), out),
         ["plot", given.paired, "-o", out],
-        "`imshow` of the scores, unsorted",
-        bare_image,
-        start="matplotlib",
     )
 
 
-FEATURES = {
+def compare_groups(given):
+    return Case(
+        f"{given.size.paired:,} signatures",
+        lambda: rwt.compare_groups(*map(rwt.Collection.load, given.groups)),
+        ["compare-groups", *given.groups],
+    )
+
+
+def diff_groups(given):
+    return Case(
+        f"{given.size.subjects} graphs of {given.size.regions} nodes",
+        partial(rwt.diff_groups, *given.cohorts),
+        ["diff-groups", *given.cohorts],
+    )
+
+
+GRAPH_FEATURES = {
     "info": info,
-    "convert": convert,
     "signature": signature,
-    "with layers": layers,
+    "signature with layers": layers,
     "compare": compare,
-    "compare stored": compare_stored,
     "diff": diff,
+    "nodes": nodes,
+    "explain": explain,
+    "match": match,
+    "diff with match": matched_diff,
+    "compare-groups with null": null_model,
+}
+"""Those that start from one graph, and so can take a real one."""
+FEATURES = GRAPH_FEATURES | {
     "changes": changes,
     "index": index,
     "search": search,
-    "neighbours": neighbours,
-    "features": features,
+    "search with many queries": many_queries,
+    "matrix with top": neighbours,
     "matrix": matrix,
     "cluster": cluster,
-    "compare-groups": compare_groups,
     "plot": plot,
+    "compare-groups": compare_groups,
+    "diff-groups": diff_groups,
 }

@@ -7,6 +7,7 @@ far the load raises that process's peak.
 """
 
 import argparse
+import logging
 import multiprocessing
 import resource
 import sys
@@ -92,6 +93,7 @@ def main():
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--only", nargs="+", choices=[*FILES, *PARTS], default=[*FILES, *PARTS])
     arguments = parser.parse_args()
+    logging.disable(logging.WARNING)  # notices of repeated edges would break up the tables
 
     if kinds := [kind for kind in arguments.only if kind in FILES]:
         time_files(kinds, arguments.edges)

@@ -4,6 +4,7 @@ python -m benchmarks.tables [--edges 10000000]
 """
 
 import argparse
+import logging
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -50,6 +51,7 @@ def matrices(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--edges", type=int, default=10_000_000)
+    logging.disable(logging.WARNING)  # notices of repeated edges would break up the tables
     with tempfile.TemporaryDirectory() as folder:
         weights(Path(folder), parser.parse_args().edges)
         matrices(Path(folder))
