@@ -33,18 +33,20 @@ def count_arcs(ends: Ints32, how: Bucketing, counts: Ints) -> None:
 def scatter_arcs(ends: Ints32, given: Floats, how: Bucketing, cursors: Ints, out: Bucket) -> None:
     """Write each arc where its bucket's cursor points, with the weight `given` for its row."""
     (low, shift, start, stop), (sources, targets, weights) = how, out
-    for at in range(u64(len(ends))):
-        source, target = u64(ends[at] - low), u64(ends[at ^ u64(1)] - low)
-        if source - u64(start) < u64(stop - start):
-            place = u64(cursors[source >> u64(shift)])
-            cursors[source >> u64(shift)] += 1
-            sources[place] = source & u64((1 << shift) - 1)
-            targets[place] = target << u64(1) | at & u64(1)
-            prefetch(sources, place + u64(32), 3)
-            prefetch(targets, place + u64(16), 3)
-            if len(given):
-                weights[place] = given[at >> u64(1)]
-                prefetch(weights, place + u64(8), 3)
+    for row in range(u64(len(ends) // 2)):
+        first, second = u64(ends[u64(2) * row] - low), u64(ends[u64(2) * row + u64(1)] - low)
+        for reverse in range(2):
+            source, target = (second, first) if reverse else (first, second)
+            if source - u64(start) < u64(stop - start):
+                place = u64(cursors[source >> u64(shift)])
+                cursors[source >> u64(shift)] += 1
+                sources[place] = source & u64((1 << shift) - 1)
+                targets[place] = target << u64(1) | u64(reverse)
+                prefetch(sources, place + u64(32), 3)
+                prefetch(targets, place + u64(16), 3)
+                if len(given):
+                    weights[place] = given[row]
+                    prefetch(weights, place + u64(8), 3)
 
 
 @inlined
