@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -47,11 +48,11 @@ def test_a_pages_code_runs_and_prints_what_the_page_shows(page, tmp_path, reques
     environment["PATH"] = f"{RWT.parent}{os.pathsep}{environment['PATH']}"
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "page.py").write_text(as_script(page))
-    for script in ("examples/make_graphs.py", "page.py"):
-        done = subprocess.run(
-            [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
+    runpy.run_path(str(ROOT / "examples/make_graphs.py"))["main"](tmp_path)
+    done = subprocess.run(
+        [sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
 
 
 def links_of(page):
