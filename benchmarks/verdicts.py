@@ -39,10 +39,12 @@ def print_row(title, pairs):
             own = [p for p in pairs if len(p[0]) == count and held_out == bool(p[0] & {*HELD_OUT})]
             wrong = sum(similar != (count == 1) for _, _, similar in own)
             cells.append(f"{wrong / len(own):.1%} of {len(own):,}")
-    precision = average_precision_score([len(p[0]) == 1 for p in pairs], [-p[1] for p in pairs])
+    for own in ([p for p in pairs if not p[0] & {*HELD_OUT}], pairs):
+        precision = average_precision_score([len(p[0]) == 1 for p in own], [-p[1] for p in own])
+        cells.append(f"{precision:.3f}")
     causes = Counter(" and ".join(sorted(p[0])) for p in pairs if p[2] != (len(p[0]) == 1))
     most = ", ".join(f"{name} ({count})" for name, count in causes.most_common(4))
-    print(f"| {title} |", " | ".join(cells), f"| {precision:.3f} | {most} |")
+    print(f"| {title} |", " | ".join(cells), f"| {most} |")
 
 
 def main():
@@ -63,9 +65,10 @@ def main():
                 key = (0, f"{few:,}") if few == many else (1, f"{many // few} times apart")
                 rows[key].append(({first, second}, result.score, result.similar))
     print(
-        "| Nodes | One model | Two models | One held out | Two, with one held out | Precision | Most often |"
+        "| Nodes | One model | Two models | One held out | Two, with one held out | Precision | "
+        "With the held out | Most often |"
     )
-    print("|---|--:|--:|--:|--:|--:|---|")
+    print("|---|--:|--:|--:|--:|--:|--:|---|")
     for key in sorted(rows, key=lambda key: key[0]):
         print_row(key[1], rows[key])
 

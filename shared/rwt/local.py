@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
+from functools import partial
 from itertools import chain, groupby
 from threading import Event
+
+import numpy as np
 
 from rwt.backend import Progress
 from rwt.graph import Graph
 from rwt.native.threads import thread_map
 from rwt.options import WalkOptions, thread_count
+from rwt.score import metric_of
 from rwt.signatures import Signature
 from rwt.walk import flow
+from rwt.walk.flow.rules import MAX_AXES
 from rwt.walk.methods import METHODS
+from rwt.walk.record import layout_of
 
 # A graph's size is its edges, and some more for each node, times its runs of ten iterations.
 NODE_SIZE = 8
@@ -55,11 +61,17 @@ def _walk(
     graphs: list[Graph], options: WalkOptions, threads: int, progress: Progress
 ) -> list[Signature]:
     """One graph of any size, or several small ones."""
-    if _can_pack(options) and _size(graphs[0]) * _repeats(options) <= LARGE_SIZE:
-        records = flow.packs.walk_pack(graphs, options)
-        progress(1, 1)
-    else:
-        records = [METHODS[options.method].compute(g, options, threads, progress) for g in graphs]
+    compute = partial(
+        METHODS[options.method].compute, options=options, threads=threads, progress=progress
+    )
+    if not _can_pack(options) or _size(graphs[0]) * _repeats(options) > LARGE_SIZE:
+        return [Signature(options, compute(graph)) for graph in graphs]
+    records, layout = flow.packs.walk_pack(graphs, options), layout_of(options).plain
+    if options.flow_version and not options.runs and any(len(g.offsets) > MAX_AXES for g in graphs):
+        plain = np.frombuffer(b"".join(record[: layout.itemsize] for record in records), layout)
+        for noisy in np.flatnonzero(metric_of(options).growth(plain, options.iterations) > 1):
+            records[noisy] = compute(graphs[noisy])
+    progress(1, 1)
     return [Signature(options, record) for record in records]
 
 

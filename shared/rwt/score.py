@@ -75,6 +75,12 @@ class Metric(ABC):
         """How many of a signature's iterations its point reads."""
         return iterations
 
+    def growth(self, plain: Curves, iterations: int) -> Floats:
+        """How many times as many runs a graph needs, from the plain record of its first ones."""
+        nodes = float(connected_nodes(plain))
+        share = self.noise(plain, plain, iterations, nodes) / self.alpha(nodes)
+        return np.asarray(min((share / self.noise_share) ** 2, self.most_growth))
+
     @abstractmethod
     def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
         """The graphs' points, in named parts."""
@@ -118,6 +124,8 @@ class FlowMetric(Metric):
     """The start of the walk and its end, which don't depend on the size. See docs/method.md."""
 
     layer_weight = 0.75  # two draws of one model differ more in these layers
+    most_growth = 16
+    MOST_CROWDING, ONE_HUBS_ERRORS, NODES_OF_FEW_LANES = 0.0025, 0.02, 1_200
     ITERATIONS = 10
     ISOLATED = 0.01  # just so that a score of 0 means as many nodes
     HUBS, FIRST_STEP = 0.1, 3.0
@@ -130,6 +138,17 @@ class FlowMetric(Metric):
 
     def scored_iterations(self, iterations: int) -> int:
         return min(iterations, self.ITERATIONS)
+
+    def growth(self, plain: Curves, iterations: int) -> Floats:
+        """More than one only if a few hubs hold most of the edges, and so their headings decide.
+
+        The noise of one run is then itself too noisy to go by. It takes arrays of records too.
+        """
+        frozen = 0.1 + np.minimum(plain["far"][..., 0], 1) ** self.FREEZING
+        few_lanes = np.minimum(connected_nodes(plain) / self.NODES_OF_FEW_LANES, 1)
+        crowding = plain["crowding"][..., 0, 0] * frozen * few_lanes / self.MOST_CROWDING
+        has_several = plain["errors"][..., :4].sum(axis=-1) > self.ONE_HUBS_ERRORS
+        return np.asarray(np.minimum(crowding**2 * has_several, self.most_growth))
 
     def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
         cohesion, lean = curves["near"][..., 0, :], curves["near"][..., 1, :]
@@ -238,6 +257,11 @@ def metric_of(options: WalkOptions) -> Metric:
 def mean_degree(curves: Curves) -> Floats:
     """Of the nodes that have an edge. The highest of three thresholds is one less."""
     return np.asarray(curves["thresholds"][..., -1] + 1)
+
+
+def connected_nodes(plain: Curves) -> Floats:
+    """The nodes that have an edge, from plain records with three thresholds."""
+    return np.asarray(np.rint(2 * plain["n_edges"] / mean_degree(plain)))
 
 
 def hub_ratio(curves: Curves) -> Floats:

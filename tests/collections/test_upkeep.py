@@ -61,6 +61,43 @@ def test_pruning_drops_just_the_graphs_whose_files_are_gone(old, folder, tmp_pat
     assert Collection.load(old).names == [*(f"{n}.csv" for n in (0, 1, 3, 4, 5)), "from memory"]
 
 
+def test_pruning_never_empties_a_collection_nor_drops_a_file_that_is_only_damaged(old, folder):
+    folder.rename(folder.with_name("moved"))
+    with pytest.raises(rwt.InputError, match="Nothing was pruned"):
+        Collection.build([], old, prune=True)
+    many = old.with_name("many.g6")
+    many.write_text("Bw\nCF\n")
+    Collection.build(folder.with_name("moved"), old, upgrade=True)
+    Collection.build(many, old)
+    many.write_text("\x01")
+    assert len(Collection.build(many, old, prune=True)) == 8
+
+
+def test_options_for_new_files_do_not_reach_those_that_an_upgrade_walks_anew(old, tmp_path):
+    (tmp_path / "new.txt").write_text("1 2\n")
+    library = Collection.build(tmp_path / "new.txt", old, upgrade=True, format="edges")
+    assert [list(library[name].layers) for name in ("0.csv", "new.txt")] == [["direction"], []]
+
+
+def test_a_folder_that_meets_an_old_signature_is_walked_as_that_was(old, folder, tmp_path):
+    Collection.load(old)["3.csv"].save(tmp_path / "3.json")
+    for query in "3.json", old:
+        done = run("search", folder, query, "--max-score", "0", "--csv", cwd=tmp_path)
+        assert "3.csv,0.0" in done.stdout
+
+
+def test_many_queries_are_read_as_one_is(tmp_path):
+    rows = {name: [(0, 1, 1), (1, 2, heavy), (2, 3, 1)] for name, heavy in (("a", 1), ("b", 9))}
+    library = Collection.build(rows, columns=(0, 1), weights=2)
+    assert library.neighbours(2, queries=library).scores[:, 1].all()
+    assert not library.neighbours(2, queries=library, weights=False).scores.any()
+    (tmp_path / "two.g6").write_text("Bw\nCF\n")
+    library.save(tmp_path / "library.rwtc")
+    done = run("search", "library.rwtc", "two.g6", "--json", cwd=tmp_path)
+    assert len(json.loads(done.stdout)["names"]) == 2
+    assert not library.neighbours(queries=[nx.path_graph(4)]).scores.any()
+
+
 def test_many_queries_find_a_renumbered_copy_and_nothing_else(folder, tmp_path):
     copy = nx.relabel_nodes(nx.gnm_random_graph(20, 40, 4), lambda node: node * 7 % 20)
     test = write(tmp_path / "test", {"copy": copy, "new": nx.gnm_random_graph(20, 40, 9)})

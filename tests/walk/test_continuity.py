@@ -72,6 +72,25 @@ def test_a_zeroed_correlation_changes_no_verdict(groups):
     assert zeroed.score == pytest.approx(whole.score, abs=0.05)
 
 
+@pytest.mark.parametrize("nudge", [1e-9, 0.01])
+def test_opposite_arcs_that_cancel_are_no_cliff(nudge):
+    trade = np.random.default_rng(0).uniform(1, 9, (40, 40))
+    net = trade - trade.T
+    assert rwt.compare(net, edited(net, net[net != 0][900] + nudge)).score < 0.05
+
+
+def test_weights_of_zero_differ_from_equal_ones():
+    ones, zeros = ([(*edge, w) for edge in nx.karate_club_graph().edges] for w in (1, 0))
+    assert not rwt.compare(ones, zeros, columns=(0, 1), weights=2).similar
+
+
+def test_a_graph_may_have_more_names_of_labels_than_nodes():
+    graph = nx.empty_graph(100_000)
+    nx.add_path(graph, range(4))
+    few = rwt.load_graph(graph, labels=list(range(100_000))).connected()
+    assert rwt.signature(few) == rwt.signature(nx.path_graph(4), labels=list(range(4)))
+
+
 def test_labels_follow_the_arcs():
     steps, chain = ["read", "parse", "write"], nx.DiGraph([(0, 1), (1, 2)])
     forth, back = (rwt.signature(chain, labels=labels) for labels in (steps, steps[::-1]))

@@ -8,6 +8,8 @@ import pytest
 
 import rwt
 from benchmarks import models, shapes
+from benchmarks.sharding import sharded_signature
+from rwt.options import WalkOptions
 
 
 def edges_of(graph):
@@ -122,6 +124,17 @@ def test_the_reason_says_what_differs_and_which_way(first, second, words):
     assert words in result.reason
     assert list(result.aspects) == ["termination", "hubs", "triangles", "communities", "sides"]
     assert sum(result.aspects.values()) == pytest.approx(result.score)
+
+
+@pytest.mark.parametrize("hubs", [2, 4, 16])
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_few_hubs_that_hold_all_the_edges_get_runs_enough(hubs, shared):
+    leaves = np.arange(hubs, 2_000 + hubs)
+    pairs = [np.column_stack([(leaves + at) % hubs, leaves]) for at in range(1 + shared)]
+    signatures = relabelled_signatures(np.vstack(pairs), 12)
+    assert all(results_between(signatures))
+    graph = rwt.load_graph(np.vstack(pairs))
+    assert sharded_signature(graph, WalkOptions(), 2) == rwt.signature(graph)
 
 
 def test_two_sides_are_no_communities():

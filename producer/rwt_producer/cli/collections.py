@@ -1,6 +1,5 @@
 """`rwt index`, `rwt search`, `rwt matrix` and `rwt cluster`."""
 
-import glob
 import json
 import sys
 from dataclasses import asdict
@@ -105,7 +104,7 @@ def search(
     if sources.is_collection_file(collection):
         library = rwt.Collection.load(collection)
     else:
-        library = _build([collection], None, walk | read, place)
+        library = _build([collection], None, _stored_options(query) | walk | read, place)
     with progress_bar("Walking") as progress:
         options: Given = (
             walk
@@ -123,14 +122,25 @@ def search(
 
 
 def _holds_many(path: str) -> bool:
-    """Whether it is a collection, a glob or a folder of graphs, and not of one table's parts."""
-    if files.expanded(path).is_dir():
-        first = sources.named_sources(path).peek()
-        return not (
-            first and isinstance(first.item, str) and Path(first.item) == files.expanded(path)
-        )
-    is_glob = not files.expanded(path).exists() and bool(glob.glob(path, recursive=True))  # noqa: PTH207
-    return is_glob or sources.is_collection_file(path)
+    """Whether it is a collection, a folder of graphs, or a glob or a file with several."""
+    if sources.is_collection_file(path):
+        return True
+    try:
+        listed = sources.named_sources(path)
+        first, place = listed.peek(), files.expanded(path)
+    except rwt.InputError:
+        return False
+    is_one = first and isinstance(first.item, str) and Path(first.item) == place
+    return (listed.total or 0) > 1 or (place.is_dir() and not is_one)  # a table's parts are one
+
+
+def _stored_options(query: str) -> Given:
+    """Graphs that meet a stored signature or collection are walked as it was."""
+    try:
+        options = sources.named_sources(query).first_signature_options()
+    except rwt.InputError:  # it may be a name
+        return {}
+    return msgspec.structs.asdict(options) if options else {}
 
 
 def _print_matches(matches: "Matches", as_json: bool, as_csv: bool) -> None:

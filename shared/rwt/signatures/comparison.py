@@ -7,8 +7,8 @@ import numpy as np
 from rwt.display import html_table
 from rwt.errors import MismatchError
 from rwt.options import MethodName, VerdictOptions, WalkOptions
-from rwt.score import metric_of
-from rwt.signatures.points import Points, connected_nodes
+from rwt.score import connected_nodes, metric_of
+from rwt.signatures.points import Points
 from rwt.signatures.reasons import differences, traits_of
 from rwt.signatures.signature import PLAIN, Signature
 from rwt.signatures.tables import LABEL_PARTS

@@ -7,7 +7,7 @@ Clustering is measured on a sample. The others are ridge regressions on numbers 
 import numpy as np
 
 from rwt.arrays import Floats
-from rwt.score import Curves, hub_ratio, mean_degree
+from rwt.score import Curves, connected_nodes, hub_ratio, mean_degree
 
 COEFFICIENTS = {
     "modularity": (
@@ -38,7 +38,7 @@ def estimates_of(plain: Curves) -> dict[str, float]:
     """From the plain record of a flow, version 2."""
     if not plain["n_edges"]:
         return dict.fromkeys(["clustering", *COEFFICIENTS], 0.0)
-    connected_share = 2 * plain["n_edges"] / mean_degree(plain) / plain["n_nodes"]
+    connected_share = connected_nodes(plain) / plain["n_nodes"]
     found = {"clustering": plain["clustering"] * connected_share}
     found |= {name: predictors(plain) @ weights for name, weights in COEFFICIENTS.items()}
     least = {"max_cut": 0.5}

@@ -126,6 +126,8 @@ def from_json_form(form: object, name: str) -> tuple[WalkOptions, bytes]:
         found = msgspec.convert(form, SignatureRecord)
     except msgspec.ValidationError as error:
         raise InputError(f"{name} is damaged: {error}.") from None
+    if not 2 * found.edges <= min(found.nodes * (found.nodes - 1), 2**53):
+        raise InputError(f"{name} is damaged: it has too many edges for its nodes.")
     options = stored_options(found.options, found.method_version, name)
     layout, counts = layout_of(options), (found.nodes, found.edges, found.runs)
     given = {part: value for part in PARTS if (value := getattr(found, part)) is not None}

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from rwt.arrays import Floats
-from rwt.score import Curves, Metric, Nodes, mean_degree, metric_of, term, with_layer
+from rwt.score import Curves, Metric, Nodes, connected_nodes, metric_of, term, with_layer
 from rwt.signatures.labels import LabelShares, label_shares
 from rwt.signatures.signature import PLAIN, Signature
 from rwt.signatures.tables import LABEL_PARTS, blocks_of, distinct_parts
@@ -153,11 +153,6 @@ class Points:
             score = with_layer(score, layers, np.fmax(own, 0), is_shared, self.metric.takes_mean)
             layers = layers + is_shared
             yield name, score
-
-
-def connected_nodes(plain: Curves) -> Floats:
-    """The nodes that have an edge, from plain records with three thresholds."""
-    return np.asarray(np.rint(2 * plain["n_edges"] / mean_degree(plain)))
 
 
 def _nodes(plain: Curves) -> Nodes:

@@ -159,6 +159,7 @@ class Signature:
             name: data for name, data in parts.items() if NEEDED_LAYERS[name].isdisjoint(layers)
         }
         counts = self.n_nodes, self.n_edges, self.runs
+        ignored = tuple(name for name in ignored if name not in layers)
         return Signature(self.options, self.layout.join(counts, self._curve_bytes(), kept, ignored))
 
     def _curve_bytes(self) -> bytes:

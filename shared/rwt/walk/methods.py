@@ -44,10 +44,8 @@ class Method(ABC):
         options, metric = plan.options, metric_of(plan.options)
         if options.runs or metric.most_growth == 1:
             return None
-        curves = np.frombuffer(found, layout_of(options).plain, 1)[0]
-        noise = metric.noise(curves, curves, options.iterations, plan.n_connected)
-        growth = (noise / (metric.noise_share * metric.alpha(plan.n_connected))) ** 2
-        runs = math.ceil(plan.runs * min(growth, metric.most_growth))
+        plain = np.frombuffer(found, layout_of(options).plain, 1)[0]
+        runs = math.ceil(plan.runs * metric.growth(plain, options.iterations))
         runs = min(runs, MAX_RUN_ITERATIONS // options.iterations)
         if runs <= plan.runs:
             return None
@@ -146,7 +144,7 @@ class Flow(Method):
 
     def plan_for(self, census: Census, options: WalkOptions) -> Plan:
         views = [(rules.PLAIN, census.entries, 0.0)]
-        if census.sizes or census.facts[0] < census.entries:  # a plain graph's plan needs no Numba
+        if census.facts != (census.entries, 0, 1.0, 1.0):  # a plain graph's plan needs no Numba
             facts, version = flow.views.Facts(*census.facts), options.flow_version
             views = flow.views.plan_views(facts, census.size_sums(), census.entries, version)
         plan = replace(_one_run(census, options), views=tuple(views), runs=options.runs or 1)

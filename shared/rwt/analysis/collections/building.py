@@ -5,13 +5,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, repeat
 from typing import TypeVar
 
 import msgspec
 
 from rwt import sources as rwt_sources
 from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fingerprint
+from rwt.analysis.collections.origins import file_of
 from rwt.analysis.collections.pace import BuildProgress, Pace
 from rwt.api import warn_of_ignored
 from rwt.backend import Backend
@@ -93,7 +94,7 @@ class Build:
         progress: BuildProgress | None,
         again: NamedSources | None = None,
     ) -> None:
-        """With `again`, those sources follow, and graphs are walked although they are unchanged."""
+        """With `again`, even unchanged graphs are walked. Those sources are read as before."""
         self._again, self._anew = again or (), again is not None
         self.table, self.sources, self.path = table, sources, path
         self.options, self.namer = table.options, Namer(table.identities)
@@ -102,6 +103,7 @@ class Build:
             self.read_options["labels"] = ":".join(filter(None, labels))
         self.report = BuildReport()
         self._met: set[str] = set()
+        self._unread: set[str] = set()
         self.pace = Pace(sources, progress)
 
     def run(self, backend: Callable[[], Backend], prune: bool) -> None:
@@ -119,7 +121,17 @@ class Build:
         finally:  # so Ctrl-C loses nothing that was finished
             if batch:
                 self._keep(batch)
-        missing = self.report.missing = self.namer.missing(self._met) if self._met or prune else []
+        missing = self.namer.missing(self._met) if self._met or prune else []
+        # A file that can't be read just now isn't gone.
+        missing = [
+            name for name in missing if file_of(self.namer.held[name].origin) not in self._unread
+        ]
+        self.report.missing = missing
+        if prune and missing and len(missing) == len(self.table.identities):
+            raise InputError(
+                "Nothing was pruned, since the files of all the graphs are gone. If they or the "
+                "collection have moved, index them in their new place."
+            )
         if missing and prune:
             if self.path is not None:
                 remove_graphs(self.path, self.options, missing)
@@ -136,7 +148,8 @@ class Build:
         ):
             raise InputError(
                 f"Nothing was upgraded, since these graphs can't be walked anew: {_some(old)}. "
-                "Give --prune if their files are gone, or build a new collection."
+                "If their files have moved, give the new place too; if they are gone, --prune. "
+                "Graphs that came from no file need a new collection."
             )
 
     def _keep(self, batch: list[tuple[Fresh, Signature]]) -> None:
@@ -151,13 +164,15 @@ class Build:
         self.table.put(identities, signatures)
 
     def _fresh_graphs(self) -> Iterator[tuple[Fresh, Graph | Signature]]:
-        for source in chain(self.sources, self._again):
+        given = zip(self.sources, repeat(self.read_options))
+        for source, options in chain(given, zip(self._again, repeat({}))):
             try:
-                fresh = self._if_fresh(source)
+                fresh = self._if_fresh(source, options)
             except (InputError, MismatchError) as error:
                 if self.sources.total == 1 and not self.table.identities:
                     raise  # there is nothing to go on with
                 self.report.failed[source.name] = str(error)
+                self._unread.add(file_of(source.origin))
                 _log.warning("Left out %s: %s", source.name, error)
                 fresh = None
             if fresh is None:
@@ -165,10 +180,12 @@ class Build:
             else:
                 yield fresh
 
-    def _if_fresh(self, source: NamedSource) -> tuple[Fresh, Graph | Signature] | None:
+    def _if_fresh(
+        self, source: NamedSource, given: dict[str, object]
+    ) -> tuple[Fresh, Graph | Signature] | None:
         if source.origin:
             self._met.add(source.origin)
-        options = self.read_options or self.namer.origins.read_options(source.origin, source.name)
+        options = given or self.namer.origins.read_options(source.origin, source.name)
         content, read = (
             None,
             msgspec.json.encode(options, order="sorted").decode() if options else "{}",

@@ -6,19 +6,19 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Annotated, Any, cast
+from typing import Annotated
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
 from rwt.analysis import collections
-from rwt.analysis.collections.building import Build, BuildReport
+from rwt.analysis.collections.building import Build, BuildReport, walk_in_order
 from rwt.analysis.collections.features import feature_matrix, layers_of
 from rwt.analysis.collections.groups import group_graphs
 from rwt.analysis.collections.origins import Origins, file_of
 from rwt.analysis.collections.pace import BuildProgress
-from rwt.analysis.collections.queries import query_graph, read_query
+from rwt.analysis.collections.queries import query_graph, read_queries, read_query
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
 from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
 from rwt.arrays import Floats
@@ -263,23 +263,26 @@ class Collection(Mapping[str, Signature]):
         those. They are read and walked as this collection was, unless options say otherwise.
         """
         asked = parse(_Asked, {"top": top, "max_score": max_score})
-        if storage.is_collection_file(queries):
-            queries = Collection.load(cast(StrPath, queries))
-        elif not (queries is None or isinstance(queries, Collection)):
-            given: dict[str, Any] = (
-                self._origins.layer_options() | msgspec.structs.asdict(self.options) | options
-            )
-            queries = Collection.build(
-                queries, threads=threads, backend=backend, progress=progress, **given
-            )
-        others = queries if isinstance(queries, Collection) else self
-        require_comparable(self.options, others.options)
-        points = self.points if queries is None else Points.of([*self.values(), *others.values()])
-        top, most = min(asked.top, len(self) - (queries is None)), asked.max_score
-        found = collections.pairs.nearest_graphs(
-            points, len(self), top, math.inf if most is None else most, threads
-        )
-        return Neighbours(self.names, *found, others.names, dict(others.report.failed))
+        names, failed = self.names, dict[str, str]()
+        if queries is None:
+            points, top = self.points, min(asked.top, len(self) - 1)
+        else:
+            read = take(ReadOptions, options)
+            walk = options_to_meet(self._table.signatures[:1], options)
+            loaded, found = read_queries(queries, read, self._origins, failed), []
+            with thread_limit(threads), each_note_once():
+                for query in walk_in_order(loaded, walk, partial(choose_backend, backend, threads)):
+                    require_comparable(walk, query[1].options)
+                    found.append(query)
+                    if progress:
+                        progress(len(found), None)
+            if not found:
+                raise InputError(next(iter(failed.values()), "Found no graphs among the queries."))
+            names, signatures = [name for name, _ in found], [each for _, each in found]
+            points, top = Points.of([*self.values(), *signatures]), min(asked.top, len(self))
+        most = math.inf if asked.max_score is None else asked.max_score
+        nearest = collections.pairs.nearest_graphs(points, len(self), top, most, threads)
+        return Neighbours(self.names, *nearest, names, failed)
 
     def cluster(
         self, groups: int | None = None, *, cutoff: float | None = None, threads: int | None = None

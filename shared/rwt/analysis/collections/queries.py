@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 import msgspec
 
@@ -13,8 +14,11 @@ from rwt.errors import InputError
 from rwt.files import expanded
 from rwt.graph import Graph
 from rwt.options import LAYER_OPTIONS, ReadOptions
+from rwt.signatures import Signature
+from rwt.sources.listing import named_sources
 from rwt.sources.paths import origin_of
 
+Query = TypeVar("Query", bound=Graph | Signature)
 _MAY_LACK = (), ("labels",), ("weights",), ("weights", "labels")
 
 
@@ -26,13 +30,25 @@ def read_query(query: object, read: ReadOptions, origins: Origins, threads: int 
     return query_graph(load, read, origins, origin_of(path) if path else "", not is_stream)
 
 
+def read_queries(
+    queries: object, read: ReadOptions, origins: Origins, failed: dict[str, str]
+) -> Iterator[tuple[str, Graph | Signature]]:
+    """Each of many, with its name. Those that can't be read are noted in `failed`."""
+    for source in named_sources(queries):
+        try:
+            yield source.name, query_graph(source.load, read, origins, source.origin)
+        except InputError as error:
+            failed[source.name] = str(error)
+            logging.getLogger("rwt").warning("Left out %s: %s", source.name, error)
+
+
 def query_graph(
-    load: Callable[..., Graph],
+    load: Callable[..., Query],
     read: ReadOptions,
     origins: Origins,
     origin: str = "",
     may_repeat: bool = True,
-) -> Graph:
+) -> Query:
     """Call `load` with the given options, and with the collection's where none is given.
 
     A query may lack the collection's weights or labels. `origin` is its file's full path, if any.

@@ -61,7 +61,7 @@ def count_labels(
     room = np.empty((2 << _bits(max(nodes, most_pairs)), 2), np.int64)
     best = np.empty(MOST_LABELS + 1)
     for number in range(LABEL_ROUNDS):
-        most = (len(names), most_pairs, nodes)[min(number, 2)]
+        most = (min(len(names), nodes), most_pairs, nodes)[min(number, 2)]
         table, shift = room[: 2 << _bits(most)], HASH_BITS - 1 - _bits(most)
         table[:] = 0
         for node in range(u64(nodes)):

@@ -42,7 +42,7 @@ class _Found(NamedTuple):
 
 
 def walk_pack(graphs: Sequence[Graph], options: WalkOptions) -> list[bytes]:
-    """The graphs' records, by method expected or by flow from version 2 on."""
+    """The graphs' records, of their first runs. The method is expected, or flow from version 2."""
     layers, version = list(map(layers_of, graphs)), options.flow_version
     columns: list[Sequence[Array]] = list(zip(*map(lists_of, graphs), strict=True))
     labels = (version and graph.labels for graph in graphs)

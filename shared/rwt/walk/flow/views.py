@@ -89,7 +89,9 @@ def measure(lists: Lists, version: int, sizes: Ints) -> Facts:
         uneven += times * (weight != entry(lists.in_weights, arc))
         if np.uint8(entry(lists.directions, arc)) & OUT:
             directed, lowest, highest = directed + times, min(lowest, weight), max(highest, weight)
-        _add_size(sizes[0], _edge_weight(lists, arc, version), times)
+        # Opposite arcs may cancel, and what rounding leaves of them must not be scaled up.
+        larger = max(abs(weight), abs(entry(lists.in_weights, arc)))
+        _add_size(sizes[0], larger if version > 1 else _edge_weight(lists, arc, version), times)
         _add_size(sizes[1], weight, times)
     return Facts(directed, uneven, lowest, highest)
 
@@ -122,7 +124,7 @@ def plan_views(facts: Facts, sizes: Ints, arcs: int, version: int) -> list[tuple
     views = [(PLAIN, arcs, 0.0)]
     if not (version and arcs):
         return views
-    is_weighted = facts.lowest != facts.highest or (facts.lowest < 0 and version > 1)
+    is_weighted = facts.lowest != facts.highest or (facts.lowest <= 0 and version > 1)
     is_directed, directed = facts.directed_arcs < arcs, facts.directed_arcs
     if is_weighted:
         views.append((BY_WEIGHT, arcs, _mean_size(sizes[0], arcs, version)))
