@@ -36,7 +36,7 @@ SIZES = {
     ),
     "large": Size(
         edges=4_000_000,
-        lesser_edges=100_000,
+        lesser_edges=50_000,
         rows=1_000_000,
         days=365,
         files=5_000,

@@ -31,11 +31,14 @@ FILES = {
 }
 PARTS = {"layers": layers, "objects": objects, "ids": ids}
 
+logging.disable(logging.WARNING)  # notices of repeated edges would break up the tables
+
 
 def rwt_reader(kind):
     import rwt
 
-    return lambda path: rwt.load_graph(path).n_edges
+    options = {"weights": 2} if "weights" in kind else {}  # the column has no name
+    return lambda path: rwt.load_graph(path, **options).n_edges
 
 
 def networkx_reader(kind):
@@ -93,7 +96,6 @@ def main():
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--only", nargs="+", choices=[*FILES, *PARTS], default=[*FILES, *PARTS])
     arguments = parser.parse_args()
-    logging.disable(logging.WARNING)  # notices of repeated edges would break up the tables
 
     if kinds := [kind for kind in arguments.only if kind in FILES]:
         time_files(kinds, arguments.edges)
