@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 import rwt
 from rwt.analysis import plots
+from rwt.readers import loading
 
 
 class Case(NamedTuple):
@@ -43,7 +44,11 @@ def signature(given):
 
 def layers(given):
     path, labels = given.main.layered
-    call = partial(rwt.signature, path, directed=True, labels=str(labels))
+
+    def call(**place):
+        loading._last_labels.cache_clear()  # or only the command would parse the labels' file
+        return rwt.signature(path, directed=True, labels=str(labels), **place)
+
     return walked(given.main.title, call, ["signature", path, "--directed", "--labels", labels])
 
 
