@@ -89,7 +89,7 @@ def r_mat(nodes, degree, seed):
 
 
 def unequal_blocks(nodes, degree, seed):
-    """Communities of a half, three tenths and a fifth of the nodes. A tenth of edges ignore them."""
+    """Communities of 50%, 30% and 20% of the nodes. A tenth of the edges ignore them."""
 
     def pick(random, edges):
         bounds = (np.array([0, 0.5, 0.8, 1]) * nodes).astype(int)

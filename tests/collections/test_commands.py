@@ -124,7 +124,7 @@ def test_a_cluster_gives_the_same_collection_and_features(folder, saved, tmp_pat
     with Cluster(tmp_path, workers=1) as cluster:
         path = tmp_path / "a.rwtc"
         run("index", folder, "-o", path, "--method", "expected", "--redis", cluster.url)
-        transformer = clone(rwt.RWTTransformer(backend=ClusterBackend(cluster.url)))
+        transformer = clone(rwt.RWTTransformer("expected", backend=ClusterBackend(cluster.url)))
         rows = transformer.transform(folder)
     assert isinstance(transformer.backend, ClusterBackend)
     assert pickle.loads(pickle.dumps(transformer)).backend is None

@@ -63,7 +63,7 @@ class Flower:
         return self.request("GET", "/api/tasks", params={"search": query}).json()
 
     def inner_tasks(self, job):
-        """From the job's page: for each task's description, its state, worker, runtime and error."""
+        """From the job's page: each task's state, worker, runtime and error, by description."""
         table = self.get(f"/task/{job}").text.partition('id="inner-tasks"')[2]
         cells = iter(re.findall(r"<td>(.*?)</td>", table, re.DOTALL))
         return {task: rest for task, *rest in zip(*[cells] * 5, strict=True)}

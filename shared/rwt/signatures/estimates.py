@@ -1,7 +1,7 @@
 """Familiar statistics of a graph, as far as its flow shows them. docs/accuracy.md has their errors.
 
 Clustering is measured on a sample. The others are ridge regressions on numbers of the walk, which
-`python -m benchmarks.reasons FOLDER --fit` prints.
+`python -m benchmarks.reasons FOLDER --fit` fits anew.
 """
 
 import numpy as np
