@@ -21,16 +21,15 @@ ITERATIONS = 10
 def time_flow(graph):
     rows = np.ones((graph.n_nodes, 16), np.uint8)
     walk = partial(rwt.signature, graph, threads=1)
-    seconds = best_seconds(
-        {
-            "flow": walk,
-            "flow, 2": partial(walk, threads=2),
-            "expected": partial(walk, method="expected"),
-            "profile": partial(walk, method="profile"),
-            "gathers": partial(bare_gathers, graph.neighbours, rows, ITERATIONS),
-        },
-        rounds=5,
-    )
+    calls = {
+        "flow": walk,
+        "flow, 2": partial(walk, threads=2),
+        "expected": partial(walk, method="expected"),
+        "profile": partial(walk, method="profile"),
+        "gathers": partial(bare_gathers, graph.neighbours, rows, ITERATIONS),
+    }
+    # Each is repeated by itself, as SLaQ is, so that all find their graph in the cache.
+    seconds = {name: best_seconds({name: call}, rounds=5)[name] for name, call in calls.items()}
     rounds = 1 if graph.n_edges > 2_000_000 else 5
     seconds |= best_seconds({"slaq": partial(slaq, graph.offsets, graph.neighbours)}, rounds)
     ours = seconds["flow"]

@@ -59,7 +59,7 @@ class Points:
             aspects = metric.aspects(curves, iterations, _nodes(plain[:, None])).values()
             return np.concatenate([*aspects], axis=-1).reshape(len(curves), -1) / curves.shape[1]
 
-        for rows, plain, found in blocks_of(signatures):
+        for rows, plain, found in blocks_of(signatures, bool(walked)):
             values[rows, layers[PLAIN]] = points(plain, plain)
             for name in found.keys() & walked:
                 places, data = found[name]

@@ -45,14 +45,14 @@ class LabelCounts(NamedTuple):
         return self.keys >> HASH_BITS
 
 
-def blocks_of(signatures: Sequence[Signature]) -> Iterator[Block]:
+def blocks_of(signatures: Sequence[Signature], with_parts: bool = True) -> Iterator[Block]:
     start = 0
     while start < len(signatures):
         block, layout = signatures[start : start + _BLOCK], signatures[start].layout
         if any(s.options is not block[0].options and s.layout is not layout for s in block):
             block = block[:1]
         size, parts = layout.plain.itemsize, dict[str, tuple[list[int], list[bytes]]]()
-        for at, each in enumerate(block):
+        for at, each in enumerate(block if with_parts else ()):
             for name, data in each.parts().items() if len(each.record) > size else ():
                 places, found = parts.setdefault(name, ([], []))
                 places.append(at)

@@ -39,6 +39,8 @@ class NamedSource(NamedTuple):
 
     def load(self, **read_options: Any) -> Graph | Signature:
         """Read it, or raise `InputError`."""
+        if type(self.item) is Graph and not read_options:  # they come by the thousand
+            return self.item
         item = self.item if self.is_table else stored_or_source(self.item, read_options)
         if isinstance(item, InputError):
             raise item

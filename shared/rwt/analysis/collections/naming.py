@@ -30,7 +30,7 @@ _ROUNDING = 1e-6  # a matrix this near its transpose counted as symmetric
 
 def file_fingerprint(item: object, read_options: str) -> bytes | None:
     """A hash of a plain file's bytes, which is far quicker than reading its graph. Else None."""
-    if not isinstance(item, str | os.PathLike) or item == STDIN:
+    if isinstance(item, Graph) or not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
     try:
         if not os.path.isfile(item):  # noqa: PTH113 - pathlib is slow for tiny files
