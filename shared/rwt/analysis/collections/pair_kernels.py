@@ -110,7 +110,7 @@ def _fold(scoring: Scoring, part: int, row: int, buckets: Array) -> None:
 def fold_stretches(scoring: Scoring, members: Ints, buckets: Array) -> None:
     """`members` has the rows of each stretch."""
     for at, part, slot in np.ndindex(len(members), len(scoring.totals), STRETCH):
-        _fold(scoring, part, members[at, slot], buckets[at, part, :, slot])
+        _fold(scoring, part, int(members[at, slot]), buckets[at, part, :, slot])
 
 
 @inlined
