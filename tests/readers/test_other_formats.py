@@ -197,3 +197,10 @@ def test_without_the_extra_the_message_gives_the_command(module, package, text, 
 def test_the_ends_of_pairs_in_json_are_never_their_weights(write):
     with pytest.raises(InputError, match="no weights"):
         load_graph(write("[[1, 2], [2, 3], [3, 4]]", "pairs.json"), weights=True)
+
+
+def test_names_between_no_break_spaces_are_not_taken_for_one(tmp_path):
+    path = tmp_path / "friends.adjlist"
+    path.write_text("ann\u00a0bob\u00a0cy\nbob\u00a0cy\n", encoding="utf-8")
+    with pytest.raises(InputError, match="unusual space"):
+        load_graph(path)

@@ -17,6 +17,7 @@ from rwt.readers.text.rows import SPACE, Dialect, Rows, map_rows
 
 # networkx's other form: a node and its count of neighbours, then a line for each with attributes.
 _MULTILINE = re.compile(rb"(?>(#[^\r\n]*\s+)*)(?>([^\r\n{]+ \d+[\r\n]+)+)[^\r\n{]+ \{")
+_ODD_SPACE = re.compile(r"[^\S\0-\x7f]")
 _ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?'?([^,')}]*)")
 
 
@@ -62,7 +63,14 @@ def _lists(source: OpenFile, dialect: Dialect, first_neighbour: int) -> Edges:
         mentions += n_rows
     if not mentions:
         raise Unreadable("it has no nodes")
-    edges = ids.edges(lambda names: respell(names, source.notes))
+
+    def tidy(names: list[str]) -> list[str]:
+        names = respell(names, source.notes)
+        if dialect.delimiter == SPACE and (joined := next(filter(_ODD_SPACE.search, names), None)):
+            raise Unreadable(f"{quoted(joined)} has an unusual space, so it may be several names")
+        return names
+
+    edges = ids.edges(tidy)
     edges.mentions = mentions
     return edges
 
