@@ -1,8 +1,9 @@
 """A graph as sorted adjacency lists, with whatever else its source told of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -101,3 +102,12 @@ def some_ids(make_ids: Callable[[], Ids] | None, kept: Mask) -> Ids:
 def read_only(array: Array) -> Array:
     array.setflags(False)  # type: ignore[call-arg]  # by position, it takes half the time
     return array
+
+
+def end_to_end(columns: Sequence[Sequence[Array]]) -> tuple[list[Array], Ints]:
+    """Each column's arrays as one, and for each column a row of where its arrays begin and end.
+
+    A lone array is not copied, as it may be a large graph's.
+    """
+    bounds = np.array([[0, *accumulate(map(len, column))] for column in columns])
+    return [c[0] if len(c) == 1 else read_only(np.concatenate(c)) for c in columns], bounds

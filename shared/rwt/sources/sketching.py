@@ -1,14 +1,14 @@
 """Making a graph's record of activity."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
 from rwt.arrays import Bytes, Floats, Ints, Ints32
-from rwt.graph import OUT, Graph, Ids, read_only
+from rwt.graph import OUT, Graph, Ids, end_to_end, read_only
 from rwt.native.jit import kernel
 from rwt.sources.activity import (
     ACTIVITY,
@@ -53,11 +53,9 @@ def activities_of(graphs: Sequence[Graph], keys: Sequence[Ints] | None = None) -
             weights = _NO_WEIGHTS if graph.weights is None else graph.weights
             rows.append((*lists, weights, graph.directions))
         stops.append(len(rows) * ACTIVITY.itemsize)
-    columns = list(zip(*rows, strict=True))
-    bounds = np.array([[0, *accumulate(map(len, column))] for column in columns])
-    joined = (np.concatenate(c) if len(rows) > 1 else np.ascontiguousarray(c[0]) for c in columns)
+    joined, bounds = end_to_end(list(zip(*rows, strict=True)))
     records = np.zeros(len(rows), ACTIVITY)
-    _sketch_all(_Lists(*map(read_only, joined)), bounds, records)
+    _sketch_all(_Lists(*(read_only(np.ascontiguousarray(a)) for a in joined)), bounds, records)
     data = records.tobytes()
     return [data[start:stop] for start, stop in pairwise(stops)]
 

@@ -1,13 +1,13 @@
 """Many small graphs in one compiled call, which plans, walks and summarises each."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rwt.arrays import Array, Floats, Ints, Ints32
-from rwt.graph import Graph, read_only
+from rwt.graph import Graph, end_to_end, read_only
 from rwt.native.jit import kernel
 from rwt.native.lanes import frozen
 from rwt.options import WalkOptions
@@ -50,8 +50,7 @@ def walk_pack(graphs: Sequence[Graph], options: WalkOptions) -> list[bytes]:
         (each.codes, name_hashes(tuple(each.names))) if each else _NO_LABELS for each in labels
     )
     columns += zip(*named, strict=True)
-    bounds = np.array([[0, *accumulate(map(len, column))] for column in columns])
-    *lists, codes, names = (c[0] if len(c) == 1 else read_only(np.concatenate(c)) for c in columns)
+    (*lists, codes, names), bounds = end_to_end(columns)
 
     size, most_views = layout_of(options).curves.itemsize, len(VIEWS) if any(layers) else 1
     found = _Found(
