@@ -2,17 +2,64 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import islice
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, ClassVar, cast
+
+import msgspec
+
+if TYPE_CHECKING:
+    from rwt.arrays import Floats
+
+Row = Sequence[object]
+Table = tuple[Sequence[str], Iterable[Row]]
+"""A header, which may be empty, and the rows."""
 
 CURVE_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"
 # These classes keep a notebook from typesetting whatever lies between two dollar signs.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
+_NOTEBOOK_ROWS = 50
 
 
-def html_table(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], caption: str | None = None
-) -> str:
+class Result:
+    """A mixin for a struct, a dataclass or a list, from which each form of a result follows.
+
+    Terminals and notebooks show `summary` and `tables`. CSV has `header` and `rows`.
+    """
+
+    __slots__ = ()
+    header: ClassVar[Sequence[str]] = ()
+
+    def summary(self) -> str:
+        """The result in one line, or nothing."""
+        return ""
+
+    def rows(self) -> Iterable[Row]:
+        """The rows under `header`."""
+        raise NotImplementedError
+
+    def tables(self) -> Iterable[Table]:
+        """The tables for people."""
+        return [(self.header, self.rows())]
+
+    def to_dict(self) -> dict[str, object]:
+        """The JSON form."""
+        return cast("dict[str, object]", msgspec.to_builtins(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.summary()})"
+
+    def _repr_html_(self) -> str:
+        html, caption = "", self.summary()
+        for header, rows in self.tables():
+            first = list(islice(rows, _NOTEBOOK_ROWS + 1))
+            if len(first) > _NOTEBOOK_ROWS:
+                caption += f" (the first {_NOTEBOOK_ROWS} rows)"
+            html, caption = html + html_table(header, first[:_NOTEBOOK_ROWS], caption), ""
+        return html or f"<p>{escape(caption)}</p>"
+
+
+def html_table(header: Sequence[str], rows: Iterable[Row], caption: str | None = None) -> str:
     """A table in which every cell is text.
 
     >>> "<td>&lt;b&gt;</td><td>1,200</td>" in html_table(["name", "edges"], [["<b>", 1200]])
@@ -24,7 +71,7 @@ def html_table(
     return f'<table class="{_NO_MATHS}">{title}{head}<tbody>{body}</tbody></table>'
 
 
-def sketch(curves: Sequence[tuple[str, Any]]) -> str:
+def sketch(curves: Sequence[tuple[str, "Floats"]]) -> str:
     """Titled curves from -1 to 1 as a small SVG, so that a signature shows without matplotlib."""
     low = -1 if any(min(values) < -0.05 for _, values in curves) else 0
     shapes = [
@@ -48,11 +95,11 @@ def folded(title: str, shown: str, hidden: str) -> str:
     return f"<p><b>{escape(title)}</b></p>{shown}{more}"
 
 
-def _row(tag: str, cells: Sequence[Any]) -> str:
+def _row(tag: str, cells: Row) -> str:
     return "<tr>" + "".join(f"<{tag}>{escape(cell_text(cell))}</{tag}>" for cell in cells) + "</tr>"
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """A value as a table shows it to people."""
     if value is None:
         return "-"
