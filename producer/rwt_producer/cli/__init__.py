@@ -14,8 +14,7 @@ import rwt
 from rwt.readers.report import each_note_once
 from rwt_producer.cli.failures import exit_code_of, refuse_stray_passwords
 from rwt_producer.cli.output import NoticeHandler
-from rwt_producer.cli.parameters import expand_option_groups
-from rwt_producer.cli.writing import guard_outputs
+from rwt_producer.cli.parameters import as_command
 
 # Each command is the function of that name in its module, which is imported only when needed.
 COMMANDS = {
@@ -79,7 +78,7 @@ def _app(first_argument: str | None) -> typer.Typer:
     commands = [(panel, *entry) for panel, group in COMMANDS.items() for entry in group.items()]
     for panel, name, module in [c for c in commands if c[1] == first_argument] or commands:
         function = getattr(import_module(f"{__name__}.{module}"), name.replace("-", "_"))
-        app.command(name, rich_help_panel=panel)(guard_outputs(expand_option_groups(function)))
+        app.command(name, rich_help_panel=panel)(as_command(function))
     return app
 
 

@@ -9,8 +9,7 @@ import rwt
 from rwt import files
 from rwt.analysis import plots
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions, parse
-from rwt_producer.cli.differences import fail_on
-from rwt_producer.cli.output import print_fields, print_json, print_table, progress_bar
+from rwt_producer.cli.output import fail_on, print_fields, print_json, print_table, progress_bar
 from rwt_producer.cli.parameters import AsJson, Given, GraphFile, PlaceOptions, backend_for
 from rwt_producer.cli.writing import Plot
 

@@ -11,7 +11,9 @@ from itertools import chain
 from types import SimpleNamespace
 from typing import Protocol
 
-from rwt.display import cell_text, printable
+import typer
+
+from rwt.display import Result, Row, Table, cell_text, printable
 
 _LINES = csv.writer(SimpleNamespace(write=str))  # whose `writerow` returns the line
 
@@ -42,6 +44,33 @@ class NoticeHandler(logging.Handler):
         notice(record.getMessage())
 
 
+def fail_on(problems: list[str]) -> None:
+    """End a `--check`: if there are problems, tell each in a line and exit with 1."""
+    for problem in problems:
+        notice(f"check failed: {problem}.")
+    if problems:
+        raise typer.Exit(ExitCode.NOT_SIMILAR)
+
+
+def print_result(result: Result, as_json: bool, as_csv: bool = False) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    elif as_csv:
+        print_csv(result.header, result.rows())
+    else:
+        print_tables(result.summary(), result.tables())
+
+
+def print_tables(summary: str, tables: Iterable[Table]) -> None:
+    """The summary, if there is one, and then the tables, with blank lines between."""
+    if summary:
+        print(printable(summary))
+    for number, table in enumerate(tables):
+        if summary or number:
+            print()
+        print_table(*table)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
 
@@ -51,7 +80,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
     print_table(None, [(name.replace("_", " "), _cell(value)) for name, value in fields.items()])
 
 
-def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+def print_table(header: Sequence[str] | None, rows: Iterable[Row]) -> None:
     """Aligned columns, with numbers to the right. No cell is ever cut short."""
     from rich.cells import cell_len
 
@@ -68,11 +97,11 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) 
         print("  ".join(cells).rstrip())
 
 
-def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_csv(header: Sequence[str], rows: Iterable[Row]) -> None:
     sys.stdout.writelines(f"{csv_line(row)}\n" for row in chain([header], rows))
 
 
-def csv_line(row: Sequence[object]) -> str:
+def csv_line(row: Row) -> str:
     """Without the line's end. The writer quotes a bare CR only if its lines end in CR LF."""
     cells = (csv_text(cell) if isinstance(cell, str) else cell for cell in row)
     line: str = _LINES.writerow(cells).removesuffix("\r\n")

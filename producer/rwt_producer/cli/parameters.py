@@ -1,11 +1,18 @@
-"""Command-line parameters, made from the option groups that the library declares."""
+"""The parameters that commands share, and how a function becomes a command.
+
+A parameter `Annotated[Given, Group]` is shown as that group's options. A parameter that names a
+file to write is marked with its kind, as in `Annotated[Path, typer.Option(), files.SIGNATURE]`. The
+file is then checked before the command starts, and the command gains `--force`.
+"""
 
 import csv
 import functools
-import inspect
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
 
 import msgspec
@@ -14,36 +21,52 @@ from msgspec import Meta
 
 import rwt
 import rwt_producer
+from rwt import files
+from rwt.analysis import plots
 from rwt.errors import OptionError
 from rwt.native.threads import thread_limit
-from rwt.options import Options, ReadOptions, parse
+from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse
+from rwt_producer.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from rwt.backend import Backend
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
-GraphFile = Annotated[str, typer.Argument(help="A graph file, or - for stdin.")]
 REDIS_VARIABLE = "RWT_REDIS_URL"
-
-Given = dict[str, Any]
-"""The options of a group that the user typed; declare one as `Annotated[Given, WalkOptions]`."""
+_Count = Annotated[int, Meta(ge=1)] | None
 
 
 class PlaceOptions(Options, frozen=True):
     """Where the work runs."""
 
-    threads: Annotated[
-        Annotated[int, Meta(ge=1)] | None, Meta(description="Threads to use (all cores).")
-    ] = None
+    threads: Annotated[_Count, Meta(description="Threads to use (all cores).")] = None
     redis: Annotated[
         str | None,
         Meta(description="Run on the cluster at this Redis URL.", extra={"envvar": REDIS_VARIABLE}),
     ] = None
     shards: Annotated[
-        Annotated[int, Meta(ge=1)] | None,
-        Meta(description="Shards to cut a graph into, on a cluster (as its size needs)."),
+        _Count, Meta(description="Shards to cut a graph into, on a cluster (as its size needs).")
     ] = None
+
+
+Given = dict[str, Any]
+"""The options of a group that the user typed."""
+Walk = Annotated[Given, WalkOptions]
+Read = Annotated[Given, ReadOptions]
+Verdict = Annotated[Given, VerdictOptions]
+Place = Annotated[Given, PlaceOptions]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+GraphFile = Annotated[str, typer.Argument(help="A graph file, or - for stdin.")]
+Threads = Annotated[int | None, typer.Option(help="Threads to use (all cores).")]
+Plot = Annotated[
+    Path | None, typer.Option(help="Also draw the result: PNG, SVG or PDF."), files.PICTURE
+]
+_Force = Annotated[
+    bool, typer.Option("--force", help="Let an output replace a file of another kind.")
+]
+_NoWeights = Annotated[
+    bool, typer.Option("--no-weights", help="Leave weights out.", rich_help_panel="Read options")
+]
 
 
 def backend_for(given: Given) -> "Backend":
@@ -58,54 +81,78 @@ def backend_for(given: Given) -> "Backend":
     return rwt.local.LocalBackend(place.threads)
 
 
-def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show each `Annotated[Given, Group]` parameter as the group's own options."""
-    groups: dict[str, type[Options]] = {}
-    parameters = []
-    for parameter in inspect.signature(command).parameters.values():
-        group = (get_args(parameter.annotation) or [None])[-1]
-        if isinstance(group, type) and issubclass(group, Options):
-            groups[parameter.name] = group
-            parameters += [_option(field, group) for field in msgspec.structs.fields(group)]
-            parameters += [_NO_WEIGHTS] * (group is ReadOptions)
-        else:
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+@contextmanager
+def working(description: str, place: Given) -> Iterator[Given]:
+    """Show a progress bar, and yield the `backend` and `progress` that the library's calls take."""
+    with progress_bar(description) as progress:
+        yield {"backend": backend_for(place), "progress": progress}
 
-    @functools.wraps(command)
-    def run(**values: object) -> None:
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """The function as Typer takes it, with its groups of options spread out."""
+    groups: dict[str, type[Options]] = {}
+    outputs: dict[str, files.FileKind] = {}
+    parameters = []
+    for name, parameter in signature(function).parameters.items():
+        mark = (get_args(parameter.annotation) or [None])[-1]
+        if isinstance(mark, files.FileKind):
+            outputs[name] = mark
+        if isinstance(mark, type) and issubclass(mark, Options):
+            groups[name] = mark
+            parameters += [_option(field, mark) for field in msgspec.structs.fields(mark)]
+        else:
+            parameters.append(_parameter(name, parameter.annotation, parameter.default))
+    if ReadOptions in groups.values():
+        parameters.append(_parameter("no_weights", _NoWeights, False))
+    if outputs:
+        parameters.append(_parameter("force", _Force, False))
+
+    @functools.wraps(function)
+    def run(no_weights: bool = False, force: bool = False, **values: object) -> None:
         if values.get("as_json") and values.get("as_csv"):
             raise OptionError("Give --json or --csv, not both.")
-        if values.pop(_NO_WEIGHTS.name, False):
+        if no_weights:
             if values["weights"] is not None:
                 raise OptionError("Give --weights or --no-weights, not both.")
             values["weights"] = False
-        threads = cast(int | None, values.get("threads"))
-        for name, group in groups.items():
-            typed = {field: values.pop(field) for field in group.__struct_fields__}
-            values[name] = {field: value for field, value in typed.items() if value is not None}
-        with thread_limit(threads):
-            command(**values)
+        with thread_limit(cast(int | None, values.get("threads"))), files.forcing(force):
+            for name, group in groups.items():
+                typed = {field: values.pop(field) for field in group.__struct_fields__}
+                values[name] = {field: value for field, value in typed.items() if value is not None}
+            _check_outputs([(str(values[name]), outputs[name]) for name in outputs if values[name]])
+            function(**values)
 
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return run
 
 
-def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.Parameter:
+def _check_outputs(outputs: list[tuple[str, files.FileKind]]) -> None:
+    for path, kind in outputs:
+        if kind is files.PICTURE:
+            plots.picture_format(path)  # refuses a bad suffix, or a missing extra
+        files.require_writable(path, kind)
+    if len({files.expanded(path).absolute() for path, _ in outputs}) < len(outputs):
+        raise OptionError("Two outputs have the same name.")
+
+
+def _parameter(name: str, annotation: object, default: object) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> Parameter:
     declared, meta = get_args(field.type)
     info = msgspec.inspect.type_info(declared)
     kinds: list[msgspec.inspect.Type] = list(getattr(info, "types", [info]))
-    kind, scalars = kinds[0], {_SCALARS.get(type(kind)) for kind in kinds}
+    scalars = [_SCALARS.get(type(kind)) for kind in kinds]
+    python_type: Any = scalars[0] or str
     extra = dict(meta.extra or {})
-    python_type: Any = _SCALARS.get(type(kind), str)
-    if isinstance(kind, msgspec.inspect.LiteralType):
-        python_type = Literal[kind.values]
-    elif isinstance(kind, msgspec.inspect.TupleType):
+    if isinstance(kinds[0], msgspec.inspect.LiteralType):
+        python_type = Literal[kinds[0].values]
+    elif isinstance(kinds[0], msgspec.inspect.TupleType):
         extra |= {"callback": _split_pair, "metavar": "A,B"}
-    elif {str, bool} <= scalars:
-        python_type, extra = str, extra | {"callback": _name_or_switch}
-    elif {str, int} <= scalars:
-        python_type, extra = str, extra | {"callback": _name_or_position}
+    elif str in scalars and (bool in scalars or int in scalars):
+        python_type = str
+        extra["callback"] = _name_or_switch if bool in scalars else _name_or_position
     option = typer.Option(
         # A field named after a Python keyword ends in an underscore, which the option drops.
         *([f"--{field.name[:-1]}"] if field.name.endswith("_") else []),
@@ -115,12 +162,7 @@ def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> inspect.P
         **extra,
     )
     # None stands for "not typed", so that a stored signature's options can take effect.
-    return inspect.Parameter(
-        field.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[python_type | None, option],
-    )
+    return _parameter(field.name, Annotated[python_type | None, option], None)
 
 
 def _split_pair(text: str | None) -> list[str | int | None] | None:
@@ -138,15 +180,6 @@ def _name_or_switch(text: str | None) -> str | int | None:
     return {"true": True, "false": False}.get((text or "").lower(), _name_or_position(text))
 
 
-_NO_WEIGHTS = inspect.Parameter(
-    "no_weights",
-    inspect.Parameter.KEYWORD_ONLY,
-    default=False,
-    annotation=Annotated[
-        bool,
-        typer.Option("--no-weights", help="Leave weights out.", rich_help_panel="Read options"),
-    ],
-)
 _SCALARS: dict[type, type] = {
     msgspec.inspect.BoolType: bool,
     msgspec.inspect.IntType: int,
