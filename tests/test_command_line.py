@@ -94,6 +94,11 @@ def test_a_terminal_gets_a_progress_bar_and_stdout_stays_clean():
 @pytest.mark.slow
 def test_the_first_compile_says_what_it_is_doing(tmp_path):
     cache = str(tmp_path / "cache")
-    first, second = (spawn_rwt("signature", "ring.txt", NUMBA_CACHE_DIR=cache) for _ in range(2))
+    first, second = (spawn_rwt("info", "ring.txt", NUMBA_CACHE_DIR=cache) for _ in range(2))
     assert "Compiling" in first.stderr
+    assert (second.stderr, second.stdout) == ("", first.stdout)
+
+
+def test_a_second_walk_compiles_nothing():
+    first, second = (spawn_rwt("signature", "ring.txt") for _ in range(2))
     assert (second.stderr, second.stdout) == ("", first.stdout)

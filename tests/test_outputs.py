@@ -101,7 +101,8 @@ def test_every_path_parameter_of_every_command_declares_its_kind():
     paths = [
         marks
         for group in COMMANDS.values()
-        for name, module in group.items()
+        for module, names in group.items()
+        for name in names
         for parameter in inspect.signature(
             getattr(import_module(f"rwt_producer.cli.{module}"), name.replace("-", "_"))
         ).parameters.values()

@@ -8,23 +8,9 @@ import msgspec
 from rwt import readers
 from rwt.backend import Backend, Progress, UriBackend, is_uri
 from rwt.local import LocalBackend
-from rwt.options import (
-    LAYER_OPTIONS,
-    ReadOptions,
-    VerdictOptions,
-    WalkOptions,
-    inherit,
-    parse,
-    take,
-)
-from rwt.signatures import (
-    Comparison,
-    Signature,
-    compare_signatures,
-    is_signature_file,
-    load_signature,
-    require_comparable,
-)
+from rwt.options import LAYER_OPTIONS, ReadOptions, VerdictOptions, WalkOptions, inherit, take
+from rwt.signatures.comparison import Comparison, compare_signatures, require_comparable
+from rwt.signatures.signature import Signature, is_signature_file, load_signature
 
 
 def signature(
@@ -48,7 +34,7 @@ def signature(
     graphs", doi:10.1007/s10878-012-9505-8.
     """
     read = take(ReadOptions, options)
-    walk = parse(WalkOptions, options)
+    walk = options_to_meet([], options)
     return _walk(graph, read, walk, choose_backend(backend, threads), progress)
 
 
@@ -71,27 +57,19 @@ def compare(
     False
     """
     verdict = take(VerdictOptions, options)
-    pair = signature_pair(a, b, threads=threads, backend=backend, progress=progress, **options)
+    pair = signature_pair(a, b, options, choose_backend(backend, threads), progress)
     return compare_signatures(*pair, verdict)
 
 
 def signature_pair(
-    a: object,
-    b: object,
-    *,
-    threads: int | None = None,
-    backend: Backend | None = None,
-    progress: Progress | None = None,
-    **options: object,
+    a: object, b: object, options: dict[str, object], backend: Backend, progress: Progress | None
 ) -> tuple[Signature, Signature]:
     """The two signatures that `compare` scores."""
     read = take(ReadOptions, options)
     sides = [stored_or_source(side, msgspec.structs.asdict(read)) for side in (a, b)]
     walk = options_to_meet([side for side in sides if isinstance(side, Signature)], options)
     first, second = (
-        side
-        if isinstance(side, Signature)
-        else _walk(side, read, walk, choose_backend(backend, threads), progress)
+        side if isinstance(side, Signature) else _walk(side, read, walk, backend, progress)
         for side in sides
     )
     return first, second
@@ -123,18 +101,14 @@ def choose_backend(backend: Backend | None, threads: int | None) -> Backend:
 
 
 def _walk(
-    source: object,
-    read: ReadOptions,
-    walk: WalkOptions,
-    backend: Backend,
-    progress: Progress | None,
+    graph: object, read: ReadOptions, walk: WalkOptions, backend: Backend, progress: Progress | None
 ) -> Signature:
-    if is_uri(source) and isinstance(backend, UriBackend):
-        found = backend.signature_at(source, read, walk, progress)
+    if is_uri(graph) and isinstance(backend, UriBackend):
+        found = backend.signature_at(graph, read, walk, progress)
     else:
         threads = getattr(backend, "threads", None)
-        graph = readers.load_graph(source, threads=threads, **msgspec.structs.asdict(read))
-        found = backend.signature(graph, walk, progress)
+        loaded = readers.load_graph(graph, threads=threads, **msgspec.structs.asdict(read))
+        found = backend.signature(loaded, walk, progress)
     warn_of_ignored(found)
     return found
 
@@ -142,9 +116,6 @@ def _walk(
 def warn_of_ignored(signature: Signature) -> bool:
     """Say if the method left out a layer of the graph, and return whether it did."""
     if ignored := signature.ignored:
-        logging.getLogger("rwt").warning(
-            "Method %s ignores the graph's %s; the default method doesn't.",
-            signature.method,
-            " and ".join(ignored),
-        )
+        message = "Method %s ignores the graph's %s; the default method doesn't."
+        logging.getLogger("rwt").warning(message, signature.method, " and ".join(ignored))
     return bool(ignored)

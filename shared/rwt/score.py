@@ -7,12 +7,12 @@ layers. These three take numbers, arrays or vector lanes, and the kernels compil
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from rwt.arrays import Array, Floats
-from rwt.options import WalkOptions
+from rwt.options import MAX_ITERATIONS, WalkOptions
 
 Curves = Array
 """A record of curves (see `rwt.walk.record`), or an array of them."""
@@ -20,13 +20,6 @@ Numbers = TypeVar("Numbers", float, Floats)
 
 _MEAN_ABS_NORMAL = math.sqrt(2 / math.pi)
 _TINY = 1e-300  # makes 0 / 0 come out as 0
-
-
-class Nodes(NamedTuple):
-    """Of each graph whose point is wanted."""
-
-    connected: Floats
-    isolated_share: Floats
 
 
 def term(a: Numbers, b: Numbers, relative: bool) -> Numbers:
@@ -67,13 +60,11 @@ class Metric(ABC):
     """Of every term."""
     layer_weight = 1.0
     """Of the terms of weights and direction."""
+    most_iterations = MAX_ITERATIONS
+    """How many of a signature's iterations its point reads."""
     most_growth, noise_share = 1, 0.3
     """A noisy graph gets up to that many times as many runs, which aim to bring the noise below
     this share of the default alpha."""
-
-    def scored_iterations(self, iterations: int) -> int:
-        """How many of a signature's iterations its point reads."""
-        return iterations
 
     def growth(self, plain: Curves, iterations: int) -> Floats:
         """How many times as many runs a graph needs, from the plain record of its first ones."""
@@ -82,8 +73,8 @@ class Metric(ABC):
         return np.asarray(min((share / self.noise_share) ** 2, self.most_growth))
 
     @abstractmethod
-    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
-        """The graphs' points, in named parts."""
+    def aspects(self, curves: Curves, plain: Curves, iterations: int) -> dict[str, Floats]:
+        """The points of one walk's `curves`, in named parts. `plain` has the graphs' sizes."""
 
     def label_weights(self, edges: Floats) -> Floats:
         """Graphs x rounds: what the shares of a round's labels add up to."""
@@ -107,7 +98,7 @@ class RateMetric(Metric):
         """`offset` is added to each rate, so that rates near 0 don't dominate."""
         self.weight, self._offset, self.most_growth = 1 / curves, offset, most_growth
 
-    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
+    def aspects(self, curves: Curves, plain: Curves, iterations: int) -> dict[str, Floats]:
         return {"termination": _flat(curves["rates"][..., :iterations]) + self._offset}
 
     def noise(self, a: Curves, b: Curves, iterations: int, nodes: float) -> float:
@@ -124,9 +115,8 @@ class FlowMetric(Metric):
     """The start of the walk and its end, which don't depend on the size. See docs/method.md."""
 
     layer_weight = 0.75  # two draws of one model differ more in these layers
-    most_growth = 16
+    most_iterations, most_growth = 10, 16
     MOST_CROWDING, ONE_HUBS_ERRORS, NODES_OF_FEW_LANES = 0.0025, 0.02, 1_200
-    ITERATIONS = 10
     ISOLATED = 0.01  # just so that a score of 0 means as many nodes
     HUBS, FIRST_STEP = 0.1, 3.0
     NEAR_COHESION, NEAR_LEAN = 0.75, 2.0
@@ -135,9 +125,6 @@ class FlowMetric(Metric):
     LEAST_PULL, FREEZING = 0.15, 12
     RISE, SMALL_NODES = 0.75, 200
     OWN_LABELS, LABEL_PAIRS, LABEL_ROUND, SMALL_EDGES = 1.5, 0.5, 0.2, 64
-
-    def scored_iterations(self, iterations: int) -> int:
-        return min(iterations, self.ITERATIONS)
 
     def growth(self, plain: Curves, iterations: int) -> Floats:
         """More than one only if a few hubs hold most of the edges, and so their headings decide.
@@ -150,24 +137,22 @@ class FlowMetric(Metric):
         has_several = plain["errors"][..., :4].sum(axis=-1) > self.ONE_HUBS_ERRORS
         return np.asarray(np.minimum(crowding**2 * has_several, self.most_growth))
 
-    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
-        cohesion, lean = curves["near"][..., 0, :], curves["near"][..., 1, :]
+    def aspects(self, curves: Curves, plain: Curves, iterations: int) -> dict[str, Floats]:
+        cohesion, lean = curves["near"][..., 0, 1:2], curves["near"][..., 1, 1:2]  # in iteration 2
         far_cohesion, far_lean, _ = np.split(curves["far"], 3, axis=-1)
         # Fewer iterations count for as much as ten.
-        scale = sum(1 / np.arange(1, self.ITERATIONS + 1)) / sum(1 / np.arange(1, iterations + 1))
+        fading = 1 / np.arange(1, self.most_iterations + 1)
+        scale = sum(fading) / sum(fading[:iterations])
+        connected = connected_nodes(plain)
         # In a small graph the way between is short and free of noise, and tells much.
-        rise = np.diff(lean[..., 1:]) / (1 + nodes.connected[..., None] / self.SMALL_NODES)
-        isolated = np.broadcast_to(nodes.isolated_share[..., None], far_lean.shape)
+        rise = np.diff(curves["near"][..., 1, 1:]) / (1 + connected[..., None] / self.SMALL_NODES)
+        isolated = np.zeros_like(far_lean)
+        isolated[..., 0] = 1 - connected / np.maximum(plain["n_nodes"], 1)
+        hubs = np.log(hub_ratio(curves))[..., None]
         parts = {
             "termination": [scale * _termination(curves, iterations), self.ISOLATED * isolated],
-            "hubs": [
-                self.HUBS * np.log(hub_ratio(curves))[..., None],
-                self.FIRST_STEP * curves["near"][..., 0],
-            ],
-            "triangles": [
-                self.NEAR_COHESION * cohesion[..., 1:2],
-                self.NEAR_LEAN * lean[..., 1:2].clip(0),
-            ],
+            "hubs": [self.HUBS * hubs, self.FIRST_STEP * curves["near"][..., 0]],
+            "triangles": [self.NEAR_COHESION * cohesion, self.NEAR_LEAN * lean.clip(0)],
             "communities": [
                 self.FAR_COHESION * far_cohesion,
                 np.log(np.hypot(self._agreement(curves), self.AGREEMENT_FLOOR)),
@@ -180,9 +165,8 @@ class FlowMetric(Metric):
 
     def _agreement(self, curves: Curves) -> Floats:
         """Headings that hardly pull, as in a clique, agree only by chance."""
-        return np.asarray(
-            curves["far"][..., 2:].clip(0, (curves["far"][..., :1] / self.LEAST_PULL) ** 2)
-        )
+        cohesion, agreement = curves["far"][..., :1], curves["far"][..., 2:]
+        return np.asarray(agreement.clip(0, (cohesion / self.LEAST_PULL) ** 2))
 
     def label_weights(self, edges: Floats) -> Floats:
         # Refined labels differ between any two large graphs, and one edit changes many of them.
@@ -194,20 +178,14 @@ class FlowMetric(Metric):
         leans = (a["near"][..., 1, 1] + b["near"][..., 1, 1]).mean() > 0
         # Each rise is taken to be as noisy as the lean that the first one starts from.
         rises = (a["near"].shape[-1] - 2) * self.RISE / (1 + nodes / self.SMALL_NODES)
-        weights = (
-            *(self.FIRST_STEP, self.NEAR_COHESION, self.FIRST_STEP, self.NEAR_LEAN * leans + rises),
-            *(
-                self.FAR_COHESION,
-                self.FAR_LEAN,
-                agreement / (agreement**2 + self.AGREEMENT_FLOOR**2),
-            ),
-        )
+        near = self.FIRST_STEP, self.NEAR_COHESION, self.FIRST_STEP, self.NEAR_LEAN * leans + rises
+        far = self.FAR_COHESION, self.FAR_LEAN, agreement / (agreement**2 + self.AGREEMENT_FLOOR**2)
         errors = np.hypot(a["errors"], b["errors"])
         # Headings that line up forget how they were drawn, unless they freeze with a cohesion near
         # 1. The jackknife can't see that, so the share that stays was fitted to real graphs.
         frozen = np.minimum((a["far"][..., :1] + b["far"][..., :1]) / 2, 1) ** self.FREEZING
         errors[..., -2:] *= 0.1 + 0.5 * frozen + 1 / (1 + (10 * agreement) ** 2)
-        return _MEAN_ABS_NORMAL * float(np.mean(errors @ weights))
+        return _MEAN_ABS_NORMAL * float(np.mean(errors @ (*near, *far)))
 
     def alpha(self, nodes: float) -> float:
         return min(1.5, 0.52 + 7.5 / math.sqrt(max(nodes, 1)))
@@ -221,7 +199,7 @@ class FlowVersion1Metric(Metric):
     HUBS, LEAN = 0.25, 0.125
     LABELS = 2.0, 0.25, 0.25, 0.25
 
-    def aspects(self, curves: Curves, iterations: int, nodes: Nodes) -> dict[str, Floats]:
+    def aspects(self, curves: Curves, plain: Curves, iterations: int) -> dict[str, Floats]:
         lean = curves["lean"][..., :iterations]
         return {
             "termination": _termination(curves, iterations),

@@ -36,21 +36,22 @@ def test_a_signature_shows_its_layers():
     rows = [(0, 1, 2.0), (1, 2, 5.0), (1, 3, 1.0)]
     signature = rwt.signature(rows, columns=(0, 1), weights=2, directed=True, labels=list("ABAA"))
     html = signature._repr_html_()
-    assert texts(html, "b") == [
-        "By weight",
-        "Along arcs",
-        "Against arcs",
-        "Along weighted arcs",
-        "Against weighted arcs",
+    assert texts(html, "summary") == [
+        "plain",
+        "by weight",
+        "along arcs",
+        "against arcs",
+        "along weighted arcs",
+        "against weighted arcs",
     ]
     assert len(texts(html, "polyline")) == 6 * 5
     assert f"{signature.layers['weights']['cohesion'][0]:.4f}" in texts(html, "td")
-    assert f"{signature.estimates['modularity']:.4f}" in texts(html, "td")
+    assert f"about {signature.estimates['modularity']:.2f}" in texts(html, "td")
 
 
 def test_a_comparison_shows_its_verdict_and_reason():
     result = rwt.compare(nx.star_graph(30), nx.path_graph(31), method="expected")
-    assert texts(result._repr_html_(), "caption") == [f"Not similar: {result.reason}"]
+    assert texts(result._repr_html_(), "td")[:4] == ["similar", "no", "reason", result.reason]
 
 
 def test_changes_show_their_events_by_name():

@@ -19,35 +19,19 @@ from rwt_producer.cli.parameters import as_command
 # Each command is the function of that name in its module, which is imported only when needed.
 COMMANDS = {
     "Graphs": {
-        "info": "reading",
-        "convert": "reading",
-        "signature": "comparing",
-        "compare": "comparing",
-        "diff": "differences",
-        "explain": "nodes",
-        "match": "nodes",
-        "nodes": "nodes",
+        "graphs": ["info", "convert", "signature", "compare"],
+        "differences": ["diff"],
+        "nodes": ["explain", "match", "nodes"],
     },
     "Many graphs": {
-        "index": "collections",
-        "search": "collections",
-        "matrix": "collections",
-        "cluster": "collections",
-        "compare-groups": "two_groups",
-        "diff-groups": "two_groups",
-        "changes": "series",
-        "plot": "pictures",
-        "paper": "pictures",
+        "collections": ["index", "search", "matrix", "cluster"],
+        "two_groups": ["compare-groups", "diff-groups"],
+        "series": ["changes"],
+        "pictures": ["plot", "paper"],
     },
     "Queue service": {
-        "up": "deployment",
-        "worker": "deployment",
-        "flower": "deployment",
-        "doctor": "deployment",
-        "submit": "jobs",
-        "status": "jobs",
-        "wait": "jobs",
-        "cancel": "jobs",
+        "deployment": ["up", "worker", "flower", "doctor"],
+        "jobs": ["submit", "status", "wait", "cancel"],
     },
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -75,7 +59,12 @@ def _run() -> None:
 def _app(first_argument: str | None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
-    commands = [(panel, *entry) for panel, group in COMMANDS.items() for entry in group.items()]
+    commands = [
+        (panel, name, module)
+        for panel, modules in COMMANDS.items()
+        for module, names in modules.items()
+        for name in names
+    ]
     for panel, name, module in [c for c in commands if c[1] == first_argument] or commands:
         function = getattr(import_module(f"{__name__}.{module}"), name.replace("-", "_"))
         app.command(name, rich_help_panel=panel)(as_command(function))

@@ -11,12 +11,12 @@ import rwt_producer
 from rwt import files, service, sources
 from rwt.errors import InputError, OptionError
 from rwt.options import ReadOptions, VerdictOptions, WalkOptions
-from rwt_producer.cli.comparing import print_comparison, print_signature
 from rwt_producer.cli.output import (
     ExitCode,
     notice,
     print_fields,
     print_json,
+    print_result,
     print_table,
     progress_bar,
 )
@@ -102,10 +102,8 @@ def wait(
             file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
     if as_json:
         print_json(record)
-    elif isinstance(result, rwt.Signature):
-        print_signature(result, as_json)
-    elif isinstance(result, rwt.Comparison):
-        print_comparison(result, as_json)
+    elif isinstance(result, rwt.Signature | rwt.Comparison):
+        print_result(result, as_json)
     elif found.task == service.messages.BATCH:
         print_table(["graph", "nodes", "edges", "error"], map(_row, result))
     else:

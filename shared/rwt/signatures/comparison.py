@@ -1,10 +1,10 @@
 """The score and the verdict of two signatures."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from rwt.display import html_table
+from rwt.display import Result, Table
 from rwt.errors import MismatchError
 from rwt.options import MethodName, VerdictOptions, WalkOptions
 from rwt.score import connected_nodes, metric_of
@@ -13,7 +13,7 @@ from rwt.signatures.reasons import differences, traits_of
 from rwt.signatures.signature import PLAIN, Signature
 from rwt.signatures.tables import LABEL_PARTS
 from rwt.walk.methods import PAPER_QUANTILE
-from rwt.walk.record import LAYERS
+from rwt.walk.record import LABEL_ROUNDS, LAYERS, MOST_LABELS
 
 UPGRADE = (
     "To upgrade, run `rwt index --upgrade -o COLLECTION` for a collection, or "
@@ -22,7 +22,7 @@ UPGRADE = (
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Comparison:
+class Comparison(Result):
     """How alike two graphs are."""
 
     score: float
@@ -46,17 +46,13 @@ class Comparison:
         """The verdict, so that `if rwt.compare(a, b):` means what it seems to."""
         return self.similar
 
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return asdict(self)
-
-    def _repr_html_(self) -> str:
+    def tables(self) -> list[Table]:
         """The verdict with its reason, and the figures behind it."""
-        names = "noise", "alpha", "node_ratio", "edge_ratio", "method"
-        shown = {"score": self.score} | self.aspects
-        shown |= {name.replace("_", " "): getattr(self, name) for name in names}
-        verdict = "Similar" if self.similar else "Not similar"
-        return html_table(list(shown), [list(shown.values())], f"{verdict}: {self.reason}")
+        aspects = self.aspects.items() if len(self.aspects) > 1 else ()
+        verdict = ("similar", self.similar), ("reason", self.reason), ("score", self.score)
+        ratios = ("node ratio", self.node_ratio), ("edge ratio", self.edge_ratio)
+        parts = ((f"  {name}", part) for name, part in aspects)
+        return [((), [*verdict, *parts, ("noise", self.noise), *ratios])]
 
 
 def require_comparable(a: WalkOptions, b: WalkOptions) -> None:
@@ -90,23 +86,19 @@ def noise_of(a: Signature, b: Signature, iterations: int) -> float:
     """Combined over the layers that both have, as the score is. Nothing is drawn for labels."""
     metric, first, second = metric_of(a.options), a.arrays(), b.arrays()
     nodes = float(connected_nodes(a.plain) + connected_nodes(b.plain)) / 2
-    noises = [
-        0.0
-        if name in LABEL_PARTS
-        else metric.noise(first[name], second[name], iterations, nodes)
-        * (1 if name == PLAIN else metric.layer_weight)
-        for name in first.keys() & second.keys()
-    ]
-    return float(np.mean(sorted(noises)) if metric.takes_mean else max(noises))
+    noises = dict.fromkeys(first.keys() & second.keys(), 0.0)
+    for name in noises.keys() - LABEL_PARTS:
+        weight = 1 if name == PLAIN else metric.layer_weight
+        noises[name] = weight * metric.noise(first[name], second[name], iterations, nodes)
+    return float(np.mean(sorted(noises.values())) if metric.takes_mean else max(noises.values()))
 
 
 def compare_signatures(a: Signature, b: Signature, verdict: VerdictOptions) -> Comparison:
     """Score two signatures over the iterations and layers that both have, and judge them."""
     require_comparable(a.options, b.options)
-    points, first, second = Points.of([a, b]), a.layers, b.layers
-    labels = {name: shares.scores(shares, 0)[1] for name, shares in points.labels.items()}
-    rows = points.values[0], points.values[1], labels
-    score, parts = float(points.score(*rows)), points.aspects(*rows)
+    points = Points.of([a, b]).dense(2 * LABEL_ROUNDS * MOST_LABELS)  # a column for every label
+    score, parts = float(points.score(*points.values)), points.aspects(*points.values)
+    first, second = a.layers, b.layers
     shared = [name for name in LAYERS if name in first and name in second]
     aspects = {name: float(parts.get(name, 0)) for name in (*points.plain_aspects, *shared)}
     apart = (first.keys() ^ second.keys()).union(a.ignored, b.ignored)
@@ -126,9 +118,8 @@ def compare_signatures(a: Signature, b: Signature, verdict: VerdictOptions) -> C
         if a.options.flow_version and a.n_edges and b.n_edges:
             reason += f": {differences(traits_of([a]), traits_of([b]), aspects)}"
     if left_out := [name for name in LAYERS if name in apart]:
-        reason += (
-            f"; {' and '.join(left_out)} {'was' if left_out == ['direction'] else 'were'} left out"
-        )
+        verb = "was" if left_out == ["direction"] else "were"
+        reason += f"; {' and '.join(left_out)} {verb} left out"
     return Comparison(
         score=score,
         noise=noise_of(a, b, points.iterations),

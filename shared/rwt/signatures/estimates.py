@@ -38,11 +38,7 @@ def estimates_of(plain: Curves) -> dict[str, float]:
     """From the plain record of a flow, version 2."""
     if not plain["n_edges"]:
         return dict.fromkeys(["clustering", *COEFFICIENTS], 0.0)
-    connected_share = connected_nodes(plain) / plain["n_nodes"]
-    found = {"clustering": plain["clustering"] * connected_share}
+    found = {"clustering": plain["clustering"] * (connected_nodes(plain) / plain["n_nodes"])}
     found |= {name: predictors(plain) @ weights for name, weights in COEFFICIENTS.items()}
-    least = {"max_cut": 0.5}
-    return {
-        name: round(float(np.clip(value, least.get(name, 0), 1)), 3)
-        for name, value in found.items()
-    }
+    found["max_cut"] = max(found["max_cut"], 0.5)
+    return {name: round(float(np.clip(value, 0, 1)), 3) for name, value in found.items()}

@@ -6,22 +6,14 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import asdict, replace
 
 from rwt.arrays import Array
 from rwt.errors import InputError
 from rwt.options import NEWEST_VERSIONS, MethodName, WalkOptions
 from rwt.signatures.estimates import estimates_of
-from rwt.walk.record import (
-    AS_PLAIN,
-    HASH_BITS,
-    LABEL_ENTRY,
-    LABEL_ROUNDS,
-    LABELS,
-    MOST_LABELS,
-    NEEDED_LAYERS,
-    PARTS,
-    layout_of,
-)
+from rwt.walk import record
+from rwt.walk.record import AS_PLAIN, LABEL_ENTRY, LABEL_ROUNDS, LABELS, NEEDED_LAYERS, layout_of
 
 FORMAT = "rwt-signature"
 FORMAT_VERSION = 3
@@ -74,15 +66,14 @@ class SignatureRecord(CurvesRecord, kw_only=True):
 
 def options_form(options: WalkOptions) -> JsonForm:
     """As files hold them, with the method's version beside them."""
-    return {k: v for k, v in msgspec.structs.asdict(options).items() if k != "method_version"}
+    return {k: v for k, v in asdict(options).items() if k != "method_version"}
 
 
 def stored_options(options: WalkOptions, method_version: object, name: str) -> WalkOptions:
     """Those of `options_form`, with their version again."""
-    require_version(
-        name, f"{options.method} version", method_version, NEWEST_VERSIONS[options.method]
-    )
-    return msgspec.structs.replace(options, method_version=method_version)
+    newest = NEWEST_VERSIONS[options.method]
+    require_version(name, f"{options.method} version", method_version, newest)
+    return replace(options, method_version=method_version)
 
 
 def to_json_form(options: WalkOptions, data: bytes) -> JsonForm:
@@ -130,7 +121,7 @@ def from_json_form(form: object, name: str) -> tuple[WalkOptions, bytes]:
         raise InputError(f"{name} is damaged: it has too many edges for its nodes.")
     options = stored_options(found.options, found.method_version, name)
     layout, counts = layout_of(options), (found.nodes, found.edges, found.runs)
-    given = {part: value for part in PARTS if (value := getattr(found, part)) is not None}
+    given = {part: value for part in record.PARTS if (value := getattr(found, part)) is not None}
     try:
         if found.method != options.method or any(NEEDED_LAYERS[p] - given.keys() for p in given):
             raise ValueError
@@ -148,21 +139,16 @@ def _packed(kind: np.dtype[np.void], value: object) -> bytes:
         return b"".join(_packed(kind.base, each) for each in value)
     if kind is LABEL_ENTRY:
         entries = np.array([tuple(each) for each in cast(_Labels, value)], kind)
-        keys = np.concatenate([[-1], entries["key"], [LABEL_ROUNDS << HASH_BITS]])
-        if (
-            len(entries) > LABEL_ROUNDS * MOST_LABELS
-            or np.diff(keys).min() < 1
-            or not entries["count"].all()
-        ):
+        keys = np.concatenate([[-1], entries["key"], [LABEL_ROUNDS << record.HASH_BITS]])
+        are_valid = np.diff(keys).min() > 0 and entries["count"].all()
+        if not are_valid or len(entries) > LABEL_ROUNDS * record.MOST_LABELS:
             raise ValueError
         return entries.tobytes()
-    fields = msgspec.structs.asdict(value) if isinstance(value, CurvesRecord) else {"counts": value}
-    arrays = {name: np.array(fields[name], kind[name].base) for name in kind.names or ()}
-    if any(
-        fields[name] is None or array.shape != kind[name].shape for name, array in arrays.items()
-    ):
+    fields: JsonForm = asdict(value) if isinstance(value, CurvesRecord) else {"counts": value}
+    names = kind.names or ()
+    if any(fields[name] is None or np.shape(fields[name]) != kind[name].shape for name in names):
         raise ValueError
-    return b"".join(array.tobytes() for array in arrays.values())
+    return np.array(tuple(fields[name] for name in names), kind).tobytes()
 
 
 def require_version(name: str, what: str, found: object, newest: int) -> None:

@@ -1,16 +1,16 @@
 """Signatures as rows of numbers, so that one score serves a pair, a search and all pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from math import prod
 
 import numpy as np
 
 from rwt.arrays import Floats
-from rwt.score import Curves, Metric, Nodes, connected_nodes, metric_of, term, with_layer
-from rwt.signatures.labels import LabelShares, label_shares
+from rwt.score import Curves, Metric, metric_of, term, with_layer
 from rwt.signatures.signature import PLAIN, Signature
-from rwt.signatures.tables import LABEL_PARTS, blocks_of, distinct_parts
+from rwt.signatures.tables import LABEL_PARTS, LabelShares, blocks_of, distinct_parts, label_shares
 from rwt.walk.record import DIRECTION, LABELLED_ARCS, LABELS, WEIGHTED_ARCS
 
 LABEL_COLUMNS = 1_024
@@ -35,44 +35,36 @@ class Points:
 
     @classmethod
     def of(
-        cls,
-        signatures: Sequence[Signature],
-        iterations: int = 0,
-        parts: Sequence[str] | None = None,
+        cls, signatures: Sequence[Signature], iterations: int = 0, parts: list[str] | None = None
     ) -> "Points":
         """Of comparable signatures: by default, the iterations that all have and every part."""
-        metric = metric_of(signatures[0].options)
+        first, metric = signatures[0], metric_of(signatures[0].options)
         iterations = iterations or min(each.options.iterations for each in signatures)
-        iterations = metric.scored_iterations(iterations)
+        iterations = min(iterations, metric.most_iterations)
         parts = distinct_parts(signatures) if parts is None else parts
         walked = [name for name in parts if name not in LABEL_PARTS]
-        first = metric.aspects(signatures[0].plain, iterations, _nodes(signatures[0].plain))
-        plain_aspects = _slices({name: len(point) for name, point in first.items()})
-        width = sum(map(len, first.values()))
-        views = {name: signatures[0].layout.parts[name].shape or (1,) for name in walked}
-        layers = _slices({PLAIN: width} | {name: width * views[name][0] for name in walked})
+        aspects = metric.aspects(first.plain, first.plain, iterations)
+        widths = {name: len(point) for name, point in aspects.items()}
+        views = {PLAIN: 1} | {name: prod(first.layout.parts[name].shape) for name in walked}
+        layers = _slices({name: count * sum(widths.values()) for name, count in views.items()})
         values = np.full((max(span.stop for span in layers.values()), len(signatures)), np.nan).T
 
         def points(curves: Curves, plain: Curves) -> Floats:
             """A part with two views is scored by their mean."""
             curves = curves.reshape(len(curves), -1)
-            aspects = metric.aspects(curves, iterations, _nodes(plain[:, None])).values()
+            aspects = metric.aspects(curves, plain[:, None], iterations).values()
             return np.concatenate([*aspects], axis=-1).reshape(len(curves), -1) / curves.shape[1]
 
         for rows, plain, found in blocks_of(signatures, bool(walked)):
-            values[rows, layers[PLAIN]] = points(plain, plain)
+            block = values[rows]
+            block[:, layers[PLAIN]] = points(plain, plain)
             for name in found.keys() & walked:
                 places, data = found[name]
                 curves = np.frombuffer(b"".join(data), signatures[rows.start].layout.parts[name])
-                values[rows][places, layers[name]] = (
-                    points(curves, plain[places]) * metric.layer_weight
-                )
-        labels = {
-            name: label_shares(signatures, name, iterations)
-            for name in parts
-            if name in LABEL_PARTS
-        }
-        return cls(values, layers, labels, plain_aspects, metric, iterations)
+                block[places, layers[name]] = points(curves, plain[places]) * metric.layer_weight
+        labelled = [name for name in parts if name in LABEL_PARTS]
+        labels = {name: label_shares(signatures, name, iterations) for name in labelled}
+        return cls(values, layers, labels, _slices(widths), metric, iterations)
 
     @property
     def parts(self) -> list[str]:
@@ -89,30 +81,18 @@ class Points:
         values = np.concatenate([self.values.T, *(each.T for each in folded.values())]).T
         return replace(self, values=values, layers=layers, labels={})
 
-    def score(self, a: Floats, b: Floats, labels: dict[str, Floats] | None = None) -> Floats:
-        """Of rows or means of rows, which broadcast. `labels` has their sparse parts' scores."""
-        return dict(self._running_scores(a, b, labels or {})).popitem()[1]
+    def score(self, a: Floats, b: Floats) -> Floats:
+        """Of rows or means of rows, which broadcast. Labels count only in `dense` points."""
+        return self._running_scores(self._layer_scores(a, b))[-1]
 
     def scores(self, other: "Points", row: int) -> Floats:
         """Of one row of `other`, which has the same parts and iterations, against each of these."""
-        labels = {
-            name: shares.scores(other.labels[name], row) for name, shares in self.labels.items()
-        }
-        chunks = (
-            np.s_[at : at + _ROWS_AT_ONCE] for at in range(0, len(self.values), _ROWS_AT_ONCE)
-        )
-        return np.concatenate(
-            [
-                self.score(
-                    self.values[rows], other.values[row], {n: s[rows] for n, s in labels.items()}
-                )
-                for rows in chunks
-            ]
-        )
+        chunks = np.array_split(self.values, 1 + len(self.values) // _ROWS_AT_ONCE)
+        walks = np.hstack([self._layer_scores(chunk, other.values[row]) for chunk in chunks])
+        labels = [shares.scores(other.labels[name], row) for name, shares in self.labels.items()]
+        return self._running_scores([*walks, *labels])[-1]
 
-    def aspects(
-        self, a: Floats, b: Floats, labels: dict[str, Floats] | None = None
-    ) -> dict[str, Floats]:
+    def aspects(self, a: Floats, b: Floats) -> dict[str, Floats]:
         """The parts of `score`, which add up to it. A further layer's is what it adds."""
         terms = term(a, b, self.metric.relative) * self.metric.weight
         found = {name: terms[..., span].sum(axis=-1) for name, span in self.plain_aspects.items()}
@@ -122,42 +102,29 @@ class Points:
             share = found["sides"] / np.maximum(found["sides"] + together, _LEAST_LEAN)
             moved = found["communities"] * share**2
             found |= {"communities": found["communities"] - moved, "sides": found["sides"] + moved}
+        scores = self._layer_scores(a, b)
         if self.metric.takes_mean:
-            further = dict(self._layer_scores(a, b, labels or {}))
-            shared = sum(~np.isnan(each) for each in further.values())
-            del further[PLAIN]
-            return {name: np.fmax(each, 0) / shared for name, each in (found | further).items()}
-        before = np.zeros(())
-        for name, score in self._running_scores(a, b, labels or {}):
-            if name != PLAIN:
-                aspect = _ASPECT_OF_PART.get(name, name)
-                found[aspect] = found.get(aspect, 0) + (score - before)
-            before = score
+            found.update(zip(self.parts, scores[1:], strict=False))
+            shared = sum(~np.isnan(score) for score in scores)
+            return {name: np.fmax(part, 0) / shared for name, part in found.items()}
+        rises = np.diff(self._running_scores(scores), axis=0)
+        for name, rise in zip(self.parts, rises, strict=False):
+            aspect = _ASPECT_OF_PART.get(name, name)
+            found[aspect] = found.get(aspect, 0) + rise
         return found
 
-    def _layer_scores(
-        self, a: Floats, b: Floats, labels: dict[str, Floats]
-    ) -> Iterator[tuple[str, Floats]]:
-        for name, span in self.layers.items():
-            terms = term(a[..., span], b[..., span], self.metric.relative)
-            yield name, terms.sum(axis=-1) * self.metric.weight
-        yield from labels.items()
+    def _layer_scores(self, a: Floats, b: Floats) -> list[Floats]:
+        relative, weight, spans = self.metric.relative, self.metric.weight, self.layers.values()
+        return [term(a[..., span], b[..., span], relative).sum(axis=-1) * weight for span in spans]
 
-    def _running_scores(
-        self, a: Floats, b: Floats, labels: dict[str, Floats]
-    ) -> Iterator[tuple[str, Floats]]:
+    def _running_scores(self, layer_scores: list[Floats]) -> list[Floats]:
         """The score up to and with each layer."""
-        score = layers = np.zeros(())
-        for name, own in self._layer_scores(a, b, labels):
-            is_shared = ~np.isnan(own) * 1.0
-            score = with_layer(score, layers, np.fmax(own, 0), is_shared, self.metric.takes_mean)
+        scores, layers = [np.zeros(())], np.zeros(())
+        for own in layer_scores:
+            is_shared, takes_mean = ~np.isnan(own) * 1.0, self.metric.takes_mean
+            scores.append(with_layer(scores[-1], layers, np.fmax(own, 0), is_shared, takes_mean))
             layers = layers + is_shared
-            yield name, score
-
-
-def _nodes(plain: Curves) -> Nodes:
-    connected = connected_nodes(plain)
-    return Nodes(connected, np.asarray(1 - connected / np.maximum(plain["n_nodes"], 1)))
+        return scores[1:]
 
 
 def _slices(widths: dict[str, int]) -> dict[str, slice]:

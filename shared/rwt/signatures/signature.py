@@ -2,32 +2,22 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Generic, TypeGuard, TypeVar, cast
 
 import msgspec
 import numpy as np
 
 from rwt.arrays import Array, Floats
-from rwt.display import folded, html_table, sketch
+from rwt.display import Result, Row, Table, html_table, sketch
 from rwt.errors import InputError
 from rwt.files import SIGNATURE, StrPath, atomic_write, expanded
 from rwt.options import MethodName, WalkOptions
 from rwt.signatures.estimates import estimates_of
 from rwt.signatures.json_form import FORMAT, JsonForm, from_json_form, to_json_form
-from rwt.walk.record import (
-    DIRECTION,
-    LABEL_ENTRY,
-    LABELLED_ARCS,
-    LABELS,
-    LAYERS,
-    NEEDED_LAYERS,
-    WEIGHTED_ARCS,
-    WEIGHTS,
-    Layout,
-    layout_of,
-)
+from rwt.walk import record as records
+from rwt.walk.record import DIRECTION, LABELLED_ARCS, LABELS, WEIGHTED_ARCS, WEIGHTS
 
 MAX_FILE_BYTES = 16 << 20  # the longest signature, indented, takes an eighth of this
 PLAIN = "plain"
@@ -38,7 +28,6 @@ WALKS = {
     WEIGHTED_ARCS: ("along weighted arcs", "against weighted arcs"),
 }
 """What people call the walks of each part of a record."""
-_PATH_TYPES = str, os.PathLike
 Value = TypeVar("Value")
 
 
@@ -59,7 +48,7 @@ class _Field(Generic[Value]):
 
 
 @dataclass(frozen=True, repr=False, slots=True)
-class Signature:
+class Signature(Result):
     """How a graph's walkers die, and how their headings line up.
 
     The first five arrays are curves x iterations.
@@ -98,8 +87,8 @@ class Signature:
         return self.options.method
 
     @property
-    def layout(self) -> Layout:
-        return layout_of(self.options)
+    def layout(self) -> records.Layout:
+        return records.layout_of(self.options)
 
     @property
     def plain(self) -> Array:
@@ -122,7 +111,7 @@ class Signature:
         `weights` has the curves above, `direction` has them twice, along the arcs and against
         them, and `labels` has a `key` and a `count` for each hash.
         """
-        return {name: found for name, found in self.arrays().items() if name in LAYERS}
+        return {name: found for name, found in self.arrays().items() if name in records.LAYERS}
 
     @property
     def ignored(self) -> tuple[str, ...]:
@@ -149,15 +138,13 @@ class Signature:
         found, kinds = {PLAIN: self.plain}, self.layout.parts
         for name, data in self.parts().items():
             array = np.frombuffer(data, kinds[name])
-            found[name] = array if kinds[name] is LABEL_ENTRY else array[0]
+            found[name] = array if kinds[name] is records.LABEL_ENTRY else array[0]
         return found
 
     def without(self, *layers: str) -> "Signature":
         """What the graph would have given without these layers."""
         parts, ignored = self.layout.split(self.record)
-        kept = {
-            name: data for name, data in parts.items() if NEEDED_LAYERS[name].isdisjoint(layers)
-        }
+        kept = {name: parts[name] for name in parts if not records.NEEDED_LAYERS[name] & {*layers}}
         counts = self.n_nodes, self.n_edges, self.runs
         ignored = tuple(name for name in ignored if name not in layers)
         return Signature(self.options, self.layout.join(counts, self._curve_bytes(), kept, ignored))
@@ -183,9 +170,9 @@ class Signature:
     def walks(self) -> dict[str, Array]:
         """The record of the plain walk, and of each further one that differs from those before."""
         stored, found = self.layout.split(self.record)[0], dict[str, Array]()
-        for name, records in self.arrays().items():
+        for name, curves in self.arrays().items():
             if name == PLAIN or (name in WALKS and stored.get(name)):
-                found.update(zip(WALKS[name], np.atleast_1d(records), strict=True))
+                found.update(zip(WALKS[name], np.atleast_1d(curves), strict=True))
         return found
 
     def curves(self, walk: str = PLAIN) -> list[tuple[str, Floats, Floats]]:
@@ -197,19 +184,25 @@ class Signature:
             shown.append((name, found[name], np.zeros(self.options.iterations)))
         return shown
 
-    def table(self, walk: str = PLAIN) -> tuple[list[str], Iterable[Sequence[object]]]:
-        """A header, and a row for each iteration."""
-        curves = self.curves(walk)
-        columns = [
-            [
-                f"{value:{' ' * int(values.min() < 0)}.4f}"
-                + f" +/- {error:.4f}" * bool(errors.any())
-                for value, error in zip(values, errors, strict=True)
-            ]
-            for _, values, errors in curves
-        ]
-        rows = zip(range(1, self.options.iterations + 1), *columns, strict=True)
-        return ["iteration", *(title for title, _, _ in curves)], rows
+    def table(self, walk: str = PLAIN) -> Table:
+        """A row for each iteration, under a header that starts with any further walk's name."""
+        header, columns = ["iteration" if walk == PLAIN else f"iteration, {walk}"], []
+        for title, values, errors in self.curves(walk):
+            sign = " " if values.min() < 0 else ""  # keeps the decimal points in line
+            form = f"{{:{sign}.4f}}" + (" +/- {:.4f}" if errors.any() else "")
+            header.append(title)
+            columns.append(map(form.format, values, errors))
+        return header, zip(count(1), *columns)
+
+    def tables(self) -> list[Table]:
+        """The sizes and the estimates, and then the curves of each walk."""
+        facts: list[Row] = [("method", self.method), ("nodes", self.n_nodes)]
+        facts += [("edges", self.n_edges), ("runs", self.runs)]
+        if self.layers:
+            facts.append(("layers", list(self.layers)))
+        for name, estimate in self.estimates.items():
+            facts.append((name.replace("_", " "), f"about {estimate:.2f}"))
+        return [((), facts), *map(self.table, self.walks())]
 
     def __eq__(self, other: object) -> bool:
         """What a method ignored makes no difference."""
@@ -229,24 +222,12 @@ class Signature:
         )
 
     def _repr_html_(self) -> str:
-        """The curves, drawn and listed."""
-        layers = "".join(f", {name}" for name in self.layers)
-        caption = (
-            f"Method {self.method}: {self.n_nodes:,} nodes, {self.n_edges:,} edges, "
-            f"{self.runs:,} runs{layers}"
-        )
-        parts = []
+        """The sizes, and a drawing of each walk's curves, whose values a click opens."""
+        html = html_table(*self.tables()[0])
         for walk in self.walks():
-            drawn = sketch([(title, values) for title, values, _ in self.curves(walk)])
-            if walk == PLAIN:
-                parts.append(drawn + html_table(*self.table(), caption))
-            else:
-                parts.append(folded(walk.capitalize(), drawn, html_table(*self.table(walk))))
-        if self.estimates:
-            parts.insert(
-                1, html_table(list(self.estimates), [[*self.estimates.values()]], "Estimates")
-            )
-        return f"<div>{''.join(parts)}</div>"
+            html += sketch([(title, values) for title, values, _ in self.curves(walk)])
+            html += f"<details><summary>{walk}</summary>{html_table(*self.table(walk))}</details>"
+        return f"<div>{html}</div>"
 
 
 def load_signature(path: StrPath) -> Signature:
@@ -263,7 +244,7 @@ def load_signature(path: StrPath) -> Signature:
 
 def is_signature_file(source: object) -> TypeGuard[StrPath]:
     """Whether `source` names a saved signature, whatever its suffix, and not a graph."""
-    if not isinstance(source, _PATH_TYPES):
+    if not isinstance(source, (str, os.PathLike)):
         return False
     try:
         # A pipe is left alone: a look would consume it.
