@@ -19,9 +19,8 @@ from rwt.graph_codec import decode_graph, encode_graph, node_range
 from rwt.options import ReadOptions, WalkOptions
 from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.letters import read_piece
-from rwt.readers.pieces.reviewing import check_graph, check_rows, review
 from rwt.readers.pieces.shards import build_shard, finish_shard
-from rwt.readers.pieces.surveying import survey
+from rwt.readers.pieces.surveying import check_graph, check_rows, review, survey
 from rwt.readers.pieces.table import RetryHints, SurveyedTable
 from rwt.readers.problems import reading
 from rwt.readers.report import log_note
@@ -199,6 +198,12 @@ def test_a_folder_of_parts(tmp_path, packed, header):
     texts = [as_text(rows[a:b], header) for a, b in [(0, 0), (0, 5), (5, 9), (9, 200), (200, None)]]
     contents = map(gzip.compress, texts) if packed else texts
     assert_same(write_parts(tmp_path / "g", contents, ".csv.gz" if packed else ".csv"))
+
+
+def test_the_sample_of_packed_parts_reserves_enough_room(tmp_path):
+    text = as_text(np.random.default_rng(0).integers(10**8, 10**9, (60_000, 2)).tolist())
+    table = surveyed(write_parts(tmp_path / "g", [gzip.compress(text, 1)] * 2, ".csv.gz"))
+    assert review(table, [read_piece(FILES, table, piece)[0] for piece in table.pieces]) == {}
 
 
 def test_a_folder_named_for_a_column(tmp_path):

@@ -12,7 +12,7 @@ from rwt.service.records import Load, Manifest, Pack, Split, Terms
 from rwt.service.stages import Done, Work, pack_part
 from rwt.service.store import Store
 from rwt.service.upload import store_manifest
-from rwt_workers.readings import TableRecord
+from rwt_workers.pieces import TableRecord
 from rwt_workers.units import read_request, share_out
 
 Record = Load | Pack | Split | TableRecord

@@ -22,8 +22,8 @@ from rwt.service.stages import Done, Work
 from rwt.service.store import Store
 from rwt_workers import calls, coordinator, intake, isolation, pieces, shards, units
 from rwt_workers.app import app
+from rwt_workers.pieces import TableRecord
 from rwt_workers.process import holder, shard_cache, store
-from rwt_workers.readings import TableRecord
 
 logger = logging.getLogger(__name__)
 

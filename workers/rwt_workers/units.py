@@ -20,7 +20,7 @@ from rwt.service.stages import Done, Work, load_part
 from rwt.service.store import Store
 from rwt.service.upload import SMALL_LOAD_BYTES, Upload, job_width, slot_count
 from rwt.signatures import Signature
-from rwt_workers.readings import TableRecord, read_part, shards_to_build
+from rwt_workers.pieces import TableRecord, read_part, shards_to_build
 from rwt_workers.sources import Cutting, load_source
 
 LOADS_A_SLOT = 4
@@ -71,7 +71,7 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
     options = options_to_meet(list(stored.values()), request.options)
     terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
     upload, settings = Upload(store, job, terms, record), store.settings
-    cutting = Cutting(
+    cutting = record.hints and Cutting(
         round(settings.piece_mb * 2**20),
         lambda arcs: request.shards or shards_to_build(arcs, upload.slots),
         RetryHints(IdKind(record.hints[0]), record.hints[1]),

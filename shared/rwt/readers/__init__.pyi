@@ -1,3 +1,4 @@
+from .data_sets import collection_members as collection_members
 from .data_sets import tu_labels as tu_labels
 from .formats import format_of_name as format_of_name
 from .formats.binary import graph_file_parts as graph_file_parts
@@ -12,7 +13,6 @@ from .loading import read_graph as read_graph
 from .loading import read_stream as read_stream
 from .loading import read_timed_edges as read_timed_edges
 from .loading import with_label_file as with_label_file
-from .members import collection_members as collection_members
 from .report import Reading as Reading
 from .streams.archives import PACKED_SUFFIX as PACKED_SUFFIX
 from .tables.frames import data_frame_edges as data_frame_edges

@@ -1,4 +1,4 @@
-"""TU and OGB data sets, as folders or zip archives: a few tables that hold all the graphs."""
+"""Many graphs in one place: a graph6 file, a stack of matrices, or a TU or OGB data set."""
 
 import io
 import os
@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
-from pathlib import Path
+from itertools import islice, pairwise
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -16,20 +16,87 @@ from rwt.arrays import Array, Ints, Ints32
 from rwt.errors import InputError
 from rwt.files import StrPath, expanded
 from rwt.graph import MAX_NODES, Graph, Labels, read_only
+from rwt.readers import formats
 from rwt.readers.building.edges import Edges, Nodes, chunked, require_size
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.building.labels import SetMember, coded
-from rwt.readers.opening import opened
+from rwt.readers.building.matrices import dense_edges
+from rwt.readers.formats import graph6, matlab, npz
+from rwt.readers.objects.arrays import is_stack
+from rwt.readers.opening import noting, opened
 from rwt.readers.problems import Unreadable, damaged, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_zip, tu_prefix
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.text.rows import Dialect, Rows, map_rows
 
+Members = Iterator[tuple[str, Graph]]
+_ARRAYS = {"matlab": matlab.arrays, "npz": npz.arrays}
 _OGB_SIZES = re.compile(r"((?:[^/]+/)?raw/|)num-node-(?:list|dict)\.csv(?:\.gz)?")
-_OGB_PARTS = {"graph_labels": "graph-label", "node_labels": "node-feat"}
+_AS_IN_TU = {"graph-label": "graph_labels", "node-feat": "node_labels"}
 
 
-def file_names(place: Path) -> list[str]:
+def collection_members(path: StrPath) -> Members | None:
+    """The graphs, named `stem:1`, `stem:2` and so on, or None if `path` is no collection."""
+    if data_set := _find_data_set(place := expanded(path)):
+        return data_set.members()
+    if not place.is_file():
+        return None
+    zipped = list(filter(formats.format_of_name, _file_names(place)))
+    kind = formats.format_of_name(zipped[0] if len(zipped) == 1 else place.name)
+    stem = PurePath(PACKED_SUFFIX.sub("", place.name)).stem
+    if kind == "graph6":
+        return _graph6_members(place, stem)
+    if kind in _ARRAYS:  # if this fails, so will loading the file, and that says why
+        with suppress(InputError), opened(place, str(place), DEFAULTS) as source, damaged("file"):
+            found = _ARRAYS[kind](source) if formats.detect(source) == kind else {}
+            if found and all(map(is_stack, found.values())):
+                return _stack_members(place, stem, dict(found), first_id=int(kind == "matlab"))
+    return None
+
+
+def only_graph(path: StrPath) -> Graph | None:
+    """The graph of a data set that has just one. None if `path` is no data set."""
+    if not (data_set := _find_data_set(expanded(path))):
+        return None
+    (_, graph), *others = islice(data_set.members(), 2)
+    if others:
+        raise InputError(f"Can't read {path}: it has many graphs, which `rwt index` reads.")
+    return graph
+
+
+def tu_labels(path: StrPath) -> list[str]:
+    """Each graph's label in a TU or OGB data set, in the order of `collection_members`."""
+    if not ((data_set := _find_data_set(expanded(path))) and "graph_labels" in data_set.files):
+        raise InputError(f"Can't read labels from {path}: found no NAME_graph_labels.txt there.")
+    return data_set.labels("graph")
+
+
+def _graph6_members(place: Path, stem: str) -> Members:
+    with opened(place, str(place), DEFAULTS) as source:
+        for number, edges in enumerate(graph6.read_all(source), 1):
+            yield f"{stem}:{number}", build_graph(edges)[0]
+
+
+def _stack_members(place: Path, stem: str, stacks: dict[str, Array], first_id: int) -> Members:
+    with noting(str(place)) as notes:
+        for variable, stack in stacks.items():
+            ways = [w for w in (stack, np.moveaxis(stack, 2, 0)) if w.shape[1] == w.shape[2]]
+            if len(ways) > 1:  # in a cube, only symmetry can tell which axis counts the graphs
+                ways = [way for way in ways if np.allclose(way, way.mT, equal_nan=True)]
+            if not ways:
+                raise Unreadable(
+                    f"the graphs of its array, {stack.shape}, may lie along the first axis or the "
+                    "last; save each on its own"
+                )
+            prefix = f"{stem}:{variable}" if len(stacks) > 1 else stem
+            for number, matrix in enumerate(ways[0], 1):
+                edges = dense_edges(matrix, "matrix")
+                edges.nodes.first_id = first_id
+                yield f"{prefix}:{number}", build_graph(edges, DEFAULTS, notes)[0]
+        notes[:] = dict.fromkeys(notes)
+
+
+def _file_names(place: Path) -> list[str]:
     """Those in a folder, with its `raw`, or in a zip archive. If this fails, loading says why."""
     with suppress(OSError, Unreadable):
         if place.is_dir():
@@ -40,57 +107,49 @@ def file_names(place: Path) -> list[str]:
     return []
 
 
-def find_data_set(path: StrPath) -> "DataSet | None":
-    names = file_names(place := expanded(path))
-    if prefix := tu_prefix([name for name in names if not name.startswith("raw/")]):
-        return DataSet(place, names, prefix, is_ogb=False)
-    found = [match[1] for match in map(_OGB_SIZES.fullmatch, names) if match]
-    return DataSet(place, names, found[0], is_ogb=True) if len(found) == 1 else None
-
-
-def only_graph(path: StrPath) -> Graph | None:
-    """The graph of a data set that has just one. None if `path` is no data set."""
-    graphs = (graph for _, graph in found.members()) if (found := find_data_set(path)) else iter(())
-    graph = next(graphs, None)
-    if next(graphs, None):
-        raise InputError(f"Can't read {path}: it has many graphs, which `rwt index` reads.")
-    return graph
-
-
-def tu_labels(path: StrPath) -> list[str]:
-    """Each graph's label in a TU or OGB data set, in the order of `collection_members`."""
-    if not ((data_set := find_data_set(path)) and data_set.file_name("graph_labels")):
-        raise InputError(f"Can't read labels from {path}: found no NAME_graph_labels.txt there.")
-    return data_set.labels("graph")
+def _find_data_set(place: Path) -> "DataSet | None":
+    names = _file_names(place)
+    ogb = [match[1] for match in map(_OGB_SIZES.fullmatch, names) if match]
+    if tu := tu_prefix([name for name in names if not name.startswith("raw/")]):
+        stem, pattern = tu.rpartition("/")[2], rf"{re.escape(tu)}_(\w+)\.txt"
+    elif len(ogb) == 1:
+        stem, pattern = (
+            PACKED_SUFFIX.sub("", place.resolve().name),
+            rf"{re.escape(ogb[0])}(.+)\.csv",
+        )
+    else:
+        return None
+    found = {name: re.fullmatch(pattern, PACKED_SUFFIX.sub("", name)) for name in names}
+    return DataSet(place, stem, {_AS_IN_TU.get(m[1], m[1]): name for name, m in found.items() if m})
 
 
 @dataclass
 class DataSet:
+    """A folder or a zip archive with a few tables that hold all the graphs."""
+
     place: Path
-    names: list[str]
-    prefix: str
-    """What the names of its files begin with."""
-    is_ogb: bool
+    stem: str
+    files: dict[str, str]
+    """Their names, by the part that each holds, such as `A` or `edge`."""
     node_labels: Sequence[str] = ()
 
     def members(self) -> Iterator[tuple[str, Graph]]:
         """The whole set is built as one graph, with each member's nodes together, and then cut."""
         with reading(str(self.place)):
-            sizes, owners, ends = self._ogb() if self.is_ogb else self._tu()
+            sizes, owners, ends = self._tu() if "A" in self.files else self._ogb()
             if (apart := owners[ends[0::2]] != owners[ends[1::2]]).any():
                 raise Unreadable(f"its edge {apart.argmax():,} (from 0) joins nodes of two graphs")
-            if not self.is_ogb and self.file_name("graph_labels"):
+            if {"A", "graph_labels"} <= self.files.keys():
                 self.labels("graph", len(sizes))
         rows = owners.argsort(kind="stable")
         ends = rows.argsort(kind="stable").astype(np.int32)[ends]
         whole = build_graph(Edges(chunked(ends), Nodes(len(rows))))[0]
-        stem = PACKED_SUFFIX.sub("", self.place.resolve().name) if self.is_ogb else self.prefix
         for number, (first, end) in enumerate(pairwise([0, *sizes.cumsum().tolist()]), 1):
             offsets = whole.offsets[first : end + 1]
             neighbours = read_only(whole.neighbours[offsets[0] : offsets[-1]] - first)
             labels = partial(self._labels_of, rows[first:end], len(rows))
             member = SetMember(read_only(offsets - offsets[0]), neighbours, own_labels=labels)
-            yield f"{stem.rpartition('/')[2]}:{number}", member
+            yield f"{self.stem}:{number}", member
 
     def _tu(self) -> tuple[Array, Array, Array]:
         """Each graph's count of nodes, each node's graph, and the edges' ends. All count from 1."""
@@ -101,7 +160,7 @@ class DataSet:
 
     def _ogb(self) -> tuple[Array, Array, Array]:
         """The same. Nodes count from 0 in each graph, and two files give the graphs' sizes."""
-        if not self.file_name("num-node-list"):
+        if "num-node-list" not in self.files:
             raise Unreadable("it is an OGB data set with several types of node; name one edge file")
         sizes, n_edges = self._numbers("num-node-list", 1), self._numbers("num-edge-list", 1)
         require_size(int(sizes.sum()))
@@ -138,17 +197,9 @@ class DataSet:
         self.node_labels = self.node_labels or self.labels("node", n_nodes)
         return coded([self.node_labels[row] for row in rows.tolist()], None, len(rows))
 
-    def _wanted(self, part: str) -> str:
-        if self.is_ogb:
-            return f"{self.prefix}{_OGB_PARTS.get(part, part)}.csv"
-        return f"{self.prefix}_{part}.txt"
-
-    def file_name(self, part: str) -> str | None:
-        return next((n for n in self.names if PACKED_SUFFIX.sub("", n) == self._wanted(part)), None)
-
     def _opened(self, part: str) -> AbstractContextManager[OpenFile]:
-        if (name := self.file_name(part)) is None:
-            raise Unreadable(f"{self.place} has no {self._wanted(part)}")
+        if (name := self.files.get(part)) is None:
+            raise Unreadable(f"{self.place} has no file for `{part}`")
         if self.place.is_dir():
             return opened(self.place / name, str(self.place / name), DEFAULTS)
         with reading(str(self.place)), damaged("zip archive"), self.place.open("rb") as file:

@@ -111,8 +111,8 @@ class Load(msgspec.Struct, frozen=True):
     """The blob that holds the request, or a share of the request."""
     first: int = 0
     """The position in the job of the blob's first graph."""
-    hints: tuple[int, bool] = 0, False
-    """The `RetryHints` from an earlier attempt to read the graph in pieces."""
+    hints: tuple[int, bool] | None = 0, False
+    """The `RetryHints` from an earlier attempt to read the graph in pieces. None for no pieces."""
 
 
 class Part(msgspec.Struct, frozen=True, tag=True):

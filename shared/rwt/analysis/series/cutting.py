@@ -18,7 +18,7 @@ from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Nodes
-from rwt.readers.building.graphs import build_graph, node_ids
+from rwt.readers.building.graphs import build_graph
 from rwt.readers.problems import reading
 from rwt.sources.sketching import activities_of, id_keys
 
@@ -69,8 +69,7 @@ class CutSnapshots(Snapshots):
         self._ends = np.concatenate(edges.chunks).reshape(-1, 2).take(rows, axis=0) - nodes.low
         self._weights = np.concatenate(edges.weights)[rows] if edges.weights else None
         self._two_way = None if edges.two_way is None else edges.two_way[rows]
-        first_id = nodes.first_id + nodes.low
-        self._ids = node_ids(first_id, nodes.span, None, nodes.make_ids, nodes.sides)
+        self._ids = nodes.ids()
         self._places = np.empty(nodes.span, np.int32)
 
     def __iter__(self) -> Iterator[Entry]:

@@ -1,4 +1,4 @@
-"""Kernels that turn arcs into sorted adjacency lists.
+"""Kernels that turn arcs into sorted adjacency lists, with their weights and directions.
 
 Each row gives two arcs, and an arc's key is `source << 32 | target << 1 | reverse`, where `reverse`
 is 1 for the arc that runs against its row. Sorted keys are the lists, once repeats are merged.
@@ -6,13 +6,20 @@ Indexes are unsigned, which spares Numba's test for negative ones. Loops fill th
 `np.zeros` and its like are slow to compile.
 """
 
+import math
+
 import numpy as np
 
 from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
+from rwt.graph import IN, OUT
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch
 
 RADIX_BITS = 11
+KEEP_ARCS, TAKE_LARGER, ADD_UP = range(3)
+"""What becomes of the weights of an edge's two directions."""
+ROUNDING = 2.0**-50
+"""Two directions whose weights differ by at most this share differ only in their last bits."""
 u64 = np.uint64
 
 Bucketing = tuple[int, int, int, int]
@@ -51,10 +58,7 @@ def scatter_arcs(ends: Ints32, given: Floats, how: Bucketing, cursors: Ints, out
 
 @inlined
 def _bit_length(value: int) -> int:
-    bits = 0
-    while value >> bits:
-        bits += 1
-    return bits
+    return math.frexp(value)[1]  # Numba has no `int.bit_length`
 
 
 @kernel
@@ -113,6 +117,64 @@ def merge_arcs(keys: Ints, degrees: Ints32, kept: Bytes) -> tuple[Ints32, int]:
     return neighbours[:left], loops // 2
 
 
+@inlined
+def _larger(forth: float, back: float) -> float:
+    """The weight that is further from 0. Opposite signs add up, so that there is never a jump."""
+    return max(forth, back, 0.0) + min(forth, back, 0.0)
+
+
+@inlined
+def _sum_in_any_order(keys: Ints, weights: Floats, start: int, stop: int, reverse: int) -> float:
+    """Adds whole numbers, 62 bits of each weight, so that rounding can't depend on the order."""
+    largest = 0.0
+    for i in range(start, stop):
+        largest = max(largest, abs(weights[i]) * (keys[i] & 1 == reverse))
+    exponent = max(math.frexp(largest)[1] - 30, -1023)
+    scale, high, low = math.ldexp(1.0, -exponent), np.int64(0), np.int64(0)
+    for i in range(start, stop):
+        if keys[i] & 1 == reverse:
+            whole = np.int64(weights[i] * scale)
+            high += whole
+            low += np.int64((weights[i] * scale - whole) * 2.0**32)
+    return math.ldexp(high + low / 2.0**32, exponent)
+
+
+@kernel
+def merge_layers(keys: Ints, given: Floats, rule: int) -> tuple[Floats, Floats, Bytes, int]:
+    """The weights out and in, and the directions, of the arcs that `merge_arcs` leaves.
+
+    Also counts the arcs that disagree in weight with their reverse. `given` has a weight for each
+    key, or is empty if each weighs 1. No rule looks beyond one edge, so no edit moves another edge.
+    """
+    weights, in_weights = np.empty(len(keys), np.float64), np.empty(len(keys), np.float64)
+    directions = np.empty(len(keys), np.uint8)
+    stop, left, uneven = u64(0), u64(0), 0
+    while stop < u64(len(keys)):
+        start, arc, ways, forth, back = stop, keys[stop] >> 1, 0, 0.0, 0.0
+        while stop < u64(len(keys)) and keys[stop] >> 1 == arc:
+            reverse, weight = keys[stop] & 1, given[stop] if len(given) else 1.0
+            ways |= OUT + (IN - OUT) * reverse
+            forth += weight * (1 - reverse)
+            back += weight * reverse
+            stop += u64(1)
+        if arc >> 31 == arc & (2**31 - 1):  # a loop
+            continue
+        if stop - start > u64(2) and len(given):
+            forth = _sum_in_any_order(keys, given, int(start), int(stop), 0)
+            back = _sum_in_any_order(keys, given, int(start), int(stop), 1)
+        differ = abs(forth - back) > ROUNDING * abs(_larger(forth, back))
+        if rule == ADD_UP:
+            forth += back
+        elif rule == KEEP_ARCS and (differ or ways != OUT | IN):
+            uneven += differ
+        else:
+            uneven += differ and ways == OUT | IN
+            forth = back = _larger(forth, back)
+        weights[left], in_weights[left], directions[left] = forth, back, ways
+        left += u64(1)
+    return weights[:left], in_weights[:left], directions[:left], uneven
+
+
 @kernel
 def number_nodes(degrees: Ints32, kept: Bytes) -> Ints:
     """The offsets of the numbers that have arcs or are kept. A number's degree becomes its node."""
@@ -140,7 +202,7 @@ def renumber(numbers: Ints32, ranks: Ints32) -> None:
 def small_lists(
     ends: Ints, weights: Floats, low: int, span: int, gaps: bool
 ) -> tuple[Ints, Ints32, Bytes, int, tuple[Ints, Floats]]:
-    """All of the above in one call, for one bucket. `weights` has one for each end, or is empty.
+    """Sort, merge and number in one call, for one bucket. Each end has a weight, or none has.
 
     Returns the offsets, the neighbours, the kept numbers, the loops, and what `sort_arcs` gave.
     """

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from rwt.arrays import Array, Floats, Ints32, Mask
+from rwt.arrays import Array, Bytes, Floats, Ints32, Mask
 from rwt.graph import MAX_NODES, Ids
 from rwt.native.memory import require_memory
 from rwt.readers.problems import Unreadable
@@ -15,10 +15,7 @@ from rwt.readers.problems import Unreadable
 BYTES_PER_NODE = 32
 BYTES_PER_EDGE = 24
 CHUNK_ENDS = 2**18
-STRAY_SHARE = 0.001
-"""A matrix still fills one triangle if the other has at most this share of its entries."""
 
-Numbers = Ints32
 Weights = Floats
 
 
@@ -36,10 +33,19 @@ class Nodes:
     """Gives the id of each number, if that isn't the number itself. It must be picklable."""
     sides: bool = False
     """Whether the upper half of the numbers is a second set of nodes, with the ids of the lower."""
-    listed: Numbers | None = None
+    listed: Ints32 | None = None
     """The numbers of the nodes that the source lists, in its order, if that isn't 0, 1, 2..."""
     labels: Sequence[object] | None = None
     """For each node in the source's order, the attribute that `labels.label_field` names."""
+
+    def ids(self, kept: Bytes | None = None) -> Ids:
+        """The ids of the numbers that are `kept`, or of all."""
+        numbers = np.arange(self.span) if kept is None else np.flatnonzero(kept)
+        sides, numbers = np.divmod(numbers, self.span // 2) if self.sides else (numbers, numbers)
+        ids = self.make_ids()[numbers] if self.make_ids else numbers + (self.first_id + self.low)
+        if self.sides and len(set(ids.tolist())) < len(ids):
+            return np.array(list(map("{}:{}".format, sides + 1, ids)), object)
+        return ids
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ class Remarks:
 
 @dataclass(slots=True)
 class Edges:
-    chunks: list[Numbers]
+    chunks: list[Ints32]
     """Each is flat: the numbers of an edge's two ends, then those of the next edge."""
     nodes: Nodes
     mentions: int = 0
@@ -98,7 +104,7 @@ class Edges:
     two_way: Mask | None = None
     """In a directed source, a mask over all rows of those that are undirected edges."""
 
-    weights: list[Weights] | None = None
+    weights: list[Floats] | None = None
     """For each chunk, one for each edge, from `weights.as_weights`. NaN is a missing one."""
     weight_field: WeightField | None = None
     """From `weights.weight_field`, if the source has columns or attributes."""
@@ -106,7 +112,6 @@ class Edges:
     """For each chunk, an Arrow array of its rows' times, if they were asked for."""
     time_name: str = ""
     remarks: Remarks = field(default_factory=Remarks)
-    _is_triangle: bool | None = None
 
     @property
     def n_listed(self) -> int:
@@ -121,15 +126,6 @@ class Edges:
         """In a directed source, mark the rows that are arcs both ways, with a mask over all."""
         self.two_way = np.asarray(undirected, bool)
 
-    def is_triangle(self) -> bool:
-        """The first call must come while the rows are still in the matrix's own order."""
-        if self.directed is None and self._is_triangle is None:
-            above = sum(np.count_nonzero(ends[0::2] < ends[1::2]) for ends in self.chunks)
-            below = sum(np.count_nonzero(ends[0::2] > ends[1::2]) for ends in self.chunks)
-            fewer, more = sorted((above, below))
-            self._is_triangle = bool(more and fewer <= STRAY_SHARE * more)
-        return self.directed is None and bool(self._is_triangle)
-
 
 def require_size(n_nodes: int, n_edges: int = 0) -> None:
     """Refuse a declared size that is out of reach, before any memory is taken."""
@@ -139,7 +135,7 @@ def require_size(n_nodes: int, n_edges: int = 0) -> None:
     require_memory(n_edges * BYTES_PER_EDGE, f"it declares {n_edges:,} edges")
 
 
-def chunked(ends: Numbers) -> list[Numbers]:
+def chunked(ends: Ints32) -> list[Ints32]:
     """In pieces, which threads can share out."""
     return [ends[at : at + CHUNK_ENDS] for at in range(0, len(ends) or 1, CHUNK_ENDS)]
 

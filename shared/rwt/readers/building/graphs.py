@@ -1,23 +1,24 @@
-"""From a reader's `Edges` to a graph. The rules of docs/layers.md are here and in `layers`."""
+"""From a reader's `Edges` to a graph. It gets the layers that docs/layers.md describes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rwt.arrays import Array, Bytes, Mask
-from rwt.graph import IN, Graph, Ids, Labels, is_constant, read_only
+from rwt.arrays import Array, Bytes, Floats, Mask
+from rwt.graph import IN, Graph, Labels, read_only
 from rwt.options import ReadOptions
 from rwt.readers.building import csr, lists
 from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.labels import SetMember, coded, given_labels, no_labels
-from rwt.readers.building.layers import choose_layers, fill_missing, weight_notes
-from rwt.readers.building.merging import undirected_weights
-from rwt.readers.problems import Unreadable
+from rwt.readers.building.lists import LayerChoice
+from rwt.readers.building.weights import AUTO, COUNT, unused_numbers
+from rwt.readers.problems import Unreadable, listed, quoted
 
 DEFAULTS = ReadOptions()
+STRAY_SHARE = 0.001
+"""A matrix still fills one triangle if the other has at most this share of its entries."""
 
 
 def build_graph(
@@ -28,8 +29,7 @@ def build_graph(
     n_listed, field, nodes = edges.n_listed, edges.weight_field, edges.nodes
     declares_weights = field.declared if field else edges.weights is not None
     choice = choose_layers(edges, options, notes)
-    all_ones = all(is_constant(w) and w[0] == 1 for w in edges.weights or [] if len(w))
-    if all_ones or choice.counted or choice.weights is None:
+    if choice.counted or not choice.weights or all((w == 1).all() for w in edges.weights or []):
         edges.weights = None  # each row weighs 1, so no weights need be sorted with the arcs
     missing = fill_missing(edges.weights or [])
     if choice.directed and edges.two_way is not None:
@@ -40,7 +40,12 @@ def build_graph(
         if edges.weights is not None:
             edges.weights.append(np.ones(len(nodes.listed)))
     offsets, arcs, kept = lists.adjacency_lists(edges, choice)
-    graph = lists.layered_graph(offsets, arcs, choice, _lazy_ids(nodes, kept, len(offsets) - 1))
+    has_ids = (
+        nodes.make_ids or nodes.first_id + nodes.low or nodes.sides or len(offsets) <= nodes.span
+    )
+    graph = lists.layered_graph(
+        offsets, arcs, choice, partial(nodes.ids, kept) if has_ids else None
+    )
     uneven = 0 if edges.directed is None else arcs.uneven
     notes += weight_notes(choice, options, missing, uneven)
     if options.labels not in (None, False):
@@ -48,6 +53,7 @@ def build_graph(
         if labels.names[:1] == [""]:
             notes.append(f"some nodes have no label ({np.count_nonzero(labels.codes == 0):,})")
         graph = replace(graph, labels=labels)
+    nodes.listed = nodes.labels = None  # the graph keeps `nodes`, for its ids
     loops = arcs.loops - edges.mentions
     return graph, {
         "weights": choice.weights,
@@ -57,6 +63,69 @@ def build_graph(
         "loops_dropped": loops,
         "direction_ignored": edges.directed is not False and options.directed is False,
     }
+
+
+def choose_layers(edges: Edges, options: ReadOptions, notes: list[str]) -> LayerChoice:
+    weights, counted = _choose_weights(edges, options)
+    notes += unused_numbers(edges.weight_field, options)
+    directed = edges.directed is not False if options.directed is None else options.directed
+    if options.directed is None and edges.directed is None and _fills_one_triangle(edges):
+        notes.append("read a matrix that fills one triangle as undirected; --directed reads arcs")
+        directed = False
+    if options.directed and edges.unordered:
+        notes.append("it is undirected, so --directed changes nothing")
+        directed = False
+    # Counts and "auto" read a list as a log, in which every row is an event of its own.
+    is_log = (counted or options.weights == AUTO) and edges.directed is not None
+    undirected = csr.ADD_UP if is_log else csr.TAKE_LARGER
+    rule = csr.KEEP_ARCS if directed else None if weights is None else undirected
+    return LayerChoice(weights, directed, counted, rule)
+
+
+def _choose_weights(edges: Edges, options: ReadOptions) -> tuple[str | None, bool]:
+    asked, field = options.weights, edges.weight_field
+    name = field.name if field else None
+    if asked is False:
+        return None, False
+    if (asked == COUNT and not name) or (asked == AUTO and edges.weights is None):
+        return COUNT, True
+    if edges.weights is not None:
+        return name or "values", False
+    if asked is None or not edges.n_listed:
+        return None, False
+    if edges.directed is None:  # a matrix of truth values, whose entries all weigh 1
+        return COUNT, True
+    named = f"--weights names {quoted(asked)}, but " * (asked is not True)
+    has = f"its edges have {listed(field.names, 12)}" if field and any(field.names) else ""
+    lacks = "it has no such column, counting from 0" if type(asked) is int else "it has no weights"
+    raise Unreadable(named + (has or lacks))
+
+
+def _fills_one_triangle(edges: Edges) -> bool:
+    """In the matrix's own order of nodes, which its names may have changed."""
+    order = edges.nodes.listed
+    chunks = edges.chunks if order is None else list(map(order.argsort().take, edges.chunks))
+    above = sum(np.count_nonzero(ends[0::2] < ends[1::2]) for ends in chunks)
+    below = sum(np.count_nonzero(ends[0::2] > ends[1::2]) for ends in chunks)
+    return bool(above != below and min(above, below) <= STRAY_SHARE * max(above, below))
+
+
+def fill_missing(chunks: list[Floats]) -> int:
+    """Give the weight 1 to the rows that have none, and count those rows."""
+    if missing := sum(np.count_nonzero(np.isnan(chunk)) for chunk in chunks):
+        chunks[:] = [np.nan_to_num(chunk, nan=1.0) for chunk in chunks]
+    return int(missing)
+
+
+def weight_notes(choice: LayerChoice, options: ReadOptions, missing: int, uneven: int) -> list[str]:
+    """`missing` is from `fill_missing`, and `uneven` from `lists.Arcs`. Both add up over shards."""
+    notes = [f"gave the weight 1 to the edges that have none ({missing:,})"] if missing else []
+    if uneven and choice.rule == csr.TAKE_LARGER and options.directed is None:
+        notes.append(
+            f"took the larger weight for the edges that are listed from both ends with different "
+            f"weights ({uneven // 2:,}); --directed keeps both"
+        )
+    return notes
 
 
 def small_graph(pairs: Array) -> Graph | None:
@@ -70,7 +139,7 @@ def small_graph(pairs: Array) -> Graph | None:
         return None
     ends = pairs.astype(np.int64).ravel()
     offsets, neighbours, kept, _, _ = csr.small_lists(ends, lists.NO_WEIGHTS, low, span, True)
-    make_ids = partial(node_ids, low, span, kept)
+    make_ids = partial(Nodes(span, low).ids, kept)
     return Graph(read_only(offsets), read_only(neighbours), make_ids=make_ids)
 
 
@@ -88,7 +157,8 @@ def with_options(graph: Graph, options: ReadOptions) -> Graph:
     if options.directed is False:
         weights, in_weights = graph.weights, graph.in_weights
         if weights is not None and in_weights is not None and in_weights is not weights:
-            weights = lists.compact(undirected_weights(weights, in_weights))
+            positive = np.maximum(weights, in_weights).clip(min=0)  # as `csr.TAKE_LARGER` does
+            weights = lists.compact(positive + np.minimum(weights, in_weights).clip(max=0))
         graph = replace(graph, weights=weights, in_weights=None, directions=None)
     return graph if labels is graph.labels else replace(graph, labels=labels)
 
@@ -119,26 +189,3 @@ def _labels(graph: Graph, nodes: Nodes, kept: Bytes, options: ReadOptions) -> La
     if nodes.labels is None and graph.n_nodes:
         raise Unreadable(no_labels(wanted or ""))
     return coded([] if nodes.labels is None else nodes.labels, order, graph.n_nodes)
-
-
-def _lazy_ids(nodes: Nodes, kept: Bytes, n_nodes: int) -> Callable[[], Ids] | None:
-    first, some = nodes.first_id + nodes.low, kept if n_nodes < nodes.span else None
-    if not (nodes.make_ids or first or nodes.sides) and some is None:
-        return None
-    return partial(node_ids, first, nodes.span, some, nodes.make_ids, nodes.sides)
-
-
-def node_ids(
-    first: int,
-    span: int,
-    kept: Bytes | None,
-    make_ids: Callable[[], Ids] | None = None,
-    sides: bool = False,
-) -> Ids:
-    """The ids of the numbers that are `kept`, or of all."""
-    numbers = np.arange(span) if kept is None else np.flatnonzero(kept)
-    side, numbers = np.divmod(numbers, span // 2) if sides else (numbers, numbers)
-    ids = make_ids()[numbers] if make_ids else numbers + first
-    if sides and len(set(ids.tolist())) < len(ids):
-        return np.array([f"{at + 1}:{node}" for at, node in zip(side, ids, strict=True)], object)
-    return ids

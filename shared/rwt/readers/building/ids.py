@@ -6,9 +6,7 @@ Ids that are all integers, each in its one plain spelling, sort as numbers. Any 
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 import msgspec
 import numpy as np
@@ -17,9 +15,8 @@ from rwt.arrays import Array, Ints, Ints32
 from rwt.graph import MAX_NODES
 from rwt.native.memory import require_memory
 from rwt.native.threads import in_threads
-from rwt.options import id_text
 from rwt.readers.building import csr
-from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Nodes, Numbers
+from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Nodes
 from rwt.readers.building.interning import Interner
 from rwt.readers.problems import Unreadable
 from rwt.readers.text.rows import Fields
@@ -31,7 +28,7 @@ Chunk = Ints32 | Ints | Fields
 Respell = Callable[[list[str]], list[str]]
 
 
-def rank_ids(ids: Sequence[str]) -> tuple[Numbers, int]:
+def rank_ids(ids: Sequence[str]) -> tuple[Ints32, int]:
     """Each id's place among the distinct ids, and how many there are."""
     keys: Sequence[int] | Sequence[str] = (
         list(map(int, ids)) if all(map(INTEGER.fullmatch, ids)) else ids
@@ -43,7 +40,7 @@ def rank_ids(ids: Sequence[str]) -> tuple[Numbers, int]:
     return ranks, int(ranks.max(initial=-1)) + 1
 
 
-def id_array(texts: Sequence[str] | bytes, ranks: Numbers) -> Array:
+def id_array(texts: Sequence[str] | bytes, ranks: Ints32) -> Array:
     """The ids in the order of their ranks, as `Graph.ids` has them. `texts` may be packed."""
     texts = msgspec.msgpack.decode(texts) if isinstance(texts, bytes) else texts
     ids = np.empty(ranks.max(initial=-1) + 1, object)
@@ -59,27 +56,12 @@ def named_by(edges: Edges, ids: Sequence[str], merge: bool = False) -> Edges:
 
     Ids that repeat are one node if `merge`. Otherwise they, or empty ones, leave all as it is.
     """
-    ranks, count = rank_ids(ids)
-    if merge or (count == len(ids) == edges.nodes.span and all(ids)):
-        if not merge:
-            edges.is_triangle()
-            edges.nodes.listed = ranks
+    if merge or (len(set(ids)) == len(ids) == edges.nodes.span and all(ids)):
+        ranks, count = rank_ids(ids)
         in_threads(lambda chunk: csr.renumber(chunk, ranks), edges.chunks)
         edges.nodes.span, edges.nodes.make_ids = count, partial(id_array, ids, ranks)
+        edges.nodes.listed = None if merge else ranks
     return edges
-
-
-def edges_between(ends: Sequence[object], nodes: Sequence[object] = ()) -> Edges:
-    """From Python objects: the edges' ends, one after another, and any declared nodes."""
-    distinct = dict.fromkeys(chain(nodes, ends))
-    texts = list(map(id_text, distinct))
-    ranks, count = rank_ids(texts)
-    number = dict(zip(distinct, ranks.tolist(), strict=True)).__getitem__
-    listed = np.fromiter(map(number, nodes), np.int32, len(nodes)) if nodes else None
-    return Edges(
-        [np.fromiter(map(number, ends), np.int32, len(ends))],
-        Nodes(count, make_ids=partial(id_array, texts, ranks), listed=listed),
-    )
 
 
 def narrowed(values: Array) -> Array:
@@ -121,17 +103,12 @@ class Numbering:
 
     def __init__(self) -> None:
         self.size = 0
-        self._ends: list[Numbers] = []
-        self._declared: list[Numbers] = []
-        self._tables: list[tuple[Numbers, Interner | None]] = []
-        """Each chunk that isn't empty, with the table that has numbered it."""
+        self._chunks: list[tuple[Ints32, Interner | None]] = []
+        """Each with the hash table that has numbered it."""
         self._names, self._integers = Interner(), Interner()
 
-    def add(self, chunk: Chunk, declared: bool = False) -> None:
-        """Add edges' ends, or `declared` nodes. Integer arrays become ours to change.
-
-        Each call with ends makes one of `Edges.chunks`, in order, even if it is empty.
-        """
+    def add(self, chunk: Chunk) -> None:
+        """Each call makes one of `Edges.chunks`. An array of integers becomes ours to change."""
         table = None
         if isinstance(chunk, Fields):
             table, numbers = self._names, self._names.numbers(chunk)
@@ -139,8 +116,7 @@ class Numbering:
             table, numbers = self._integers, self._integers.integers(chunk)
         else:
             numbers = chunk.astype(np.int32, copy=False)
-        (self._declared if declared else self._ends).append(numbers)
-        self._tables += [(numbers, table)] if len(numbers) else []
+        self._chunks.append((numbers, table))
         self.size += len(numbers)
         require_memory(self.size * BYTES_PER_EDGE // 2, f"it has over {self.size // 2:,} edges")
 
@@ -149,17 +125,18 @@ class Numbering:
 
     def narrow_range(self) -> tuple[int, int] | None:
         """The least and the greatest id, if all are 32-bit integers."""
-        if not self.size or any(table for _, table in self._tables):
+        if not self.size or self._names.count or self._integers.count:
             return None
-        extremes = [int(end) for chunk, _ in self._tables for end in (chunk.min(), chunk.max())]
+        extremes = [int(end) for c, _ in self._chunks if len(c) for end in (c.min(), c.max())]
         return min(extremes), max(extremes)
 
     def edges(self, respell: Respell = list) -> Edges:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
-        bounds = self.narrow_range()
+        bounds, chunks = self.narrow_range(), self._chunks
+        ends, self._chunks = [chunk for chunk, _ in chunks], []  # so that the builder can free them
         if bounds and bounds[1] - bounds[0] < min(DENSE_SPAN * self.size + 2**12, MAX_NODES):
-            return self._edges(Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
-        for chunk, table in self._tables:
+            return Edges(ends, Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
+        for chunk, table in chunks:
             if table is None:
                 chunk[:] = self._integers.integers(chunk)
         integers = self._integers.words()
@@ -172,15 +149,10 @@ class Numbering:
             ranks[integers.argsort()] = np.arange(count, dtype=np.int32)
             make_ids = partial(np.sort, integers.copy())
         of_names = ranks[len(integers) :]
-        pairs = [(c, of_names if table is self._names else ranks) for c, table in self._tables]
+        pairs = [(c, of_names if table is self._names else ranks) for c, table in chunks]
         threads = None if self.size > 2**16 else 1  # starting them outlasts a small file
         in_threads(lambda pair: csr.renumber(*pair), pairs, threads)
-        return self._edges(Nodes(count, make_ids=make_ids))
-
-    def _edges(self, nodes: Nodes) -> Edges:
-        nodes.listed = np.concatenate(self._declared) if self._declared else None
-        ends, self._ends, self._tables = self._ends, [], []  # so that the builder can free them
-        return Edges(ends, nodes)
+        return Edges(ends, Nodes(count, make_ids=make_ids))
 
 
 def separate_sides(edges: Edges) -> Edges:
@@ -191,8 +163,6 @@ def separate_sides(edges: Edges) -> Edges:
     for chunk in edges.chunks:
         chunk -= nodes.low
         chunk[1::2] += nodes.span
-    first_id = nodes.first_id + nodes.low
-    edges.nodes = replace(
-        nodes, span=2 * nodes.span, low=0, gaps=True, first_id=first_id, sides=True, listed=None
-    )
+    first_id, make_ids = nodes.first_id + nodes.low, nodes.make_ids
+    edges.nodes = Nodes(2 * nodes.span, gaps=True, first_id=first_id, make_ids=make_ids, sides=True)
     return edges

@@ -1,14 +1,15 @@
 """Node labels: from an attribute of the source, a mapping by id, or an array."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rwt.arrays import Ints32
 from rwt.graph import Graph, Labels, read_only
 from rwt.options import ReadOptions, id_text, is_missing
-from rwt.readers.building.edges import Numbers
 from rwt.readers.problems import Unreadable, listed, quoted
 
 
@@ -37,32 +38,25 @@ def no_labels(wanted: str | bool) -> str:
     return f"--labels names {quoted(wanted)}, which is neither a file nor an attribute of its nodes"
 
 
-def coded(values: Sequence[object], nodes: Numbers | None, n_nodes: int) -> Labels:
+def coded(values: Sequence[object], nodes: Ints32 | None, n_nodes: int) -> Labels:
     """The labels of these nodes, or of all in their order. Names are sorted, and all are in use."""
     values = values.tolist() if hasattr(values, "tolist") else values
     try:
         distinct = dict.fromkeys(values)
     except TypeError:  # lists can't be keys
         return coded([None if is_missing(v) else str(v) for v in values], nodes, n_nodes)
-    texts = ["" if is_missing(value) else _text(value) for value in distinct]
+    # A column of integers that has a gap is often saved as floats.
+    texts = ["" if is_missing(v) else re.sub(r"^(-?\d+)\.0$", r"\1", id_text(v)) for v in distinct]
     whole = nodes is None or np.bincount(nodes, minlength=n_nodes).all()
     names = sorted(set(texts) | (set() if whole else {""}))
-    code = dict(zip(names, range(len(names)), strict=True))
-    of_value = dict(zip(distinct, map(code.__getitem__, texts), strict=True))
+    code = {value: bisect_left(names, text) for value, text in zip(distinct, texts, strict=True)}
     codes = np.zeros(n_nodes, np.int32)
-    codes[slice(None) if nodes is None else nodes] = np.fromiter(
-        map(of_value.__getitem__, values), np.int32, len(values)
-    )
+    codes[slice(None) if nodes is None else nodes] = np.fromiter(map(code.get, values), np.int32)
     return Labels(read_only(codes), names)
 
 
-def _text(label: object) -> str:
-    """A column of integers that has a gap is often saved as floats."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", id_text(label))
-
-
 def given_labels(
-    given: Mapping[str, object] | Sequence[object], graph: Graph, order: Numbers | None = None
+    given: Mapping[str, object] | Sequence[object], graph: Graph, order: Ints32 | None = None
 ) -> Labels:
     """A mapping goes by id. An array goes by the source's `order` of nodes, or else by id too."""
     if isinstance(given, Mapping):

@@ -15,8 +15,6 @@ from rwt.graph import Graph, Ids, read_only
 from rwt.native.threads import in_threads, reading_threads
 from rwt.readers.building import csr
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.layers import LayerChoice
-from rwt.readers.building.merging import merge_layers
 from rwt.readers.problems import Unreadable
 
 SMALL_ENDS = 2**16
@@ -24,6 +22,18 @@ BUCKET_ARCS = 2**14
 MAX_BUCKETS = 2**9
 MAX_SHIFT = 16  # a source's place in its bucket is kept in 16 bits
 NO_WEIGHTS = np.empty(0)
+
+
+class LayerChoice(NamedTuple):
+    """A graph's layers, chosen before any rows are merged, so that no row can switch one."""
+
+    weights: str | None
+    """Where the weights come from: a column or attribute, "values" or "count"."""
+    directed: bool
+    counted: bool
+    """Whether each row weighs 1."""
+    rule: int | None
+    """For `csr.merge_layers`. None if the graph has neither layer."""
 
 
 class Arcs(NamedTuple):
@@ -52,7 +62,7 @@ def adjacency_lists(edges: Edges, choice: LayerChoice) -> tuple[Ints, Arcs, Byte
     offsets, neighbours, kept, loops, sorted_arcs = csr.small_lists(
         ends, weights, nodes.low, nodes.span, nodes.gaps
     )
-    layers = () if choice.rule is None else merge_layers(*sorted_arcs, choice.rule)
+    layers = () if choice.rule is None else csr.merge_layers(*sorted_arcs, choice.rule)
     return offsets, Arcs(neighbours, loops, *layers), kept
 
 
@@ -82,7 +92,7 @@ def bucketed_arcs(edges: Edges, choice: LayerChoice, own: range) -> tuple[Arcs, 
             sizes[at] = len(neighbours)
             parts: list[Array] = [neighbours]
             if choice.rule is not None:
-                out, in_, ways, uneven[at] = merge_layers(keys, own_weights, choice.rule)
+                out, in_, ways, uneven[at] = csr.merge_layers(keys, own_weights, choice.rule)
                 parts += out, in_, ways
             for array, part in zip(arrays, parts, strict=False):
                 if len(array):

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rwt.arrays import Array, Floats
-from rwt.frames import constant_array
-from rwt.readers.building.edges import Edges, Nodes, Numbers, chunked, interleave, require_size
+from rwt.arrays import Array
+from rwt.readers.building.edges import Edges, Nodes, chunked, interleave, require_size
 from rwt.readers.building.ids import named_by
-from rwt.readers.building.weights import as_weights
 from rwt.readers.problems import Unreadable, quoted
 
 if TYPE_CHECKING:
@@ -29,16 +27,6 @@ def require_shape(shape: Sequence[int], given_format: str | None) -> None:
     require_size(sum(shape) if given_format == "bipartite" else shape[0])
 
 
-def matrix_edges(chunks: list[Numbers], shape: Sequence[int], given_format: str | None) -> Edges:
-    """From the row and the column of each entry that isn't zero."""
-    require_shape(shape, given_format)
-    if given_format != "bipartite":
-        return Edges(chunks, Nodes(shape[0]), directed=None)
-    for chunk in chunks:
-        chunk[1::2] += shape[0]
-    return Edges(chunks, Nodes(sum(shape)))
-
-
 def core(name: str) -> str:
     """What is left of a name when R or pandas has made a column name of it."""
     return _MANGLED.sub("", name).casefold()
@@ -55,7 +43,6 @@ def sparse_edges(matrix: "sparray", given_format: str | None) -> Edges:
 def dense_edges(
     matrix: Array, given_format: str | None, names: list[list[str]] | None = None
 ) -> Edges:
-    """`names` are those of the rows and of the columns."""
     rows, columns = (present := matrix != 0).nonzero()
     return entry_edges(rows, columns, matrix[present], matrix.shape, given_format, names)
 
@@ -81,18 +68,10 @@ def entry_edges(
         present &= (rows < shape[0]) & (columns < shape[1])
     if not present.all():
         rows, columns, values = rows[present], columns[present], values[present]
-    chunks = chunked(interleave(rows, columns))
-    edges = _named_edges(chunks, shape, row_names, column_names, given_format)
+    edges = _named_edges(rows, columns, shape, row_names, column_names, given_format)
     if values.dtype != bool:
-        edges.set_weights(entry_weights(values))
+        edges.set_weights(np.asarray(abs(values) if values.dtype.kind == "c" else values, float))
     return edges
-
-
-def entry_weights(values: Array) -> Floats:
-    """A matrix's values. Ones become a constant view, which the builder need not sort."""
-    if (values == 1).all():
-        return constant_array(np.float64(1), len(values))
-    return as_weights(np.abs(values) if values.dtype.kind == "c" else values)
 
 
 def _ends_in_totals(
@@ -116,38 +95,36 @@ def _ends_in_totals(
 
 
 def _named_edges(
-    chunks: list[Numbers],
+    rows: Array,
+    columns: Array,
     shape: tuple[int, int],
     row_names: list[str],
     column_names: list[str],
     given_format: str | None,
 ) -> Edges:
     """Names that rows and columns share are one set of nodes, and names apart are two."""
-    both = row_names + column_names
+    height, two_sets = shape[0], given_format == "bipartite"
     in_step = not (row_names and column_names) or row_names == column_names
     in_step = in_step or list(map(core, row_names)) == list(map(core, column_names))
     apart = set(row_names).isdisjoint(column_names)
-    if given_format == "bipartite":
-        edges = matrix_edges(chunks, shape, given_format)
-        return named_by(edges, both) if len(both) == sum(shape) and apart else edges
-    if apart and shape[0] == shape[1] and not in_step:
+    if apart and height == shape[1] and not in_step:
         # One set of nodes may go by numbers down the side, or by shorter names along the top.
-        ends = np.concatenate([np.empty(0, np.int64), *chunks]).reshape(-1, 2)
-        mirrored = np.array_equal(np.sort(ends @ [shape[0], 1]), np.sort(ends @ [1, shape[0]]))
-        in_step = given_format == "matrix" or (mirrored and len(ends) < shape[0] ** 2)
-        loops = np.count_nonzero(ends[:, 0] == ends[:, 1])
+        mirrored = np.array_equal(
+            np.sort(rows * height + columns), np.sort(columns * height + rows)
+        )
+        in_step = given_format == "matrix" or (mirrored and len(rows) < height**2)
         numbered = all(map(str.isdecimal, row_names)) or all(map(str.isdecimal, column_names))
-        apart = not (mirrored or numbered or (not loops and len(ends) > 2 * shape[0]))
-    if in_step:
-        edges = matrix_edges(chunks, shape, given_format)
-        return named_by(edges, row_names or column_names) if both else edges
-    if not apart and set(row_names) != set(column_names) and given_format != "matrix":
+        apart = not (mirrored or numbered or ((rows != columns).all() and len(rows) > 2 * height))
+    if in_step or two_sets:
+        require_shape(shape, given_format)
+    if in_step and not two_sets:
+        edges = Edges(chunked(interleave(rows, columns)), Nodes(height), directed=None)
+        return named_by(edges, row_names or column_names)
+    if not (two_sets or apart or set(row_names) == set(column_names) or given_format == "matrix"):
         raise Unreadable(
-            f"the matrix's {shape[0]:,} rows and {shape[1]:,} columns have different names; "
+            f"the matrix's {height:,} rows and {shape[1]:,} columns have different names; "
             f"--format matrix reads them as one set of nodes, and {_TWO_SETS}"
         )
-    for chunk in chunks:
-        chunk[1::2] += shape[0]
-    return named_by(
-        Edges(chunks, Nodes(sum(shape)), directed=False if apart else None), both, merge=True
-    )
+    edges = Edges(chunked(interleave(rows, columns + height)), Nodes(sum(shape)))
+    edges.directed = False if two_sets or apart else None
+    return named_by(edges, row_names + column_names, merge=not two_sets)

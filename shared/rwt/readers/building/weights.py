@@ -7,13 +7,14 @@ from itertools import filterfalse, islice
 
 import numpy as np
 
-from rwt.arrays import Array
+from rwt.arrays import Array, Floats
 from rwt.options import ReadOptions, is_missing
-from rwt.readers.building.edges import Edges, WeightField, Weights
+from rwt.readers.building.edges import Edges, WeightField
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.text.values import decimal_mark, read_number
 
 Column = Sequence[object] | Array
+Columns = Sequence[Column] | Array
 COUNT = "count"
 AUTO = "auto"
 """The declared weights, or else the count."""
@@ -81,21 +82,18 @@ def offer_weights(
     edges: Edges,
     options: ReadOptions,
     names: Sequence[str],
-    column: Callable[[int], Column],
+    columns: Columns,
     taken: Collection[int] = (),
     own: int | None = None,
 ) -> None:
-    """For a source in memory, where `column` gives all edges' values at a place among `names`."""
+    """For a source in memory, which has a column for each name."""
     if len(names) == len(taken):
         return
-    numeric = []
     chosen = None if options.weights is True else weight_field(options, names, taken, own).at
-    for at in set(range(len(names))) - {chosen, *taken}:
-        with suppress(Unreadable):  # such as a column of vectors
-            numeric += [at] * holds_numbers(column(at))
+    numeric = [at for at in {*range(len(names))} - {chosen, *taken} if holds_numbers(columns[at])]
     edges.weight_field = field = weight_field(options, names, taken, own, numeric)
     if field.at is not None:
-        edges.set_weights(as_weights(column(field.at)))
+        edges.set_weights(as_weights(columns[field.at]))
 
 
 def holds_numbers(values: Column) -> bool:
@@ -109,7 +107,7 @@ def holds_numbers(values: Column) -> bool:
 
 def as_weights(
     values: Column, line_of: Callable[[int], int | None] | None = None, first: int = 0
-) -> Weights:
+) -> Floats:
     """Numbers or text as weights, with NaN for a missing one. The result may be `values` itself.
 
     A bad one is refused with its line, from its place, or else as an edge counted from `first`.
@@ -119,10 +117,8 @@ def as_weights(
     """
 
     def refusal(place: int, because: str = "") -> Unreadable:
-        value = quoted(values[place]) + (
-            "" if line_of else f", of edge {first + place:,} (from 0),"
-        )
-        cause = f"{value} is not a weight{because}; --no-weights leaves weights out"
+        edge = "" if line_of else f", of edge {first + place:,} (from 0),"
+        cause = f"{quoted(values[place])}{edge} is not a weight{because}; --no-weights ignores them"
         return Unreadable(cause, line_of(place) if line_of else None)
 
     weights = None

@@ -50,12 +50,12 @@ FORMATS = {
     "graphml": Format("markup", ".graphml .xml", opening=_XML + r"graphml[\s>]"),
     "gexf": Format("markup", ".gexf", opening=_XML + r"gexf[\s>]"),
     "jsonl": Format(
-        "json_lines",
+        "json_edges:read_lines",
         ".jsonl .ndjson",
         opening=rf"(?={_JSON})[^\n]*[\]}}][ \t]*\n\s*[\[{{]"
         rf"|\[{_JSON_VALUE},\s*{_JSON_VALUE}(,[^\n\]]*)?\]\n\[",
     ),
-    "json": Format("json_shapes", ".json .cyjs", opening=_JSON),
+    "json": Format("json_edges", ".json .cyjs", opening=_JSON),
     "dot": Format(
         "dot",
         ".dot .gv",

@@ -21,6 +21,7 @@ from rwt.graph import IN, MAX_NODES, OUT, Graph, Labels, is_constant, read_only
 from rwt.graph_codec import decode_graph, decode_ids, encode_graph
 from rwt.native.jit import inlined, kernel
 from rwt.native.memory import require_memory
+from rwt.readers.building.interning import MIX
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
 
@@ -34,9 +35,8 @@ u64 = np.uint64
 
 def save_graph(graph: Graph, path: StrPath) -> None:
     """Write the binary form, which keeps ids and layers, and which loads with no parsing."""
-    parts = graph_file_parts(graph)
     with atomic_write(path, BINARY_GRAPH) as file:
-        file.writelines(parts)
+        file.writelines(graph_file_parts(graph))
 
 
 def graph_file_parts(graph: Graph) -> list[memoryview]:
@@ -46,14 +46,14 @@ def graph_file_parts(graph: Graph) -> list[memoryview]:
 
 
 def read(source: OpenFile) -> Graph:
-    data = _contents(source)
+    # A copy. A map would change, or crash Python, if someone wrote over the file.
+    require_memory(size := source.seekable().seek(0, io.SEEK_END), f"it has {size:,} bytes")
+    data = memoryview(source.seekable().read(size))
     if len(data) < _START.size or data[: len(MAGIC)] != MAGIC:
         raise Unreadable("it is not a whole .rwtg file")
     _, version, checksum = _START.unpack_from(data)
     if not 1 <= version <= VERSION:
-        raise Unreadable(
-            f"it has version {version} of the .rwtg format, and rwt reads up to {VERSION}"
-        )
+        raise Unreadable(f"it is a .rwtg file of version {version}, and rwt reads up to {VERSION}")
     body = data[_START.size :]
     if checksum != (zlib.crc32(body) if version == 1 else _checksum([body])):
         raise Unreadable("it is damaged or cut short (its checksum is wrong)")
@@ -74,19 +74,6 @@ def _checksum(parts: Iterable[memoryview]) -> int:
     for part in parts:
         digest.update(part)
     return digest.intdigest() % 2**32
-
-
-def _contents(source: OpenFile) -> memoryview:
-    """A copy. A map would change, or crash Python, if someone wrote over the file."""
-    file = source.file
-    if file is None or not hasattr(file, "readinto"):
-        return memoryview(source.seekable().read() if file else source.contents())
-    size = file.seek(0, io.SEEK_END)
-    require_memory(size, f"it has {size:,} bytes")
-    data, end = np.empty(size, np.uint8).data, file.seek(0)
-    while count := file.readinto(data[end:]):
-        end += count
-    return data[:end].toreadonly()
 
 
 def _version_1(body: memoryview) -> Graph:
@@ -180,19 +167,15 @@ def _is_mirrored(offsets: Ints, neighbours: Ints32, out: Array, in_: Array) -> b
     for node in range(len(offsets) - 1):
         previous = -1
         for arc in range(u64(offsets[node]), u64(offsets[node + 1])):
-            other, forth, back = neighbours[arc], u64(out[arc * out_step]), u64(in_[arc * in_step])
-            wrong |= (other <= previous) | (other == node)
-            edge = u64(min(node, other)) << u64(32) | u64(max(node, other))
-            edge = _mix(
-                _mix(edge, forth if node < other else back), back if node < other else forth
-            )
-            balance += edge if node < other else u64(0) - edge
+            other, forth, back = neighbours[arc], out[arc * out_step], in_[arc * in_step]
+            wrong |= (other <= previous) | (other == node) | (other >= len(offsets) - 1)
+            balance += _hash(node, other, forth) - _hash(other, node, back)
             previous = other
-        wrong |= previous >= len(offsets) - 1
     return not (wrong or balance)
 
 
 @inlined
-def _mix(state: u64, value: u64) -> u64:
-    state = (state ^ value) * u64(0x9E3779B97F4A7C15)
+def _hash(source: int, target: int, value: int) -> u64:
+    state = (u64(source) << u64(32) | u64(target)) * MIX
+    state = (state ^ state >> u64(29) ^ u64(value)) * MIX
     return state ^ state >> u64(29)

@@ -1,62 +1,110 @@
-"""JSON's edges, once they are columns: which two are the ends, and which nodes those name."""
+"""JSON and JSON Lines: decoding them, and then which columns of the edges name which nodes."""
 
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
-from types import NoneType
+import json
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, zip_longest
+
+import msgspec
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import separate_sides
-from rwt.readers.formats import records
-from rwt.readers.formats.records import ID_KEYS, Columns, Key, Record, columns_of, node_id
-from rwt.readers.problems import Unreadable, listed
+from rwt.readers.formats import json_shapes, records, table
+from rwt.readers.formats.cells import as_text
+from rwt.readers.formats.json_shapes import NO_EDGES, WRAPPERS, Document, Json, item_columns
+from rwt.readers.formats.records import ID_KEYS, Columns, Key, LineOf, Record, node_id
+from rwt.readers.problems import Empty, Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.head import Head
-from rwt.readers.tables.layout import decide, sure_ends
+from rwt.readers.tables.layout import TimedOptions, decide, sure_ends
 
-_WRAPPERS = ("data", "attributes", "metadata")  # of Cytoscape, graphology and JSON Graph Format
 # The keys by which an edge says whether it is directed, and what their values mean.
 _DIRECTIONS = {
     "directed": records.SAYS_DIRECTED,
     "undirected": {"true": False, "false": True},
     "type": {"directed": True, "undirected": False},
 }
-_NO_EDGES = "its edges are neither all objects with two ends nor all pairs"
 _SAMPLE_EDGES = 999
 
 
-def item_columns(items: Sequence[object], n_ends: int = 2) -> Columns:
-    """From objects, or from rows that begin with this many ends."""
-    if (kinds := set(map(type, items))) <= {dict}:
-        return with_attributes(columns_of(items), *_WRAPPERS)  # type: ignore[arg-type]
-    if kinds != {list}:
-        raise Unreadable(_NO_EDGES)
-    columns = dict[Key, Sequence[object]](enumerate(zip_longest(*items)))  # type: ignore[call-overload]
-    return with_attributes(columns, max(len(columns) - 1, n_ends))  # which networkx puts last
+def read(source: OpenFile) -> Edges:
+    return _whole(source, _decode(source.utf8(cost=12)))
 
 
-def with_attributes(columns: dict[Key, Sequence[object]], *holders: Key) -> Columns:
-    """With the keys of the objects in these columns as columns of their own."""
-    for key in holders:
-        if set(map(type, columns.get(key, ()))) - {NoneType} == {dict}:
-            inner = columns_of([record or {} for record in columns.pop(key)])  # type: ignore[misc]
-            columns |= inner | columns
-    return columns
+def read_lines(source: OpenFile) -> Edges:
+    """The items of an array, one on each line. Edges are read a block at a time."""
+    blocks = _decoded_lines(source)
+    if not (head := next(blocks, None)):
+        raise Empty("it has no edges")
+    blocks, first = chain([head], blocks), head[0][0]
+    if json_shapes.is_graph(first) or json_shapes.neighbours_key(first) is not None:
+        return _whole(source, [item for items, _ in blocks for item in items])
+    batches = ((item_columns(items), line_of) for items, line_of in blocks)
+    if not isinstance(source.options, TimedOptions):
+        return _column_edges(source, Document(source.options), batches)
+    # Only a table has times. As text, it gains a line for its header.
+    keys = list(item_columns(head[0]))
+    rows = (row for c, _ in batches for row in zip_longest(*(c.get(key, ()) for key in keys)))
+    text = as_text(source, chain([keys], rows))
+    text.options = msgspec.structs.replace(text.options, header=True)
+    try:
+        return table.read(text)
+    except Unreadable as problem:
+        if problem.line and not problem.__cause__:  # a decoder's lines are the file's own
+            problem.line -= 1
+        raise
 
 
-def _unwrapped(node: object) -> Record:
-    inner = [node.get(key) for key in _WRAPPERS] if type(node) is dict else []
-    return {k: v for part in (*inner, node) if type(part) is dict for k, v in part.items()}
+def _decode(text: bytes, first_line: int = 1) -> Json:
+    """msgspec is quicker, but only `json` takes Python's `NaN` and gives a fault's line."""
+    try:
+        try:
+            value: Json = msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            value = json.loads(text.decode(), parse_constant=lambda c: None if c == "NaN" else c)
+            msgspec.json.encode(value)  # refuses half a surrogate pair, which is no text
+    except RecursionError as error:
+        raise Unreadable("the JSON nests too deep") from error
+    except ValueError as error:
+        cause = f"it is cut short or isn't standard JSON ({getattr(error, 'msg', error)})"
+        raise Unreadable(cause, first_line - 1 + getattr(error, "lineno", 1)) from error
+    return value
 
 
-def column_edges(
-    source: OpenFile,
-    batches: Iterable[tuple[Columns, records.LineOf]],
-    nodes: Sequence[object] = (),
-    directed: bool = False,
-    all_listed: bool = True,
+def _decoded_lines(source: OpenFile) -> Iterator[tuple[list[Json], LineOf]]:
+    line = 1
+    for block in source.blocks():
+        try:
+            items = msgspec.json.Decoder().decode_lines(block)
+        except (msgspec.DecodeError, RecursionError):
+            items = [_decode(text, number) for number, text in _filled(block, line)]
+        if items:
+            yield items, partial(_line_of, block, line)
+        line += block.count(b"\n") or block.count(b"\r")
+
+
+def _filled(block: bytes, first_line: int) -> list[tuple[int, bytes]]:
+    return [line for line in enumerate(block.splitlines(), first_line) if line[1].strip()]
+
+
+def _line_of(block: bytes, first_line: int, at: int) -> int:
+    return _filled(block, first_line)[: at + 1][-1][0]  # a line may hold several values
+
+
+def _whole(source: OpenFile, value: Json) -> Edges:
+    document = Document(source.options)
+    if isinstance(found := document.contents(value), Edges):
+        return found
+    if len(set(map(len, found.values()))) > 1:
+        raise Unreadable(f"its columns ({listed(found)}) differ in length")
+    return _column_edges(source, document, [(found, None)] if any(found.values()) else [])
+
+
+def _column_edges(
+    source: OpenFile, document: Document, batches: Iterable[tuple[Columns, LineOf]]
 ) -> Edges:
-    """`all_listed` if `nodes`, unless it is empty, should have every node."""
-    gatherer = records.Gatherer(source, taken={"id", "key", "index", *_DIRECTIONS, *_WRAPPERS})
+    nodes, all_listed = document.nodes, document.all_listed
+    gatherer = records.Gatherer(source, taken={"id", "key", "index", *_DIRECTIONS, *WRAPPERS})
     ends: tuple[Key, ...] = ()
     used: set[str] = set()
     for columns, line_of in batches:
@@ -68,22 +116,26 @@ def column_edges(
         are_arcs: list[bool | None] = []
         for key, column in columns.items():
             if words := _DIRECTIONS.get(str(key).lower()):
-                are_arcs = list(
-                    map(words.get, map(str.lower, map(str, column)), are_arcs or absent)
-                )
+                said = map(str.lower, map(str, column))
+                are_arcs = list(map(words.get, said, are_arcs or absent))
         sources, targets = (columns.get(end, absent) for end in ends)
         gatherer.add_edges(sources, targets, columns, are_arcs or [None], line_of)
     about = list(map(_unwrapped, nodes))
     ids = _node_ids(about, used if all_listed else set()) if dict in map(type, nodes) else nodes
-    edges = gatherer.edges(ids, about, directed, all_listed=all_listed)
+    edges = gatherer.edges(ids, about, document.directed, all_listed=all_listed)
     return separate_sides(edges) if source.bipartite and not (nodes and all_listed) else edges
+
+
+def _unwrapped(node: object) -> Record:
+    inner = [node.get(key) for key in WRAPPERS] if type(node) is dict else []
+    return {k: v for part in (*inner, node) if type(part) is dict for k, v in part.items()}
 
 
 def _ends(source: OpenFile, columns: Columns, has_nodes: bool) -> tuple[Key, Key]:
     """From the first edges, as for any table."""
     keys, given = list(columns), source.options.columns
     if len(keys) < 2:
-        raise Unreadable(_NO_EDGES)
+        raise Unreadable(NO_EDGES)
     if not given and {"source", "target"} <= set(keys):
         return "source", "target"
     if not given and keys[:2] == [0, 1] and (has_nodes or 2 not in keys):

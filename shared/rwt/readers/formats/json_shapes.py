@@ -1,27 +1,29 @@
 """JSON in its many shapes, each of which comes down to a matrix or to columns of edges."""
 
-import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, repeat, zip_longest
+from types import NoneType
 from typing import TypeAlias
 
-import msgspec
 import numpy as np
 
+from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges, require_size
 from rwt.readers.building.ids import INTEGER
 from rwt.readers.building.matrices import NARROW, dense_edges
 from rwt.readers.building.weights import holds_numbers
-from rwt.readers.formats.json_edges import column_edges, item_columns, with_attributes
-from rwt.readers.formats.records import ID_KEYS, Columns, Key, node_id
+from rwt.readers.formats.records import ID_KEYS, Columns, Key, columns_of, node_id
 from rwt.readers.objects.arrays import array_edges
 from rwt.readers.problems import Unreadable, damaged, listed
-from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import named_pairs
 
 Json: TypeAlias = "dict[str, Json] | list[Json] | str | float | None"
+Found = Columns | Edges
+"""The edges as columns, or else those of a matrix."""
+WRAPPERS = ("data", "attributes", "metadata")  # of Cytoscape, graphology and JSON Graph Format
+NO_EDGES = "its edges are neither all objects with two ends nor all pairs"
 _EDGE_KEYS = ("links", "edges", "arcs", "relationships")
 _KNOWN_KEYS = (*_EDGE_KEYS, "edge_index", "adjacency", "elements", "graph", "graphs", "data")
 _NEIGHBOURS = re.compile("(?i)neighbo|adj|target|edges|links|children|successors|friends")
@@ -29,24 +31,23 @@ _TREE = "it is a tree of nested objects; networkx's tree_graph reads those"
 _MOST_KEYS = 12
 
 
-def read(source: OpenFile) -> Edges:
-    return Document(source).edges(decode(source.utf8(cost=12)))
+def item_columns(items: Sequence[object], n_ends: int = 2) -> Columns:
+    """From objects, or from rows that begin with this many ends."""
+    if (kinds := set(map(type, items))) <= {dict}:
+        return _with_attributes(columns_of(items), *WRAPPERS)  # type: ignore[arg-type]
+    if kinds != {list}:
+        raise Unreadable(NO_EDGES)
+    columns = dict[Key, Sequence[object]](enumerate(zip_longest(*items)))  # type: ignore[call-overload]
+    return _with_attributes(columns, max(len(columns) - 1, n_ends))  # which networkx puts last
 
 
-def decode(text: bytes, first_line: int = 1) -> Json:
-    """msgspec is quicker, but only `json` takes Python's `NaN` and gives a fault's line."""
-    try:
-        try:
-            value: Json = msgspec.json.decode(text)
-        except msgspec.DecodeError:
-            value = json.loads(text.decode(), parse_constant=lambda c: None if c == "NaN" else c)
-            msgspec.json.encode(value)  # refuses half a surrogate pair, which is no text
-    except RecursionError as error:
-        raise Unreadable("the JSON nests too deep") from error
-    except ValueError as error:
-        cause = f"it is cut short or isn't standard JSON ({getattr(error, 'msg', error)})"
-        raise Unreadable(cause, first_line - 1 + getattr(error, "lineno", 1)) from error
-    return value
+def _with_attributes(columns: dict[Key, Sequence[object]], *holders: Key) -> Columns:
+    """With the keys of the objects in these columns as columns of their own."""
+    for key in holders:
+        if set(map(type, columns.get(key, ()))) - {NoneType} == {dict}:
+            inner = columns_of([record or {} for record in columns.pop(key)])  # type: ignore[misc]
+            columns |= inner | columns
+    return columns
 
 
 def is_graph(item: Json) -> bool:
@@ -72,11 +73,13 @@ def neighbours_key(item: Json) -> Key | None:
 class Document:
     """What the outer objects have said, on the way in to the edges."""
 
-    source: OpenFile
+    options: ReadOptions
     directed: bool = False
     nodes: Sequence[object] = ()
+    all_listed: bool = True
+    """Whether `nodes`, unless it is empty, should have every node."""
 
-    def edges(self, value: Json) -> Edges:
+    def contents(self, value: Json) -> Found:
         if type(value) is not dict:
             return self._array(_list(value))
         if value.get("format") == "rwt-signature":
@@ -104,17 +107,18 @@ class Document:
             sides = map(_list, ends) if len(ends) == 2 else item_columns(ends).values()
             table = dict[Key, Sequence[object]](zip(("source", "target"), sides, strict=False))
             weights = value.get("edge_weight")
-            return self._columns(table | {"weight": _list(weights)} if weights else table)
+            return table | {"weight": _list(weights)} if weights else table
         if key == "adjacency" and self.nodes and type(self.nodes[0]) is dict:
             return self._lists(self.nodes, _list(inner))
-        return self._rows(inner) if key in _EDGE_KEYS and type(inner) is list else self.edges(inner)
+        are_rows = key in _EDGE_KEYS and type(inner) is list
+        return self._rows(_list(inner)) if are_rows else self.contents(inner)
 
-    def _array(self, items: list[Json]) -> Edges:
+    def _array(self, items: list[Json]) -> Found:
         first = items[0] if items else None
         if is_graph(first):
             if len(items) > 1:
                 raise Unreadable("it holds several graphs; keep one in each file")
-            return self.edges(first)
+            return self.contents(first)
         if (key := neighbours_key(first)) is not None:
             return self._nodes_with_neighbours(items, key)
         if type(first) is dict and type(first.get("data")) is dict:  # Cytoscape's one list
@@ -125,16 +129,16 @@ class Document:
         if len(items) == len(names) > NARROW and not named_pairs(names):  # pandas's records
             return self._matrix([_list(item, names) for item in items], names)
         rows = list(map(_list, items)) if type(first) is list else []
-        if (widths := set(map(len, rows))) <= {2} or self.source.options.columns:
+        if (widths := set(map(len, rows))) <= {2} or self.options.columns:
             return self._rows(items)
-        is_oblong = len(widths) == 1 and self.source.bipartite
+        is_oblong = len(widths) == 1 and self.options.format == "bipartite"
         if (widths == {len(rows)} or is_oblong) and holds_numbers([*chain(*rows)]):
             return self._matrix(items, list(map(node_id, self.nodes)))
         return self._lists(range(len(rows)), items) if _are_neighbours(rows) else self._rows(items)
 
-    def _mapping(self, mapping: dict[str, Json]) -> Edges:
+    def _mapping(self, mapping: dict[str, Json]) -> Found:
         """A table by its rows or by its columns, or else adjacency lists."""
-        values, options = list(mapping.values()), self.source.options
+        values, options = list(mapping.values()), self.options
         problem = f"the JSON has no list named `links` or `edges`, but {listed(mapping, 4)}"
         lists = [value or [] for value in values if isinstance(value, list | dict | None)]
         if not lists or len(lists) < len(values):
@@ -147,14 +151,14 @@ class Document:
             is_named = options.columns or named_pairs(list(mapping))
             # No node has more neighbours than there are nodes.
             if len(lists[0]) >= len(lists) or (is_named and not _is_linked(mapping, lists)):
-                return self._columns({k: _list(v, places) for k, v in mapping.items()})
+                return {key: _list(value, places) for key, value in mapping.items()}
         # With two sets of nodes no neighbour is a key, but the lists are many and uneven.
         are_many = len(lists) > NARROW and len(set(map(len, lists))) > 1
         if are_many or options.format or _is_linked(mapping, lists):
             return self._lists(list(mapping), values)
         raise Unreadable(f"{problem}; if those are nodes with their neighbours, say --format json")
 
-    def _nodes_with_neighbours(self, items: list[Json], key: Key) -> Edges:
+    def _nodes_with_neighbours(self, items: list[Json], key: Key) -> Found:
         records = [item for item in items if type(item) is dict]
         if len(records) == len(items) and set(map(len, records)) == {1}:  # {"a": ["b", "c"]}
             return self._lists(list(chain(*records)), [v for r in records for v in r.values()])
@@ -165,7 +169,7 @@ class Document:
         nodes = [record | {"id": node} for record, node in zip(records, ids, strict=False)]
         return self._lists(nodes or ids, columns[key], key)
 
-    def _lists(self, nodes: Sequence[object], lists: Sequence[object], key: Key = 0) -> Edges:
+    def _lists(self, nodes: Sequence[object], lists: Sequence[object], key: Key = 0) -> Found:
         """A neighbour is an id, an id with a weight or with attributes, or an object with an id."""
         if len(nodes) != len(lists):
             raise Unreadable("it hasn't a list of neighbours for each node")
@@ -174,7 +178,9 @@ class Document:
         if any(objects) and all(type(others or {}) is dict for others in lists):
             # As in a matrix, 0 and null are no edge.
             rows = kept = [{k: v for k, v in o.items() if v or v == {}} for o in objects]
-            columns = with_attributes({0: [*chain(*kept)], 1: [*chain(*map(dict.values, kept))]}, 1)
+            columns = _with_attributes(
+                {0: [*chain(*kept)], 1: [*chain(*map(dict.values, kept))]}, 1
+            )
         else:
             others = list(chain(*(rows := [_list(others or []) for others in lists])))
             are_ids = {list, dict}.isdisjoint(map(type, others))
@@ -188,28 +194,22 @@ class Document:
         table = {"weight" if k == 1 else k: column for k, column in columns.items() if k != end}
         if set(map(type, columns.get(1, ()))) == {bool}:  # `true` only marks an edge
             del table["weight"]
-        table |= {"source": sources, "target": columns.get(end, [None] * len(sources))}
-        return column_edges(self.source, [(table, None)], nodes, self.directed, all_listed=False)
+        self.nodes, self.all_listed = nodes, False
+        return table | {"source": sources, "target": columns.get(end, [None] * len(sources))}
 
-    def _matrix(self, rows: list[Json], names: list[str]) -> Edges:
+    def _matrix(self, rows: list[Json], names: list[str]) -> Found:
         with damaged("matrix"):  # its rows may be uneven, or hold what is no number
             matrix = np.array(rows)
             matrix = matrix if matrix.dtype == bool else matrix.astype(float)
         if matrix.shape == (len(names),) * 2:
-            return dense_edges(matrix, self.source.options.format, [names, names])
-        return array_edges(matrix, self.source.options)
+            return dense_edges(matrix, self.options.format, [names, names])
+        return array_edges(matrix, self.options)
 
-    def _rows(self, items: list[Json]) -> Edges:
+    def _rows(self, items: list[Json]) -> Found:
         are_long = len(items) == 2 and all(type(row) is list and len(row) > 3 for row in items)
-        if are_long and not self.source.options.columns:
-            return self._columns({"source": _list(items[0]), "target": _list(items[1])})
-        return self._columns(item_columns(items))
-
-    def _columns(self, table: Columns) -> Edges:
-        if len(set(map(len, table.values()))) > 1:
-            raise Unreadable(f"its columns ({listed(table)}) differ in length")
-        batches = [(table, None)] if any(table.values()) else []
-        return column_edges(self.source, batches, self.nodes, self.directed)
+        if are_long and not self.options.columns:
+            return {"source": _list(items[0]), "target": _list(items[1])}
+        return item_columns(items)
 
 
 def _list(value: object, keys: Iterable[str] = ()) -> list[Json]:

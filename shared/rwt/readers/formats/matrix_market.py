@@ -6,9 +6,9 @@ crash the interpreter. So the entries are read as any rows are.
 
 import numpy as np
 
-from rwt.arrays import Floats, Ints32, Mask
-from rwt.readers.building.edges import Edges, interleave, require_size
-from rwt.readers.building.matrices import entry_weights, matrix_edges, require_shape
+from rwt.arrays import Array, Ints32
+from rwt.readers.building.edges import Edges, require_size
+from rwt.readers.building.matrices import entry_edges, require_shape
 from rwt.readers.formats.numbered import counts, disagreement, first_row
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.open_file import OpenFile
@@ -29,44 +29,35 @@ def read(source: OpenFile) -> Edges:
     require_shape(shape, source.options.format)
     require_size(0, sizes[-1])
 
-    def values_at(rows: Rows, at: int) -> Floats:
-        if "complex" in banner:  # such a number counts by its size
-            return abs(rows.entries(rows.columns(at, at + 1)).view(complex))
+    def values_at(rows: Rows, at: int) -> Array:
+        if "complex" in banner:
+            return rows.entries(rows.columns(at, at + 1)).view(complex)
+        if "pattern" in banner or (len(banner) <= 3 and (rows.widths <= at).any()):
+            return np.ones(len(rows), bool)
         values = rows.entries(rows.columns(at))
         return abs(values) if skew else values  # where the sign tells only the triangle
 
-    def entries(rows: Rows) -> tuple[Ints32, Floats | None]:
+    def entries(rows: Rows) -> tuple[Ints32, Array]:
+        if dense:
+            return np.empty(0, np.int32), values_at(rows, 0)
         limits = height if height == width else np.tile(shape, len(rows))
-        has_values = "pattern" not in banner and (len(banner) > 3 or (rows.widths > 2).all())
-        ends = rows.node_numbers(rows.columns(0, 1), limits)
-        return ends, values_at(rows, 2) if has_values else None
+        return rows.node_numbers(rows.columns(0, 1), limits), values_at(rows, 2)
 
-    blocks = source.blocks(line)
-    parts: list[tuple[Ints32, Floats | None]]
+    parts = map_rows(source.blocks(line), Dialect(), entries, line + 1)
+    ends, values = map(np.concatenate, zip(*parts, strict=True))
+    in_array = height * (height + 1 - 2 * skew) // 2 if symmetric else height * width
+    if len(values) != (stated := in_array if dense else sizes[-1]):
+        raise disagreement(stated, len(values), "entries")
+    rows, columns = ends[0::2], ends[1::2]
     if dense:  # by columns; a symmetric matrix has only the entries from the diagonal down
-        values = np.concatenate([*map_rows(blocks, Dialect(), lambda r: values_at(r, 0), line + 1)])
-        stated = height * (height + 1 - 2 * skew) // 2 if symmetric else height * width
-        if len(values) != stated:
-            raise disagreement(stated, len(values), "entries")
-        places = np.flatnonzero(values)
-        column_ends = (height - (np.arange(width) + skew) * symmetric).cumsum()
-        columns = column_ends.searchsorted(places, side="right")
-        parts = [(interleave(places - column_ends[columns] + height, columns), values[places])]
-    else:
-        parts = list(map_rows(blocks, Dialect(), entries, line + 1))
-        if (found := sum(len(ends) for ends, _ in parts) // 2) != sizes[-1]:
-            raise disagreement(sizes[-1], found, "entries")
-        parts = [(e, v) if v is None or v.all() else _chosen(e, v, v != 0) for e, v in parts]
+        columns, rows = (
+            np.triu_indices(height, skew) if symmetric else np.divmod(np.arange(stated), height)
+        )
     if symmetric and source.bipartite:
-        parts += [_chosen(e.reshape(-1, 2)[:, ::-1], v, e[0::2] != e[1::2]) for e, v in parts]
-    edges = matrix_edges([ends for ends, _ in parts], shape, source.options.format)
-    if any(values is not None for _, values in parts):
-        edges.weights = [entry_weights(np.ones(len(e) // 2) if v is None else v) for e, v in parts]
+        values = np.append(values, values * (rows != columns))
+        rows, columns = np.append(rows, columns), np.append(columns, rows)
+    edges = entry_edges(rows, columns, values, shape, source.options.format)
     if symmetric or not banner:
         edges.directed, edges.unordered = False, symmetric
     edges.nodes.first_id = 1
     return edges
-
-
-def _chosen(ends: Ints32, values: Floats | None, mask: Mask) -> tuple[Ints32, Floats | None]:
-    return ends.reshape(-1, 2)[mask].ravel(), None if values is None else values[mask]

@@ -1,11 +1,10 @@
 """METIS and DIMACS, and what they share with the other formats that count their nodes from 1."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Floats, Ints32, Mask
+from rwt.arrays import Array, Floats, Ints32, Mask
 from rwt.readers.building.edges import Edges, Nodes, WeightField, interleave, require_size
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import weight_field
@@ -15,6 +14,7 @@ from rwt.readers.text.rows import Dialect, Fields, Rows, map_rows, split, whole_
 
 OWN_FIELDS = ("source", "target", "weight")
 _FLOW_FIELDS = ("source", "target", "low", "capacity", "cost")
+_PLAIN_EDGES = "if it is a plain list of edges, use --format edges"
 _METIS = "nodes edges [flags [weights a node]]"
 
 
@@ -34,47 +34,38 @@ def read_metis(source: OpenFile) -> Edges:
     if flags not in (0, 1, 10, 11, 100, 101, 110, 111):
         raise Unreadable(f"expected `{_METIS}`, with flags such as 011; see --format", line)
     require_size(n_nodes, n_edges)
-    leading, stride = (
-        flags // 100 + flags // 10 % 10 * min(max(n_weights, 1), 2**20),
-        1 + flags % 10,
-    )
+    has_sizes, has_node_weights, has_weights = flags // 100, flags // 10 % 10, flags % 10
+    leading = has_sizes + has_node_weights * min(max(n_weights, 1), 2**20)
     field = weight_field(source.options, OWN_FIELDS, taken=(0, 1))
-    labelled = flags // 10 % 10 and label_field(source.options, ["weight"], own="weight")
+    labelled = has_node_weights and label_field(source.options, ["weight"], own="weight")
 
-    def work(rows: Rows) -> tuple[Listed, list[str], int]:
-        filled = rows.widths > 0
-        uneven = filled & ((rows.widths < leading) | ((rows.widths - leading) % stride > 0))
-        if uneven.any():
+    def work(rows: Rows) -> tuple[Array, ...]:
+        degrees, spare = np.divmod((rows.widths - leading) * (rows.widths > 0), 1 + has_weights)
+        if (uneven := (degrees < 0) | (spare > 0)).any():
             raise rows.problem(uneven.argmax(), "lacks a weight")
-        row, column = rows.positions()
-        chosen = np.flatnonzero((column >= leading) & ((column - leading) % stride == 0))
-        ends = interleave(row[chosen], rows.node_numbers(rows.fields.take(chosen), n_nodes))
-        weights = weights_in(rows, rows.fields.take(chosen + 1), field) if stride == 2 else None
-        labels = rows.take(filled).columns(flags // 100).texts() if labelled else []
-        return Listed(ends, weights), labels, len(rows)
+        lists = rows.fields.take(rows.positions()[1] >= leading)
+        targets = rows.node_numbers(lists.take(np.s_[:: 1 + has_weights]), n_nodes)
+        weights = weights_in(rows, lists.take(np.s_[1::2]), field) if has_weights else np.empty(0)
+        labels = rows.take(rows.widths > 0).columns(has_sizes).texts() if labelled else []
+        return degrees, targets, weights, np.array(labels, object)
 
-    parts, labels, n_rows = [], [], 0
+    parts = map_rows(source.blocks(line), Dialect(keep_blank=True), work, line + 1)
     try:
-        for part, more, count in map_rows(
-            source.blocks(line), Dialect(keep_blank=True), work, line + 1
-        ):
-            part.ends[0::2] += n_rows
-            parts.append(part)
-            labels += more
-            n_rows += count
+        degrees, targets, weights, labels = map(np.concatenate, zip(*parts, strict=True))
     except Unreadable as problem:
-        problem.cause += "; if it is a plain list of edges, use --format edges" * bool(problem.line)
+        problem.cause += f"; {_PLAIN_EDGES}" * bool(problem.line)
         raise
-    edges = numbered(parts, n_nodes, field)
-    arcs, last = edges.n_listed, max(int(ends.max(initial=-1)) for ends in edges.chunks) + 1
-    loops = sum(int(np.count_nonzero(ends[0::2] == ends[1::2])) for ends in edges.chunks)
+    sources, arcs, n_rows = np.arange(len(degrees)).repeat(degrees), len(targets), len(degrees)
+    last, loops = sources.max(initial=-1) + 1, np.count_nonzero(sources == targets)
     # Editors add and remove blank lines at the end, so the count of edges is the real test.
     if last > n_nodes or (labelled and len(labels) != n_nodes) or (not arcs and n_rows < n_nodes):
         raise disagreement(n_nodes, len(labels) or last or n_rows, "nodes")
     if 2 * n_edges not in (arcs, arcs + loops) and (arcs != n_edges or n_rows < n_nodes):
         raise disagreement(n_edges, arcs // 2, "edges")
+    listed = Listed(interleave(sources, targets), weights if has_weights else None)
+    edges = numbered([listed], n_nodes, field)
     edges.directed = None if arcs == n_edges else False  # a count of arcs shows a directed graph
-    edges.nodes.labels = labels or None
+    edges.nodes.labels = labels.tolist() or None
     return edges
 
 
@@ -104,7 +95,7 @@ def read_dimacs(source: OpenFile) -> Edges:
         weights = weights_in(rows, rows.column(at), field) if (rows.widths > at).any() else None
         return Listed(ends, weights, kinds == ord("a"))
 
-    edges = numbered(map_rows(source.blocks(line), dialect, work, line + 1), n_nodes, field)
+    edges = numbered([*map_rows(source.blocks(line), dialect, work, line + 1)], n_nodes, field)
     edges.nodes.labels = list(map(labels.get, range(n_nodes))) if labels else None
     if 2 * edges.n_listed == n_edges > 0:  # some files count each edge twice
         source.notes.append(f"it declares {n_edges:,} edges and lists half as many")
@@ -115,9 +106,8 @@ def read_dimacs(source: OpenFile) -> Edges:
     return edges
 
 
-def numbered(found: Iterable[Listed], n_nodes: int, field: WeightField) -> Edges:
+def numbered(parts: list[Listed], n_nodes: int, field: WeightField) -> Edges:
     """A weight that is left out is 1."""
-    parts = list(found)
     edges = Edges([part.ends for part in parts], Nodes(n_nodes, first_id=1))
     if any(part.weights is not None for part in parts):
         edges.weight_field = field
@@ -131,7 +121,7 @@ def set_arcs(edges: Edges, arcs: list[Mask]) -> None:
     """From a mask for each chunk. Among arcs, an undirected edge leads both ways."""
     edges.directed = any(map(np.any, arcs))
     if edges.directed and not all(map(np.all, arcs)):
-        edges.both_ways(~np.concatenate(arcs))
+        edges.two_way = ~np.concatenate(arcs)
 
 
 def weights_in(rows: Rows, values: Fields, field: WeightField) -> Floats:
@@ -155,7 +145,5 @@ def counts(cells: list[str], allowed: range, form: str, line: int) -> list[int]:
 
 
 def disagreement(stated: int, found: int, things: str) -> Unreadable:
-    return Unreadable(
-        f"it declares {stated:,} {things} but has {found:,}, so it is damaged or cut short; "
-        "if it is a plain list of edges, use --format edges"
-    )
+    cause = f"it declares {stated:,} {things} but has {found:,}, so it is damaged or cut short"
+    return Unreadable(f"{cause}; {_PLAIN_EDGES}")

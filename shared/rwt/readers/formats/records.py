@@ -8,9 +8,9 @@ from operator import itemgetter
 
 import numpy as np
 
-from rwt.arrays import Array
+from rwt.arrays import Array, Floats
 from rwt.options import id_text
-from rwt.readers.building.edges import Edges, Nodes, WeightField, Weights
+from rwt.readers.building.edges import Edges, Nodes, WeightField
 from rwt.readers.building.ids import Chunk, Numbering, as_chunk, named_by, narrowed
 from rwt.readers.building.labels import label_field
 from rwt.readers.building.weights import as_weights, holds_numbers, weight_field
@@ -66,7 +66,7 @@ class Gatherer:
         self._ids = Numbering()
         self._waiting: list[tuple[object, object, Record, bool | None, int]] = []
         self._numeric: dict[Key, bool] = {}
-        self._batches: list[tuple[dict[int | None, Weights], Array]] = []
+        self._batches: list[tuple[dict[int | None, Floats], Array]] = []
         """Any weights, by the place of their attribute; and whether each edge is an arc."""
 
     def add_edge(
@@ -116,8 +116,9 @@ class Gatherer:
         """
         self._flush()
         if ids:
-            self._ids.add(_id_chunk(list(ids)), declared=True)
+            self._ids.add(_id_chunk(list(ids)))
         edges = self._ids.edges(lambda texts: list(map(id_text, texts)))
+        edges.nodes.listed = edges.chunks.pop() if ids else None
         if ids and all_listed:
             edges = _with_listed(edges, list(map(node_id, names)), self.source.notes)
         elif edges.nodes.make_ids and edges.nodes.span <= MAX_TYPED_IDS:

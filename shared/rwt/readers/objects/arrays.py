@@ -1,6 +1,6 @@
 """NumPy arrays: rows of edges, or an adjacency matrix."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building import ids
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, chunked, require_size
 from rwt.readers.building.matrices import NARROW, dense_edges
-from rwt.readers.building.weights import offer_weights
+from rwt.readers.building.weights import Columns, offer_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.layout import endpoints_of
 
@@ -23,9 +23,8 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
         raise Unreadable("the array has masked values")
     array = np.asarray(array)
     if names := array.dtype.names:
-        ends = endpoints_of(array, names, options)
-        edges = column_edges(*(array[names[at]] for at in ends))
-        return finish_table(edges, names, ends, lambda at: array[names[at]], options)
+        columns = [array[name] for name in names]
+        return column_edges(columns, names, endpoints_of(array, names, options), options)
     if not array.size:
         return Edges([], Nodes(0))
     if is_stack(array):
@@ -47,25 +46,12 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
     pairs = array[:, :2] if ends == (0, 1) else array[:, ends]
     if pairs.dtype.kind in "fc" and not options.columns and ids.whole_values(pairs[:_FEW]) is None:
         raise Unreadable("the array's ids would be fractions, so it is no list of edges")
-    return finish_table(pair_edges(pairs), unnamed, ends, lambda at: array[:, at], options)
+    return finish_table(pair_edges(pairs), unnamed, ends, array.T, options)
 
 
 def is_stack(array: Array) -> bool:
     """Whether its shape is nodes x nodes x graphs, or graphs x nodes x nodes."""
     return array.ndim == 3 and array.shape[1] in array.shape[::2] and array.dtype.kind in "biufc"
-
-
-def unstacked(stack: Array) -> Array:
-    """With the graphs along the first axis. In a cube, only symmetry can tell which that is."""
-    ways = [w for w in (stack, np.moveaxis(stack, 2, 0)) if w.shape[1] == w.shape[2]]
-    if len(ways) > 1:
-        ways = [way for way in ways if np.allclose(way, way.mT, equal_nan=True)]
-    if not ways:
-        raise Unreadable(
-            f"the graphs of its array, {stack.shape}, may lie along the first axis or the last; "
-            "save each on its own"
-        )
-    return ways[0]
 
 
 def says_rows(options: ReadOptions) -> bool:
@@ -77,10 +63,10 @@ def finish_table(
     edges: Edges,
     names: Sequence[str],
     ends: Collection[int],
-    column: Callable[[int], Array | Sequence[object]],
+    columns: Columns,
     options: ReadOptions,
 ) -> Edges:
-    offer_weights(edges, options, names, column, ends)
+    offer_weights(edges, options, names, columns, ends)
     return ids.separate_sides(edges) if options.format == "bipartite" else edges
 
 
@@ -114,20 +100,21 @@ def pair_edges(pairs: Array) -> Edges:
     return gathered.edges()
 
 
-def column_edges(sources: Array, targets: Array) -> Edges:
-    """From two arrays. NumPy would round integers to put them beside other types."""
+def column_edges(
+    columns: list[Array], names: Sequence[str], ends: tuple[int, int], options: ReadOptions
+) -> Edges:
+    sources, targets = (columns[at] for at in ends)
+    # NumPy would round integers to put them beside other types.
     kind = sources.dtype if sources.dtype == targets.dtype else object
-    return pair_edges(np.stack([sources, targets], axis=1, dtype=kind))
+    edges = pair_edges(np.stack([sources, targets], axis=1, dtype=kind))
+    return finish_table(edges, names, ends, columns, options)
 
 
 def numbered_edges(pairs: Array, n_nodes: int) -> Edges:
     """Pairs of numbers below `n_nodes`, each of which is a node."""
     require_size(n_nodes)
-    if pairs.size and not (
-        pairs.shape[1:] == (2,)
-        and pairs.dtype.kind in "iu"
-        and 0 <= pairs.min() <= pairs.max() < n_nodes
-    ):
+    are_pairs = pairs.shape[1:] == (2,) and pairs.dtype.kind in "iu"
+    if pairs.size and not (are_pairs and pairs.min() >= 0 and pairs.max() < n_nodes):
         raise Unreadable(f"its edges are not pairs of numbers below {n_nodes:,}")
     return Edges(chunked(pairs.astype(np.int32, order="C").ravel()), Nodes(n_nodes))
 
@@ -142,15 +129,16 @@ def listed_edges(ends: list[Any]) -> Edges:
             return pair_edges(np.fromiter(ends, np.int64, len(ends)).reshape(-1, 2))
     if not kinds <= {str, int}:
         ends = list(map(_node, ends))
-    for missing in (None, ""):
-        if missing in ends:
-            raise ids.lacks_an_end(ends.index(missing) // 2)
-    return ids.edges_between(ends)
+    number = {node: at for at, node in enumerate(dict.fromkeys(ends))}
+    if "" in number:
+        raise ids.lacks_an_end(ends.index("") // 2)
+    edges = Edges([np.fromiter(map(number.get, ends), np.int32, len(ends))], Nodes(len(number)))
+    return ids.named_by(edges, list(map(id_text, number)), merge=True)
 
 
-def _node(end: Any) -> str | None:
+def _node(end: Any) -> str:
     if getattr(end, "ndim", None) == 0:  # one number of an array or a tensor
         end = end.item()
     if type(end).__hash__ is None or hasattr(end, "shape"):
         raise Unreadable(f"{quoted(end)} is not a node, so this is no list of edges")
-    return None if is_missing(end) else id_text(end)
+    return "" if is_missing(end) else id_text(end)

@@ -11,7 +11,7 @@ from rwt import readers
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges, Nodes
 from rwt.readers.building.matrices import NARROW, dense_edges, sparse_edges
-from rwt.readers.objects import arrays, graphs, many, tensors
+from rwt.readers.objects import arrays, graphs, many
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.layout import endpoints_of
 
@@ -30,16 +30,16 @@ def object_edges(source: Any, options: ReadOptions, notes: list[str]) -> tuple[E
         return graphs.networkx_edges(source, options), "networkx"
     if hasattr(kind, "get_edgelist") and hasattr(kind, "vcount"):
         return graphs.igraph_edges(source, options), "igraph"
-    if tensors.is_geometric(source):
-        return tensors.geometric_edges(source, options), "PyTorch Geometric"
-    if tensors.is_sparse_tensor(source):
-        source = tensors.as_scipy(source)
+    if hasattr(kind, "num_nodes") and hasattr(kind, "edge_stores"):
+        return graphs.geometric_edges(source, options), "PyTorch Geometric"
+    if graphs.is_sparse_tensor(source):
+        source = graphs.as_scipy(source)
     if hasattr(type(source), "tocoo"):
         return sparse_edges(source, options.format), "sparse"
     if hasattr(kind, "columns") or (hasattr(kind, "iloc") and source.index.nlevels > 1):
         return readers.data_frame_edges(source, options, notes), "data frame"
     if hasattr(kind, "__array__"):
-        array = tensors.as_array(source)
+        array = graphs.as_array(source)
         if hasattr(kind, "detach") and array.shape[:1] == (2,) and array.dtype.kind == "i":
             array = array if options.format == "matrix" else array.T  # even a short `edge_index`
         if array.dtype != object or array.ndim != 1:
@@ -65,9 +65,8 @@ def _sequence_edges(items: Iterable[object], options: ReadOptions) -> Edges:
         if numeric and arrays.is_matrix(matrix := np.array(rows), options):
             return dense_edges(matrix, options.format)
     if len(widths) == 1 and _are_columns(rows, isinstance(items, tuple), options):
-        columns = list(map(tensors.as_array, rows))
-        edges, names = arrays.column_edges(*columns[:2]), ["", "", "weight"][: len(rows)]
-        return arrays.finish_table(edges, names, (0, 1), columns.__getitem__, options)
+        names = ["", "", "weight"][: len(rows)]
+        return arrays.column_edges(list(map(graphs.as_array, rows)), names, (0, 1), options)
     return _row_edges(rows, widths, options) if rows else Edges([], Nodes(0))
 
 
@@ -100,20 +99,17 @@ def _row_edges(rows: list[Any], widths: set[int], options: ReadOptions) -> Edges
     named = options.columns or any(names)
     if widths == {2} and not named:
         edges = arrays.listed_edges(list(chain.from_iterable(rows)))
-        return arrays.finish_table(edges, ["", ""], (0, 1), rows.__getitem__, options)
+        return arrays.finish_table(edges, ["", ""], (0, 1), (), options)
     if width > NARROW and not named:
         raise Unreadable(f"{quoted(max(rows, key=len))} is not a pair of nodes")
     rows = list(map(tuple, rows))
-    # networkx lists an edge's attributes last. Their keys count as further columns.
-    records = [row[-1] if row and isinstance(row[-1], dict) else {} for row in rows]
-    keys = list(dict.fromkeys(chain.from_iterable(records)))
-
-    def column(at: int) -> list[object]:
-        if at >= width:
-            return [record.get(keys[at - width]) for record in records]
-        return [row[at] if at < len(row) else None for row in rows]
-
+    columns = [[row[at] if at < len(row) else None for row in rows] for at in range(width)]
     ends = endpoints_of(rows, names, options)
-    edges = arrays.listed_edges(list(chain.from_iterable(zip(*map(column, ends), strict=True))))
-    taken = range(width) if any(records) else ends
-    return arrays.finish_table(edges, [*names, *map(str, keys)], taken, column, options)
+    pairs = zip(columns[ends[0]], columns[ends[1]], strict=True)
+    edges = arrays.listed_edges(list(chain.from_iterable(pairs)))
+    # networkx lists an edge's attributes last. Their keys count as further columns.
+    records = [row[-1] if isinstance(row[-1], dict) else {} for row in rows]
+    keys = dict.fromkeys(chain.from_iterable(records))
+    columns += [[record.get(key) for record in records] for key in keys]
+    taken = range(width) if keys else ends
+    return arrays.finish_table(edges, [*names, *map(str, keys)], taken, columns, options)

@@ -4,9 +4,9 @@ Everything here goes from bytes to bytes. How they travel is the cluster's busin
 
 1. **Survey** (`surveying`). The layout is decided once, the files are cut into pieces, and a
    sample of the ids gives the **splitters**: shard `i` has the ids from splitter `i - 1` up to `i`.
-2. **Read** (`reading`, `letters`). Each piece goes through the row loop that one process uses,
+2. **Read** (`letters`). Each piece goes through the row loop that one process uses,
    and sends each row to the shards of both its ends.
-3. **Review** (`reviewing`). A piece can't know what came before it. So its report is checked
+3. **Review** (`surveying`). A piece can't know what came before it. So its report is checked
    against the others, and a piece that began inside a quoted field is read again.
 4. **Build** (`shards`). Each shard runs the usual builder on its rows. An edge is in the lists of
    both its ends, so a shard knows which of its nodes each other shard has as neighbours. It sends

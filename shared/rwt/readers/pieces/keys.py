@@ -1,6 +1,5 @@
 """Ids as keys, which sort as `building.ids` sorts the ids: NumPy integers, or Arrow text."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -105,25 +104,9 @@ def close_gaps(numbers: Ints32, span: int) -> Mask:
 def number_texts(parts: Sequence[Ends]) -> tuple[list[Ints32], Texts]:
     """Each part's ends as their ranks among the distinct ids, and those ids in any order."""
     places, texts = _interned(_as_fields(part.texts) for part in parts)
-    ranks = np.empty(len(texts), np.int32)
-    ranks[_text_order(texts)] = np.arange(len(texts), dtype=np.int32)
+    ranks = pc.rank(texts).to_numpy().astype(np.int32) - 1
     own_ranks = np.split(ranks[places], np.cumsum([len(part.texts or ()) for part in parts[:-1]]))
     return [own.take(part.values) for own, part in zip(own_ranks, parts, strict=True)], texts
-
-
-def _text_order(texts: Texts) -> Array:
-    """Sorts by eight bytes of each text. Arrow's own sort is slower, so it gets only the ties."""
-    extremes = [text.encode() for text in pc.min_max(texts).as_py().values() if text is not None]
-    shared = len(os.path.commonprefix(extremes))  # noqa: RUF071 - these are not paths
-    data, starts, ends = _as_fields(texts)
-    words = np.ndarray(len(data) - 7, ">u8", data, strides=(1,))[starts + shared]
-    beyond = (8 * np.maximum(8 - (ends - starts - shared), 0)).astype(np.uint64)
-    words = words >> beyond << beyond
-    order: Array = words.argsort()
-    repeats = np.diff(words[order]) == 0
-    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
-    order[tied] = order[tied][pc.sort_indices(texts.take(order[tied])).to_numpy()]
-    return order
 
 
 def _interned(chunks: Iterable[Fields]) -> tuple[Ints32, Texts]:

@@ -1,33 +1,38 @@
-"""Deciding a table's layout, cutting it into pieces, and sampling its ids."""
+"""The steps that see the whole table: the survey before its pieces are read, and checks after."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from itertools import accumulate, islice, pairwise
 
 import numpy as np
 from fsspec import AbstractFileSystem
 from msgspec.structs import replace
 
+from rwt.graph import MAX_NODES
 from rwt.native.threads import in_threads
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.building.edges import Edges, Nodes
+from rwt.readers.building.edges import Edges, Nodes, Remarks
+from rwt.readers.building.graphs import choose_layers, weight_notes
 from rwt.readers.building.ids import Chunk
-from rwt.readers.building.layers import choose_layers
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
 from rwt.readers.formats.folders.parts import Folder, Part, in_part
 from rwt.readers.opening import opened
 from rwt.readers.pieces import keys
-from rwt.readers.pieces.reading import PARQUET_ROW_BYTES, NotUtf8Error, PieceReader
+from rwt.readers.pieces.letters import NotUtf8Error, PieceReader, Report
+from rwt.readers.pieces.shards import Counts
 from rwt.readers.pieces.table import Piece, RetryHints, Splitters, SurveyedTable
-from rwt.readers.problems import Unreadable, reading
+from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_source
 from rwt.readers.streams.open_file import OpenFile
+from rwt.readers.tables.gathering import require_true_header
+from rwt.readers.tables.spelling import doubts, stripped
 
 MAX_PIECES = 1_024
+PARQUET_ROW_BYTES = 16  # what a row counts as, beside text
 SAMPLES = 16, 256  # the fewest and the most places at which ids are sampled
 SAMPLE_BYTES, SAMPLE_KEYS = 2**15, 2_000
 LETTER_BYTES = 128  # its head
@@ -139,16 +144,13 @@ def _sample(
     """The table with its kind of ids, sorted keys, and the arcs and letter bytes for each byte."""
 
     def first_rows(piece: Piece) -> tuple[Piece, Chunk, int] | None:
-        start = piece
+        start, report = piece, Report()
         if piece.stop and not table.is_parquet:
-            start = replace(
-                piece, stop=min(piece.stop, piece.start + SAMPLE_BYTES), size=SAMPLE_BYTES
-            )
-        reader = PieceReader(files, table, start)
+            start = Piece(piece.parts, piece.start, min(piece.stop, piece.start + SAMPLE_BYTES))
         # A problem may come of starting inside a quoted field. A true one is met again later.
-        with suppress(Unreadable, NotUtf8Error), closing(reader.stretches()) as stretches:
-            for stretch in stretches:
-                return piece, stretch.ends, reader.size
+        with suppress(Unreadable, NotUtf8Error):
+            for stretch in PieceReader(files, table, start, report).stretches(most_blocks=1):
+                return piece, stretch.ends, report.end - report.begin
         return None
 
     found, kind = list(filter(None, in_threads(first_rows, pieces))), table.hints.kind
@@ -165,7 +167,8 @@ def _sample(
             count = SAMPLE_KEYS * piece.size // max(each.size or 1 for each in pieces)
             drawn = np.random.default_rng(0).choice(values, count if len(values) else 0)
             sample += (drawn if texts is None else texts.take(drawn)).tolist()
-            share = piece.size / max(size, 1)
+            size_read = PARQUET_ROW_BYTES * len(values) // 2 if table.is_parquet else size
+            share = piece.size / max(size_read, 1)
             arcs, covered = arcs + len(values) * share, covered + piece.size
             # A row goes to two shards, and a text id goes with it.
             text = 0 if texts is None else keys.text_arrays(texts)[0][values].sum() + len(values)
@@ -173,3 +176,54 @@ def _sample(
     letter_bytes += 8 * arcs * table.layout.has_weights
     table = replace(table, hints=RetryHints(kind, table.hints.whole))
     return table, sorted(sample), arcs / max(covered, 1), letter_bytes / max(covered, 1)
+
+
+def review(table: SurveyedTable, reports: Sequence[Report]) -> RetryHints | dict[int, Piece]:
+    """Hints with which to start anew, or else the pieces to read again, if any.
+
+    Raises the first problem in the table's order.
+    """
+    again: dict[int, Piece] = {}
+    lines, is_sound = 0, True
+    for at, (piece, report) in enumerate(zip(table.pieces, reports, strict=True)):
+        before = reports[at - 1]
+        if not piece.start:
+            lines, is_sound = 0, True
+        elif before.sizes and before.end != report.begin:  # it began inside a quoted field
+            again[at], is_sound = replace(piece, start=before.end), False
+            continue
+        if is_sound and report.hints:
+            return report.hints
+        if is_sound and report.problem and not again:
+            cause, part, line = report.problem
+            problem = Unreadable(cause, None if line is None else lines + line)
+            problem.part = part
+            raise problem
+        is_sound &= bool(report.sizes)
+        lines += report.lines
+    for at, (piece, report) in enumerate(zip(table.pieces, reports, strict=True)):
+        if at not in again and sum(report.sizes) > piece.room:
+            again[at] = replace(piece, room=sum(report.sizes))
+    return again
+
+
+def check_rows(table: SurveyedTable, reports: Sequence[Report]) -> list[str]:
+    """Once all pieces are read: raise what one process would raise, or give its notes."""
+    odd_ids = list(dict.fromkeys(name for report in reports for name in report.odd_ids))
+    require_true_header(table.layout, lambda names: not set(names).isdisjoint(odd_ids))
+    if not any(any(report.arcs) for report in reports):
+        raise Empty("it has a header but no edges" if table.layout.header else "it has no edges")
+    notes = [report.note for report in reports if report.note][:1]
+    unweighted = sum(report.unweighted_rows for report in reports)
+    notes += filter(None, [table.layout.stated.note, *doubts(stripped(odd_ids))])
+    return notes + weight_notes(table.choice, table.options, unweighted, 0)
+
+
+def check_graph(table: SurveyedTable, counts: Sequence[Counts], n_edges: int) -> list[str]:
+    """The same, once all shards are built."""
+    connected, isolated, arcs, loops, uneven = map(sum, zip(*counts, strict=True))
+    if (n_nodes := connected + isolated) > MAX_NODES:
+        raise Unreadable(f"it has more than {MAX_NODES:,} nodes")
+    stated = Remarks(table.layout.stated.nodes, table.layout.stated.edges)
+    notes = weight_notes(table.choice, table.options, 0, uneven)
+    return notes + stated.count_notes(n_nodes, n_edges, arcs // 2, loops)

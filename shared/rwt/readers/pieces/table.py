@@ -5,7 +5,7 @@ from enum import IntEnum
 import msgspec
 
 from rwt.options import ReadOptions
-from rwt.readers.building.layers import LayerChoice
+from rwt.readers.building.lists import LayerChoice
 from rwt.readers.formats.folders.parts import Part
 from rwt.readers.tables.layout import Layout
 
