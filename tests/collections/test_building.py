@@ -1,14 +1,11 @@
 import io
-import logging
 import shutil
-import time
 
 import networkx as nx
 import pandas as pd
 import pytest
 
 import rwt
-from rwt.analysis.collections import building, pace
 from rwt.analysis.collections.building import BuildReport
 from tests.collections.support import QUICK, CountingBackend, small_graphs, write_graph
 
@@ -226,12 +223,3 @@ def test_progress_counts_every_graph(folder):
     calls = []
     Collection.build(folder, progress=lambda *call: calls.append(call), **QUICK)
     assert calls == [(done, 7) for done in range(1, 8)]
-
-
-def test_a_long_build_gives_the_time_left_once(monkeypatch, caplog):
-    monkeypatch.setattr(building, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(pace, "TIMING_SECONDS", 0.001)
-    monkeypatch.setattr(pace, "LONG_SECONDS", 0.001)
-    with caplog.at_level(logging.WARNING):
-        Collection.build(small_graphs(9), progress=lambda *_: time.sleep(0.002))
-    assert sum(" left" in text for text in caplog.messages) == 1

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rwt
-from rwt.analysis.collections.naming import content_fingerprint
+from rwt.analysis.collections.fingerprints import content_fingerprint
 from rwt.options import WalkOptions
 
 SYMMETRIC = np.array([[0, 1, 2, 0], [1, 0, 3, 1], [2, 3, 0, 1.0], [0, 1, 1, 0]])

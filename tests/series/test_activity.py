@@ -21,7 +21,7 @@ from rwt.analysis.series.aspects import volume
 from rwt.analysis.series.rhythms import without_rhythm
 from rwt.options import VerdictOptions
 from rwt.sources.activity import ACTIVITY, activities
-from rwt.sources.sketching import activities_of, activity_of, id_keys
+from rwt.sources.sketching import activity_of, id_keys
 from tests.commands import run_rwt
 
 MONDAY = date(2024, 1, 1)
@@ -252,7 +252,7 @@ def test_records_without_arcs_as_release_0_2_stored_them_go_with_new_ones(graph)
     assert old == new
 
 
-def test_a_pack_of_graphs_gives_each_ones_own_record():
+def test_a_graphs_record_goes_by_the_keys_of_its_own_ids():
     sources = trade(0), [], OFFICE, nx.gn_graph(30, seed=0), nx.les_miserables_graph(), [(5, 9)]
     graphs = [*map(rwt.load_graph, sources)]
-    assert activities_of(graphs) == [activities_of([g], [id_keys(g.ids)])[0] for g in graphs]
+    assert [*map(activity_of, graphs)] == [activity_of(g, id_keys(g.ids)) for g in graphs]

@@ -3,7 +3,6 @@
 import json
 import sys
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -13,7 +12,6 @@ import typer
 import rwt
 from rwt import files, sources
 from rwt.analysis import plots
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
     csv_line,
@@ -21,17 +19,24 @@ from rwt_producer.cli.output import (
     print_csv,
     print_fields,
     print_json,
+    print_result,
     print_table,
-    progress_bar,
 )
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.parameters import (
+    AsCsv,
+    AsJson,
+    Given,
+    Place,
+    Plot,
+    Read,
+    Verdict,
+    Walk,
+    working,
+)
 from rwt_producer.cli.placing import run_at
-from rwt_producer.cli.writing import Plot
 
 if TYPE_CHECKING:
-    from rwt.analysis.collections.collection import Collection
-    from rwt.analysis.collections.results import Matches, Neighbours
-    from rwt.arrays import Floats
+    from rwt.analysis.collections.results import Matches
 
 MAX_TABLE_GRAPHS = 100
 _KINDS = "folders, globs, graph files, graph6 files, TU folders or saved signatures"
@@ -52,9 +57,9 @@ def index(
         bool, typer.Option("--upgrade", help="Walk its files anew, by the method's newest version.")
     ] = False,
     as_json: AsJson = False,
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """Save many graphs' signatures in one file. Only new or changed graphs are walked."""
     if not (graphs or prune or upgrade):
@@ -72,32 +77,30 @@ def index(
         print_json(summary)
     else:
         print_fields(summary | {"failed": len(report.failed), "missing": len(report.missing)})
-    _exit_if_any_failed(library)
+    _finish(library)
 
 
 def search(
     *,
     collection: Annotated[str, typer.Argument(help="A collection, or a folder of graphs.")],
     query: Annotated[
-        str,
-        typer.Argument(
-            help="A graph, a signature or a name; or many, as a folder or a collection."
-        ),
+        str, typer.Argument(help="A graph, signature or name; or many, as a folder or collection.")
     ],
     top: Annotated[int, typer.Option(min=1, help="How many graphs to list.")] = 10,
     max_score: MaxScore = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
-    verdict: Annotated[Given, VerdictOptions],
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    verdict: Verdict,
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """List the graphs that are nearest to a query, or to each of many."""
+    options: Given = {"top": top, "max_score": max_score} | walk | read
     if "://" in collection and place.get("redis"):
-        given = {"top": top, "max_score": max_score} | verdict | walk | read
-        matches = cast("Matches", run_at(place, search, collection, query, **given))
-        return _print_matches(matches, as_json, as_csv)
+        matches = cast("Matches", run_at(place, search, collection, query, **options, **verdict))
+        print_result(matches, as_json, as_csv)
+        return
     has_many = _holds_many(query)
     if has_many and not _holds_many(collection):
         collection, query, has_many = query, collection, False  # only one order makes sense
@@ -105,20 +108,16 @@ def search(
         library = rwt.Collection.load(collection)
     else:
         library = _build([collection], None, _stored_options(query) | walk | read, place)
-    with progress_bar("Walking") as progress:
-        options: Given = (
-            walk
-            | read
-            | {"backend": backend_for(place), "progress": progress, "max_score": max_score}
-        )
+    with working("Walking", place) as run:
         if has_many:
-            found = library.neighbours(top, queries=query, threads=place.get("threads"), **options)
-            show = partial(_print_neighbours, found)
+            found = library.neighbours(
+                queries=query, threads=place.get("threads"), **run, **options
+            )
             library.report.failed |= found.failed
         else:
-            show = partial(_print_matches, library.search(query, top, **options, **verdict))
-    show(as_json, as_csv)
-    return _exit_if_any_failed(library)
+            matches = library.search(query, **run, **options, **verdict)
+    print_result(found if has_many else matches, as_json, as_csv)
+    _finish(library)
 
 
 def _holds_many(path: str) -> bool:
@@ -143,13 +142,6 @@ def _stored_options(query: str) -> Given:
     return msgspec.structs.asdict(options) if options else {}
 
 
-def _print_matches(matches: "Matches", as_json: bool, as_csv: bool) -> None:
-    if as_json:
-        print_json([{"name": match.name} | match.to_dict() for match in matches])
-    else:
-        (print_csv if as_csv else print_table)(matches.header, matches.rows())
-
-
 def matrix(
     *,
     graphs: Graphs,
@@ -160,9 +152,9 @@ def matrix(
     plot: Plot = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """Score all pairs of graphs, or find the nearest others of each."""
     library, threads = _open(graphs, walk, read, place), place.get("threads")
@@ -171,11 +163,9 @@ def matrix(
         notice("Too wide for a table, so here are the nearest; --csv and --json give all pairs.")
         top = 3
     if top:
-        _print_neighbours(
-            library.neighbours(top, max_score=max_score, threads=threads), as_json, as_csv
-        )
+        print_result(library.neighbours(top, max_score=max_score, threads=threads), as_json, as_csv)
     else:
-        _print_matrix(library.names, library.matrix(threads=threads), as_json, as_csv)
+        _print_matrix(library, threads, as_json, as_csv)
     _finish(library, plot)
 
 
@@ -191,30 +181,26 @@ def cluster(
     plot: Plot = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """Group like graphs, and name a representative of each group."""
     library = _open(graphs, walk, read, place)
-    found = library.cluster(groups, cutoff=cutoff, threads=place.get("threads"))
-    if as_json:
-        print_json([{"group": number} | asdict(group) for number, group in enumerate(found)])
-    elif as_csv:
-        print_csv(found.header, found.rows())
-    else:
-        print_table(found.summary_header, found.summary_rows())
+    print_result(
+        library.cluster(groups, cutoff=cutoff, threads=place.get("threads")), as_json, as_csv
+    )
     _finish(library, plot)
 
 
-def _build(graphs: list[str], output: Path | None, options: Given, place: Given) -> "Collection":
-    with progress_bar("Indexing") as progress:
-        return rwt.Collection.build(
-            graphs, output, progress=progress, **options, backend=backend_for(place)
-        )
+def _build(
+    graphs: list[str], output: Path | None, options: Given, place: Given
+) -> "rwt.Collection":
+    with working("Indexing", place) as run:
+        return rwt.Collection.build(graphs, output, **run, **options)
 
 
-def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collection":
+def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "rwt.Collection":
     if read or len(graphs) > 1 or not sources.is_collection_file(graphs[0]):
         return _build(graphs, None, walk | read, place)
     library = rwt.Collection.load(graphs[0])
@@ -222,18 +208,17 @@ def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collect
     return library
 
 
-def _finish(library: "Collection", plot: Path | None) -> None:
+def _finish(library: "rwt.Collection", plot: Path | None = None) -> None:
     if plot:
         plots.save_figure(plots.heat_map(library), plot)
-    _exit_if_any_failed(library)
-
-
-def _exit_if_any_failed(library: "Collection") -> None:
     if library.report.failed:
         raise typer.Exit(ExitCode.SOME_FAILED)
 
 
-def _print_matrix(names: list[str], scores: "Floats", as_json: bool, as_csv: bool) -> None:
+def _print_matrix(
+    library: "rwt.Collection", threads: int | None, as_json: bool, as_csv: bool
+) -> None:
+    names, scores = library.names, library.matrix(threads=threads)
     # A row at a time, through msgspec: Python's own writers take ten times as long.
     rows = (msgspec.json.encode(row.tolist()).decode() for row in scores)
     if as_json:
@@ -249,19 +234,3 @@ def _print_matrix(names: list[str], scores: "Floats", as_json: bool, as_csv: boo
         print_table(
             ["", "name", *map(str, numbers)], zip(numbers, names, *scores.tolist(), strict=True)
         )
-
-
-def _print_neighbours(found: "Neighbours", as_json: bool, as_csv: bool) -> None:
-    if as_json:
-        lists = [dict(near) for _, near in found.by_name()]
-        scores = [list(near.values()) for near in lists]
-        print_json({"names": found.queries, "neighbours": list(map(list, lists)), "scores": scores})
-    elif as_csv:
-        print_csv(found.header, found.rows())
-    else:
-        rows = (
-            (name, ", ".join(f"{other} ({score:.4f})" for other, score in near))
-            for name, near in found.by_name()
-            if near
-        )
-        print_table(["name", "nearest (score)"], rows)

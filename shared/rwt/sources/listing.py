@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from rwt import readers
 from rwt.api import stored_or_source
@@ -15,51 +14,34 @@ from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.readers.objects import many
 from rwt.signatures import Signature
-from rwt.sources.paths import STDIN, NamedPath, as_text, named_paths
-from rwt.sources.records import MEMBER, Identity
+from rwt.sources.paths import as_text, named_paths
+from rwt.sources.records import MEMBER
+from rwt.sources.records import NamedSource as NamedSource
 from rwt.sources.storage import is_collection_file, read_collection
 
 _PATH = str, os.PathLike
-
-
-class NamedSource(NamedTuple):
-    """One graph that hasn't been read yet."""
-
-    name: str
-    item: Any
-    """A signature, what `load_graph` takes, or the error that kept it from being listed."""
-    origin: str = ""
-    """The full path, with the member's name if the file holds many graphs."""
-    numbered: bool = False
-    """It came with no name, and so is called by its position."""
-    known: Identity | None = None
-    """If it comes from a collection, what that knew of it."""
-    is_table: bool = False
-    """It is known to be a plain file, and no signature."""
-
-    def load(self, **read_options: Any) -> Graph | Signature:
-        """Read it, or raise `InputError`."""
-        if type(self.item) is Graph and not read_options:  # they come by the thousand
-            return self.item
-        item = self.item if self.is_table else stored_or_source(self.item, read_options)
-        if isinstance(item, InputError):
-            raise item
-        return item if isinstance(item, Signature) else readers.load_graph(item, **read_options)
 
 
 class NamedSources(Iterator[NamedSource]):
     """What `named_sources` returns."""
 
     total: int | None = None
-    """How many there are, if known. It grows when a file turns out to hold many graphs."""
+    """How many graphs there are, if known. It grows when a file turns out to hold many."""
 
-    def __init__(
-        self, graphs: object, output: StrPath | None = None, one_each: bool = False
-    ) -> None:
-        """With `one_each`, a path in a list is one graph, and never a folder or a file of many."""
-        self._output = output
-        self._expands_paths = isinstance(graphs, _PATH) or not one_each
-        self._stream = self._expand(graphs)
+    def __init__(self, graphs: Any, output: StrPath | None, one_each: bool) -> None:
+        self._output, self._one_each = output, one_each and not isinstance(graphs, _PATH)
+        if many.is_grouped(graphs):
+            graphs = dict(many.named_groups(graphs))
+        elif many.has_graphs_last(graphs):
+            graphs = graphs.transpose(2, 0, 1)
+        elif many.is_batch(graphs):
+            graphs = graphs.to_data_list()
+        elif isinstance(graphs, _PATH) or _is_one_graph(graphs):
+            graphs = [graphs]
+        if not isinstance(graphs, Iterable):
+            raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
+        self.total = len(graphs) if isinstance(graphs, Sized) else None
+        self._stream = _from_mapping(graphs) if _has_names(graphs) else self._from_items(graphs)
 
     def __next__(self) -> NamedSource:
         return next(self._stream)
@@ -78,30 +60,9 @@ class NamedSources(Iterator[NamedSource]):
                 return stored.options
         return None
 
-    def _expand(self, graphs: Any) -> Iterator[NamedSource]:
-        if many.is_grouped(graphs):
-            graphs = dict(many.named_groups(graphs))
-        elif many.is_batch(graphs):
-            graphs = graphs.to_data_list()
-        elif many.has_graphs_last(graphs):
-            graphs = graphs.transpose(2, 0, 1)
-        elif isinstance(graphs, _PATH) or _is_one_graph(graphs):
-            graphs = [graphs]
-        if isinstance(graphs, Mapping) or _has_named_rows(graphs):
-            self.total = len(graphs)
-            known = getattr(type(graphs), "identity", lambda *_: None)  # a collection's
-            return (
-                NamedSource(as_text(str(name)), item, known=known(graphs, name))
-                for name, item in graphs.items()
-            )
-        if not isinstance(graphs, Iterable):
-            raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
-        self.total = len(graphs) if isinstance(graphs, Sized) else None
-        return self._from_items(iter(graphs))
-
-    def _from_items(self, items: Iterator[Any]) -> Iterator[NamedSource]:
+    def _from_items(self, given: Iterable[object]) -> Iterator[NamedSource]:
         # Paths are named together, so those at the start are gathered first.
-        paths = []
+        paths, items = [], iter(given)
         for item in items:
             if not isinstance(item, _PATH):
                 items = chain([item], items)
@@ -110,23 +71,21 @@ class NamedSources(Iterator[NamedSource]):
         else:
             self.total = len(paths)
         yield from self._from_paths(paths)
-        unbatched = (item.to_data_list() if many.is_batch(item) else [item] for item in items)
-        for position, item in enumerate(chain.from_iterable(unbatched), len(paths)):
-            if isinstance(item, _PATH):
-                yield from self._from_paths([item])
-            elif isinstance(item, tuple) and len(item) == 2 and _is_name(item[0], item[1]):
+        for position, item in enumerate(_unbatched(items), len(paths)):
+            if isinstance(item, tuple) and len(item) == 2 and _is_name(*item):
                 yield NamedSource(as_text(str(item[0])), item[1])
+            elif isinstance(item, Graph) or not isinstance(item, _PATH):
+                yield NamedSource(str(position), item, numbered=True)
             else:
-                yield NamedSource(str(position), item, "", True)
+                yield from self._from_paths([item])
 
     def _from_paths(self, paths: list[StrPath]) -> Iterator[NamedSource]:
-        if not self._expands_paths:
+        if self._one_each:
             yield from (NamedSource(as_text(os.fsdecode(path)), path) for path in paths)
             return
         files = named_paths(paths, self._output)
         self._count(len(files) - len(paths))
-        for file in files:
-            sources = _in_file(file)
+        for sources in map(_in_file, files):
             self._count(len(sources) - 1)
             yield from sources
 
@@ -135,16 +94,20 @@ class NamedSources(Iterator[NamedSource]):
             self.total += more
 
 
-def named_sources(graphs: object) -> NamedSources:
+def named_sources(
+    graphs: object, output: StrPath | None = None, one_each: bool = False
+) -> NamedSources:
     """List the graphs in a folder, glob, data set, file of many graphs, mapping or iterable.
 
     Folders and globs come in natural order (day2 before day10); all else keeps its order. An
     iterable may hold graphs, signatures, paths of any of the above, and (name, graph) pairs.
+    `output` is a collection that is being written, and is passed over. With `one_each`, a path in
+    a list is one graph, and never a folder or a file of many.
 
     >>> [source.name for source in named_sources([[(0, 1)], ("path", [(0, 1), (1, 2)])])]
     ['0', 'path']
     """
-    return graphs if isinstance(graphs, NamedSources) else NamedSources(graphs)
+    return graphs if isinstance(graphs, NamedSources) else NamedSources(graphs, output, one_each)
 
 
 def _is_one_graph(value: object) -> bool:
@@ -153,9 +116,11 @@ def _is_one_graph(value: object) -> bool:
     return isinstance(value, Graph | Signature) or is_table or hasattr(type(value), "is_directed")
 
 
-def _has_named_rows(graphs: Any) -> bool:
-    """Whether it is a pandas column whose index is more than positions."""
-    return hasattr(graphs, "iloc") and graphs.index.dtype.kind != "i" and graphs.index.is_unique
+def _has_names(graphs: Any) -> bool:
+    """Whether these are a mapping, or a pandas column whose index is more than positions."""
+    if hasattr(graphs, "iloc"):
+        return bool(graphs.index.dtype.kind != "i" and graphs.index.is_unique)
+    return isinstance(graphs, Mapping)
 
 
 def _is_name(first: object, second: object) -> bool:
@@ -164,37 +129,34 @@ def _is_name(first: object, second: object) -> bool:
     return is_label and (isinstance(second, Iterable | os.PathLike) or _is_one_graph(second))
 
 
-def _in_file(file: NamedPath) -> list[NamedSource]:
-    if file.is_table:
-        return [NamedSource(file.name, file.path, file.origin, is_table=True)]
-    if file.path == STDIN or (not file.problem and _is_stream(file.path)):
-        return [NamedSource(file.name, file.path, numbered=True)]  # its graph differs each time
-    origin = file.origin
-    if file.problem:
-        return [NamedSource(file.name, file.problem, origin)]
-    sources, prefix = [], file.name[: file.name.rfind("/") + 1]
-    try:
-        members = _members(file.path)
-        if members is None:
-            return [NamedSource(file.name, file.path, origin)]
-        for name, item, known in members:
-            whole_name = prefix + as_text(name)
-            sources.append(NamedSource(whole_name, item, origin + MEMBER + name, False, known))
-    except InputError as error:
-        sources.append(NamedSource(file.name, error, origin))
-    return sources
+def _from_mapping(graphs: Any) -> Iterator[NamedSource]:
+    identity = getattr(type(graphs), "identity", lambda *_: None)  # a collection's
+    for name, item in graphs.items():
+        yield NamedSource(as_text(str(name)), item, known=identity(graphs, name))
 
 
-def _is_stream(path: str) -> bool:
-    return os.path.exists(path) and not (Path(path).is_file() or Path(path).is_dir())  # noqa: PTH110
-
-
-def _members(path: str) -> Iterable[tuple[str, Graph | Signature, Identity | None]] | None:
-    if is_collection_file(path):
-        table = read_collection(path)
-        return (
-            (identity.name, table.signatures[place], identity)
-            for place, identity in enumerate(table.identities)
+def _unbatched(items: Iterable[Any]) -> Iterator[object]:
+    for item in items:
+        yield from (
+            (item,) if type(item) is Graph or not many.is_batch(item) else item.to_data_list()
         )
-    members = readers.collection_members(path)
-    return None if members is None else ((name, graph, None) for name, graph in members)
+
+
+def _in_file(file: NamedSource) -> list[NamedSource]:
+    """The file's many graphs, or else the file itself."""
+    if file.is_table or not (file.origin and isinstance(file.item, str)):
+        return [file]
+    sources, folder, known = [], file.name[: file.name.rfind("/") + 1], {}
+    members: Iterable[tuple[str, object]] | None
+    try:
+        if is_collection_file(file.item):
+            table = read_collection(file.item)
+            members, known = table.signatures.items(), table.identities
+        elif (members := readers.collection_members(file.item)) is None:
+            return [file]
+        for name, item in members:
+            origin = file.origin + MEMBER + name
+            sources.append(NamedSource(folder + as_text(name), item, origin, known=known.get(name)))
+    except InputError as error:
+        sources.append(NamedSource(file.name, error, file.origin))
+    return sources

@@ -1,11 +1,13 @@
-"""Named signatures, with what a later build needs to recognise their graphs."""
+"""What is known of a named graph: before it is read, and once a collection holds it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import msgspec
 
-from rwt.errors import MismatchError
+from rwt import readers
+from rwt.api import stored_or_source
+from rwt.errors import InputError, MismatchError
+from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.signatures import Signature
 from rwt.signatures.comparison import UPGRADE
@@ -13,18 +15,57 @@ from rwt.signatures.comparison import UPGRADE
 MEMBER = "\0"  # in an origin, between a file and the name of one of its many graphs
 
 
-class Identity(NamedTuple):
+class Identity(msgspec.Struct, frozen=True, gc=False):
     """How a later build recognises a graph."""
 
-    name: str
     origin: str
     """Where the graph was read; empty if it came from memory."""
     fingerprint: bytes
-    """A digest of its content."""
-    read_options: str = "{}"
+    """A digest of the graph's content."""
+    read_options: str
     """Those that were given, as JSON."""
-    activity: bytes = b""
+    activity: bytes
     """See `rwt.sources.activity`. Empty if the graph came as a signature."""
+
+
+class NamedSource(msgspec.Struct):
+    """One graph that hasn't been read yet."""
+
+    name: str
+    item: object
+    """A signature, what `load_graph` takes, or the error that kept the graph from being listed."""
+    origin: str = ""
+    """The full path, with the member's name if the file holds many graphs."""
+    numbered: bool = False
+    """The graph came with no name, and so is called by its position."""
+    known: Identity | None = None
+    """If the graph comes from a collection, its identity there."""
+    is_table: bool = False
+    """The item is plainly one table of edges, which spares each tiny file several more looks."""
+
+    def load(self, **options: object) -> Graph | Signature:
+        """Read the graph with these read options, or raise `InputError`."""
+        if type(self.item) is Graph and not options:  # they come by the thousand
+            return self.item
+        item = self.item if self.is_table else stored_or_source(self.item, options)
+        if isinstance(item, InputError):
+            raise item
+        if isinstance(item, Signature):
+            return item
+        return readers.load_graph(item, threads=None, **options)
+
+
+@dataclass
+class Table:
+    """What a collection holds. Both mappings have the same names, in the same order."""
+
+    options: WalkOptions
+    identities: dict[str, Identity] = field(default_factory=dict)
+    signatures: dict[str, Signature] = field(default_factory=dict)
+
+
+def file_of(origin: str) -> str:
+    return origin.partition(MEMBER)[0]
 
 
 def require_same_options(found: WalkOptions, wanted: WalkOptions, what: str) -> None:
@@ -33,30 +74,3 @@ def require_same_options(found: WalkOptions, wanted: WalkOptions, what: str) -> 
         if value != (other := getattr(wanted, name)):
             advice = f" {UPGRADE}" * (name == "method_version")
             raise MismatchError(f"{what} was made with {name} {value!r}, not {other!r}.{advice}")
-
-
-class Table:
-    """What a collection holds."""
-
-    def __init__(self, options: WalkOptions) -> None:
-        self.options = options
-        self.identities: list[Identity] = []
-        self.positions: dict[str, int] = {}
-        self.signatures: list[Signature] = []
-
-    def remove(self, names: Sequence[str]) -> None:
-        gone = set(names)
-        kept = [at for name, at in self.positions.items() if name not in gone]
-        self.identities = [self.identities[at] for at in kept]
-        self.signatures = [self.signatures[at] for at in kept]
-        self.positions = {identity.name: at for at, identity in enumerate(self.identities)}
-
-    def put(self, identities: Sequence[Identity], signatures: Sequence[Signature]) -> None:
-        """A graph takes the place of its namesake, or else goes last."""
-        for identity, signature in zip(identities, signatures, strict=True):
-            at = self.positions.setdefault(identity.name, len(self.identities))
-            if at < len(self.identities):
-                self.identities[at], self.signatures[at] = identity, signature
-            else:
-                self.identities.append(identity)
-                self.signatures.append(signature)

@@ -1,14 +1,10 @@
 """Making a graph's record of activity."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
-
 import numpy as np
 import xxhash
 
-from rwt.arrays import Bytes, Floats, Ints, Ints32
-from rwt.graph import OUT, Graph, Ids, end_to_end, read_only
+from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
+from rwt.graph import OUT, Graph, Ids, read_only
 from rwt.native.jit import kernel
 from rwt.sources.activity import (
     ACTIVITY,
@@ -20,44 +16,29 @@ from rwt.sources.activity import (
 )
 from rwt.walk.draws import subkey
 
-_NO_WEIGHTS, _NO_DIRECTIONS, _NO_KEYS = np.empty(0), np.empty(0, np.uint8), np.empty(0, np.int64)
+_NO_KEYS, _NO_WEIGHTS, _NO_DIRECTIONS = (
+    read_only(np.empty(0, kind)) for kind in ("i8", "f8", "u1")
+)
 
 
-class _Lists(NamedTuple):
-    """The arrays of a graph, or of many end to end. Keys, weights and directions may be empty."""
+def activity_of(graph: Graph, keys: Ints | None = None) -> bytes:
+    """The record of the graph's edges, and then that of its arcs if it is directed.
 
-    offsets: Ints
-    neighbours: Ints32
-    keys: Ints
-    weights: Floats
-    directions: Bytes
-
-
-def activity_of(graph: Graph) -> bytes:
-    return activities_of([graph])[0]
-
-
-def activities_of(graphs: Sequence[Graph], keys: Sequence[Ints] | None = None) -> list[bytes]:
-    """For each graph, the record of its edges, and then that of its arcs if it is directed.
-
-    `keys` take the place of the `id_keys` of each graph's own ids.
+    `keys` take the place of the `id_keys` of the graph's own ids.
     """
-    if not graphs:
-        return []
-    keys = keys or [id_keys(graph.ids) if graph.make_ids else _NO_KEYS for graph in graphs]
-    rows, stops = [], [0]
-    for graph, own in zip(graphs, keys, strict=True):
-        lists, weights = (graph.offsets, graph.neighbours, own), _edge_weights(graph)
-        rows.append((*lists, _NO_WEIGHTS if weights is None else weights, _NO_DIRECTIONS))
-        if graph.directions is not None:
-            weights = _NO_WEIGHTS if graph.weights is None else graph.weights
-            rows.append((*lists, weights, graph.directions))
-        stops.append(len(rows) * ACTIVITY.itemsize)
-    joined, bounds = end_to_end(list(zip(*rows, strict=True)))
-    records = np.zeros(len(rows), ACTIVITY)
-    _sketch_all(_Lists(*(read_only(np.ascontiguousarray(a)) for a in joined)), bounds, records)
-    data = records.tobytes()
-    return [data[start:stop] for start, stop in pairwise(stops)]
+    if keys is None:
+        keys = id_keys(graph.ids) if graph.make_ids else _NO_KEYS
+    lists = graph.offsets, graph.neighbours, read_only(keys)
+    records = np.zeros(1 + (graph.directions is not None), ACTIVITY)
+    _sketch(*lists, _whole(_edge_weights(graph)), _NO_DIRECTIONS, records)
+    if graph.directions is not None:
+        _sketch(*lists, _whole(graph.weights), _whole(graph.directions), records[1:])
+    return records.tobytes()
+
+
+def _whole(array: Array | None) -> Array:
+    """With every entry written out, as a kernel needs. No array stands for weights of 1."""
+    return _NO_WEIGHTS if array is None else read_only(np.ascontiguousarray(array))
 
 
 def _edge_weights(graph: Graph) -> Floats | None:
@@ -83,23 +64,15 @@ def id_keys(ids: Ids) -> Ints:
 
 
 @kernel
-def _sketch_all(pack: _Lists, bounds: Ints, records: Activities) -> None:
-    """`bounds` has a row for each of the pack's arrays, of where each graph's part begins."""
-    for at in range(len(records)):
-        low, high = bounds[:, at], bounds[:, at + 1]
-        lists = _Lists(
-            pack.offsets[low[0] : high[0]],
-            pack.neighbours[low[1] : high[1]],
-            pack.keys[low[2] : high[2]],
-            pack.weights[low[3] : high[3]],
-            pack.directions[low[4] : high[4]],
-        )
-        _sketch(lists, records[at:])
-
-
-@kernel
-def _sketch(lists: _Lists, records: Activities) -> None:
-    offsets, neighbours, keys, weights, directions = lists
+def _sketch(
+    offsets: Ints,
+    neighbours: Ints32,
+    keys: Ints,
+    weights: Floats,
+    directions: Bytes,
+    out: Activities,
+) -> None:
+    """Fill in the first record of `out`. Keys, weights and directions may be empty."""
     pattern, peaks = np.zeros(PATTERN_BUCKETS), np.zeros(PEAK_BUCKETS)
     hashes, of_arcs = np.empty(len(offsets) - 1, np.uint64), len(directions) > 0
     for node in range(len(hashes)):
@@ -121,7 +94,7 @@ def _sketch(lists: _Lists, records: Activities) -> None:
             peaks[peak] = max(peaks[peak], root)
     if not volume:
         return
-    widest, highest, record = max(pattern.max(), -pattern.min()), peaks.max(), records[0]
+    widest, highest, record = max(pattern.max(), -pattern.min()), peaks.max(), out[0]
     record.volume, record.heaviest = volume, highest**2
     record.typical = (roots / count) ** 2
     for bucket in range(PATTERN_BUCKETS * (widest > 0)):

@@ -4,8 +4,8 @@ import os
 import re
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path, PurePath
 
@@ -21,10 +21,11 @@ from rwt.walk.record import layout_of
 
 SUFFIX = ".rwtc"
 FORMAT_VERSION = 2
-_APPLICATION_ID = b"RWTC"
+_APPLICATION_ID = int.from_bytes(b"RWTC")
+_HEADER_BYTES = 100
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA = (
-    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
     "CREATE TABLE parameters (options TEXT NOT NULL, method_version INTEGER NOT NULL)",
     """CREATE TABLE graphs (
         position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, origin BLOB NOT NULL,
@@ -34,25 +35,18 @@ _SCHEMA = (
 # Version 2 adds this column, and lets a record have further layers.
 _UPGRADE = "ALTER TABLE graphs ADD COLUMN activity BLOB NOT NULL DEFAULT x''"
 _COLUMNS = "name, origin, fingerprint, read_options, record, checksum, activity"
-_INSERT = f"INSERT INTO graphs ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
 # A row gives way only if it is as this writer last saw it (?8), or already what it would write.
-_UPSERT = f"""{_INSERT} ON CONFLICT (name) DO UPDATE
-    SET ({_COLUMNS}) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE fingerprint IN (?3, ?8)"""
+_UPSERT = f"""INSERT INTO graphs ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name)
+    DO UPDATE SET ({_COLUMNS}) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE fingerprint IN (?3, ?8)"""
 
 
-def is_collection_file(source: object) -> bool:
-    """Whether `source` names a saved collection, whatever its suffix."""
-    if not isinstance(source, str | os.PathLike):
-        return False
-    path = expanded(source)
-    try:
-        if not path.is_file():  # a look would consume a pipe
-            return False
-        with path.open("rb") as file:
-            head = file.read(100)  # SQLite's header
-    except (OSError, ValueError):
-        return False
-    return bool(re.match(COLLECTION.start, head, re.DOTALL))
+def is_collection_file(path: StrPath) -> bool:
+    """Whether `path` names a saved collection, whatever its suffix."""
+    with suppress(OSError, ValueError):
+        if expanded(path).is_file():  # a look would consume a pipe
+            with expanded(path).open("rb") as file:
+                return bool(re.match(COLLECTION.start, file.read(_HEADER_BYTES), re.DOTALL))
+    return False
 
 
 def read_collection(path: StrPath) -> Table:
@@ -74,64 +68,51 @@ def open_collection(path: StrPath) -> Table | None:
 
 
 def _read(path: StrPath) -> Table | None:
+    folder = _place(path).resolve().parent
+    absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
     try:
         with _transaction(path, "rw", "DEFERRED") as database:
             options = _stored_options(database, path)
             if options is None:
                 return None
-            identities, signatures = [], []
-            layout = layout_of(options)
-            folder = _folder(path)
-            absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
-            columns = _COLUMNS if _version(database) > 1 else _COLUMNS.replace("activity", "x''")
-            for name, origin, fingerprint, read, record, checksum, activity in database.execute(
-                f"SELECT {columns} FROM graphs ORDER BY position"
-            ):
+            table, layout = Table(options), layout_of(options)
+            is_first_version = _pragma(database, "user_version") == 1
+            columns = _COLUMNS.replace("activity", "x''") if is_first_version else _COLUMNS
+            rows = database.execute(f"SELECT {columns} FROM graphs ORDER BY position")
+            for name, place, fingerprint, read, record, checksum, activity in rows:
                 if checksum != _checksum(name + read, record + activity):
                     raise InputError(f"{path} is damaged: {name!r} fails its checksum.")
-                whole = _respelled(os.fsdecode(origin), absolute)
-                identities.append(Identity(name, whole, fingerprint, read, activity))
                 if len(record) != layout.plain.itemsize:
-                    layout.split(record)
-                signatures.append(Signature(options, record))
+                    layout.split(record)  # which checks the size
+                origin = _respelled(os.fsdecode(place), absolute)
+                table.identities[name] = Identity(origin, fingerprint, read, activity)
+                table.signatures[name] = Signature(options, record)
+            return table
     except sqlite3.Error as error:
         raise InputError(f"Can't read {path} as an rwt collection: {error}.") from None
     except InputError:
         raise
     except (TypeError, AttributeError, ValueError):
         raise InputError(f"{path} is damaged: a value has the wrong type or size.") from None
-    table = Table(options)
-    table.put(identities, signatures)
-    return table
 
 
 def write_collection(path: StrPath, table: Table) -> None:
     """Make `path` hold just these graphs. Only a collection is ever overwritten."""
     with _writing(path, table.options) as database:
         database.execute("DELETE FROM graphs")
-        database.execute("DELETE FROM parameters")
         _write_parameters(database, table.options)
-        database.executemany(_INSERT, _rows(path, table.identities, table.signatures))
+        database.executemany(_UPSERT, _rows(path, table, {}))
 
 
-def update_collection(
-    path: StrPath, table: Table, identities: Sequence[Identity], signatures: Sequence[Signature]
-) -> None:
-    """Write, all or none, graphs that are about to be put in `table`."""
-    places = (table.positions.get(identity.name) for identity in identities)
-    replaced = (None if at is None else table.identities[at].fingerprint for at in places)
-    with _writing(path, table.options) as database:
-        if _stored_options(database, path) != table.options:
+def update_collection(path: StrPath, held: Table, new: Table, gone: Iterable[str]) -> None:
+    """Write the `new` graphs and drop others, all or none. `held` is the file as last seen."""
+    with _writing(path, held.options) as database:
+        if _stored_options(database, path) != held.options:
             raise MismatchError(f"Another process has written {path} with other options.")
-        new = _rows(path, identities, signatures)
-        rows = ((*row, old) for row, old in zip(new, replaced, strict=True))
-        if database.executemany(_UPSERT, rows).rowcount != len(identities):
+        written = database.executemany(_UPSERT, _rows(path, new, held.identities)).rowcount
+        if written < len(new.identities):
             raise OutputError(f"Another process gave {path} graphs of the same names; run again.")
-
-
-def remove_graphs(path: StrPath, options: WalkOptions, names: Sequence[str]) -> None:
-    with _writing(path, options) as database:
-        database.executemany("DELETE FROM graphs WHERE name = ?", zip(names))
+        database.executemany("DELETE FROM graphs WHERE name = ?", zip(gone))
 
 
 @contextmanager
@@ -142,7 +123,7 @@ def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection
                 for statement in _SCHEMA:
                     database.execute(statement)
                 _write_parameters(database, options)
-            if _version(database) < FORMAT_VERSION:
+            if _pragma(database, "user_version") < FORMAT_VERSION:
                 database.execute(_UPGRADE)
                 database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield database
@@ -167,13 +148,10 @@ def _transaction(path: StrPath, mode: str, locking: str) -> Iterator[sqlite3.Con
 
 def _stored_options(database: sqlite3.Connection, path: StrPath) -> WalkOptions | None:
     """None if nothing was ever written."""
-    application, version, changes = (
-        database.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("application_id", "user_version", "schema_version")
-    )
-    if not (application or changes):
+    application, version = _pragma(database, "application_id"), _pragma(database, "user_version")
+    if not (application or _pragma(database, "schema_version")):
         return None
-    if application != int.from_bytes(_APPLICATION_ID):
+    if application != _APPLICATION_ID:
         raise InputError(f"{path} is not an rwt collection.")
     require_version(str(path), "format version", version, FORMAT_VERSION)
     try:
@@ -184,32 +162,25 @@ def _stored_options(database: sqlite3.Connection, path: StrPath) -> WalkOptions 
     return stored_options(options, method_version, str(path))
 
 
-def _version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
+def _pragma(database: sqlite3.Connection, name: str) -> int:
+    return int(database.execute(f"PRAGMA {name}").fetchone()[0])
 
 
 def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> None:
     row = msgspec.json.encode(options_form(options)).decode(), options.method_version
+    database.execute("DELETE FROM parameters")
     database.execute("INSERT INTO parameters VALUES (?, ?)", row)
 
 
-def _rows(
-    path: StrPath, identities: Sequence[Identity], signatures: Sequence[Signature]
-) -> Iterator[tuple[object, ...]]:
+def _rows(path: StrPath, new: Table, held: dict[str, Identity]) -> Iterator[tuple[object, ...]]:
     """Origins are relative, so that a file that is passed on tells little of its machine."""
-    relative = cache(partial(_relative, start=_folder(path)))
-    for identity, signature in zip(identities, signatures, strict=True):
-        name, origin, fingerprint, read, activity = identity
-        place, data = os.fsencode(_respelled(origin, relative)), signature.record
-        yield (
-            name,
-            place,
-            fingerprint,
-            read,
-            data,
-            _checksum(name + read, data + activity),
-            activity,
-        )
+    relative = cache(partial(_relative, start=str(_place(path).resolve().parent)))
+    for name, identity in new.identities.items():
+        origin, fingerprint, read, activity = msgspec.structs.astuple(identity)
+        place, record = os.fsencode(_respelled(origin, relative)), new.signatures[name].record
+        checksum = _checksum(name + read, record + activity)
+        replaced = held[name].fingerprint if name in held else None
+        yield name, place, fingerprint, read, record, checksum, activity, replaced
 
 
 def _relative(path: str, start: str) -> str:
@@ -231,10 +202,6 @@ def _respelled(origin: str, spell: Callable[[str], str]) -> str:
 
 def _checksum(text: str, record: bytes) -> int:
     return zlib.crc32(record, zlib.crc32(text.encode()))
-
-
-def _folder(path: StrPath) -> str:
-    return str(_place(path).resolve().parent)
 
 
 def _place(path: StrPath) -> Path:

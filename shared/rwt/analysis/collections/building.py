@@ -3,35 +3,36 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, repeat
 from typing import TypeVar
 
 import msgspec
 
 from rwt import sources as rwt_sources
-from rwt.analysis.collections.naming import Namer, content_fingerprint, file_fingerprint
-from rwt.analysis.collections.origins import file_of
-from rwt.analysis.collections.pace import BuildProgress, Pace
-from rwt.api import warn_of_ignored
+from rwt.analysis.collections.fingerprints import content_fingerprint, file_fingerprint
+from rwt.analysis.collections.naming import Namer
+from rwt.analysis.collections.results import first_few
+from rwt.api import choose_backend, warn_of_ignored
 from rwt.backend import Backend
 from rwt.errors import InputError, MismatchError
 from rwt.files import StrPath
 from rwt.graph import Graph
+from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, WalkOptions, label_file
+from rwt.readers.report import each_note_once
 from rwt.signatures import Signature
-from rwt.sources.listing import NamedSource, NamedSources
-from rwt.sources.records import Identity, Table, require_same_options
-from rwt.sources.storage import remove_graphs, update_collection
+from rwt.sources.listing import NamedSources
+from rwt.sources.records import Identity, NamedSource, Table, file_of, require_same_options
+from rwt.sources.storage import update_collection
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_GRAPHS = 8_192
-SMALL_ENTRIES = 2_000  # the activities of graphs up to this size are found together
 
+BuildProgress = Callable[[int, int | None], None]
+"""Called with the graphs done and the graphs in all, if that is known."""
 Tag = TypeVar("Tag")
-Fresh = tuple[Identity, Graph | None]
-"""A graph's identity, and the graph itself while the identity lacks its activity."""
+_Fresh = tuple[tuple[str, Identity], Graph | Signature]
 _log = logging.getLogger("rwt")
 
 
@@ -48,16 +49,14 @@ class BuildReport:
     """Graphs that are gone from where they were read. Their signatures stay, unless pruned."""
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
-
-
 def walk_in_order(
     items: Iterable[tuple[Tag, Graph | Signature]],
     options: WalkOptions,
-    backend: Callable[[], Backend],
-) -> Iterator[tuple[Tag, Signature]]:
-    """Send the graphs through the backend, and let signatures pass in their turn."""
+    backend: Backend | None,
+    threads: int | None,
+    keep: Callable[[Tag, Signature], None],
+) -> None:
+    """Call `keep` with each item's signature, in order. Only the graphs go through the backend."""
     waiting: deque[tuple[Tag, Signature | None]] = deque()
 
     def graphs_to_walk() -> Iterator[Graph]:
@@ -66,161 +65,136 @@ def walk_in_order(
             if isinstance(item, Graph):
                 yield item
 
-    def ready() -> Iterator[tuple[Tag, Signature]]:
-        while waiting and (signature := waiting[0][1]) is not None:
-            yield waiting.popleft()[0], signature
+    def keep_stored() -> None:
+        while waiting and (stored := waiting[0][1]) is not None:
+            keep(waiting.popleft()[0], stored)
 
-    graphs = graphs_to_walk()
-    # With nothing to walk, neither Numba nor a cluster is woken.
-    if (first := next(graphs, None)) is not None:
-        graphs, first = chain(iter([first]), graphs), None
-        warned = bool(options.flow_version)  # which ignores nothing
-        for signature in backend().signatures(graphs, options):
+    warned = bool(options.flow_version)  # method flow ignores no layer
+    with thread_limit(getattr(backend, "threads", threads)), each_note_once():
+        for signature in choose_backend(backend, threads).signatures(graphs_to_walk(), options):
             warned = warned or warn_of_ignored(signature)
-            yield from ready()
-            yield waiting.popleft()[0], signature
-    yield from ready()
+            keep_stored()
+            keep(waiting.popleft()[0], signature)
+        keep_stored()
 
 
 class Build:
-    """One pass over the sources. Results go to the table and its file about once a second."""
+    """Takes graphs into a table and any file of it, where results go about once a second."""
 
-    def __init__(
-        self,
-        table: Table,
-        sources: NamedSources,
-        path: StrPath | None,
-        read: ReadOptions,
-        progress: BuildProgress | None,
-        again: NamedSources | None = None,
-    ) -> None:
-        """With `again`, even unchanged graphs are walked. Those sources are read as before."""
-        self._again, self._anew = again or (), again is not None
-        self.table, self.sources, self.path = table, sources, path
-        self.options, self.namer = table.options, Namer(table.identities)
-        self.read_options = {k: v for k, v in msgspec.to_builtins(read).items() if v is not None}
-        if labels := label_file(read.labels):  # a later build may start in another folder
-            self.read_options["labels"] = ":".join(filter(None, labels))
+    def __init__(self, table: Table, path: StrPath | None, progress: BuildProgress | None) -> None:
         self.report = BuildReport()
-        self._met: set[str] = set()
-        self._unread: set[str] = set()
-        self.pace = Pace(sources, progress)
+        self._table, self._path, self._progress = table, path, progress
+        self._namer, self._unread_files = Namer(table.identities), set[str]()
+        self._unsaved, self._saved_at = Table(table.options), time.monotonic()
 
-    def run(self, backend: Callable[[], Backend], prune: bool) -> None:
-        batch: list[tuple[Fresh, Signature]] = []
-        kept_at = time.monotonic()
+    def add(
+        self, sources: NamedSources, read: ReadOptions, backend: Backend | None, threads: int | None
+    ) -> None:
+        """Walk the graphs that are new, changed, or held in an older version of the method."""
+        self._sources, self._done = sources, 0
         try:
-            for result in walk_in_order(self._fresh_graphs(), self.options, backend):
-                batch.append(result)
-                self.pace.advance()
-                now = time.monotonic()
-                if now - kept_at > CHECKPOINT_SECONDS or len(batch) >= CHECKPOINT_GRAPHS:
-                    full, batch, kept_at = batch, [], now
-                    self._keep(full)
-                    self.pace.warn_if_long(now)
+            walk_in_order(self._fresh(read), self._table.options, backend, threads, self._keep)
         finally:  # so Ctrl-C loses nothing that was finished
-            if batch:
-                self._keep(batch)
-        missing = self.namer.missing(self._met) if self._met or prune else []
-        # A file that can't be read just now isn't gone.
-        missing = [
-            name for name in missing if file_of(self.namer.held[name].origin) not in self._unread
-        ]
-        self.report.missing = missing
-        if prune and missing and len(missing) == len(self.table.identities):
+            self._save()
+
+    def finish(self, prune: bool = False) -> BuildReport:
+        """Report or drop the graphs whose files are gone, and check that no old version is left."""
+        if self._namer.met_origins or prune:
+            self.report.missing = self._namer.missing(self._unread_files)
+        missing, table = self.report.missing, self._table
+        if prune and missing and len(missing) == len(table.identities):
             raise InputError(
                 "Nothing was pruned, since the files of all the graphs are gone. If they or the "
                 "collection have moved, index them in their new place."
             )
-        if missing and prune:
-            if self.path is not None:
-                remove_graphs(self.path, self.options, missing)
-            self.table.remove(missing)
-        elif missing and not self._anew:
-            message = "Kept the signatures of graphs whose files are gone (--prune drops them): %s"
-            _log.warning(message, _some(missing))
-        version, held = (
-            self.options.method_version,
-            zip(self.table.positions, self.table.signatures, strict=True),
-        )
-        if self._anew and (
-            old := [name for name, each in held if each.options.method_version != version]
-        ):
+        self._save(gone=missing if prune else [])
+        if old := [
+            name for name, held in table.signatures.items() if held.options != table.options
+        ]:
             raise InputError(
-                f"Nothing was upgraded, since these graphs can't be walked anew: {_some(old)}. "
+                f"Nothing was upgraded, since these graphs can't be walked anew: {first_few(old)}. "
                 "If their files have moved, give the new place too; if they are gone, --prune. "
                 "Graphs that came from no file need a new collection."
             )
+        if missing and not prune:
+            message = "Kept the signatures of graphs whose files are gone (--prune drops them): %s"
+            _log.warning(message, first_few(missing))
+        return self.report
 
-    def _keep(self, batch: list[tuple[Fresh, Signature]]) -> None:
-        fresh, signatures = zip(*batch, strict=True)
-        small = [graph for _, graph in fresh if graph]
-        found = iter(rwt_sources.sketching.activities_of(small) if small else ())
-        identities = [
-            each._replace(activity=next(found)) if graph else each for each, graph in fresh
-        ]
-        if self.path is not None:
-            update_collection(self.path, self.table, identities, signatures)
-        self.table.put(identities, signatures)
+    def _keep(self, named: tuple[str, Identity], signature: Signature) -> None:
+        name, identity = named
+        self._unsaved.identities[name], self._unsaved.signatures[name] = identity, signature
+        self._advance()
+        is_due = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
+        if is_due or len(self._unsaved.identities) >= CHECKPOINT_GRAPHS:
+            self._save()
 
-    def _fresh_graphs(self) -> Iterator[tuple[Fresh, Graph | Signature]]:
-        given = zip(self.sources, repeat(self.read_options))
-        for source, options in chain(given, zip(self._again, repeat({}))):
+    def _save(self, gone: Sequence[str] = ()) -> None:
+        new, table = self._unsaved, self._table
+        self._unsaved, self._saved_at = Table(table.options), time.monotonic()
+        if self._path is not None and (new.identities or gone):
+            update_collection(self._path, table, new, gone)
+        table.identities |= new.identities
+        table.signatures |= new.signatures
+        for name in gone:
+            del table.identities[name], table.signatures[name]
+
+    def _advance(self) -> None:
+        self._done += 1
+        if self._progress:
+            self._progress(self._done, self._sources.total)
+
+    def _fresh(self, read: ReadOptions) -> Iterator[_Fresh]:
+        given = {name: it for name, it in msgspec.to_builtins(read).items() if it is not None}
+        if labels := label_file(read.labels):  # a later build may start in another folder
+            given["labels"] = ":".join(filter(None, labels))
+        for source in self._sources:
             try:
-                fresh = self._if_fresh(source, options)
+                if fresh := self._if_fresh(source, given):
+                    yield fresh
+                    continue
             except (InputError, MismatchError) as error:
-                if self.sources.total == 1 and not self.table.identities:
+                if self._sources.total == 1 and not self._table.identities:
                     raise  # there is nothing to go on with
                 self.report.failed[source.name] = str(error)
-                self._unread.add(file_of(source.origin))
+                self._unread_files.add(file_of(source.origin))
                 _log.warning("Left out %s: %s", source.name, error)
-                fresh = None
-            if fresh is None:
-                self.pace.advance()
-            else:
-                yield fresh
+            self._advance()
 
-    def _if_fresh(
-        self, source: NamedSource, given: dict[str, object]
-    ) -> tuple[Fresh, Graph | Signature] | None:
-        if source.origin:
-            self._met.add(source.origin)
-        options = given or self.namer.origins.read_options(source.origin, source.name)
-        content, read = (
-            None,
-            msgspec.json.encode(options, order="sorted").decode() if options else "{}",
-        )
-        fingerprint: bytes | None
-        if source.known:
-            fingerprint, read = source.known.fingerprint, source.known.read_options
-        elif (fingerprint := file_fingerprint(source.item, read)) is None:
+    def _if_fresh(self, source: NamedSource, given: dict[str, object]) -> _Fresh | None:
+        """None if the table already has the graph just so."""
+        table, known, content = self._table, source.known, None
+        options = given or self._namer.read_options(source.origin, source.name)
+        read = msgspec.json.encode(options, order="sorted").decode() if options else "{}"
+        read = known.read_options if known else read
+        fingerprint = known.fingerprint if known else file_fingerprint(source.item, read)
+        if fingerprint is None:
             content = source.load(**options)
-            fingerprint = content_fingerprint(content, self.options)
-        identity = self.namer.identify(source, fingerprint, read)
-        if identity is None:
+            fingerprint = content_fingerprint(content, table.options)
+        if (name := self._namer.name(source, fingerprint)) is None:
             return None
-        before = self.namer.held.get(identity.name)
-        unchanged = before is not None and before.fingerprint == fingerprint and not self._anew
-        activity = source.known.activity if source.known else b""
-        activity = activity or (before.activity if before and unchanged else b"")
-        if content is None and not (unchanged and activity):
+        held, same = table.identities.get(name), None
+        if (
+            held
+            and held.fingerprint == fingerprint
+            and table.signatures[name].options == table.options
+        ):
+            same = held
+        activity = (known.activity if known else b"") or (same.activity if same else b"")
+        if content is None and not (same and activity):
             content = source.load(**options)
-        small = None
         if isinstance(content, Graph):
-            small = None if unchanged or len(content.neighbours) > SMALL_ENTRIES else content
-            activity = b"" if small else rwt_sources.sketching.activity_of(content)
-        identity = identity._replace(activity=activity) if activity else identity
-        if before and unchanged:
+            activity = rwt_sources.sketching.activity_of(content)
+        named = name, Identity(source.origin, fingerprint, read, activity)
+        if same:  # if the graph has moved, or only its ids are new, it needs no walk
             self.report.unchanged += 1
-            if (before.origin, before.activity) == (identity.origin, activity):
-                return None
-            # It moved, or only its ids are new, and so needs no walk.
-            return (identity, None), self.table.signatures[self.table.positions[identity.name]]
+            is_current = (same.origin, same.activity) == (source.origin, activity)
+            return None if is_current else (named, table.signatures[name])
         assert content is not None
         if isinstance(content, Signature):
-            require_same_options(content.options, self.options, "This signature")
-        self.report.added += before is None
-        self.report.changed += before is not None
-        if before is None and identity.name != source.name and not source.numbered:
-            _log.info("Another graph is named %s, so this one is %s.", source.name, identity.name)
-        return (identity, small), content
+            require_same_options(content.options, table.options, "This signature")
+        self.report.added += held is None
+        self.report.changed += held is not None
+        if held is None and name != source.name and not source.numbered:
+            _log.info("Another graph is named %s, so this one is %s.", source.name, name)
+        return named, content

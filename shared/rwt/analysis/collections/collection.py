@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated
 
 import msgspec
@@ -13,22 +13,20 @@ import numpy as np
 from msgspec import Meta
 
 from rwt.analysis import collections
-from rwt.analysis.collections.building import Build, BuildReport, walk_in_order
+from rwt.analysis.collections.building import Build, BuildProgress, BuildReport, walk_in_order
 from rwt.analysis.collections.features import feature_matrix, layers_of
 from rwt.analysis.collections.groups import group_graphs
-from rwt.analysis.collections.origins import Origins, file_of
-from rwt.analysis.collections.pace import BuildProgress
+from rwt.analysis.collections.naming import Origins
 from rwt.analysis.collections.queries import query_graph, read_queries, read_query
-from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours, html_preview
-from rwt.api import choose_backend, options_to_meet, signature, stored_or_source
+from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours
+from rwt.api import options_to_meet, signature, stored_or_source
 from rwt.arrays import Floats
 from rwt.backend import Backend, Progress
+from rwt.display import html_table
 from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
 from rwt.graph import Graph
-from rwt.native.threads import thread_limit
 from rwt.options import (
-    NEWEST_VERSIONS,
     Options,
     ReadOptions,
     VerdictOptions,
@@ -37,12 +35,11 @@ from rwt.options import (
     parse,
     take,
 )
-from rwt.readers.report import each_note_once
 from rwt.signatures import Points, Signature, compare_signatures, require_comparable
-from rwt.signatures.tables import distinct_parts
+from rwt.signatures.tables import blocks_of, distinct_parts
 from rwt.sources import storage
-from rwt.sources.listing import NamedSources, named_sources
-from rwt.sources.records import Identity, Table, require_same_options
+from rwt.sources.listing import named_sources
+from rwt.sources.records import Identity, Table, file_of, require_same_options
 from rwt.walk.record import NEEDED_LAYERS
 
 
@@ -94,27 +91,25 @@ class Collection(Mapping[str, Signature]):
         `prune` drops the graphs whose files are gone. `upgrade` walks all the graphs at `path` anew
         if its method has a newer version, and changes nothing unless that succeeds.
         """
-        read = take(ReadOptions, options)
-        sources = graphs if isinstance(graphs, NamedSources) else NamedSources(graphs, path)
+        read, sources = take(ReadOptions, options), named_sources(graphs, path)
         table = None if path is None else storage.open_collection(path)
-        if table is None:
-            table = Table(inherit(sources.first_signature_options(), options))
-        again = None
-        if (
-            table.identities
-            and table.options.method_version != NEWEST_VERSIONS[table.options.method]
-        ):
-            if upgrade:
-                table.options = msgspec.structs.replace(table.options, method_version=None)
-                files = dict.fromkeys(file_of(each.origin) for each in table.identities)
-                again = NamedSources(list(filter(os.path.exists, files)), path)
-            else:
-                logging.getLogger("rwt").info("%s has an old method; --upgrade renews it.", path)
+        table = table or Table(inherit(sources.first_signature_options(), options))
+        newest = msgspec.structs.replace(table.options, method_version=None)
+        is_old = bool(table.identities) and table.options != newest
+        if is_old and not upgrade:
+            logging.getLogger("rwt").info("%s has an old method; --upgrade renews it.", path)
+        upgrade = upgrade and is_old
+        if upgrade:
+            table.options = newest
         require_same_options(table.options, inherit(table.options, options), str(path))
-        collection = cls(table)
-        build = Build(table, sources, None if again else path, read, progress, again)
-        collection._take_in(build, threads, backend, prune)
-        if again and path is not None:
+        files = dict.fromkeys(file_of(each.origin) for each in table.identities.values())
+        collection, build = cls(table), Build(table, None if upgrade else path, progress)
+        build.add(sources, read, backend, threads)
+        if upgrade:
+            held = named_sources(list(filter(os.path.exists, files)), path)
+            build.add(held, ReadOptions(), backend, threads)
+        collection.report = build.finish(prune)
+        if upgrade and path is not None:
             collection.save(path)
         if not collection:
             failure = next(iter(collection.report.failed.values()), None)
@@ -135,21 +130,18 @@ class Collection(Mapping[str, Signature]):
         """Take in the graphs that are new or changed, as `build` does. No file is written."""
         read = take(ReadOptions, options)
         require_same_options(self.options, inherit(self.options, options), "The collection")
-        self._take_in(
-            Build(self._table, named_sources(graphs), None, read, progress), threads, backend
-        )
+        build = Build(self._table, None, progress)
+        try:
+            build.add(named_sources(graphs), read, backend, threads)
+        finally:
+            for cached in ("points", "layers", "_origins"):
+                self.__dict__.pop(cached, None)
+        self.report = build.finish()
         return self.report
 
-    def _take_in(
-        self, build: Build, threads: int | None, backend: Backend | None, prune: bool = False
-    ) -> None:
-        self.report = build.report
-        try:
-            with thread_limit(getattr(backend, "threads", threads)), each_note_once():
-                build.run(partial(choose_backend, backend, threads), prune)
-        finally:
-            for name in ("points", "layers", "_origins"):
-                self.__dict__.pop(name, None)
+    @property
+    def _signatures(self) -> list[Signature]:
+        return list(self._table.signatures.values())
 
     @cached_property
     def _origins(self) -> Origins:
@@ -167,7 +159,7 @@ class Collection(Mapping[str, Signature]):
     @property
     def names(self) -> list[str]:
         """In the order that the graphs were first added."""
-        return list(self)
+        return list(self._table.signatures)
 
     @property
     def options(self) -> WalkOptions:
@@ -176,14 +168,12 @@ class Collection(Mapping[str, Signature]):
     @cached_property
     def layers(self) -> list[str]:
         """Those of weights, direction and labels that any graph has."""
-        return layers_of(self._table.signatures)
+        return layers_of(blocks_of(self._signatures))
 
     @cached_property
     def points(self) -> Points:
         """The numbers that are scored."""
-        if not self._table.signatures:
-            raise InputError("The collection is empty.")
-        return Points.of(self._table.signatures)
+        return Points.of(self._signatures)
 
     def search(
         self,
@@ -213,27 +203,26 @@ class Collection(Mapping[str, Signature]):
                     f"such as {next(iter(self))}."
                 )
         query = stored_or_source(query, msgspec.structs.asdict(read))
-        stored = [self._table.signatures[0]] + ([query] if isinstance(query, Signature) else [])
-        walk = options_to_meet(stored, options)
+        stored = [next(iter(self.values()))] + ([query] if isinstance(query, Signature) else [])
+        walk = msgspec.structs.asdict(options_to_meet(stored, options))
         if not isinstance(query, Signature):
             query = read_query(query, read, self._origins, getattr(backend, "threads", threads))
-            given = msgspec.structs.asdict(walk)
-            query = signature(query, threads=threads, backend=backend, progress=progress, **given)
-        points, signatures = self.points, self._table.signatures
+            query = signature(query, threads=threads, backend=backend, progress=progress, **walk)
+        points, names = self.points, self.names
         # The query may have uneven weights or one-way arcs, where these graphs' are all even.
         further = set(distinct_parts([query])) - set(points.parts)
         if query.options.iterations < points.iterations or any(
             NEEDED_LAYERS[part] <= set(self.layers) for part in further
         ):
-            iterations = min(query.options.iterations, points.iterations)
+            iterations, signatures = (
+                min(query.options.iterations, points.iterations),
+                self._signatures,
+            )
             points = Points.of(signatures, iterations, distinct_parts([query, *signatures]))
         scores = points.scores(Points.of([query], points.iterations, points.parts), 0)
         matches = [
-            Match(
-                name=self._table.identities[index].name,
-                **asdict(compare_signatures(query, self._table.signatures[index], verdict)),
-            )
-            for index in _lowest(scores, asked.top)
+            Match(name=name, **asdict(compare_signatures(query, self[name], verdict)))
+            for name in (names[index] for index in _lowest(scores, asked.top))
         ]
         matches = [match for match in matches if max_score is None or match.score <= max_score]
         return Matches(sorted(matches, key=lambda match: match.score))
@@ -268,18 +257,21 @@ class Collection(Mapping[str, Signature]):
             points, top = self.points, min(asked.top, len(self) - 1)
         else:
             read = take(ReadOptions, options)
-            walk = options_to_meet(self._table.signatures[:1], options)
-            loaded, found = read_queries(queries, read, self._origins, failed), []
-            with thread_limit(threads), each_note_once():
-                for query in walk_in_order(loaded, walk, partial(choose_backend, backend, threads)):
-                    require_comparable(walk, query[1].options)
-                    found.append(query)
-                    if progress:
-                        progress(len(found), None)
+            walk = options_to_meet(self._signatures[:1], options)
+            names, found = [], []
+
+            def keep(name: str, query: Signature) -> None:
+                require_comparable(walk, query.options)
+                names.append(name)
+                found.append(query)
+                if progress:
+                    progress(len(found), None)
+
+            loaded = read_queries(queries, read, self._origins, failed)
+            walk_in_order(loaded, walk, backend, threads, keep)
             if not found:
                 raise InputError(next(iter(failed.values()), "Found no graphs among the queries."))
-            names, signatures = [name for name, _ in found], [each for _, each in found]
-            points, top = Points.of([*self.values(), *signatures]), min(asked.top, len(self))
+            points, top = Points.of(self._signatures + found), min(asked.top, len(self))
         most = math.inf if asked.max_score is None else asked.max_score
         nearest = collections.pairs.nearest_graphs(points, len(self), top, most, threads)
         return Neighbours(self.names, *nearest, names, failed)
@@ -297,36 +289,36 @@ class Collection(Mapping[str, Signature]):
             raise OptionError("Give groups or cutoff, not both.")
         if (asked.groups or 0) > len(self):
             raise OptionError(f"Can't make {groups} groups of {len(self)} graphs.")
-        named = self.names, self._table.signatures
+        named = self.names, self._signatures
         return group_graphs(*named, self.points, asked.groups, asked.cutoff, threads)
 
     def features(self, counts: bool = True) -> Floats:
         """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""
-        return feature_matrix(self._table.signatures, self.options, counts, self.layers)
+        blocks = list(blocks_of(self._signatures))
+        return feature_matrix(blocks, self.options, counts, layers_of(blocks))
 
     def identity(self, name: str) -> Identity:
         """What is kept of a graph beside its signature."""
-        return self._table.identities[self._table.positions[name]]
+        return self._table.identities[name]
 
     def __getitem__(self, name: str) -> Signature:
-        return self._table.signatures[self._table.positions[name]]
+        return self._table.signatures[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._table.positions
+        return name in self._table.signatures
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._table.positions)
+        return iter(self._table.signatures)
 
     def __len__(self) -> int:
-        return len(self._table.positions)
+        return len(self._table.signatures)
 
     def __repr__(self) -> str:
         return f"Collection(graphs={len(self)}, method={self.options.method!r})"
 
     def _repr_html_(self) -> str:
-        rows = ((name, graph.n_nodes, graph.n_edges) for name, graph in self.items())
-        caption = f"{len(self):,} graphs, method {self.options.method}"
-        return html_preview(("name", "nodes", "edges"), rows, caption)
+        rows = [(name, self[name].n_nodes, self[name].n_edges) for name in self.names[:50]]
+        return html_table(("name", "nodes", "edges"), rows, repr(self))
 
 
 def _lowest(scores: Floats, top: int) -> list[int]:

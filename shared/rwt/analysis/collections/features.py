@@ -8,9 +8,8 @@ import numpy as np
 
 from rwt.arrays import Floats
 from rwt.options import WalkOptions
-from rwt.signatures import Signature
 from rwt.signatures.signature import PLAIN
-from rwt.signatures.tables import LABEL_PARTS, blocks_of, label_counts
+from rwt.signatures.tables import LABEL_PARTS, Block, label_counts
 from rwt.walk import record
 from rwt.walk.record import DIRECTION, LABELLED_ARCS, LABELS, WEIGHTED_ARCS, WEIGHTS, layout_of
 
@@ -23,7 +22,6 @@ _BUCKETS = np.dtype([("counts", "<f8", (record.LABEL_ROUNDS, record.LABEL_BUCKET
 # What a graph that lacks a part would have there, if its weights were equal and its arcs mutual.
 # The last that it has counts.
 _STAND_INS = {WEIGHTS: [PLAIN], DIRECTION: [PLAIN], WEIGHTED_ARCS: [PLAIN, WEIGHTS, DIRECTION]}
-Kinds = dict[str, np.dtype[np.void]]
 
 
 class _Columns(NamedTuple):
@@ -31,55 +29,55 @@ class _Columns(NamedTuple):
     field: str
     shape: tuple[int, ...]
     is_mean: bool
+    span: slice
 
 
-def layers_of(signatures: Iterable[Signature]) -> list[str]:
-    """Those that any of them has."""
-    found = {name for each in signatures for name in each.layout.split(each.record)[0]}
+def layers_of(blocks: Iterable[Block]) -> list[str]:
+    """Those that any of the signatures has."""
+    found = {name for block in blocks for name in block.parts}
     return [name for name in record.LAYERS if name in found]
 
 
 def feature_matrix(
-    signatures: Sequence[Signature], options: WalkOptions, counts: bool, layers: Sequence[str]
+    blocks: Sequence[Block], options: WalkOptions, counts: bool, layers: Sequence[str]
 ) -> Floats:
     """A row a graph. Given the layers, it depends on that graph alone.
 
     A graph without labels has zeros in their place. Labels' hashes are folded into buckets.
     """
-    kinds, stored = _kinds(options, layers), layout_of(options).parts
-    records = {name: np.zeros(len(signatures), kind) for name, kind in kinds.items()}
-    for rows, plain, parts in blocks_of(signatures):
-        found = {PLAIN: (list(range(len(plain))), plain)}
-        for name in parts.keys() - LABEL_PARTS:
-            found[name] = parts[name][0], np.frombuffer(b"".join(parts[name][1]), stored[name])
-        for name in records.keys() - {LABELS}:
-            for places, curves in (
-                found[n] for n in (*_STAND_INS.get(name, ()), name) if n in found
+    columns, kinds = list(_columns(options, counts, layers)), layout_of(options).parts
+    matrix = np.zeros((sum(len(block.plain) for block in blocks), columns[-1].span.stop))
+    for block in blocks:
+        rows, walks = matrix[block.rows], {PLAIN: (np.arange(len(block.plain)), block.plain)}
+        for name in block.parts.keys() - LABEL_PARTS:
+            places, data = block.parts[name]
+            walks[name] = np.array(places), np.frombuffer(b"".join(data), kinds[name])
+        for part, field, shape, is_mean, span in columns:
+            for owners, curves in (
+                walks[n] for n in (*_STAND_INS.get(part, ()), part) if n in walks
             ):
-                own = curves[:, None] if records[name].ndim > curves.ndim else curves
-                records[name][rows][places] = own[list(kinds[name].base.names or ())]
-        if LABELS in records and LABELS in parts:
-            data = dict(zip(*parts[LABELS], strict=True))
-            if DIRECTION in layers and LABELLED_ARCS in parts:
-                data.update(zip(*parts[LABELLED_ARCS], strict=True))
-            labels = label_counts(list(data.values()), options.flow_version)
-            cells = (
-                np.array([*data])[labels.owners],
-                labels.rounds,
-                labels.keys % record.LABEL_BUCKETS,
-            )
-            np.add.at(
-                records[LABELS]["counts"][rows],
-                cells,
-                labels.counts.astype(kinds[LABELS]["counts"].base),
-            )
-    columns = []
-    for name, field, shape, is_mean in _columns(kinds, counts):
-        part = records[name][field].mean(axis=-1) if is_mean else records[name][field]
-        if name == LABELS and not counts:
-            part = part / np.maximum(part.sum(axis=-1, keepdims=True), 1)
-        columns.append(part.reshape(len(part), math.prod(shape)))
-    return np.hstack(columns, dtype=np.float64)
+                values = curves[field].mean(axis=-1) if is_mean else curves[field]
+                values = values.reshape(len(values), -1)
+                rows[owners, span] = np.tile(values, math.prod(shape) // values.shape[1])
+            if part == LABELS and LABELS in block.parts:
+                _add_labels(block, options, DIRECTION in layers, rows, span.start)
+                if not counts:
+                    rounds = rows[:, span].reshape(len(rows), *shape)
+                    rounds /= np.maximum(rounds.sum(axis=-1, keepdims=True), 1)
+    return matrix
+
+
+def _add_labels(
+    block: Block, options: WalkOptions, by_arcs: bool, rows: Floats, start: int
+) -> None:
+    """To the buckets of each round, which begin at column `start`."""
+    data = dict(zip(*block.parts[LABELS], strict=True))
+    if by_arcs and LABELLED_ARCS in block.parts:
+        data.update(zip(*block.parts[LABELLED_ARCS], strict=True))
+    labels = label_counts(list(data.values()), options.flow_version)
+    firsts = np.array([*data]) * rows.shape[1] + start
+    buckets = labels.rounds * record.LABEL_BUCKETS + labels.keys % record.LABEL_BUCKETS
+    np.add.at(rows.reshape(-1), firsts[labels.owners] + buckets, labels.counts)
 
 
 def feature_names(options: WalkOptions, counts: bool, layers: Sequence[str]) -> list[str]:
@@ -96,24 +94,22 @@ def feature_names(options: WalkOptions, counts: bool, layers: Sequence[str]) -> 
             + [field, *(str(index + 1) for index in place)]
             + ["mean"] * is_mean
         )
-        for name, field, shape, is_mean in _columns(_kinds(options, layers), counts)
+        for name, field, shape, is_mean, _ in _columns(options, counts, layers)
         for place in np.ndindex(shape)
     ]
 
 
-def _kinds(options: WalkOptions, layers: Sequence[str]) -> Kinds:
-    layout = layout_of(options)
-    return {PLAIN: layout.plain} | {
+def _columns(options: WalkOptions, counts: bool, layers: Sequence[str]) -> Iterator[_Columns]:
+    layout, end = layout_of(options), 0
+    kinds = {PLAIN: layout.plain} | {
         name: _BUCKETS if kind is record.LABEL_ENTRY else kind
         for name, kind in layout.parts.items()
         if record.NEEDED_LAYERS[name] <= set(layers) and name != LABELLED_ARCS
     }
-
-
-def _columns(kinds: Kinds, counts: bool) -> Iterator[_Columns]:
     means = _BESIDE_LABELS if LABELS in kinds else ()
     for name, kind in kinds.items():
         for field in (*(means or _CURVES), "far", "counts", *(_COUNTS if counts else ())):
             if field in (kind.base.names or ()):
-                shape = kind.shape + kind.base[field].shape
-                yield _Columns(name, field, shape[: len(shape) - (field in means)], field in means)
+                shape = kind.shape + kind.base[field].shape[: -1 if field in means else None]
+                start, end = end, end + math.prod(shape)
+                yield _Columns(name, field, shape, field in means, slice(start, end))

@@ -10,15 +10,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from rwt.analysis.collections.pair_kernels import (
-    BUCKETS,
-    STRETCH,
-    Candidates,
-    Scoring,
-    fill,
-    fold_stretches,
-    search,
-)
+from rwt.analysis.collections import pair_kernels as kernels
+from rwt.analysis.collections.pair_kernels import BUCKETS, STRETCH, Candidates, Queries, Scoring
 from rwt.arrays import Floats, Ints
 from rwt.native.floats import WIDTH
 from rwt.native.memory import require_memory
@@ -35,11 +28,11 @@ def score_matrix(points: Points, threads: int | None) -> Floats:
     count = len(points.values)
     require_memory(8 * count**2, f"That is all pairs of {count:,} graphs", "the top few of each")
     scoring, scores = _scoring(points), np.empty((count, count))
-    blocks = _blocks(points, _members(np.arange(count), WIDTH))
+    blocks = _blocks(points.values, np.arange(count), WIDTH)
 
     def fill_rows(start: int) -> None:
         rows = points.values[start : start + _MATRIX_ROWS].copy()
-        fill(scoring, start, rows, blocks, _spread(points), scores)
+        kernels.fill(scoring, start, rows, blocks, _spread(points), scores)
 
     in_threads(fill_rows, range(0, count, _MATRIX_ROWS), thread_count(threads))
     return scores
@@ -60,27 +53,28 @@ def nearest_graphs(
     width = STRETCH * math.ceil(math.sqrt(candidates) / 320)
     order = _tree_order(points, np.arange(candidates), width)
     queries = _tree_order(points, first_query + np.arange(count), width) if first_query else order
-    members, scoring = _members(order, width), _scoring(points)
-    blocks, totals = _blocks(points, members), scoring.totals[:, members.ravel()].copy()
-    stretches = members.reshape(-1, STRETCH)
-    buckets = np.zeros((len(stretches), len(points.labels), BUCKETS, STRETCH), np.uint16)
-    fold_stretches(scoring, stretches, buckets)
-    leaves = blocks.reshape(-1, width // WIDTH, *blocks.shape[1:])
-    boxes = leaves.min(axis=1).min(axis=2).T.copy(), leaves.max(axis=1).max(axis=2).T.copy()
+    scoring, blocks = _scoring(points), _blocks(points.values, order, width)
+    buckets = np.zeros((len(blocks) * WIDTH // STRETCH, len(points.labels), BUCKETS, STRETCH), "u2")
     earliest = np.minimum.reduceat(order, range(0, candidates, width))
-    among = Candidates(order, blocks, *boxes, earliest, buckets, totals)
+    totals = scoring.totals.take(_padded(order, width), axis=1)
+    among = Candidates(width, order, blocks, earliest, buckets, totals)
+    kernels.fill_buckets(scoring, among)
+    leaves = blocks.reshape(len(earliest), -1, *blocks.shape[1:])
+    corners = leaves.min(axis=1).min(axis=2), leaves.max(axis=1).max(axis=2)
+    lows, highs = (_blocks(corner, np.arange(len(leaves)), WIDTH) for corner in corners)
     found, scores = np.full((count, top), candidates), np.full((count, top), float(max_score))
 
     def search_from(starts: Ints) -> None:
         spread = _spread(points)
         for own in (np.s_[start : start + width] for start in starts):
-            rows = np.ascontiguousarray(points.values[queries[own]])
-            search(scoring, queries[own], rows, among, spread, found[own], scores[own])
+            values = np.ascontiguousarray(points.values[queries[own]])
+            floors = kernels.leaf_floors(scoring, values, lows, highs)
+            nearest_first = floors.sum(axis=0)[: len(leaves)].argsort()
+            alike = Queries(queries[own], values, found[own], scores[own])
+            kernels.search(scoring, alike, among, floors, nearest_first, spread)
 
     starts = np.arange(0, count * bool(top), width)
-    in_threads(
-        search_from, np.array_split(starts, min(len(starts) or 1, _TASKS)), thread_count(threads)
-    )
+    in_threads(search_from, np.array_split(starts, _TASKS), thread_count(threads))
     scores[found == candidates], found[found == candidates] = np.inf, -1
     return found[queries.argsort()], scores[queries.argsort()]
 
@@ -89,6 +83,9 @@ def _scoring(points: Points) -> Scoring:
     parts, metric, rows = list(points.labels.values()), points.metric, len(points.values)
     entries = accumulate((len(part.shares) for part in parts), initial=0)
     keys = accumulate((len(part.keys) for part in parts), initial=0)
+    shares = (
+        parts[0].shares if len(parts) == 1 else np.concatenate([[], *(p.shares for p in parts)])
+    )
     return Scoring(
         np.array([0, *(span.stop for span in points.layers.values())]),
         metric.relative,
@@ -97,7 +94,8 @@ def _scoring(points: Points) -> Scoring:
         np.array([part.starts + next(entries) for part in parts], np.int64).reshape(-1, rows + 1),
         np.array([part.totals for part in parts]).reshape(-1, rows),
         np.concatenate([np.empty(0, np.int32), *(part.columns + next(keys) for part in parts)]),
-        parts[0].shares if len(parts) == 1 else np.concatenate([[], *(p.shares for p in parts)]),
+        shares,
+        np.ceil(shares / kernels.UNIT).astype(np.uint16),
     )
 
 
@@ -106,15 +104,15 @@ def _spread(points: Points) -> Floats:
     return np.zeros(sum(len(part.keys) for part in points.labels.values()))
 
 
-def _members(order: Ints, multiple: int) -> Ints:
-    """The rows of each block. The last graph fills them up to a multiple of so many graphs."""
-    return np.pad(order, (0, -len(order) % multiple), "edge").reshape(-1, WIDTH)
+def _padded(rows: Ints, multiple: int) -> Ints:
+    return np.pad(rows, (0, -len(rows) % multiple), "edge")
 
 
-def _blocks(points: Points, members: Ints) -> Floats:
-    """Blocks x columns x `WIDTH`."""
-    blocks = np.empty((len(members), points.values.shape[1], WIDTH))
-    for at, column in enumerate(points.values.T):
+def _blocks(values: Floats, rows: Ints, multiple: int) -> Floats:
+    """Blocks x columns x `WIDTH`. The last row is repeated up to a multiple of so many rows."""
+    members = _padded(rows, multiple).reshape(-1, WIDTH)
+    blocks = np.empty((len(members), values.shape[1], WIDTH))
+    for at, column in enumerate(values.T):
         blocks[:, at] = column[members]
     return blocks
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from rwt import readers
-from rwt.analysis.collections.origins import Origins
+from rwt.analysis.collections.naming import Origins
 from rwt.errors import InputError
 from rwt.files import expanded
 from rwt.graph import Graph

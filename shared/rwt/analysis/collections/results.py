@@ -1,25 +1,26 @@
-"""What a collection answers. Each result gives its table once, for terminals, CSV and notebooks."""
+"""What a collection answers."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
-from typing import ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rwt.display import html_table
+from rwt.arrays import Floats, Ints
+from rwt.display import Result, Table, html_table
+from rwt.display import Row as Row
 from rwt.signatures import Comparison
 
-Row = tuple[object, ...]
-_NOTEBOOK_ROWS = 50
+_SHOWN_MEMBERS = 8
 
 
 def html_preview(header: Iterable[str], rows: Iterable[Row], caption: str) -> str:
-    first = list(islice(rows, _NOTEBOOK_ROWS + 1))
-    if len(first) > _NOTEBOOK_ROWS:
-        caption += f" (the first {_NOTEBOOK_ROWS} rows)"
-    return html_table(list(header), first[:_NOTEBOOK_ROWS], caption)
+    first = list(islice(rows, 51))
+    return html_table(
+        list(header), first[:50], caption + " (the first 50 rows)" * (len(first) > 50)
+    )
+
+
+def first_few(names: list[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,33 +36,33 @@ class Match(Comparison):
         )
 
 
-class Matches(list[Match]):
+class Matches(list[Match], Result):
     """Nearest first."""
 
-    header: ClassVar = "name", "score", "noise", "similar", "node_ratio", "edge_ratio"
+    header = "name", "score", "noise", "similar", "node_ratio", "edge_ratio"
 
     def rows(self) -> Iterator[Row]:
-        return (tuple(getattr(match, column) for column in self.header) for match in self)
+        return ([getattr(match, column) for column in self.header] for match in self)
 
-    def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), "Nearest graphs")
+    def to_dict(self) -> list[dict[str, object]]:  # type: ignore[override]
+        return [{"name": match.name} | match.to_dict() for match in self]
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
-class Neighbours:
+class Neighbours(Result):
     """The nearest graphs to each query. The arrays are queries x top, nearest first."""
 
     names: list[str]
     """Of the collection's graphs."""
-    indices: NDArray[np.int64]
+    indices: Ints
     """Positions in `names`, and -1 where no further graph is within `max_score`."""
-    scores: NDArray[np.float64]
+    scores: Floats
     queries: list[str]
     """The same as `names`, unless other graphs were the queries."""
     failed: dict[str, str]
     """The queries that couldn't be read, with the reason."""
 
-    header: ClassVar = "name", "rank", "neighbour", "score"
+    header = "name", "rank", "neighbour", "score"
 
     def by_name(self) -> Iterator[tuple[str, list[tuple[str, float]]]]:
         """Each query's name, with its neighbours' names and scores."""
@@ -73,11 +74,22 @@ class Neighbours:
         for name, others in self.by_name():
             yield from ((name, rank, *other) for rank, other in enumerate(others, 1))
 
+    def tables(self) -> Iterator[Table]:
+        """A row a query."""
+        rows = (
+            (name, [f"{other} ({score:.4f})" for other, score in near])
+            for name, near in self.by_name()
+            if near
+        )
+        yield ("name", "nearest (score)"), rows
+
+    def to_dict(self) -> dict[str, object]:
+        lists = [dict(near) for _, near in self.by_name()]
+        scores = [list(near.values()) for near in lists]
+        return {"names": self.queries, "neighbours": list(map(list, lists)), "scores": scores}
+
     def __repr__(self) -> str:
         return f"Neighbours(graphs={len(self.queries)}, top={self.indices.shape[1]})"
-
-    def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), "Nearest neighbours")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,13 +101,12 @@ class Group:
     """Of each member against the representative."""
 
 
-class Groups(list[Group]):
+class Groups(list[Group], Result):
     """Largest first."""
 
-    header: ClassVar = "name", "group", "representative", "score"
-    summary_header: ClassVar = "group", "size", "representative", "farthest score", "members"
+    header = "name", "group", "representative", "score"
 
-    def __init__(self, groups: Iterable[Group], labels: NDArray[np.int64]) -> None:
+    def __init__(self, groups: Iterable[Group], labels: Ints) -> None:
         super().__init__(groups)
         self.labels = labels
         """Each graph's place in this list, in the order of the collection's names."""
@@ -106,13 +117,15 @@ class Groups(list[Group]):
             for name, score in zip(group.members, group.scores, strict=True):
                 yield name, number, group.representative, score
 
-    def summary_rows(self, most_names: int = 8) -> Iterator[Row]:
-        """A row a group."""
-        for number, group in enumerate(self):
-            size = len(group.members)
-            more = f" and {size - most_names:,} more" if size > most_names else ""
-            members = ", ".join(group.members[:most_names]) + more
-            yield number, size, group.representative, max(group.scores), members
+    def to_dict(self) -> list[dict[str, object]]:  # type: ignore[override]
+        return [{"group": number} | asdict(group) for number, group in enumerate(self)]
 
-    def _repr_html_(self) -> str:
-        return html_preview(self.summary_header, self.summary_rows(), "Groups")
+    def tables(self) -> Iterator[Table]:
+        """A row a group."""
+        rows = []
+        for number, group in enumerate(self):
+            members = first_few(group.members, _SHOWN_MEMBERS)
+            rows.append(
+                (number, len(group.members), group.representative, max(group.scores), members)
+            )
+        yield ("group", "size", "representative", "farthest score", "members"), rows

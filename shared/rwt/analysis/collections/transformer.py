@@ -2,23 +2,21 @@
 
 import copy
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rwt.analysis.collections.building import walk_in_order
 from rwt.analysis.collections.features import feature_matrix, feature_names, layers_of
-from rwt.api import choose_backend
 from rwt.arrays import Floats
 from rwt.backend import Backend
 from rwt.errors import InputError, MissingExtraError, OptionError
 from rwt.graph import Graph
-from rwt.native.threads import thread_limit
 from rwt.options import LAYER_OPTIONS, MethodName, WalkOptions, parse
-from rwt.readers.report import each_note_once
 from rwt.signatures import Signature
-from rwt.sources.listing import NamedSources
+from rwt.signatures.tables import Block, blocks_of
+from rwt.sources.listing import named_sources
 from rwt.sources.records import require_same_options
 
 try:
@@ -27,6 +25,7 @@ except ImportError as error:
     raise MissingExtraError("scikit-learn", "sklearn") from error
 
 
+@dataclass(eq=False, repr=False)
 class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Gives each graph the row that `Collection.features` would.
 
@@ -44,53 +43,31 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ['P']
     """
 
-    # For a model that was saved without these.
+    method: MethodName = "flow"
+    _: KW_ONLY
+    iterations: int = WalkOptions().iterations
+    runs: int | None = None
+    seed: int = WalkOptions().seed
+    threshold: float | None = None
+    quantile: float | None = None
+    method_version: int | None = None
+    counts: bool = True
     weights: bool | str | int | None = None
     directed: bool | None = None
     labels: bool | str | None = None
-    method_version: int | None = 1
-
-    def __init__(
-        self,
-        method: MethodName = "flow",
-        *,
-        iterations: int = WalkOptions().iterations,
-        runs: int | None = None,
-        seed: int = WalkOptions().seed,
-        threshold: float | None = None,
-        quantile: float | None = None,
-        method_version: int | None = None,
-        counts: bool = True,
-        weights: bool | str | int | None = None,
-        directed: bool | None = None,
-        labels: bool | str | None = None,
-        threads: int | None = None,
-        backend: Backend | None = None,
-    ) -> None:
-        self.method = method
-        self.iterations = iterations
-        self.runs = runs
-        self.seed = seed
-        self.threshold = threshold
-        self.quantile = quantile
-        self.method_version = method_version
-        self.counts = counts
-        self.weights = weights
-        self.directed = directed
-        self.labels = labels
-        self.threads = threads
-        self.backend = backend
+    threads: int | None = None
+    backend: Backend | None = None
 
     def fit(self, X: object, y: object = None) -> "RWTTransformer":
         """Check the options, and note the graphs' layers if the method walks any."""
         self.versions_: dict[str, int | None] = {}
-        self.layers_ = layers_of(self._signatures(X)) if self._options().flow_version else []
+        self.layers_ = layers_of(self._records(X)) if self._options().flow_version else []
         return self
 
     def fit_transform(self, X: object, y: object = None) -> Floats:
         """Each graph is read and walked once."""
         self.versions_ = {}
-        found = self._signatures(X)
+        found = self._records(X)
         self.layers_ = layers_of(found)
         return feature_matrix(found, self._options(), self.counts, self.layers_)
 
@@ -101,7 +78,7 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         if not hasattr(self, "layers_"):
             return self.fit_transform(X)
-        found = self._signatures(X)
+        found = self._records(X)
         return feature_matrix(found, self._options(), self.counts, self.layers_)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -109,22 +86,18 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         layers = getattr(self, "layers_", [])
         return np.array(feature_names(self._options(), self.counts, layers), dtype=object)
 
-    def _signatures(self, graphs: object) -> list[Signature]:
-        options = self._options()
-        backend = partial(choose_backend, self.backend, self.threads)
-        loaded = _loaded(graphs, options, self._read_options())
-        with thread_limit(self.threads), each_note_once():
-            return [each for _, each in walk_in_order(loaded, options, backend)]
+    def _records(self, graphs: object) -> list[Block]:
+        options, found = self._options(), dict[int, Signature]()
+        loaded = enumerate(_loaded(graphs, options, self._read_options()))
+        walk_in_order(loaded, options, self.backend, self.threads, found.__setitem__)
+        return list(blocks_of(list(found.values())))
 
     def _read_options(self) -> dict[str, object]:
         return {name: value for name in LAYER_OPTIONS if (value := getattr(self, name)) is not None}
 
     def _options(self) -> WalkOptions:
-        fields = WalkOptions.__struct_fields__
-        given, versions = (
-            {name: getattr(self, name) for name in fields},
-            getattr(self, "versions_", {}),
-        )
+        given = {name: getattr(self, name) for name in WalkOptions.__struct_fields__}
+        versions = getattr(self, "versions_", {})
         given["method_version"] = self.method_version or versions.get(self.method)
         options = parse(WalkOptions, given)
         versions[self.method] = options.method_version
@@ -144,6 +117,10 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """A connection can't be copied, and its password doesn't belong in a saved model."""
         return dict(super().__getstate__()) | {"backend": None}
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A model that was saved before methods had versions has the first."""
+        super().__setstate__({"method_version": 1} | state)
+
     def __sklearn_tags__(self) -> object:
         tags = super().__sklearn_tags__()
         tags.requires_fit = tags.input_tags.two_d_array = False
@@ -152,14 +129,14 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _loaded(
     graphs: object, options: WalkOptions, read: dict[str, object]
-) -> Iterator[tuple[str, Graph | Signature]]:
+) -> Iterator[Graph | Signature]:
     if getattr(graphs, "shape", ())[1:] == (1,):  # as a ColumnTransformer hands over one column
         graphs = np.asarray(graphs)[:, 0]
-    for source in NamedSources(graphs, one_each=True):
+    for source in named_sources(graphs, one_each=True):
         try:
             item = source.load(**read)
         except InputError as error:
             raise InputError(f"Graph {source.name}: {error}") from None
         if isinstance(item, Signature):
             require_same_options(item.options, options, f"Signature {source.name}")
-        yield source.name, item
+        yield item

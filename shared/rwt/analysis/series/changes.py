@@ -5,7 +5,7 @@ from itertools import chain, compress, islice
 
 import numpy as np
 
-from rwt.analysis.collections.pace import BuildProgress
+from rwt.analysis.collections.building import BuildProgress
 from rwt.analysis.series.judging import Measured, judge
 from rwt.analysis.series.opening import open_snapshots
 from rwt.analysis.series.options import ChangeOptions, TimeOptions

@@ -20,10 +20,9 @@ from rwt.options import ReadOptions
 from rwt.readers.building.edges import Nodes
 from rwt.readers.building.graphs import build_graph
 from rwt.readers.problems import reading
-from rwt.sources.sketching import activities_of, id_keys
+from rwt.sources.sketching import activity_of, id_keys
 
 _WHOLE = 0.8  # an end period with less than this share of the usual span and rows is partial
-_ROWS_AT_ONCE = 20_000  # small snapshots are sketched together, in one compiled call
 _log = logging.getLogger("rwt")
 
 
@@ -73,14 +72,11 @@ class CutSnapshots(Snapshots):
         self._places = np.empty(nodes.span, np.int32)
 
     def __iter__(self) -> Iterator[Entry]:
-        keys, count = id_keys(self._ids), len(self._names)
-        step = 1 + _ROWS_AT_ONCE // max(np.diff(self._bounds))
+        keys = id_keys(self._ids)
         with reading("the edge list"):
-            for start in range(0, count, step):
-                built = map(self._build, range(start, min(start + step, count)))
-                graphs, numbers = zip(*built, strict=True)
-                records = activities_of(graphs, [keys[own] for own in numbers])
-                yield from map(Entry, self._names[start : start + step], graphs, records)
+            for index, name in enumerate(self._names):
+                graph, numbers = self._build(index)
+                yield Entry(name, graph, activity_of(graph, keys[numbers]))
 
     def graph(self, index: int) -> Graph:
         return self._build(index)[0]

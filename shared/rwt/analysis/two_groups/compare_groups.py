@@ -9,8 +9,8 @@ import numpy as np
 from msgspec.structs import asdict
 
 from rwt.analysis import nodes
+from rwt.analysis.collections.building import BuildProgress
 from rwt.analysis.collections.collection import Collection
-from rwt.analysis.collections.pace import BuildProgress
 from rwt.analysis.two_groups.contrast import contrast
 from rwt.analysis.two_groups.design import Design, name_of
 from rwt.analysis.two_groups.results import GroupComparison, NullOptions, Ranking, Statistic
