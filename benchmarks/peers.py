@@ -11,7 +11,7 @@ from benchmarks.baselines import slaq
 from benchmarks.descriptors import as_networkx, karateclub_model, netlsd_heat
 from benchmarks.shapes import heavy_tailed
 from benchmarks.timing import best_seconds, print_header, print_row
-from rwt.analysis.plots.figures import COLOURS, new_figure, save_figure, tidy
+from rwt.analysis.plots.figures import COLOURS, new_figure, save_figure, styled
 
 SIZES = [10**power for power in range(3, 8)]
 GIVE_UP_SECONDS = 4  # a peer that takes this long isn't tried at ten times the size
@@ -37,14 +37,14 @@ CONTENDERS = {
 }
 
 
+@styled
 def draw(seconds, path):
     figure = new_figure(6.4, 3.8)
     axes = figure.subplots()
     for colour, (name, times) in zip(COLOURS, seconds.items(), strict=False):
         axes.loglog(list(times), list(times.values()), marker="o", color=colour, label=name)
     axes.set(xlabel="edges", ylabel="seconds")
-    figure.legend(loc="outside right center", frameon=False)
-    tidy(axes)
+    figure.legend(loc="outside right center")
     save_figure(figure, path)
 
 

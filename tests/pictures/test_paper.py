@@ -27,7 +27,7 @@ def test_the_mean_of_16_graphs_is_within_0_2_of_table_1(nodes):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_self_similarity_comes_from_two_walks_and_improves_with_size(model):
-    small, large = (lab(repeats=8).self_similarity(model, nodes) for nodes in (100, 700))
+    small, large = (lab(repeats=8).self_similarity(nodes, model)[0] for nodes in (100, 700))
     assert 0 < large.low < large.mean < large.high and large.mean < small.mean
 
 

@@ -71,7 +71,7 @@ def test_times_that_come_as_snapshots_stay_those_snapshots():
 @pytest.mark.parametrize(
     ("times", "every", "message"),
     [
-        ([1, 9], "1m", "min for minutes or mo for months"),
+        ([1, 9], "1m", "Bad every '1m': .*10min.*1mo"),
         ([1, 9], "0d", "Bad every"),
         ([1, 9], "-1", "Bad every"),
         ([1, 9], "1.5mo", "Bad every"),

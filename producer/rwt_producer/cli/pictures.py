@@ -1,6 +1,5 @@
 """`rwt plot` and `rwt paper`."""
 
-from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,32 +10,11 @@ from rwt import files, sources
 from rwt.analysis import plots
 from rwt.analysis.paper.options import PaperOptions
 from rwt.analysis.series.options import TimeOptions
-from rwt.options import ReadOptions, WalkOptions
-from rwt_producer.cli.output import (
-    ExitCode,
-    notice,
-    print_csv,
-    print_json,
-    print_table,
-    progress_bar,
-)
-from rwt_producer.cli.parameters import (
-    AsCsv,
-    AsJson,
-    Given,
-    PlaceOptions,
-    backend_for,
-)
+from rwt_producer.cli.output import ExitCode, notice, print_result
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, Place, Read, Walk, working
 
 Picture = Annotated[
-    Path,
-    typer.Option(
-        "--output",
-        "-o",
-        "--plot",
-        help="The picture to write: PNG, SVG or PDF.",
-    ),
-    files.PICTURE,
+    Path, typer.Option("--output", "-o", "--plot", help="A PNG, SVG or PDF file."), files.PICTURE
 ]
 
 
@@ -54,16 +32,15 @@ def plot(
         ),
     ] = None,
     timing: Annotated[Given, TimeOptions],
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """Draw cooling curves, a clustered heat map or a timeline of changes."""
     if timing and kind not in (None, "timeline"):
         raise rwt.OptionError("The time options go with --kind timeline.")
-    failed, options = False, timing | walk | read
-    with progress_bar("Walking") as progress:
-        options |= {"backend": backend_for(place), "progress": progress}
+    with working("Walking", place) as run:
+        failed, options = False, run | timing | walk | read
         if timing or kind == "timeline":
             figure = plots.timeline(rwt.changes(graphs, **options))
         else:
@@ -84,21 +61,13 @@ def paper(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
     settings: Annotated[Given, PaperOptions],
-    place: Annotated[Given, PlaceOptions],
+    place: Place,
 ) -> None:
     """Rerun and draw the three experiments of the paper that defines the method."""
-    from rwt.analysis.paper.experiments import Trial, reproduce  # other commands need no networkx
+    from rwt.analysis.paper.experiments import reproduce  # other commands need no networkx
 
-    with progress_bar("Experiments") as progress:
-        results = reproduce(backend=backend_for(place), progress=progress, **settings)
-    if as_json:
-        print_json(results.to_dict())
-    elif as_csv:
-        print_csv([field.name for field in fields(Trial)], map(astuple, results.trials()))
-    else:
-        for caption, header, rows in results.tables():
-            print(caption)
-            print_table(header, rows)
-            print()
+    with working("Experiments", place) as run:
+        results = reproduce(**run, **settings)
+    print_result(results, as_json, as_csv)
     plots.save_figure(plots.experiments(results), output)
     notice(f"Wrote {output}.")

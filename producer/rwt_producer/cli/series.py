@@ -7,20 +7,24 @@ import typer
 import rwt
 from rwt.analysis import plots
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions
-from rwt_producer.cli.differences import fail_on
-from rwt_producer.cli.output import print_csv, print_json, print_table, progress_bar
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
-from rwt_producer.cli.writing import Plot
+from rwt_producer.cli.output import fail_on, print_result, print_tables
+from rwt_producer.cli.parameters import (
+    AsCsv,
+    AsJson,
+    Given,
+    Place,
+    Plot,
+    Read,
+    Verdict,
+    Walk,
+    working,
+)
 
 
 def changes(
     *,
     series: Annotated[
-        list[str],
-        typer.Argument(
-            help="One edge list with times, or snapshots: files, a folder or a collection."
-        ),
+        list[str], typer.Argument(help="An edge list with times, or snapshots as for index.")
     ],
     check: Annotated[
         bool, typer.Option("--check", help="Exit with 1 if the newest snapshot is out of line.")
@@ -36,32 +40,22 @@ def changes(
     as_csv: AsCsv = False,
     timing: Annotated[Given, TimeOptions],
     judging: Annotated[Given, ChangeOptions],
-    verdict: Annotated[Given, VerdictOptions],
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    verdict: Verdict,
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """Find when a graph changed in structure, volume or turnover, and at which nodes."""
     if top and (everything or as_json or as_csv):
-        raise rwt.OptionError(
-            "--top goes with the table; --all, --json and --csv give every snapshot."
-        )
-    with progress_bar("Walking") as progress:
-        options = timing | judging | verdict | walk | read
-        options |= {"backend": backend_for(place), "threads": place.get("threads")}
-        found = rwt.changes(series, progress=progress, **options)
+        raise rwt.OptionError("--top can't go with --all, --json or --csv, which list all.")
+    with working("Walking", place) as run:
+        found = rwt.changes(series, **run, **timing, **judging, **verdict, **walk, **read)
     if plot:  # first, since a reader such as `head` may end the printing
         plots.save_figure(plots.timeline(found), plot)
-    if as_json:
-        print_json(found.to_dict())
-    elif as_csv:
-        print_csv(found.header, found.rows())
+    if (top or everything) and not (as_json or as_csv):
+        chosen = found.most_surprising(top) if top else found.snapshots
+        print_tables(found.summary(), found.tables(chosen))
     else:
-        print(found.summary())
-        chosen = found.snapshots if everything else found.most_surprising(top) if top else None
-        if rows := list(found.brief_rows(chosen)):
-            closest = chosen is None and not found.events and found.highlights()
-            print("\nThe snapshots that came closest:" if closest else "")
-            print_table(found.brief_header, rows)
+        print_result(found, as_json, as_csv)
     if check:
         fail_on(found.problems)

@@ -6,18 +6,8 @@ import typer
 
 import rwt
 from rwt.analysis.two_groups.results import DesignOptions, NullOptions, Ranking
-from rwt.display import printable
-from rwt.options import ReadOptions, WalkOptions
-from rwt_producer.cli.differences import print_ranked
-from rwt_producer.cli.output import (
-    ExitCode,
-    print_csv,
-    print_fields,
-    print_json,
-    print_table,
-    progress_bar,
-)
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, PlaceOptions, backend_for
+from rwt_producer.cli.output import ExitCode, print_result, progress_bar
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, Place, Read, Threads, Walk, working
 
 _GROUP = "a folder, a glob in quotes, a collection or a file"
 
@@ -32,34 +22,19 @@ def compare_groups(
     as_csv: AsCsv = False,
     design: Annotated[Given, DesignOptions],
     model: Annotated[Given, NullOptions],
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
-    place: Annotated[Given, PlaceOptions],
+    walk: Walk,
+    read: Read,
+    place: Place,
 ) -> None:
     """Test whether two sets of graphs differ, rank several, or hold a graph against shuffles."""
-    others = candidates or []
-    is_pair = len(others) < 2
-    with progress_bar("Indexing") as progress:
-        options = design | model | walk | read
-        options |= {"progress": progress, "backend": backend_for(place)}
-        if is_pair:
-            second = others[0] if others else None
-            result = rwt.compare_groups(reference, second, candidates=None, **options)
-            ranking = Ranking([result])
+    second, *others = candidates or [None]
+    with working("Indexing", place) as run:
+        options = run | design | model | walk | read
+        if others:
+            ranking = rwt.compare_groups(reference, candidates=[second, *others], **options)
         else:
-            ranking = rwt.compare_groups(reference, candidates=others, **options)
-    if as_json:
-        print_json(ranking[0].to_dict() if is_pair else [result.to_dict() for result in ranking])
-    elif as_csv:
-        print_csv(ranking.header, ranking.rows())
-    elif is_pair:
-        print_fields({"reason": ranking[0].reason, **ranking[0].figures()})
-        if ranking[0].statistics:
-            print()
-            print_table(*ranking[0].statistics_table())
-    else:
-        print(printable(ranking.summary()), end="\n\n")
-        print_table(ranking.header, ranking.rows())
+            ranking = Ranking([rwt.compare_groups(reference, second, candidates=None, **options)])
+    print_result(ranking if others or as_csv else ranking[0], as_json, as_csv)
     if any(any(result.failed) for result in ranking):
         raise typer.Exit(ExitCode.SOME_FAILED)
 
@@ -74,12 +49,12 @@ def diff_groups(
     seed: Annotated[int, typer.Option(help="Fixes the permutations.")] = 0,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
-    threads: Annotated[int | None, typer.Option(help="Threads to read with (all cores).")] = None,
+    threads: Threads = None,
     design: Annotated[Given, DesignOptions],
-    read: Annotated[Given, ReadOptions],
+    read: Read,
 ) -> None:
     """Name the nodes and edges at which two sets of graphs on the same nodes differ."""
     with progress_bar("Permuting") as progress:
         options = design | read | {"seed": seed}
         found = rwt.diff_groups(first, second, top, threads=threads, progress=progress, **options)
-    print_ranked(found, as_json, as_csv)
+    print_result(found, as_json, as_csv)

@@ -1,14 +1,14 @@
 """The options of `diff`, and what it answers."""
 
-from collections.abc import Iterator
-from typing import Annotated, ClassVar, cast
+from collections.abc import Iterator, Sequence
+from itertools import starmap
+from typing import Annotated
 
-import msgspec
-from msgspec import Meta
-from msgspec.structs import astuple
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
-from rwt.analysis.collections.results import Row, html_preview
 from rwt.analysis.nodes.results import NodeId
+from rwt.display import Result, Row, Table
 from rwt.options import Options
 
 
@@ -26,7 +26,7 @@ class DiffOptions(Options, frozen=True):
     ] = None
 
 
-class NodeChange(msgspec.Struct, frozen=True):
+class NodeChange(Struct, frozen=True):
     id: NodeId
     before: float
     after: float
@@ -38,7 +38,7 @@ class NodeChange(msgspec.Struct, frozen=True):
     """How far the change exceeds what is usual for the node's size. Use it only to rank."""
 
 
-class EdgeChange(msgspec.Struct, frozen=True):
+class EdgeChange(Struct, frozen=True):
     source: NodeId
     target: NodeId
     before: float
@@ -47,7 +47,26 @@ class EdgeChange(msgspec.Struct, frozen=True):
     score: float
 
 
-class Diff(msgspec.Struct, frozen=True):
+class NodesAndEdges(Result):
+    """A result that lists nodes and edges."""
+
+    __slots__ = ()
+    nodes: Sequence[Struct]
+    edges: Sequence[Struct]
+
+    def rows(self) -> Iterator[Row]:
+        for kind, listed in ("node", self.nodes), ("edge", self.edges):
+            for record in map(asdict, listed):
+                cells = {"kind": kind, "id": record.get("source")} | record
+                yield [cells.get(name) for name in self.header]
+
+    def tables(self) -> Iterator[Table]:
+        for listed in filter(None, (self.nodes, self.edges)):
+            header = ["node" if name == "id" else name for name in asdict(listed[0])]
+            yield header, [[*starmap(_cell, asdict(each).items())] for each in listed]
+
+
+class Diff(Struct, NodesAndEdges, frozen=True):
     """How a second graph differs from a first. The lists begin with what changed most."""
 
     node_overlap: float
@@ -67,26 +86,19 @@ class Diff(msgspec.Struct, frozen=True):
     problems: list[str] = []
     """Why the second graph is no sound new build of the first. Empty if it passes."""
 
-    header: ClassVar = "kind", "id", "target", "before", "after", "gained", "lost", "score"
+    header = "kind", "id", "target", "before", "after", "gained", "lost", "score"
 
     def summary(self) -> str:
-        """The overlaps and counts, in one line."""
         return (
             f"node overlap {self.node_overlap:.4f} ({self.nodes_added:,} added, "
             f"{self.nodes_removed:,} removed), edge overlap {self.edge_overlap:.4f} "
             f"({self.edges_added:,} added, {self.edges_removed:,} removed)"
         )
 
-    def rows(self) -> Iterator[Row]:
-        """Under `header`: the nodes, and then the edges."""
-        for node in self.nodes:
-            yield "node", node.id, None, *astuple(node)[1:]
-        for edge in self.edges:
-            yield "edge", *astuple(edge)[:4], None, None, edge.score
 
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return cast("dict[str, object]", msgspec.to_builtins(self))
-
-    def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), self.summary())
+def _cell(name: str, value: float | str) -> float | str:
+    """An id is text, and a weight that is a count has no decimals."""
+    if isinstance(value, str) or name in ("id", "source", "target"):
+        return str(value)
+    is_weight = name not in ("score", "effect", "p_value")
+    return int(value) if is_weight and value % 1 == 0 and abs(value) < 1e15 else value

@@ -1,13 +1,14 @@
 """The three experiments of Fang and Wang's paper, rerun with `method="paper"`."""
 
-import itertools
 import random
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, groupby, product
+from operator import attrgetter
 
 import networkx as nx
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from rwt.analysis.nodes.inputs import stepper
 from rwt.analysis.paper.options import PaperOptions
@@ -15,14 +16,13 @@ from rwt.analysis.two_groups.shuffling import swapped
 from rwt.api import choose_backend
 from rwt.arrays import Floats
 from rwt.backend import Backend, Progress
-from rwt.display import html_table
+from rwt.display import Result, Row, Table
 from rwt.graph import Graph
 from rwt.options import WalkOptions, parse
 from rwt.readers import load_graph
 from rwt.score import term
 
-Model = Literal["ER", "WS", "BA"]
-MODELS: tuple[Model, ...] = "ER", "WS", "BA"
+MODELS = "ER", "WS", "BA"
 
 # Table 1's edge counts, by nodes. An edge probability of 0.05 would draw about as many.
 _ER_EDGES = {100: 263, 200: 1046, 500: 6259, 1000: 24872}
@@ -36,17 +36,16 @@ REROUTED = 0, 2, 6, 10, 20, 30, 40, 50  # a swap reroutes two edges
 _MOST_TRIES = 100_000
 REROUTING_RUNS = 1, 100  # the paper's one run, and enough runs to average the noise away
 TABLE_NODES = 100, 200, 500, 1000
-TABLE_1: dict[tuple[Model, Model], tuple[float, ...]] = {
-    ("ER", "BA"): (1.1147, 1.1690, 1.6337, 1.9921),
-    ("ER", "WS"): (1.3383, 1.5537, 1.3569, 1.2260),
-    ("BA", "WS"): (2.3014, 2.3271, 2.7603, 2.9754),
+TABLE_1 = {
+    "ER vs BA": (1.1147, 1.1690, 1.6337, 1.9921),
+    "ER vs WS": (1.3383, 1.5537, 1.3569, 1.2260),
+    "BA vs WS": (2.3014, 2.3271, 2.7603, 2.9754),
 }
 PUBLISHED_SELF_SCORE = 1000, 0.0036  # nodes, and the one figure that the text gives
 _FRESH_EDGES = 200_000  # networkx is slow, so past this many edges graphs are used again
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """The scores of one setting's repeats."""
 
     experiment: str
@@ -62,41 +61,29 @@ class Trial:
     runs: int = 1
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Experiments:
+class Experiments(Result, Struct, frozen=True):
     self_similarity: list[Trial]
     rerouting: list[Trial]
     cross_model: list[Trial]
     repeats: int
 
-    def trials(self) -> list[Trial]:
-        return self.self_similarity + self.rerouting + self.cross_model
+    header = Trial.__struct_fields__
 
-    def tables(self) -> Iterator[tuple[str, list[str], list[list[object]]]]:
-        """A caption, a header and rows for each experiment."""
-        own = {(trial.nodes, trial.model): trial.mean for trial in self.self_similarity}
-        sizes = dict.fromkeys(nodes for nodes, _ in own)
-        rows: list[list[object]] = [[n, *(own[n, model] for model in MODELS)] for n in sizes]
-        yield f"Self-similarity, mean of {self.repeats}", ["nodes", *MODELS], rows
+    def summary(self) -> str:
+        return f"Mean scores of {self.repeats} pairs of graphs"
 
-        by_setting = itertools.groupby(self.rerouting, lambda t: (t.model, t.edges, t.runs))
-        rows = [[*setting, *(trial.mean for trial in trials)] for setting, trials in by_setting]
-        header = ["model", "edges", "runs", *map(str, REROUTED)]
-        yield f"Score by edges rerouted, mean of {self.repeats}", header, rows
+    def rows(self) -> Iterator[Row]:
+        return map(astuple, self.self_similarity + self.rerouting + self.cross_model)
 
+    def tables(self) -> Iterator[Table]:
+        by_size = groupby(self.self_similarity, lambda trial: trial.nodes)
+        rows = [[nodes, *(trial.mean for trial in trials)] for nodes, trials in by_size]
+        yield ["nodes", *(f"{model} vs itself" for model in MODELS)], rows
+        by_setting = groupby(self.rerouting, lambda trial: (trial.model, trial.edges, trial.runs))
+        means = ([*setting, *(trial.mean for trial in trials)] for setting, trials in by_setting)
+        yield ["model", "edges", "runs", "0 rerouted", *map(str, REROUTED[1:])], means
         header = ["model", "nodes", "published", "mean", "low", "high"]
-        rows = [[getattr(trial, name) for name in header] for trial in self.cross_model]
-        yield f"Cross-model scores of {self.repeats} pairs, beside Table 1", header, rows
-
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return asdict(self)
-
-    def __repr__(self) -> str:
-        return f"Experiments(trials={len(self.trials())}, repeats={self.repeats})"
-
-    def _repr_html_(self) -> str:
-        return "".join(html_table(header, rows, caption) for caption, header, rows in self.tables())
+        yield header, map(attrgetter(*header), self.cross_model)
 
 
 def reproduce(
@@ -109,20 +96,17 @@ def reproduce(
     """Run all three experiments. The options are `repeats` and `seed`."""
     lab = Lab(choose_backend(backend, threads), parse(PaperOptions, options))
     total = len(MODELS) * (len(SELF_NODES) + len(REROUTING_EDGES)) + len(TABLE_NODES)
-    advance, trials = stepper(progress, total), []
-    for part in itertools.chain(
-        ([lab.self_similarity(model, nodes)] for model in MODELS for nodes in SELF_NODES),
-        (lab.rerouting(model, edges) for model in MODELS for edges in REROUTING_EDGES),
-        map(lab.cross_model, TABLE_NODES),
-    ):
-        trials += part
-        advance()
-    return Experiments(
-        [trial for trial in trials if trial.experiment == "self-similarity"],
-        [trial for trial in trials if trial.experiment == "rerouting"],
-        [trial for a, b in TABLE_1 for trial in trials if trial.model == f"{a} vs {b}"],
-        lab.repeats,
-    )
+    advance = stepper(progress, total)
+
+    def run(experiment: Callable[..., list[Trial]], *settings: Iterable[object]) -> Iterator[Trial]:
+        for setting in product(*settings):
+            yield from experiment(*setting)
+            advance()
+
+    own = list(run(lab.self_similarity, SELF_NODES, MODELS))
+    rerouted = list(run(lab.rerouting, MODELS, REROUTING_EDGES))
+    crossed = sorted(run(lab.cross_model, TABLE_NODES), key=lambda t: [*TABLE_1].index(t.model))
+    return Experiments(own, rerouted, crossed, lab.repeats)
 
 
 class Lab:
@@ -131,20 +115,20 @@ class Lab:
     def __init__(self, backend: Backend, options: PaperOptions) -> None:
         self.backend, self.repeats, self.seed = backend, options.repeats, options.seed
 
-    def self_similarity(self, model: Model, nodes: int) -> Trial:
+    def self_similarity(self, nodes: int, model: str) -> list[Trial]:
         """Section 4.2: a graph against itself, walked twice."""
         rng, edges = self._rng("self", model, nodes), edge_count(model, nodes)
-        count = min(self.repeats, max(_FRESH_EDGES // edges, 1))
-        graphs = [generate(model, nodes, rng) for _ in range(count)]
-        rounds = range(-(-self.repeats // count))
+        fresh = min(self.repeats, max(_FRESH_EDGES // edges, 1))
+        graphs = [generate(model, nodes, rng) for _ in range(fresh)]
+        rounds = range(0, self.repeats, fresh)
         scores = [_score(self._rates(graphs, rng), self._rates(graphs, rng)) for _ in rounds]
         found = _summary(np.concatenate(scores)[: self.repeats])
-        return Trial("self-similarity", model, nodes, *found, edges=edges)
+        return [Trial("self-similarity", model, nodes, *found, edges=edges)]
 
-    def rerouting(self, model: Model, least_edges: int) -> list[Trial]:
+    def rerouting(self, model: str, least_edges: int) -> list[Trial]:
         """Section 4.3: a graph against itself with some edges rerouted, and every degree kept."""
         rng = self._rng("rerouting", model, least_edges)
-        nodes = next(n for n in itertools.count(5) if edge_count(model, n) >= least_edges)
+        nodes = next(n for n in count(5) if edge_count(model, n) >= least_edges)
         originals, changed = [], []
         for _ in range(self.repeats):
             graph, seed = generate(model, nodes, rng), rng.getrandbits(62)
@@ -167,9 +151,9 @@ class Lab:
             for model in MODELS
         }
         trials, column = [], TABLE_NODES.index(nodes)
-        for (a, b), published in TABLE_1.items():
-            found = _summary(_score(rates[a], rates[b]))
-            trials.append(Trial("cross-model", f"{a} vs {b}", nodes, *found, published[column]))
+        for pair, published in TABLE_1.items():
+            found = _summary(_score(*(rates[model] for model in pair.split(" vs "))))
+            trials.append(Trial("cross-model", pair, nodes, *found, published[column]))
         return trials
 
     def _rng(self, *setting: object) -> random.Random:
@@ -180,7 +164,7 @@ class Lab:
         return np.array([signature.rates for signature in self.backend.signatures(graphs, walk)])
 
 
-def edge_count(model: Model, nodes: int) -> int:
+def edge_count(model: str, nodes: int) -> int:
     """The edges that `generate` makes, which are those of Table 1.
 
     >>> [edge_count(model, 500) for model in MODELS]
@@ -193,7 +177,7 @@ def edge_count(model: Model, nodes: int) -> int:
     return (nodes - _attachments(nodes)) * _attachments(nodes)
 
 
-def generate(model: Model, nodes: int, rng: random.Random) -> Graph:
+def generate(model: str, nodes: int, rng: random.Random) -> Graph:
     """An Erdos-Renyi, Watts-Strogatz or Barabasi-Albert graph."""
     if model == "ER":
         return load_graph(nx.gnm_random_graph(nodes, edge_count(model, nodes), seed=rng))

@@ -5,16 +5,16 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 import rwt
-from rwt.analysis.plots.figures import AS_TEXT, GREY, Axes, Figure, labels, new_figure
+from rwt.analysis.plots.figures import Axes, Figure, labels, new_figure, styled
 from rwt.arrays import Floats, Ints
 from rwt.errors import InputError
 
 MAX_GRAPHS = 10_000
-_MAX_NAMED = 60
+_MAX_NAMED, _MAX_BRANCHES = 60, 300
 _MAX_CELLS = 1_000  # along a side; more than the picture has pixels for
-_MAX_BRANCHES = 300
 
 
+@styled
 def heat_map(graphs: object) -> Figure:
     """Rows and columns follow an average-linkage tree, which is drawn above the map.
 
@@ -37,33 +37,25 @@ def heat_map(graphs: object) -> Figure:
         order = leaves_list(tree)
         _draw_tree(above, tree, order)
     shown = order[:: -(-count // _MAX_CELLS)]
-    image = axes.imshow(
-        scores[np.ix_(shown, shown)],
-        cmap="viridis_r",
-        vmin=0,
-        vmax=max(float(scores.max()), 0.1),
-        aspect="auto",
-        interpolation="nearest",
-        extent=(-0.5, count - 0.5, count - 0.5, -0.5),
-    )
+    image = axes.imshow(scores[np.ix_(shown, shown)], "viridis_r", aspect="auto")
+    image.set(clim=(0, max(scores.max(), 0.1)), interpolation="nearest")
+    image.set_extent((-0.5, count - 0.5, count - 0.5, -0.5))
+    axes.grid(False)
     figure.colorbar(image, ax=axes, label="score (0 is alike)", aspect=30)
     ticks = [names[graph] for graph in order] if named else []
-    axes.set_xticks(range(len(ticks)), ticks, rotation=90, size=8.5, **AS_TEXT)
-    axes.set_yticks(range(len(ticks)), ticks, size=8.5, **AS_TEXT)
-    if not named:
-        axes.set_xlabel(f"{count:,} graphs")
+    axes.set_xticks(range(len(ticks)), ticks, rotation=90, size=8.5)
+    axes.set_yticks(range(len(ticks)), ticks, size=8.5)
+    axes.set_xlabel(f"{count:,} graphs")
     return figure
 
 
 def _draw_tree(axes: Axes, tree: Floats, order: Ints) -> None:
     """SciPy's `dendrogram` recurses, and so fails on the deep trees that equal graphs make."""
     places, heights = np.argsort(order).tolist(), [0.0] * len(order)
-    xs, ys = [], []
+    branches = []
     for left, right, height in ((int(a), int(b), height) for a, b, height, _ in tree):
-        xs.append([places[left], places[left], places[right], places[right]])
-        ys.append([heights[left], height, height, heights[right]])
+        xs = [places[left], places[left], places[right], places[right]]
+        branches.append([xs, [heights[left], height, height, heights[right]]])
         places.append((places[left] + places[right]) / 2)
         heights.append(height)
-    top = np.s_[-_MAX_BRANCHES:]
-    axes.plot(np.transpose(xs[top]), np.transpose(ys[top]), color=GREY, linewidth=0.9)
-    axes.set_ylim(0, 1.05 * max(heights[-1], 0.1))
+    axes.plot(*np.transpose(branches[-_MAX_BRANCHES:], (1, 2, 0)), color="grey", linewidth=0.9)

@@ -1,11 +1,12 @@
 """The cooling curves of a few graphs, or of many."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
 import rwt
-from rwt.analysis.plots.figures import COLOURS, Axes, Figure, add_legend, new_figure, tidy
+from rwt.analysis.plots.figures import COLOURS, Axes, Figure, labels, new_figure, styled
 from rwt.errors import InputError
 from rwt.signatures import Signature, require_comparable
 from rwt.signatures.signature import WALKS
@@ -18,20 +19,18 @@ _DASHES = "solid", "dashed", "dotted"
 MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)
 _BAND_ERRORS = 2
 _TITLES = "Low threshold", "Middle threshold", "High threshold", "Cohesion", "Lean"
-_LEAST_LEAN = 0.1  # shown to each side of 0, so that noise doesn't fill the panel
+_LEAST_RANGE = 0.1  # shown beside 0, so that noise doesn't fill the panel
 _LABELS_SHOWN = 12
 
 
+@styled
 def cooling_curves(graphs: object) -> Figure:
     """Each graph's curves, in a band of two standard errors; a row of panels for each layer.
 
     `graphs` maps names to signatures, or is anything that `Collection.build` takes.
     """
-    signatures: Mapping[str, Signature]
-    if isinstance(graphs, Mapping) and all(isinstance(each, Signature) for each in graphs.values()):
-        signatures = graphs
-    else:
-        signatures = rwt.Collection.build(graphs)
+    walked = isinstance(graphs, Mapping) and all(isinstance(g, Signature) for g in graphs.values())
+    signatures = cast(Mapping[str, Signature], graphs) if walked else rwt.Collection.build(graphs)
     if not signatures:
         raise InputError("There is no graph to draw.")
     first, *others = signatures.values()
@@ -58,7 +57,10 @@ def cooling_curves(graphs: object) -> Figure:
         measure = "share of nodes" if name == "labels" else "termination rate"
         panels[0].set_ylabel(f"{name.capitalize()}\n{measure}" if len(rows) > 1 else measure)
     if named:
-        add_legend(figure, grid[0, 0].lines, list(signatures), loc="outside right center")
+        # Names go in afterwards, since matplotlib drops any that starts with an underscore.
+        legend = figure.legend(grid[0, 0].lines, ["name"] * len(drawn), loc="outside right center")
+        for text, name in zip(legend.get_texts(), labels(list(signatures)), strict=True):
+            text.set_text(name)
     else:
         figure.suptitle(f"{len(signatures):,} graphs")
     return figure
@@ -74,24 +76,18 @@ def _draw_walk(
     panels: Sequence[Axes], titles: Sequence[str], walk: str, row: Row, named: bool
 ) -> None:
     for signature, style in row:
-        curves = signature.curves(walk)
-        for axes, title, (_, values, errors) in zip(panels, titles, curves, strict=True):
+        for axes, (_, values, errors) in zip(panels, signature.curves(walk), strict=True):
             iterations, margin = np.arange(1, len(values) + 1), _BAND_ERRORS * errors
             (line,) = axes.plot(iterations, values, marker="." * (named and len(values) <= 30))
             line.set(**style)
             if named:
-                band = np.maximum([values - margin, values + margin], -2 * (title == "Lean"))
+                band = values - margin, values + margin
                 axes.fill_between(iterations, *band, color=line.get_color(), alpha=0.2, linewidth=0)
     for axes, title in zip(panels, titles, strict=True):
         axes.set(title=title, xlabel="iteration")
-        low, high = axes.get_ylim()
-        if title == "Lean":
-            axes.set_ylim(min(low, -_LEAST_LEAN), max(high, _LEAST_LEAN))
-        else:
-            top = max(high, 0.01) if title == "Cohesion" else min(max(high, 0.01), 1.03)
-            axes.set_ylim(-0.03 * top, top)
+        axes.update_datalim([(1, -_LEAST_RANGE * (title == "Lean")), (1, _LEAST_RANGE)])
+        axes.autoscale_view()
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-        tidy(axes)
 
 
 def _draw_labels(panels: Sequence[Axes], row: Row) -> None:
@@ -114,4 +110,3 @@ def _draw_labels(panels: Sequence[Axes], row: Row) -> None:
             axes.vlines(places, 0, shares[place]).set(**style | {"linewidth": width})
         axes.set(title=titles[number], xlabel="commonest", xticks=[], ylim=(0, None))
         axes.set_xlim(-0.3, shares.shape[1])
-        tidy(axes)

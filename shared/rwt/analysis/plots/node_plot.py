@@ -5,12 +5,13 @@ import numpy as np
 import rwt
 from rwt.analysis.nodes.inputs import find_nodes
 from rwt.analysis.nodes.results import Explanation
-from rwt.analysis.plots.figures import COLOURS, Figure, new_figure, tidy
+from rwt.analysis.plots.figures import COLOURS, Figure, new_figure, styled
 
 _MOST_DOTS = 5_000
 _AXES = {"triangles": "triangles + 1", "reach": "edges of its neighbours + 1"}
 
 
+@styled
 def odd_nodes(a: object, b: object, why: Explanation) -> Figure:
     """A column of panels for each graph that `rwt.explain` gave `why` for, and a dot for a node."""
     figure = new_figure(11, 8)
@@ -32,7 +33,6 @@ def odd_nodes(a: object, b: object, why: Explanation) -> Figure:
             axes.yaxis.set_major_formatter("{x:,.0f}")
             axes.set(xlabel="edges + 1", ylabel=name)
             axes.label_outer()
-            tidy(axes)
         panels[0].set_title(f"{title} graph")
         if groups:
             panels[0].legend(loc="lower right", fontsize="small")

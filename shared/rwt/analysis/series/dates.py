@@ -16,14 +16,14 @@ from dateutil import parser
 from numpy.typing import NDArray
 
 from rwt.analysis.series.options import DateOrder, TimeOptions, TimeUnit
-from rwt.arrays import Array, Floats, Ints32
+from rwt.arrays import Array, Floats
 from rwt.errors import InputError, OptionError
 
 # A row is split at its first colon, because each half has few distinct values.
-_TO_HOUR = r"(?s)^(?P<rest>.*?)(?:(?:^|[\s\pZ,_T])(?P<hour>\d\d?))?$"
+_HOUR = r"(?:^|[\s\pZ,_T])(?P<hour>\d\d?)$"
 _FROM_MINUTE = (
     r"(?is)^(?:(?P<minute>\d\d?)(?::(?P<second>\d+(?:[.,]\d+)?))?"
-    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?)?(?P<rest>.*?):?$"
+    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?)?(?P<rest>.*?)(?: :)?$"
 )
 _RESPELLINGS = {
     r"(\d{4}):(\d\d:\d\d:\d\d)": r"\1 \2",  # web logs
@@ -50,34 +50,24 @@ class Times(NamedTuple):
         return self.values.dtype.kind == "M"
 
 
-class _Spellings(parser.parserinfo):
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """Two digits as POSIX reads them. dateutil's own rule moves with today's date."""
-        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
-
-
-_SPELLINGS = _Spellings()
-
-
 def read_dates(texts: pa.Array, options: TimeOptions, last: bool = False) -> Times:
     """Each text's first instant, or with `last`, the last instant of the day or month named.
 
     >>> str(read_dates(pa.array(["2 Jan 1970, 12:00:01 AM"]), TimeOptions()).values[0])
     '1970-01-02T00:00:01.000000'
     """
-    spellings, day_of_row, seconds = _days_and_seconds(texts.cast(pa.large_string()))
+    midnights, seconds = _midnights_and_seconds(texts.cast(pa.large_string()))
+    spellings, day_of_row = midnights.dictionary.to_pylist(), midnights.indices.to_numpy()
     order = options.date_order or _only_order(spellings)
     days, zoned = np.full(len(spellings), "NaT", "M8[us]"), np.zeros(len(spellings), bool)
     problems = {}
     for place, spelling in enumerate(spellings):
         try:
-            day = _read_day(spelling, order, _LAST if last else _FIRST)
+            day = _read_day(spelling.strip(), order, _LAST if last else _FIRST)
             zoned[place] = day.tzinfo is not None
             days[place] = day.astimezone(UTC).replace(tzinfo=None) if day.tzinfo else day
-        except InputError as problem:
-            problems[place] = str(problem)
-        except (ValueError, OverflowError):
-            problems[place] = "can't be read"
+        except (InputError, ValueError, OverflowError) as error:
+            problems[place] = str(error) if isinstance(error, InputError) else "can't be read"
     values = days[day_of_row] + np.round(seconds * 1e6).astype("m8[us]")
     zoned = zoned[day_of_row]
     values[zoned] = local_times(pa.array(values[zoned], ZONED), options.timezone)
@@ -97,43 +87,32 @@ def local_times(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime
     return np.asarray(instants)
 
 
-def _days_and_seconds(texts: pa.Array) -> tuple[list[str], Ints32, Floats]:
-    """The distinct texts with their clocks at 00:00; each row's index in those, and its seconds."""
+def _midnights_and_seconds(texts: pa.Array) -> tuple[pa.DictionaryArray, Floats]:
+    """Each text with its clock set to 00:00, and the seconds that the clock showed."""
     for pattern, clean in _RESPELLINGS.items():
         if any(re.search(pattern, text) for text in texts[:10].to_pylist()):
             texts = pc.replace_substring_regex(texts, pattern, clean)
-    closed = pc.binary_join_element_wise(texts, *(pa.scalar(end, texts.type) for end in ("", ":")))
+    nothing, closing = (pa.scalar(text, texts.type) for text in ("", " :"))
+    closed = pc.binary_join_element_wise(texts, nothing, closing)  # for rows without a clock
     halves = pc.split_pattern(closed, ":", max_splits=1)
     heads, tails = (pc.list_element(halves, half).dictionary_encode() for half in (0, 1))
     head, tail = heads.indices.to_numpy(), tails.indices.to_numpy()
-    before = pc.extract_regex(heads.dictionary, _TO_HOUR)
     after = pc.extract_regex(tails.dictionary, _FROM_MINUTE)
-    hour, minute = _numbers(before, "hour")[head], _numbers(after, "minute")
-    second = np.nan_to_num(_numbers(after, "second"))
-    half = pc.utf8_lower(after.field("half"))
-    am, pm = (np.asarray(pc.equal(half, letter))[tail] for letter in "ap")
+    hour = _numbers(pc.extract_regex(heads.dictionary, _HOUR), "hour")[head]
+    minute, second = _numbers(after, "minute"), np.nan_to_num(_numbers(after, "second"))
+    am, pm = (np.asarray(pc.equal(pc.utf8_lower(after.field("half")), half))[tail] for half in "ap")
     hour[hour > np.where(am | pm, 12, 24)] = np.nan
     seconds = 3600 * (hour - 12 * (am & (hour == 12)) + 12 * (pm & (hour < 12)))
     seconds += np.where((minute < 60) & (second < 61), 60 * minute + second, np.nan)[tail]
-    timed = ~np.isnan(minute)[tail]
-
-    # A row without a clock keeps its whole head, whose last number is no hour.
-    starts = pa.concat_arrays([heads.dictionary, before.field("rest")]).dictionary_encode()
-    ends = after.field("rest").dictionary_encode()
-    start = starts.indices.to_numpy()[head + timed * len(before)].astype(np.int64)
-    pairs = pa.array((start * len(ends) + ends.indices.to_numpy()[tail]) * 2 + timed)
-    pairs = pairs.dictionary_encode()
-    opening, closing = starts.dictionary.to_pylist(), ends.dictionary.to_pylist()
-    spellings = [
-        opening[pair // 2 // len(ends)] + " 00:00 " * (pair % 2) + closing[pair // 2 % len(ends)]
-        for pair in pairs.dictionary.to_pylist()
-    ]
-    return spellings, pairs.indices.to_numpy(), np.where(timed, seconds, 0)
+    seconds[np.isnan(minute)[tail] & np.isnan(hour)] = 0
+    starts = pc.replace_substring_regex(heads.dictionary, _HOUR, " 00:00 ").take(head)
+    midnights = pc.binary_join_element_wise(starts, after.field("rest").take(tail), nothing)
+    return midnights.dictionary_encode(), seconds
 
 
 def _numbers(parts: pa.StructArray, name: str) -> Floats:
     """NaN where that part is left out."""
-    texts = pc.replace_substring(parts.field(name), ",", ".")
+    texts = pc.replace_substring(pc.struct_field(parts, name), ",", ".")
     return np.array(pc.if_else(pc.equal(texts, ""), "nan", texts).cast(pa.float64()))
 
 
@@ -172,9 +151,11 @@ def _read_day(spelling: str, order: DateOrder, default: datetime) -> datetime:
             raise InputError(f"is no date in the order {order}")
         spelling = spelling.replace(match[1], f" {day} ")
     spelling = _BEFORE_OFFSET.sub("", spelling)
-    moment = parser.parse(spelling, _SPELLINGS, default=default, tzinfos=_known_zone)
+    moment = parser.parse(spelling, default=default, tzinfos=_known_zone)
     if moment.year < 100 or not re.search(r"\d{4}|\d\d?\W?[^\W\d]{3,}\W+\d\d", spelling):
         raise InputError("has no year")
+    if str(moment.year) not in spelling:  # two digits go by POSIX, and not by today's date
+        return moment.replace(year=1969 + (moment.year - 1969) % 100)
     return moment
 
 

@@ -87,11 +87,11 @@ def judge(
     kinds[shifts] = "shift"
     changed = [_in_words([*compress(ASPECTS, flags)]) or None for flags in over.T.tolist()]
     columns = (
-        *(range(count), names, kinds, nodes.tolist(), edges.tolist(), changed),
+        *(range(count), names, kinds, changed),
         _nan_as_none(distances[_STRUCTURE]),
         _nan_as_none(limits),
         _nan_as_none(np.exp(-distances[_VOLUME])),
-        (shares.sum(axis=0) + burst).tolist(),
+        *(nodes.tolist(), edges.tolist(), (shares.sum(axis=0) + burst).tolist()),
         volumes.tolist(),
         _nan_as_none(distances[_TURNOVER]),
     )

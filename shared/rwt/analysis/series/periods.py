@@ -15,21 +15,12 @@ from rwt.arrays import Array, Floats, Ints
 from rwt.errors import OptionError
 
 MAX_PERIODS = 100_000
-_UNITS = {
-    "ms": "ms|milliseconds?",
-    "s": "s|secs?|seconds?",
-    "min": "mins?|minutes?",
-    "h": "h|hrs?|hours?",
-    "d": "d|days?",
-    "w": "w|wks?|weeks?",
-    "mo": "mos?|months?",
-    "y": "y|yrs?|years?",
-}
+_UNITS = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "day": "d"}
+_UNITS |= {"wk": "w", "week": "w", "month": "mo", "yr": "y", "year": "y"}
 _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _MONTHS = {"mo": 1, "y": 12}
 _SHORTEST_MONTH = 28 * 86_400
-_DAY = 86_400 * 10**6
-_TICK = 900 * 10**6  # clocks change by whole quarters of an hour
+_DAY, _TICK = 86_400 * 10**6, 900 * 10**6  # clocks change by whole quarters of an hour
 _ROUND_TIMES = "1ms 10ms 100ms 1s 10s 1min 5min 10min 30min 1h 1d 1w 1mo 3mo 1y 10y"
 # A chosen length gives few enough periods to read, with enough edges in each to have a structure.
 _FEWEST, _MOST, _ENOUGH_ROWS = 12, 500, 200
@@ -95,14 +86,15 @@ def parse_every(text: str) -> Every:
     ('2w', '1d', '5')
     """
     match = re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)?\s*([a-z]*)", text.strip().lower())
-    if match and match[2] == "m":
-        raise OptionError(f"Bad every {text!r}: write min for minutes or mo for months.")
     if match and match[0]:
         count = float(match[1] or 1)
-        unit = next((unit for unit, ways in _UNITS.items() if re.fullmatch(ways, match[2])), "")
-        whole = count.is_integer() or unit not in _MONTHS
-        size = count * (_SECONDS.get(unit, _SHORTEST_MONTH) if unit else 1)
-        if (unit or not match[2]) and whole and 1e-6 <= size <= (1e12 if unit else 1e300):
+        word = match[2] if len(match[2]) < 3 else match[2].removesuffix("s")
+        unit = _UNITS.get(word, word)
+        if unit in _MONTHS:
+            fits = count.is_integer() and 1 <= count <= 10_000
+        else:
+            fits = 1e-6 <= count * _SECONDS.get(unit, 0) <= 1e12 if unit else 1e-6 <= count <= 1e300
+        if fits:
             return Every(count, unit)
     raise OptionError(
         f"Bad every {text!r}: expected a length such as 30s, 10min, 1h, 1d, 1w, 1mo or 1y, "
@@ -138,16 +130,13 @@ def _numbered(values: Array, every: Every) -> tuple[Array, Array, Array]:
             numbers = np.floor(np.round((values - origin) / every.amount, 9))
         return numbers, origin, np.array(every.amount)
     if every.unit in _MONTHS:
-        unit, length = "M", int(every.amount) * _MONTHS[every.unit]
-        ticks = values.astype("M8[M]").view(np.int64)
-        origin = ticks.min() // 12 * 12
+        values, origin = values.astype("M8[M]"), values.min().astype("M8[Y]")
+        length = np.array(int(every.amount) * _MONTHS[every.unit], "m8[M]")
     else:
-        unit, length = "us", max(round(every.amount * _SECONDS[every.unit] * 10**6), 1)
-        ticks = values.view(np.int64)
-        day = ticks.min() // _DAY
-        origin = _DAY * (day - (day + 3) % 7 if every.unit == "w" else day)  # day 0 is a Thursday
-    numbers = (ticks - origin) // length
-    return numbers, np.array(origin, f"M8[{unit}]"), np.array(length, f"m8[{unit}]")
+        first_days = "Mon" if every.unit == "w" else "1111111"
+        origin = np.busday_offset(values.min().astype("M8[D]"), 0, "backward", first_days)
+        length = np.array(max(round(every.amount * _SECONDS[every.unit] * 10**6), 1), "m8[us]")
+    return (values - origin) // length, origin, length
 
 
 def _steps_as_dates(steps: Floats, every: Every, options: TimeOptions) -> Array:

@@ -2,20 +2,22 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from dataclasses import InitVar, asdict, dataclass, field
-from typing import ClassVar, Literal
+from dataclasses import InitVar, dataclass, field, fields
+from operator import attrgetter
+from typing import Literal
 
-import msgspec
+from msgspec import Struct, to_builtins
 
-from rwt.analysis.collections.results import Row, html_preview
 from rwt.analysis.differences.results import EdgeChange, NodeChange
 from rwt.analysis.series.detection import MIN_SNAPSHOTS
 from rwt.analysis.series.explaining import Explainer
 from rwt.arrays import Floats
+from rwt.display import Result, Row, Table
 from rwt.options import MethodName
 from rwt.signatures import Signature
 
 Kind = Literal["steady", "spike", "shift", "thin", "empty", "partial"]
+_Named = tuple["Snapshot", list[NodeChange], list[EdgeChange]]
 ASPECTS = "structure", "volume", "turnover"
 _CLOSEST = 3
 _NAMED = 1_000  # tables and JSON name the nodes of so many snapshots, besides the events
@@ -29,8 +31,6 @@ class Snapshot:
     name: str
     kind: Kind
     """A shift is the first of a new stretch. Thin and empty snapshots are judged by volume."""
-    nodes: int
-    edges: int
     changed: str | None
     """For an event, the aspects that are past their limits: "structure and volume"."""
     score: float | None
@@ -39,6 +39,8 @@ class Snapshot:
     """The highest score that the series' own variation explains."""
     size_ratio: float | None
     """The lowest ratio of nodes, edges or volume to that same baseline, smaller over larger."""
+    nodes: int
+    edges: int
     surprise: float
     """Each aspect's gap as a share of its limit, summed. An event has more than 1."""
     volume: float
@@ -60,8 +62,7 @@ class Snapshot:
         return list(vars(self)["_explain"](self.index)[1])
 
 
-@dataclass(frozen=True, slots=True)
-class Drift:
+class Drift(Struct, frozen=True):
     """A stretch with no shift in it, which yet ends far from where it began."""
 
     first: int
@@ -73,7 +74,7 @@ class Drift:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Changes:
+class Changes(Result):
     """Every snapshot of a series in order, with the spikes and shifts among them."""
 
     snapshots: list[Snapshot]
@@ -89,17 +90,10 @@ class Changes:
     """The rows that `skip_bad_times` left out."""
     shares: dict[str, Floats] = field(compare=False)
     """Each aspect's part of every snapshot's surprise."""
-    lost_layers: list[str] = field(default_factory=list)
+    lost_layers: list[str]
     """The layers that the newest snapshot lacks, though the previous snapshot has them."""
 
-    header: ClassVar = (
-        *("index", "name", "kind", "changed", "score", "limit", "size_ratio", "nodes", "edges"),
-        *("surprise", "volume", "turnover", "top_nodes", "top_edges"),
-    )
-    brief_header: ClassVar = (
-        *("index", "name", "kind", "changed", "surprise", "nodes", "edges", "volume"),
-        *("top nodes", "top edge"),
-    )
+    header = *(each.name for each in fields(Snapshot)), "top_nodes", "top_edges"
 
     @property
     def events(self) -> list[Snapshot]:
@@ -138,7 +132,6 @@ class Changes:
         return self.events or sorted(self.most_surprising(_CLOSEST), key=lambda each: each.index)
 
     def summary(self) -> str:
-        """The counts, in one line."""
         found = [_counted(len(self.spikes), "spike"), _counted(len(self.shifts), "shift")]
         found += [_counted(len(self.drifts), "drift")] if self.drifts else []
         if self._is_too_short():
@@ -151,43 +144,31 @@ class Changes:
         return f"{len(self.snapshots):,} snapshots{about}: {', '.join(found)}"
 
     def rows(self) -> Iterator[Row]:
-        """Under `header`: every snapshot."""
         for each, nodes, edges in self._named(self.snapshots):
-            own = (getattr(each, column) for column in self.header[:-2])
-            yield *own, node_names(nodes), edge_names(edges)
+            yield *attrgetter(*self.header[:-2])(each), node_names(nodes), edge_names(edges)
 
-    def brief_rows(self, snapshots: Sequence[Snapshot] | None = None) -> Iterator[Row]:
-        """Under `brief_header`, for people: these snapshots, or else the highlights and drifts."""
-        shown = self.highlights() if snapshots is None else snapshots
-        for each, nodes, edges in self._named(shown):
+    def tables(self, snapshots: Sequence[Snapshot] | None = None) -> list[Table]:
+        """A table of these snapshots, or else of the highlights and drifts."""
+        header, rows = ["index", "name", "kind", "changed", "surprise", "nodes", "edges"], []
+        for each, nodes, edges in self._named(snapshots or self.highlights()):
             volume = round(each.volume) if each.volume.is_integer() else each.volume
-            figures = (getattr(each, column) for column in self.brief_header[:-3])
-            yield *figures, volume, node_names(nodes[:3]), edge_names(edges[:1])
-        for drift in self.drifts if snapshots is None else []:
+            where = node_names(nodes[:3]), edge_names(edges[:1])
+            rows.append([*attrgetter(*header)(each), volume, *where])
+        for drift in [] if snapshots else self.drifts:
             name = f"{self.snapshots[drift.first].name} to {self.snapshots[drift.last].name}"
-            yield drift.first, name, "drift", drift.changed, *[None] * 6
+            rows.append([drift.first, name, "drift", drift.changed, *[None] * 6])
+        return [([*header, "volume", "top nodes", "top edge"], rows)] if rows else []
 
     def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
         snapshots = [
-            {column: getattr(each, column) for column in self.header[:-2]}
-            | msgspec.to_builtins({"top_nodes": nodes, "top_edges": edges})
+            to_builtins(each) | to_builtins({"top_nodes": nodes, "top_edges": edges})
             for each, nodes, edges in self._named(self.snapshots)
         ]
-        return {
-            "method": self.method,
-            "every": self.every,
-            "rhythm": self.rhythm,
-            "skipped_rows": self.skipped_rows,
-            "problems": self.problems,
-            "events": [snapshots[event.index] for event in self.events],
-            "drifts": [asdict(drift) for drift in self.drifts],
-            "snapshots": snapshots,
-        }
+        names = "method", "every", "rhythm", "skipped_rows", "problems", "drifts"
+        about = {name: to_builtins(getattr(self, name)) for name in names}
+        return about | {"events": [snapshots[e.index] for e in self.events], "snapshots": snapshots}
 
-    def _named(
-        self, snapshots: Sequence[Snapshot]
-    ) -> Iterator[tuple[Snapshot, list[NodeChange], list[EdgeChange]]]:
+    def _named(self, snapshots: Sequence[Snapshot]) -> Iterator[_Named]:
         named = {each.index for each in (*self.events, *self.most_surprising(_NAMED))}
         for each in snapshots:
             yield (each, each.top_nodes, each.top_edges) if each.index in named else (each, [], [])
@@ -197,12 +178,6 @@ class Changes:
 
     def _of_kind(self, *kinds: str) -> list[Snapshot]:
         return [snapshot for snapshot in self.snapshots if snapshot.kind in kinds]
-
-    def __repr__(self) -> str:
-        return f"Changes({self.summary()})"
-
-    def _repr_html_(self) -> str:
-        return html_preview(self.brief_header, self.brief_rows(), self.summary())
 
 
 def node_names(nodes: Sequence[NodeChange]) -> str | None:

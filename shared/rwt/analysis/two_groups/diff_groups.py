@@ -13,25 +13,25 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Meta
 from msgspec.structs import asdict
+from scipy.sparse import csc_array
 
-from rwt.analysis.differences.edge_lists import HALF, LOW, aligned, node_sums, signed_roots
+from rwt.analysis.differences.edge_lists import HALF, LOW, aligned, signed_roots
 from rwt.analysis.differences.ranking import highest
 from rwt.analysis.nodes.inputs import load, with_shared_layers
 from rwt.analysis.two_groups.design import Design
 from rwt.analysis.two_groups.results import EdgeEffect, GroupDiff, NodeEffect
 from rwt.analysis.two_groups.splits import LEVEL, Splits, p_values
-from rwt.arrays import Array, Floats, Floats32, Ints
+from rwt.arrays import Array, Floats, Floats32, Ints, Mask
 from rwt.backend import Progress
 from rwt.errors import InputError, MismatchError
 from rwt.graph import Graph, Ids
-from rwt.native.jit import kernel
 from rwt.native.threads import in_threads, thread_limit
 from rwt.options import Options, ReadOptions, parse, take
 from rwt.sources.listing import NamedSource, named_sources
 
 MAX_CELLS = 250_000_000  # graphs times distinct edges
 _ROUNDING = 1e-5  # effects are summed in single precision
-_EDGES_AT_ONCE, _SPLITS_AT_ONCE, _NODE_CELLS = 1_024, 512, 1 << 24
+_EDGES_AT_ONCE, _CELLS_AT_ONCE = 1_024, 1 << 20
 
 
 class _Options(Options, frozen=True):
@@ -73,23 +73,40 @@ def diff_groups(
         ids, keys, weights = _weight_table(graphs)
     del graphs
 
+    ends = np.column_stack([keys >> HALF, keys & LOW])
+    columns = np.ones(ends.size), ends.ravel(), 2 * np.arange(len(keys) + 1)
+    incidence = csc_array(columns, (len(ids), len(keys)))
     # With each stratum's mean taken out, a split's sum over one side is the gap between its sides.
     in_second = splits.centred(np.repeat([[0.0], [1.0]], sizes, axis=0))[:, 0]
-    roots, means = _roots_and_means(weights, splits, in_second, len(first))
-    totals = np.einsum("ij,ij->i", roots, roots, dtype=float) * (in_second @ in_second)
-    node_totals = node_sums(keys, totals, len(ids))
-    between = (roots @ in_second.astype(np.float32)).astype(float) ** 2
-    edge_effects = np.minimum(between * _inverse(totals), 1)
-    node_effects = np.minimum(node_sums(keys, between, len(ids)) * _inverse(node_totals), 1)
-    null = _null_effects(keys, roots, totals, node_totals, splits, progress)
+    roots, variations = _standard_roots(weights, splits, in_second @ in_second)
+    node_variations = incidence @ variations
+    # A node's effect is the mean of its edges' effects, each weighted by its variation.
+    shares = csc_array(incidence * variations * _inverse(node_variations)[:, None], dtype="f4")
+
+    def effects(block: Mask) -> tuple[Floats, Floats32, Floats32]:
+        """Those of the whole graph, of the nodes and of the edges, with a column for each split."""
+        of_edges = (roots @ block.T.astype(np.float32)) ** 2
+        of_nodes = shares @ of_edges
+        return node_variations[None] @ of_nodes / (node_variations.sum() or 1), of_nodes, of_edges
+
+    greatest: list[Floats] = []
+    for block in splits.blocks(max(_CELLS_AT_ONCE // (len(keys) + len(ids)), len(weights))):
+        greatest += zip(*(each.max(axis=0, initial=0) for each in effects(block)), strict=True)
+        if progress:
+            progress(len(greatest), splits.count)
+    null = np.array(greatest, float).T
+    _, node_effects, edge_effects = (e[:, 0].clip(0, 1) for e in effects(next(splits.blocks(1))))
     node_p = p_values(node_effects, null[1], _ROUNDING).clip(splits.smallest_p)
     edge_p = p_values(edge_effects, null[2], _ROUNDING).clip(splits.smallest_p)
     # A change may be spread thin, or lie at one node or edge. The clearest of the three counts.
     least_p = np.min([p_values(each, each, _ROUNDING) for each in null], axis=0)
 
-    node_means = np.array([node_sums(keys, side, len(ids)) for side in means])
-    nodes = _ranked([ids], node_means, node_effects, node_p, asked.top)
-    edges = _ranked([ids[keys >> HALF], ids[keys & LOW]], means, edge_effects, edge_p, asked.top)
+    # The gap within strata, laid around the mean. Without strata these are the plain means.
+    gaps = in_second @ weights / (in_second @ in_second)
+    means = weights.mean(axis=0) + np.outer([-sizes[1], sizes[0]], gaps) / len(weights)
+    means = means.clip(weights.min(axis=0), weights.max(axis=0))
+    nodes = _ranked([ids], means @ incidence.T, node_effects, node_p, asked.top)
+    edges = _ranked([*ids[ends.T]], means, edge_effects, edge_p, asked.top)
     return GroupDiff(
         p_value=float(np.mean(least_p <= least_p[0])),
         effect=float(null[0, 0]),
@@ -131,61 +148,16 @@ def _weight_table(graphs: Sequence[Graph]) -> tuple[Ids, Ints, Floats]:
     return ids, keys, weights
 
 
-def _roots_and_means(
-    weights: Floats, splits: Splits, in_second: Floats, n_first: int
-) -> tuple[Floats32, Floats]:
-    """Edges x graphs of roots less their stratum's mean; and each group's mean weights."""
-    roots, means = np.empty(weights.shape[::-1], np.float32), np.empty((2, weights.shape[1]))
-    largest, share = max(weights.max(initial=0), -weights.min(initial=0)), n_first / len(weights)
+def _standard_roots(weights: Floats, splits: Splits, scale: float) -> tuple[Floats32, Floats]:
+    """Edges x graphs of roots, whose squared sum over a side is the effect; and their variation."""
+    roots, variations = np.empty(weights.shape[::-1], np.float32), np.empty(weights.shape[1])
     for start in range(0, len(roots), _EDGES_AT_ONCE):
-        part = weights[:, (at := np.s_[start : start + _EDGES_AT_ONCE])]
-        own = signed_roots(part / largest)
+        own = signed_roots(weights[:, (at := np.s_[start : start + _EDGES_AT_ONCE])])
         centred = splits.centred(own)
-        roots[at] = np.where(abs(centred) > 1e-9 * abs(own), centred, 0).T  # the rest is rounding
-        # The gap within strata, laid around the mean. Without strata these are the plain means.
-        gap = in_second @ part / (in_second @ in_second)
-        adjusted = part.mean(axis=0) + np.outer([share - 1, share], gap)
-        means[:, at] = adjusted.clip(part.min(axis=0), part.max(axis=0))
-    return roots, means
-
-
-def _null_effects(
-    keys: Ints,
-    roots: Floats32,
-    totals: Floats,
-    node_totals: Floats,
-    splits: Splits,
-    progress: Progress | None,
-) -> Floats:
-    """For each split: the whole graph's effect, the greatest of a node and that of an edge."""
-    scales, found, done = _inverse(totals).clip(max=1e30).astype(np.float32), [], 0
-    for block in splits.blocks(min(_SPLITS_AT_ONCE, _NODE_CELLS // len(node_totals) + 1)):
-        sides = np.ascontiguousarray(block.T, np.float32)
-        between = np.zeros((len(node_totals), len(block)))
-        greatest = np.zeros(len(block), np.float32)
-        for start in range(0, len(keys), _EDGES_AT_ONCE):
-            at = np.s_[start : start + _EDGES_AT_ONCE]
-            _add_gaps(keys[at], roots[at] @ sides, scales[at], between, greatest)
-        whole = between.sum(axis=0) / (node_totals.sum() or 1)
-        found.append([whole, (between * _inverse(node_totals)[:, None]).max(axis=0), greatest])
-        if progress:
-            progress(done := done + len(block), splits.count)
-    return np.hstack(found)
-
-
-@kernel
-def _add_gaps(
-    keys: Ints, gaps: Floats32, scales: Floats32, between: Floats, greatest: Floats32
-) -> None:
-    """`gaps` is edges x splits. Adds the gaps' squares to both ends' rows of `between`."""
-    for edge in range(len(keys)):
-        row, scale = gaps[edge], scales[edge]
-        source, target = between[keys[edge] >> HALF], between[keys[edge] & LOW]
-        for split in range(len(row)):
-            square = row[split] * row[split]
-            source[split] += square
-            target[split] += square
-            greatest[split] = max(greatest[split], square * scale)
+        centred[abs(centred) <= 1e-9 * abs(own)] = 0  # rounding is no variation
+        variations[at] = (centred**2).sum(axis=0)
+        roots[at] = (centred * np.sqrt(_inverse(scale * variations[at]))).T
+    return roots, variations
 
 
 def _inverse(totals: Floats) -> Floats:

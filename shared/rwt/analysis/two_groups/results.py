@@ -1,15 +1,15 @@
 """The options of `compare_groups` and `diff_groups`, and what they answer."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, dataclass, field
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
-from rwt.analysis.collections.results import Row, html_preview
+from rwt.analysis.differences.results import NodesAndEdges
 from rwt.analysis.nodes.results import NodeId
 from rwt.analysis.two_groups.splits import LEVEL
-from rwt.display import html_table
+from rwt.display import Result, Row, Table
 from rwt.options import Options
 
 
@@ -49,8 +49,7 @@ class NullOptions(Options, frozen=True):
     ] = None
 
 
-@dataclass(frozen=True, slots=True)
-class Statistic:
+class Statistic(Struct, frozen=True):
     """A familiar statistic of a graph, and its mean and deviation over the graph's shuffles."""
 
     name: str
@@ -59,8 +58,7 @@ class Statistic:
     deviation: float
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class GroupComparison:
+class GroupComparison(Result, Struct, frozen=True):
     """How a second group of graphs differs from a first."""
 
     name: str
@@ -90,41 +88,25 @@ class GroupComparison:
     """The layers that didn't count, as a group lacks them or the method ignores them."""
     failed: tuple[dict[str, str], dict[str, str]]
     """For each group, why graphs couldn't be read, by name."""
-    statistics: list[Statistic] = field(default_factory=list)
+    statistics: list[Statistic] = []
     """Empty, unless the second group is a graph's shuffles."""
 
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return asdict(self)
+    def summary(self) -> str:
+        return f"p = {self.p_value:.2g}, effect {self.effect:.2f}: {self.reason}"
 
-    def figures(self) -> dict[str, object]:
-        """What people are shown beside the reason."""
-        shown: dict[str, object] = {"p-value": self.p_value, "effect": self.effect}
-        shown |= {"similar": self.similar, "graphs": self.sizes}
-        shown |= {"score between": self.between, "score within": self.within}
-        return shown | {"distance": self.distance} | {f"  {k}": v for k, v in self.aspects.items()}
-
-    def statistics_table(self) -> tuple[list[str], list[Row]]:
-        return ["statistic", "graph", "shuffles", "deviation"], [*map(astuple, self.statistics)]
-
-    def __repr__(self) -> str:
-        return (
-            f"GroupComparison(name={self.name!r}, p_value={self.p_value:.4g}, "
-            f"effect={self.effect:.2f}, reason={self.reason!r})"
-        )
-
-    def _repr_html_(self) -> str:
-        shown = self.figures()
-        html = html_table(list(shown), [list(shown.values())], self.reason.capitalize())
-        return html + (html_table(*self.statistics_table()) if self.statistics else "")
+    def tables(self) -> Iterator[Table]:
+        header = "graphs", "p-value", "similar", "score between", "within", "distance"
+        row = self.sizes, self.p_value, self.similar, self.between, self.within, self.distance
+        yield header, [row]
+        yield ("aspect", "distance"), self.aspects.items()
+        if self.statistics:
+            yield ("statistic", "graph", "shuffles", "deviation"), map(astuple, self.statistics)
 
 
-class Ranking(list[GroupComparison]):
+class Ranking(list[GroupComparison], Result):
     """Candidates against one reference, by distance, nearest first."""
 
-    header: ClassVar = (
-        "rank", "name", "graphs", "distance", "effect", "p_value", "similar", "reason",
-    )  # fmt: skip
+    header = "rank", "name", "graphs", "distance", "effect", "p_value", "similar", "reason"
 
     def summary(self) -> str:
         """Whether the nearest candidate fits, in one line."""
@@ -138,12 +120,8 @@ class Ranking(list[GroupComparison]):
         for rank, one in enumerate(self, 1):
             yield rank, one.name, one.sizes[1], *(getattr(one, name) for name in self.header[3:])
 
-    def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), self.summary() if self else "")
 
-
-@dataclass(frozen=True, slots=True)
-class NodeEffect:
+class NodeEffect(Struct, frozen=True):
     id: NodeId
     direction: str
     """Whether the second group's mean is "higher" or "lower" than the first's."""
@@ -156,8 +134,7 @@ class NodeEffect:
     """Corrected for the number of nodes."""
 
 
-@dataclass(frozen=True, slots=True)
-class EdgeEffect:
+class EdgeEffect(Struct, frozen=True):
     """As `NodeEffect`, with a p-value that is corrected for the number of edges."""
 
     source: NodeId
@@ -169,8 +146,7 @@ class EdgeEffect:
     p_value: float
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class GroupDiff:
+class GroupDiff(Struct, NodesAndEdges, frozen=True):
     """Where a second group of graphs differs from a first. The greatest effects come first."""
 
     p_value: float
@@ -189,23 +165,10 @@ class GroupDiff:
     left_out: list[str]
     """`sizes`, `smallest_p`, `exact` and `left_out` are as in `GroupComparison`."""
 
-    header: ClassVar = "kind", "id", "target", "direction", "first", "second", "effect", "p_value"
+    header = "kind", "id", "target", "direction", "first", "second", "effect", "p_value"
 
     def summary(self) -> str:
-        """The overall test and the counts, in one line."""
         counts = f"nodes that differ: {self.significant_nodes:,}, edges: {self.significant_edges:,}"
         if self.smallest_p > LEVEL:
             counts = f"the test is too small to give a p-value below {self.smallest_p:.2g}"
         return f"p = {self.p_value:.2g} for {self.sizes[0]} and {self.sizes[1]} graphs; {counts}"
-
-    def rows(self) -> Iterator[Row]:
-        """Under `header`: the nodes, and then the edges."""
-        yield from (("node", node.id, None, *astuple(node)[1:]) for node in self.nodes)
-        yield from (("edge", *astuple(edge)) for edge in self.edges)
-
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return asdict(self)
-
-    def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), self.summary())
