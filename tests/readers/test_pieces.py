@@ -16,6 +16,7 @@ import pytest
 import rwt
 from rwt import readers
 from rwt.graph_codec import decode_graph, encode_graph, node_range
+from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, WalkOptions
 from rwt.readers.formats.folders.parts import Folder, Part
 from rwt.readers.pieces.letters import read_piece
@@ -36,13 +37,14 @@ def surveyed(path, piece_bytes=300, shards=3, hints=None, **options):
     is_folder = FILES.isdir(path)
     parts = readers.list_parts(FILES, path) if is_folder else [Part.of(FILES.info(path), "", {})]
     how = ReadOptions(**options), piece_bytes, lambda _: shards, hints or RetryHints()
-    table = survey(Folder(FILES, path), parts, path, *how)
+    with thread_limit(1):  # as on a worker
+        table = survey(Folder(FILES, path), parts, path, *how)
     return table and msgspec.json.decode(msgspec.json.encode(table), type=SurveyedTable)
 
 
-def in_pieces(path, *cutting, **options):
+def in_pieces(path, *cutting, table=None, **options):
     """The shards' drafts and counts, their bounds and lists, as workers reach them."""
-    table = surveyed(path, *cutting, **options)
+    table = table or surveyed(path, *cutting, **options)
     assert table, "one process would read it"
     read, todo = {}, dict(enumerate(table.pieces))
     while todo:
@@ -76,9 +78,9 @@ def bits(graph):
     return [None if array is None else array.tobytes() for array in layers]
 
 
-def assert_same(path, *cutting, **options):
+def assert_same(path, *cutting, table=None, **options):
     graph = rwt.load_graph(path, **options)
-    built, bounds, shards = in_pieces(path, *cutting, **options)
+    built, bounds, shards = in_pieces(path, *cutting, table=table, **options)
     for name, method in METHODS.items():
         walk = WalkOptions(method=name)
         census = added([census_of(draft, walk, counts.isolated) for draft, counts in built])
@@ -316,15 +318,19 @@ def test_random_tables_and_folders_give_the_same_bits_or_the_same_error(tmp_path
             "directed": [None, True][random.integers(2)],
             "weights": [None, None, "count", "auto", False][random.integers(5)],
         }
-        if not error_of(surveyed, path, *cutting, **options) and not surveyed(
-            path, *cutting, **options
-        ):
+        try:
+            table = surveyed(path, *cutting, **options)
+        except rwt.InputError as error:
+            assert str(error) == error_of(rwt.load_graph, path, **options), seed
+            outcomes["refused"] += 1
+            continue
+        if not table:
             outcomes["left to one process"] += 1
         elif error := error_of(rwt.load_graph, path, **options):
-            assert error_of(in_pieces, path, *cutting, **options) == error, seed
+            assert error_of(in_pieces, path, *cutting, table=table, **options) == error, seed
             outcomes["refused"] += 1
         else:
-            assert_same(path, *cutting, **options)
+            assert_same(path, *cutting, table=table, **options)
             outcomes["read"] += 1
     assert min(outcomes["read"], outcomes["refused"]) > SEEDS / 5
 

@@ -21,8 +21,7 @@ from rwt.readers.building.edges import Edges, Nodes, chunked, require_size
 from rwt.readers.building.graphs import DEFAULTS, build_graph
 from rwt.readers.building.labels import SetMember, coded
 from rwt.readers.building.matrices import dense_edges
-from rwt.readers.formats import graph6, matlab, npz
-from rwt.readers.objects.arrays import is_stack
+from rwt.readers.formats import array_files, graph6
 from rwt.readers.opening import noting, opened
 from rwt.readers.problems import Unreadable, damaged, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_zip, tu_prefix
@@ -30,7 +29,6 @@ from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.text.rows import Dialect, Rows, map_rows
 
 Members = Iterator[tuple[str, Graph]]
-_ARRAYS = {"matlab": matlab.arrays, "npz": npz.arrays}
 _OGB_SIZES = re.compile(r"((?:[^/]+/)?raw/|)num-node-(?:list|dict)\.csv(?:\.gz)?")
 _AS_IN_TU = {"graph-label": "graph_labels", "node-feat": "node_labels"}
 
@@ -46,11 +44,10 @@ def collection_members(path: StrPath) -> Members | None:
     stem = PurePath(PACKED_SUFFIX.sub("", place.name)).stem
     if kind == "graph6":
         return _graph6_members(place, stem)
-    if kind in _ARRAYS:  # if this fails, so will loading the file, and that says why
+    if kind in ("matlab", "npz"):  # if this fails, so will loading the file, and that says why
         with suppress(InputError), opened(place, str(place), DEFAULTS) as source, damaged("file"):
-            found = _ARRAYS[kind](source) if formats.detect(source) == kind else {}
-            if found and all(map(is_stack, found.values())):
-                return _stack_members(place, stem, dict(found), first_id=int(kind == "matlab"))
+            if formats.detect(source) == kind and (stacks := array_files.stacks(source, kind)):
+                return _stack_members(place, stem, stacks, first_id=int(kind == "matlab"))
     return None
 
 

@@ -40,12 +40,9 @@ def build_graph(
         if edges.weights is not None:
             edges.weights.append(np.ones(len(nodes.listed)))
     offsets, arcs, kept = lists.adjacency_lists(edges, choice)
-    has_ids = (
-        nodes.make_ids or nodes.first_id + nodes.low or nodes.sides or len(offsets) <= nodes.span
-    )
-    graph = lists.layered_graph(
-        offsets, arcs, choice, partial(nodes.ids, kept) if has_ids else None
-    )
+    from_zero = nodes.first_id + nodes.low == 0 and len(offsets) - 1 == nodes.span
+    make_ids = partial(nodes.ids, kept) if nodes.make_ids or nodes.sides or not from_zero else None
+    graph = lists.layered_graph(offsets, arcs, choice, make_ids)
     uneven = 0 if edges.directed is None else arcs.uneven
     notes += weight_notes(choice, options, missing, uneven)
     if options.labels not in (None, False):
@@ -139,7 +136,7 @@ def small_graph(pairs: Array) -> Graph | None:
         return None
     ends = pairs.astype(np.int64).ravel()
     offsets, neighbours, kept, _, _ = csr.small_lists(ends, lists.NO_WEIGHTS, low, span, True)
-    make_ids = partial(Nodes(span, low).ids, kept)
+    make_ids = partial(Nodes(span, low).ids, kept) if low or len(offsets) <= span else None
     return Graph(read_only(offsets), read_only(neighbours), make_ids=make_ids)
 
 

@@ -37,13 +37,9 @@ class Interner:
         if 3 * (self.count + size) > 2 * len(self._slots):
             known, room = self.fields(), 1 << (2 * (self.count + size)).bit_length()
             self._slots, self.count, self._used = np.zeros(room, np.uint64), 0, 1
-            self._add(known)  # each string gets the number and the place that it had
-        return self._add(fields)
-
-    def _add(self, fields: Fields) -> Ints32:
-        numbers, hashes = np.empty(len(fields.starts), np.int32), np.empty(BATCH, np.uint64)
-        self.count, self._used = _intern(
-            fields, self._key, self._slots, self._records, self.count, self._used, hashes, numbers
+            self.numbers(known)  # each string gets the number and the place that it had
+        numbers, self.count, self._used = _intern(
+            fields, self._key, self._slots, self._records, self.count, self._used
         )
         return numbers
 
@@ -81,19 +77,13 @@ def _mix(state: u64, word: u64) -> u64:
 
 @kernel
 def _intern(
-    fields: Fields,
-    key: u64,
-    slots: Array,
-    records: Array,
-    count: int,
-    used: int,
-    hashes: Array,
-    numbers: Ints32,
-) -> tuple[int, int]:
+    fields: Fields, key: u64, slots: Array, records: Array, count: int, used: int
+) -> tuple[Ints32, int, int]:
     """Takes a batch at a time, so that its slots and then its records are fetched together."""
     (data, starts, ends), mask = fields, u64(len(slots) - 1)
+    numbers, hashes = np.empty(len(starts), np.int32), np.empty(BATCH, np.uint64)
     for base in range(0, len(starts), BATCH):
-        size = BATCH if base + BATCH < len(starts) else len(starts) - base
+        size = min(BATCH, len(starts) - base)
         for i in range(size):
             at, end = u64(starts[u64(base + i)]), u64(ends[u64(base + i)])
             state = key + (end - at) * MIX
@@ -134,4 +124,4 @@ def _intern(
                         break
                 slot = (slot + u64(1)) & mask
             numbers[u64(base + i)] = records[place] & u64(2**31 - 1)
-    return count, used
+    return numbers, count, used

@@ -14,7 +14,6 @@ from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.text.values import decimal_mark, read_number
 
 Column = Sequence[object] | Array
-Columns = Sequence[Column] | Array
 COUNT = "count"
 AUTO = "auto"
 """The declared weights, or else the count."""
@@ -82,7 +81,7 @@ def offer_weights(
     edges: Edges,
     options: ReadOptions,
     names: Sequence[str],
-    columns: Columns,
+    columns: Sequence[Column],
     taken: Collection[int] = (),
     own: int | None = None,
 ) -> None:

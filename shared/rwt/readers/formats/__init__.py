@@ -38,7 +38,7 @@ FORMATS = {
         opening=r'(?>([^\s,;{\["]+:([ \t,][^\n]*)?\n\s*){2,99})(\Z|\S+:(\s|\Z)|\S*\Z)',  # a: b c
     ),
     "sif": Format("adjlist:read_sif", ".sif"),
-    "mtx": Format("matrix_market", ".mtx .mm"),
+    "mtx": Format("numbered:read_matrix_market", ".mtx .mm"),
     "metis": Format("numbered:read_metis", ".graph .metis"),
     "dimacs": Format(
         "numbered:read_dimacs",
@@ -67,11 +67,13 @@ FORMATS = {
     ),
     "excel": Format("workbook", ".xlsx .xlsm .xlsb .xls .ods", magic="\xd0\xcf\x11\xe0"),
     "matlab": Format(
-        "matlab", ".mat", magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)"
+        "array_files:read_matlab",
+        ".mat",
+        magic=r"MATLAB \d\.\d MAT-file|.{124}(\0[\x01\x02]IM|[\x01\x02]\0MI)",
     ),
     "graph6": Format("graph6", ".g6 .s6 .graph6 .sparse6", opening=r">>(graph|sparse)6<<"),
     "parquet": Format("parquet", ".parquet .pq", magic="PAR1"),
-    "npz": Format("npz", ".npz .npy", magic="\x93NUMPY"),
+    "npz": Format("array_files:read_numpy", ".npz .npy", magic="\x93NUMPY"),
     "rwtg": Format("binary", ".rwtg", magic="\x89RWTG"),
 }
 _EXTRA_PACKAGES = {"dot": "pygraphviz>=2.0,<2.1", "ntriples": "pyoxigraph", "matlab": "h5py"}

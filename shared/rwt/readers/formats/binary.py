@@ -46,9 +46,7 @@ def graph_file_parts(graph: Graph) -> list[memoryview]:
 
 
 def read(source: OpenFile) -> Graph:
-    # A copy. A map would change, or crash Python, if someone wrote over the file.
-    require_memory(size := source.seekable().seek(0, io.SEEK_END), f"it has {size:,} bytes")
-    data = memoryview(source.seekable().read(size))
+    data = _contents(source)
     if len(data) < _START.size or data[: len(MAGIC)] != MAGIC:
         raise Unreadable("it is not a whole .rwtg file")
     _, version, checksum = _START.unpack_from(data)
@@ -74,6 +72,18 @@ def _checksum(parts: Iterable[memoryview]) -> int:
     for part in parts:
         digest.update(part)
     return digest.intdigest() % 2**32
+
+
+def _contents(source: OpenFile) -> memoryview:
+    """A copy. A map would change, or crash Python, if someone wrote over the file."""
+    if not hasattr(file := source.seekable(), "readinto"):
+        return memoryview(file.read())
+    size = file.seek(0, io.SEEK_END)
+    require_memory(size, f"it has {size:,} bytes")
+    data, end = np.empty(size, np.uint8).data, file.seek(0)  # it fills twice as fast as `bytes`
+    while count := file.readinto(data[end:]):
+        end += count
+    return data[:end].toreadonly()
 
 
 def _version_1(body: memoryview) -> Graph:

@@ -28,7 +28,7 @@ _SAMPLE_EDGES = 999
 
 
 def read(source: OpenFile) -> Edges:
-    return _whole(source, _decode(source.utf8(cost=12)))
+    return _document_edges(source, _decode(source.utf8(cost=12)))
 
 
 def read_lines(source: OpenFile) -> Edges:
@@ -38,7 +38,7 @@ def read_lines(source: OpenFile) -> Edges:
         raise Empty("it has no edges")
     blocks, first = chain([head], blocks), head[0][0]
     if json_shapes.is_graph(first) or json_shapes.neighbours_key(first) is not None:
-        return _whole(source, [item for items, _ in blocks for item in items])
+        return _document_edges(source, [item for items, _ in blocks for item in items])
     batches = ((item_columns(items), line_of) for items, line_of in blocks)
     if not isinstance(source.options, TimedOptions):
         return _column_edges(source, Document(source.options), batches)
@@ -91,7 +91,7 @@ def _line_of(block: bytes, first_line: int, at: int) -> int:
     return _filled(block, first_line)[: at + 1][-1][0]  # a line may hold several values
 
 
-def _whole(source: OpenFile, value: Json) -> Edges:
+def _document_edges(source: OpenFile, value: Json) -> Edges:
     document = Document(source.options)
     if isinstance(found := document.contents(value), Edges):
         return found

@@ -1,6 +1,6 @@
 """The numeric variables of a file: by SciPy up to version 7, and by h5py in version 7.3.
 
-One wrong byte can crash either library, so this file runs as a program; see `matlab`.
+One wrong byte can crash either library, so this file runs as a program; see `array_files`.
 """
 
 import io
@@ -72,7 +72,7 @@ def _version_7_3(file: io.BytesIO) -> Variables:
             return
         seen.add(item)
         if "MATLAB_sparse" in item.attrs:
-            parts = {key: _values(part) for key, part in _children(item)}
+            parts = {key: _values(part) for key, part in item.items()}
             shape = int(item.attrs["MATLAB_sparse"]), len(parts["jc"]) - 1
             arrays = parts.get("data", np.empty(0)), parts.get("ir", np.empty(0, int)), parts["jc"]
             dtype = bool if kind == b"logical" else None
@@ -80,7 +80,7 @@ def _version_7_3(file: io.BytesIO) -> Variables:
         elif "MATLAB_object_decode" in item.attrs:
             yield name, None
         elif isinstance(item, h5py.Group):
-            for key, child in _children(item):
+            for key, child in item.items():
                 yield from () if key[0] == "#" else within(f"{name}.{key}".lstrip("."), child)
         elif h5py.check_ref_dtype(item.dtype):  # a cell array, or a field of several structs
             for number, reference in enumerate(_values(item).ravel(), 1):
@@ -89,15 +89,10 @@ def _version_7_3(file: io.BytesIO) -> Variables:
             yield name, values.T.astype(bool) if kind == b"logical" else values.T  # by columns
 
     with h5py.File(file) as root:
-        yield from within("", root["/"])
-
-
-def _children(group: "h5py.Group") -> Iterator[tuple[str, "h5py.HLObject"]]:
-    """MATLAB writes only hard links. A soft one could lead on through an external one."""
-    for key in group:
-        if type(group.get(key, getlink=True)).__name__ != "HardLink":
+        # MATLAB writes only hard links. A soft one could lead on through an external one.
+        if root.visititems_links(lambda _, link: type(link) is not h5py.HardLink or None):
             raise Unreadable(_NAMES_A_FILE)
-        yield key, group[key]
+        yield from within("", root["/"])
 
 
 def _values(data: "h5py.Dataset") -> Array:

@@ -11,7 +11,7 @@ from rwt.options import ReadOptions, id_text, is_missing
 from rwt.readers.building import ids
 from rwt.readers.building.edges import CHUNK_ENDS, Edges, Nodes, chunked, require_size
 from rwt.readers.building.matrices import NARROW, dense_edges
-from rwt.readers.building.weights import Columns, offer_weights
+from rwt.readers.building.weights import Column, offer_weights
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.tables.layout import endpoints_of
 
@@ -46,7 +46,7 @@ def array_edges(array: Array, options: ReadOptions) -> Edges:
     pairs = array[:, :2] if ends == (0, 1) else array[:, ends]
     if pairs.dtype.kind in "fc" and not options.columns and ids.whole_values(pairs[:_FEW]) is None:
         raise Unreadable("the array's ids would be fractions, so it is no list of edges")
-    return finish_table(pair_edges(pairs), unnamed, ends, array.T, options)
+    return finish_table(pair_edges(pairs), unnamed, ends, list(array.T), options)
 
 
 def is_stack(array: Array) -> bool:
@@ -63,7 +63,7 @@ def finish_table(
     edges: Edges,
     names: Sequence[str],
     ends: Collection[int],
-    columns: Columns,
+    columns: Sequence[Column],
     options: ReadOptions,
 ) -> Edges:
     offer_weights(edges, options, names, columns, ends)
