@@ -184,5 +184,5 @@ def _labels(graph: Graph, nodes: Nodes, kept: Bytes, options: ReadOptions) -> La
     if isinstance(wanted, dict | list):
         return given_labels(wanted, graph, order)
     if nodes.labels is None and graph.n_nodes:
-        raise Unreadable(no_labels(wanted or ""))
+        raise Unreadable(no_labels(wanted))
     return coded([] if nodes.labels is None else nodes.labels, order, graph.n_nodes)

@@ -22,17 +22,17 @@ class SetMember(Graph):
 
 def label_field(options: ReadOptions, names: Iterable[str], own: str | None = None) -> str | None:
     """Which of a source's node attributes is asked for. `own` is the format's field for labels."""
-    wanted, names = options.labels, list(names)
+    wanted, names = own if options.labels is True else options.labels, list(names)
     if not isinstance(wanted, str):
-        return own if wanted is True else None
+        return None
     loose = (name for name in names if str(name).casefold() == wanted.casefold())
     found = wanted if wanted in names else next(loose, None)
     if found is None and names:
-        raise Unreadable(f"{no_labels(wanted)}; its nodes have {listed(names)}")
+        raise Unreadable(f"{no_labels(options.labels)}; its nodes have {listed(names)}")
     return found
 
 
-def no_labels(wanted: str | bool) -> str:
+def no_labels(wanted: object) -> str:
     if wanted is True:
         return "it has no labels of its own; name an attribute or a file"
     return f"--labels names {quoted(wanted)}, which is neither a file nor an attribute of its nodes"

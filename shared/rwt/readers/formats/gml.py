@@ -23,7 +23,7 @@ Values = dict[str, str]
 
 
 def read(source: OpenFile) -> Edges:
-    gatherer = Gatherer(source, own_weight="value", taken={"id", "key"})
+    gatherer = Gatherer(source, taken={"id", "key"}, own="value")
     ids, nodes, directed = [], [], None
     for path, values, line in _lists(source.text(cost=6)):
         if path == "/graph/edge":

@@ -1,8 +1,7 @@
 """The gatherer to which formats hand their nodes and edges, with the attributes of each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from operator import itemgetter
 
@@ -52,17 +51,12 @@ def node_id(value: object) -> str:
     return "" if value is None else id_text(value)
 
 
-@dataclass
 class Gatherer:
     """Turns the edges into arrays a batch at a time, since Python's objects are far larger."""
 
-    source: OpenFile
-    own_weight: str | None = None
-    """The format's own word for a weight, which counts if it holds numbers."""
-    taken: set[Key] = field(default_factory=set)
-    """Attributes that have another use."""
-
-    def __post_init__(self) -> None:
+    def __init__(self, source: OpenFile, taken: Iterable[Key] = (), own: str | None = None) -> None:
+        """`taken` attributes have another use. `own` is the format's word for a weight."""
+        self.source, self.taken, self.own_weight = source, set(taken), own
         self._ids = Numbering()
         self._waiting: list[tuple[object, object, Record, bool | None, int]] = []
         self._numeric: dict[Key, bool] = {}
@@ -122,12 +116,10 @@ class Gatherer:
         if ids and all_listed:
             edges = _with_listed(edges, list(map(node_id, names)), self.source.notes)
         elif edges.nodes.make_ids and edges.nodes.span <= MAX_TYPED_IDS:
-            self.source.notes += doubts(list(map(str, edges.nodes.make_ids())))
-        if self.source.options.labels:
-            keys = dict.fromkeys(chain.from_iterable(nodes))
-            own = max((k for k in keys if k.lower() == "label"), default=None)  # lower case wins
-            if label := label_field(self.source.options, keys, own):
-                edges.nodes.labels = [node.get(label) for node in nodes]
+            self.source.notes += doubts(list(map(str, edges.nodes.ids())))
+        keys = dict.fromkeys(chain.from_iterable(nodes)) if self.source.options.labels else ()
+        if label := label_field(self.source.options, keys, own="label"):
+            edges.nodes.labels = [node.get(label) for node in nodes]
         edges.weight_field = chosen = self._weight_field()
         if chosen.at is not None:  # a later batch may have brought that attribute
             found = (w.get(chosen.at, np.full(len(arcs), np.nan)) for w, arcs in self._batches)
@@ -170,8 +162,7 @@ def _with_listed(edges: Edges, names: list[str], notes: list[str]) -> Edges:
         notes.append(f"merged {repeats:,} nodes that repeat another's id")
     ends = np.concatenate([nodes.listed, *edges.chunks]) - nodes.low
     if len(unknown := np.unique(ends[places[ends] < 0])):
-        ids = nodes.make_ids()[unknown] if nodes.make_ids else unknown + nodes.low
-        notes.append(f"added nodes that only its edges name: {listed(ids, 3)}")
+        notes.append(f"added nodes that only its edges name: {listed(nodes.ids()[unknown], 3)}")
     if repeats or len(unknown) or len(nodes.listed) != len(set(names) - {""}):
         return edges
     return named_by(Edges([places[c - nodes.low] for c in edges.chunks], Nodes(len(names))), names)
