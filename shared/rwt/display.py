@@ -89,12 +89,6 @@ def sketch(curves: Sequence[tuple[str, "Floats"]]) -> str:
     return f'<svg width="340" height="110" font-size="12" role="img">{"".join(shapes)}</svg>'
 
 
-def folded(title: str, shown: str, hidden: str) -> str:
-    """A title and some HTML, and more that a click opens."""
-    more = f"<details><summary>Values</summary>{hidden}</details>"
-    return f"<p><b>{escape(title)}</b></p>{shown}{more}"
-
-
 def _row(tag: str, cells: Row) -> str:
     return "<tr>" + "".join(f"<{tag}>{escape(cell_text(cell))}</{tag}>" for cell in cells) + "</tr>"
 

@@ -27,7 +27,7 @@ def compare_groups(
     place: Place,
 ) -> None:
     """Test whether two sets of graphs differ, rank several, or hold a graph against shuffles."""
-    second, *others = candidates or [None]
+    second, *others = candidates or (None,)
     with working("Indexing", place) as run:
         options = run | design | model | walk | read
         if others:

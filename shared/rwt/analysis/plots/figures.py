@@ -11,7 +11,7 @@ from rwt.errors import MissingExtraError, OptionError
 from rwt.files import PICTURE, StrPath, atomic_write
 
 try:
-    from matplotlib import cycler, rc_context
+    from matplotlib import rc_context
     from matplotlib.axes import Axes as Axes
     from matplotlib.figure import Figure as Figure
 except ImportError as error:
@@ -24,7 +24,7 @@ styled = rc_context(
     {
         "text.parse_math": False,  # a `$` in a user's name starts no formula
         "text.usetex": False,
-        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.prop_cycle": f"cycler(color={COLOURS})",
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.grid": True,

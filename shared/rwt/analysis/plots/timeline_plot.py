@@ -58,10 +58,8 @@ def _columns(snapshots: Sequence[Snapshot], *names: str) -> Floats:
 
 def _draw_surprise(axes: Axes, changes: Changes) -> None:
     """The aspects' shares, one on another, with the events and drifts on top."""
-    shares = {name: share for name, share in changes.shares.items() if share.any()}
-    if shares:
-        indices = range(len(changes.snapshots))
-        axes.stackplot(indices, *shares.values(), labels=shares, step="mid", linewidth=0)
+    indices = range(len(changes.snapshots))
+    axes.stackplot(indices, *changes.shares.values(), labels=changes.shares, step="mid", lw=0)
     for events, style in (changes.spikes, "k^"), (changes.shifts, "kD"):
         if events:
             axes.plot(*_columns(events, "index", "surprise"), style, ms=4, label=events[0].kind)

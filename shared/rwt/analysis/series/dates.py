@@ -23,7 +23,7 @@ from rwt.errors import InputError, OptionError
 _HOUR = r"(?:^|[\s\pZ,_T])(?P<hour>\d\d?)$"
 _FROM_MINUTE = (
     r"(?is)^(?:(?P<minute>\d\d?)(?::(?P<second>\d+(?:[.,]\d+)?))?"
-    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?)?(?P<rest>.*?)(?: :)?$"
+    r"[\s\pZ]*(?:(?P<half>[ap])\.?m\b\.?)?)?(?P<rest>.*?) ?:?$"
 )
 _RESPELLINGS = {
     r"(\d{4}):(\d\d:\d\d:\d\d)": r"\1 \2",  # web logs

@@ -1,12 +1,11 @@
 """`compare_groups`: gathering the groups, ranking candidates, and holding a graph to a null."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, overload
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from rwt.analysis import nodes
 from rwt.analysis.collections.building import BuildProgress

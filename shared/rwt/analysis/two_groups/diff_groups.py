@@ -78,7 +78,7 @@ def diff_groups(
     incidence = csc_array(columns, (len(ids), len(keys)))
     # With each stratum's mean taken out, a split's sum over one side is the gap between its sides.
     in_second = splits.centred(np.repeat([[0.0], [1.0]], sizes, axis=0))[:, 0]
-    roots, variations = _standard_roots(weights, splits, in_second @ in_second)
+    roots, variations = _standard_roots(weights, splits, float(in_second @ in_second))
     node_variations = incidence @ variations
     # A node's effect is the mean of its edges' effects, each weighted by its variation.
     shares = csc_array(incidence * variations * _inverse(node_variations)[:, None], dtype="f4")
@@ -89,7 +89,7 @@ def diff_groups(
         of_nodes = shares @ of_edges
         return node_variations[None] @ of_nodes / (node_variations.sum() or 1), of_nodes, of_edges
 
-    greatest: list[Floats] = []
+    greatest: list[tuple[float, ...]] = []
     for block in splits.blocks(max(_CELLS_AT_ONCE // (len(keys) + len(ids)), len(weights))):
         greatest += zip(*(each.max(axis=0, initial=0) for each in effects(block)), strict=True)
         if progress:
