@@ -20,7 +20,7 @@ _with_layer = inlined(score.with_layer)
 _WALKS, _LAYERS, _FLOORS, _BOUNDS = range(0, 4 * WIDTH, WIDTH)  # the parts of `results`
 # Labels are also folded into a few buckets, and rounded up to whole units. That bounds a pair's
 # overlap so tightly that only a close pair needs its labels whole.
-BUCKETS, UNIT = 256, 2.0**-14
+BUCKETS, _UNIT = 256, 2.0**-14
 STRETCH = 4 * WIDTH  # this many points' buckets lie side by side
 _COUNTS, _SINGLES = Lanes(types.uint16, STRETCH), Lanes(types.float32, STRETCH)
 _load_counts, _counts = loader(_COUNTS), converter(_COUNTS)
@@ -28,7 +28,7 @@ _load_singles, _singles = loader(_SINGLES), converter(_SINGLES)
 
 
 class Scoring(NamedTuple):
-    """A `Points`, for the kernels. From `starts` on come its `LabelShares`, end to end."""
+    """A `Points`, for the kernels. The last four hold its `LabelShares`, end to end."""
 
     ends: Ints
     """0, and then the column at which each layer ends."""
@@ -39,8 +39,6 @@ class Scoring(NamedTuple):
     totals: Floats
     columns: Ints32
     shares: Floats
-    units: Array
-    """The shares in whole `UNIT`s."""
 
 
 class Candidates(NamedTuple):
@@ -62,6 +60,12 @@ class Queries(NamedTuple):
 
     rows: Ints
     points: Floats
+    units: Array
+    """Queries x parts x `BUCKETS`, from `fold_labels`."""
+    used: Array
+    """In the same shape: the buckets' numbers, with the empty ones last."""
+    counts: Ints
+    """Queries x parts: the buckets that aren't empty."""
     found: Ints
     scores: Floats
 
@@ -127,11 +131,13 @@ def fill(
 
 
 @kernel
-def fill_buckets(scoring: Scoring, among: Candidates) -> None:
-    for place, part in np.ndindex(len(among.rows), len(scoring.totals)):
-        row, buckets = among.rows[place], among.buckets[place // STRETCH, part]
-        for at in range(scoring.starts[part, row], scoring.starts[part, row + 1]):
-            buckets[scoring.columns[at] % BUCKETS, place % STRETCH] += scoring.units[at]
+def fold_labels(scoring: Scoring, rows: Ints) -> Array:
+    """Rows x parts x `BUCKETS`: the shares in each bucket, in units."""
+    units = np.zeros((len(rows), len(scoring.totals), BUCKETS), np.uint16)
+    for place, part in np.ndindex(units.shape[:2]):
+        for at in range(scoring.starts[part, rows[place]], scoring.starts[part, rows[place] + 1]):
+            units[place, part, scoring.columns[at] % BUCKETS] += np.ceil(scoring.shares[at] / _UNIT)
+    return units
 
 
 @kernel
@@ -180,7 +186,7 @@ def _search_stretch(
     results: Floats,
 ) -> None:
     row, scores, found = queries.rows[query], queries.scores[query], queries.found[query]
-    store(results, _BOUNDS, _label_floors(scoring, row, among, start))
+    store(results, _BOUNDS, _label_floors(scoring, queries, query, among, start))
     for first in range(start, min(start + STRETCH, len(among.rows)), WIDTH):
         floors = load_doubles(results, _BOUNDS + first - start)
         if whole_sum(floors > scores[-1]) == WIDTH:
@@ -199,17 +205,23 @@ def _search_stretch(
 
 
 @inlined
-def _label_floors(scoring: Scoring, row: int, among: Candidates, start: int) -> Vector:
-    """For each point of a stretch, a floor that its labels put under its score against `row`."""
+def _label_floors(
+    scoring: Scoring, queries: Queries, query: int, among: Candidates, start: int
+) -> Vector:
+    """For each point of a stretch, a floor that its labels put under its score."""
     floors = _singles(0)
     for part in range(len(scoring.totals)):
         overlap, buckets = _counts(0), among.buckets[start // STRETCH, part]
-        for at in range(u64(scoring.starts[part, row]), u64(scoring.starts[part, row + 1])):
-            others = _load_counts(buckets, scoring.columns[at] % BUCKETS * STRETCH)
-            overlap = overlap + minimum(others, scoring.units[at])
-        own, totals = scoring.totals[part, row], _load_singles(among.totals[part], start)
+        units, used = queries.units[query, part], queries.used[query, part]
+        for at in range(u64(queries.counts[query, part])):
+            others = _load_counts(buckets, u64(used[at]) * u64(STRETCH))
+            overlap = overlap + minimum(others, units[used[at]])
+        own, totals = (
+            scoring.totals[part, queries.rows[query]],
+            _load_singles(among.totals[part], start),
+        )
         # One unit more makes up for the rounding of single precision.
-        floors = maximum(_label_score(own, totals, _singles(overlap + 1) * UNIT), floors)
+        floors = maximum(_label_score(own, totals, _singles(overlap + 1) * _UNIT), floors)
     return floors * (1 / len(scoring.ends) if scoring.takes_mean else 1.0)  # type: ignore[no-any-return]
 
 

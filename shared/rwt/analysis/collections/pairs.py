@@ -11,7 +11,7 @@ from itertools import accumulate
 import numpy as np
 
 from rwt.analysis.collections import pair_kernels as kernels
-from rwt.analysis.collections.pair_kernels import BUCKETS, STRETCH, Candidates, Queries, Scoring
+from rwt.analysis.collections.pair_kernels import STRETCH, Candidates, Queries, Scoring
 from rwt.arrays import Floats, Ints
 from rwt.native.floats import WIDTH
 from rwt.native.memory import require_memory
@@ -53,12 +53,17 @@ def nearest_graphs(
     width = STRETCH * math.ceil(math.sqrt(candidates) / 320)
     order = _tree_order(points, np.arange(candidates), width)
     queries = _tree_order(points, first_query + np.arange(count), width) if first_query else order
-    scoring, blocks = _scoring(points), _blocks(points.values, order, width)
-    buckets = np.zeros((len(blocks) * WIDTH // STRETCH, len(points.labels), BUCKETS, STRETCH), "u2")
+    scoring, blocks, padded = (
+        _scoring(points),
+        _blocks(points.values, order, width),
+        _padded(order, width),
+    )
+    stretches = padded.reshape(-1, STRETCH)
+    buckets = np.array(
+        [kernels.fold_labels(scoring, rows).transpose(1, 2, 0) for rows in stretches]
+    )
     earliest = np.minimum.reduceat(order, range(0, candidates, width))
-    totals = scoring.totals.take(_padded(order, width), axis=1)
-    among = Candidates(width, order, blocks, earliest, buckets, totals)
-    kernels.fill_buckets(scoring, among)
+    among = Candidates(width, order, blocks, earliest, buckets, scoring.totals.take(padded, axis=1))
     leaves = blocks.reshape(len(earliest), -1, *blocks.shape[1:])
     corners = leaves.min(axis=1).min(axis=2), leaves.max(axis=1).max(axis=2)
     lows, highs = (_blocks(corner, np.arange(len(leaves)), WIDTH) for corner in corners)
@@ -70,7 +75,9 @@ def nearest_graphs(
             values = np.ascontiguousarray(points.values[queries[own]])
             floors = kernels.leaf_floors(scoring, values, lows, highs)
             nearest_first = floors.sum(axis=0)[: len(leaves)].argsort()
-            alike = Queries(queries[own], values, found[own], scores[own])
+            units = kernels.fold_labels(scoring, queries[own])
+            used = (units == 0).argsort(kind="stable").astype(np.uint8), (units > 0).sum(axis=-1)
+            alike = Queries(queries[own], values, units, *used, found[own], scores[own])
             kernels.search(scoring, alike, among, floors, nearest_first, spread)
 
     starts = np.arange(0, count * bool(top), width)
@@ -83,9 +90,6 @@ def _scoring(points: Points) -> Scoring:
     parts, metric, rows = list(points.labels.values()), points.metric, len(points.values)
     entries = accumulate((len(part.shares) for part in parts), initial=0)
     keys = accumulate((len(part.keys) for part in parts), initial=0)
-    shares = (
-        parts[0].shares if len(parts) == 1 else np.concatenate([[], *(p.shares for p in parts)])
-    )
     return Scoring(
         np.array([0, *(span.stop for span in points.layers.values())]),
         metric.relative,
@@ -94,8 +98,7 @@ def _scoring(points: Points) -> Scoring:
         np.array([part.starts + next(entries) for part in parts], np.int64).reshape(-1, rows + 1),
         np.array([part.totals for part in parts]).reshape(-1, rows),
         np.concatenate([np.empty(0, np.int32), *(part.columns + next(keys) for part in parts)]),
-        shares,
-        np.ceil(shares / kernels.UNIT).astype(np.uint16),
+        parts[0].shares if len(parts) == 1 else np.concatenate([[], *(p.shares for p in parts)]),
     )
 
 
