@@ -21,6 +21,12 @@ class Mailbox:
         order = np.random.default_rng(self._shard).permutation(senders)
         return [self._letters[sender, self._shard] for sender in order.tolist()]
 
+    def own_letter(self, into):
+        into[:] = self._letters[self._shard, self._shard]
+
+    def space(self, name, size):
+        return np.random.default_rng().integers(256, size=size, dtype=np.uint8).data
+
     def notices(self, channel):
         return self._notices[channel]
 

@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
 
+from rwt.service.server import TryLaterError
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt_workers import notices
@@ -62,9 +64,9 @@ def test_readers_side_by_side_get_over_one_that_dies_in_its_write(server, tmp_pa
 def test_a_host_fetches_only_what_others_published_or_what_is_damaged(
     server, tmp_path, monkeypatch
 ):
-    own, fetched, fetch = boards(tmp_path), [], server.read
+    own, fetched, fetch = boards(tmp_path), [], server.stream
     monkeypatch.setattr(
-        server, "read", lambda job, names: fetched.extend(names) or fetch(job, names)
+        server, "stream", lambda job, names: fetched.extend(names) or fetch(job, names)
     )
     for n, part in {0: PARTS[0], 2: PARTS[2][::-1], 5: PARTS[5]}.items():
         own.pin(BOARD, sum(map(len, PARTS[:n])), memoryview(part))
@@ -81,18 +83,37 @@ def test_a_notice_is_recalled_from_redis_unless_the_host_has_it(
     own, into = boards(tmp_path), memoryview(bytearray(len(PARTS[1])))
     own.pin(BOARD, len(PARTS[0]), memoryview(on_disk))
     if on_disk == PARTS[1]:
-        monkeypatch.setattr(server, "read", None)
+        monkeypatch.setattr(server, "stream", None)
     own.recall(BOARD, server, "1", len(PARTS[0]), into)
     assert into == PARTS[1]
 
 
 def test_a_step_takes_the_place_of_those_before_the_last(server, tmp_path):
     own = boards(tmp_path)
-    held = read(server, own)
-    own.pin(BOARD._replace(step=4), 0, memoryview(PARTS[0]))
-    assert read(server, own, BOARD._replace(step=2)) == held == WHOLE
-    assert read(server, own, BOARD._replace(step=3)) == WHOLE
-    assert sorted(path.suffix for path in tmp_path.glob("*.*")) == [".2", ".3", ".4"]
+    for step in range(1, 6):
+        own.pin(BOARD._replace(step=step), 0, memoryview(PARTS[0][::-1]))
+        assert read(server, own, BOARD._replace(step=step)) == WHOLE
+    assert len(list(tmp_path.glob("*.*"))) == 2
+
+
+def test_a_late_write_for_an_earlier_step_has_the_step_run_again(server, tmp_path):
+    cache, later = ShardCache(tmp_path, 1 << 30), BOARD._replace(step=3)
+    own = Noticeboards(cache)
+    with pytest.raises(TryLaterError), cache.unchanged():
+        read(server, own, later)
+        time.sleep(0.02)  # a file's times may be as coarse as the kernel's tick
+        boards(tmp_path).pin(BOARD, 0, memoryview(PARTS[0][::-1]))
+    assert read(server, own, later) == WHOLE
+
+
+def test_a_blob_is_restored_only_if_the_memory_lacks_it(server, monkeypatch):
+    long = np.random.default_rng(0).bytes(3_000_000)
+    server.write("job", [("long", [long])])
+    into = memoryview(bytearray(len(long)))
+    server.restore("job", "long", into)
+    assert into == long
+    monkeypatch.setattr(server, "stream", None)
+    server.restore("job", "long", into)
 
 
 def test_a_full_cache_costs_only_time(server, tmp_path):

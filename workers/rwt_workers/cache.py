@@ -82,19 +82,12 @@ class ShardCache:
         finally:
             self._require_unchanged()
 
-    @contextmanager
-    def shared_file(self, job: str, series: str, step: int, size: int) -> Iterator[BinaryIO]:
-        """A file of at least this size, which any process may write. It may have holes."""
-        with self._opened(self.step_path(job, series, step), size) as file:
-            yield file
+    def shared_file(self, job: str, series: str, step: int, size: int) -> BinaryIO:
+        """A file of at least this size, which any process may write. It may have holes.
 
-    def step_path(self, job: str, series: str, step: int) -> Path:
-        return self._path(job, series, f".{step}")
-
-    def remove_earlier(self, job: str, series: str, step: int) -> None:
-        for path in self._folder.glob(self._path(job, series, ".*").name):
-            if int(path.suffix[1:]) < step:
-                path.unlink(missing_ok=True)
+        Two files take turns in a series, since old pages are quicker to write than new ones.
+        """
+        return self._opened(Path(f"{self._path(job, series)}.{step % 2}"), size)
 
     def keep_only(self, open_jobs: Callable[[], Iterable[str]]) -> None:
         """Remove the shards of jobs that have ended."""
@@ -109,8 +102,8 @@ class ShardCache:
         if not all(version.is_current() for version in self.in_use):
             raise TryLaterError("A file in a worker's RWT_CACHE_DIR changed while in use.")
 
-    def _path(self, job: str, name: str, suffix: str = "") -> Path:
-        return self._folder / f"{_digest(job)}.{_digest(name)}{suffix}"
+    def _path(self, job: str, name: str) -> Path:
+        return self._folder / f"{_digest(job)}.{_digest(name)}"
 
     def _open(self, path: Path) -> memoryview | None:
         with suppress(OSError, ValueError), path.open("rb") as file:  # missing, or empty

@@ -8,11 +8,11 @@ checksum in every stretch, and for as long as the file then stays unchanged.
 import fcntl
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
@@ -24,12 +24,14 @@ LEAST_FILE_BYTES = 1 << 20  # less is quicker to fetch than to share
 HOLD_SECONDS = 2.0
 _PASSES = 3  # one to fill the file, one to find it unchanged, and one to spare
 
+Blobs = Sequence[tuple[BlobServer, str]]
+Answer = TypeVar("Answer")
+
 
 class Board(NamedTuple):
     job: str
     series: str
     step: int
-    """Reading a board removes those from before the previous step."""
     size: int
     """An estimate, in bytes."""
 
@@ -37,9 +39,9 @@ class Board(NamedTuple):
 class Notice(NamedTuple):
     server: BlobServer
     name: str
-    place: int
     size: int
     checksum: str
+    place: int
 
 
 class Noticeboards:
@@ -50,20 +52,29 @@ class Noticeboards:
 
     def __init__(self, cache: ShardCache) -> None:
         self._cache = cache
-        self._held: dict[tuple[str, str, int], tuple[memoryview, FileVersion | None]] = {}
+        self._held: dict[Board, tuple[memoryview, FileVersion | None]] = {}
+        self._spaces: dict[str, memoryview] = {}
         self._timer: threading.Timer | None = None
 
     def pin(self, board: Board, place: int, notice: memoryview) -> None:
         """Spare this host the fetching of its own notice."""
         if board.size >= LEAST_FILE_BYTES:
-            with suppress(OSError), self._cache.shared_file(*board) as file:
+            with (
+                suppress(OSError),
+                self._cache.shared_file(*board) as file,
+                _locked(file, place, len(notice)),
+            ):
                 write_at(file, place, [notice])
 
-    def read(self, board: Board, blobs: Iterable[tuple[BlobServer, str]]) -> memoryview:
-        found = self._held.get(board[:3])
+    def read(self, board: Board, blobs: Blobs) -> memoryview:
+        found = self._held.get(board)
         if not found or (found[1] and not found[1].is_current()):
-            self._held = {k: v for k, v in self._held.items() if k[::2] == (board.job, board.step)}
-            found = self._held[board[:3]] = self._joined(board, _notices(board.job, list(blobs)))
+            self._held = {
+                other: held
+                for other, held in self._held.items()
+                if (other.job, other.step) == (board.job, board.step)
+            }
+            found = self._held[board] = self._joined(board, blobs)
         whole, version = found
         if version:
             self._cache.in_use.append(version)
@@ -74,12 +85,16 @@ class Noticeboards:
     ) -> None:
         """Copy one notice of an earlier board, from this host's file if that holds it soundly."""
         if board.size >= LEAST_FILE_BYTES:
-            with suppress(OSError), self._cache.step_path(*board[:3]).open("rb") as file:
-                file.seek(place)
-                file.readinto(into)
-                if xxh3_64_hexdigest(into) == server.heads(board.job, [name])[0][1]:
-                    return
-        into[:] = next(server.read(board.job, [name]))
+            with suppress(OSError), self._cache.shared_file(*board) as file:
+                os.preadv(file.fileno(), [into], place)
+        server.restore(board.job, name, into)
+
+    def space(self, name: str, size: int) -> memoryview:
+        """Working memory, as the last task left it. Fresh pages would take far longer to fill."""
+        space = self._spaces.get(name)
+        if space is None or len(space) < size:
+            space = self._spaces[name] = np.empty(size, np.uint8).data
+        return space[:size]
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -89,59 +104,61 @@ class Noticeboards:
         try:
             yield
         finally:
-            if sum(len(whole) for whole, _ in self._held.values()) >= LEAST_FILE_BYTES:
-                self._timer = threading.Timer(HOLD_SECONDS, setattr, (self, "_held", {}))
-                self._timer.daemon = True
-                self._timer.start()
+            self._timer = threading.Timer(HOLD_SECONDS, self._release)
+            self._timer.daemon = True
+            self._timer.start()
 
-    def _joined(self, board: Board, notices: list[Notice]) -> tuple[memoryview, FileVersion | None]:
-        job, size = board.job, sum(notice.size for notice in notices)
+    def _release(self) -> None:
+        self._held, self._spaces = {}, {}
+
+    def _joined(self, board: Board, blobs: Blobs) -> tuple[memoryview, FileVersion | None]:
         if board.size >= LEAST_FILE_BYTES:
-            self._cache.remove_earlier(job, board.series, board.step - 1)
+            heads = _ask_servers(BlobServer.heads, board.job, blobs)
+            *places, size = accumulate((size for size, _ in heads), initial=0)
+            notices = [Notice(*a, *b, at) for a, b, at in zip(blobs, heads, places, strict=True)]
             with suppress(OSError), self._cache.shared_file(*board[:3], size) as file:
                 whole = mapped(file)[:size]
                 for _ in range(_PASSES):
                     version = FileVersion.of(file, Path(file.name))
-                    for busy in [each for each in notices if not _fill(job, file, whole, each)]:
-                        _fill(job, file, whole, busy, wait=True)
+                    _fill(board.job, file, whole, notices)
                     if version.is_current():
                         return whole, version
-        whole = np.empty(size, np.uint8).data  # it is small, or the cache has no room
-        for server, own in _by_server(notices):
-            blobs = server.stream(job, [notice.name for notice in own])
-            for notice, (_, chunks) in zip(own, blobs, strict=True):
-                at = notice.place
-                for chunk in chunks:
-                    whole[at : (at := at + len(chunk))] = chunk
-        return whole.toreadonly(), None
+        # The board is small, or the cache has no room.
+        return memoryview(b"".join(_ask_servers(BlobServer.read, board.job, blobs))), None
 
 
-def _notices(job: str, blobs: list[tuple[BlobServer, str]]) -> list[Notice]:
-    heads: dict[str, tuple[int, str]] = {}
+def _ask_servers(
+    ask: Callable[[BlobServer, str, list[str]], Iterable[Answer]], job: str, blobs: Blobs
+) -> list[Answer]:
+    """The answer for each blob, from one call to each server."""
+    answers: dict[str, Answer] = {}
     for server in {server for server, _ in blobs}:
         names = [name for home, name in blobs if home is server]
-        heads.update(zip(names, server.heads(job, names), strict=True))
-    places = accumulate((heads[name][0] for _, name in blobs), initial=0)
-    return [Notice(*blob, at, *heads[blob[1]]) for blob, at in zip(blobs, places, strict=False)]
+        answers.update(zip(names, ask(server, job, names), strict=True))
+    return [answers[name] for _, name in blobs]
 
 
-def _by_server(notices: list[Notice]) -> Iterator[tuple[BlobServer, list[Notice]]]:
-    for server in {notice.server for notice in notices}:
-        yield server, [notice for notice in notices if notice.server is server]
+def _fill(job: str, file: BinaryIO, whole: memoryview, notices: list[Notice]) -> None:
+    """Fetch each notice that isn't in its place. Those that another process has in hand go last."""
+    waiting = [(notice, fcntl.LOCK_NB) for notice in notices]
+    for notice, flags in waiting:
+        server, name, size, checksum, place = notice
+        try:
+            with _locked(file, place, size, flags):
+                # Reading a hole through a map can kill the process, if the disk is full.
+                is_written = os.lseek(file.fileno(), place, os.SEEK_HOLE) >= place + size
+                if not (is_written and xxh3_64_hexdigest(whole[place : place + size]) == checksum):
+                    write_at(file, place, next(server.stream(job, [name]))[1])
+        except (BlockingIOError, PermissionError):
+            if not flags:
+                raise
+            waiting.append((notice, 0))
 
 
-def _fill(job: str, file: BinaryIO, whole: memoryview, notice: Notice, wait: bool = False) -> bool:
-    """Whether the notice is in its place now. The lock only keeps two from fetching it."""
-    server, name, place, size, checksum = notice
+@contextmanager
+def _locked(file: BinaryIO, place: int, size: int, flags: int = 0) -> Iterator[None]:
+    fcntl.lockf(file, fcntl.LOCK_EX | flags, size, place)
     try:
-        fcntl.lockf(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB), size, place)
-    except (BlockingIOError, PermissionError):
-        return False
-    try:
-        # Reading a hole through a map can kill the process, if the disk is full.
-        is_written = os.lseek(file.fileno(), place, os.SEEK_HOLE) >= place + size
-        if not (is_written and xxh3_64_hexdigest(whole[place : place + size]) == checksum):
-            write_at(file, place, server.read(job, [name]))
-        return True
+        yield
     finally:
         fcntl.lockf(file, fcntl.LOCK_UN, size, place)

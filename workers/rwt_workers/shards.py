@@ -67,11 +67,18 @@ class ShardStep:
         self._letters = [self.split.letter_blob(self.step, each, self.shard) for each in senders]
         return self.store.server_for(self.shard).read(self.job, self._letters)
 
+    def own_letter(self, into: memoryview) -> None:
+        self._letters = [self.split.letter_blob(self.step, self.shard, self.shard)]
+        self.store.server_for(self.shard).restore(self.job, self._letters[0], into)
+
+    def space(self, name: str, size: int) -> memoryview:
+        return self.boards.space(name, size)
+
     def notices(self, channel: str) -> memoryview:
-        blobs = (
+        blobs = [
             (self.store.server_for(sender), self.split.notice_blob(self.step, channel, sender))
             for sender in range(self.split.shards)
-        )
+        ]
         return self.boards.read(self._board(channel, self.step), blobs)
 
     def recall(self, channel: str, into: memoryview) -> None:

@@ -48,11 +48,12 @@ class BlobServer(Server):
         """Each blob, whole."""
         for size, chunks in self.stream(job, names):
             # NumPy asks for huge pages, which cost far less to fill than those of `bytes`.
-            whole, start = np.empty(size, np.uint8).data, 0
-            for chunk in chunks:
-                whole[start : start + len(chunk)] = chunk
-                start += len(chunk)
-            yield whole.toreadonly()
+            yield _filled(np.empty(size, np.uint8).data, chunks).toreadonly()
+
+    def restore(self, job: str, name: str, into: memoryview) -> None:
+        """Make `into` hold a blob. Nothing is fetched if it does already."""
+        if xxh3_64(into).hexdigest() != self.heads(job, [name])[0][1]:
+            _filled(into, next(self.stream(job, [name]))[1])
 
     def stream(self, job: str, names: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
         """Each blob's size and chunks. The chunks end in an error if the checksum is wrong."""
@@ -167,6 +168,12 @@ def _chunks(buffers: Buffers) -> Iterator[bytes | memoryview]:
         rest = bytes(view[whole:])
     if rest:
         yield rest
+
+
+def _filled(whole: memoryview, chunks: Iterable[bytes]) -> memoryview:
+    for index, chunk in enumerate(chunks):
+        whole[index * CHUNK_BYTES :][: len(chunk)] = chunk
+    return whole
 
 
 def _checked(chunks: Iterator[bytes], expected: str) -> Iterator[bytes]:

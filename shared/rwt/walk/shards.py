@@ -33,6 +33,12 @@ class Mail(Protocol):
     def letters(self, senders: Sequence[int]) -> Iterable[bytes | memoryview]:
         """Those that these shards addressed to this one."""
 
+    def own_letter(self, into: memoryview) -> None:
+        """Copy the letter that this shard addressed to itself."""
+
+    def space(self, name: str, size: int) -> memoryview:
+        """That many bytes to work in, which hold anything. They last until the mail is sent."""
+
     def notices(self, channel: str) -> bytes | memoryview:
         """What all shards published on a channel, end to end in their order."""
 

@@ -39,13 +39,17 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
     published = nodes + WIDTH * shard.is_last
     tally = np.zeros((len(views), view_columns(rules)))
     before = np.zeros((len(views), 1, tally_columns(rules)))
-    no_sink = np.zeros((len(views), groups, CURVES, WIDTH), np.float32)
-    later = np.zeros((len(views), 1, groups * WIDTH + WIDTH, size), np.uint8)
+    letter = mail.space("no_sink", len(views) * groups * CURVES * WIDTH * 4)
+    no_sink = np.frombuffer(letter, np.float32).reshape(len(views), groups, CURVES, WIDTH)
+    later = np.asarray(mail.space("rows", len(views) * (groups + 1) * WIDTH * size))
+    later = later.reshape(len(views), 1, -1, size)
+    later.fill(0)
     if iteration:
         before += np.frombuffer(mail.notices("tally")).reshape(-1, *before.shape).sum(axis=0)
     if 0 < iteration <= rules.iterations:
-        (letter,) = mail.letters([shard.index])
-        no_sink.reshape(-1)[:] = np.frombuffer(letter, np.float32)
+        mail.own_letter(letter)
+    elif not iteration:
+        no_sink.fill(0)
 
     notices: dict[str, Array] = {}
     for number, view in enumerate(views):
@@ -68,7 +72,7 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
     if iteration == rules.steps - 1:
         return StepResult(whole, iter([]), {})
     notices["tally"] = tally[:, : tally_columns(rules)].copy()
-    letters = [(shard.index, [_as_bytes(no_sink)])] if iteration < rules.iterations else []
+    letters = [(shard.index, [letter])] if iteration < rules.iterations else []
     return StepResult(whole, iter(letters), {name: _as_bytes(it) for name, it in notices.items()})
 
 
