@@ -1,26 +1,26 @@
 """Lanes of 32-bit floats. IEEE 754 fixes each result here, so all processors give the same bits."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from rwt.arrays import Bytes, Floats32
-from rwt.native.jit import kernel
+from rwt.native.jit import share_with_kernels
 from rwt.native.lanes import (
+    INT32,
+    SHAPE,
     Builder,
     Compiled,
-    Context,
-    Intrinsic,
     Lanes,
     NumbaType,
-    Values,
+    Value,
     call,
     convert,
     converter,
+    has_floats,
+    instruction,
     loader,
     read,
     write,
@@ -28,6 +28,7 @@ from rwt.native.lanes import (
 
 WIDTH = 16
 _REGISTER_BITS, _LINE_BYTES = 512, 64
+_INDEX = types.uint64
 _FLOATS, _DOUBLES = Lanes(types.float32, WIDTH), Lanes(types.float64, WIDTH)
 
 load_floats, floats = loader(_FLOATS), converter(_FLOATS)
@@ -35,59 +36,42 @@ load_doubles, doubles = loader(_DOUBLES), converter(_DOUBLES)
 
 
 def _each_lane(name: str) -> Compiled:
-    def apply(_: Context, lanes: NumbaType) -> Intrinsic:
-        def generate(
-            context: Context, builder: Builder, signature: NumbaType, arguments: Values
-        ) -> ir.Value:
-            return call(builder, f"llvm.{name}.v{WIDTH}f32", _FLOATS.vector, *arguments)
+    @instruction(lambda lanes: _FLOATS(_FLOATS))
+    def apply(builder: Builder, lanes: Value) -> Value:
+        return call(builder, f"llvm.{name}.v{WIDTH}f32", lanes.type, lanes)
 
-        return _FLOATS(_FLOATS), generate
-
-    return cast(Compiled, intrinsic(apply))
+    return apply
 
 
 def _pick(comparison: str) -> Compiled:
-    def pick(_: Context, lanes: NumbaType, other: NumbaType) -> Intrinsic:
-        def generate(
-            context: Context, builder: Builder, signature: NumbaType, arguments: Values
-        ) -> ir.Value:
-            a, b = (convert(builder, value, lanes) for value in arguments)
-            compare = builder.fcmp_ordered if lanes.has_floats else builder.icmp_unsigned
-            return builder.select(compare(comparison, a, b), a, b)
+    @instruction(lambda lanes, other: lanes(lanes, other))
+    def pick(builder: Builder, lanes: Value, other: Value) -> Value:
+        other = convert(builder, other, lanes.type)
+        compare = builder.fcmp_ordered if has_floats(lanes.type) else builder.icmp_unsigned
+        return builder.select(compare(comparison, lanes, other), lanes, other)
 
-        return lanes(lanes, other), generate
-
-    return cast(Compiled, intrinsic(pick))
+    return pick
 
 
 sqrt, floor, rint = map(_each_lane, ["sqrt", "floor", "rint"])
 minimum, maximum = _pick("<"), _pick(">")
 
 
-@intrinsic
-def whole_sum(_: Context, lanes: NumbaType) -> Intrinsic:
+@instruction(lambda lanes: types.float64(_DOUBLES))
+def whole_sum(builder: Builder, lanes: Value) -> Value:
     """The sum of double lanes that hold whole numbers, which any order of adding gives."""
-
-    def generate(_: Context, builder: Builder, __: NumbaType, arguments: Values) -> ir.Value:
-        name, zero = f"llvm.vector.reduce.fadd.v{WIDTH}f64", ir.DoubleType()(0)
-        total = call(builder, name, zero.type, zero, *arguments)
-        total.fastmath.add("reassoc")
-        return total
-
-    return types.float64(_DOUBLES), generate
+    zero = ir.DoubleType()(0)
+    total = call(builder, f"llvm.vector.reduce.fadd.v{WIDTH}f64", zero.type, zero, lanes)
+    total.fastmath.add("reassoc")
+    return total
 
 
-@intrinsic
-def whole_product_sum(_: Context, a: NumbaType, b: NumbaType, c: NumbaType) -> Intrinsic:
+@instruction(lambda a, b, c: _DOUBLES(_DOUBLES, _DOUBLES, _DOUBLES))
+def whole_product_sum(builder: Builder, a: Value, b: Value, c: Value) -> Value:
     """`a * b + c` for double lanes of whole numbers, which fusing the two leaves the same."""
-
-    def generate(_: Context, builder: Builder, __: NumbaType, arguments: Values) -> ir.Value:
-        return call(builder, f"llvm.fmuladd.v{WIDTH}f64", _DOUBLES.vector, *arguments)
-
-    return _DOUBLES(_DOUBLES, _DOUBLES, _DOUBLES), generate
+    return call(builder, f"llvm.fmuladd.v{WIDTH}f64", a.type, a, b, c)
 
 
-@kernel
 def aligned_bytes(count: int) -> Bytes:
     """Bytes that start a cache line, since lanes that span two lines take twice as long."""
     spare = np.empty(count + _LINE_BYTES, np.uint8)
@@ -95,51 +79,42 @@ def aligned_bytes(count: int) -> Bytes:
     return spare[start : start + count]
 
 
-@kernel
 def aligned_zeros(count: int) -> Floats32:
     zeros = aligned_bytes(4 * count).view(np.float32)
     zeros.fill(0)
     return zeros
 
 
-def _transposer(from_rows: bool) -> Compiled:
+share_with_kernels(aligned_bytes, aligned_zeros)
+
+
+def _transposer(from_rows: bool, element: NumbaType) -> Compiled:
     """A function that copies a square of `WIDTH` by `WIDTH`, so that rows become columns.
 
     It takes each matrix with the flat position of its corner. The one that holds the columns is
-    `WIDTH` wide, and so needs no arithmetic on addresses.
+    `WIDTH` wide, and so needs no arithmetic on addresses. `element` is the narrower of their types.
     """
 
-    def transpose(
-        _: Context, source: NumbaType, at: NumbaType, target: NumbaType, to: NumbaType
-    ) -> Intrinsic:
-        # Shuffles are cheapest on the narrower of the two types, several rows to a register.
-        lanes = Lanes(min(source.dtype, target.dtype, key=lambda kind: kind.bitwidth), WIDTH)
+    @instruction(lambda source, at, target, to: types.void(source, _INDEX, target, _INDEX))
+    def transpose(builder: Builder, source: Value, at: Value, target: Value, to: Value) -> None:
+        def starts(array: Value, corner: Value, is_rows: bool) -> list[Value]:
+            length = builder.extract_value(array, [SHAPE, 1]) if is_rows else corner.type(WIDTH)
+            return [builder.add(corner, builder.mul(length, corner.type(i))) for i in range(WIDTH)]
 
-        def generate(context: Context, builder: Builder, _: NumbaType, arguments: Values) -> None:
-            def starts(kind: NumbaType, array: ir.Value, corner: ir.Value, is_rows: bool) -> Values:
-                shape = context.make_array(kind)(context, builder, array).shape
-                length = builder.extract_value(shape, 1) if is_rows else corner.type(WIDTH)
-                return [
-                    builder.add(corner, builder.mul(length, corner.type(i))) for i in range(WIDTH)
-                ]
+        vector = Lanes(element, WIDTH).vector
+        rows = [read(builder, source, place, vector) for place in starts(source, at, from_rows)]
+        columns = _transposed(builder, rows, _REGISTER_BITS // element.bitwidth)
+        for place, column in zip(starts(target, to, not from_rows), columns, strict=True):
+            write(builder, target, place, column)
 
-            places = starts(source, arguments[0], arguments[1], from_rows)
-            rows = [read(context, builder, source, arguments[0], place, lanes) for place in places]
-            places = starts(target, arguments[2], arguments[3], not from_rows)
-            columns = _transposed(builder, rows, _REGISTER_BITS // lanes.element.bitwidth)
-            for place, column in zip(places, columns, strict=True):
-                write(context, builder, target, arguments[2], place, column)
-
-        return types.void(source, types.uint64, target, types.uint64), generate
-
-    return cast(Compiled, intrinsic(transpose))
+    return transpose
 
 
-def _transposed(builder: Builder, parts: Values, size: int) -> Values:
+def _transposed(builder: Builder, parts: list[Value], size: int) -> list[Value]:
     """`size` is how many elements a register holds."""
 
-    def shuffled(a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
-        return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(picks))(list(picks)))
+    def shuffled(a: Value, b: Value, picks: Sequence[int]) -> Value:
+        return builder.shuffle_vector(a, b, ir.VectorType(INT32, len(picks))(list(picks)))
 
     while (count := parts[0].type.count) < size:
         pairs = zip(parts[::2], parts[1::2], strict=True)
@@ -151,4 +126,5 @@ def _transposed(builder: Builder, parts: Values, size: int) -> Values:
     return [shuffled(a, a, range(i, i + WIDTH)) for a in parts for i in range(0, size, WIDTH)]
 
 
-to_columns, to_rows = _transposer(from_rows=True), _transposer(from_rows=False)
+floats_to_columns = _transposer(True, types.float32)
+bytes_to_columns, bytes_to_rows = _transposer(True, types.uint8), _transposer(False, types.uint8)

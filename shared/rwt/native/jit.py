@@ -1,6 +1,7 @@
 """The ways that rwt compiles a function."""
 
 import functools
+import gc
 import inspect
 import logging
 import re
@@ -19,6 +20,7 @@ from numba.extending import register_jitable
 from rwt.errors import OptionError
 
 Function = TypeVar("Function", bound=Callable[..., object])
+_logger = logging.getLogger("rwt")
 _IMPORT = re.compile(r"^from (rwt[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 if numba.config.DISABLE_JIT:
@@ -54,7 +56,7 @@ def kernel(function: Function) -> Function:
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
-        logging.getLogger("rwt").debug("No writable cache folder; set NUMBA_CACHE_DIR.")
+        _logger.debug("No writable cache folder; set NUMBA_CACHE_DIR.")
     return cast(Function, compiled)
 
 
@@ -101,18 +103,22 @@ def _read(module: str) -> tuple[int, list[str]]:
     return zlib.crc32(text), [name for name in imported if name in sys.modules]
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once a process."""
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once a process. Collecting garbage meanwhile would add a quarter."""
 
     told = False
 
     def on_start(self, compilation: event.Event) -> None:
-        if not self.told and compilation.data["dispatcher"].__module__.startswith("rwt."):
+        if compilation.data["dispatcher"].__module__.startswith("rwt."):
+            compilation.data["was_collecting"] = gc.isenabled()
+            gc.disable()
+            if not self.told:
+                _logger.info("Compiling for this machine; later runs start at once.")
             self.told = True
-            logging.getLogger("rwt").info("Compiling for this machine; later runs start at once.")
 
     def on_end(self, compilation: event.Event) -> None:
-        pass
+        if compilation.data.get("was_collecting"):
+            gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _CompileListener())

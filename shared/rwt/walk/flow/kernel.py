@@ -14,12 +14,13 @@ from rwt.native.floats import (
     WIDTH,
     aligned_bytes,
     aligned_zeros,
+    bytes_to_columns,
+    bytes_to_rows,
+    floats_to_columns,
     load_floats,
     maximum,
-    to_columns,
-    to_rows,
 )
-from rwt.native.jit import inlined, kernel
+from rwt.native.jit import inlined, kernel, share_with_kernels
 from rwt.native.lanes import frozen, u64
 from rwt.walk.draws import subkey
 from rwt.walk.flow import headings, walkers
@@ -63,12 +64,14 @@ class Tallies(NamedTuple):
     """Runs x `product_shape`."""
 
 
-@kernel
 def new_state(rules: Rules, totals: Floats) -> State:
-    """For all nodes, in one process."""
+    """For all nodes, in one process. Called from Python, it gets huge pages, which are quicker."""
     groups = rules.nodes // WIDTH + 1
     rows = aligned_bytes(2 * groups * WIDTH * row_bytes(rules)).reshape(2, groups * WIDTH, -1)
     return State(frozen(rows), rows, np.empty((groups, CURVES, WIDTH), np.float32), totals)
+
+
+share_with_kernels(new_state)
 
 
 class _Scratch(NamedTuple):
@@ -151,10 +154,10 @@ def _step(
         else:
             for piece in range(u64(0), used, u64(WIDTH)):
                 ahead = look_ahead(view, earlier, ahead)
-                to_columns(group.sums, piece, columns, piece * u64(WIDTH))
-                to_columns(earlier, node * size + piece, old, piece * u64(WIDTH))
+                floats_to_columns(group.sums, piece, columns, piece * u64(WIDTH))
+                bytes_to_columns(earlier, node * size + piece, old, piece * u64(WIDTH))
                 if has_momentum:
-                    to_columns(later, low * size + piece, older, piece * u64(WIDTH))
+                    bytes_to_columns(later, low * size + piece, older, piece * u64(WIDTH))
             here = walkers.Nodes(low, strength, (strength > 0) / maximum(strength, 1e-30))
             margins = strength, strength, strength
             if has_walkers:
@@ -177,7 +180,7 @@ def _step(
                 ahead = look_ahead(view, earlier, ahead)
                 headings.turn(rules, lane, pulled.weight, stretch, columns, sums)
         for piece in range(u64(0), used, u64(WIDTH)):
-            to_rows(columns, piece * u64(WIDTH), later, low * size + piece)
+            bytes_to_rows(columns, piece * u64(WIDTH), later, low * size + piece)
         if iteration and iteration == rules.settled:
             products = tallies.products[run % len(tallies.products)]
             headings.add_products(rules, later, low, group, copies, products)

@@ -51,7 +51,7 @@ def draw_wedges(rules: Rules, view: View) -> Ints32:
             wedges[count, 1] = view.neighbours[start + second]
             wedges[count, 2] = WHOLE // min(pairs, each)
             count += 1
-    return frozen(wedges[:count])  # type: ignore[no-any-return]
+    return frozen(wedges[:count])
 
 
 @inlined
