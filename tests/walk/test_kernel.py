@@ -7,7 +7,6 @@ import pytest
 import rwt
 from rwt.options import WalkOptions
 from rwt.walk.methods import METHODS
-from rwt.walk.sampled.scatter import CACHED_NODES
 from rwt.walk.sampled.sizes import ALIVE
 from rwt.walk.sampled.threads import walk
 from tests.walk import oracle
@@ -78,7 +77,7 @@ def test_no_walker_is_lost_where_counters_wrap_many_times():
 
 
 def test_a_hub_of_millions_of_leaves_gets_all_their_walkers():
-    leaves = np.arange(1, CACHED_NODES + 1_000)
+    leaves = np.arange(1, 5_250_000)
     found = rwt.signature(np.stack([0 * leaves, leaves], axis=1), method="paper", iterations=2)
     assert found.rates.tolist() == [[0.5, 1]]
     assert found.walker_degree[0, 0] == len(leaves)

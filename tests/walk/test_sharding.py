@@ -11,9 +11,8 @@ from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.walk.methods import METHODS
 from rwt.walk.plan import Plan
+from rwt.walk.sampled.counters import add_packed, new_outbox, pack
 from rwt.walk.sampled.kernel import Nodes, describe_step, step_nodes
-from rwt.walk.sampled.packing import add_packed, pack
-from rwt.walk.sampled.scatter import new_outbox
 from rwt.walk.sampled.sizes import ALIVE, SQUARES, message_bytes, tally_shape
 from rwt.walk.shards import Shard, shard_bounds
 
@@ -70,13 +69,12 @@ def test_threads_and_shards_change_no_bit(case, monkeypatch):
 
 
 @pytest.mark.parametrize("runs", [1, 5])
-def test_the_bins_of_large_graphs_change_no_bit(runs, monkeypatch):
+def test_threads_and_shards_change_no_bit_of_a_large_graph(runs):
     graph, options = (
         rwt.load_graph(heavy_tailed(600_000, degree=8)),
         {"method": "profile", "runs": runs, "iterations": 3},
     )
-    direct = rwt.signature(graph, **options)
-    monkeypatch.setattr("rwt.walk.sampled.scatter.CACHED_NODES", 0)
+    direct = rwt.signature(graph, threads=1, **options)
     assert rwt.signature(graph, threads=2, **options) == direct
     assert sharded(graph, WalkOptions(**options), 3) == direct
 

@@ -3,7 +3,6 @@
 import io
 
 import fsspec
-import numpy as np
 
 from rwt.local import LocalBackend
 from rwt.options import ReadOptions, WalkOptions
@@ -13,8 +12,6 @@ from rwt.readers.pieces.letters import read_piece
 from rwt.readers.pieces.shards import build_shard
 from rwt.readers.pieces.surveying import survey
 from rwt.walk.methods import METHODS
-from rwt.walk.sampled.packing import add_packed, pack
-from rwt.walk.sampled.scatter import empty_bins, new_outbox
 
 
 def load_kernels() -> None:
@@ -24,14 +21,10 @@ def load_kernels() -> None:
     load_graph([(0, 1)], weights="count")
     rows = [(0, 1, 1.0), (1, 2, 2.0)]
     graph = load_graph(rows, columns=(0, 1), weights=2, directed=True, labels=list("aab"))
-    profile = WalkOptions(method="profile", iterations=2)
-    for options in (profile, WalkOptions(iterations=2)):
+    for options in (WalkOptions(method="profile", iterations=2), WalkOptions(iterations=2)):
         LocalBackend(threads=1).signature(graph, options)
-    # Only large graphs reach these.
+    # Only large graphs take this path.
     METHODS["flow"].compute(graph, WalkOptions(iterations=2), 1, lambda *_: None)
-    empty_bins(new_outbox(np.zeros((1, 1, 8), np.uint8), METHODS["profile"].plan(graph, profile)))
-    sparse = np.eye(1, 1024, dtype=np.uint8)[0]
-    add_packed(np.frombuffer(pack(sparse).tobytes(), np.uint8), sparse)
     for last_id in (9, 2**40):
         _read_in_pieces(f"from,to,weight\n1,2,3\n2,3,1\n3,4,1\n4,5,1\n5,{last_id},2\n".encode())
 

@@ -12,9 +12,8 @@ import numpy as np
 from rwt.arrays import Bytes
 from rwt.frames import decode_frame, encode_frame
 from rwt.walk.plan import Plan
+from rwt.walk.sampled.counters import Outbox, add_packed, carries_of, new_outbox, pack
 from rwt.walk.sampled.kernel import Nodes, describe_step, padded, step_nodes
-from rwt.walk.sampled.packing import add_packed, pack
-from rwt.walk.sampled.scatter import Outbox, close_outbox, new_outbox
 from rwt.walk.sampled.sizes import tally_shape
 from rwt.walk.shards import Mail, Shard, StepResult
 
@@ -61,7 +60,7 @@ def _send(
     outbox: Outbox, receivers: list[tuple[int, int]], sender: int, states: Bytes
 ) -> Iterator[list[memoryview]]:
     cohorts, _, nodes = outbox.counts.shape
-    runs, places = np.divmod(close_outbox(outbox), max(nodes * cohorts, 1))
+    runs, places = np.divmod(carries_of(outbox), max(nodes * cohorts, 1))
     order = places.argsort(kind="stable")
     runs, places = runs[order], places[order]
     for start, stop in receivers:

@@ -30,11 +30,12 @@ from rwt.native.lanes import (
 )
 from rwt.walk.draws import first_walkers, next_walkers, node_words, pick_neighbours, subkey
 from rwt.walk.plan import Plan, Tally
-from rwt.walk.sampled.scatter import BATCH_WALKERS, CARRY, Outbox, arrive
+from rwt.walk.sampled.counters import CARRY, Outbox, arrive
 from rwt.walk.sampled.sizes import ALIVE, DEGREES, SINKS, SQUARES
 
 BLOCK_NODES = 1024
 EDGES_AHEAD = 1024
+BATCH_WALKERS = 2048  # this many edges are drawn before any is followed
 # In a node's state, bit `c` says that the node is no sink on curve `c`, and `ROUNDS_UP << c`
 # says that the node rounds that curve's threshold up.
 ROUNDS_UP = 16

@@ -10,8 +10,8 @@ from rwt.arrays import Ints
 from rwt.graph import Graph
 from rwt.native.threads import thread_map, thread_pool
 from rwt.walk.plan import Plan, Progress, Tally
+from rwt.walk.sampled.counters import Outbox, carries_of, new_outbox
 from rwt.walk.sampled.kernel import Nodes, Step, describe_step, padded, step_nodes
-from rwt.walk.sampled.scatter import Outbox, close_outbox, new_outbox
 from rwt.walk.sampled.sizes import COLUMNS, tally_shape
 from rwt.walk.shards import shard_bounds
 
@@ -79,4 +79,4 @@ def _take_ranges(
     for start, stop in ranges:
         carries = nodes.carries[nodes.carries.searchsorted(start * curves) :]
         step_nodes(nodes._replace(carries=carries), start, stop, step, out, tally)
-    return tally, close_outbox(out)
+    return tally, carries_of(out)
