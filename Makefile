@@ -3,6 +3,8 @@ JOBS ?= auto
 BIN := $(CURDIR)/.venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 export PATH := $(BIN):$(PATH):$(CURDIR)/.tools/bin
+# Without bytecode on disk, each of the many processes that tests start would compile rwt anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel-check bench servers
 
