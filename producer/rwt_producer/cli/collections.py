@@ -12,31 +12,13 @@ import typer
 import rwt
 from rwt import files, sources
 from rwt.analysis import plots
-from rwt_producer.cli.output import (
-    ExitCode,
-    csv_line,
-    notice,
-    print_csv,
-    print_fields,
-    print_json,
-    print_result,
-    print_table,
-)
-from rwt_producer.cli.parameters import (
-    AsCsv,
-    AsJson,
-    Given,
-    Place,
-    Plot,
-    Read,
-    Verdict,
-    Walk,
-    working,
-)
+from rwt.display import Result
+from rwt_producer.cli import output, parameters
+from rwt_producer.cli.parameters import AsCsv, AsJson, Given, Place, Plot, Read, Verdict, Walk
 from rwt_producer.cli.placing import run_at
 
 if TYPE_CHECKING:
-    from rwt.analysis.collections.results import Matches
+    from rwt import Collection
 
 MAX_TABLE_GRAPHS = 100
 _KINDS = "folders, globs, graph files, graph6 files, TU folders or saved signatures"
@@ -47,7 +29,7 @@ MaxScore = Annotated[float | None, typer.Option(min=0, help="List no graph with 
 def index(
     *,
     graphs: Annotated[list[str] | None, typer.Argument(help=f"Collections, {_KINDS}.")] = None,
-    output: Annotated[
+    path: Annotated[
         Path, typer.Option("--output", "-o", help="The collection to add to."), files.COLLECTION
     ],
     prune: Annotated[
@@ -65,18 +47,20 @@ def index(
     if not (graphs or prune or upgrade):
         raise rwt.OptionError("Give the graphs to add, or --prune or --upgrade.")
     graphs = graphs or []
-    if files.COLLECTION.may_replace(target := files.expanded(output)):
-        library = _build(graphs, output, walk | read | {"prune": prune, "upgrade": upgrade}, place)
+    if files.COLLECTION.may_replace(target := files.expanded(path)):
+        library = _build(graphs, path, walk | read | {"prune": prune, "upgrade": upgrade}, place)
     else:  # with --force; the old file stays until there is something to put in its place
         library = _build(graphs, None, walk | read, place)
         target.write_bytes(b"")
-        library.save(output)
+        library.save(path)
     report = library.report
     summary = {"graphs": len(library), "method": library.options.method} | asdict(report)
     if as_json:
-        print_json(summary)
+        output.print_json(summary)
     else:
-        print_fields(summary | {"failed": len(report.failed), "missing": len(report.missing)})
+        output.print_fields(
+            summary | {"failed": len(report.failed), "missing": len(report.missing)}
+        )
     _finish(library)
 
 
@@ -98,8 +82,8 @@ def search(
     """List the graphs that are nearest to a query, or to each of many."""
     options: Given = {"top": top, "max_score": max_score} | walk | read
     if "://" in collection and place.get("redis"):
-        matches = cast("Matches", run_at(place, search, collection, query, **options, **verdict))
-        print_result(matches, as_json, as_csv)
+        found = cast(Result, run_at(place, search, collection, query, **options, **verdict))
+        output.print_result(found, as_json, as_csv)
         return
     has_many = _holds_many(query)
     if has_many and not _holds_many(collection):
@@ -107,16 +91,18 @@ def search(
     if sources.is_collection_file(collection):
         library = rwt.Collection.load(collection)
     else:
-        library = _build([collection], None, _stored_options(query) | walk | read, place)
-    with working("Walking", place) as run:
+        # Graphs that meet a stored signature or collection are walked as that was.
+        stored = sources.named_sources(query).first_signature_options()
+        inherited = msgspec.structs.asdict(stored) if stored else {}
+        library = _build([collection], None, inherited | walk | read, place)
+    with parameters.working("Walking", place) as run:
+        options |= run | {"threads": place.get("threads")}
         if has_many:
-            found = library.neighbours(
-                queries=query, threads=place.get("threads"), **run, **options
-            )
+            found = library.neighbours(queries=query, **options)
             library.report.failed |= found.failed
         else:
-            matches = library.search(query, **run, **options, **verdict)
-    print_result(found if has_many else matches, as_json, as_csv)
+            found = library.search(query, **options, **verdict)
+    output.print_result(found, as_json, as_csv)
     _finish(library)
 
 
@@ -124,22 +110,11 @@ def _holds_many(path: str) -> bool:
     """Whether it is a collection, a folder of graphs, or a glob or a file with several."""
     if sources.is_collection_file(path):
         return True
-    try:
-        listed = sources.named_sources(path)
-        first, place = listed.peek(), files.expanded(path)
-    except rwt.InputError:
-        return False
+    listed, place = sources.named_sources(path), files.expanded(path)
+    first = listed.peek()
     is_one = first and isinstance(first.item, str) and Path(first.item) == place
-    return (listed.total or 0) > 1 or (place.is_dir() and not is_one)  # a table's parts are one
-
-
-def _stored_options(query: str) -> Given:
-    """Graphs that meet a stored signature or collection are walked as it was."""
-    try:
-        options = sources.named_sources(query).first_signature_options()
-    except rwt.InputError:  # it may be a name
-        return {}
-    return msgspec.structs.asdict(options) if options else {}
+    is_folder = place.is_dir() and not is_one  # a table's parts are one graph
+    return is_folder or (listed.total or 0) > 1
 
 
 def matrix(
@@ -160,10 +135,11 @@ def matrix(
     library, threads = _open(graphs, walk, read, place), place.get("threads")
     top = top or (None if max_score is None else 10)
     if not (top or as_json or as_csv) and len(library) > MAX_TABLE_GRAPHS:
-        notice("Too wide for a table, so here are the nearest; --csv and --json give all pairs.")
+        output.notice("Too wide for a table, so here are the nearest; --csv and --json give all.")
         top = 3
     if top:
-        print_result(library.neighbours(top, max_score=max_score, threads=threads), as_json, as_csv)
+        found = library.neighbours(top, max_score=max_score, threads=threads)
+        output.print_result(found, as_json, as_csv)
     else:
         _print_matrix(library, threads, as_json, as_csv)
     _finish(library, plot)
@@ -187,20 +163,17 @@ def cluster(
 ) -> None:
     """Group like graphs, and name a representative of each group."""
     library = _open(graphs, walk, read, place)
-    print_result(
-        library.cluster(groups, cutoff=cutoff, threads=place.get("threads")), as_json, as_csv
-    )
+    found = library.cluster(groups, cutoff=cutoff, threads=place.get("threads"))
+    output.print_result(found, as_json, as_csv)
     _finish(library, plot)
 
 
-def _build(
-    graphs: list[str], output: Path | None, options: Given, place: Given
-) -> "rwt.Collection":
-    with working("Indexing", place) as run:
-        return rwt.Collection.build(graphs, output, **run, **options)
+def _build(graphs: list[str], path: Path | None, options: Given, place: Given) -> "Collection":
+    with parameters.working("Indexing", place) as run:
+        return rwt.Collection.build(graphs, path, **run, **options)
 
 
-def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "rwt.Collection":
+def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "Collection":
     if read or len(graphs) > 1 or not sources.is_collection_file(graphs[0]):
         return _build(graphs, None, walk | read, place)
     library = rwt.Collection.load(graphs[0])
@@ -208,16 +181,14 @@ def _open(graphs: list[str], walk: Given, read: Given, place: Given) -> "rwt.Col
     return library
 
 
-def _finish(library: "rwt.Collection", plot: Path | None = None) -> None:
+def _finish(library: "Collection", plot: Path | None = None) -> None:
     if plot:
         plots.save_figure(plots.heat_map(library), plot)
     if library.report.failed:
-        raise typer.Exit(ExitCode.SOME_FAILED)
+        raise typer.Exit(output.ExitCode.SOME_FAILED)
 
 
-def _print_matrix(
-    library: "rwt.Collection", threads: int | None, as_json: bool, as_csv: bool
-) -> None:
+def _print_matrix(library: "Collection", threads: int | None, as_json: bool, as_csv: bool) -> None:
     names, scores = library.names, library.matrix(threads=threads)
     # A row at a time, through msgspec: Python's own writers take ten times as long.
     rows = (msgspec.json.encode(row.tolist()).decode() for row in scores)
@@ -226,11 +197,10 @@ def _print_matrix(
         sys.stdout.writelines(f", {row}" for row in rows)
         print("]}")
     elif as_csv:
-        print_csv(["name", *names], [])
+        output.print_csv(["name", *names], [])
         for name, row in zip(names, rows, strict=True):
-            print(csv_line([name]), row[1:-1], sep=",")
+            print(output.csv_line([name]), row[1:-1], sep=",")
     else:
         numbers = range(1, len(names) + 1)
-        print_table(
-            ["", "name", *map(str, numbers)], zip(numbers, names, *scores.tolist(), strict=True)
-        )
+        body = zip(numbers, names, *scores.tolist(), strict=True)
+        output.print_table(["", "name", *map(str, numbers)], body)

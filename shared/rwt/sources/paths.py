@@ -48,10 +48,17 @@ _log = logging.getLogger("rwt")
 natural_order = natsort_keygen(alg=ns.IGNORECASE)  # day2 before day10
 
 
-def origin_of(path: str, real_folder: Callable[[str], str] = os.path.realpath) -> str:
+def origin_of(path: StrPath, real_folder: Callable[[str], str] = os.path.realpath) -> str:
     """The same however the path is typed. A link keeps its own name."""
     folder, last = os.path.split(os.path.abspath(path))
     return os.path.join(real_folder(folder), last)
+
+
+def is_stream(item: object) -> bool:
+    """Whether a source, such as a pipe, can be read only once."""
+    if not isinstance(item, str):
+        return isinstance(item, Iterator)
+    return item == STDIN or os.path.exists(item) != (os.path.isfile(item) or os.path.isdir(item))
 
 
 def as_text(name: str) -> str:
@@ -82,11 +89,8 @@ def named_paths(given: Sequence[StrPath], output: StrPath | None = None) -> list
     for file in files:
         file.origin = "" if file.numbered else origin_of(file.name, real_folder)
         file.name = as_text(os.path.abspath(file.name)[len(common) :].replace(os.sep, "/"))
-    own = (
-        []
-        if output is None
-        else [origin_of(str(expanded(output))), str(expanded(output).resolve())]
-    )
+    target = output and expanded(output)
+    own = [origin_of(target), os.path.realpath(target)] if target else []
     return [file for file in found if file.origin.removesuffix("-journal") not in own]
 
 
@@ -150,11 +154,8 @@ def _below(path: str, above: set[str], named: bool = False) -> Iterator[NamedSou
                 yield NamedSource(path, path, is_table=bool(_TABLE_START.match(head)))
             else:
                 _log.info("Skipping %s, which rwt wrote.", path)
-        elif not os.path.isdir(path):
-            is_stream = os.path.exists(path) and not os.path.isfile(path)
-            yield NamedSource(path, path, numbered=is_stream)  # its graph differs each time
-        elif _is_read_whole(path):
-            yield NamedSource(path, path)
+        elif not os.path.isdir(path) or _is_read_whole(path):
+            yield NamedSource(path, path, numbered=is_stream(path))  # a stream's graph varies
         elif (real := os.path.realpath(path)) not in above:  # a link may lead back up
             folder, above = str(Path(path) / "_")[:-1], above | {real}
             names = sorted(sorted(os.listdir(path)), key=natural_order)

@@ -6,19 +6,12 @@ import xxhash
 from rwt.arrays import Array, Bytes, Floats, Ints, Ints32
 from rwt.graph import OUT, Graph, Ids, read_only
 from rwt.native.jit import kernel
-from rwt.sources.activity import (
-    ACTIVITY,
-    PATTERN_BUCKETS,
-    PATTERN_STEPS,
-    PEAK_BUCKETS,
-    PEAK_STEPS,
-    Activities,
-)
+from rwt.sources import activity
+from rwt.sources.activity import ACTIVITY, PATTERN_BUCKETS, PEAK_BUCKETS
 from rwt.walk.draws import subkey
 
-_NO_KEYS, _NO_WEIGHTS, _NO_DIRECTIONS = (
-    read_only(np.empty(0, kind)) for kind in ("i8", "f8", "u1")
-)
+_NO_KEYS, _NO_DIRECTIONS = read_only(np.empty(0, np.int64)), read_only(np.empty(0, np.uint8))
+_NO_WEIGHTS = read_only(np.empty(0))
 
 
 def activity_of(graph: Graph, keys: Ints | None = None) -> bytes:
@@ -65,12 +58,7 @@ def id_keys(ids: Ids) -> Ints:
 
 @kernel
 def _sketch(
-    offsets: Ints,
-    neighbours: Ints32,
-    keys: Ints,
-    weights: Floats,
-    directions: Bytes,
-    out: Activities,
+    offsets: Ints, neighbours: Ints32, keys: Ints, weights: Floats, directions: Bytes, out: Array
 ) -> None:
     """Fill in the first record of `out`. Keys, weights and directions may be empty."""
     pattern, peaks = np.zeros(PATTERN_BUCKETS), np.zeros(PEAK_BUCKETS)
@@ -98,6 +86,6 @@ def _sketch(
     record.volume, record.heaviest = volume, highest**2
     record.typical = (roots / count) ** 2
     for bucket in range(PATTERN_BUCKETS * (widest > 0)):
-        record.pattern[bucket] = np.rint(pattern[bucket] * (PATTERN_STEPS / widest))
+        record.pattern[bucket] = np.rint(pattern[bucket] * (activity.PATTERN_STEPS / widest))
     for bucket in range(PEAK_BUCKETS):
-        record.peaks[bucket] = np.rint(peaks[bucket] * (PEAK_STEPS / highest))
+        record.peaks[bucket] = np.rint(peaks[bucket] * (activity.PEAK_STEPS / highest))

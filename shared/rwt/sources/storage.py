@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import msgspec
 
@@ -51,7 +51,7 @@ def is_collection_file(path: StrPath) -> bool:
 
 def read_collection(path: StrPath) -> Table:
     """Check a whole file, and give its graphs in order."""
-    if not _place(path).exists():
+    if not expanded(path).exists():
         raise InputError(f"Can't read {path}: No such file or directory.")
     table = _read(path)
     if table is None or not table.identities:
@@ -61,14 +61,14 @@ def read_collection(path: StrPath) -> Table:
 
 def open_collection(path: StrPath) -> Table | None:
     """What a build will add to; None if the file is missing or empty."""
-    place = _place(path)
+    place = expanded(path)
     if not (place.parent.is_dir() and os.access(place.parent, os.W_OK)):
         raise OutputError(f"Can't write {path}: its folder is missing or read-only.")
     return _read(path) if place.exists() else None
 
 
 def _read(path: StrPath) -> Table | None:
-    folder = _place(path).resolve().parent
+    folder = expanded(path).resolve().parent
     absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
     try:
         with _transaction(path, "rw", "DEFERRED") as database:
@@ -133,11 +133,11 @@ def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection
 
 @contextmanager
 def _transaction(path: StrPath, mode: str, locking: str) -> Iterator[sqlite3.Connection]:
-    place = _place(path)
+    place = expanded(path)
     # SQLite would take a one-byte file for an empty database, and overwrite it.
     if place.exists() and (not place.is_file() or place.stat().st_size == 1):
         raise InputError(f"{path} is not an rwt collection.")
-    uri = f"{_uri(place)}?mode={mode}"
+    uri = f"{_uri(place.absolute())}?mode={mode}"
     connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
     with closing(connection) as database, database:
         # For a new file. A row is over half of the usual page, and would have one to itself.
@@ -174,7 +174,7 @@ def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> Non
 
 def _rows(path: StrPath, new: Table, held: dict[str, Identity]) -> Iterator[tuple[object, ...]]:
     """Origins are relative, so that a file that is passed on tells little of its machine."""
-    relative = cache(partial(_relative, start=str(_place(path).resolve().parent)))
+    relative = cache(partial(_relative, start=str(expanded(path).resolve().parent)))
     for name, identity in new.identities.items():
         origin, fingerprint, read, activity = msgspec.structs.astuple(identity)
         place, record = os.fsencode(_respelled(origin, relative)), new.signatures[name].record
@@ -202,7 +202,3 @@ def _respelled(origin: str, spell: Callable[[str], str]) -> str:
 
 def _checksum(text: str, record: bytes) -> int:
     return zlib.crc32(record, zlib.crc32(text.encode()))
-
-
-def _place(path: StrPath) -> Path:
-    return expanded(path).absolute()

@@ -1,1 +1,2 @@
+from . import groups as groups
 from . import pairs as pairs

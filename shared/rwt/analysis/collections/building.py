@@ -11,7 +11,7 @@ import msgspec
 
 from rwt import sources as rwt_sources
 from rwt.analysis.collections.fingerprints import content_fingerprint, file_fingerprint
-from rwt.analysis.collections.naming import Namer
+from rwt.analysis.collections.origins import Namer
 from rwt.analysis.collections.results import first_few
 from rwt.api import choose_backend, warn_of_ignored
 from rwt.backend import Backend
@@ -54,9 +54,9 @@ def walk_in_order(
     options: WalkOptions,
     backend: Backend | None,
     threads: int | None,
-    keep: Callable[[Tag, Signature], None],
+    keep: Callable[[tuple[Tag, Signature]], None],
 ) -> None:
-    """Call `keep` with each item's signature, in order. Only the graphs go through the backend."""
+    """Call `keep` with each item's tag and signature, in order. Signatures pass as they are."""
     waiting: deque[tuple[Tag, Signature | None]] = deque()
 
     def graphs_to_walk() -> Iterator[Graph]:
@@ -67,14 +67,14 @@ def walk_in_order(
 
     def keep_stored() -> None:
         while waiting and (stored := waiting[0][1]) is not None:
-            keep(waiting.popleft()[0], stored)
+            keep((waiting.popleft()[0], stored))
 
     warned = bool(options.flow_version)  # method flow ignores no layer
     with thread_limit(getattr(backend, "threads", threads)), each_note_once():
         for signature in choose_backend(backend, threads).signatures(graphs_to_walk(), options):
             warned = warned or warn_of_ignored(signature)
             keep_stored()
-            keep(waiting.popleft()[0], signature)
+            keep((waiting.popleft()[0], signature))
         keep_stored()
 
 
@@ -108,9 +108,8 @@ class Build:
                 "collection have moved, index them in their new place."
             )
         self._save(gone=missing if prune else [])
-        if old := [
-            name for name, held in table.signatures.items() if held.options != table.options
-        ]:
+        old = [name for name, held in table.signatures.items() if held.options != table.options]
+        if old:
             raise InputError(
                 f"Nothing was upgraded, since these graphs can't be walked anew: {first_few(old)}. "
                 "If their files have moved, give the new place too; if they are gone, --prune. "
@@ -121,8 +120,8 @@ class Build:
             _log.warning(message, first_few(missing))
         return self.report
 
-    def _keep(self, named: tuple[str, Identity], signature: Signature) -> None:
-        name, identity = named
+    def _keep(self, walked: tuple[tuple[str, Identity], Signature]) -> None:
+        (name, identity), signature = walked
         self._unsaved.identities[name], self._unsaved.signatures[name] = identity, signature
         self._advance()
         is_due = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
@@ -173,13 +172,9 @@ class Build:
             fingerprint = content_fingerprint(content, table.options)
         if (name := self._namer.name(source, fingerprint)) is None:
             return None
-        held, same = table.identities.get(name), None
-        if (
-            held
-            and held.fingerprint == fingerprint
-            and table.signatures[name].options == table.options
-        ):
-            same = held
+        held, stored = table.identities.get(name), table.signatures.get(name)
+        is_current = stored is not None and stored.options == table.options
+        same = held if held and is_current and held.fingerprint == fingerprint else None
         activity = (known.activity if known else b"") or (same.activity if same else b"")
         if content is None and not (same and activity):
             content = source.load(**options)
@@ -188,8 +183,8 @@ class Build:
         named = name, Identity(source.origin, fingerprint, read, activity)
         if same:  # if the graph has moved, or only its ids are new, it needs no walk
             self.report.unchanged += 1
-            is_current = (same.origin, same.activity) == (source.origin, activity)
-            return None if is_current else (named, table.signatures[name])
+            is_kept = (same.origin, same.activity) == (source.origin, activity)
+            return None if is_kept else (named, table.signatures[name])
         assert content is not None
         if isinstance(content, Signature):
             require_same_options(content.options, table.options, "This signature")

@@ -15,39 +15,34 @@ from msgspec import Meta
 from rwt.analysis import collections
 from rwt.analysis.collections.building import Build, BuildProgress, BuildReport, walk_in_order
 from rwt.analysis.collections.features import feature_matrix, layers_of
-from rwt.analysis.collections.groups import group_graphs
-from rwt.analysis.collections.naming import Origins
-from rwt.analysis.collections.queries import query_graph, read_queries, read_query
+from rwt.analysis.collections.origins import Origins
 from rwt.analysis.collections.results import Groups, Match, Matches, Neighbours
-from rwt.api import options_to_meet, signature, stored_or_source
+from rwt.api import options_to_meet, signature
 from rwt.arrays import Floats
 from rwt.backend import Backend, Progress
 from rwt.display import html_table
 from rwt.errors import InputError, OptionError
 from rwt.files import StrPath, expanded
 from rwt.graph import Graph
-from rwt.options import (
-    Options,
-    ReadOptions,
-    VerdictOptions,
-    WalkOptions,
-    inherit,
-    parse,
-    take,
-)
+from rwt.native.memory import require_memory
+from rwt.native.threads import thread_limit
+from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, inherit, parse, take
 from rwt.signatures import Points, Signature, compare_signatures, require_comparable
 from rwt.signatures.tables import blocks_of, distinct_parts
 from rwt.sources import storage
 from rwt.sources.listing import named_sources
-from rwt.sources.records import Identity, Table, file_of, require_same_options
+from rwt.sources.paths import is_stream, origin_of
+from rwt.sources.records import Identity, NamedSource, Table, file_of, require_same_options
 from rwt.walk.record import NEEDED_LAYERS
+
+_log = logging.getLogger("rwt")
 
 
 class _Asked(Options, frozen=True):
     top: Annotated[int, Meta(ge=1)] = 1
     groups: Annotated[int, Meta(ge=1)] | None = None
     cutoff: Annotated[float, Meta(ge=0)] | None = None
-    max_score: Annotated[float, Meta(ge=0)] | None = None
+    max_score: Annotated[float, Meta(ge=0)] = math.inf
 
 
 class Collection(Mapping[str, Signature]):
@@ -97,7 +92,7 @@ class Collection(Mapping[str, Signature]):
         newest = msgspec.structs.replace(table.options, method_version=None)
         is_old = bool(table.identities) and table.options != newest
         if is_old and not upgrade:
-            logging.getLogger("rwt").info("%s has an old method; --upgrade renews it.", path)
+            _log.info("%s has an old method; --upgrade renews it.", path)
         upgrade = upgrade and is_old
         if upgrade:
             table.options = newest
@@ -112,10 +107,8 @@ class Collection(Mapping[str, Signature]):
         if upgrade and path is not None:
             collection.save(path)
         if not collection:
-            failure = next(iter(collection.report.failed.values()), None)
-            raise InputError(
-                f"No graph could be read: {failure}" if failure else "Found no graphs."
-            )
+            failure = next(iter(collection.report.failed.values()), "")
+            raise InputError(f"Found no graphs that can be read. {failure}".strip())
         return collection
 
     def add(
@@ -192,44 +185,57 @@ class Collection(Mapping[str, Signature]):
         A graph is read with the collection's `weights`, `directed` and `labels` unless given.
         For many queries, use `neighbours`.
         """
-        asked = parse(_Asked, {"top": top, "max_score": max_score})
+        asked = parse(
+            _Asked, {"top": top, "max_score": math.inf if max_score is None else max_score}
+        )
         verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
-        if isinstance(query, str) and not os.path.isfile(query):  # noqa: PTH113
-            if query in self:
-                query = self[query]
-            elif query != "-" and not os.path.exists(expanded(query)):  # noqa: PTH110
-                raise InputError(
-                    f"{query} is neither a file nor a name in the collection, "
-                    f"such as {next(iter(self))}."
-                )
-        query = stored_or_source(query, msgspec.structs.asdict(read))
-        stored = [next(iter(self.values()))] + ([query] if isinstance(query, Signature) else [])
-        walk = msgspec.structs.asdict(options_to_meet(stored, options))
-        if not isinstance(query, Signature):
-            query = read_query(query, read, self._origins, getattr(backend, "threads", threads))
-            query = signature(query, threads=threads, backend=backend, progress=progress, **walk)
+        walk = options_to_meet([next(iter(self.values()))], options)
+        with thread_limit(getattr(backend, "threads", threads)):
+            query = self._read_source(self._query_source(query), read, walk)
+        if isinstance(query, Graph):
+            given = msgspec.structs.asdict(walk)
+            query = signature(query, threads=threads, backend=backend, progress=progress, **given)
         points, names = self.points, self.names
         # The query may have uneven weights or one-way arcs, where these graphs' are all even.
         further = set(distinct_parts([query])) - set(points.parts)
         if query.options.iterations < points.iterations or any(
             NEEDED_LAYERS[part] <= set(self.layers) for part in further
         ):
-            iterations, signatures = (
-                min(query.options.iterations, points.iterations),
-                self._signatures,
+            parts = distinct_parts([query, *self._signatures])
+            points = Points.of(
+                self._signatures, min(query.options.iterations, points.iterations), parts
             )
-            points = Points.of(signatures, iterations, distinct_parts([query, *signatures]))
         scores = points.scores(Points.of([query], points.iterations, points.parts), 0)
         matches = [
-            Match(name=name, **asdict(compare_signatures(query, self[name], verdict)))
-            for name in (names[index] for index in _lowest(scores, asked.top))
+            Match(name=names[at], **asdict(compare_signatures(query, self[names[at]], verdict)))
+            for at in _lowest(scores, asked.top)
         ]
-        matches = [match for match in matches if max_score is None or match.score <= max_score]
-        return Matches(sorted(matches, key=lambda match: match.score))
+        matches.sort(key=lambda match: match.score)
+        return Matches(match for match in matches if match.score <= asked.max_score)
 
     def read_query(self, load: Callable[..., Graph], given: ReadOptions, origin: str = "") -> Graph:
         """Call `load` with the options that `search` would read a query with."""
-        return query_graph(load, given, self._origins, origin)
+        return self._origins.read_query(load, given, origin)
+
+    def _query_source(self, query: object) -> NamedSource:
+        if not isinstance(query, str | os.PathLike):
+            return NamedSource("", query)
+        path = str(expanded(query))
+        if query in self and not os.path.isfile(path):  # noqa: PTH113
+            return NamedSource("", self[str(query)])
+        if isinstance(query, str) and query != "-" and not os.path.exists(path):  # noqa: PTH110
+            raise InputError(
+                f"{query} is neither a file nor a name in the collection, such as {self.names[0]}."
+            )
+        return NamedSource("", path, origin_of(path))
+
+    def _read_source(
+        self, source: NamedSource, read: ReadOptions, walk: WalkOptions
+    ) -> Graph | Signature:
+        query = self._origins.read_query(source.load, read, source.origin, is_stream(source.item))
+        if isinstance(query, Signature):
+            require_comparable(walk, query.options)
+        return query
 
     def matrix(self, *, threads: int | None = None) -> Floats:
         """The score of every pair, as a square array."""
@@ -251,29 +257,33 @@ class Collection(Mapping[str, Signature]):
         With `queries`, a collection or whatever `build` takes, it is the nearest graphs to each of
         those. They are read and walked as this collection was, unless options say otherwise.
         """
-        asked = parse(_Asked, {"top": top, "max_score": max_score})
+        asked = parse(
+            _Asked, {"top": top, "max_score": math.inf if max_score is None else max_score}
+        )
         names, failed = self.names, dict[str, str]()
         if queries is None:
             points, top = self.points, min(asked.top, len(self) - 1)
         else:
-            read = take(ReadOptions, options)
+            read, sources = take(ReadOptions, options), named_sources(queries)
             walk = options_to_meet(self._signatures[:1], options)
-            names, found = [], []
+            found: list[tuple[str, Signature]] = []
 
-            def keep(name: str, query: Signature) -> None:
-                require_comparable(walk, query.options)
-                names.append(name)
-                found.append(query)
-                if progress:
-                    progress(len(found), None)
+            def loaded() -> Iterator[tuple[str, Graph | Signature]]:
+                for done, source in enumerate(sources, 1):
+                    try:
+                        yield source.name, self._read_source(source, read, walk)
+                    except InputError as error:
+                        failed[source.name] = str(error)
+                        _log.warning("Left out %s: %s", source.name, error)
+                    if progress:
+                        progress(done, sources.total)
 
-            loaded = read_queries(queries, read, self._origins, failed)
-            walk_in_order(loaded, walk, backend, threads, keep)
+            walk_in_order(loaded(), walk, backend, threads, found.append)
             if not found:
                 raise InputError(next(iter(failed.values()), "Found no graphs among the queries."))
-            points, top = Points.of(self._signatures + found), min(asked.top, len(self))
-        most = math.inf if asked.max_score is None else asked.max_score
-        nearest = collections.pairs.nearest_graphs(points, len(self), top, most, threads)
+            names, top = [name for name, _ in found], min(asked.top, len(self))
+            points = Points.of(self._signatures + [query for _, query in found])
+        nearest = collections.pairs.nearest_graphs(points, len(self), top, asked.max_score, threads)
         return Neighbours(self.names, *nearest, names, failed)
 
     def cluster(
@@ -289,8 +299,10 @@ class Collection(Mapping[str, Signature]):
             raise OptionError("Give groups or cutoff, not both.")
         if (asked.groups or 0) > len(self):
             raise OptionError(f"Can't make {groups} groups of {len(self)} graphs.")
-        named = self.names, self._signatures
-        return group_graphs(*named, self.points, asked.groups, asked.cutoff, threads)
+        why = f"Grouping {len(self):,} graphs takes all their pairs"
+        require_memory(16 * len(self) ** 2, why, "the top few of each")
+        scores = self.matrix(threads=threads)
+        return collections.groups.group_graphs(self, scores, asked.groups, asked.cutoff)
 
     def features(self, counts: bool = True) -> Floats:
         """A row a graph, for machine learning: the curves and, if `counts`, the graph's size."""
@@ -303,9 +315,6 @@ class Collection(Mapping[str, Signature]):
 
     def __getitem__(self, name: str) -> Signature:
         return self._table.signatures[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._table.signatures
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._table.signatures)

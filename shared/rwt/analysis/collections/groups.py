@@ -5,15 +5,14 @@ a tree by Ward's rule, which is slow to give a few graphs a branch of their own.
 where a gap runs through it, and also, if its graphs are not similar, as the best silhouette asks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from rwt.analysis import collections
 from rwt.analysis.collections.results import Group, Groups
 from rwt.arrays import Floats, Ints, Mask
-from rwt.native.memory import require_memory
-from rwt.signatures import Points, Signature, default_alpha
+from rwt.signatures import Signature, default_alpha
 
 MAX_CHOSEN_GROUPS = 50
 FEWEST, FEW_SHARE = 3, 0.02  # a family has at least this many graphs, and this share of them
@@ -27,38 +26,25 @@ _SAMPLE = 200  # graphs that stand for a branch
 
 
 def group_graphs(
-    names: list[str],
-    signatures: Sequence[Signature],
-    points: Points,
-    groups: int | None,
-    cutoff: float | None,
-    threads: int | None,
+    graphs: Mapping[str, Signature], scores: Floats, count: int | None, cutoff: float | None
 ) -> Groups:
-    """Make that many groups, or join while the score is at most `cutoff`, or else choose."""
-    require_memory(
-        16 * len(names) ** 2,
-        f"Grouping {len(names):,} graphs takes all their pairs",
-        "the top few of each",
-    )
-    scores = collections.pairs.score_matrix(points, threads)
-    if groups is None and cutoff is None:
-        alphas = np.array([default_alpha(each) for each in signatures])
-        return _with_representatives(names, scores, find_families(scores, alphas))
-    tree = _linkage(scores, np.arange(len(names)), "average")
-    return _with_representatives(names, scores, _cut(tree, groups or _count_at(tree, cutoff or 0)))
+    """Make `count` groups, or join while the score is at most `cutoff`, or else find families.
 
-
-def _with_representatives(names: list[str], scores: Floats, labels: Ints) -> Groups:
-    """Largest group first, each with the member that is nearest to the others."""
+    The largest group comes first, and each has the member that is nearest to the others.
+    """
+    names = list(graphs)
+    if count is None and cutoff is None:
+        labels = find_families(scores, np.array([*map(default_alpha, graphs.values())]))
+    else:
+        labels = _by_average(scores, np.arange(len(names)), cutoff or 0, count)
     by_label = np.argsort(labels, kind="stable")
     parts = np.split(by_label, np.cumsum(np.bincount(labels))[:-1])
     groups, numbers = [], np.empty(len(names), np.int64)
     for number, members in enumerate(sorted(parts, key=lambda part: (-len(part), part[0]))):
         centre = members[np.argmin([scores[member, members].sum() for member in members])]
         numbers[members] = number
-        groups.append(
-            Group(names[centre], [names[m] for m in members], scores[centre, members].tolist())
-        )
+        named = [names[member] for member in members]
+        groups.append(Group(names[centre], named, scores[centre, members].tolist()))
     return Groups(groups, numbers)
 
 
@@ -71,30 +57,27 @@ def find_families(scores: Floats, alphas: Floats) -> Ints:
     for number, members in enumerate(_parts(scores, alphas, usual, few)):
         labels[members] = number
     if len(outliers):
-        tree = _linkage(scores, outliers, "average")
-        labels[outliers] = labels.max() + 1 + _cut(tree, _count_at(tree, float(np.median(alphas))))
+        odd = _by_average(scores, outliers, float(np.median(alphas)))
+        labels[outliers] = labels.max() + 1 + odd
     return labels
 
 
 def _linkage(scores: Floats, graphs: Ints, rule: str) -> Floats:
     """SciPy's linkage of these graphs."""
-    from scipy.cluster.hierarchy import linkage
-
     if len(graphs) < 2:
         return np.empty((0, 4))
     pairs = np.concatenate([scores[graph][graphs[at:]] for at, graph in enumerate(graphs, 1)])
     return np.asarray(linkage(pairs, rule))
 
 
-def _count_at(tree: Floats, cutoff: float) -> int:
-    """The groups that remain when those up to this height are joined."""
-    return 1 + int((tree[:, 2] > cutoff).sum())
+def _by_average(scores: Floats, graphs: Ints, cutoff: float, count: int | None = None) -> Ints:
+    """Groups by average linkage: `count` of them, or those that are left above the `cutoff`."""
+    tree = _linkage(scores, graphs, "average")
+    return _cut(tree, count or 1 + int((tree[:, 2] > cutoff).sum()))
 
 
 def _cut(tree: Floats, groups: int) -> Ints:
     """Exactly that many groups, even where merges tie."""
-    from scipy.cluster.hierarchy import fcluster
-
     if groups == 1:
         return np.zeros(len(tree) + 1, np.int64)
     merge_numbers = np.arange(len(tree), dtype=float)

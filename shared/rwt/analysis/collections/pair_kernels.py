@@ -17,7 +17,7 @@ from rwt.native.lanes import Lanes, Vector, converter, loader, store, u64
 
 _term, _label_score = inlined(score.term), inlined(score.label_score)
 _with_layer = inlined(score.with_layer)
-_WALKS, _LAYERS, _FLOORS, _BOUNDS = range(0, 4 * WIDTH, WIDTH)  # the parts of `results`
+_WALKS, _LAYERS, _FLOORS, _BOUNDS = range(0, 4 * WIDTH, WIDTH)  # the parts of `Scoring.results`
 # Labels are also folded into a few buckets, and rounded up to whole units. That bounds a pair's
 # overlap so tightly that only a close pair needs its labels whole.
 BUCKETS, _UNIT = 256, 2.0**-14
@@ -28,7 +28,7 @@ _load_singles, _singles = loader(_SINGLES), converter(_SINGLES)
 
 
 class Scoring(NamedTuple):
-    """A `Points`, for the kernels. The last four hold its `LabelShares`, end to end."""
+    """A `Points`, for the kernels. From `starts` to `shares` come its `LabelShares`, end to end."""
 
     ends: Ints
     """0, and then the column at which each layer ends."""
@@ -39,6 +39,10 @@ class Scoring(NamedTuple):
     totals: Floats
     columns: Ints32
     shares: Floats
+    spread: Floats
+    """A thread's room for one row's shares, with a column for each label."""
+    results: Floats
+    """A thread's room for the numbers of one block, and then for the floors of one stretch."""
 
 
 class Candidates(NamedTuple):
@@ -71,7 +75,7 @@ class Queries(NamedTuple):
 
 
 @inlined
-def _score_block(scoring: Scoring, point: Floats, block: Floats, results: Floats) -> Vector:
+def _score_block(scoring: Scoring, point: Floats, block: Floats) -> Vector:
     """Write the score of each point's walks, and their number. Return a floor under the score."""
     total = layers = doubles(0)
     for layer in range(len(scoring.ends) - 1):
@@ -83,31 +87,29 @@ def _score_block(scoring: Scoring, point: Floats, block: Floats, results: Floats
             own, is_shared = maximum(sums, 0) * scoring.weight, sums > -1.0
             total = _with_layer(total, layers, own, is_shared, scoring.takes_mean)
             layers = layers + is_shared
-    store(results, _WALKS, total)
-    store(results, _LAYERS, layers)
+    store(scoring.results, _WALKS, total)
+    store(scoring.results, _LAYERS, layers)
     if scoring.takes_mean:  # further layers may lower a mean, and so may rounding
         total = total * layers * ((1 - 1e-12) / (len(scoring.ends) - 1 + len(scoring.totals)))
     return total  # type: ignore[no-any-return]
 
 
 @inlined
-def _spread(scoring: Scoring, row: int, spread: Floats, factor: float) -> None:
+def _spread(scoring: Scoring, row: int, factor: float) -> None:
     """Write a row's shares into their columns, or with a factor of 0, clear them."""
     for part in range(len(scoring.totals)):
         for at in range(u64(scoring.starts[part, row]), u64(scoring.starts[part, row + 1])):
-            spread[np.uint32(scoring.columns[at])] = scoring.shares[at] * factor
+            scoring.spread[np.uint32(scoring.columns[at])] = scoring.shares[at] * factor
 
 
 @inlined
-def _with_labels(
-    scoring: Scoring, row: int, other: int, spread: Floats, results: Floats, slot: int
-) -> float:
+def _with_labels(scoring: Scoring, row: int, other: int, slot: int) -> float:
     """The whole score of `row`, whose shares are in `spread`, against one point of a block."""
-    total, layers = results[_WALKS + slot], results[_LAYERS + slot]
+    total, layers = scoring.results[_WALKS + slot], scoring.results[_LAYERS + slot]
     for part in range(len(scoring.totals)):
         overlap = 0.0
         for at in range(u64(scoring.starts[part, other]), u64(scoring.starts[part, other + 1])):
-            overlap += min(spread[np.uint32(scoring.columns[at])], scoring.shares[at])
+            overlap += min(scoring.spread[np.uint32(scoring.columns[at])], scoring.shares[at])
         own = _label_score(scoring.totals[part, row], scoring.totals[part, other], overlap)
         if not np.isnan(own):
             total, layers = _with_layer(total, layers, own, 1.0, scoring.takes_mean), layers + 1
@@ -115,19 +117,16 @@ def _with_labels(
 
 
 @kernel
-def fill(
-    scoring: Scoring, start: int, points: Floats, blocks: Floats, spread: Floats, scores: Floats
-) -> None:
+def fill(scoring: Scoring, start: int, points: Floats, blocks: Floats, scores: Floats) -> None:
     """The scores of the rows from `start` on against themselves and all later ones, both ways."""
-    results = np.empty(2 * WIDTH)
     for first in range(start, len(scores), WIDTH):
         for row in range(start, start + len(points)):
-            _score_block(scoring, points[row - start], blocks[first // WIDTH], results)
-            _spread(scoring, row, spread, 1.0)
+            _score_block(scoring, points[row - start], blocks[first // WIDTH])
+            _spread(scoring, row, 1.0)
             for other in range(first, min(first + WIDTH, len(scores))):
-                found = _with_labels(scoring, row, other, spread, results, other - first)
+                found = _with_labels(scoring, row, other, other - first)
                 scores[row, other] = scores[other, row] = found
-            _spread(scoring, row, spread, 0.0)
+            _spread(scoring, row, 0.0)
 
 
 @kernel
@@ -143,65 +142,51 @@ def fold_labels(scoring: Scoring, rows: Ints) -> Array:
 @kernel
 def leaf_floors(scoring: Scoring, points: Floats, lows: Floats, highs: Floats) -> Floats:
     """Points x leaves: the score against the nearest place in each leaf's bounding box."""
-    floors, results = np.empty((len(points), len(lows) * WIDTH)), np.empty(2 * WIDTH)
-    nearest = np.empty(lows.shape[1:])
+    floors, nearest = np.empty((len(points), len(lows) * WIDTH)), np.empty(lows.shape[1:])
     for block, query in np.ndindex(len(lows), len(points)):
         point, low, high = points[query], lows[block], highs[block]
         for column in range(u64(len(point))):
             at = column * u64(WIDTH)
             raised = maximum(doubles(point[column]), load_doubles(low, at))
             store(nearest, at, minimum(raised, load_doubles(high, at)))
-        store(floors[query], block * WIDTH, _score_block(scoring, point, nearest, results))
+        store(floors[query], block * WIDTH, _score_block(scoring, point, nearest))
     return floors
 
 
 @kernel
 def search(
-    scoring: Scoring,
-    queries: Queries,
-    among: Candidates,
-    floors: Floats,
-    leaves: Ints,
-    spread: Floats,
+    scoring: Scoring, queries: Queries, among: Candidates, floors: Floats, leaves: Ints
 ) -> None:
     """Improve the queries' nearest, from the leaves in this order."""
-    results, scores, found = np.zeros(_BOUNDS + STRETCH), queries.scores, queries.found
+    scores, found = queries.scores, queries.found
     for leaf in leaves:
-        for first in range(
-            leaf * among.width, min((leaf + 1) * among.width, len(among.rows)), STRETCH
-        ):
+        for start in range(leaf * among.width, (leaf + 1) * among.width, STRETCH):
             for at in range(len(scores)):
                 if _beats(floors[at, leaf], among.earliest[leaf], scores[at, -1], found[at, -1]):
-                    _search_stretch(scoring, queries, at, among, first, spread, results)
+                    _search_stretch(scoring, queries, at, among, start)
 
 
 @inlined
 def _search_stretch(
-    scoring: Scoring,
-    queries: Queries,
-    query: int,
-    among: Candidates,
-    start: int,
-    spread: Floats,
-    results: Floats,
+    scoring: Scoring, queries: Queries, query: int, among: Candidates, start: int
 ) -> None:
     row, scores, found = queries.rows[query], queries.scores[query], queries.found[query]
-    store(results, _BOUNDS, _label_floors(scoring, queries, query, among, start))
+    store(scoring.results, _BOUNDS, _label_floors(scoring, queries, query, among, start))
     for first in range(start, min(start + STRETCH, len(among.rows)), WIDTH):
-        floors = load_doubles(results, _BOUNDS + first - start)
+        floors = load_doubles(scoring.results, _BOUNDS + first - start)
         if whole_sum(floors > scores[-1]) == WIDTH:
             continue
         block = among.blocks[first // WIDTH]
-        floors = maximum(floors, _score_block(scoring, queries.points[query], block, results))
+        floors = maximum(floors, _score_block(scoring, queries.points[query], block))
         if whole_sum(floors > scores[-1]) == WIDTH:
             continue
-        store(results, _FLOORS, floors)
-        _spread(scoring, row, spread, 1.0)
+        store(scoring.results, _FLOORS, floors)
+        _spread(scoring, row, 1.0)
         for slot, other in enumerate(among.rows[first : first + WIDTH]):
-            if results[_FLOORS + slot] <= scores[-1] and other != row:
-                whole = _with_labels(scoring, row, other, spread, results, slot)
+            if scoring.results[_FLOORS + slot] <= scores[-1] and other != row:
+                whole = _with_labels(scoring, row, other, slot)
                 _insert(whole, other, scores, found)
-        _spread(scoring, row, spread, 0.0)
+        _spread(scoring, row, 0.0)
 
 
 @inlined

@@ -32,7 +32,7 @@ def score_matrix(points: Points, threads: int | None) -> Floats:
 
     def fill_rows(start: int) -> None:
         rows = points.values[start : start + _MATRIX_ROWS].copy()
-        kernels.fill(scoring, start, rows, blocks, _spread(points), scores)
+        kernels.fill(_with_own_room(scoring), start, rows, blocks, scores)
 
     in_threads(fill_rows, range(0, count, _MATRIX_ROWS), thread_count(threads))
     return scores
@@ -53,32 +53,26 @@ def nearest_graphs(
     width = STRETCH * math.ceil(math.sqrt(candidates) / 320)
     order = _tree_order(points, np.arange(candidates), width)
     queries = _tree_order(points, first_query + np.arange(count), width) if first_query else order
-    scoring, blocks, padded = (
-        _scoring(points),
-        _blocks(points.values, order, width),
-        _padded(order, width),
-    )
-    stretches = padded.reshape(-1, STRETCH)
-    buckets = np.array(
-        [kernels.fold_labels(scoring, rows).transpose(1, 2, 0) for rows in stretches]
-    )
+    scoring, blocks = _scoring(points), _blocks(points.values, order, width)
+    stretches = _padded(order, width).reshape(-1, STRETCH)
+    buckets = [kernels.fold_labels(scoring, rows).transpose(1, 2, 0) for rows in stretches]
+    totals = scoring.totals.take(stretches.ravel(), axis=1)
     earliest = np.minimum.reduceat(order, range(0, candidates, width))
-    among = Candidates(width, order, blocks, earliest, buckets, scoring.totals.take(padded, axis=1))
+    among = Candidates(width, order, blocks, earliest, np.array(buckets), totals)
     leaves = blocks.reshape(len(earliest), -1, *blocks.shape[1:])
     corners = leaves.min(axis=1).min(axis=2), leaves.max(axis=1).max(axis=2)
     lows, highs = (_blocks(corner, np.arange(len(leaves)), WIDTH) for corner in corners)
     found, scores = np.full((count, top), candidates), np.full((count, top), float(max_score))
 
     def search_from(starts: Ints) -> None:
-        spread = _spread(points)
-        for own in (np.s_[start : start + width] for start in starts):
-            values = np.ascontiguousarray(points.values[queries[own]])
-            floors = kernels.leaf_floors(scoring, values, lows, highs)
-            nearest_first = floors.sum(axis=0)[: len(leaves)].argsort()
-            units = kernels.fold_labels(scoring, queries[own])
+        own = _with_own_room(scoring)
+        for alike in (np.s_[start : start + width] for start in starts):
+            rows, units = queries[alike], kernels.fold_labels(own, queries[alike])
             used = (units == 0).argsort(kind="stable").astype(np.uint8), (units > 0).sum(axis=-1)
-            alike = Queries(queries[own], values, units, *used, found[own], scores[own])
-            kernels.search(scoring, alike, among, floors, nearest_first, spread)
+            values = np.ascontiguousarray(points.values[rows])
+            floors = kernels.leaf_floors(own, values, lows, highs)
+            asked = Queries(rows, values, units, *used, found[alike], scores[alike])
+            kernels.search(own, asked, among, floors, floors.sum(axis=0)[: len(leaves)].argsort())
 
     starts = np.arange(0, count * bool(top), width)
     in_threads(search_from, np.array_split(starts, _TASKS), thread_count(threads))
@@ -99,12 +93,13 @@ def _scoring(points: Points) -> Scoring:
         np.array([part.totals for part in parts]).reshape(-1, rows),
         np.concatenate([np.empty(0, np.int32), *(part.columns + next(keys) for part in parts)]),
         parts[0].shares if len(parts) == 1 else np.concatenate([[], *(p.shares for p in parts)]),
+        np.zeros(sum(len(part.keys) for part in parts)),
+        np.zeros(2 * STRETCH),
     )
 
 
-def _spread(points: Points) -> Floats:
-    """Room for one row's labels, with a column for each."""
-    return np.zeros(sum(len(part.keys) for part in points.labels.values()))
+def _with_own_room(scoring: Scoring) -> Scoring:
+    return scoring._replace(spread=np.zeros(len(scoring.spread)), results=scoring.results.copy())
 
 
 def _padded(rows: Ints, multiple: int) -> Ints:

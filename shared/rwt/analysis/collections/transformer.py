@@ -87,13 +87,11 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(feature_names(self._options(), self.counts, layers), dtype=object)
 
     def _records(self, graphs: object) -> list[Block]:
-        options, found = self._options(), dict[int, Signature]()
-        loaded = enumerate(_loaded(graphs, options, self._read_options()))
-        walk_in_order(loaded, options, self.backend, self.threads, found.__setitem__)
-        return list(blocks_of(list(found.values())))
-
-    def _read_options(self) -> dict[str, object]:
-        return {name: value for name in LAYER_OPTIONS if (value := getattr(self, name)) is not None}
+        options, found = self._options(), list[tuple[str, Signature]]()
+        read = {name: getattr(self, name) for name in LAYER_OPTIONS}
+        loaded = _loaded(graphs, options, {name: it for name, it in read.items() if it is not None})
+        walk_in_order(loaded, options, self.backend, self.threads, found.append)
+        return list(blocks_of([signature for _, signature in found]))
 
     def _options(self) -> WalkOptions:
         given = {name: getattr(self, name) for name in WalkOptions.__struct_fields__}
@@ -101,8 +99,8 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         given["method_version"] = self.method_version or versions.get(self.method)
         options = parse(WalkOptions, given)
         versions[self.method] = options.method_version
-        for name, value in self._read_options().items():
-            if value is not False and not options.flow_version:
+        for name in () if options.flow_version else LAYER_OPTIONS:
+            if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise OptionError(f"Method {self.method!r} can't use {name}: give method='flow'.")
         return options
 
@@ -129,7 +127,7 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _loaded(
     graphs: object, options: WalkOptions, read: dict[str, object]
-) -> Iterator[Graph | Signature]:
+) -> Iterator[tuple[str, Graph | Signature]]:
     if getattr(graphs, "shape", ())[1:] == (1,):  # as a ColumnTransformer hands over one column
         graphs = np.asarray(graphs)[:, 0]
     for source in named_sources(graphs, one_each=True):
@@ -139,4 +137,4 @@ def _loaded(
             raise InputError(f"Graph {source.name}: {error}") from None
         if isinstance(item, Signature):
             require_same_options(item.options, options, f"Signature {source.name}")
-        yield item
+        yield source.name, item

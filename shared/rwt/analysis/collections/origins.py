@@ -1,18 +1,24 @@
-"""Telling a graph that a collection already has from a new one that merely shares its name."""
+"""What a collection knows of its graphs' origins, and how that names and reads further graphs."""
 
+import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from rwt.errors import InputError
-from rwt.options import LAYER_OPTIONS
+from rwt.options import LAYER_OPTIONS, ReadOptions
 from rwt.sources.paths import as_text
 from rwt.sources.records import MEMBER, Identity, NamedSource, file_of
 from rwt.sources.storage import is_collection_file
+
+Query = TypeVar("Query")
+_MAY_LACK = (), ("labels",), ("weights",), ("weights", "labels")
+_log = logging.getLogger("rwt")
 
 
 class Origins:
@@ -36,7 +42,31 @@ class Origins:
             return dict(msgspec.json.decode(held.read_options))
         return dict(msgspec.json.decode(self._options_by_kind.get(_kind(origin), "{}")))
 
-    def layer_options(self) -> dict[str, object]:
+    def read_query(
+        self, load: Callable[..., Query], read: ReadOptions, origin: str, is_stream: bool = False
+    ) -> Query:
+        """Call `load` with the given options, and with the collection's where none is given.
+
+        A query may lack the collection's weights or labels, and is then loaded again without.
+        """
+        given = {name: it for name, it in msgspec.structs.asdict(read).items() if it is not None}
+        inherited, errors = self._layer_options(), list[InputError]()
+        if given.keys() <= LAYER_OPTIONS.keys():
+            inherited |= self.read_options(origin)
+        optional = {name for name, value in inherited.items() if value is not False} - given.keys()
+        for lacking in filter(optional.issuperset, [()] if is_stream else _MAY_LACK):
+            kept = {name: value for name, value in inherited.items() if name not in lacking}
+            try:
+                graph = load(**kept | given)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if lost := " and ".join(name for name in lacking if getattr(graph, name) is None):
+                _log.warning("The collection's %s are left out. %s", lost, errors[0])
+            return graph
+        raise errors[-1]
+
+    def _layer_options(self) -> dict[str, object]:
         """The options for weights, direction and labels that no two graphs gave differently."""
         found: dict[str, object] = {}
         for options in map(msgspec.json.decode, self._all_options):
