@@ -16,12 +16,17 @@ def edges_of(graph):
     return np.array(nx.convert_node_labels_to_integers(graph).edges)
 
 
-def relabelled_signatures(edges, count, **options):
+def relabelled(edges, count):
     random = np.random.default_rng(0)
-    return [
-        rwt.signature(random.permutation(edges.max() + 1)[edges], seed=seed, **options)
-        for seed in range(count)
-    ]
+    return [rwt.load_graph(random.permutation(edges.max() + 1)[edges]) for _ in range(count)]
+
+
+def seeded_signatures(graphs, **options):
+    return [rwt.signature(graph, seed=seed, **options) for seed, graph in enumerate(graphs)]
+
+
+def relabelled_signatures(edges, count, **options):
+    return seeded_signatures(relabelled(edges, count), **options)
 
 
 def results_between(signatures):
@@ -59,13 +64,14 @@ def test_a_relabelled_copy_under_another_seed_is_similar(nodes, method):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", shapes.SHAPES)
-@both_methods
-def test_noise_is_honest_where_one_run_is_enough(shape, method):
-    signatures = relabelled_signatures(shapes.SHAPES[shape](1_100_000), 8, method=method)
-    results = results_between(signatures)
-    assert min(signature.runs for signature in signatures) == 1
-    assert_noise_is_honest(results)
-    assert all(result.similar for result in results)
+def test_noise_is_honest_where_one_run_is_enough(shape):
+    graphs = relabelled(shapes.SHAPES[shape](1_100_000), 8)
+    for method in ("flow", "profile"):
+        signatures = seeded_signatures(graphs, method=method)
+        results = results_between(signatures)
+        assert min(signature.runs for signature in signatures) == 1, method
+        assert_noise_is_honest(results)
+        assert all(result.similar for result in results), method
 
 
 @pytest.mark.parametrize("nodes", [100, 3_000])
