@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from functools import partial
 from itertools import chain, groupby
 from threading import Event
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from rwt.backend import Progress
 from rwt.graph import Graph
-from rwt.native.threads import thread_map
+from rwt.native.threads import thread_limit, thread_map
 from rwt.options import WalkOptions, thread_count
 from rwt.score import metric_of
 from rwt.signatures import Signature
@@ -22,7 +21,7 @@ from rwt.walk.record import layout_of
 # A graph's size is its edges, and some more for each node, times its runs of ten iterations.
 NODE_SIZE = 8
 LARGE_SIZE = 1_000_000  # a larger graph has all threads to itself; smaller ones get a thread each
-PACK_SIZE = 60_000
+PACK_SIZE = 40_000
 
 
 class LocalBackend:
@@ -61,9 +60,11 @@ def _walk(
     graphs: list[Graph], options: WalkOptions, threads: int, progress: Progress
 ) -> list[Signature]:
     """One graph of any size, or several small ones."""
-    compute = partial(
-        METHODS[options.method].compute, options=options, threads=threads, progress=progress
-    )
+
+    def compute(graph: Graph) -> bytes:
+        with thread_limit(threads):
+            return METHODS[options.method].compute(graph, options, threads, progress)
+
     if not _can_pack(options) or _size(graphs[0]) * _repeats(options) > LARGE_SIZE:
         return [Signature(options, compute(graph)) for graph in graphs]
     records, layout = flow.packs.walk_pack(graphs, options), layout_of(options).plain

@@ -15,6 +15,7 @@ from rwt.arrays import Array, Floats, Ints, Ints32
 from rwt.graph import IN, OUT, Graph, Labels, read_only
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import u64
+from rwt.native.threads import thread_map
 from rwt.walk.draws import subkey
 from rwt.walk.flow.views import Lists, entry, lists_of
 from rwt.walk.record import (
@@ -41,11 +42,13 @@ def name_hashes(names: tuple[str, ...]) -> Hashes:
 
 def label_parts(graph: Graph, labels: Labels, is_directed: bool) -> dict[str, bytes]:
     """The record's parts. `is_directed` says whether some arc has no reverse."""
-    parts, entries = {}, np.empty(MOST_ENTRIES, LABEL_ENTRY)
     given = lists_of(graph), labels.codes, name_hashes(tuple(labels.names))
-    for name in (LABELS, LABELLED_ARCS)[: 1 + is_directed]:
-        parts[name] = entries[: count_labels(*given, name == LABELLED_ARCS, entries)].tobytes()
-    return parts
+
+    def part(name: str) -> tuple[str, bytes]:
+        entries = np.empty(MOST_ENTRIES, LABEL_ENTRY)
+        return name, entries[: count_labels(*given, name == LABELLED_ARCS, entries)].tobytes()
+
+    return dict(thread_map(part, (LABELS, LABELLED_ARCS)[: 1 + is_directed]))
 
 
 @kernel
