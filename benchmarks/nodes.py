@@ -24,8 +24,7 @@ import rwt
 from benchmarks import models
 from benchmarks.planting import PLANTS, planted_pair
 from benchmarks.timing import print_header, print_row
-from rwt.analysis.nodes.statistics import adjacency
-from rwt.analysis.nodes.sums import triangles
+from rwt.analysis.nodes.statistics import adjacency, count_triangles
 
 RARE_CLASSES = "wiki_talk", "reddit", "tolokers"  # judged by AUC
 MOST_FOR_SCIPY = 1_200
@@ -38,7 +37,7 @@ def load(nodes, edges):
 
 def refex(graph, rounds=2):
     """Henderson et al.'s recursive features, unpruned: egonet counts, and their sums and means."""
-    links, degrees, inside = adjacency(graph), graph.degrees.astype(float), triangles(graph)
+    links, degrees, inside = adjacency(graph), graph.degrees.astype(float), count_triangles(graph)
     found = [np.c_[degrees, degrees + inside, links @ degrees - degrees - 2 * inside]]
     for _ in range(rounds):
         sums = links @ found[-1]

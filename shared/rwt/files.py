@@ -12,26 +12,28 @@ from typing import BinaryIO, NamedTuple
 from rwt.errors import OutputError
 
 StrPath = str | os.PathLike[str]
-_HEAD_BYTES = 1 << 16
+_SAMPLE_BYTES = 1 << 16
 _forced = ContextVar("forced", default=False)
 
 
 class FileKind(NamedTuple):
-    """A kind of file that rwt writes, known by how it starts and not by its name."""
+    """A kind of file that rwt writes, known by its content and not by its name."""
 
     name: str
     start: bytes
-    """A regular expression."""
+    """A regular expression for the file's first bytes, which are followed by its last."""
 
     def may_replace(self, path: Path) -> bool:
         """Whether `path` is missing, empty, a stream such as a pipe, or a file of this kind."""
         if not path.exists() or path.is_fifo() or path.is_char_device():
             return True
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-        if head.startswith(codecs.BOM_UTF16):  # as PowerShell's `>` writes
-            head = head.decode("utf-16", "replace").encode()
-        return not head or bool(re.match(self.start, head, re.DOTALL))
+            sample = file.read(_SAMPLE_BYTES)
+            file.seek(max(file.tell(), path.stat().st_size - _SAMPLE_BYTES))
+            sample += file.read(_SAMPLE_BYTES)
+        if sample.startswith(codecs.BOM_UTF16):  # as PowerShell's `>` writes
+            sample = sample.decode("utf-16", "replace").encode()
+        return not sample or bool(re.match(self.start, sample, re.DOTALL))
 
 
 _OBJECT = rb"(\xef\xbb\xbf)?\s*\{\s*"  # after any byte order mark

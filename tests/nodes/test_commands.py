@@ -34,11 +34,19 @@ def test_nodes_gives_the_librarys_numbers_in_each_form():
     assert header == ["id", *expected.columns]
     assert np.array_equal(np.array([row[1:] for row in rows], np.float32), expected.values)
     assert "'=1+1" in [row[0] for row in rows]
-    for name in "out.csv", "out.csv", "out.parquet":
+    for name in ["out.csv", "out.parquet"] * 2:
         assert table("nodes", "club.csv", "-o", name) == []
     assert [*csv.reader(Path("out.csv").read_text().splitlines())] == [header, *rows]
     assert pyarrow.parquet.read_table("out.parquet") == expected.to_table()
     assert json.loads(run_rwt("nodes", "club.csv", "--json").stdout)["ids"] == [*expected.ids]
+
+
+def test_a_large_parquet_file_is_replaced_only_if_it_holds_node_signatures():
+    nx.write_edgelist(nx.gnm_random_graph(5_000, 20_000, 1), "large.txt", data=False)
+    assert table("nodes", "large.txt", "-o", "ours.parquet") == []
+    assert table("nodes", "club.csv", "-o", "ours.parquet") == []
+    pyarrow.parquet.write_table(pyarrow.table({"source": [1], "target": [2]}), "graph.parquet")
+    assert "would overwrite" in run_rwt("nodes", "club.csv", "-o", "graph.parquet").stderr
 
 
 def test_like_takes_several_ids_and_another_graph():

@@ -84,7 +84,9 @@ def blocks_of(signatures: Sequence[Signature], with_parts: bool = True) -> Itera
             block = block[:1]
         size, parts = layout.plain.itemsize, dict[str, tuple[list[int], list[bytes]]]()
         for at, each in enumerate(block if with_parts else ()):
-            for name, data in each.parts().items() if len(each.record) > size else ():
+            stored = layout.split(each.record)[0] if len(each.record) > size else {}
+            has_copies = WEIGHTS in stored or DIRECTION in stored  # which only `parts` fills in
+            for name, data in (each.parts() if has_copies else stored).items():
                 places, found = parts.setdefault(name, ([], []))
                 places.append(at)
                 found.append(data)

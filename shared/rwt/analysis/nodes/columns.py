@@ -1,54 +1,47 @@
 """The columns of a node's signature. Nothing is drawn, and no column depends on the numbering."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from xxhash import xxh64_digest
 
-from rwt.analysis.nodes import sums
-from rwt.analysis.nodes.statistics import clustering
+from rwt.analysis.nodes.statistics import clustering, neighbour_means
 from rwt.arrays import Array, Floats, Floats32, Ints
-from rwt.graph import IN, OUT, Graph, Labels
+from rwt.graph import IN, OUT, Graph
 
-
-class Column(NamedTuple):
-    least_scale: float
-    """A difference of this size is never large, however little the column varies in a graph."""
-    low: str
-    high: str
-    """What sets a node apart whose value is below, or above, that of the nearest other nodes."""
-
-
-_LOG, _SHARE = 0.7, 0.2
+_LOG, _SHARE = 0.7, 0.2  # least scales: such a difference is never large, even in a uniform graph
+_PLAIN_COLUMNS = 15
 _LABEL_COLUMNS = [f"label_{letter}" for letter in "abcdef"]
+_OTHER_LABELS = "other labels nearby"
+# For each column: its least scale, and what sets apart a node whose value is low, or high.
 # A name that ends in a number is a mean over the ends of random walks of that many steps.
-COLUMNS = {
-    "degree": Column(_LOG, "fewer edges", "more edges"),
-    "triangles": Column(_LOG, "fewer triangles", "more triangles"),
-    "arrivals": Column(_LOG, "fewer small neighbours", "more small neighbours"),
-    "second_arrivals": Column(_LOG, "less central", "more central"),
-    "reach": Column(_LOG, "smaller neighbours", "larger neighbours"),
-    "log_reach": Column(_LOG, "fewer edges", "more edges"),
-    "triangle_reach": Column(_LOG, "fewer triangles nearby", "more triangles nearby"),
-    "largest": Column(_LOG, "smaller neighbours", "larger neighbours"),
-    "clustering_1": Column(_SHARE, "less clustered neighbours", "more clustered neighbours"),
-    "spread_1": Column(_LOG, "more uniform surroundings", "more varied surroundings"),
-    "degree_2": Column(_LOG, "sparser surroundings", "denser surroundings"),
-    "leaves_2": Column(_LOG, "fewer leaves nearby", "more leaves nearby"),
-    "reach_2": Column(_LOG, "farther from hubs", "nearer to hubs"),
-    "smallest_3": Column(_LOG, "sparser surroundings", "denser surroundings"),
-    "clustering_4": Column(_SHARE, "a less clustered region", "a more clustered region"),
-    "weight": Column(_SHARE, "lighter edges", "heavier edges"),
-    "weight_1": Column(_SHARE, "lighter edges nearby", "heavier edges nearby"),
-    "weight_spread": Column(_SHARE, "more even weights", "more uneven weights"),
-    "negative": Column(_SHARE, "more positive weights", "more negative weights"),
-    "sent": Column(_SHARE, "more weight coming in", "more weight going out"),
-    "out": Column(_SHARE, "fewer arcs going out", "more arcs going out"),
-    "in": Column(_SHARE, "fewer arcs coming in", "more arcs coming in"),
-    "out_1": Column(_SHARE, "neighbours that send less", "neighbours that send more"),
-    "in_1": Column(_SHARE, "neighbours that receive less", "neighbours that receive more"),
-    **{name: Column(_SHARE, *["another label"] * 2) for name in _LABEL_COLUMNS},
-    **{f"{name}_1": Column(_SHARE, *["other labels nearby"] * 2) for name in _LABEL_COLUMNS},
+COLUMNS: dict[str, tuple[float, str, str]] = {
+    "degree": (_LOG, "fewer edges", "more edges"),
+    "triangles": (_LOG, "fewer triangles", "more triangles"),
+    "arrivals": (_LOG, "fewer small neighbours", "more small neighbours"),
+    "second_arrivals": (_LOG, "less central", "more central"),
+    "reach": (_LOG, "smaller neighbours", "larger neighbours"),
+    "log_reach": (_LOG, "fewer edges", "more edges"),
+    "triangle_reach": (_LOG, "fewer triangles nearby", "more triangles nearby"),
+    "largest": (_LOG, "smaller neighbours", "larger neighbours"),
+    "clustering_1": (_SHARE, "less clustered neighbours", "more clustered neighbours"),
+    "spread_1": (_LOG, "more uniform surroundings", "more varied surroundings"),
+    "degree_2": (_LOG, "sparser surroundings", "denser surroundings"),
+    "leaves_2": (_LOG, "fewer leaves nearby", "more leaves nearby"),
+    "reach_2": (_LOG, "farther from hubs", "nearer to hubs"),
+    "smallest_3": (_LOG, "sparser surroundings", "denser surroundings"),
+    "clustering_4": (_SHARE, "a less clustered region", "a more clustered region"),
+    "weight": (_SHARE, "lighter edges", "heavier edges"),
+    "weight_1": (_SHARE, "lighter edges nearby", "heavier edges nearby"),
+    "weight_spread": (_SHARE, "more even weights", "more uneven weights"),
+    "negative": (_SHARE, "more positive weights", "more negative weights"),
+    "sent": (_SHARE, "more weight coming in", "more weight going out"),
+    "out": (_SHARE, "fewer arcs going out", "more arcs going out"),
+    "in": (_SHARE, "fewer arcs coming in", "more arcs coming in"),
+    "out_1": (_SHARE, "neighbours that send less", "neighbours that send more"),
+    "in_1": (_SHARE, "neighbours that receive less", "neighbours that receive more"),
+    **{name: (_SHARE, "another label", "another label") for name in _LABEL_COLUMNS},
+    **{f"{name}_1": (_SHARE, _OTHER_LABELS, _OTHER_LABELS) for name in _LABEL_COLUMNS},
 }
 _AVERAGED = {"weight", "out", "in", *_LABEL_COLUMNS}
 
@@ -58,17 +51,21 @@ def node_columns(graph: Graph, triangles: Ints) -> tuple[list[str], Floats32]:
     edges = np.maximum(graph.degrees, 1).astype(np.float32)
 
     def means(*columns: Array) -> Floats32:
-        return sums.neighbour_means(graph, np.stack(columns, axis=1, dtype=np.float32)).T
+        return neighbour_means(graph, np.stack(columns, axis=1, dtype=np.float32)).T
 
     degrees, log = graph.degrees.astype(np.float32), np.log1p
-    layers = _weights(graph) | _directions(graph) | _labels(graph.labels)
+    layers = _layer_columns(graph)
     averaged = sorted(_AVERAGED & set(layers))
     inflow, reach, near_triangles, leaves, clustering_1, degree_1, *layers_1 = means(
         *(1 / edges, degrees, triangles, degrees == 1, clustering(edges, triangles), log(degrees)),
         *(layers[name] for name in averaged),
     )
-    arrivals, reach, around = log(inflow * edges), log(reach * edges), degrees[graph.neighbours]
-    smallest = log(_reduce(graph, around, np.minimum))
+    arrivals, reach, around = (
+        log(inflow * edges),
+        log(reach * edges),
+        degrees[graph.neighbours],
+    )
+    smallest = log(_reduce(graph, around, np.minimum, np.float32))
     second, mean, square, degree_2, *ones = means(
         inflow, arrivals, arrivals**2, degree_1, log(leaves * edges), reach, smallest, clustering_1
     )
@@ -83,7 +80,7 @@ def node_columns(graph: Graph, triangles: Ints) -> tuple[list[str], Floats32]:
         "reach": reach,
         "log_reach": log(degree_1 * edges),
         "triangle_reach": log(near_triangles * edges),
-        "largest": log(_reduce(graph, around, np.maximum)),
+        "largest": log(_reduce(graph, around, np.maximum, np.float32)),
         "clustering_1": clustering_1,
         "spread_1": spread_1,
         "degree_2": degree_2,
@@ -94,7 +91,7 @@ def node_columns(graph: Graph, triangles: Ints) -> tuple[list[str], Floats32]:
     }
     found |= {f"{name}_1": values for name, values in zip(averaged, layers_1, strict=True)}
     names = [name for name in COLUMNS if name in found]
-    return names, np.stack([found[name] for name in names], axis=1, dtype=np.float32)
+    return names, np.array([found[name] for name in names], np.float32).T
 
 
 def weight_roots(graph: Graph) -> list[Floats32]:
@@ -111,42 +108,41 @@ def weight_roots(graph: Graph) -> list[Floats32]:
     return [scaled[0], scaled[-1]]
 
 
-def _weights(graph: Graph) -> dict[str, Floats]:
-    if graph.weights is None:
-        return {}
-    sent, received = weight_roots(graph)
-    both = np.broadcast_to(2, sent.shape)
-    ways = both if graph.directions is None else 1 + (graph.directions == OUT | IN)
-    arcs, size = _reduce(graph, ways), _reduce(graph, abs(sent) + abs(received))
-    mean = size / np.maximum(arcs, 1)
-    square = _reduce(graph, sent**2 + received**2) / np.maximum(arcs, 1)
-    size += 1e-3  # so that a share has no cliff where all weights are 0
-    found = {
-        "weight": np.log1p(mean),
-        "weight_spread": np.log1p(np.sqrt(np.maximum(square - mean**2, 0))),
-        "negative": _reduce(graph, -np.minimum(sent, 0) - np.minimum(received, 0)) / size,
-    }
-    return found if graph.directions is None else found | {"sent": _reduce(graph, abs(sent)) / size}
+def scales(values: Floats32, names: Sequence[str], floor: float = 1) -> Floats32:
+    """What to divide each column by, so that a distance of 1 is a standard deviation in each.
+
+    A layer only adds to a distance, so a layer that agrees never softens one that doesn't.
+    `floor` multiplies each column's least scale.
+    """
+    least = floor * np.array([COLUMNS[name][0] for name in names])
+    variances = values.var(axis=0, dtype=float) if len(values) else 0
+    return np.asarray(np.sqrt((variances + least**2) * _PLAIN_COLUMNS), np.float32)
 
 
-def _directions(graph: Graph) -> dict[str, Floats]:
-    if graph.directions is None:
-        return {}
-    edges, ways = np.maximum(graph.degrees, 1), {"out": OUT, "in": IN}
-    return {name: _reduce(graph, graph.directions & way > 0) / edges for name, way in ways.items()}
+def _layer_columns(graph: Graph) -> dict[str, Floats]:
+    found, edges, arcs = {}, np.maximum(graph.degrees, 1), 2.0 * graph.degrees
+    if graph.directions is not None:
+        arcs_out, arcs_in = (_reduce(graph, graph.directions & way > 0) for way in (OUT, IN))
+        found["out"], found["in"], arcs = arcs_out / edges, arcs_in / edges, arcs_out + arcs_in
+    if graph.weights is not None:
+        sent, received = weight_roots(graph)
+        size = _reduce(graph, abs(sent) + abs(received))
+        mean, square = (size, _reduce(graph, sent**2 + received**2)) / np.maximum(arcs, 1)
+        size += 1e-3  # so that a share has no cliff where all weights are 0
+        found["weight"] = np.log1p(mean)
+        found["weight_spread"] = np.log1p(np.sqrt(np.maximum(square - mean**2, 0)))
+        found["negative"] = _reduce(graph, -np.minimum(sent, 0) - np.minimum(received, 0)) / size
+        if graph.directions is not None:
+            found["sent"] = _reduce(graph, abs(sent)) / size
+    if graph.labels is not None:  # each label is a point in a cube, where its hash puts it
+        hashes = [xxh64_digest(name.encode(errors="surrogatepass")) for name in graph.labels.names]
+        points = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, 8) / 255
+        found.update(zip(_LABEL_COLUMNS, points[graph.labels.codes].T, strict=False))
+    return found
 
 
-def _labels(labels: Labels | None) -> dict[str, Floats]:
-    """Each label is a point in a cube, at the place that its hash gives."""
-    if labels is None:
-        return {}
-    hashes = b"".join(xxh64_digest(name.encode(errors="surrogatepass")) for name in labels.names)
-    points = np.frombuffer(hashes, np.uint8).reshape(-1, 8) / 255
-    return {name: points[labels.codes, axis] for axis, name in enumerate(_LABEL_COLUMNS)}
-
-
-def _reduce(graph: Graph, values: Array, how: np.ufunc = np.add) -> Floats:
+def _reduce(graph: Graph, values: Array, how: np.ufunc = np.add, dtype: type = float) -> Floats:
     """For each node, the sum (or other reduction) of its edges' values, or 0."""
     totals, linked = np.zeros(graph.n_nodes), graph.degrees > 0
-    totals[linked] = how.reduceat(values, graph.offsets[:-1][linked], dtype=float)
+    totals[linked] = how.reduceat(values, graph.offsets[:-1][linked], dtype=dtype)
     return totals

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rwt.analysis.nodes import columns, inputs, nearest, sums
+from rwt.analysis.nodes import columns, inputs
+from rwt.analysis.nodes.node_signatures import Index, row_hashes
 from rwt.analysis.nodes.results import ExplainOptions, Explanation, OddGroup, OddNode
-from rwt.analysis.nodes.statistics import adjacency, graph_statistics
+from rwt.analysis.nodes.statistics import adjacency, count_triangles, graph_statistics
 from rwt.arrays import Floats, Floats32, Ints
 from rwt.graph import Graph
 from rwt.native.threads import in_threads, thread_limit
@@ -46,12 +47,12 @@ def explain(
         graphs, values, statistics = inputs.load_pair(a, b, options), [], []
         for graph in graphs:
             step_done()
-            triangles = sums.triangles(graph)
+            triangles = count_triangles(graph)
             names, rows = columns.node_columns(graph, triangles)
             values.append(rows)
             statistics.append(graph_statistics(graph, triangles))
-        scales = np.minimum(*(nearest.scales(rows, names) for rows in values))
-        indexes = in_threads(lambda v: nearest.Index(np.divide(v, scales), _NEIGHBOURS), values)
+        scales = np.minimum(*(columns.scales(rows, names) for rows in values))
+        indexes = in_threads(lambda v: Index(np.divide(v, scales, order="C"), _NEIGHBOURS), values)
         found = []
         for graph, own, other in zip(graphs, indexes, indexes[::-1], strict=True):
             step_done()
@@ -61,7 +62,7 @@ def explain(
     return Explanation(found[0][0], found[1][0], found[0][1], found[1][1], both)
 
 
-def _gaps(own: nearest.Index, other: nearest.Index) -> tuple[Ints, Floats, Floats32]:
+def _gaps(own: Index, other: Index) -> tuple[Ints, Floats, Floats32]:
     """The nodes that are far from the other graph, their scores, and how their columns differ."""
     count = min(own.count, other.count)
     if not count:
@@ -81,7 +82,7 @@ def _gaps(own: nearest.Index, other: nearest.Index) -> tuple[Ints, Floats, Float
 
 
 def _odd_ones(
-    graph: Graph, own: nearest.Index, other: nearest.Index, names: list[str], top: int
+    graph: Graph, own: Index, other: Index, names: list[str], top: int
 ) -> tuple[list[OddNode], list[OddGroup]]:
     """Chance makes some nodes a little odd, so a node is named only if its group stands out."""
     nodes, scores, gaps = _gaps(own, other)
@@ -113,7 +114,7 @@ def _groups(graph: Graph, nodes: Ints, points: Floats32) -> list[Ints]:
     shared[nodes] = False
     links = links[:, np.concatenate([nodes, np.flatnonzero(shared)])]
     links.resize(links.shape[1], links.shape[1])
-    _, firsts, kinds = np.unique(nearest.row_hashes(points), return_index=True, return_inverse=True)
+    _, firsts, kinds = np.unique(row_hashes(points), return_index=True, return_inverse=True)
     links += coo_array((np.ones(len(nodes)), (np.arange(len(nodes)), firsts[kinds])), links.shape)
     components = connected_components(links, directed=False)[1][: len(nodes)]
     order = components.argsort(kind="stable")
@@ -124,8 +125,8 @@ def _reason(gaps: Floats32, names: list[str]) -> str:
     """The words for the one or two greatest gaps. A node's own numbers tell more than others'."""
     weights: dict[str, float] = defaultdict(float)
     for name, gap in zip(names, gaps.tolist(), strict=True):
-        column = columns.COLUMNS[name]
+        _, low, high = columns.COLUMNS[name]
         is_own = "_" not in name.removeprefix("label_") and name not in ("reach", "largest")
-        weights[column.high if gap > 0 else column.low] += gap**2 / (1 if is_own else 4)
+        weights[high if gap > 0 else low] += gap**2 / (1 if is_own else 4)
     first, second = sorted(weights, key=lambda words: -weights[words])[:2]
     return f"{first}, {second}" if weights[second] > weights[first] / 3 else first

@@ -13,8 +13,10 @@ from rwt.errors import InputError, OptionError
 from rwt.graph import Graph, Ids
 from rwt.options import LAYER_OPTIONS, ReadOptions, id_text, parse
 from rwt.signatures import Signature, is_signature_file
+from rwt.walk.record import layers_of
 
 Progress = Callable[[int, int], None]
+_log = logging.getLogger("rwt")
 
 
 def load(source: object, options: Mapping[str, object]) -> Graph:
@@ -37,14 +39,9 @@ def with_shared_layers(
     """
     left_out = []
     for option, layer in LAYER_OPTIONS.items():
-        field = "directions" if layer == "direction" else layer
-        if (
-            len({getattr(graph, field) is None for graph in graphs if graph.n_edges or also_empty})
-            > 1
-        ):
-            logging.getLogger("rwt").info(
-                "Not every graph has %s, so that layer is left out.", layer
-            )
+        counted = [layers_of(graph) for graph in graphs if graph.n_edges or also_empty]
+        if len({layer in layers for layers in counted}) > 1:
+            _log.info("Not every graph has %s, so that layer is left out.", layer)
             graphs = [load(graph, {option: False}) for graph in graphs]
             left_out.append(layer)
     return graphs, left_out

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, ClassVar, NamedTuple, cast
+from typing import Annotated
 
-import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
-from rwt.analysis.collections.results import Row, html_preview
-from rwt.display import html_table
+from rwt.display import Result, Row, Table
 from rwt.options import Options
 
 NodeId = int | str
+SHOWN_ROWS, _SHOWN_IDS = 10, 5
 
 
 class ExplainOptions(Options, frozen=True):
@@ -25,20 +25,25 @@ class MatchOptions(Options, frozen=True):
     ] = None
 
 
-class SimilarNode(NamedTuple):
+class SimilarNode(Struct, frozen=True):
     id: NodeId
     score: float
     """The distance to the nearest of the given nodes, and 0 for an equal signature."""
 
 
-class SimilarNodes(list[SimilarNode]):
+class SimilarNodes(list[SimilarNode], Result):
     """Nearest first."""
 
-    def _repr_html_(self) -> str:
-        return html_preview(SimilarNode._fields, self, "Nearest nodes")
+    header = SimilarNode.__struct_fields__
+
+    def rows(self) -> Iterator[Row]:
+        return map(astuple, self)
+
+    def tables(self) -> list[Table]:
+        return [(self.header, [(str(node.id), node.score) for node in self])]
 
 
-class OddNode(msgspec.Struct, frozen=True):
+class OddNode(Struct, frozen=True):
     """A node with no counterpart in the other graph."""
 
     id: NodeId
@@ -51,7 +56,7 @@ class OddNode(msgspec.Struct, frozen=True):
     """The place of the node's group in its graph's list of groups."""
 
 
-class OddGroup(msgspec.Struct, frozen=True):
+class OddGroup(Struct, frozen=True):
     """Linked nodes with no counterpart. `ids` has all of them, the highest score first."""
 
     ids: list[NodeId]
@@ -60,7 +65,7 @@ class OddGroup(msgspec.Struct, frozen=True):
     reason: str
 
 
-class Explanation(msgspec.Struct, frozen=True):
+class Explanation(Struct, Result, frozen=True):
     """The nodes of each graph that have no counterpart in the other, the highest score first."""
 
     only_in_first: list[OddNode]
@@ -70,11 +75,9 @@ class Explanation(msgspec.Struct, frozen=True):
     statistics: dict[str, tuple[int | float, int | float]]
     """Each exact statistic, of the first graph and of the second."""
 
-    header: ClassVar = "graph", *OddNode.__annotations__
-    group_header: ClassVar = "graph", "nodes", "score", "what sets them apart", "ids"
+    header = "graph", *OddNode.__annotations__
 
     def summary(self) -> str:
-        """How many nodes have no counterpart, in one line."""
         groups = self.groups_in_first, self.groups_in_second
         first, second = (sum(len(group.ids) for group in side) for side in groups)
         if not (first or second):
@@ -82,32 +85,24 @@ class Explanation(msgspec.Struct, frozen=True):
         return f"Nodes with no counterpart: {first:,} in the first graph, {second:,} in the second."
 
     def rows(self) -> Iterator[Row]:
-        """Under `header`: a row for each listed node."""
+        """A row for each listed node."""
         for side, nodes in ("first", self.only_in_first), ("second", self.only_in_second):
-            yield from ((side, *msgspec.structs.astuple(node)) for node in nodes)
+            yield from ((side, *astuple(node)) for node in nodes)
 
-    def group_rows(self, most_groups: int = 10, most_ids: int = 5) -> Iterator[Row]:
-        """Under `group_header`: a row for each of a graph's weightiest groups."""
+    def tables(self) -> Iterator[Table]:
+        """Each graph's weightiest groups, if there are any, and the statistics."""
+        rows = []
         for side, groups in ("first", self.groups_in_first), ("second", self.groups_in_second):
-            for group in groups[:most_groups]:
-                ids = ", ".join(map(str, group.ids[:most_ids])) + ", ..." * (
-                    len(group.ids) > most_ids
-                )
-                yield side, len(group.ids), group.score, group.reason, ids
-
-    def statistic_rows(self) -> Iterator[Row]:
-        return ((name.replace("_", " "), *both) for name, both in self.statistics.items())
-
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return cast(dict[str, object], msgspec.to_builtins(self))
-
-    def _repr_html_(self) -> str:
-        groups = html_table(self.group_header, self.group_rows(), self.summary())
-        return groups + html_table(("statistic", "first", "second"), self.statistic_rows())
+            for group in groups[:SHOWN_ROWS]:
+                ids = [*map(str, group.ids[:_SHOWN_IDS]), *["..."] * (len(group.ids) > _SHOWN_IDS)]
+                rows.append((side, len(group.ids), group.score, group.reason, ids))
+        if rows:
+            yield ("graph", "nodes", "score", "what sets them apart", "ids"), rows
+        statistics = [(name.replace("_", " "), *both) for name, both in self.statistics.items()]
+        yield ("", "first", "second"), statistics
 
 
-class Matching(msgspec.Struct, frozen=True, dict=True):
+class Matching(Struct, Result, frozen=True, dict=True):
     """Which node is which. The three lists have an entry for each pair, the surest first."""
 
     trusted: bool
@@ -120,7 +115,7 @@ class Matching(msgspec.Struct, frozen=True, dict=True):
     second: list[NodeId]
     confidences: list[float]
 
-    header: ClassVar = "first", "second", "confidence"
+    header = "first", "second", "confidence"
 
     @cached_property
     def pairs(self) -> dict[NodeId, NodeId]:
@@ -133,7 +128,6 @@ class Matching(msgspec.Struct, frozen=True, dict=True):
         return dict(zip(self.first, self.confidences, strict=True))
 
     def summary(self) -> str:
-        """The verdict and the counts, in one line."""
         return (
             f"{'Trusted' if self.trusted else 'Not trusted'}: {len(self.first):,} pairs among "
             f"{self.first_nodes:,} and {self.second_nodes:,} nodes keep {self.edges_kept:.1%} of "
@@ -143,12 +137,9 @@ class Matching(msgspec.Struct, frozen=True, dict=True):
     def rows(self) -> Iterator[Row]:
         return zip(self.first, self.second, self.confidences, strict=True)
 
-    def to_dict(self) -> dict[str, object]:
-        """The JSON form."""
-        return msgspec.structs.asdict(self)
+    def tables(self) -> list[Table]:
+        """The surest pairs."""
+        ids = map(str, self.first), map(str, self.second)
+        return [(self.header, zip(*ids, self.confidences[:SHOWN_ROWS], strict=False))]
 
-    def __repr__(self) -> str:
-        return f"Matching(pairs={len(self.first)}, trusted={self.trusted})"
-
-    def _repr_html_(self) -> str:
-        return html_preview(self.header, self.rows(), self.summary())
+    __repr__ = Result.__repr__

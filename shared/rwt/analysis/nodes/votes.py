@@ -13,16 +13,19 @@ from rwt.arrays import Floats32, Ints, Ints32, Mask
 from rwt.native.jit import inlined, kernel
 
 NOBODY = -1
-LEAST_WEIGHT = 1e-3  # a lighter candidate has no vote
+_LEAST_WEIGHT = 1e-3  # a lighter candidate has no vote
 _WORST = np.float32(-1e9)
 _DEGREE_RATIO = 16  # a candidate with more edges than that isn't scored, or hubs would cost n²
-_TURNS = 12
-_CERTAIN, _TWIN = 20, 8  # in `settle`, as many settled neighbours
+_CERTAIN = 20  # a certain node is settled as early as one with this many settled neighbours
 f32, u32 = np.float32, np.uint32
+
+Tally = tuple[Floats32, Floats32, Ints32]
+"""For each node of the second graph: its weight as a voter, alone and times each arc's size; its
+votes; and a list of the nodes that have votes."""
 
 
 class Side(NamedTuple):
-    """A graph whose nodes are numbered by falling degree, with equal signatures side by side."""
+    """A graph whose nodes are numbered by falling degree, with twins side by side."""
 
     offsets: Ints
     neighbours: Ints32
@@ -32,19 +35,19 @@ class Side(NamedTuple):
     """Standardised node signatures."""
     norms: Floats32
     """What a node's votes are multiplied by, so that hubs don't attract every node."""
-    kinds: Ints
-    copies: Ints
-    """Nodes with equal signatures are of one kind. `copies` counts those of each node's kind."""
+    first_twins: Ints
+    twins: Ints
+    """Twins have equal signatures. For each node: the first of its twins, and their number."""
 
 
 class Beliefs(NamedTuple):
     candidates: Ints32
+    scores: Floats32
     weights: Floats32
-    """Both have a row for each node of the first graph."""
-    partners: Ints32
-    """For each node of the first graph, the node that it is settled on, or `NOBODY`."""
+    """These three have a row for each node of the first graph."""
+    prices: Floats32
     taken: Mask
-    """For each node of the second graph, whether it is a partner."""
+    """For each node of the second graph: how much it is wanted, and whether it is a partner."""
 
 
 class Round(NamedTuple):
@@ -53,156 +56,86 @@ class Round(NamedTuple):
     sharpness: float
     prior: float
     """A score is `sharpness` times the normed votes, less `prior` times the points' distance."""
-
-
-class _Scratch(NamedTuple):
-    marks: Floats32
-    """For each candidate of a neighbour: its summed weight, and weight times each arc's size."""
-    votes: Floats32
-    voted: Ints32
-    shortlist: Ints32
-    rough_scores: Floats32
+    settles: bool = False
+    """Whether each node takes its best candidate at once, so that equal choices stay consistent."""
 
 
 @kernel
-def vote(
-    a: Side, b: Side, beliefs: Beliefs, rules: Round, nodes: Ints, best: Ints32, scores: Floats32
-) -> None:
-    """Write the best candidates of these nodes, and their scores."""
-    scratch = _scratch(b, best.shape[1])
+def vote(a: Side, b: Side, beliefs: Beliefs, rules: Round, nodes: Ints, best: Ints32) -> None:
+    """Write the new candidates of these nodes into `best`, and their scores into the beliefs."""
+    candidates, scores, weights, prices, taken = beliefs
+    size, width = len(taken) + 1, best.shape[1]
+    voters, votes, voted = np.zeros((3, size), f32), np.zeros(size, f32), np.zeros(size, np.int32)
+    shortlist, twins_taken = np.zeros(width, np.int32), np.zeros(size, np.int32)
     for node in nodes:
-        _rank(a, b, beliefs, rules, scratch, node, best[node], scores[node])
+        if rules.settles:  # a row can't hold all twins, so its last candidate becomes a free one
+            first = b.first_twins[candidates[node, -1]]
+            while taken[first + twins_taken[first]] and twins_taken[first] + 1 < b.twins[first]:
+                twins_taken[first] += 1
+            candidates[node, -1] = first + twins_taken[first]
+        # Shortlist by the votes that hubs cut short, and then count the shortlist's votes in full.
+        most_edges = _DEGREE_RATIO * (a.offsets[node + 1] - a.offsets[node] + 2)
+        shortlist[:], scores[node] = NOBODY, _WORST
+        for other in voted[: _spread(a, b, beliefs, rules, node, (voters, votes, voted))]:
+            if not taken[other] and b.offsets[other + 1] - b.offsets[other] <= most_edges:
+                _insert(shortlist, scores[node], other, votes[other] * b.norms[other])
+            votes[other] = 0
+        best[node], scores[node] = NOBODY, _WORST
+        for others in shortlist, candidates[node]:
+            for place in range(width):
+                other = others[place]
+                if other != NOBODY and not taken[other] and not votes[other]:
+                    votes[other] = 1  # marks it as scored
+                    score = _score(a, b, rules, node, other, voters, most_edges)
+                    _insert(best[node], scores[node], other, score - rules.settles * prices[other])
+        for place in range(width):
+            votes[shortlist[place]] = votes[candidates[node, place]] = 0
+        for neighbour in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
+            for place in range(width):
+                if weights[neighbour, place] >= _LEAST_WEIGHT:
+                    voters[:, candidates[neighbour, place]] = 0
+        if rules.settles:
+            weights[node], candidates[node, 0] = 0, best[node, 0]
+            if best[node, 0] != NOBODY:
+                weights[node, 0] = taken[best[node, 0]] = 1
 
 
 @kernel
-def settle(
-    a: Side, b: Side, beliefs: Beliefs, rules: Round, prices: Floats32, nearest: Ints32
-) -> None:
-    """Give one node after another its best free candidate, so that equal choices stay consistent.
+def settling_places(a: Side, certainties: Floats32) -> Ints:
+    """Each node's turn. Certain nodes go first, and those with many settled neighbours.
 
-    Certain nodes go first, and those with many settled neighbours. A candidate's price says how
-    much other nodes want it.
+    A twin starts a region only as a last resort, since its choice must fit its neighbours'.
     """
-    candidates, weights, partners, taken = beliefs
-    best, scores = np.empty(candidates.shape[1], np.int32), np.empty(candidates.shape[1], f32)
-    scratch, next_free = _scratch(b, len(best)), np.arange(len(taken))
-    priority, waited = np.empty(len(partners)), np.zeros(len(partners), np.bool_)
-    for node, copies in enumerate(a.copies):
-        weights[node] /= copies
-        priority[node] = -_CERTAIN * weights[node].max() / copies**2 - 0.01 / copies
-    queue = [(priority[node], node) for node in range(len(partners))]
+    priorities, places, count = _CERTAIN * certainties, np.full(len(certainties), NOBODY), 0
+    queue = [(-priorities[n] * (1 if a.twins[n] == 1 else 0.01), n) for n in range(len(places))]
     heapq.heapify(queue)
     while queue:
-        first, node = heapq.heappop(queue)
-        if first != priority[node]:
-            continue
-        priority[node] = np.nan
-        if partners[node] == NOBODY:
-            # More nodes can be equal than a row has candidates, but equal ones stand side by side.
-            free = next_free[nearest[node]]
-            while taken[free] and free + 1 < len(taken) and b.kinds[free + 1] == b.kinds[free]:
-                free += 1
-            candidates[node, -1] = next_free[nearest[node]] = free
-            _rank(a, b, beliefs, rules, scratch, node, best, scores)
-            if scores[0] < scores[1] + 1e-3 and not waited[node]:  # a neighbour may break the tie
-                waited[node], priority[node] = True, first + 0.5 * (first < -1)
-                heapq.heappush(queue, (priority[node], node))
-                continue
-            partners[node] = best[(scores - prices[best]).argmax()]
-        weights[node] = 0
-        if partners[node] != NOBODY:
-            candidates[node, 0], weights[node, 0], taken[partners[node]] = partners[node], 1, True
+        node = heapq.heappop(queue)[1]
+        if places[node] == NOBODY:
+            places[node], count = count, count + 1
             for other in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
-                if not np.isnan(priority[other]):
-                    priority[other] = min(priority[other], -_TWIN * (a.copies[other] > 1)) - 1
-                    heapq.heappush(queue, (priority[other], np.int64(other)))  # type: ignore[misc]
-
-
-@kernel
-def balance(candidates: Ints32, weights: Floats32, scales: Floats32) -> Floats32:
-    """Scale rows to a sum of 1 and columns to at most 1 in turn, as Sinkhorn did.
-
-    It starts from these scales of the columns, and gives their last ones.
-    """
-    for turn in range(_TURNS):
-        totals = np.zeros_like(scales)
-        for node in range(len(weights)):
-            total = f32(1e-9)
-            for place in range(weights.shape[1]):
-                total += weights[node, place] * scales[candidates[node, place]]
-            for place in range(weights.shape[1]):
-                totals[candidates[node, place]] += weights[node, place] / total
-                if turn == _TURNS - 1:
-                    weights[node, place] /= total
-        scales = np.reciprocal(np.maximum(f32(1), totals))
-    return scales
-
-
-@kernel
-def _scratch(b: Side, width: int) -> _Scratch:
-    count = len(b.norms)
-    marks, voted = np.zeros((3, count), f32), np.empty(count + 1, np.int32)
-    return _Scratch(
-        marks, np.zeros(count, f32), voted, np.empty(2 * width, np.int32), np.empty(width, f32)
-    )
+                if places[other] == NOBODY:
+                    priorities[other] += 1
+                    heapq.heappush(queue, (-np.float64(priorities[other]), np.int64(other)))  # type: ignore[misc]
+    return places
 
 
 @inlined
-def _rank(
-    a: Side, b: Side, beliefs: Beliefs, rules: Round, scratch: _Scratch, node: int,
-    best: Ints32, scores: Floats32,
-) -> None:  # fmt: skip
-    """Shortlist by the votes that hubs cut short, and then count the shortlist's votes in full."""
-    marks, votes, voted, shortlist, rough_scores = scratch
-    most_edges = _DEGREE_RATIO * (a.offsets[node + 1] - a.offsets[node] + 2)
-    shortlist[:], rough_scores[:], best[:], scores[:] = NOBODY, _WORST, NOBODY, _WORST
-    for other in voted[: _spread(a, b, beliefs, rules.reach, scratch, node)]:
-        if not beliefs.taken[other] and b.offsets[other + 1] - b.offsets[other] <= most_edges:
-            _insert(shortlist, rough_scores, other, votes[other] * b.norms[other])
-        votes[other] = 0
-    for place in range(len(best)):
-        shortlist[len(best) + place] = beliefs.candidates[node, place]
-    for other in shortlist:
-        if other == NOBODY or votes[other] or beliefs.taken[other]:
-            continue
-        votes[other], kept, square = 1, f32(0), f32(0)
-        for arc in range(
-            b.offsets[other], min(b.offsets[other + 1], b.offsets[other] + most_edges)
-        ):
-            voter = u32(b.neighbours[arc])
-            weight = marks[0, voter]
-            if len(b.arcs) and weight:
-                weight *= _affinity(b.arcs[arc], marks[1, voter] / weight, marks[2, voter] / weight)
-            kept += weight
-        for column in range(a.points.shape[1]):
-            square += (a.points[node, column] - b.points[other, column]) ** 2
-        score = rules.sharpness * kept * a.norms[node] * b.norms[other]
-        distance = np.sqrt(square) if square else -1  # an exact likeness is seldom chance
-        _insert(best, scores, other, f32(score - rules.prior * distance))
-    for other in shortlist:
-        votes[other] = 0
-    for neighbour in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
-        for place in range(len(best)):
-            if beliefs.weights[neighbour, place] >= LEAST_WEIGHT:
-                marks[:, beliefs.candidates[neighbour, place]] = 0
-
-
-@inlined
-def _spread(a: Side, b: Side, beliefs: Beliefs, reach: float, scratch: _Scratch, node: int) -> int:
+def _spread(a: Side, b: Side, beliefs: Beliefs, rules: Round, node: int, tally: Tally) -> int:
     """Add up the votes of the node's neighbours, and count the nodes that got any."""
-    marks, votes, voted = scratch.marks, scratch.votes, scratch.voted
+    voters, votes, voted = tally
     count = 0
     for arc in range(a.offsets[node], a.offsets[node + 1]):
         neighbour = a.neighbours[arc]
-        for place in range(beliefs.weights.shape[1]):
-            voter, weight = beliefs.candidates[neighbour, place], beliefs.weights[neighbour, place]
-            if weight < LEAST_WEIGHT:
+        for place, weight in enumerate(beliefs.weights[neighbour]):
+            if weight < _LEAST_WEIGHT:
                 continue
-            marks[0, voter] += weight
+            voter = beliefs.candidates[neighbour, place]
+            voters[0, voter] += weight
             if len(a.arcs):
-                marks[1, voter] += weight * a.arcs[arc, 0]
-                marks[2, voter] += weight * a.arcs[arc, 1]
-            low, high, width = b.offsets[voter], b.offsets[voter + 1], int(weight * reach) + 2
+                voters[1, voter] += weight * a.arcs[arc, 0]
+                voters[2, voter] += weight * a.arcs[arc, 1]
+            low, high, width = b.offsets[voter], b.offsets[voter + 1], int(weight * rules.reach) + 2
             if high - low > width:  # a hub votes only for neighbours of about the node's rank
                 own = a.neighbours[a.offsets[neighbour] : a.offsets[neighbour + 1]]
                 middle = low + np.searchsorted(own, node) * (high - low) // len(own)
@@ -213,6 +146,23 @@ def _spread(a: Side, b: Side, beliefs: Beliefs, reach: float, scratch: _Scratch,
                 count += votes[u32(other)] == 0
                 votes[u32(other)] += weight
     return count
+
+
+@inlined
+def _score(
+    a: Side, b: Side, rules: Round, node: int, other: int, voters: Floats32, most_edges: int
+) -> np.float32:
+    votes, square, start = f32(0), f32(0), b.offsets[other]
+    for arc in range(start, min(b.offsets[other + 1], start + most_edges)):
+        voter = u32(b.neighbours[arc])
+        weight = voters[0, voter]
+        if len(b.arcs) and weight:
+            weight *= _affinity(b.arcs[arc], voters[1, voter] / weight, voters[2, voter] / weight)
+        votes += weight
+    for column in range(a.points.shape[1]):
+        square += (a.points[node, column] - b.points[other, column]) ** 2
+    distance = np.sqrt(square) if square else -1  # an exact likeness is seldom chance
+    return f32(rules.sharpness * votes * a.norms[node] * b.norms[other] - rules.prior * distance)
 
 
 @inlined

@@ -1,1 +1,0 @@
-from rwt_producer.cli.parameters import Plot as Plot
