@@ -40,7 +40,7 @@ COLUMNS: dict[str, tuple[float, str, str]] = {
     "in": (_SHARE, "fewer arcs coming in", "more arcs coming in"),
     "out_1": (_SHARE, "neighbours that send less", "neighbours that send more"),
     "in_1": (_SHARE, "neighbours that receive less", "neighbours that receive more"),
-    **{name: (_SHARE, "another label", "another label") for name in _LABEL_COLUMNS},
+    **dict.fromkeys(_LABEL_COLUMNS, (_SHARE, "another label", "another label")),
     **{f"{name}_1": (_SHARE, _OTHER_LABELS, _OTHER_LABELS) for name in _LABEL_COLUMNS},
 }
 _AVERAGED = {"weight", "out", "in", *_LABEL_COLUMNS}
