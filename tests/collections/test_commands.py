@@ -136,12 +136,16 @@ def test_reports_saved_among_the_graphs_are_no_graphs(tmp_path):
     for number, graph in enumerate(small_graphs(4)):
         write_graph(tmp_path / f"g{number}.csv", graph)
     commands = ["matrix"], ["matrix", "--top=1"], ["cluster"], ["changes"], ["search", "g1.csv"]
-    commands += (["compare-groups", "g1.csv"],)
+    commands += ["compare-groups", "g1.csv"], ["diff-groups", "g[12].csv"]
     for number, (command, *more) in enumerate(commands):
-        with (tmp_path / f"report{number}.csv").open("w") as report:
-            arguments = [RWT, command, ".", *more, "--csv", "--method=expected"]
-            subprocess.run(arguments, stdout=report, cwd=tmp_path, check=True)
-    assert len(rwt.Collection.build(tmp_path, method="expected")) == 4
+        method = ["--method=expected"] * (command != "diff-groups")
+        done = run(command, ".", *more, "--csv", *method, cwd=tmp_path)
+        (tmp_path / f"report{number}.csv").write_text(done.stdout)
+    with (tmp_path / "last.csv").open("w") as report:  # which is empty while the folder is read
+        arguments = [RWT, "search", ".", "g1.csv", "--csv", "--method=expected"]
+        subprocess.run(arguments, stdout=report, cwd=tmp_path, check=True)
+    library = rwt.Collection.build(tmp_path, method="expected")
+    assert (len(library), library.report.failed) == (4, {})
 
 
 def test_a_carriage_return_in_a_name_starts_no_row(capsys):

@@ -48,6 +48,12 @@ def test_a_file_from_another_folder_gets_the_weights_and_direction(tmp_path, cap
         library.search(bare, weights="amount")
 
 
+def test_a_query_that_can_be_read_only_once_is_never_searched_by_what_is_left_of_it():
+    library = rwt.Collection.build({"a": [(0, 1, 5), (1, 2, 1)]}, weights=2)
+    found = library.neighbours(queries={"once": iter([(0, 1), (1, 2)]), "list": [(0, 1), (1, 2)]})
+    assert (found.queries, list(found.failed)) == (["list"], ["once"])
+
+
 @pytest.mark.parametrize("option", ["weights", "directed", "labels"])
 def test_a_layer_is_turned_off_in_a_signature_as_in_its_graph(option):
     graphs = [layered(models.uniform(200, 4, seed), seed) for seed in range(2)]

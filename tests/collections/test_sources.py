@@ -83,6 +83,17 @@ def test_an_iterable_is_read_no_further_than_it_is_used():
     assert len(list(graphs)) == 4
 
 
+def test_batches_count_as_their_graphs():
+    class Batch:
+        def to_data_list(self):
+            return [PATH] * 3
+
+    for graphs, count in (Batch(), 3), ([Batch(), PATH, Batch()], 7):
+        sources = named_sources(graphs)
+        assert [source.name for source in sources] == list(map(str, range(count)))
+        assert sources.total == count
+
+
 def test_what_is_no_collection_of_graphs_is_refused():
     with pytest.raises(rwt.InputError, match="Expected a folder"):
         named_sources(7)

@@ -13,8 +13,9 @@ import networkx as nx
 import pytest
 
 import rwt
+from rwt.sources import storage
 from rwt.sources.sketching import activity_of
-from tests.collections.support import QUICK, small_graphs
+from tests.collections.support import QUICK, run, small_graphs, write_graph
 
 Collection = rwt.Collection
 FROZEN = Path(__file__).parents[1] / "frozen" / "collection-v1.rwtc"
@@ -147,6 +148,26 @@ def test_a_killed_build_leaves_a_whole_file_that_grows(path):
         assert len(library) > held
         held = len(library)
         assert library.names[12:] == [f"g{n}" for n in range(held - 12)]
+
+
+def test_a_crash_in_a_large_first_write_leaves_a_file_that_the_command_adds_to(
+    tmp_path, monkeypatch
+):
+    rows, crashed = storage._rows, tmp_path / "crashed"
+
+    def rows_and_then_a_copy(*given):
+        yield from rows(*given)
+        shutil.copytree(tmp_path / "live", crashed)
+
+    (tmp_path / "live").mkdir()
+    signature = rwt.signature(nx.path_graph(5), **QUICK)
+    library = Collection.build(dict.fromkeys(range(4_000), signature))  # more than SQLite caches
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "_rows", rows_and_then_a_copy)
+        library.save(tmp_path / "live" / "a.rwtc")
+    assert (crashed / "a.rwtc").stat().st_size > 1_000_000
+    run("index", write_graph(tmp_path / "g.csv", nx.path_graph(3)), "-o", crashed / "a.rwtc")
+    assert Collection.load(crashed / "a.rwtc").names == ["g.csv"]
 
 
 def layered_graphs():

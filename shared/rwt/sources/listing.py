@@ -34,9 +34,7 @@ class NamedSources(Iterator[NamedSource]):
             graphs = dict(many.named_groups(graphs))
         elif many.has_graphs_last(graphs):
             graphs = graphs.transpose(2, 0, 1)
-        elif many.is_batch(graphs):
-            graphs = graphs.to_data_list()
-        elif isinstance(graphs, _PATH) or _is_one_graph(graphs):
+        elif isinstance(graphs, _PATH) or _is_one_graph(graphs) or many.is_batch(graphs):
             graphs = [graphs]
         if not isinstance(graphs, Iterable):
             raise InputError(f"Expected a folder, a mapping or an iterable, not {graphs!r}.")
@@ -71,13 +69,22 @@ class NamedSources(Iterator[NamedSource]):
         else:
             self.total = len(paths)
         yield from self._from_paths(paths)
-        for position, item in enumerate(_unbatched(items), len(paths)):
+        for position, item in enumerate(self._unbatched(items), len(paths)):
             if isinstance(item, tuple) and len(item) == 2 and _is_name(*item):
                 yield NamedSource(as_text(str(item[0])), item[1])
             elif isinstance(item, Graph) or not isinstance(item, _PATH):
                 yield NamedSource(str(position), item, numbered=True)
             else:
                 yield from self._from_paths([item])
+
+    def _unbatched(self, items: Iterable[Any]) -> Iterator[object]:
+        for item in items:
+            if type(item) is Graph or not many.is_batch(item):
+                yield item
+            else:
+                graphs = item.to_data_list()
+                self._count(len(graphs) - 1)
+                yield from graphs
 
     def _from_paths(self, paths: list[StrPath]) -> Iterator[NamedSource]:
         if self._one_each:
@@ -133,13 +140,6 @@ def _from_mapping(graphs: Any) -> Iterator[NamedSource]:
     identity = getattr(type(graphs), "identity", lambda *_: None)  # a collection's
     for name, item in graphs.items():
         yield NamedSource(as_text(str(name)), item, known=identity(graphs, name))
-
-
-def _unbatched(items: Iterable[Any]) -> Iterator[object]:
-    for item in items:
-        yield from (
-            (item,) if type(item) is Graph or not many.is_batch(item) else item.to_data_list()
-        )
 
 
 def _in_file(file: NamedSource) -> list[NamedSource]:

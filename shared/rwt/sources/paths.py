@@ -37,7 +37,7 @@ _REPORT_HEADERS = (
     "name,rank,neighbour,score",
     "name,group,representative,score",
     "rank,name,graphs,distance,effect,",
-    "kind,id,target,before,after,",
+    "kind,id,target,",
     "index,name,kind,changed,score,",
 )
 _HEAD_BYTES = 1_000
@@ -56,7 +56,7 @@ def origin_of(path: StrPath, real_folder: Callable[[str], str] = os.path.realpat
 
 def is_stream(item: object) -> bool:
     """Whether a source, such as a pipe, can be read only once."""
-    if not isinstance(item, str):
+    if not isinstance(item, str | os.PathLike):
         return isinstance(item, Iterator)
     return item == STDIN or os.path.exists(item) != (os.path.isfile(item) or os.path.isdir(item))
 

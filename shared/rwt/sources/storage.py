@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
-from pathlib import PurePath
 
 import msgspec
 
@@ -26,6 +25,7 @@ _HEADER_BYTES = 100
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
+    "PRAGMA user_version = 1",
     "CREATE TABLE parameters (options TEXT NOT NULL, method_version INTEGER NOT NULL)",
     """CREATE TABLE graphs (
         position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, origin BLOB NOT NULL,
@@ -71,7 +71,7 @@ def _read(path: StrPath) -> Table | None:
     folder = expanded(path).resolve().parent
     absolute = cache(lambda file: os.path.normpath(os.path.join(folder, file)))  # noqa: PTH118
     try:
-        with _transaction(path, "rw", "DEFERRED") as database:
+        with _transaction(path, "DEFERRED") as database:
             options = _stored_options(database, path)
             if options is None:
                 return None
@@ -118,11 +118,14 @@ def update_collection(path: StrPath, held: Table, new: Table, gone: Iterable[str
 @contextmanager
 def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection]:
     try:
-        with _transaction(path, "rwc", "IMMEDIATE") as database:
+        with _transaction(path, "IMMEDIATE") as database:
             if _stored_options(database, path) is None:
                 for statement in _SCHEMA:
                     database.execute(statement)
                 _write_parameters(database, options)
+                # SQLite writes the header last, and a crash must leave a file that is known by it.
+                database.commit()
+                database.execute("BEGIN IMMEDIATE")
             if _pragma(database, "user_version") < FORMAT_VERSION:
                 database.execute(_UPGRADE)
                 database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -132,13 +135,12 @@ def _writing(path: StrPath, options: WalkOptions) -> Iterator[sqlite3.Connection
 
 
 @contextmanager
-def _transaction(path: StrPath, mode: str, locking: str) -> Iterator[sqlite3.Connection]:
-    place = expanded(path)
+def _transaction(path: StrPath, locking: str) -> Iterator[sqlite3.Connection]:
+    place = expanded(path).absolute()
     # SQLite would take a one-byte file for an empty database, and overwrite it.
     if place.exists() and (not place.is_file() or place.stat().st_size == 1):
         raise InputError(f"{path} is not an rwt collection.")
-    uri = f"{_uri(place.absolute())}?mode={mode}"
-    connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
+    connection = sqlite3.connect(place, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
     with closing(connection) as database, database:
         # For a new file. A row is over half of the usual page, and would have one to itself.
         database.execute("PRAGMA page_size = 16384")
@@ -188,11 +190,6 @@ def _relative(path: str, start: str) -> str:
         return os.path.relpath(path, start)
     except ValueError:  # on Windows, no way leads from one drive to another
         return path
-
-
-def _uri(place: PurePath) -> str:
-    """SQLite refuses a URI that names a host, so a Windows share's server goes in the path."""
-    return re.sub("^file://(?!/)", "file:////", place.as_uri())
 
 
 def _respelled(origin: str, spell: Callable[[str], str]) -> str:

@@ -42,7 +42,11 @@ class _Asked(Options, frozen=True):
     top: Annotated[int, Meta(ge=1)] = 1
     groups: Annotated[int, Meta(ge=1)] | None = None
     cutoff: Annotated[float, Meta(ge=0)] | None = None
-    max_score: Annotated[float, Meta(ge=0)] = math.inf
+    max_score: Annotated[float, Meta(ge=0)] | None = None
+
+    @property
+    def highest(self) -> float:
+        return math.inf if self.max_score is None else self.max_score
 
 
 class Collection(Mapping[str, Signature]):
@@ -185,9 +189,7 @@ class Collection(Mapping[str, Signature]):
         A graph is read with the collection's `weights`, `directed` and `labels` unless given.
         For many queries, use `neighbours`.
         """
-        asked = parse(
-            _Asked, {"top": top, "max_score": math.inf if max_score is None else max_score}
-        )
+        asked = parse(_Asked, {"top": top, "max_score": max_score})
         verdict, read = take(VerdictOptions, options), take(ReadOptions, options)
         walk = options_to_meet([next(iter(self.values()))], options)
         with thread_limit(getattr(backend, "threads", threads)):
@@ -198,20 +200,18 @@ class Collection(Mapping[str, Signature]):
         points, names = self.points, self.names
         # The query may have uneven weights or one-way arcs, where these graphs' are all even.
         further = set(distinct_parts([query])) - set(points.parts)
-        if query.options.iterations < points.iterations or any(
-            NEEDED_LAYERS[part] <= set(self.layers) for part in further
-        ):
-            parts = distinct_parts([query, *self._signatures])
-            points = Points.of(
-                self._signatures, min(query.options.iterations, points.iterations), parts
-            )
+        iterations = min(query.options.iterations, points.iterations)
+        has_further = any(NEEDED_LAYERS[part] <= set(self.layers) for part in further)
+        if has_further or iterations < points.iterations:
+            signatures = self._signatures
+            points = Points.of(signatures, iterations, distinct_parts([query, *signatures]))
         scores = points.scores(Points.of([query], points.iterations, points.parts), 0)
         matches = [
             Match(name=names[at], **asdict(compare_signatures(query, self[names[at]], verdict)))
             for at in _lowest(scores, asked.top)
         ]
         matches.sort(key=lambda match: match.score)
-        return Matches(match for match in matches if match.score <= asked.max_score)
+        return Matches(match for match in matches if match.score <= asked.highest)
 
     def read_query(self, load: Callable[..., Graph], given: ReadOptions, origin: str = "") -> Graph:
         """Call `load` with the options that `search` would read a query with."""
@@ -257,9 +257,7 @@ class Collection(Mapping[str, Signature]):
         With `queries`, a collection or whatever `build` takes, it is the nearest graphs to each of
         those. They are read and walked as this collection was, unless options say otherwise.
         """
-        asked = parse(
-            _Asked, {"top": top, "max_score": math.inf if max_score is None else max_score}
-        )
+        asked = parse(_Asked, {"top": top, "max_score": max_score})
         names, failed = self.names, dict[str, str]()
         if queries is None:
             points, top = self.points, min(asked.top, len(self) - 1)
@@ -283,7 +281,7 @@ class Collection(Mapping[str, Signature]):
                 raise InputError(next(iter(failed.values()), "Found no graphs among the queries."))
             names, top = [name for name, _ in found], min(asked.top, len(self))
             points = Points.of(self._signatures + [query for _, query in found])
-        nearest = collections.pairs.nearest_graphs(points, len(self), top, asked.max_score, threads)
+        nearest = collections.pairs.nearest_graphs(points, len(self), top, asked.highest, threads)
         return Neighbours(self.names, *nearest, names, failed)
 
     def cluster(
