@@ -23,7 +23,7 @@ FROZEN = Path(__file__).parents[1] / "frozen" / "collection-v1.rwtc"
 BUILD = """
 import sys, rwt
 from rwt.analysis.collections import building
-building.CHECKPOINT_GRAPHS = 1
+building.CHECKPOINT_SECONDS = 0
 path, prefix, count = sys.argv[1:]
 graphs = {f"{prefix}{n}": [(0, end) for end in range(1, 2 + n % 50)] for n in range(int(count))}
 rwt.Collection.build(graphs, path, method="expected", threads=1)

@@ -38,6 +38,8 @@ _COLUMNS = "name, origin, fingerprint, read_options, record, checksum, activity"
 # A row gives way only if it is as this writer last saw it (?8), or already what it would write.
 _UPSERT = f"""INSERT INTO graphs ({_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name)
     DO UPDATE SET ({_COLUMNS}) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE fingerprint IN (?3, ?8)"""
+_Replaced = dict[str, bytes | None]
+"""By name, the fingerprint of any graph that a new one replaces."""
 
 
 def is_collection_file(path: StrPath) -> bool:
@@ -101,16 +103,15 @@ def write_collection(path: StrPath, table: Table) -> None:
     with _writing(path, table.options) as database:
         database.execute("DELETE FROM graphs")
         _write_parameters(database, table.options)
-        database.executemany(_UPSERT, _rows(path, table, {}))
+        database.executemany(_UPSERT, _rows(path, table, dict.fromkeys(table.identities)))
 
 
-def update_collection(path: StrPath, held: Table, new: Table, gone: Iterable[str]) -> None:
-    """Write the `new` graphs and drop others, all or none. `held` is the file as last seen."""
-    with _writing(path, held.options) as database:
-        if _stored_options(database, path) != held.options:
+def update_collection(path: StrPath, table: Table, new: _Replaced, gone: Iterable[str]) -> None:
+    """Write the table's `new` graphs and drop others, all or none."""
+    with _writing(path, table.options) as database:
+        if _stored_options(database, path) != table.options:
             raise MismatchError(f"Another process has written {path} with other options.")
-        written = database.executemany(_UPSERT, _rows(path, new, held.identities)).rowcount
-        if written < len(new.identities):
+        if database.executemany(_UPSERT, _rows(path, table, new)).rowcount < len(new):
             raise OutputError(f"Another process gave {path} graphs of the same names; run again.")
         database.executemany("DELETE FROM graphs WHERE name = ?", zip(gone))
 
@@ -174,14 +175,13 @@ def _write_parameters(database: sqlite3.Connection, options: WalkOptions) -> Non
     database.execute("INSERT INTO parameters VALUES (?, ?)", row)
 
 
-def _rows(path: StrPath, new: Table, held: dict[str, Identity]) -> Iterator[tuple[object, ...]]:
+def _rows(path: StrPath, table: Table, names: _Replaced) -> Iterator[tuple[object, ...]]:
     """Origins are relative, so that a file that is passed on tells little of its machine."""
     relative = cache(partial(_relative, start=str(expanded(path).resolve().parent)))
-    for name, identity in new.identities.items():
-        origin, fingerprint, read, activity = msgspec.structs.astuple(identity)
-        place, record = os.fsencode(_respelled(origin, relative)), new.signatures[name].record
+    for name, replaced in names.items():
+        origin, fingerprint, read, activity = msgspec.structs.astuple(table.identities[name])
+        place, record = os.fsencode(_respelled(origin, relative)), table.signatures[name].record
         checksum = _checksum(name + read, record + activity)
-        replaced = held[name].fingerprint if name in held else None
         yield name, place, fingerprint, read, record, checksum, activity, replaced
 
 

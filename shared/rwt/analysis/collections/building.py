@@ -27,7 +27,6 @@ from rwt.sources.records import Identity, NamedSource, Table, file_of, require_s
 from rwt.sources.storage import update_collection
 
 CHECKPOINT_SECONDS = 1.0
-CHECKPOINT_GRAPHS = 8_192
 
 BuildProgress = Callable[[int, int | None], None]
 """Called with the graphs done and the graphs in all, if that is known."""
@@ -85,7 +84,7 @@ class Build:
         self.report = BuildReport()
         self._table, self._path, self._progress = table, path, progress
         self._namer, self._unread_files = Namer(table.identities), set[str]()
-        self._unsaved, self._saved_at = Table(table.options), time.monotonic()
+        self._unsaved, self._saved_at = dict[str, bytes | None](), time.monotonic()
 
     def add(
         self, sources: NamedSources, read: ReadOptions, backend: Backend | None, threads: int | None
@@ -122,21 +121,19 @@ class Build:
 
     def _keep(self, walked: tuple[tuple[str, Identity], Signature]) -> None:
         (name, identity), signature = walked
-        self._unsaved.identities[name], self._unsaved.signatures[name] = identity, signature
+        table, held = self._table, self._table.identities.get(name)
+        table.identities[name], table.signatures[name] = identity, signature
+        self._unsaved[name] = held.fingerprint if held else None
         self._advance()
-        is_due = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
-        if is_due or len(self._unsaved.identities) >= CHECKPOINT_GRAPHS:
+        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._save()
 
     def _save(self, gone: Sequence[str] = ()) -> None:
-        new, table = self._unsaved, self._table
-        self._unsaved, self._saved_at = Table(table.options), time.monotonic()
-        if self._path is not None and (new.identities or gone):
-            update_collection(self._path, table, new, gone)
-        table.identities |= new.identities
-        table.signatures |= new.signatures
+        unsaved, self._unsaved, self._saved_at = self._unsaved, {}, time.monotonic()
+        if self._path is not None and (unsaved or gone):
+            update_collection(self._path, self._table, unsaved, gone)
         for name in gone:
-            del table.identities[name], table.signatures[name]
+            del self._table.identities[name], self._table.signatures[name]
 
     def _advance(self) -> None:
         self._done += 1

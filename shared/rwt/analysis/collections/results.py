@@ -2,21 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import islice
 
 from rwt.arrays import Floats, Ints
-from rwt.display import Result, Table, html_table
-from rwt.display import Row as Row
+from rwt.display import Result, Row, Table
 from rwt.signatures import Comparison
 
 _SHOWN_MEMBERS = 8
-
-
-def html_preview(header: Iterable[str], rows: Iterable[Row], caption: str) -> str:
-    first = list(islice(rows, 51))
-    return html_table(
-        list(header), first[:50], caption + " (the first 50 rows)" * (len(first) > 50)
-    )
 
 
 def first_few(names: list[str], most: int = 3) -> str:
@@ -43,9 +34,6 @@ class Matches(list[Match], Result):
 
     def rows(self) -> Iterator[Row]:
         return ([getattr(match, column) for column in self.header] for match in self)
-
-    def to_dict(self) -> list[dict[str, object]]:  # type: ignore[override]
-        return [{"name": match.name} | match.to_dict() for match in self]
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
