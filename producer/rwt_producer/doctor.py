@@ -1,22 +1,24 @@
 """What is wrong with a cluster, and what to change."""
 
 import socket
+import time
+import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, Literal
 
 import msgspec
-import redis
 
 import rwt
 from rwt.errors import RwtError, ServiceError
 from rwt.service.connection import Address, UnreachableError
-from rwt.service.records import WorkerInfo, release
+from rwt.service.messages import SIGNATURE, Request
+from rwt.service.records import Caller, WorkerInfo, release
 from rwt.service.server import USABLE_MEMORY, Server
-from rwt.service.settings import Settings, variable
+from rwt.service.settings import Settings
 from rwt.service.store import Store
-from rwt_producer.job import WaitTimeoutError
-from rwt_producer.trial import run_trial
+from rwt.service.upload import submit_request
+from rwt_producer.job import Job, WaitTimeoutError
 
 OLDEST_REDIS = 7
 CROWDED_MEMORY = 0.75
@@ -36,60 +38,68 @@ class Check(msgspec.Struct, frozen=True):
 
 def examine(settings: Settings, local: bool = False) -> list[Check]:
     """Check each server and the workers, and try a job; or with `local`, only workers here."""
+    checks: list[Check] = []
     with closing(Store(settings, retries=0)) as store:
-        checks = [] if local else server_checks(store.main)
-        if checks and checks[0].state == "problem":
-            return checks
-        for server in [] if local else store.data_servers:
+        for server in [] if local else store.servers:
             checks += server_checks(server)
+            if checks[0].state == "problem":
+                return checks
         try:
             workers, jobs = store.workers(), len(store.open_jobs())
             store.main.require_channels()
         except ServiceError as error:
             return [*checks, _unreachable(error)]
-        if local:
-            here = f"@{socket.gethostname()}"
-            return [_presence([worker for worker in workers if worker.name.endswith(here)])]
-        checks += [_presence(workers), *_agreement(workers, len(settings.data_urls))]
-        checks.append(Check("jobs", "ok", f"{jobs:,} queued or running."))
-        return checks if any(c.state == "problem" for c in checks) else [*checks, _trial(store)]
+    if local:
+        return [_presence([w for w in workers if w.name.endswith(f"@{socket.gethostname()}")])]
+    checks += [_presence(workers), *_agreement(workers, len(settings.data_urls))]
+    checks.append(Check("jobs", "ok", f"{jobs:,} queued or running."))
+    return checks if any(c.state == "problem" for c in checks) else [*checks, _trial(settings)]
 
 
 def server_checks(server: Server) -> list[Check]:
     """Check one Redis server."""
-    address = Address.parse(server.url)
     try:
-        with server.talking() as connection:
-            try:
-                info = connection.info()
-            except redis.ResponseError:
-                return [_unexamined(address, server.settings)]
+        info = server.info()
     except ServiceError as error:
         return [_unreachable(error)]
-    if (kind := _server(info, address)).state == "problem":
+    if not info:
+        found = (
+            f"Redis at {server.address} refuses INFO, so its settings can't be checked, "
+            f"and jobs share an assumed {server.settings.assumed_redis_mb:,} MB."
+        )
+        return [Check("redis", "warning", found, "Allow INFO, or set RWT_ASSUMED_REDIS_MB.")]
+    if (kind := _server(info, server.address)).state == "problem":
         return [kind]
     return [kind, _eviction(info), _memory(info), _persistence(info)]
 
 
-def _trial(store: Store) -> Check:
-    try:
-        return Check("trial", "ok", f"A tiny job took {run_trial(store.settings):.2f} s.")
-    except WaitTimeoutError:
-        workers = store.workers()
-        if workers and all(worker.busy >= worker.slots for worker in workers):
-            found = "A tiny job found no free process, as all are in long tasks."
-            return Check("trial", "warning", found, "Add workers, or try again later.")
-        return Check("trial", "problem", "No worker finished a tiny job.", "Read their logs.")
-    except RwtError as error:
-        return Check("trial", "problem", f"A tiny job failed. {error}")
-
-
-def _unexamined(address: Address, settings: Settings) -> Check:
-    found = (
-        f"Redis at {address} refuses INFO, so its settings can't be checked, "
-        f"and jobs share an assumed {settings.assumed_redis_mb:,} MB."
-    )
-    return Check("redis", "warning", found, f"Allow INFO, or set {variable('assumed_redis_mb')}.")
+def _trial(settings: Settings) -> Check:
+    """A tiny job that passes through every queue and every server."""
+    shards = max(len(settings.data_urls), 1)
+    ring = {"edges": [[node, (node + 1) % (8 * shards)] for node in range(8 * shards)]}
+    options = {"method": "paper", "iterations": 1, "shards": shards}
+    request, start = Request(SIGNATURE, [("graph", ring)], options), time.monotonic()
+    # As a worker's, this store doesn't wait for room.
+    with closing(Store(settings, worker=True)) as store:
+        job = Job[object](store, f"doctor-{uuid.uuid4()}")
+        try:
+            submit_request(
+                store, job.id, Caller(SIGNATURE, request="the trial of rwt doctor"), request
+            )
+            job.result(3 * settings.lease_seconds)  # enough for a frozen process to be replaced
+            return Check("trial", "ok", f"A tiny job took {time.monotonic() - start:.2f} s.")
+        except WaitTimeoutError:
+            if (workers := store.workers()) and all(each.busy >= each.slots for each in workers):
+                found = "A tiny job found no free process, as all are in long tasks."
+                return Check("trial", "warning", found, "Add workers, or try again later.")
+            return Check("trial", "problem", "No worker finished a tiny job.", "Read their logs.")
+        except RwtError as error:
+            return Check("trial", "problem", f"A tiny job failed. {error}")
+        finally:
+            # The job's record stays until it expires: workers take one that vanishes for lost.
+            with suppress(ServiceError):
+                job.cancel()
+                job.forget()
 
 
 def _unreachable(error: ServiceError) -> Check:
@@ -103,7 +113,7 @@ def _server(info: Info, address: Address) -> Check:
     if int(version.partition(".")[0]) < OLDEST_REDIS:
         return Check("redis", "problem", f"{found} is too old.", f"Use {OLDEST_REDIS} or later.")
     if info.get("cluster_enabled"):
-        advice = f"Use plain servers, and spread the load with {variable('data_urls')}."
+        advice = "Use plain servers, and spread the load with RWT_DATA_URLS."
         return Check("redis", "problem", f"{found} is part of a Redis Cluster.", advice)
     if info.get("role") == "slave":
         advice = "Give the master's URL, or a sentinel:// URL."
@@ -127,7 +137,7 @@ def _memory(info: Info) -> Check:
         found = f"It uses {used >> 20:,} MB and has no limit, so a large job can get it killed."
         return Check("memory", "warning", found, "Set `maxmemory` to half of what it may have.")
     found = f"It uses {used >> 20:,} of {limit >> 20:,} MB."
-    advice = f"Raise `maxmemory`, or lower {variable('result_ttl_seconds')}."
+    advice = "Raise `maxmemory`, or lower RWT_RESULT_TTL_SECONDS."
     if used >= limit * USABLE_MEMORY:
         return Check("memory", "problem", f"{found} New jobs wait, or are refused.", advice)
     if used >= limit * CROWDED_MEMORY:
@@ -153,17 +163,17 @@ def _presence(workers: list[WorkerInfo]) -> Check:
     return Check("workers", "ok", f"{len(workers)} alive, with {busy} of {slots} processes busy.")
 
 
-def _agreement(workers: list[WorkerInfo], data_servers: int) -> Iterator[Check]:
-    ours = release()
-    if others := [f"{w.name} runs {w.version}" for w in workers if release(w.version) != ours]:
-        found = f"This is rwt {rwt.__version__}, but {', '.join(sorted(others))}."
+def _agreement(workers: list[WorkerInfo], count: int) -> Iterator[Check]:
+    """Whether the workers have our version, and our `count` of data servers."""
+    if others := sorted(
+        f"{w.name} runs {w.version}" for w in workers if release(w.version) != release()
+    ):
+        found = f"This is rwt {rwt.__version__}, but {', '.join(others)}."
         yield Check("version", "problem", found, "Use one major and minor version everywhere.")
-    elif workers:
-        versions = " or ".join(sorted({worker.version for worker in workers}))
+    elif versions := " or ".join(sorted({worker.version for worker in workers})):
         yield Check("version", "ok", f"Each worker runs rwt {versions}.")
-    if others := [
-        f"{w.name} has {w.data_servers}" for w in workers if w.data_servers != data_servers
-    ]:
-        found = f"Data servers: this client has {data_servers}, but {', '.join(sorted(others))}."
-        advice = f"Give the same {variable('data_urls')} to all."
-        yield Check("data servers", "problem", found, advice)
+    if others := sorted(
+        f"{w.name} has {w.data_servers}" for w in workers if w.data_servers != count
+    ):
+        found = f"Data servers: this client has {count}, but {', '.join(others)}."
+        yield Check("data servers", "problem", found, "Give the same RWT_DATA_URLS to all.")

@@ -4,17 +4,18 @@ import logging
 import time
 from typing import Generic, TypeVar, cast
 
+import msgspec
+
 from rwt.backend import Progress
 from rwt.errors import ServiceError
 from rwt.readers.report import log_note
 from rwt.service.connection import UnreachableError
 from rwt.service.records import State, Status
 from rwt.service.results import decode_result
-from rwt.service.store import Store
+from rwt.service.store import RESULT_KEY, Store
 
 Result = TypeVar("Result")
-_NO_WORKER = "No worker is alive"
-_WORKER_CHECK_SECONDS = 1.0
+QUIET_SECONDS = 1.0  # how long a wait keeps quiet about an outage
 
 
 class WaitTimeoutError(ServiceError, TimeoutError):
@@ -51,41 +52,50 @@ class Job(Generic[Result]):
                 logging.getLogger("rwt").warning("%s", warning)
         if status.state is not State.SUCCEEDED:
             raise status.exception()
-        return cast(Result, decode_result(str(status.task), self._store.result(self.id)))
+        if (stored := self._store.main.ask("GET", RESULT_KEY + self.id)) is None:
+            raise ServiceError(f"The result of job {self.id} has expired.")
+        return cast(Result, decode_result(str(status.task), msgspec.json.decode(stored)["result"]))
+
+    def forget(self) -> None:
+        """Free the result, without waiting for it to expire."""
+        self._store.main.ask("UNLINK", RESULT_KEY + self.id)
 
     def wait(self, timeout: float | None = None, progress: Progress | None = None) -> Status:
         """Wait until the job has ended, in whatever way.
 
         With no timeout, give up once Redis or all workers have been away for RWT_PATIENCE_SECONDS.
         """
-        start = checked = healthy = time.monotonic()
-        status: Status | None = None
-        trouble: str | None = None
-        while not ((status := self._poll(progress) or status) and status.over):
+        start = healthy = time.monotonic()
+        state, warned = "open", False
+        while True:
+            try:
+                status = self._known_status(progress)
+                if status.over:
+                    return status
+                state, trouble = status.state, "" if self._store.workers() else "No worker is alive"
+            except UnreachableError as error:
+                if not self._store.main.has_answered:
+                    raise
+                trouble = str(error).rstrip(".")
             now = time.monotonic()
-            late = timeout is not None and now - start >= timeout
-            if late or now - checked >= _WORKER_CHECK_SECONDS:
-                checked, before, trouble = now, trouble, self._trouble()
-                if not trouble:
-                    healthy = now
-                if late or (timeout is None and now - healthy > self._patience):
-                    cause = trouble or f"The wait of {timeout:g} s is over"
-                    state = status.state if status else "open"
-                    raise WaitTimeoutError(f"{cause}, and job {self.id} is still {state}.")
-                if trouble and not before:
-                    logging.getLogger("rwt").warning("%s; job %s waits.", trouble, self.id)
+            if not trouble:
+                healthy, warned = now, False
+            deadline = (
+                healthy + self._store.settings.patience_seconds
+                if timeout is None
+                else start + timeout
+            )
+            if now >= deadline:
+                cause = trouble or f"The wait of {timeout:g} s is over"
+                raise WaitTimeoutError(f"{cause}, and job {self.id} is still {state}.")
+            if now > healthy + QUIET_SECONDS and not warned:
+                logging.getLogger("rwt").warning("%s; job %s waits.", trouble, self.id)
+                warned = True
             # Polling survives a restart of Redis, and at this pace adds a twentieth at most.
             time.sleep(min(max((now - start) / 20, 0.002), 0.05))
-        return status
 
-    def _poll(self, progress: Progress | None) -> Status | None:
-        """None during an outage."""
-        try:
-            status = self.status()
-        except UnreachableError:
-            if not self._store.has_answered:
-                raise
-            return None
+    def _known_status(self, progress: Progress | None) -> Status:
+        status = self.status()
         if status.state is State.UNKNOWN:
             raise ServiceError(
                 f"Redis doesn't know job {self.id}: the id is wrong, the job has expired, "
@@ -94,13 +104,3 @@ class Job(Generic[Result]):
         if progress and status.units:
             progress(status.units_done, status.units)
         return status
-
-    @property
-    def _patience(self) -> float:
-        return self._store.settings.patience_seconds
-
-    def _trouble(self) -> str | None:
-        try:
-            return None if self._store.workers() else _NO_WORKER
-        except UnreachableError as error:
-            return str(error).rstrip(".")

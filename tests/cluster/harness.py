@@ -167,7 +167,9 @@ class Cluster:
 
     def start_worker(self, wait=True, module=None, launcher=(), **settings):
         home = self.folder / f"worker-{len(self.workers)}"
-        environment = self.environment(**{"concurrency": 1, "cache_dir": home} | settings)
+        environment = self.environment(
+            **{"concurrency": 1, "cache_dir": home} | self.settings | settings
+        )
         worker = Worker(home.with_suffix(".log"), environment, module or self.module, launcher)
         self.workers.append(worker)
         return self.wait_for(worker) if wait else worker

@@ -13,7 +13,7 @@ import pytest
 import rwt
 from rwt.service.records import BULK_QUEUE
 from rwt.service.settings import Settings
-from rwt_workers.frozen import FrozenProcesses
+from rwt_workers.heartbeat import FrozenProcesses
 from tests.cluster.harness import wait_until
 from tests.cluster.support import (
     EDGES,

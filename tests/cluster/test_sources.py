@@ -4,6 +4,7 @@ import pytest
 
 import rwt
 from rwt.service.messages import parse_source
+from rwt.service.settings import Settings
 from rwt_workers.sources import load_source
 
 TRIANGLE = [["a", "b", 1], ["b", "c", 2.5], ["c", "a", 4]]
@@ -13,8 +14,8 @@ LABELS = {"a": "x", "b": "y", "c": "x"}
 @pytest.fixture
 def load(tmp_path):
     (tmp_path / "root").mkdir()
-    roots = [str(tmp_path / "root")]
-    return lambda **source: load_source("graph", parse_source("graph", source), roots, 30)
+    settings = Settings(redis_url="", allowed_roots=(str(tmp_path / "root"),))
+    return lambda **source: load_source("graph", parse_source("graph", source), settings)
 
 
 def layers(graph):

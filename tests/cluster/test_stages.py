@@ -50,7 +50,9 @@ def submit(store, job, *parts):
 def take(store):
     """Claim each queued unit, as workers would."""
     taken = []
-    while found := store.redis.lmpop(3, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE, direction="RIGHT"):
+    while found := store.main.redis.lmpop(
+        3, RESULTS_QUEUE, QUICK_QUEUE, BULK_QUEUE, direction="RIGHT"
+    ):
         headers = json.loads(found[1][0])["headers"]
         if store.claim(headers["rwt_job"], headers["rwt_unit"], "holder") is not None:
             taken.append((headers["rwt_job"], headers["rwt_unit"]))
@@ -58,7 +60,7 @@ def take(store):
 
 
 def booked(store, *kinds):
-    return sum(int(store.redis.hget("rwt:memory", f"{kind}.1") or 0) for kind in kinds)
+    return sum(int(store.main.redis.hget("rwt:memory", f"{kind}.1") or 0) for kind in kinds)
 
 
 def test_a_round_starts_once_the_one_before_is_committed(store):
@@ -89,7 +91,7 @@ def test_results_that_come_after_a_job_was_accepted_never_stop_it(store, key, st
     submit(store, "a")
     submit(store, "b", part(stage("read"), stage("walk", 60)))
     take(store)
-    store.redis.setrange(key, 35 * MB, "x")
+    store.main.redis.setrange(key, 35 * MB, "x")
     store.commit("a", "finish", "host")
     store.measure(0)
     store.commit("b", "read.0.0.0", "host")
@@ -119,4 +121,4 @@ def test_any_order_of_events_ends_every_job_within_the_limit_and_frees_all(store
         assert booked(store, "held", "owed", "reserved", "lasting") <= USABLE
     assert {status.state for status in store.statuses(jobs)} <= {"succeeded", "cancelled"}
     assert booked(store, "held", "owed", "reserved", "small") == before
-    assert not store.redis.exists("rwt:line", "rwt:active", "rwt:needs:1")
+    assert not store.main.redis.exists("rwt:line", "rwt:active", "rwt:needs:1")

@@ -49,13 +49,13 @@ def test_the_docs_list_every_setting_once():
 
 
 def test_a_url_is_taken_apart():
-    address = Address.parse("redis://me:p%40ss@[::1]:7000/3")
+    address = Address("redis://me:p%40ss@[::1]:7000/3")
     assert (address.username, address.password) == ("me", "p@ss")
     assert str(address) == "redis://[::1]:7000/3"
-    sentinels = Address.parse("sentinel://:pw@a/1;sentinel://b:5?master_name=main")
-    assert sentinels.hosts == (("a", 26379), ("b", 5))
+    sentinels = Address("sentinel://:pw@a/1;sentinel://b:5?master_name=main")
+    assert sentinels.hosts == [("a", 26379), ("b", 5)]
     assert sentinels.sentinel["master_name"] == "main"
-    assert Address.parse("rediss://a").tls["ssl_cert_reqs"] == "required"
+    assert Address("rediss://a").tls["ssl_cert_reqs"] == "required"
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_url_is_taken_apart():
 )
 def test_a_bad_url_is_refused_without_being_shown(url):
     with pytest.raises(OptionError) as refusal:
-        Address.parse(url)
+        Address(url)
     assert "sec" not in str(refusal.value)
 
 

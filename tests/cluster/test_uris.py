@@ -31,6 +31,11 @@ from tests.readers.writers import hdf5_mat
 TEXT = "".join(f"{a} {b}\n" for a, b in EDGES)
 
 
+def load(uri, *roots, patience=30):
+    settings = Settings(redis_url="", allowed_roots=roots, patience_seconds=patience)
+    return load_source("graph", Source(uri=uri), settings)
+
+
 def test_a_worker_reads_a_file_under_its_root(client, app, readable):
     path = readable / "my edges.txt.gz"
     path.write_bytes(gzip.compress(TEXT.encode()))
@@ -97,14 +102,14 @@ def root(tmp_path):
 )
 def test_nothing_outside_the_roots_is_read(root, uri):
     with pytest.raises(InputError, match="may not read"):
-        load_source("graph", Source(uri=uri.format(root=root)), [str(root), "memory://allowed"], 30)
+        load(uri.format(root=root), str(root), "memory://allowed")
 
 
 def test_there_are_no_roots_by_default(root):
-    source = Source(uri=str(root / "edges.txt"))
-    assert load_source("graph", source, [root.as_uri()], 30).n_edges == len(EDGES)
+    uri = str(root / "edges.txt")
+    assert load(uri, root.as_uri()).n_edges == len(EDGES)
     with pytest.raises(InputError, match="may not read"):
-        load_source("graph", source, Settings(redis_url="").allowed_roots, 30)
+        load_source("graph", Source(uri=uri), Settings(redis_url=""))
 
 
 @pytest.mark.parametrize("add", [external_storage, external_link, virtual])
@@ -120,17 +125,17 @@ def test_a_pipe_or_a_folder_is_refused(root):
     os.mkfifo(root / "pipe")
     for path, cause in ((root / "pipe", "is not a file"), (root, "it is a folder")):
         with pytest.raises(InputError, match=cause):
-            load_source("graph", Source(uri=str(path)), [str(root)], 30)
+            load(str(path), str(root))
 
 
 def test_a_part_that_links_out_of_the_roots_is_not_read(root):
     (root / "parts").mkdir()
     (root / "parts" / "part-00000.txt").write_text(TEXT)
-    source = Source(uri=str(root / "parts"))
-    assert load_source("graph", source, [str(root)], 30).n_edges == len(EDGES)
+    uri = str(root / "parts")
+    assert load(uri, str(root)).n_edges == len(EDGES)
     (root / "parts" / "part-00001.txt").symlink_to(root.with_name("root-2") / "edges.txt")
     with pytest.raises(InputError, match=r"may not read .*part-00001"):
-        load_source("graph", source, [str(root)], 30)
+        load(uri, str(root))
 
 
 def test_a_file_that_changes_while_one_worker_reads_it_is_refused(root, monkeypatch):
@@ -142,7 +147,7 @@ def test_a_file_that_changes_while_one_worker_reads_it_is_refused(root, monkeypa
 
     monkeypatch.setattr("rwt.readers.read_stream", read_and_append)
     with pytest.raises(InputError, match=r"edges\.txt: it changed while"):
-        load_source("graph", Source(uri=str(root / "edges.txt")), [str(root)], 30)
+        load(str(root / "edges.txt"), str(root))
 
 
 @pytest.mark.slow
@@ -226,9 +231,9 @@ def site():
 
 
 def test_a_redirect_does_not_lead_out_of_a_web_root(site):
-    assert load_source("graph", Source(uri=f"{site.root}/edges.txt"), [site.root], 30).n_edges
+    assert load(f"{site.root}/edges.txt", site.root).n_edges
     with pytest.raises(InputError, match=r"moved\.txt: the server redirects to /private/edges"):
-        load_source("graph", Source(uri=f"{site.root}/moved.txt"), [site.root], 30)
+        load(f"{site.root}/moved.txt", site.root)
     assert "/private/edges.txt" not in dict(site.asked)
 
 
@@ -237,7 +242,7 @@ def test_a_redirect_does_not_lead_out_of_a_web_root(site):
 )
 def test_a_web_server_in_trouble_is_not_taken_for_a_missing_file(site, name, patience, cause):
     with pytest.raises(InputError, match=cause):
-        load_source("graph", Source(uri=f"{site.root}/{name}.txt"), [site.root], patience)
+        load(f"{site.root}/{name}.txt", site.root, patience=patience)
 
 
 def test_a_roots_login_serves_its_files_and_shows_nowhere(site, start_cluster):
@@ -267,7 +272,7 @@ def test_nothing_after_a_uris_path_hides_its_suffix(plain_site, tmp_path, end):
     (tmp_path / "g.adjlist").write_bytes(text)
     (tmp_path / "g.adjlist.gz").write_bytes(gzip.compress(text))
     for root in (plain_site, tmp_path.as_uri()):
-        assert load_source("graph", Source(uri=f"{root}/g.adjlis{end}"), [root], 30).n_edges == 4
+        assert load(f"{root}/g.adjlis{end}", root).n_edges == 4
 
 
 @pytest.mark.parametrize("name", ["large.csv", "large.parquet"])
@@ -276,31 +281,31 @@ def test_a_large_web_file_needs_no_ranges(plain_site, tmp_path, name):
     write = pyarrow.csv.write_csv if name.endswith("csv") else pyarrow.parquet.write_table
     write(pyarrow.table(list(ends), ["source", "target"]), tmp_path / name)
     assert (tmp_path / name).stat().st_size > 6 << 20  # more than one of fsspec's blocks
-    graph = load_source("graph", Source(uri=f"{plain_site}/{name}"), [plain_site], 30)
+    graph = load(f"{plain_site}/{name}", plain_site)
     assert graph.n_edges == 400_000
 
 
 def test_a_missing_web_file_is_called_so(plain_site):
     with pytest.raises(InputError, match="no such file"):
-        load_source("graph", Source(uri=f"{plain_site}/gone.csv"), [plain_site], 30)
+        load(f"{plain_site}/gone.csv", plain_site)
 
 
 @pytest.mark.parametrize("name", ["cut", "packed-cut", "unmeasured-packed-cut"])
 def test_a_download_that_breaks_off_gives_no_graph(site, name):
     with pytest.raises(InputError, match=r"Can't read .*cut\.txt: the download broke off"):
-        load_source("graph", Source(uri=f"{site.root}/{name}.txt"), [site.root], 30)
+        load(f"{site.root}/{name}.txt", site.root)
 
 
 @pytest.mark.parametrize("name", ["hiccup", "packed", "unmeasured-packed", "a%2Fb"])
 def test_a_web_file_is_asked_for_as_named_and_arrives_whole(site, name):
-    graph = load_source("graph", Source(uri=f"{site.root}/{name}.txt"), [site.root], 30)
+    graph = load(f"{site.root}/{name}.txt", site.root)
     assert (graph.n_edges, site.asked[-1][0]) == (len(EDGES), f"/open/{name}.txt")
 
 
 def test_a_web_server_that_is_down_is_called_so():
     root = f"http://127.0.0.1:{free_port()}"
     with pytest.raises(InputError, match="Connection refused"):
-        load_source("graph", Source(uri=f"{root}/edges.txt"), [root], 1)
+        load(f"{root}/edges.txt", root, patience=1)
 
 
 def test_a_client_refuses_more_uris_than_a_batch_takes(client):

@@ -29,7 +29,7 @@ def beat(url, **fields):
     """One heartbeat, as of a worker elsewhere."""
     usual = {"name": "rwt-1@elsewhere", "version": rwt.__version__, "host": "h", "data_servers": 0}
     store = Store(Settings(redis_url=url, lease_seconds=60))
-    store.sweep(WorkerInfo(slots=2, busy=0, **usual | fields), [])
+    store.run("sweep", worker=WorkerInfo(slots=2, busy=0, **usual | fields), holders=[], dead=[])
     store.close()
 
 
@@ -70,7 +70,7 @@ def test_a_worker_that_looks_alive_and_takes_no_job_is_a_problem(start_redis):
 
 def test_a_valkey_sentinel_is_told_from_a_server():
     info = {"redis_version": "7.2.4", "server_name": "valkey", "server_mode": "sentinel"}
-    assert "is a sentinel" in doctor._server(info, Address.parse("redis://127.0.0.1")).found
+    assert "is a sentinel" in doctor._server(info, Address("redis://127.0.0.1")).found
 
 
 def test_risks_are_warnings(start_redis):

@@ -1,12 +1,12 @@
 """`python -m rwt_workers`: one worker, set up by the `RWT_*` variables."""
 
 import os
+import socket
 import sys
 import traceback
 from contextlib import closing, suppress
 
-from celery import signals
-from celery.worker import WorkController, state
+from celery.worker import state
 
 import rwt_workers
 from rwt.errors import RwtError, ServiceError
@@ -19,7 +19,7 @@ BAD_SETTING, SERVICE, UNEXPECTED = 2, 3, 5
 
 
 def main() -> None:
-    """Serve until SIGTERM or Ctrl-C. Further arguments go to `celery worker`."""
+    """Serve until SIGTERM or Ctrl-C."""
     try:
         sys.exit(0 if _serve() else UNEXPECTED)
     except RwtError as error:
@@ -33,27 +33,20 @@ def main() -> None:
 def _serve() -> bool:
     """Whether the worker ended because it was asked to. Celery returns alike after an error."""
     app, settings = rwt_workers.app.app, rwt_workers.app.settings
-    rwt_workers.process.shard_cache()
+    rwt_workers.process.shard_cache()  # refuses a bad folder
     server = Server(settings.redis_url, settings, retries=0)
     with closing(server.redis), suppress(UnreachableError):  # a worker sits out an outage
         server.require_channels()
-    workers: list[WorkController] = []
-    signals.worker_init.connect(lambda sender, **_: workers.append(sender), weak=False)
-    app.worker_main(
-        [
-            "--quiet",
-            "worker",
-            "--pool=prefork",
-            f"--concurrency={thread_count(settings.concurrency)}",
-            f"--hostname=rwt-{os.getpid()}@%h",
-            f"--loglevel={settings.log_level}",
-            "--without-mingle",
-            "--without-gossip",
-            *sys.argv[1:],
-        ]
+    worker = app.Worker(
+        hostname=f"rwt-{os.getpid()}@{socket.gethostname()}",
+        concurrency=thread_count(settings.concurrency),
+        loglevel=settings.log_level,
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
     )
-    signalled = state.should_stop is not None or state.should_terminate is not None
-    return signalled or all(worker.exitcode == 0 for worker in workers)
+    worker.start()
+    return worker.exitcode == 0 or (state.should_stop, state.should_terminate) != (None, None)
 
 
 if __name__ == "__main__":

@@ -14,14 +14,14 @@ from rwt.service.settings import Settings
 from rwt_workers.monitoring import server
 
 
-def _redis_config(address: Address, settings: Settings) -> dict[str, object]:
+def _redis_config(address: Address) -> dict[str, object]:
     """Each password stands where Celery hides it from logs and from Flower."""
     user, password = (quote(text or "", safe="") for text in (address.username, address.password))
     tls = address.tls
     if tls:
         tls["ssl_cert_reqs"] = ssl.VerifyMode[f"CERT_{tls['ssl_cert_reqs'].upper()}"]
     timeouts = {"socket_timeout": REPLY_SECONDS, "socket_connect_timeout": CONNECT_SECONDS}
-    broker = ";".join(address.urls(f"{user}:{password}@" if user or password else ""))
+    broker = address.url(f"{user}:{password}@" if user or password else "")
     backend = "SentinelBackend" if address.sentinel else "RedisBackend"
     return {
         # `broker_use_ssl` turns TLS on. With rediss://, kombu would warn that it verifies nothing.
@@ -30,7 +30,7 @@ def _redis_config(address: Address, settings: Settings) -> dict[str, object]:
         "broker_transport_options": address.sentinel
         | timeouts
         | {
-            "queue_order_strategy": "rwt_workers.turns:Turns",
+            "queue_order_strategy": "rwt_workers.hooks:Turns",
             # Under kombu's names, our short timeout would repeat other apps' tasks.
             "unacked_key": UNACKED,
             "unacked_index_key": f"{UNACKED}_index",
@@ -62,7 +62,7 @@ server.install()
 settings = Settings.from_environment()
 app = Celery("rwt", include=["rwt_workers.tasks", "rwt_workers.consumer"])
 app.conf.update(
-    _redis_config(Address.parse(settings.redis_url), settings),
+    _redis_config(Address(settings.redis_url)),
     accept_content=["json"],
     broker_channel_error_retry=True,
     broker_connection_max_retries=None,

@@ -4,7 +4,7 @@ import io
 import shutil
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -13,22 +13,19 @@ import rwt
 from rwt.api import options_to_meet
 from rwt.errors import InputError
 from rwt.graph import Graph
-from rwt.options import LAYER_OPTIONS, ReadOptions, WalkOptions, parse
+from rwt.options import LAYER_OPTIONS, ReadOptions, WalkOptions
 from rwt.service.descriptions import one_line
 from rwt.service.messages import BUILT_GRAPH, SEARCH, Request, SearchResult, Source, parse_source
 from rwt.service.records import Load
+from rwt.service.settings import Settings
 from rwt.service.stages import Done, Work
 from rwt.service.store import Store
 from rwt.service.upload import upload_blob
-from rwt.signatures import Signature
-from rwt_workers import uris
 from rwt_workers.sources import load_source
 from rwt_workers.units import read_request
+from rwt_workers.uris import local_path, open_uri, version_of
 
 KEPT_COLLECTIONS = 2
-_RESULT_BLOB = "result"
-_collections: dict[str, tuple[object, "rwt.Collection"]] = {}
-"""By URI, with the version of the file. The one that was used last comes last."""
 
 
 def run(store: Store, job: str, record: Load) -> Done:
@@ -39,22 +36,16 @@ def run(store: Store, job: str, record: Load) -> Done:
         result = _search(store, request, load)
     else:
         graphs = [load(name, parse_source(name, value)) for name, value in request.graphs]
-        result = getattr(rwt, request.task.removeprefix("rwt."))(
-            *graphs, threads=1, **request.options
-        )
+        function = getattr(rwt, request.task.removeprefix("rwt."))
+        result = function(*graphs, threads=1, **request.options)
     data = msgspec.json.encode(result)
-    store.main.write(job, [(_RESULT_BLOB, [data])])
-    return Done(
-        Work([], {"outcome": one_line(result.summary())}, 2 * len(data), manifest=_RESULT_BLOB)
-    )
+    store.main.write(job, [("result", [data])])
+    return Done(Work([], {"outcome": one_line(result.summary())}, 2 * len(data), manifest="result"))
 
 
 def _load(store: Store, job: str, request: Request, name: str, source: Source) -> Graph:
-    file = None
-    if name in request.uploads:
-        file = io.BytesIO(*store.main.read(job, [upload_blob(name)]))
-    settings = store.settings
-    graph = load_source(name, source, settings.allowed_roots, settings.patience_seconds, file=file)
+    upload = store.main.read(job, [upload_blob(name)]) if name in request.uploads else None
+    graph = load_source(name, source, store.settings, file=upload and io.BytesIO(*upload))
     assert isinstance(graph, Graph)  # since no table was to be cut
     return graph
 
@@ -63,22 +54,23 @@ def _search(store: Store, request: Request, load: Callable[[str, Source], Graph]
     (_, uri), (_, query) = request.graphs
     if not isinstance(uri, str):
         raise InputError("`collection` must be a URI.")
-    collection, options = _collection(store, uri), dict(request.options)
-    walk = {name: options.pop(name) for name in WalkOptions.__struct_fields__ if name in options}
-    if isinstance(query, str):
+    version, options = version_of(uri, store.settings), request.options
+    collection = _collection(uri, store.settings, version or object())
+    if isinstance(query, str):  # `search` would also take it for a file's name
         if query not in collection:
             raise InputError(f"The collection has no graph named {one_line(query)}.")
-        signature = collection[query]
+        query = collection[query]
     elif (source := parse_source("query", query)).signature:
-        signature = Signature.from_dict(msgspec.to_builtins(source.signature), "`query`")
+        query = source.stored("query")
         options |= {name: False for name in LAYER_OPTIONS if getattr(source, name) is False}
     else:
-        given = parse(ReadOptions, {name: getattr(source, name) for name in asdict(ReadOptions())})
-        origin = "" if request.uploads else str(uris.local_path(source.uri or "://") or "")
+        given = ReadOptions(**source.read_options())
+        origin = "" if request.uploads else str(local_path(source.uri or "://") or "")
         graph = collection.read_query(partial(_query, load, source), given, origin)
+        walk = {name: options[name] for name in options.keys() & WalkOptions.__struct_fields__}
         chosen = options_to_meet([next(iter(collection.values()))], walk)
-        signature = rwt.signature(graph, threads=1, **asdict(chosen))
-    return SearchResult(collection.search(signature, threads=1, **options, **walk))
+        query = rwt.signature(graph, threads=1, **asdict(chosen))
+    return SearchResult(collection.search(query, threads=1, **options))
 
 
 def _query(load: Callable[[str, Source], Graph], source: Source, **read: object) -> Graph:
@@ -90,23 +82,12 @@ def _query(load: Callable[[str, Source], Graph], source: Source, **read: object)
     return graph
 
 
-def _collection(store: Store, uri: str) -> "rwt.Collection":
-    """A collection stays loaded in this process until its file changes."""
-    access = uri, store.settings.allowed_roots, store.settings.patience_seconds
-    version, kept = uris.version_of(*access), _collections.pop(uri, None)
-    if version is None or kept is None or kept[0] != version:
-        del kept  # first, or both would be in memory
-        while len(_collections) >= KEPT_COLLECTIONS:
-            del _collections[next(iter(_collections))]
-        kept = version, _read_collection(*access)
-    _collections[uri] = kept
-    return kept[1]
-
-
-def _read_collection(uri: str, roots: tuple[str, ...], patience: float) -> "rwt.Collection":
-    if path := uris.local_path(uri):  # in place, where SQLite's locks keep out a writer
+@lru_cache(maxsize=KEPT_COLLECTIONS)
+def _collection(uri: str, settings: Settings, version: object) -> "rwt.Collection":
+    """A collection stays loaded in this process until the `version` of its file changes."""
+    if path := local_path(uri):  # in place, where SQLite's locks keep out a writer
         return rwt.Collection.load(path)
-    with uris.open_uri(uri, roots, patience) as file, tempfile.NamedTemporaryFile() as copy:
+    with open_uri(uri, settings) as file, tempfile.NamedTemporaryFile() as copy:
         shutil.copyfileobj(file, copy)
         copy.flush()
         try:

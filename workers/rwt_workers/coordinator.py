@@ -7,9 +7,8 @@ import msgspec
 import numpy as np
 
 from rwt.service.messages import BATCH, CALLS, SIGNATURE
-from rwt.service.packs import pack_signatures, unpack_signatures
-from rwt.service.records import Json, Manifest, Split
-from rwt.service.results import PackedBatch, batch_to_dict
+from rwt.service.records import Json, Manifest, Split, Terms
+from rwt.service.results import PackedBatch, batch_to_dict, pack_signatures
 from rwt.service.stages import Done, Work, split_part
 from rwt.service.store import Store
 from rwt.signatures import Signature, compare_signatures
@@ -41,40 +40,45 @@ def _discard(store: Store, job: str, split: Split, is_done: bool) -> None:
         store.main.discard(job, [split.tally_blob(plan, step, shard) for step, shard in units])
 
 
-def job_result(store: Store, job: str, task: str, manifest_blobs: list[str]) -> Json:
-    """The JSON that the job's own task returns."""
+def job_result(store: Store, job: str, task: str, manifest_blobs: list[str]) -> tuple[Json, Json]:
+    """The JSON that the job's own task returns, and the fields that the job's status gains."""
     blobs = store.main.read(job, manifest_blobs)
     if task in CALLS:
-        return dict(msgspec.json.decode(next(blobs)))
+        return msgspec.json.decode(next(blobs)), {}
     manifest = _joined([msgspec.json.decode(data, type=Manifest) for data in blobs])
-    terms = manifest.terms
-    packed = list(
-        map(bytes, store.main.read(job, [part.signatures_blob for part in manifest.parts]))
-    )
-    positions = [position for part in manifest.parts for position in part.positions]
-    if terms.task == BATCH:
-        batch = PackedBatch(terms.walk, manifest.names, manifest.errors, positions, packed)
-        if terms.from_client:
-            return dict(msgspec.to_builtins(batch, str_keys=True))
-        return batch_to_dict(batch.entries())
-
-    found = {at: Signature.from_dict(record) for at, record in manifest.stored.items()}
-    found.update(zip(positions, unpack_signatures(packed, terms.walk), strict=True))
-    if terms.task == SIGNATURE:
-        return found[0].to_dict()
-    return compare_signatures(found[0], found[1], terms.verdict).to_dict()
+    terms, records = manifest.terms or Terms(), dict[int, bytes]()
+    packs = store.main.read(job, [part.signatures_blob for part in manifest.parts])
+    for part, pack in zip(manifest.parts, packs, strict=True):
+        records.update(zip(part.positions, msgspec.msgpack.decode(pack), strict=True))
+    if task == BATCH:
+        graphs = [
+            (n, records.get(at), manifest.errors.get(at)) for at, n in enumerate(manifest.names)
+        ]
+        batch = PackedBatch(terms.walk, graphs)
+        result = (
+            msgspec.to_builtins(batch) if manifest.from_client else batch_to_dict(batch.entries())
+        )
+        return result, batch.outcome()
+    found = {at: Signature.from_dict(stored) for at, stored in manifest.stored.items()}
+    found |= {at: Signature(terms.walk, record) for at, record in records.items()}
+    if task == SIGNATURE:
+        result, line = found[0].to_dict(), "{nodes:,} nodes, {edges:,} edges, method {method}"
+    else:
+        result = compare_signatures(found[0], found[1], terms.verdict).to_dict()
+        line = ("similar" if result["similar"] else "not similar") + ", score {score:.4f}: {reason}"
+    return result, {"outcome": line.format_map(result)}
 
 
 def _joined(manifests: list[Manifest]) -> Manifest:
-    """The first manifest has the terms. A graph that was loaded twice is named twice."""
-    whole, names = Manifest(terms=manifests[0].terms), dict[int, str]()
+    """What a later manifest says of a graph counts: it was loaded again, or its part failed."""
+    whole, names, parts = Manifest(from_client=manifests[0].from_client), dict[int, str](), {}
     for each in manifests:
+        whole.terms = whole.terms or each.terms
         names.update(enumerate(each.names, each.first))
-        whole.parts += each.parts
+        parts |= {part.positions[0]: part for part in each.parts}
         whole.stored |= each.stored
         whole.errors |= each.errors
-        whole.abandoned += each.abandoned
-    whole.parts = [part for part in whole.parts if part.blob not in whole.abandoned]
+    whole.parts = [part for first, part in parts.items() if first not in whole.errors]
     whole.names = [names[position] for position in range(len(names))]
     return whole
 

@@ -7,7 +7,7 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
@@ -16,54 +16,51 @@ from celery.worker import WorkController, state
 
 import rwt
 from rwt.errors import ServiceError
-from rwt.service.records import State, WorkerInfo
+from rwt.service.connection import REPLY_SECONDS
+from rwt.service.records import Caller, State, WorkerInfo
+from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt_workers.cache import ShardCache
-from rwt_workers.frozen import FrozenProcesses, runs
 from rwt_workers.hooks import revoked_ids
-from rwt_workers.intake import known_jobs
-from rwt_workers.process import holder
 
 logger = logging.getLogger(__name__)
 _UNIT_SUFFIX = re.compile(r"\.[a-z]+(\.\d+)+$")
+_STOPPED = psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP
 
 dead_holders: list[str] = []
 """Runs of tasks whose process has died since the last beat. Their leases end at the next."""
+known_jobs: dict[str, Caller] = {}
+"""Open jobs, remembered so that their callers can be told if Redis forgets them."""
+
+
+def holder(worker: str, pid: int, task_id: str) -> str:
+    """The name under which one run of a task holds its claim."""
+    return f"{worker}/{pid}/{task_id}"
 
 
 class Heartbeat:
-    def __init__(self, worker: WorkController, store: Store, cache: ShardCache) -> None:
-        self._worker, self._store, self._cache = worker, store, cache
-        self._stopped = threading.Event()
-        self._frozen = FrozenProcesses(store.settings)
-        self._renewed: list[dict[str, float]] = [{} for _ in store.servers]
-        self._open_jobs: set[str] = set()
+    """Its threads start at once."""
+
+    def __init__(self, worker: WorkController, settings: Settings, cache: ShardCache) -> None:
+        self._worker, self._settings, self._cache = worker, settings, cache
+        self._store = Store(settings, retries=1, worker=True)
+        self._stopped, self._frozen = threading.Event(), FrozenProcesses(settings)
+        self._keep_at = [0.0] * len(self._store.servers)
+        self._beating = self._repeat(self._beat)
+        self._repeat(self._tidy)
+        self._repeat(self._replace_frozen)
         # A thread for each server, so that one that is away holds up nothing else.
-        tending = [partial(self._tend, server) for server in range(len(store.servers))]
-        self._threads = [
-            threading.Thread(target=self._repeat, args=[duty], daemon=True)
-            for duty in (self._beat, self._tidy, self._replace_frozen, *tending)
-        ]
+        for server in range(len(self._store.servers)):
+            self._repeat(partial(self._tend, server))
 
-    def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
-
-    def stop(self) -> None:
+    def stop(self, **_: object) -> None:
         self._stopped.set()
-        self._threads[0].join()
+        self._beating.join()
         with suppress(ServiceError):
-            self._store.remove_worker(self._worker.hostname)
+            self._store.main.ask("HDEL", "rwt:workers", self._worker.hostname)
 
-    def _repeat(self, duty: Callable[[], None]) -> None:
-        while not self._stopped.is_set():
-            try:
-                duty()
-            except ServiceError as error:
-                logger.warning("%s", error)
-            except Exception:
-                logger.exception("The heartbeat broke, and goes on.")
-            self._stopped.wait(self._store.settings.tick_seconds)
+    def _repeat(self, duty: Callable[[], None]) -> threading.Thread:
+        return repeat(duty, self._settings.tick_seconds, self._stopped)
 
     def _beat(self) -> None:
         name, active = self._worker.hostname, tuple(state.active_requests)
@@ -77,35 +74,33 @@ class Heartbeat:
             busy=slots if stopping else len(active),
             data_servers=len(self._store.data_servers),
         )
-        holders = [holder(name, r.worker_pid, r.id) for r in active if runs(r.worker_pid)]
+        holders = [holder(name, r.worker_pid, r.id) for r in active if _runs(r.worker_pid)]
         dead = [dead_holders.pop() for _ in range(len(dead_holders))]
-        for line in self._store.sweep(info, holders, dead):
-            logger.warning("%s", line)
+        for line in self._store.run("sweep", worker=info, holders=holders, dead=dead):
+            logger.warning("%s", line.decode())
 
     def _tidy(self) -> None:
         self._end_abandoned_tasks()
         self._cache.keep_only(self._store.open_jobs)
-        remembered = set(known_jobs)
-        jobs = self._open_jobs = self._store.open_jobs()
+        remembered, jobs = set(known_jobs), self._store.open_jobs()
         for job in remembered - jobs:
             lost = ServiceError(f"Redis lost job {job}: it restarted empty, or evicts keys.")
             self._store.submit(job, known_jobs[job], lost)  # a job that ended is left be
             del known_jobs[job]
-        for job in _revoked(jobs):
+        revoked = revoked_ids()  # of jobs, or of their units
+        for job in jobs & (revoked | {_UNIT_SUFFIX.sub("", id) for id in revoked}):
             self._store.cancel(job)
         for job in jobs - remembered:
-            if caller := self._store.caller(job):
+            if (caller := self._store.caller(job)) and caller.body:
                 known_jobs[job] = caller
 
     def _tend(self, server: int) -> None:
         """Measure a server's memory, and keep the open jobs' data there from expiring."""
-        jobs, renewed = self._open_jobs, self._renewed[server]
-        now, period = time.monotonic(), self._store.settings.work_ttl_seconds / 4
-        fresh = {job: at for job, at in renewed.items() if job in jobs and now < at + period}
-        if jobs:
-            self._store.servers[server].keep(jobs - fresh.keys())
+        if jobs := list(known_jobs):
             self._store.measure(server)
-        self._renewed[server] = dict.fromkeys(jobs, now) | fresh
+            if time.monotonic() > self._keep_at[server]:
+                self._store.servers[server].keep(jobs)
+                self._keep_at[server] = time.monotonic() + self._settings.work_ttl_seconds / 4
 
     def _replace_frozen(self) -> None:
         busy = {request.worker_pid for request in tuple(state.active_requests)}
@@ -115,19 +110,63 @@ class Heartbeat:
         """A kernel or a reader can't be interrupted, so a long one is killed with its process."""
         for request in tuple(state.active_requests):
             job = request.request_dict.get("rwt_job")
-            if job in (None, request.id):
-                continue
-            if time.time() < request.time_start + self._store.settings.lease_seconds / 2:
+            is_long = time.time() > request.time_start + self._settings.lease_seconds / 2
+            if job in (None, request.id) or not is_long:
                 continue
             ended = self._store.status(job).state in (State.CANCELLED, State.FAILED)
-            if ended and request in state.active_requests and runs(request.worker_pid):
+            if ended and request in state.active_requests and _runs(request.worker_pid):
                 logger.warning("Job %s has ended: killing its task %s.", job, request.id)
                 with suppress(psutil.NoSuchProcess):
                     psutil.Process(request.worker_pid).kill()
                 self._store.drop_data(job)
 
 
-def _revoked(jobs: set[str]) -> set[str]:
-    """The jobs that Celery's `revoke` or Flower's has named, or one of whose units it has."""
-    ids = revoked_ids()
-    return jobs & (ids | {_UNIT_SUFFIX.sub("", id) for id in ids})
+class FrozenProcesses:
+    """Time is counted in looks, so a worker that was suspended whole kills nothing on waking."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._stopped_looks = settings.lease_seconds / settings.tick_seconds
+        # Longer than any wait of a task's own, as for a silent server.
+        self._still_looks = 2 * (settings.patience_seconds + REPLY_SECONDS) / settings.tick_seconds
+        self._seen: dict[int, tuple[object, int]] = {}
+
+    def kill(self, pool: Collection[int], busy: Collection[int]) -> None:
+        """Take a look. A process is frozen if it stays stopped, or has a task and never wakes."""
+        before, self._seen = self._seen, {}
+        for pid in pool:
+            with suppress(psutil.NoSuchProcess):
+                process = psutil.Process(pid)
+                stopped = process.status() in _STOPPED
+                if not stopped and pid not in busy:
+                    continue
+                activity = process.cpu_times(), process.num_ctx_switches()
+                earlier, looks = before.get(pid, (None, 0))
+                looks = looks + 1 if activity == earlier else 0
+                self._seen[pid] = activity, looks
+                if looks > (self._stopped_looks if stopped else self._still_looks):
+                    logger.warning("The pool process %d is frozen: replacing it.", pid)
+                    process.kill()
+
+
+def repeat(duty: Callable[[], None], seconds: float, stopped: threading.Event) -> threading.Thread:
+    """Start a thread that does a duty at this interval, whatever goes wrong, until `stopped`."""
+
+    def run() -> None:
+        while not stopped.is_set():
+            try:
+                duty()
+            except ServiceError as error:
+                logger.warning("%s", error)
+            except Exception:
+                logger.exception("A periodic duty broke, and goes on.")
+            stopped.wait(seconds)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+def _runs(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() not in (*_STOPPED, "zombie", "dead")
+    return False

@@ -5,7 +5,7 @@ pyproject.toml caps their versions for the sake of this file, so check it before
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import billiard.pool
@@ -16,23 +16,84 @@ from celery.worker import state
 from celery.worker.consumer import Consumer
 from celery.worker.request import Request
 from kombu.transport import redis as transports
-from redis import OutOfMemoryError, RedisError
-from redis.client import PubSub
+from kombu.utils.scheduling import round_robin_cycle
+from redis import OutOfMemoryError, Redis, RedisError, ResponseError
+from redis.client import Pipeline, PubSub
+from redis.commands.core import Script
 
-from rwt.service.overdraft import OverdraftRedis
+from rwt.service.connection import PAST_THE_LIMIT, is_out_of_memory, overdraw
+from rwt.service.messages import shown
+from rwt.service.records import HOST_QUEUE, QUEUE, RESULTS_QUEUE
 
 # mypy: disable-error-code="no-untyped-call, misc"
 
 RESUBSCRIBE_SECONDS = 1.0
 TAGS_A_WRITE = 2_000
+TURN_SECONDS = 0.2
+ACCEPTED_A_TURN = 25  # at least, since a slow machine accepts only a few in that time
 MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
 """What Celery and kombu raise at a message of the wrong shape."""
 
 
+class Turns(round_robin_cycle):
+    """Results come first, and the other queues take turns.
+
+    Most queues give one message a turn. Accepting tasks and going on with shards get a span of
+    time, or thousands of short ones would each wait for the start of another job.
+    """
+
+    _holder, _since, _taken = "", 0.0, 0
+
+    def consume(self, n: int) -> list[str]:
+        return sorted(self.items[:n], key=lambda queue: queue != RESULTS_QUEUE)
+
+    def rotate(self, last_used: str) -> str:
+        if last_used == RESULTS_QUEUE:
+            return last_used
+        if last_used != self._holder:
+            self._holder, self._since, self._taken = last_used, time.monotonic(), 0
+        self._taken += 1
+        if last_used == QUEUE and self._taken < ACCEPTED_A_TURN:
+            return last_used
+        timed = last_used == QUEUE or last_used.startswith(HOST_QUEUE)
+        if not timed or time.monotonic() > self._since + TURN_SECONDS:
+            self._holder = ""
+            super().rotate(last_used)
+        return last_used
+
+
+class _OverdraftRedis(Redis):
+    """Repeats a write that was refused for lack of memory in a script, where it is allowed."""
+
+    def execute_command(self, *words: object, **options: object) -> object:
+        try:
+            return super().execute_command(*words, **options)
+        except OutOfMemoryError:
+            return overdraw(self.connection_pool, [words])[0]
+
+    def pipeline(self, transaction: bool = True, shard_hint: str | None = None) -> Pipeline:
+        """Always a transaction, so that a refusal leaves none of its commands done."""
+        return _Transaction(self.connection_pool, self.response_callbacks, True, shard_hint)
+
+    def register_script(self, script: str) -> Script:  # type: ignore[override]
+        return super().register_script(PAST_THE_LIMIT + script)
+
+
+class _Transaction(Pipeline):
+    def execute(self, raise_on_error: bool = True) -> list[object]:
+        commands = [words for words, _ in self.command_stack]
+        try:
+            return super().execute(raise_on_error)
+        except ResponseError as error:
+            if not is_out_of_memory(error):
+                raise
+            return overdraw(self.connection_pool, commands)
+
+
 class _Overdrawing:
-    def _get_client(self) -> type[OverdraftRedis]:
+    def _get_client(self) -> type[Redis]:
         """Taking a message and storing a result are writes, so a full Redis could never drain."""
-        return OverdraftRedis
+        return _OverdraftRedis
 
 
 class _Unacknowledged(transports.QoS):
@@ -110,10 +171,10 @@ def drop_unreadable_messages(consumer: Consumer) -> None:
     handlers["BRPOP"] = read_safely
 
 
-def clean_arguments(request: Request, clean: Callable[[str], str]) -> None:
+def clean_arguments(request: Request) -> None:
     """Logs and events show a task's arguments as the sender wrote them, passwords included."""
-    request._argsrepr = clean(str(request.argsrepr))
-    request._kwargsrepr = clean(str(request.kwargsrepr))
+    request._argsrepr = shown(str(request.argsrepr))
+    request._kwargsrepr = shown(str(request.kwargsrepr))
 
 
 def context_of(request: Request) -> Context:

@@ -1,10 +1,10 @@
 """What each process of a worker holds."""
 
 from functools import cache
-from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
+from rwt.files import expanded
 from rwt.service.connection import Address
 from rwt.service.store import Store
 from rwt_workers.app import settings
@@ -21,16 +21,10 @@ def store() -> Store:
 @cache
 def shard_cache() -> ShardCache:
     """Each cluster has its own folder, since a worker clears out the jobs that it doesn't know."""
-    cluster = xxh3_64_hexdigest(str(Address.parse(settings.redis_url)).encode())
-    folder = settings.cache_dir or Path.home() / ".cache" / "rwt"
-    return ShardCache(folder / f"shards-{cluster}", settings.cache_mb << 20)
+    cluster = xxh3_64_hexdigest(str(Address(settings.redis_url)).encode())
+    return ShardCache(expanded(settings.cache_dir) / f"shards-{cluster}", settings.cache_mb << 20)
 
 
 @cache
 def noticeboards() -> Noticeboards:
     return Noticeboards(shard_cache())
-
-
-def holder(worker: str, pid: int, task_id: str) -> str:
-    """The name under which one run of a task holds its claim."""
-    return f"{worker}/{pid}/{task_id}"

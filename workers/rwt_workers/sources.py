@@ -1,7 +1,7 @@
 """Loading the graphs that a request holds or names."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from operator import attrgetter
 from typing import BinaryIO, NamedTuple
@@ -16,7 +16,8 @@ from rwt.readers.pieces.surveying import survey
 from rwt.readers.pieces.table import RetryHints, SurveyedTable
 from rwt.service.messages import Edge, Source, shown
 from rwt.service.records import Json
-from rwt_workers.uris import Place, file_name, is_on_the_web, locate, open_uri, reaching
+from rwt.service.settings import Settings
+from rwt_workers.uris import WEB, Place, file_name, locate, open_uri, reaching
 
 _WEIGHT_COLUMN = 2
 _GROWTH = 4
@@ -34,32 +35,26 @@ class Cutting(NamedTuple):
 def load_source(
     name: str,
     source: Source,
-    roots: Sequence[str],
-    patience: float,
+    settings: Settings,
     cutting: Cutting | None = None,
     file: BinaryIO | None = None,
 ) -> Graph | SurveyedTable:
-    """The graph of inline edges or of a URI under one of `roots`, or a table to read in pieces.
-
-    A web server may stay silent for `patience` seconds. An uploaded `file` stands for the URI's.
-    """
-    options = {field: getattr(source, field) for field in ReadOptions.__struct_fields__}
+    """The graph of inline edges or of a URI, or a table to cut. `file` stands for the URI's."""
+    options = source.read_options()
     # Inline edges have no attributes, so for them any text names a file.
     if isinstance(labels := source.labels, str) and ("/" in labels or source.edges is not None):
         uri, column = found.groups() if (found := _WITH_COLUMN.fullmatch(labels)) else (labels, "")
-        with open_uri(uri, roots, patience) as labels_file:
+        with open_uri(uri, settings) as labels_file:
             options["labels"] = readers.read_labels(labels_file, file_name(uri), column)
     if source.edges is not None:
         return _inline_graph(source.edges, options)
     if source.uri is None:
-        raise InputError(
-            f"`{shown(name)}` is a signature, which only rwt.compare and rwt.search take."
-        )
-    if file or is_on_the_web(source.uri):
-        with file or open_uri(source.uri, roots, patience) as opened:
+        raise InputError(f"`{shown(name)}` is a signature, which this task doesn't take.")
+    if file or source.uri.startswith(WEB):
+        with file or open_uri(source.uri, settings) as opened:
             return readers.read_stream(opened, file_name(source.uri), threads=1, **options)
     with reaching(source.uri):
-        place = locate(source.uri, roots)
+        place = locate(source.uri, settings.allowed_roots)
         parts = place.listing()
         try:
             return _stored(place, parts, options, cutting)

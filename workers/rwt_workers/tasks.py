@@ -14,16 +14,16 @@ from celery.exceptions import Ignore, TaskRevokedError
 
 from rwt.errors import RwtError, ServiceError
 from rwt.service.connection import UnreachableError
-from rwt.service.descriptions import describe_result, one_line
+from rwt.service.descriptions import one_line
 from rwt.service.messages import TASKS
-from rwt.service.records import FINISH, Failure, Json, Load, Pack, Split, State
+from rwt.service.records import FINISH, Json, Load, Pack, Split, State
 from rwt.service.server import DataServerAwayError, TryLaterError
 from rwt.service.stages import Done, Work
-from rwt.service.store import Store
-from rwt_workers import calls, coordinator, intake, isolation, pieces, shards, units
+from rwt_workers import calls, coordinator, intake, pieces, shards, units
 from rwt_workers.app import app
+from rwt_workers.heartbeat import holder
 from rwt_workers.pieces import TableRecord
-from rwt_workers.process import holder, shard_cache, store
+from rwt_workers.process import shard_cache, store
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 class UnitTask(Task):  # type: ignore[misc]
     """Runs one unit of a job."""
 
-    Request = "rwt_workers.consumer:UnitRequest"
+    Request = "rwt_workers.consumer:Request"
     typing = False
     ignore_result = True
     throws = (RwtError,)
@@ -83,23 +83,18 @@ def collecting_warnings() -> Iterator[list[logging.LogRecord]]:
 class StageTask(UnitTask):
     """Runs a unit of a stage. Its arguments tell which, in the stage's own names."""
 
-    def run(self, job: str, part: int, round: int = 0, **place: int) -> None:
+    def run(self, job: str, part: int, round: int = 0, failed: str = "", **place: object) -> None:
+        """An isolation gets the record of the task that `failed`."""
         unit = self.request.get("rwt_unit")
         if unit and (claimed := self.claim(job, unit)):
-            record_type, work = STAGES[self.name]
-            record = msgspec.json.decode(claimed, type=record_type)
+            record = msgspec.json.decode(claimed, type=STAGES[failed or self.name][0])
             with failing_the_job(job, unit), collecting_warnings() as warnings:
-                done = work(store(), job, record, **place)
+                done = STAGES[self.name][1](store(), job, record, **place)
                 lines = [one_line(warning.getMessage()) for warning in warnings]
                 counted = self.commit(job, unit, done.work, warnings=lines)
             if counted and done.free:
                 with suppress(DataServerAwayError):  # it all goes when the job ends
                     done.free()
-
-
-def _isolate(store: Store, job: str, failure: Failure) -> Done:
-    record = msgspec.json.decode(failure.record, type=STAGES[failure.task][0])
-    return isolation.isolate(store, job, record, failure.error)
 
 
 STAGES: dict[str, tuple[type[Any], Callable[..., Done]]] = {
@@ -112,7 +107,7 @@ STAGES: dict[str, tuple[type[Any], Callable[..., Done]]] = {
     "rwt.shard": (Split, shards.walk),
     "rwt.aggregate": (Split, coordinator.aggregate),
     "rwt.call": (Load, calls.run),
-    "rwt.isolate": (Failure, _isolate),
+    "rwt.isolate": (object, units.isolate),
 }
 """Each inner task: the type of its part's record, and the function that does a unit's work."""
 
@@ -123,7 +118,6 @@ class JobTask(UnitTask):
     So the result arrives under the caller's id, and Celery goes on with the caller's chain.
     """
 
-    Request = "rwt_workers.consumer:JobRequest"
     ignore_result = False
 
     def __call__(self, /, *args: object, **kwargs: object) -> Json:
@@ -149,9 +143,9 @@ class JobTask(UnitTask):
         raise Ignore
 
     def _finish(self, job: str) -> Json:
-        if not intake.is_resent(self.request):
+        if not self.request.get("rwt_unit"):  # it comes from its sender
             intake.accept(store(), self.name, self.request)
-            if intake.waits_its_turn(store(), self.request):
+            if intake.waits_its_turn(store(), self.name, self.request):
                 self.signature_from_request().apply_async(countdown=1)
             raise Ignore
         if (manifests := self.claim(job, FINISH)) is None:
@@ -159,8 +153,10 @@ class JobTask(UnitTask):
         if store().status(job).over:
             return {}
         with failing_the_job(job, FINISH):
-            result = coordinator.job_result(store(), job, self.name, manifests.decode().split())
-            self.request.rwt_outcome = describe_result(self.name, result)
+            blobs = manifests.decode().split()
+            result, self.request.rwt_outcome = coordinator.job_result(
+                store(), job, self.name, blobs
+            )
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore
         return result

@@ -1,24 +1,22 @@
-"""Loading a request's graphs, and walking small ones. A unit may run twice."""
+"""Loading a request's graphs, walking small ones, and isolating bad ones. A unit may run twice."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
 
 import msgspec
 from msgspec.structs import asdict, replace
 
-from rwt.api import options_to_meet
 from rwt.errors import RwtError
 from rwt.graph import Graph
-from rwt.graph_codec import decode_graphs
+from rwt.graph_codec import decode_graphs, encode_graph
 from rwt.local import LocalBackend
 from rwt.readers.pieces.table import IdKind, RetryHints, SurveyedTable
-from rwt.service.messages import BATCH, COMPARE, Request, parse_source
-from rwt.service.packs import pack_signatures
-from rwt.service.records import REQUEST_BLOB, Load, Pack, Terms
-from rwt.service.stages import Done, Work, load_part
+from rwt.service.messages import BATCH, COMPARE, Request, parse_source, parse_terms, shown
+from rwt.service.records import REQUEST_BLOB, Load, Manifest, Pack, Split
+from rwt.service.results import pack_signatures
+from rwt.service.stages import Done, Work, load_part, pack_part
 from rwt.service.store import Store
-from rwt.service.upload import SMALL_LOAD_BYTES, Upload, job_width, slot_count
+from rwt.service.upload import SMALL_LOAD_BYTES, Upload, job_width, slot_count, store_manifest
 from rwt.signatures import Signature
 from rwt_workers.pieces import TableRecord, read_part, shards_to_build
 from rwt_workers.sources import Cutting, load_source
@@ -30,13 +28,13 @@ LOAD_GRAPHS = 500
 def load(store: Store, job: str, record: Load) -> Done:
     """Read a request's graphs and upload them, or share them out to be read."""
     request = read_request(store, job, record)
-    free = partial(store.main.discard, job, [record.blob])
     uris = sum(isinstance(value, dict) and bool(value.get("uri")) for _, value in request.graphs)
     if record.blob == REQUEST_BLOB and uris > 1:
         size = min(math.ceil(len(request.graphs) / (LOADS_A_SLOT * slot_count(store))), LOAD_GRAPHS)
-        return Done(share_out(store, job, record, request, size), free)
+        return _share_out(store, job, record, request, size)
     work = _uploaded(store, job, record, request)
-    return Done(work, free) if work.manifest else Done(work)  # or else it will be read again
+    # With no manifest there was no room, and the request will be read again.
+    return Done(work, partial(store.main.discard, job, [record.blob]) if work.manifest else None)
 
 
 def read_request(store: Store, job: str, record: Load) -> Request:
@@ -48,13 +46,45 @@ def walk_pack(store: Store, job: str, pack: Pack) -> Done:
     """Walk small graphs whole, and store their signatures."""
     (data,) = store.main.read(job, [pack.blob])
     signatures = LocalBackend(threads=1).signatures(decode_graphs(data), pack.options)
-    store.main.write(
-        job, [(pack.signatures_blob, [pack_signatures(each.record for each in signatures)])]
-    )
+    packed = pack_signatures(each.record for each in signatures)
+    store.main.write(job, [(pack.signatures_blob, [packed])])
     return Done(None, partial(store.main.discard, job, [pack.blob]))
 
 
-def share_out(store: Store, job: str, record: Load, request: Request, size: int) -> Work:
+def isolate(store: Store, job: str, record: Load | Pack | Split | TableRecord, error: str) -> Done:
+    """Run the graphs of a batch's failed part one by one, or record the error of a lone one."""
+    manifest, parts = Manifest(), []
+    if isinstance(record, Load):
+        request = read_request(store, job, record)
+        if len(request.graphs) > 1:
+            return _share_out(store, job, record, request, 1)
+        manifest.first, manifest.names = record.first, [shown(name) for name, _ in request.graphs]
+        manifest.errors[record.first] = error
+    elif isinstance(record, TableRecord):
+        manifest.errors[record.load.first] = error
+    elif len(record.positions) == 1:
+        manifest.errors[record.positions[0]] = error
+    elif isinstance(record, Pack):
+        (data,) = store.main.read(job, [record.blob])
+        for position, graph in zip(record.positions, decode_graphs(data), strict=True):
+            pack, buffers = (
+                Pack(f"{record.blob}-{position}", [position], record.options),
+                encode_graph(graph),
+            )
+            store.main.write(job, [(pack.blob, buffers)])
+            manifest.parts.append(pack)
+            parts.append(pack_part(pack, [sum(map(len, buffers))], alone=False))
+
+    def free() -> None:
+        store.main.discard(job, [record.blob])
+        for server in store.servers if isinstance(record, Split | TableRecord) else []:
+            server.discard_prefix(job, f"{record.blob}.")
+
+    stored = store_manifest(store, job, f"{record.blob}-isolated", manifest)
+    return Done(Work(parts, manifest=stored), free)
+
+
+def _share_out(store: Store, job: str, record: Load, request: Request, size: int) -> Done:
     """In place of one load, a load for each `size` of its graphs."""
     graphs, parts, blobs = request.graphs, [], []
     for first in range(0, len(graphs), size):
@@ -63,26 +93,26 @@ def share_out(store: Store, job: str, record: Load, request: Request, size: int)
         parts.append(load_part(own, [len(data)], counted=True))
         blobs.append((own.blob, [data]))
     store.main.write(job, blobs)
-    return Work(parts, {"width": job_width(slot_count(store))})
+    work = Work(parts, {"width": job_width(slot_count(store))})
+    return Done(work, partial(store.main.discard, job, [record.blob]))
 
 
 def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
-    stored = dict(_stored_signatures(request))
-    options = options_to_meet(list(stored.values()), request.options)
-    terms = Terms(task=request.task, walk=options, verdict=request.verdict, shards=request.shards)
+    sides = request.graphs if request.task == COMPARE else []
+    stored = {name: parse_source(name, value).stored(name) for name, value in sides}
+    terms = parse_terms(request.task, request.options, list(filter(None, stored.values())))
     upload, settings = Upload(store, job, terms, record), store.settings
     cutting = record.hints and Cutting(
         round(settings.piece_mb * 2**20),
-        lambda arcs: request.shards or shards_to_build(arcs, upload.slots),
+        lambda arcs: terms.shards or shards_to_build(arcs, upload.slots),
         RetryHints(IdKind(record.hints[0]), record.hints[1]),
     )
-    access = settings.allowed_roots, settings.patience_seconds
     with upload:
         for name, value in request.graphs:
             item: Graph | SurveyedTable | Signature | RwtError
             try:
                 item = stored.get(name) or load_source(
-                    name, parse_source(name, value), *access, cutting
+                    name, parse_source(name, value), settings, cutting
                 )
             except RwtError as error:
                 if request.task != BATCH:
@@ -93,7 +123,9 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
                 continue
             position, blob = upload.leave_place(name)
             again = Load(False, [SMALL_LOAD_BYTES], f"{blob}-request", position)
-            alone = replace(request, graphs=[(name, value)], options=asdict(options))
+            alone = replace(
+                request, graphs=[(name, value)], options=request.options | asdict(terms.walk)
+            )
             store.main.write(job, [(again.blob, [msgspec.json.encode(alone)])])
             reading = TableRecord(
                 blob=blob, uri=value["uri"], terms=terms, load=again, table=item,
@@ -101,9 +133,3 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
             )  # fmt: skip
             upload.add_part(read_part(reading), reading.progress)
         return upload.finish()
-
-
-def _stored_signatures(request: Request) -> Iterator[tuple[str, Signature]]:
-    for name, value in request.graphs if request.task == COMPARE else []:
-        if record := parse_source(name, value).signature:
-            yield name, Signature.from_dict(msgspec.to_builtins(record), f"`{name}`")

@@ -20,42 +20,35 @@ from rwt_producer.programs import FLOWER, FLOWER_USER, WORKER, environment
 Concurrency = Annotated[
     int | None, typer.Option(min=1, help="A worker's processes (together, one for each core).")
 ]
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="By default, any free port.")]
 
 
 def up(
     *,
     workers: Annotated[int, typer.Option(min=1, help="Workers to start.")] = 2,
     concurrency: Concurrency = None,
-    redis_port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Redis's port (any that is free).")
-    ] = None,
-    flower_port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Flower's port (any that is free).")
-    ] = None,
+    redis_port: Port = None,
+    flower_port: Port = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a private Redis, workers and Flower on this machine, until Ctrl-C."""
-    with (
-        suppress(KeyboardInterrupt),
-        rwt_producer.stack.running_stack(workers, concurrency, redis_port, flower_port) as stack,
-    ):
-        access = msgspec.structs.asdict(stack.access)
+
+    def announce(access: dict[str, str]) -> None:
         if as_json:
             print_json(access)
         else:
             print_fields(access)
-            print(f"\nIn another terminal:\n  export {REDIS_VARIABLE}={stack.access.redis_url}")
+            print(f"\nIn another terminal:\n  export {REDIS_VARIABLE}={access['redis_url']}")
         sys.stdout.flush()
         notice("Ready. Ctrl-C stops it all, and its jobs and results go with it.")
-        stack.supervise()
+
+    with suppress(KeyboardInterrupt):
+        rwt_producer.stack.run_stack(workers, concurrency, (redis_port, flower_port), announce)
 
 
 def worker(*, redis: Redis = None, concurrency: Concurrency = None) -> None:
     """Serve a cluster's jobs. The RWT_* variables hold the other settings."""
-    # A worker sits out any outage, so with a wrong URL or password it would wait for ever.
-    service.store.Store(
-        Settings.from_environment(redis_url=redis, concurrency=concurrency)
-    ).workers()
+    _require_redis(redis)
     # The worker takes this process's place, so the URL's password leaves the process list.
     os.execve(WORKER[0], WORKER, environment(redis_url=redis, concurrency=concurrency))
 
@@ -75,7 +68,7 @@ def flower(
     ] = 5555,
 ) -> None:
     """Watch and cancel a cluster's jobs in a browser. FLOWER_* variables hold other settings."""
-    service.store.Store(Settings.from_environment(redis_url=redis)).workers()  # is it there?
+    _require_redis(redis)
     variables = environment(redis_url=redis) | {"FLOWER_ADDRESS": address, "FLOWER_PORT": str(port)}
     # Flower's buttons work only behind a login. Beyond loopback, the operator must choose it.
     has_login = variables.keys() & {"FLOWER_BASIC_AUTH", "FLOWER_AUTH"}
@@ -109,3 +102,9 @@ def doctor(
         print_table(None, rows)
     if not healthy:
         raise typer.Exit(ExitCode.SERVICE)
+
+
+def _require_redis(url: str | None) -> None:
+    """Celery sits out any outage, so with a wrong URL or password it would wait for ever."""
+    settings = Settings.from_environment(redis_url=url)
+    service.server.Server(settings.redis_url, settings, retries=3).ask("PING")

@@ -20,4 +20,5 @@ def run_at(
         return function(first, second, threads=place.get("threads"), **options)
     options.pop("progress", None)  # a worker's call is one step
     cluster = cast("rwt_producer.ClusterBackend", backend_for(place))
-    return cast(Result, cluster.call(f"rwt.{function.__name__}", first, second, options))
+    job = getattr(cluster.client, function.__name__)(first, second, **options)
+    return cast(Result, cluster.result(job))

@@ -1,3 +1,3 @@
 from . import messages as messages
 from . import results as results
-from . import store as store
+from . import server as server

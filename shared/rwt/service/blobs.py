@@ -8,8 +8,7 @@ import redis
 from xxhash import xxh3_64
 
 from rwt.errors import ServiceError
-from rwt.service.connection import Address, is_out_of_memory
-from rwt.service.overdraft import overdraw
+from rwt.service.connection import is_out_of_memory, overdraw
 from rwt.service.server import Server
 
 # Redis moves larger values several times slower, and rounds a full megabyte up by a quarter.
@@ -127,7 +126,7 @@ class BlobServer(Server):
             values: list[bytes] = self.redis.hmget(_key(job), fields) if fields else []
         if None in values:
             raise ServiceError(
-                f"The job's data is gone from Redis at {Address.parse(self.url)}: it expired, "
+                f"The job's data is gone from Redis at {self.address}: it expired, "
                 "was evicted or was lost in a restart."
             )
         return values

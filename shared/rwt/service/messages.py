@@ -9,10 +9,11 @@ from msgspec import Meta
 from rwt.analysis.collections.results import Match
 from rwt.analysis.differences.results import Diff, DiffOptions
 from rwt.analysis.nodes.results import ExplainOptions, Explanation, Matching, MatchOptions
+from rwt.api import options_to_meet
 from rwt.errors import InputError, without_passwords
 from rwt.options import Options, ReadOptions, VerdictOptions, WalkOptions, parse, take
-from rwt.service.records import Json
-from rwt.signatures import Comparison, SignatureRecord
+from rwt.service.records import Json, Terms
+from rwt.signatures import Comparison, Signature, SignatureRecord
 
 SIGNATURE, COMPARE, BATCH, SEARCH = "rwt.signature", "rwt.compare", "rwt.batch", "rwt.search"
 BUILT_GRAPH = "graph.rwtg"
@@ -58,17 +59,23 @@ class Source(ReadOptions, frozen=True):
         if [self.edges, self.uri, self.signature].count(None) != 2:
             raise ValueError("Expected exactly one of `edges`, `uri` and `signature`")
 
+    def read_options(self) -> Json:
+        return {name: getattr(self, name) for name in ReadOptions.__struct_fields__}
 
-class Request(msgspec.Struct, frozen=True, kw_only=True):
+    def stored(self, name: str) -> Signature | None:
+        """The signature, if that is what was sent. An error calls it by `name`."""
+        return self.signature and Signature.from_dict(
+            msgspec.to_builtins(self.signature), f"`{name}`"
+        )
+
+
+class Request(msgspec.Struct, frozen=True):
     """A task's arguments, sorted out. Its graphs are checked one by one, as they are loaded."""
 
     task: str
     graphs: list[tuple[str, Any]]
     """Each graph's name, and its `Source` as JSON."""
     options: Json
-    """The options that were given, but for `verdict` and `shards`."""
-    verdict: VerdictOptions = VerdictOptions()
-    shards: int | None = None
     uploads: list[str] = []
     """The graphs whose files the client has put in Redis."""
 
@@ -141,20 +148,27 @@ def parse_request(task: str, args: Sequence[object], kwargs: Mapping[str, object
         raise InputError(f"{task} takes {' and '.join(f'`{name}`' for name in names)}, once.")
     values.update(zip(missing, args, strict=True))
     graphs = [(name, values.pop(name)) for name in names]
-    if task in CALLS:
-        take(MessageOptions, values)
-        given, checked = set(values), Json()
-        for group in CALLS[task].options:
-            checked |= msgspec.structs.asdict(take(group, values))
-        parse(Options, values)  # refuses any that are left
-        return Request(task=task, graphs=graphs, options={n: checked[n] for n in sorted(given)})
-    shards = take(JobOptions, values).shards
-    verdict = take(VerdictOptions, values) if task == COMPARE else VerdictOptions()
-    walk = None if task == COMPARE else parse(WalkOptions, values)
-    if walk and task == BATCH:
+    if task == BATCH:
         graphs = _members(graphs[0][1])
-        require_batch_size(len(graphs), walk)
-    return Request(task=task, graphs=graphs, options=values, verdict=verdict, shards=shards)
+        require_batch_size(len(graphs), parse_terms(task, values).walk)
+    return Request(task, graphs, call_options(task, values) if task in CALLS else values)
+
+
+def parse_terms(task: str, given: Json, stored: Sequence[Signature] = ()) -> Terms:
+    """Check the options of a job that walks graphs. A comparison may have `stored` signatures."""
+    options = dict(given)
+    shards = take(JobOptions, options).shards
+    verdict = take(VerdictOptions, options) if task == COMPARE else VerdictOptions()
+    return Terms(options_to_meet(list(stored), options), verdict, shards)
+
+
+def call_options(task: str, given: Json) -> Json:
+    """Check the options of a call, and give them as plain values."""
+    left, checked = dict(given), Json()
+    for group in CALLS[task].options:
+        checked |= msgspec.structs.asdict(take(group, left))
+    parse(MessageOptions, left)
+    return {name: value for name, value in checked.items() if name in given}
 
 
 def shown(text: str) -> str:
@@ -177,10 +191,10 @@ def parse_source(name: str, value: object) -> Source:
 
 
 def _members(graphs: object) -> list[tuple[str, Any]]:
-    if not isinstance(graphs, list | dict):
-        raise InputError("`graphs` must be a list of graphs, or an object that names each.")
     if isinstance(graphs, dict):
         return list(graphs.items())
+    if not isinstance(graphs, list):
+        raise InputError("`graphs` must be a list of graphs, or an object that names each.")
     names = [isinstance(g, dict) and (g.get("name") or g.get("uri")) for g in graphs]
     return [(str(names[index] or index), graph) for index, graph in enumerate(graphs)]
 
@@ -201,16 +215,11 @@ def json_schema() -> Json:
     """docs/schema.json: each task's keyword arguments and result, under `$defs`."""
     requests = []
     for task, shape in TASKS.items():
-        groups: list[type[Options]] = [
-            *shape.options,
-            MessageOptions if task in CALLS else JobOptions,
-        ]
+        groups = *shape.options, MessageOptions if task in CALLS else JobOptions
         options = [(f.name, f.type, f.default) for g in groups for f in msgspec.structs.fields(g)]
-        name, fields = (
-            f"{task.removeprefix('rwt.').title()}Request",
-            [*shape.graphs.items(), *options],
-        )
-        requests.append(msgspec.defstruct(name, fields, forbid_unknown_fields=True))  # type: ignore[arg-type]
+        fields: list[Any] = [*shape.graphs.items(), *options]
+        name = f"{task.removeprefix('rwt.').title()}Request"
+        requests.append(msgspec.defstruct(name, fields, forbid_unknown_fields=True))
     results = [shape.result for shape in TASKS.values()]
     references, definitions = msgspec.json.schema_components([*requests, *results])
     definitions["Source"]["oneOf"] = [{"required": [key]} for key in ("edges", "uri", "signature")]

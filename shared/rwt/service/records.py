@@ -179,21 +179,18 @@ def border_blob(part: str, sender: int, receiver: int) -> str:
     return f"{part}.border.{sender}.{receiver}"
 
 
-class Terms(msgspec.Struct, frozen=True, kw_only=True):
+class Terms(msgspec.Struct, frozen=True):
     """What a job is asked to do with its graphs."""
 
-    task: str
-    walk: WalkOptions
+    walk: WalkOptions = WalkOptions()
     verdict: VerdictOptions = VerdictOptions()
     shards: int | None = None
-    from_client: bool = False
-    """Whether `Client` uploaded the graphs, in which case a batch returns a `PackedBatch`."""
 
 
 class Manifest(msgspec.Struct, kw_only=True):
     """All that the coordinator needs to put a job's result together. Each load adds one."""
 
-    terms: Terms
+    terms: Terms | None = None
     first: int = 0
     """The position of the first name."""
     names: list[str] = []
@@ -202,17 +199,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     """Signatures that came with the request, by position."""
     errors: dict[int, str] = {}
     """Why a graph of a batch has no signature, by position."""
-    abandoned: list[str] = []
-    """The blobs of earlier manifests' parts that failed."""
-
-
-class Failure(msgspec.Struct, frozen=True):
-    """A part of a batch that failed, as lua/turns.lua describes it."""
-
-    task: str
-    record: str
-    """The JSON that this task got."""
-    error: str
+    from_client: bool = False
+    """Whether `Client` uploaded the graphs, in which case a batch returns a `PackedBatch`."""
 
 
 class Caller(msgspec.Struct, frozen=True):
@@ -223,6 +211,8 @@ class Caller(msgspec.Struct, frozen=True):
     body: str = "[[], {}, {}]"
     """The last item holds the caller's chain, chord and callbacks."""
     request: str = ""
+    fingerprint: str = ""
+    """Tells this request from another that comes with the same id."""
     sender: str = ""
     """Senders take turns. By default it is the `Store` that submits the job."""
 

@@ -3,8 +3,7 @@
 import logging
 import os
 import time
-from contextlib import suppress
-from itertools import zip_longest
+from itertools import count, zip_longest
 
 from rwt.errors import ServiceError
 from rwt.service.stages import Size
@@ -37,40 +36,42 @@ class Room:
         held, self._held = self._held, added(self._held, piece)
         self._need = [max(pair) for pair in zip_longest(self._need, need, fillvalue=0)]
         self._result_bytes = result_bytes
-        asked = self.account, held, added(piece, [result_bytes], [0] * len(held)), self._need
+        piece = added(piece, [result_bytes], [0] * len(held))
         if self._granted is None:
-            try:
-                self._wait(*asked)
-            except BaseException:
-                with suppress(ServiceError):
-                    self.give_up()
-                raise
+            self._wait(held, piece)
         elif not self.ran_out and any(
             size > granted for size, granted in zip_longest(self.total, self._granted, fillvalue=0)
         ):
-            verdict, why = self._store.reserve(*asked)
-            if verdict == "never":
-                raise ServiceError(why)
-            self.ran_out = verdict != "granted"
+            self.ran_out = self._ask(held, piece)[0] != b"granted"
         return not self.ran_out
 
     def give_up(self) -> None:
-        self._store.give_up(self.account)
+        self._store.run("reserve", upload=self.account)
 
-    def _wait(self, account: str, held: Size, piece: Size, need: Size) -> None:
-        start = hopeful = served = time.monotonic()
-        warned = False
-        while (answer := self._store.reserve(account, held, piece, need))[0] != "granted":
-            (verdict, why), now = answer, time.monotonic()
-            hopeful = now if verdict == "wait" else hopeful
+    def _ask(self, held: Size, piece: Size) -> tuple[bytes, bytes]:
+        """The verdict, and any reason for it."""
+        used = (at for at, size in enumerate(added(piece, self._need)) if size)
+        readings = {at + 1: self._store.servers[at].memory() for at in used}
+        sizes = {"held": held, "piece": piece, "need": self._need}
+        verdict, *why = self._store.run("reserve", upload=self.account, readings=readings, **sizes)
+        if verdict == b"never":
+            raise ServiceError(why[0].decode())
+        return verdict, b"".join(why)
+
+    def _wait(self, held: Size, piece: Size) -> None:
+        hopeful = served = time.monotonic()
+        for attempt in count():
+            (verdict, why), now = self._ask(held, piece), time.monotonic()
+            if verdict == b"granted":
+                return
+            hopeful = now if verdict == b"wait" else hopeful
             served = now if self._store.workers() else served
-            if verdict == "never" or now > hopeful + SETTLE_SECONDS:
-                raise ServiceError(why)
+            if now > hopeful + SETTLE_SECONDS:
+                raise ServiceError(why.decode())
             if now > served + self._store.settings.patience_seconds:
                 raise ServiceError("Redis is full of waiting jobs, and no worker is alive.")
-            if now > start + SETTLE_SECONDS and not warned:
+            if attempt == round(SETTLE_SECONDS / POLL_SECONDS):
                 logging.getLogger("rwt").warning("Redis is full; the job waits for earlier ones.")
-                warned = True
             time.sleep(POLL_SECONDS)
 
 

@@ -11,16 +11,18 @@ import redis
 from rwt.errors import ServiceError
 from rwt.service.connection import (
     CONNECT_SECONDS,
+    PAST_THE_LIMIT,
+    REPLY_SECONDS,
     Address,
     UnreachableError,
-    connect,
-    explained,
 )
-from rwt.service.failover import MasterWatch
 from rwt.service.settings import Settings
 
 Answer = TypeVar("Answer")
 USABLE_MEMORY = 0.9
+SILENT_SENTINEL_SECONDS = 30  # how long a sentinel that didn't answer is left alone
+# WAIT covers all up to its own connection's last write, so it gets one.
+_MARK = f"{PAST_THE_LIMIT}redis.call('SET', 'rwt:confirm', '', 'PX', 1)"
 
 
 class TryLaterError(ServiceError):
@@ -28,7 +30,7 @@ class TryLaterError(ServiceError):
 
 
 class DataServerAwayError(TryLaterError, UnreachableError):
-    """A worker doesn't wait for a data server."""
+    """A worker doesn't wait for a data server, since jobs that don't need it would wait too."""
 
 
 class Memory(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -40,15 +42,14 @@ class Memory(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class Server:
     def __init__(self, url: str, settings: Settings, retries: int, worker: bool = False) -> None:
-        self.url, self.settings, self.for_worker = url, settings, worker
-        # A worker never waits for a data server: jobs that don't need it would wait too.
+        self.address, self.settings, self.for_worker = Address(url), settings, worker
         self._impatient = worker and url != settings.redis_url
-        self.redis: Any = (
-            connect(url, 0, CONNECT_SECONDS) if self._impatient else connect(url, retries)
-        )
+        patience = (0, CONNECT_SECONDS) if self._impatient else (retries, REPLY_SECONDS)
+        self.redis: Any = self.address.connect(*patience)
+        self.has_answered = False
+        """Once the server has answered, its silence means an outage and not a wrong address."""
         self._away_until, self._why_away = 0.0, ""
-        watched = Address.parse(url).sentinel and not worker
-        self._watch = MasterWatch(self.redis, url, settings.patience_seconds) if watched else None
+        self._silent_until: dict[object, float] = {}
 
     @contextmanager
     def talking(self) -> Iterator[Any]:
@@ -56,7 +57,7 @@ class Server:
         if (start := time.monotonic()) < self._away_until:
             raise DataServerAwayError(self._why_away)
         try:
-            with explained(self.url):
+            with self.address.explaining():
                 yield self.redis
         except UnreachableError as error:
             if not self._impatient:
@@ -65,36 +66,90 @@ class Server:
             lost = min(time.monotonic() - start, CONNECT_SECONDS)
             self._away_until, self._why_away = time.monotonic() + 2 * lost, str(error)
             raise DataServerAwayError(self._why_away) from None
+        self.has_answered = True
 
-    def confirmed(self, write: Callable[[], Answer]) -> Answer:
-        """A client's write, made to last. What a failover undoes of a worker's is done again."""
-        return self._watch.confirmed(write) if self._watch else write()
+    def ask(self, *command: object) -> Any:
+        """The answer to one command."""
+        with self.talking():
+            return self.redis.execute_command(*command)
 
     def require_channels(self) -> None:
         """Celery would retry for ever if the user may not use its channels."""
-        db = Address.parse(self.url).db
+        db = self.address.db
         listened = f"/{db}.rwt.pidbox", f"/{db}.celery.pidbox"
-        with self.talking() as connection, connection.pubsub() as listener:
+        published = f"/{db}.rwt.events/*", "celery-task-meta-*"
+        with self.talking(), self.redis.pubsub() as listener:
             try:
-                for channel in ("celery-task-meta-rwt", f"/{db}.rwt.events/rwt"):
-                    connection.publish(channel, "")  # listeners pass over an empty message
+                for channel in published:
+                    self.redis.publish(channel, "")  # listeners pass over an empty message
                 listener.psubscribe(*listened)
                 with suppress(redis.OutOfMemoryError):
                     listener.get_message(timeout=CONNECT_SECONDS)
             except redis.exceptions.NoPermissionError:
-                rules = [*listened, f"/{db}.rwt.events/*", "celery-task-meta-*"]
                 raise ServiceError(
-                    f"Redis at {Address.parse(self.url)} doesn't let this user use Celery's "
-                    f"channels: add `+@pubsub &{' &'.join(rules)}` to its ACL."
+                    f"Redis at {self.address} doesn't let this user use Celery's channels: "
+                    f"add `+@pubsub &{' &'.join(listened + published)}` to its ACL."
                 ) from None
 
+    def info(self, *sections: str) -> dict[str, Any]:
+        """The answer to INFO. It is empty if the server refuses, as hosted ones may."""
+        with self.talking(), suppress(redis.ResponseError):
+            return dict(self.redis.info(*sections))
+        return {}
+
     def memory(self) -> Memory:
-        name = str(Address.parse(self.url))
-        with self.talking() as connection:
-            try:
-                info = connection.info("memory")
-            except redis.ResponseError:
-                info = {}
+        info = self.info("memory")
         if limit := info.get("maxmemory") or info.get("total_system_memory"):
-            return Memory(name, int(limit * USABLE_MEMORY), info["used_memory"])
-        return Memory(name, self.settings.assumed_redis_mb << 20)
+            return Memory(str(self.address), int(limit * USABLE_MEMORY), info["used_memory"])
+        return Memory(str(self.address), self.settings.assumed_redis_mb << 20)
+
+    def confirmed(self, write: Callable[[], Answer]) -> Answer:
+        """Repeat a client's write, which must bear that, until a Sentinel failover can't undo it.
+
+        A master that is being replaced takes writes for some seconds, and then drops them. So a
+        write counts once the replicas have it and no sentinel is replacing the master.
+        What a failover undoes of a worker's writes is done again anyway.
+        """
+        if self.for_worker or not self.address.sentinel:
+            return write()
+        pool = self.redis.connection_pool
+        deadline = time.monotonic() + self.settings.patience_seconds
+        while time.monotonic() < deadline:
+            master, replicas = self._settled_master()
+            if master:
+                with suppress(UnreachableError), self.talking():
+                    if pool.master_address != master:
+                        pool.get_master_address()  # which drops the connections to any other
+                    answer = write()
+                    waiting = self.redis.pipeline(transaction=False).eval(_MARK, 0)
+                    waiting.wait(replicas, CONNECT_SECONDS * 1000).execute()
+                    if self._settled_master()[0] == master == pool.master_address:
+                        return answer
+            time.sleep(0.1)
+        raise UnreachableError(f"Can't reach Redis at {self.address}: no master answers and stays.")
+
+    def _settled_master(self) -> tuple[tuple[str, int] | None, int]:
+        """The master, unless it is being replaced, and how many replicas follow it."""
+        name, masters, following = self.address.sentinel["master_name"], set(), 0
+        # Only one sentinel knows of a new failover, so all are asked.
+        for sentinel in self.redis.connection_pool.sentinel_manager.sentinels:
+            if time.monotonic() < self._silent_until.get(sentinel, 0):
+                continue
+            try:
+                master, replicas = sentinel.sentinel_master(name), sentinel.sentinel_slaves(name)
+            except redis.RedisError:
+                self._silent_until[sentinel] = time.monotonic() + SILENT_SENTINEL_SECONDS
+                continue
+            if "failover_in_progress" in master["flags"]:
+                return None, 0
+            masters.add((master["ip"], master["port"]))
+            links = [
+                each.get("master-link-status") for each in replicas if each["flags"] == "slave"
+            ]
+            following = links.count("ok")
+        if not masters:
+            self._silent_until.clear()
+            raise UnreachableError(
+                f"Can't reach Redis at {self.address}: no sentinel knows {name}."
+            )
+        return masters.pop() if len(masters) == 1 else None, following

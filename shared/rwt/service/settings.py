@@ -1,14 +1,12 @@
 """The service's settings. Each is read from the variable `RWT_` + its name in capitals."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from rwt.errors import OptionError
-from rwt.files import expanded
 
 _Seconds = Annotated[float, Meta(ge=0.5, le=10**8)]
 _TICKS_A_LEASE = 5
@@ -21,7 +19,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     data_urls: tuple[str, ...] = ()
     allowed_roots: tuple[str, ...] = ()
     concurrency: Annotated[int, Meta(ge=1)] | None = None
-    cache_dir: Path | None = None
+    cache_dir: str = "~/.cache/rwt"
     cache_mb: Annotated[int, Meta(ge=0)] = 16_384
     piece_mb: Annotated[float, Meta(gt=0, le=1_024)] = 32.0
     max_inline_mb: Annotated[int, Meta(ge=1, le=256)] = 32
@@ -45,7 +43,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             raise OptionError("Name the cluster with --redis URL or RWT_REDIS_URL.")
         values["log_level"] = str(values.get("log_level", "info")).lower()
         try:
-            return msgspec.convert(values, cls, strict=False, dec_hook=_to_path)
+            return msgspec.convert(values, cls, strict=False)
         except msgspec.ValidationError as error:
             problem, _, name = str(error).partition(" - at `$.")
             raise OptionError(f"Bad {variable(name.rstrip('`'))}: {problem.lower()}.") from None
@@ -62,7 +60,3 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 def variable(name: str) -> str:
     """The environment variable of a setting."""
     return f"RWT_{name.upper()}"
-
-
-def _to_path(kind: type, value: str) -> Path:
-    return expanded(value)

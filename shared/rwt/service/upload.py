@@ -17,8 +17,8 @@ from rwt.graph import Graph
 from rwt.graph_codec import encode_graph, node_range
 from rwt.service.blobs import Buffers
 from rwt.service.messages import BATCH, CALLS, MAX_SHARDS, Request, require_batch_size, shown
-from rwt.service.packs import signature_bytes
 from rwt.service.records import REQUEST_BLOB, Caller, Load, Manifest, Pack, Split, Terms
+from rwt.service.results import signature_bytes
 from rwt.service.room import Room
 from rwt.service.stages import (
     Size,
@@ -61,7 +61,9 @@ class Upload:
         self._staged: list[StagedPart] = []
         self._result_bytes = JOB_BYTES
         self._store, self._job, self._options, self._shards = store, job, terms.walk, terms.shards
-        self._manifest = Manifest(terms=terms, first=load.first if load else 0)
+        self._manifest = Manifest(
+            terms=terms, first=load.first if load else 0, from_client=not load
+        )
         self._fields: dict[str, str | int] = {"iterations": terms.walk.iterations}
         self.slots = slot_count(store)
         self._prefix = os.urandom(6).hex()  # two uploads of one job must never mix
@@ -166,12 +168,7 @@ class Upload:
 
 
 def submit_request(
-    store: Store,
-    job: str,
-    caller: Caller,
-    request: Request,
-    fingerprint: str = "",
-    files: Sequence[Buffers] = (),
+    store: Store, job: str, caller: Caller, request: Request, files: Sequence[Buffers] = ()
 ) -> str:
     """Create a job whose graphs a worker will load. Returns what `Store.submit` does.
 
@@ -190,7 +187,7 @@ def submit_request(
     part = load_part(Load(is_quick, [SMALL_LOAD_BYTES]), [size + JOB_BYTES], task=task)
     names = (name for name, _ in request.graphs if request.task == BATCH)
     work = Work([part], {"width": 1}, upload=room.account)
-    return store.submit(job, caller, work, fingerprint, names)
+    return store.submit(job, caller, work, names)
 
 
 def upload_blob(name: str) -> str:

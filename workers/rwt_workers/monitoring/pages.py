@@ -5,13 +5,14 @@ import copy
 import json
 import re
 from contextlib import suppress
+from functools import cache
 from importlib.resources import files
 
 from celery.events.state import Task
 from celery.result import AsyncResult
 from flower.api import control, tasks
 from flower.utils.broker import BrokerBase
-from flower.views import BaseHandler, broker, monitor, workers
+from flower.views import BaseHandler, monitor, workers
 from flower.views import tasks as task_views
 from tornado import template, web
 
@@ -22,45 +23,47 @@ from rwt.service.records import Json, State
 # mypy: disable-error-code="misc"
 
 _ADDITIONS = template.Template((files(__package__) / "additions.html").read_text(encoding="utf-8"))
-_LISTED_INNER_TASKS = 500
 _CELL_CHARACTERS = 300
 _FOLDERS = re.compile(r"[^\s?]{20,}(?=/[^/\s?]+/[^/\s?]+)")  # all but a file's own folder
 _LONG_QUERY = re.compile(r"(?<=\?)\S{30,}")
 
 
-class _WithAdditions(BaseHandler):
+class _Additions(BaseHandler):
+    """What every one of Flower's handlers gains."""
+
+    async def prepare(self) -> None:
+        """Redis knows a job before Flower has heard of it, and after Flower has dropped it."""
+        super().prepare()
+        if isinstance(self, task_views.TaskView | tasks.TaskInfo) and self.current_user:
+            unknown = [id for id in self.path_args if id not in self.application.events.state.tasks]
+            with suppress(ServiceError):
+                await asyncio.to_thread(self.application.watcher.look_up, unknown)
+
     def render_string(self, template_name: str, **values: Task) -> bytes:
         page: bytes = super().render_string(template_name, **values)
         if b"</main>" not in page:
             return page
         inner = self.application.watcher.inner_tasks(values["task"].id) if "task" in values else []
-        added = _ADDITIONS.generate(
-            inner=inner, most=_LISTED_INNER_TASKS, loads=json.loads, **values
-        )
+        added = _ADDITIONS.generate(inner=inner, loads=json.loads, **values)
         return page.replace(b"</main>", added + b"</main>")
 
+    def get_active_queue_names(self) -> list[str]:
+        """Flower's own lists the queues of the workers that were there when it started."""
+        return list(self.application.watcher.held_back)
 
-class _FindsOldJobs(BaseHandler):
-    """Redis knows a job before Flower has heard of it, and after Flower has dropped it."""
+    def get_broker(self) -> BrokerBase:
+        """A backlog waits outside the queues, and counts too."""
+        found = super().get_broker()
+        lengths, held_back = found.queues, self.application.watcher.held_back
 
-    @web.authenticated
-    async def get(self, task_id: str) -> None:
-        if task_id not in self.application.events.state.tasks:
-            with suppress(ServiceError):
-                await asyncio.to_thread(self.application.watcher.look_up, [task_id])
-        super().get(task_id)
+        async def queues(names: list[str]) -> list[Json]:
+            return [
+                queue | {"messages": queue["messages"] + held_back.get(queue["name"], 0)}
+                for queue in await lengths(names)
+            ]
 
-
-class TaskView(_FindsOldJobs, _WithAdditions, task_views.TaskView):
-    pass
-
-
-class TaskInfo(_FindsOldJobs, tasks.TaskInfo):
-    pass
-
-
-class TasksView(_WithAdditions, task_views.TasksView):
-    pass
+        found.queues = queues
+        return found
 
 
 class TasksDataTable(task_views.TasksDataTable):
@@ -74,7 +77,7 @@ class TasksDataTable(task_views.TasksDataTable):
         return id, row
 
 
-class WorkerView(_WithAdditions, workers.WorkerView):
+class WorkerView(workers.WorkerView):
     @web.authenticated
     async def get(self, name: str) -> None:
         """Flower's own shows what it learnt at the visit before."""
@@ -101,7 +104,7 @@ class TaskRevoke(control.TaskRevoke):
     def _cancel(self, job: str) -> str | None:
         """None for a task that is no job yet, which only Celery's own way can stop."""
         watcher = self.application.watcher
-        if watcher.is_untaken(job) and watcher.look_up([job]):
+        if job in watcher.untaken() and watcher.look_up([job]):
             if not watcher.store.workers():
                 raise ServiceError("No worker is alive to hear it; revoke it again once one is.")
             return None
@@ -128,46 +131,25 @@ class TaskResult(tasks.TaskResult):
         return answer | {"state": result.state} if "result" in answer else answer
 
 
-class _AllQueues(BaseHandler):
-    """Flower's own lists the queues of the workers that were there when it started."""
-
-    def get_active_queue_names(self) -> list[str]:
-        return list(self.application.watcher.queues)
-
-    def get_broker(self) -> BrokerBase:
-        """A backlog waits outside the queues, and counts too."""
-        found = super().get_broker()
-        lengths, held_back = found.queues, self.application.watcher.held_back
-
-        async def queues(names: list[str]) -> list[Json]:
-            return [
-                queue | {"messages": queue["messages"] + held_back.get(queue["name"], 0)}
-                for queue in await lengths(names)
-            ]
-
-        found.queues = queues
-        return found
-
-
-class BrokerView(_AllQueues, broker.BrokerView):
-    pass
-
-
-class GetQueueLengths(_AllQueues, tasks.GetQueueLengths):
-    pass
-
-
 class Metrics(monitor.Metrics):
     """Flower's own ignores the login."""
 
     get = web.authenticated(monitor.Metrics.get)
 
 
-_REPLACING = TaskView, TaskInfo, TasksView, TasksDataTable, WorkerView, TaskRevoke, TaskResult
 _UNSUPPORTED = (
     *(control.TaskRateLimit, control.TaskTimout, tasks.TaskAbort),
     *(control.WorkerPoolAutoscale, control.WorkerPoolRestart),
 )
-REPLACEMENTS: dict[type, type] = dict.fromkeys(_UNSUPPORTED, Unsupported) | {
-    ours.__bases__[-1]: ours for ours in (*_REPLACING, BrokerView, GetQueueLengths, Metrics)
+_REPLACEMENTS: dict[type, type] = dict.fromkeys(_UNSUPPORTED, Unsupported) | {
+    ours.__bases__[0]: ours
+    for ours in (TasksDataTable, WorkerView, TaskRevoke, TaskResult, Metrics)
 }
+
+
+@cache
+def extended(handler: type) -> type:
+    """The class that serves in place of one of Flower's."""
+    if not issubclass(handler, BaseHandler):
+        return handler
+    return type(handler.__name__, (_Additions, _REPLACEMENTS.get(handler, handler)), {})

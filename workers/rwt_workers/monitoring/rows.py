@@ -53,13 +53,6 @@ def show_worker(board: EventsState, job: str, worker: str) -> None:
         row.worker = board.get_or_create_worker(worker)[0]
 
 
-def end_row(board: EventsState, job: str, state: State, error: str) -> None:
-    """End an open row of which Redis has no record."""
-    if (row := board.tasks.data.get(job)) and row.state not in _ENDINGS:
-        known = {"task": row.name, "submitted": row.received, "request": row.kwargs}
-        show_job(board, Status(id=job, state=state, error=error, **known))
-
-
 def _fields(status: Status) -> dict[str, object]:
     latest, state = status.ended or time.time(), _STATES[status.state]
     if status.graphs_failed:

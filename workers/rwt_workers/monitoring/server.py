@@ -12,7 +12,7 @@ from tornado.options import OptionParser
 
 from rwt.service.settings import Settings
 from rwt.service.store import Store
-from rwt_workers.monitoring.pages import REPLACEMENTS
+from rwt_workers.monitoring.pages import extended
 from rwt_workers.monitoring.watcher import Watcher
 
 _DEFAULTS = {
@@ -36,16 +36,10 @@ class Server(flower.app.Flower):  # type: ignore[misc]
             place = self.options.unix_socket or f"{self.options.address}:{self.options.port}"
             _refuse(f"Flower can't listen on {place}: {error.strerror}.")
 
-    def start(self) -> None:
-        self.watcher.start()
-        super().start()
-
     def get_handler_delegate(
         self, request: object, handler: type, *rest: object, **named: object
     ) -> object:
-        return super().get_handler_delegate(
-            request, REPLACEMENTS.get(handler, handler), *rest, **named
-        )
+        return super().get_handler_delegate(request, extended(handler), *rest, **named)
 
 
 def install() -> None:

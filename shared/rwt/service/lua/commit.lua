@@ -3,6 +3,7 @@
 -- may bring further work.
 -- Returns "counted", "repeated", or "litter" if the job has ended and data of it may be left.
 local REPORT_EVERY, WARNINGS_BYTES = 250, 65536
+local COUNTS = 'pieces_done pieces iteration iterations shards_done shards units_done units'
 local job = args.job
 local unit = get(job, 'state') and read_unit(job, args.unit)
 if unit then
@@ -47,7 +48,7 @@ end
 -- Written here and not by the task, where it could land after the final state and hide it.
 if get(job, 'phase') ~= 'finish' and now >= number(job, 'reported') + REPORT_EVERY then
   local progress = {phase = get(job, 'phase')}
-  for _, field in ipairs(args.progress) do progress[field] = number(job, field) end
+  for field in COUNTS:gmatch('%S+') do progress[field] = number(job, field) end
   local key = 'celery-task-meta-' .. job
   local meta = cjson.encode({status = 'PROGRESS', result = progress, task_id = job, traceback = cjson.null})
   redis.call('SET', key, meta, 'PX', args.result_ttl)

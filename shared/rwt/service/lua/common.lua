@@ -57,7 +57,7 @@ local function task_for(job, name, unit)
     return headers, get(job, 'body')
   end
   -- The job comes last, since Flower shows only the start.
-  local kwargs = '{' .. unit.place .. '"part":' .. unit.part .. ',"job":' .. cjson.encode(job) .. '}'
+  local kwargs = '{' .. (unit.arguments or '') .. '"part":' .. unit.part .. ',"job":' .. cjson.encode(job) .. '}'
   local headers = {
     task = 'rwt.' .. unit.task, id = job .. '.' .. name, root_id = job, parent_id = job,
     kwargsrepr = kwargs,

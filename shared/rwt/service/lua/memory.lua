@@ -77,8 +77,7 @@ end
 -- While stages run, nobody knows how much of their memory is in use. So `lasting` keeps its last
 -- value as far as that is still possible.
 local function measure(readings)
-  for _, reading in ipairs(readings) do
-    local server = reading.server
+  for server, reading in pairs(readings) do
     local most = math.max((reading.used or 0) - total('held', server), 0)
     local reserved = total('reserved', server)
     local least = reserved == 0 and most or most - reserved - total('owed', server)

@@ -10,10 +10,10 @@ local function start_round(job, part, position, stage, round)
   set(job, 'left.' .. part, stage.units, 'phase', stage.phase)
   for index = 0, stage.units - 1 do
     local name = stage.task .. '.' .. part
-    local unit = {task = stage.task, part = part, stage = position, round = round, index = index, place = ''}
+    local unit = {task = stage.task, part = part, stage = position, round = round, index = index, arguments = stage.arguments}
     if stage.names then
       name = name .. '.' .. round .. '.' .. index
-      unit.place = string.format('"%s":%d,"%s":%d,', stage.names[1], round, stage.names[2], index)
+      unit.arguments = string.format('"%s":%d,"%s":%d,', stage.names[1], round, stage.names[2], index)
     end
     local home = stage.home and get(job, 'home.' .. stage.home .. '.' .. index)
     send(job, name, unit, home and is_alive(home) and home or stage.queue)

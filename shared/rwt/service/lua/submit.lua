@@ -8,9 +8,9 @@ if exists(job_key(job)) then
   return get(job, 'fingerprint')
 end
 
-set(job, 'state', 'queued', 'release', args.release, 'fingerprint', args.fingerprint,
+set(job, 'state', 'queued', 'release', args.release, 'fingerprint', caller.fingerprint,
   'submitted', now / 1000, 'task', caller.task, 'headers', caller.headers, 'body', caller.body,
-  'request', caller.request, 'names', args.names or '')
+  'request', caller.request, 'names', args.names)
 keep(job_key(job))
 redis.call('ZADD', 'rwt:jobs', 0, job)
 keep('rwt:jobs')
@@ -22,4 +22,4 @@ else
   add_work(job, work)
   join_backlog(job, caller.sender, first.queue)
 end
-return args.fingerprint
+return caller.fingerprint

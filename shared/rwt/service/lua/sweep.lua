@@ -1,13 +1,14 @@
 -- A worker's heartbeat: renews its leases, then mends every job that is due for a look.
--- Returns a line for each unit that it sent again.
+-- The leases of the `dead` holders end at once. Returns a line for each unit that it sent again.
 local MAX_FAILURES, JOBS_A_SWEEP = 3, 500
-local home, mended = HOST .. args.host, {}
+local worker, mended = args.worker, {}
+local home = HOST .. worker.host
 
-renew(args.worker)
+renew(worker.name)
 renew(home)
 for _, holder in ipairs(args.holders) do renew(holder) end
 for _, holder in ipairs(args.dead) do redis.call('ZREM', 'rwt:alive', holder) end
-redis.call('HSET', 'rwt:workers', args.worker, args.heartbeat)
+redis.call('HSET', 'rwt:workers', worker.name, cjson.encode(worker))
 redis.call('PEXPIRE', 'rwt:workers', args.lease)
 for _, name in ipairs(redis.call('ZRANGE', 'rwt:alive', 0, now, 'BYSCORE')) do
   redis.call('HDEL', 'rwt:workers', name)
@@ -79,7 +80,7 @@ for _, job in ipairs(jobs) do
 end
 
 -- An idle worker takes over shards that have waited a tick for a busy host.
-local idle = args.idle
+local idle = worker.slots - worker.busy
 for _, queue in ipairs(idle > 0 and redis.call('ZRANGE', 'rwt:alive', 0, -1) or {}) do
   while idle > 0 and queue ~= home and is_host(queue) do
     local waiting = next_in(queue)

@@ -72,10 +72,9 @@ local function blame_graphs(job, unit, error_type, message)
   for index = 1, #units, 2 do
     if cjson.decode(units[index + 1]).part == part then redis.call('HDEL', units_key(job), units[index]) end
   end
-  local stage = {task = 'isolate', queue = BULK, phase = get(job, 'phase'), need = {}, units = 1, rounds = 1}
-  local failure = {task = 'rwt.' .. unit.task, record = get(job, 'part.' .. part), error = message}
-  set(job, 'part.' .. part, cjson.encode(failure),
-    'stages.' .. part, cjson.encode({stages = {stage}, holds = read_part(job, part).holds}))
+  local stage = {task = 'isolate', queue = BULK, phase = get(job, 'phase'), need = {}, units = 1, rounds = 1,
+    arguments = '"failed":"rwt.' .. unit.task .. '","error":' .. cjson.encode(message) .. ','}
+  set(job, 'stages.' .. part, cjson.encode({stages = {stage}, holds = read_part(job, part).holds}))
   start_stage(job, part, 1)
 end
 
