@@ -44,8 +44,10 @@ def run(store: Store, job: str, record: Load) -> Done:
 
 
 def _load(store: Store, job: str, request: Request, name: str, source: Source) -> Graph:
-    upload = store.main.read(job, [upload_blob(name)]) if name in request.uploads else None
-    graph = load_source(name, source, store.settings, file=upload and io.BytesIO(*upload))
+    file = (
+        io.BytesIO(*store.main.read(job, [upload_blob(name)])) if name in request.uploads else None
+    )
+    graph = load_source(name, source, store.settings, file=file)
     assert isinstance(graph, Graph)  # since no table was to be cut
     return graph
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from rwt.service.messages import BATCH, CALLS, SIGNATURE
-from rwt.service.records import Json, Manifest, Split, Terms
+from rwt.service.records import Json, Manifest, Pack, Split, Terms
 from rwt.service.results import PackedBatch, batch_to_dict, pack_signatures
 from rwt.service.stages import Done, Work, split_part
 from rwt.service.store import Store
@@ -71,7 +71,8 @@ def job_result(store: Store, job: str, task: str, manifest_blobs: list[str]) -> 
 
 def _joined(manifests: list[Manifest]) -> Manifest:
     """What a later manifest says of a graph counts: it was loaded again, or its part failed."""
-    whole, names, parts = Manifest(from_client=manifests[0].from_client), dict[int, str](), {}
+    whole = Manifest(from_client=manifests[0].from_client)
+    names, parts = dict[int, str](), dict[int, Pack | Split]()
     for each in manifests:
         whole.terms = whole.terms or each.terms
         names.update(enumerate(each.names, each.first))

@@ -110,7 +110,8 @@ class Address:
             "retry": Retry(ExponentialBackoff(cap=1, base=0.05), retries),
         }
         if not self.sentinel:
-            return redis.Redis(*self.hosts[0], ssl=bool(self.tls), **self.tls, **options)
+            host, port = self.hosts[0]
+            return redis.Redis(host, port, ssl=bool(self.tls), **self.tls, **options)
         asking = self.sentinel["sentinel_kwargs"] | {"retry": Retry(ExponentialBackoff(), 0)}
         master: redis.Redis = redis.Sentinel(self.hosts, sentinel_kwargs=asking).master_for(
             self.sentinel["master_name"], connection_class=_MasterConnection, **options

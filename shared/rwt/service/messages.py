@@ -64,9 +64,8 @@ class Source(ReadOptions, frozen=True):
 
     def stored(self, name: str) -> Signature | None:
         """The signature, if that is what was sent. An error calls it by `name`."""
-        return self.signature and Signature.from_dict(
-            msgspec.to_builtins(self.signature), f"`{name}`"
-        )
+        record = msgspec.to_builtins(self.signature)
+        return Signature.from_dict(record, f"`{name}`") if record else None
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -215,7 +214,7 @@ def json_schema() -> Json:
     """docs/schema.json: each task's keyword arguments and result, under `$defs`."""
     requests = []
     for task, shape in TASKS.items():
-        groups = *shape.options, MessageOptions if task in CALLS else JobOptions
+        groups = shape.options + [MessageOptions if task in CALLS else JobOptions]
         options = [(f.name, f.type, f.default) for g in groups for f in msgspec.structs.fields(g)]
         fields: list[Any] = [*shape.graphs.items(), *options]
         name = f"{task.removeprefix('rwt.').title()}Request"

@@ -189,4 +189,5 @@ def _script(name: str) -> Script:
         (files("rwt.service") / "lua" / f"{file}.lua").read_bytes()
         for file in ("common", "memory", "stages", "turns", name)
     )
-    return Script(None, b"".join([*shared, b"return then_take_turns(function()\n", own, b"end)"]))
+    text = b"".join([*shared, b"return then_take_turns(function()\n", own, b"end)"])
+    return Script(None, text)  # type: ignore[arg-type]  # each call names its client
