@@ -13,7 +13,7 @@ import pytest
 import rwt
 from rwt import files, readers
 from rwt.analysis import plots
-from rwt.service.results import Entry, batch_to_dict
+from rwt.service.results import Batch, Entry
 from rwt_producer.cli import COMMANDS
 from tests.commands import run_rwt
 
@@ -130,7 +130,7 @@ def test_the_librarys_saves_follow_the_rule():
 @pytest.mark.parametrize("indent", [None, 2])
 def test_results_are_known_however_a_shell_saved_them(encoding, indent):
     signature, path = rwt.signature("a.csv"), Path("result.json")
-    batch = batch_to_dict([Entry('a,"b', signature, None)])
+    batch = Batch([Entry('a,"b', signature, None)]).to_dict()
     for result in (batch, rwt.compare(signature, signature).to_dict(), signature.to_dict()):
         path.write_text(json.dumps(result, indent=indent), encoding)
         assert files.RESULT.may_replace(path)

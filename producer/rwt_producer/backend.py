@@ -13,7 +13,7 @@ from rwt.errors import ServiceError
 from rwt.graph import Graph
 from rwt.options import ReadOptions, WalkOptions, parse
 from rwt.service.messages import JobOptions, batch_limit
-from rwt.service.results import Entry
+from rwt.service.results import Batch
 from rwt.signatures import Signature
 from rwt_producer.client import Client
 from rwt_producer.job import Job
@@ -35,18 +35,17 @@ class ClusterBackend:
     def signature(
         self, graph: Graph, options: WalkOptions, progress: Progress | None = None
     ) -> Signature:
-        job = self.client.submit(graph, shards=self._shards, **asdict(options))
-        return self.result(job, progress)
+        return self.signature_at(graph, ReadOptions(), options, progress)
 
     def signature_at(
-        self, uri: str, read: ReadOptions, options: WalkOptions, progress: Progress | None = None
+        self, uri: object, read: ReadOptions, options: WalkOptions, progress: Progress | None = None
     ) -> Signature:
         job = self.client.submit(uri, shards=self._shards, **asdict(options), **asdict(read))
         return self.result(job, progress)
 
     def signatures(self, graphs: Iterable[Graph], options: WalkOptions) -> Iterator[Signature]:
         """Batches start small and overlap, so that workers are busy while graphs are read."""
-        unread, size, jobs = iter(graphs), FIRST_BATCH_GRAPHS, deque[Job[list[Entry]]]()
+        unread, size, jobs = iter(graphs), FIRST_BATCH_GRAPHS, deque[Job[Batch]]()
         try:
             for first in unread:
                 batch = _up_to_edges(chain([first], islice(unread, size - 1)))
@@ -70,7 +69,7 @@ class ClusterBackend:
                 job.cancel()
             raise
 
-    def _signatures_of(self, job: Job[list[Entry]]) -> Iterator[Signature]:
+    def _signatures_of(self, job: Job[Batch]) -> Iterator[Signature]:
         entries = self.result(job)
         job.forget()  # or a long stream would pile up in Redis
         for _, signature, error in entries:

@@ -10,7 +10,7 @@ from rwt.analysis.nodes.results import Explanation, Matching
 from rwt.files import StrPath
 from rwt.service.messages import BATCH, COMPARE, SEARCH, SIGNATURE, TASKS
 from rwt.service.records import Json, Status, WorkerInfo
-from rwt.service.results import Entry
+from rwt.service.results import Batch
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt.signatures import Comparison, Signature
@@ -48,7 +48,7 @@ class Client:
         """Start on a comparison, as `rwt.compare` makes it."""
         return self._start(COMPARE, options, a, b)
 
-    def batch(self, graphs: object, **options: object) -> Job[list[Entry]]:
+    def batch(self, graphs: object, **options: object) -> Job[Batch]:
         """Start on the signatures of a folder, a mapping or any iterable, as in `rwt.Collection`.
 
         A graph that can't be read gets an error, and spoils no other.

@@ -81,5 +81,5 @@ if __name__ == "__main__":
     gate(ShardStep, "run", before="shard", after="written")
     gate(Store, "commit", after="committed")
     gate(coordinator, "aggregate", after="aggregate")
-    gate(coordinator, "job_result", before="finish")
+    gate(coordinator, "finish", before="finish")
     main()

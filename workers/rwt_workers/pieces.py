@@ -21,10 +21,10 @@ from rwt.readers.problems import reading
 from rwt.readers.report import log_note
 from rwt.service import records, room, stages
 from rwt.service.messages import MAX_SHARDS
-from rwt.service.records import BULK_QUEUE, RESULTS_QUEUE, Load, Manifest, Split, Terms
+from rwt.service.records import BULK_QUEUE, RESULTS_QUEUE, Load, Split, Terms
 from rwt.service.stages import BLOB_BYTES, Done, Size, Stage, Work, spread
 from rwt.service.store import Store
-from rwt.service.upload import MAX_SHARD_WORK, MIN_SHARD_WORK, slot_count, store_manifest
+from rwt.service.upload import MAX_SHARD_WORK, MIN_SHARD_WORK, slot_count
 from rwt.walk.census import Census, added, census_of
 from rwt.walk.methods import METHODS
 from rwt_workers.uris import cause_of, locate
@@ -151,10 +151,7 @@ def plan(store: Store, job: str, record: TableRecord) -> Done:
     split = Split(record.blob, [record.load.first], walk, bounds, record.servers, None, origins)
     held = np.array([own for own, _ in sizes]) + np.sum([borders for _, borders in sizes], axis=0)
     part = stages.split_part(split, spread(held.tolist(), record.servers))
-    manifest = store_manifest(
-        store, job, record.load.blob, Manifest(terms=record.terms, parts=[split])
-    )
-    work = Work([part], {"shards": split.shards, "shards_done": 0}, manifest=manifest)
+    work = Work([part], {"shards": split.shards, "shards_done": 0})
     return Done(work, partial(store.main.discard, job, [*names, record.load.blob]))
 
 

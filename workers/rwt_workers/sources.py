@@ -2,44 +2,37 @@
 
 import re
 from collections.abc import Callable
-from contextlib import nullcontext
 from operator import attrgetter
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from rwt import readers
 from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
-from rwt.options import ReadOptions, parse
-from rwt.readers.formats.folders.parts import Folder, Part
-from rwt.readers.pieces.surveying import survey
-from rwt.readers.pieces.table import RetryHints, SurveyedTable
+from rwt.options import ReadOptions
+from rwt.readers.formats.folders.parts import Folder
+from rwt.readers.pieces.table import SurveyedTable
 from rwt.service.messages import Edge, Source, shown
 from rwt.service.records import Json
 from rwt.service.settings import Settings
-from rwt_workers.uris import WEB, Place, file_name, locate, open_uri, reaching
+from rwt_workers.uris import WEB, file_name, locate, open_uri, reaching
 
 _WEIGHT_COLUMN = 2
 _GROWTH = 4
 _WITH_COLUMN = re.compile(r"(.*/[^/]*\.\w+):([^/:?]+)")  # as in /data/nodes.csv:kind
 
 
-class Cutting(NamedTuple):
-    """The arguments of `survey` that say how to cut a large table."""
-
-    piece_bytes: int
-    shards_for: Callable[[int], int]
-    hints: RetryHints
-
-
 def load_source(
     name: str,
     source: Source,
     settings: Settings,
-    cutting: Cutting | None = None,
+    survey: Callable[..., SurveyedTable | None] | None = None,
     file: BinaryIO | None = None,
 ) -> Graph | SurveyedTable:
-    """The graph of inline edges or of a URI, or a table to cut. `file` stands for the URI's."""
+    """The graph of inline edges or of a URI, or a large table that `survey` has cut into pieces.
+
+    An uploaded `file` stands for the URI's.
+    """
     options = source.read_options()
     # Inline edges have no attributes, so for them any text names a file.
     if isinstance(labels := source.labels, str) and ("/" in labels or source.edges is not None):
@@ -50,30 +43,26 @@ def load_source(
         return _inline_graph(source.edges, options)
     if source.uri is None:
         raise InputError(f"`{shown(name)}` is a signature, which this task doesn't take.")
+    path = file_name(source.uri)
     if file or source.uri.startswith(WEB):
         with file or open_uri(source.uri, settings) as opened:
-            return readers.read_stream(opened, file_name(source.uri), threads=1, **options)
+            return readers.read_stream(opened, path, threads=1, **options)
     with reaching(source.uri):
         place = locate(source.uri, settings.allowed_roots)
-        parts = place.listing()
+        folder, parts = Folder(place.file_system, place.path), place.listing()
+        # Compression may hide most of a table's size.
+        is_large = _GROWTH * sum(part.size for part in parts or []) > settings.piece_mb * 2**20
         try:
-            return _stored(place, parts, options, cutting)
+            if survey and is_large:
+                with thread_limit(None if place.file_system.async_impl else 1):
+                    if table := survey(folder, parts, path, ReadOptions(**options)):
+                        return table
+            if not parts or parts[0].name:
+                return readers.read_stream(folder, path, threads=1, **options)
+            with place.file_system.open(place.path, "rb") as opened:
+                return readers.read_stream(opened, path, threads=1, **options)
         finally:  # a change may be the cause of any other problem
             place.require_unchanged(parts)
-
-
-def _stored(
-    place: Place, parts: list[Part] | None, options: Json, cutting: Cutting | None
-) -> Graph | SurveyedTable:
-    folder, name = Folder(place.file_system, place.path), file_name(place.uri)
-    # Compression may hide most of a table's size.
-    if cutting and parts and _GROWTH * sum(part.size for part in parts) > cutting.piece_bytes:
-        with thread_limit(None if place.file_system.async_impl else 1):
-            if table := survey(folder, parts, name, parse(ReadOptions, options), *cutting):
-                return table
-    is_file = parts and not parts[0].name
-    with place.file_system.open(place.path, "rb") if is_file else nullcontext(folder) as file:
-        return readers.read_stream(file, name, threads=1, **options)
 
 
 def _inline_graph(edges: list[Edge], options: Json) -> Graph:

@@ -148,15 +148,12 @@ class JobTask(UnitTask):
             if intake.waits_its_turn(store(), self.name, self.request):
                 self.signature_from_request().apply_async(countdown=1)
             raise Ignore
-        if (manifests := self.claim(job, FINISH)) is None:
+        if (blobs := self.claim(job, FINISH)) is None:
             raise Ignore
         if store().status(job).over:
             return {}
         with failing_the_job(job, FINISH):
-            blobs = manifests.decode().split()
-            result, self.request.rwt_outcome = coordinator.job_result(
-                store(), job, self.name, blobs
-            )
+            result, self.request.rwt_outcome = coordinator.finish(store(), job, self.name, blobs)
         if self.claim(job, FINISH) is None:  # another worker took over, and will answer
             raise Ignore
         return result

@@ -7,19 +7,17 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from rwt.errors import RwtError
-from rwt.graph import Graph
 from rwt.graph_codec import decode_graphs, encode_graph
 from rwt.local import LocalBackend
+from rwt.readers.pieces.surveying import survey
 from rwt.readers.pieces.table import IdKind, RetryHints, SurveyedTable
 from rwt.service.messages import BATCH, COMPARE, Request, parse_source, parse_terms, shown
 from rwt.service.records import REQUEST_BLOB, Load, Manifest, Pack, Split
-from rwt.service.results import pack_signatures
 from rwt.service.stages import Done, Work, load_part, pack_part
 from rwt.service.store import Store
 from rwt.service.upload import SMALL_LOAD_BYTES, Upload, job_width, slot_count, store_manifest
-from rwt.signatures import Signature
 from rwt_workers.pieces import TableRecord, read_part, shards_to_build
-from rwt_workers.sources import Cutting, load_source
+from rwt_workers.sources import load_source
 
 LOADS_A_SLOT = 4
 LOAD_GRAPHS = 500
@@ -46,9 +44,9 @@ def walk_pack(store: Store, job: str, pack: Pack) -> Done:
     """Walk small graphs whole, and store their signatures."""
     (data,) = store.main.read(job, [pack.blob])
     signatures = LocalBackend(threads=1).signatures(decode_graphs(data), pack.options)
-    packed = pack_signatures(each.record for each in signatures)
-    store.main.write(job, [(pack.signatures_blob, [packed])])
-    return Done(None, partial(store.main.discard, job, [pack.blob]))
+    records = {at: each.record for at, each in zip(pack.positions, signatures, strict=True)}
+    manifest = store_manifest(store, job, pack.blob, Manifest(records=records))
+    return Done(Work([], manifest=manifest), partial(store.main.discard, job, [pack.blob]))
 
 
 def isolate(store: Store, job: str, record: Load | Pack | Split | TableRecord, error: str) -> Done:
@@ -58,7 +56,7 @@ def isolate(store: Store, job: str, record: Load | Pack | Split | TableRecord, e
         request = read_request(store, job, record)
         if len(request.graphs) > 1:
             return _share_out(store, job, record, request, 1)
-        manifest.first, manifest.names = record.first, [shown(name) for name, _ in request.graphs]
+        manifest.names[record.first] = shown(request.graphs[0][0])
         manifest.errors[record.first] = error
     elif isinstance(record, TableRecord):
         manifest.errors[record.load.first] = error
@@ -67,12 +65,9 @@ def isolate(store: Store, job: str, record: Load | Pack | Split | TableRecord, e
     elif isinstance(record, Pack):
         (data,) = store.main.read(job, [record.blob])
         for position, graph in zip(record.positions, decode_graphs(data), strict=True):
-            pack, buffers = (
-                Pack(f"{record.blob}-{position}", [position], record.options),
-                encode_graph(graph),
-            )
+            pack = Pack(f"{record.blob}-{position}", [position], record.options)
+            buffers = encode_graph(graph)
             store.main.write(job, [(pack.blob, buffers)])
-            manifest.parts.append(pack)
             parts.append(pack_part(pack, [sum(map(len, buffers))], alone=False))
 
     def free() -> None:
@@ -101,31 +96,28 @@ def _uploaded(store: Store, job: str, record: Load, request: Request) -> Work:
     sides = request.graphs if request.task == COMPARE else []
     stored = {name: parse_source(name, value).stored(name) for name, value in sides}
     terms = parse_terms(request.task, request.options, list(filter(None, stored.values())))
-    upload, settings = Upload(store, job, terms, record), store.settings
-    cutting = record.hints and Cutting(
-        round(settings.piece_mb * 2**20),
-        lambda arcs: terms.shards or shards_to_build(arcs, upload.slots),
-        RetryHints(IdKind(record.hints[0]), record.hints[1]),
-    )
-    with upload:
+    with Upload(store, job, terms, record) as upload:
+        cut = record.hints and partial(
+            survey,
+            piece_bytes=round(store.settings.piece_mb * 2**20),
+            shards_for=lambda arcs: terms.shards or shards_to_build(arcs, upload.slots),
+            hints=RetryHints(IdKind(record.hints[0]), record.hints[1]),
+        )
         for name, value in request.graphs:
-            item: Graph | SurveyedTable | Signature | RwtError
             try:
-                item = stored.get(name) or load_source(
-                    name, parse_source(name, value), settings, cutting
-                )
+                source = parse_source(name, value)
+                item = stored.get(name) or load_source(name, source, store.settings, cut)
             except RwtError as error:
                 if request.task != BATCH:
                     raise
-                item = error
+                upload.add(name, error)
+                continue
             if not isinstance(item, SurveyedTable):
                 upload.add(name, item)
                 continue
             position, blob = upload.leave_place(name)
             again = Load(False, [SMALL_LOAD_BYTES], f"{blob}-request", position)
-            alone = replace(
-                request, graphs=[(name, value)], options=request.options | asdict(terms.walk)
-            )
+            alone = Request(request.task, [(name, value)], request.options | asdict(terms.walk))
             store.main.write(job, [(again.blob, [msgspec.json.encode(alone)])])
             reading = TableRecord(
                 blob=blob, uri=value["uri"], terms=terms, load=again, table=item,

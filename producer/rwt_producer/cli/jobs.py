@@ -6,25 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-import rwt
 import rwt_producer
-from rwt import files, service, sources
+from rwt import files, sources
 from rwt.errors import InputError, OptionError
-from rwt.options import ReadOptions, VerdictOptions, WalkOptions
 from rwt_producer.cli.output import (
     ExitCode,
     notice,
     print_fields,
     print_json,
     print_result,
-    print_table,
     progress_bar,
 )
-from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson, Given
+from rwt_producer.cli.parameters import REDIS_VARIABLE, AsJson, Read, Verdict, Walk
 
 if TYPE_CHECKING:
     from rwt.service.records import Status
-    from rwt.service.results import Entry
 
 Redis = Annotated[str | None, typer.Option(envvar=REDIS_VARIABLE, help="The cluster's Redis URL.")]
 JobId = Annotated[str, typer.Argument(help="As `rwt submit` printed it, or a Celery task id.")]
@@ -45,9 +41,9 @@ def submit(
     shards: Annotated[int | None, typer.Option(help="Shards to cut each graph into.")] = None,
     redis: Redis = None,
     as_json: AsJson = False,
-    verdict: Annotated[Given, VerdictOptions],
-    walk: Annotated[Given, WalkOptions],
-    read: Annotated[Given, ReadOptions],
+    verdict: Verdict,
+    walk: Walk,
+    read: Read,
 ) -> None:
     """Start a job on a cluster, and print its id."""
     if not batch and len(graphs) > 2:
@@ -96,31 +92,23 @@ def wait(
     with progress_bar("Waiting") as progress:
         handle = rwt_producer.Client(redis).job(job)
         result, found = handle.result(timeout, progress), handle.status()
-    record = service.results.to_json(str(found.task), result, found.warnings)
+    record = result.to_dict()
+    record = {"matches": record} if isinstance(record, list) else record
+    record |= {"warnings": found.warnings} if found.warnings else {}
     if output:
         with files.atomic_write(output, files.RESULT) as file:
             file.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
     if as_json:
         print_json(record)
-    elif isinstance(result, rwt.Signature | rwt.Comparison):
-        print_result(result, as_json)
-    elif found.task == service.messages.BATCH:
-        print_table(["graph", "nodes", "edges", "error"], map(_row, result))
     else:
-        print_fields({"outcome": found.outcome})
-    if found.task == service.messages.BATCH and any(entry.error for entry in result):
+        print_result(result, as_json)
+    if found.graphs_failed:
         raise typer.Exit(ExitCode.SOME_FAILED)
 
 
 def cancel(*, job: JobId, redis: Redis = None, as_json: AsJson = False) -> None:
     """Stop a job and free its memory."""
     _print_status(rwt_producer.Client(redis).cancel(job), as_json)
-
-
-def _row(entry: "Entry") -> tuple[str, int | None, int | None, str | None]:
-    if entry.signature is None:
-        return entry.name, None, None, entry.error
-    return entry.name, entry.signature.n_nodes, entry.signature.n_edges, None
 
 
 def _print_status(found: "Status", as_json: bool) -> None:

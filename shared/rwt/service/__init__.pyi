@@ -1,3 +1,1 @@
-from . import messages as messages
-from . import results as results
 from . import server as server

@@ -214,11 +214,12 @@ def json_schema() -> Json:
     """docs/schema.json: each task's keyword arguments and result, under `$defs`."""
     requests = []
     for task, shape in TASKS.items():
-        groups = shape.options + [MessageOptions if task in CALLS else JobOptions]
+        common: type[Options] = MessageOptions if task in CALLS else JobOptions
+        groups = [*shape.options, common]
         options = [(f.name, f.type, f.default) for g in groups for f in msgspec.structs.fields(g)]
-        fields: list[Any] = [*shape.graphs.items(), *options]
+        fields = [*shape.graphs.items(), *options]
         name = f"{task.removeprefix('rwt.').title()}Request"
-        requests.append(msgspec.defstruct(name, fields, forbid_unknown_fields=True))
+        requests.append(msgspec.defstruct(name, fields, forbid_unknown_fields=True))  # type: ignore[arg-type]
     results = [shape.result for shape in TASKS.values()]
     references, definitions = msgspec.json.schema_components([*requests, *results])
     definitions["Source"]["oneOf"] = [{"required": [key]} for key in ("edges", "uri", "signature")]

@@ -115,16 +115,12 @@ class Load(msgspec.Struct, frozen=True):
     """The `RetryHints` from an earlier attempt to read the graph in pieces. None for no pieces."""
 
 
-class Part(msgspec.Struct, frozen=True, tag=True):
+class Part(msgspec.Struct, frozen=True):
     """A piece of a job that ends in signatures."""
 
     blob: str
     positions: list[int]
     """Where each of its graphs stands in the job."""
-
-    @property
-    def signatures_blob(self) -> str:
-        return f"{self.blob}.signatures"
 
 
 class Pack(Part, frozen=True):
@@ -188,19 +184,17 @@ class Terms(msgspec.Struct, frozen=True):
 
 
 class Manifest(msgspec.Struct, kw_only=True):
-    """All that the coordinator needs to put a job's result together. Each load adds one."""
+    """What one unit adds to its job's result. Each mapping is by a graph's position in the job."""
 
     terms: Terms | None = None
-    first: int = 0
-    """The position of the first name."""
-    names: list[str] = []
-    parts: list[Pack | Split] = []
-    stored: dict[int, Json] = {}
-    """Signatures that came with the request, by position."""
-    errors: dict[int, str] = {}
-    """Why a graph of a batch has no signature, by position."""
     from_client: bool = False
     """Whether `Client` uploaded the graphs, in which case a batch returns a `PackedBatch`."""
+    names: dict[int, str] = {}
+    records: dict[int, bytes] = {}
+    """The signatures that were walked."""
+    stored: dict[int, Json] = {}
+    """The signatures that came with the request."""
+    errors: dict[int, str] = {}
 
 
 class Caller(msgspec.Struct, frozen=True):

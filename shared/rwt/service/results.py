@@ -1,11 +1,12 @@
-"""A job's result: as bytes in Redis, as JSON for its sender, and as Python objects."""
+"""A job's result: as JSON for its sender and as Python objects."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 
 from rwt.analysis.collections.results import Matches
+from rwt.display import Result, Row
 from rwt.graph import Graph
 from rwt.options import WalkOptions
 from rwt.service.descriptions import first_few
@@ -23,6 +24,20 @@ class Entry(NamedTuple):
     error: str | None
 
 
+class Batch(list[Entry], Result):
+    """In the order given."""
+
+    header = "graph", "nodes", "edges", "error"
+
+    def rows(self) -> Iterator[Row]:
+        for name, found, error in self:
+            yield name, found.n_nodes if found else None, found.n_edges if found else None, error
+
+    def to_dict(self) -> Json:
+        graphs = [e._asdict() | {"signature": e.signature and e.signature.to_dict()} for e in self]
+        return {"graphs": graphs}
+
+
 class PackedBatch(msgspec.Struct):
     """A batch's result between our own processes, since JSON numbers are far slower."""
 
@@ -30,11 +45,11 @@ class PackedBatch(msgspec.Struct):
     graphs: list[tuple[str, bytes | None, str | None]]
     """Each graph's name, and its signature's record or its error."""
 
-    def entries(self) -> list[Entry]:
-        return [
+    def unpacked(self) -> Batch:
+        return Batch(
             Entry(name, Signature(self.options, packed) if packed else None, error)
             for name, packed, error in self.graphs
-        ]
+        )
 
     def outcome(self) -> Json:
         """Fields for the job's status."""
@@ -45,35 +60,20 @@ class PackedBatch(msgspec.Struct):
         return {"outcome": text, "graphs": len(self.graphs), "graphs_failed": len(errors)}
 
 
-def pack_signatures(records: Iterable[bytes]) -> bytes:
-    return msgspec.msgpack.encode(list(records))
-
-
 def signature_bytes(options: WalkOptions, graph: object) -> int:
     """The most that the packed signature of this graph takes. Nothing but a `Graph` has layers."""
     layout, size = record.layout_of(options), 64  # for the tags and sizes of its parts
     if isinstance(graph, Graph) and (layers := set(record.layers_of(graph))):
-        labels = min(record.MOST_LABELS, max(graph.n_nodes, len(graph.neighbours)))
-        for name, kind in layout.parts.items():
-            if record.NEEDED_LAYERS[name] <= layers:
-                size += kind.itemsize * (
-                    record.LABEL_ROUNDS * labels if kind is record.LABEL_ENTRY else 1
-                )
+        entries = record.LABEL_ROUNDS * min(
+            record.MOST_LABELS, max(graph.n_nodes, len(graph.neighbours))
+        )
+        parts = [
+            kind for name, kind in layout.parts.items() if record.NEEDED_LAYERS[name] <= layers
+        ]
+        size += sum(
+            kind.itemsize * (entries if kind is record.LABEL_ENTRY else 1) for kind in parts
+        )
     return size + layout.plain.itemsize
-
-
-def batch_to_dict(entries: Iterable[Entry]) -> Json:
-    graphs = [e._asdict() | {"signature": e.signature and e.signature.to_dict()} for e in entries]
-    return {"graphs": graphs}
-
-
-def to_json(task: str, result: Any, warnings: Sequence[str]) -> Json:
-    """The form that other apps get, from the one that `decode_result` gives."""
-    if task == SEARCH:
-        form: Json = {"matches": [match.to_dict() for match in result]}
-    else:
-        form = batch_to_dict(result) if task == BATCH else result.to_dict()
-    return form | ({"warnings": warnings} if warnings else {})
 
 
 def decode_result(task: str, result: Json) -> object:
@@ -84,8 +84,8 @@ def decode_result(task: str, result: Json) -> object:
     if task != BATCH:
         return msgspec.convert(result, TASKS[task].result)
     if "options" in result:
-        return msgspec.convert(result, PackedBatch).entries()
-    return [
+        return msgspec.convert(result, PackedBatch).unpacked()
+    return Batch(
         Entry(e["name"], e["signature"] and Signature.from_dict(e["signature"]), e["error"])
         for e in result["graphs"]
-    ]
+    )

@@ -15,21 +15,13 @@ import msgspec
 from rwt.errors import InputError, ServiceError
 from rwt.graph import Graph
 from rwt.graph_codec import encode_graph, node_range
+from rwt.service import stages
 from rwt.service.blobs import Buffers
 from rwt.service.messages import BATCH, CALLS, MAX_SHARDS, Request, require_batch_size, shown
 from rwt.service.records import REQUEST_BLOB, Caller, Load, Manifest, Pack, Split, Terms
 from rwt.service.results import signature_bytes
 from rwt.service.room import Room
-from rwt.service.stages import (
-    Size,
-    StagedPart,
-    Work,
-    load_part,
-    pack_part,
-    split_part,
-    spread,
-    walk_need,
-)
+from rwt.service.stages import StagedPart, Work, load_part
 from rwt.service.store import Store
 from rwt.signatures import Signature
 from rwt.walk.census import census_of
@@ -61,14 +53,12 @@ class Upload:
         self._staged: list[StagedPart] = []
         self._result_bytes = JOB_BYTES
         self._store, self._job, self._options, self._shards = store, job, terms.walk, terms.shards
-        self._manifest = Manifest(
-            terms=terms, first=load.first if load else 0, from_client=not load
-        )
-        self._fields: dict[str, str | int] = {"iterations": terms.walk.iterations}
+        self._manifest = Manifest(terms=terms, from_client=not load)
         self.slots = slot_count(store)
+        self._fields: dict[str, str | int] = {"iterations": terms.walk.iterations}
         self._prefix = os.urandom(6).hex()  # two uploads of one job must never mix
         self._pack: dict[int, bytes] = {}
-        self._pack_load = 0.0
+        self._pack_load, self._is_sharded = 0.0, False
 
     def __enter__(self) -> Self:
         return self
@@ -118,14 +108,13 @@ class Upload:
     def _abandon(self) -> None:
         """Free what was uploaded, and nothing of another upload for the same job."""
         self._room.give_up()
-        sharded = any(isinstance(part, Split) for part in self._manifest.parts)
-        for server in self._store.servers if sharded else [self._store.main]:
+        for server in self._store.servers if self._is_sharded else [self._store.main]:
             server.discard_prefix(self._job, self._prefix)
 
     def _count(self, name: str, signature_size: int) -> int:
-        position = self._manifest.first + len(self._manifest.names)
+        position = (self._load.first if self._load else 0) + len(self._manifest.names)
         require_batch_size(position + 1, self._options)
-        self._manifest.names.append(shown(name))
+        self._manifest.names[position] = shown(name)
         self._result_bytes += RESULT_COPIES * signature_size + 3 * len(name)
         return position
 
@@ -136,7 +125,7 @@ class Upload:
         data = b"".join(encode_graph(graph))
         load = max(work / PACK_WORK, len(data) / PACK_BYTES, 1 / PACK_GRAPHS)
         # A job's first packs are smaller, so that a short one spreads over the workers too.
-        if self._pack_load + load > min((1 + len(self._manifest.parts) // self.slots) / 4, 1):
+        if self._pack_load + load > min((1 + len(self._staged) // self.slots) / 4, 1):
             self._close_pack()
         self._pack[position] = data
         self._pack_load += load
@@ -146,25 +135,21 @@ class Upload:
             return
         pack = Pack(self._next_blob(), list(self._pack), self._options)
         data = b"".join(self._pack.values())
-        if self._admit(pack, pack_part(pack, [len(data)], alone), [len(data)], []):
+        self._staged.append(stages.pack_part(pack, [len(data)], alone))
+        if self._room.take([len(data)], [], self._result_bytes):
             self._store.main.write(self._job, [(pack.blob, [data])])
         self._pack, self._pack_load = {}, 0.0
 
     def _add_split(self, position: int, graph: Graph, plan: Plan) -> None:
-        store = self._store
+        store, self._is_sharded = self._store, True
         bounds = shard_bounds(graph, self._shards or shard_count(plan, self.slots))
         split = Split(self._next_blob(), [position], plan, bounds, len(store.data_servers))
         shards = [encode_graph(node_range(graph, start, stop)) for start, stop in pairwise(bounds)]
-        holds = spread([sum(map(len, buffers)) for buffers in shards], split.servers)
-        if self._admit(split, split_part(split, holds), holds, walk_need(split)):
+        holds = stages.spread([sum(map(len, buffers)) for buffers in shards], split.servers)
+        self._staged.append(stages.split_part(split, holds))
+        if self._room.take(holds, stages.walk_need(split), self._result_bytes):
             for shard, buffers in enumerate(shards):
                 store.server_for(shard).write(self._job, [(split.edges_blob(shard), buffers)])
-
-    def _admit(self, part: Pack | Split, staged: StagedPart, holds: Size, need: Size) -> bool:
-        """Add a part, and tell whether there is room to write its data."""
-        self._manifest.parts.append(part)
-        self._staged.append(staged)
-        return self._room.take(holds, need, self._result_bytes)
 
 
 def submit_request(
@@ -195,7 +180,8 @@ def upload_blob(name: str) -> str:
 
 
 def store_manifest(store: Store, job: str, part: str, manifest: Manifest) -> str:
-    store.main.write(job, [(f"{part}.manifest", [msgspec.json.encode(manifest)])])
+    """Returns the blob's name, for `Work`."""
+    store.main.write(job, [(f"{part}.manifest", [msgspec.msgpack.encode(manifest)])])
     return f"{part}.manifest"
 
 

@@ -30,7 +30,7 @@ _ENDINGS = {
 def show_job(
     board: EventsState, status: Status, worker: str | None = None, names: str | None = None
 ) -> None:
-    """`worker` has run the job's latest task, and a search finds the job by any of `names`."""
+    """`worker` has run the job's own task, and a search finds the job by any of `names`."""
     with editing_row(board, status.id) as row:
         if worker:
             row.worker = board.get_or_create_worker(worker)[0]
@@ -45,12 +45,6 @@ def show_job(
         board.counter[worker].update(["task-received", f"task-{_ENDINGS[row.state]}"])
         if status.state is State.SUCCEEDED:
             board.metrics.runtime.labels(worker, row.name).observe(row.runtime or 0)
-
-
-def show_worker(board: EventsState, job: str, worker: str) -> None:
-    """The next `show_job` makes it known to searches."""
-    if (row := board.tasks.data.get(job)) and row.state not in _ENDINGS:
-        row.worker = board.get_or_create_worker(worker)[0]
 
 
 def _fields(status: Status) -> dict[str, object]:

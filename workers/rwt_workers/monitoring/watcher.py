@@ -98,11 +98,8 @@ class Watcher:
         if self.job_of(id) == id:
             event.pop("runtime", None)  # a job's own task runs only for a moment
         self._tasks.event(event)
-        if (job := self.job_of(id)) != id:
-            self._later(rows.show_worker, self._board, job, event["hostname"])
-            return
         with suppress(ServiceError):
-            if self.look_up([id], event["hostname"]):
+            if self.job_of(id) == id and self.look_up([id], event["hostname"]):
                 if "name" in event:  # it waits out a countdown, or a worker has refused it
                     self._show_untaken(id, event["name"], event.get("kwargs", ""))
                 if state := _ENDING_EVENTS.get(event["type"]):

@@ -18,4 +18,7 @@ end
 unit.holder = args.holder
 write_unit(job, args.unit, unit)
 renew(args.holder)
-return get(job, unit.part and 'part.' .. unit.part or 'manifest') or ''
+if unit.part then return get(job, 'part.' .. unit.part) end
+local manifests = {}
+for index = 1, number(job, 'manifests') do manifests[index] = get(job, 'manifest.' .. index) end
+return table.concat(manifests, ' ')

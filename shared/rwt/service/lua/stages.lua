@@ -84,7 +84,7 @@ end
 local function add_work(job, work, inherited)
   if work.upload then close_account(work.upload) end
   for field, value in pairs(work.fields) do set(job, field, value) end
-  if work.manifest then set(job, 'manifest', (get(job, 'manifest') or '') .. ' ' .. work.manifest) end
+  if work.manifest then set(job, 'manifest.' .. add(job, 'manifests', 1), work.manifest) end
   book(job, 'owed', {work.result_bytes}, 1)
   for _, described in ipairs(work.parts) do
     local part, holds = add(job, 'parts', 1) - 1, described.holds or inherited

@@ -84,7 +84,7 @@ local function close(job)
   for _, field in ipairs(redis.call('HKEYS', job_key(job))) do
     if field:find('.', 1, true) then redis.call('HDEL', job_key(job), field) end
   end
-  redis.call('HDEL', job_key(job), 'headers', 'body', 'manifest', 'width', 'at_work', 'reported',
+  redis.call('HDEL', job_key(job), 'headers', 'body', 'manifests', 'width', 'at_work', 'reported',
     'parts', 'parts_started', 'parts_ended', 'results_before')
   keep(job_key(job))
   redis.call('ZREM', 'rwt:jobs', job)
