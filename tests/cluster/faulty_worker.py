@@ -77,7 +77,7 @@ if __name__ == "__main__":
     gate(Noticeboards, "read", after=lambda _, board, __: ["notices"] * (board.size > 1 << 20))
     gate(Consumer, "on_close", after="disconnected")
     gate(calls, "run", before="call")
-    gate(calls, "_read_collection", before="collection")
+    gate(rwt.Collection, "load", before="collection")
     gate(ShardStep, "run", before="shard", after="written")
     gate(Store, "commit", after="committed")
     gate(coordinator, "aggregate", after="aggregate")

@@ -98,7 +98,8 @@ class SendersRevokes(bootsteps.ConsumerStep):
     """
 
     def get_consumers(self, channel: object) -> list[messaging.Consumer]:
-        queue = pidbox.Mailbox("celery", type="fanout", queue_expires=10).get_queue(anon_nodename())
+        name = anon_nodename(prefix="rwt-")  # the access rights cover keys that start so
+        queue = pidbox.Mailbox("celery", type="fanout", queue_expires=10).get_queue(name)
         return [messaging.Consumer(channel, [queue], no_ack=True, on_message=self._hear)]
 
     def _hear(self, message: Message) -> None:
