@@ -1,9 +1,8 @@
 """A graph as sorted adjacency lists, with whatever else its source told of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import accumulate
 
 import numpy as np
 
@@ -83,7 +82,7 @@ class Graph:
             offsets=read_only(self.offsets[np.append(kept, True)]),
             neighbours=read_only(ranks[self.neighbours]),
             labels=self.labels and Labels(read_only(self.labels.codes[kept]), self.labels.names),
-            make_ids=partial(some_ids, self.make_ids, kept),
+            make_ids=partial(_kept_ids, self.make_ids, kept),
         )
 
     def __repr__(self) -> str:
@@ -95,19 +94,10 @@ class Graph:
 _LAYERS = "weights", "directions", "labels"
 
 
-def some_ids(make_ids: Callable[[], Ids] | None, kept: Mask) -> Ids:
+def _kept_ids(make_ids: Callable[[], Ids] | None, kept: Mask) -> Ids:
     return make_ids()[kept] if make_ids else np.flatnonzero(kept)
 
 
 def read_only(array: Array) -> Array:
     array.setflags(False)  # type: ignore[call-arg]  # by position, it takes half the time
     return array
-
-
-def end_to_end(columns: Sequence[Sequence[Array]]) -> tuple[list[Array], Ints]:
-    """Each column's arrays as one, and for each column a row of where its arrays begin and end.
-
-    A lone array is not copied, as it may be a large graph's.
-    """
-    bounds = np.array([[0, *accumulate(map(len, column))] for column in columns])
-    return [c[0] if len(c) == 1 else read_only(np.concatenate(c)) for c in columns], bounds

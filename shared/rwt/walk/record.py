@@ -33,10 +33,10 @@ LABEL_ENTRY = np.dtype([("key", "<i8"), ("count", "<f8")])
 """A key is a round's number above `HASH_BITS` bits of a hash. Entries are sorted by key."""
 LABEL_BUCKETS, VERSION_1_ROUNDS = 256, 4
 
-_IGNORED, _AS_PLAIN = 128, 64  # the first marks a layer that the method left out
+IGNORED_FLAG, AS_PLAIN_FLAG = 128, 64  # the first marks a layer that the method left out
 _NAMES = dict(enumerate(PARTS))
 _COUNTS = struct.Struct("<qqq")
-_SIZE_BYTES = 4  # before label entries
+SIZE_BYTES = 4  # before label entries
 
 
 class Layout:
@@ -67,7 +67,7 @@ class Layout:
                 WEIGHTED_ARCS: both_ways,
                 LABELLED_ARCS: LABEL_ENTRY,
             }
-        self.most_bytes = self.plain.itemsize + len(PARTS) * (1 + _SIZE_BYTES)
+        self.most_bytes = self.plain.itemsize + len(PARTS) * (1 + SIZE_BYTES)
         for kind in self.parts.values():
             self.most_bytes += kind.itemsize * (
                 LABEL_ROUNDS * MOST_LABELS if kind is LABEL_ENTRY else 1
@@ -85,10 +85,10 @@ class Layout:
         for name in sorted(parts, key=PARTS.index):
             data = parts[name]
             if self.parts[name] is LABEL_ENTRY:
-                data = len(data).to_bytes(_SIZE_BYTES, "little") + data
-            pieces += bytes([PARTS.index(name) | (0 if data else _AS_PLAIN)]), data
+                data = len(data).to_bytes(SIZE_BYTES, "little") + data
+            pieces += bytes([PARTS.index(name) | (0 if data else AS_PLAIN_FLAG)]), data
         for name in ignored:
-            pieces.append(bytes([PARTS.index(name) | _IGNORED]))
+            pieces.append(bytes([PARTS.index(name) | IGNORED_FLAG]))
         return b"".join(pieces)
 
     def split(self, record: bytes) -> tuple[dict[str, bytes], tuple[str, ...]]:
@@ -96,15 +96,15 @@ class Layout:
         at, parts, ignored = self.plain.itemsize, {}, []
         while at < len(record):
             tag, at = record[at], at + 1
-            name = _NAMES.get(tag & ~(_IGNORED | _AS_PLAIN), "")
-            if name and tag & _IGNORED:
+            name = _NAMES.get(tag & ~(IGNORED_FLAG | AS_PLAIN_FLAG), "")
+            if name and tag & IGNORED_FLAG:
                 ignored.append(name)
                 continue
             if name not in self.parts:
                 raise ValueError("the record has an unknown part")
-            size = 0 if tag & _AS_PLAIN else self.parts[name].itemsize
+            size = 0 if tag & AS_PLAIN_FLAG else self.parts[name].itemsize
             if self.parts[name] is LABEL_ENTRY:
-                size, at = int.from_bytes(record[at : at + _SIZE_BYTES], "little"), at + _SIZE_BYTES
+                size, at = int.from_bytes(record[at : at + SIZE_BYTES], "little"), at + SIZE_BYTES
             parts[name], at = record[at : at + size], at + size
         if at != len(record):
             raise ValueError("the record has the wrong size")

@@ -11,7 +11,6 @@ from rwt.graph import Graph, read_only
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import frozen, u64
 from rwt.options import WalkOptions
-from rwt.walk import record
 from rwt.walk.flow.kernel import Tallies, new_state, walk_steps
 from rwt.walk.flow.labels import Hashes, count_labels, name_hashes
 from rwt.walk.flow.rules import (
@@ -26,13 +25,12 @@ from rwt.walk.flow.rules import (
 from rwt.walk.flow.summary import summarise
 from rwt.walk.flow.views import EXPONENTS, Lists, lists_of, make_view, measure, plan_views
 from rwt.walk.flow.wedges import closed_weight, draw_wedges
-from rwt.walk.record import LABEL_ENTRY, layout_of
+from rwt.walk.record import AS_PLAIN_FLAG, IGNORED_FLAG, LABEL_ENTRY, PARTS, SIZE_BYTES, layout_of
 
 _NO_LABELS = read_only(np.empty(0, np.int32)), name_hashes(())
 # A record's parts, numbered as in its tags. The plain curves, which have no tag, count as the last.
-_WEIGHTS, _DIRECTION, _LABELS, _WEIGHTED_ARCS, _LABELLED_ARCS, _PLAIN = range(len(record.PARTS) + 1)
+_WEIGHTS, _DIRECTION, _LABELS, _WEIGHTED_ARCS, _LABELLED_ARCS, _PLAIN = range(len(PARTS) + 1)
 _PART_OF_VIEW = _PLAIN, _WEIGHTS, _DIRECTION, _DIRECTION, _WEIGHTED_ARCS, _WEIGHTED_ARCS
-_AS_PLAIN, _IGNORED, _SIZE_BYTES = record._AS_PLAIN, record._IGNORED, record._SIZE_BYTES
 _ENTRY_BYTES = LABEL_ENTRY.itemsize
 
 
@@ -124,9 +122,9 @@ def _join(data: Bytes, lengths: Ints, layers: int, version: int, out: Bytes, end
     for part in range(_PLAIN):
         if lengths[part] or layers >> part & 1:
             has_size = version > 0 and part in (_LABELS, _LABELLED_ARCS)
-            flag = 0 if lengths[part] or has_size else _AS_PLAIN if version else _IGNORED
+            flag = 0 if lengths[part] or has_size else AS_PLAIN_FLAG if version else IGNORED_FLAG
             out[end], end = part | flag, end + 1
-            for byte in range(_SIZE_BYTES * has_size):
+            for byte in range(SIZE_BYTES * has_size):
                 out[end], end = lengths[part] >> 8 * byte, end + 1
             end = _append(out, end, data[part, : lengths[part]])
     return end

@@ -1,13 +1,11 @@
 """From the tallies of a flow to its record."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from rwt.arrays import Floats
 from rwt.native.jit import inlined, kernel
-from rwt.options import WalkOptions
 from rwt.walk.flow.headings import PRODUCT_ROOM, UNIT
 from rwt.walk.flow.kernel import Tallies
 from rwt.walk.flow.rules import (
@@ -46,33 +44,18 @@ _TABLES = len(TABLES)
 
 def summarise_plan(plan: Plan, tally: Tally) -> bytes:
     """`tally` has a row for each step of each run."""
-    views, runs = [], len(tally) // plan.run_steps
-    parts = np.split(tally.astype(np.float64), len(plan.views), axis=1)
-    for (kind, _, _), rules, own in zip(plan.views, view_rules(plan), parts, strict=True):
+    options, layout, runs = plan.options, layout_of(plan.options), len(tally) // plan.run_steps
+    declared = plan.layers if options.flow_version > 1 else ()
+    parts = {name: AS_PLAIN for name in (WEIGHTS, DIRECTION) if name in declared} | plan.labels
+    views = np.split(tally.astype(np.float64), len(plan.views), axis=1)
+    for (kind, _, _), rules, own in zip(plan.views, view_rules(plan), views, strict=True):
         steps, products = np.split(own, [tally_columns(rules)], axis=1)
         products = products[rules.settled :: rules.steps].reshape(runs, *product_shape(rules))
-        curves = np.zeros(layout_of(plan.options).curves.itemsize // 8)
+        curves = np.zeros(layout.curves.itemsize // 8)
         summarise(rules, Tallies(steps.copy(), products.copy()), curves)
-        views.append((kind, curves.tobytes()))
-    counts = plan.n_nodes, plan.n_edges, runs
-    return flow_record(plan.options, counts, plan.layers, views, plan.labels)
-
-
-def flow_record(
-    options: WalkOptions,
-    counts: tuple[int, int, int],
-    layers: Sequence[str],
-    views: Iterable[tuple[int, bytes]],
-    labels: Mapping[str, bytes],
-) -> bytes:
-    """From the nodes, edges and runs, the declared layers, and the curves of each kind of view."""
-    version, layout = options.flow_version, layout_of(options)
-    parts = {name: AS_PLAIN for name in (WEIGHTS, DIRECTION) if name in layers and version > 1}
-    for kind, curves in views:
-        parts[_PART_OF_VIEW[kind]] = parts.get(_PART_OF_VIEW[kind], b"") + curves
-    runs = (options.runs or counts[2]) if version else 0
-    plain = parts.pop("")
-    return layout.join((*counts[:2], runs), plain, parts | dict(labels), () if version else layers)
+        parts[_PART_OF_VIEW[kind]] = parts.get(_PART_OF_VIEW[kind], b"") + curves.tobytes()
+    counts = plan.n_nodes, plan.n_edges, (options.runs or runs) if options.flow_version else 0
+    return layout.join(counts, parts.pop(""), parts, () if options.flow_version else plan.layers)
 
 
 @kernel
