@@ -90,3 +90,12 @@ def test_equal_nodes_by_the_hundred_thousand_cost_no_square_and_threads_change_n
 @pytest.mark.parametrize("other", [nx.empty_graph(0), nx.empty_graph(2), np.zeros((2, 2))])
 def test_a_graph_without_edges_can_be_explained(other):
     assert rwt.explain(other, social(1)).statistics["edges"] == (0, social(1).number_of_edges())
+
+
+def test_hubs_of_random_trees_raise_no_alarm_but_a_planted_fan_of_leaves_does():
+    for seed in 101, 104, 105, 106:  # in each pair, one tree has a hub unlike any of the other's
+        trees = (nx.barabasi_albert_graph(1_000, 1, seed + more) for more in (0, 50))
+        assert not [*rwt.explain(*trees).rows()]
+    fan = np.c_[np.full(300, 1_999), np.arange(2_000, 2_300)]
+    why = rwt.explain(EDGES, np.vstack([EDGES, fan]))
+    assert set(fan[:, 1]) <= set(why.groups_in_second[0].ids)

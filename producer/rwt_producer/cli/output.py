@@ -4,12 +4,11 @@ import csv
 import json
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from itertools import chain
 from types import SimpleNamespace
-from typing import Protocol
 
 import typer
 
@@ -27,10 +26,6 @@ class ExitCode(IntEnum):
     # As a shell reports any program that these signals end.
     INTERRUPTED = 130
     CLOSED_PIPE = 141
-
-
-class ShowProgress(Protocol):
-    def __call__(self, done: int, total: int | None, /) -> None: ...
 
 
 def notice(message: str) -> None:
@@ -112,13 +107,12 @@ def csv_text(text: str, for_stdout: bool = True) -> str:
     """Text that is no formula to a spreadsheet, and no command to a terminal."""
     if text.lstrip().startswith(("=", "+", "-", "@")):
         text = f"'{text}"  # spreadsheets take a leading apostrophe to mean text
-    return (
-        printable(text) if for_stdout and not text.isprintable() and sys.stdout.isatty() else text
-    )
+    is_risky = for_stdout and not text.isprintable() and sys.stdout.isatty()
+    return printable(text) if is_risky else text
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[ShowProgress]:
+def progress_bar(description: str) -> Iterator[Callable[[int, int | None], None]]:
     """A bar with the time left, when stderr is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None

@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast, get_args
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Union, cast, get_args, get_origin, get_type_hints
 
 import msgspec
 import typer
@@ -92,14 +93,14 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """The function as Typer takes it, with its groups of options spread out."""
     groups: dict[str, type[Options]] = {}
     outputs: dict[str, files.FileKind] = {}
-    parameters = []
+    parameters: list[Parameter] = []
     for name, parameter in signature(function).parameters.items():
         mark = (get_args(parameter.annotation) or [None])[-1]
         if isinstance(mark, files.FileKind):
             outputs[name] = mark
         if isinstance(mark, type) and issubclass(mark, Options):
             groups[name] = mark
-            parameters += [_option(field, mark) for field in msgspec.structs.fields(mark)]
+            parameters += _options(mark)
         else:
             parameters.append(_parameter(name, parameter.annotation, parameter.default))
     if ReadOptions in groups.values():
@@ -139,30 +140,26 @@ def _parameter(name: str, annotation: object, default: object) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def _option(field: msgspec.structs.FieldInfo, group: type[Options]) -> Parameter:
-    declared, meta = get_args(field.type)
-    info = msgspec.inspect.type_info(declared)
-    kinds: list[msgspec.inspect.Type] = list(getattr(info, "types", [info]))
-    scalars = [_SCALARS.get(type(kind)) for kind in kinds]
-    python_type: Any = scalars[0] or str
-    extra = dict(meta.extra or {})
-    if isinstance(kinds[0], msgspec.inspect.LiteralType):
-        python_type = Literal[kinds[0].values]
-    elif isinstance(kinds[0], msgspec.inspect.TupleType):
-        extra |= {"callback": _split_pair, "metavar": "A,B"}
-    elif str in scalars and (bool in scalars or int in scalars):
-        python_type = str
-        extra["callback"] = _name_or_switch if bool in scalars else _name_or_position
-    option = typer.Option(
-        # A field named after a Python keyword ends in an underscore, which the option drops.
-        *([f"--{field.name[:-1]}"] if field.name.endswith("_") else []),
-        help=meta.description,
-        show_default=field.default is not None and str(field.default).lower(),
-        rich_help_panel=group.__name__.replace("Options", " options"),
-        **extra,
-    )
-    # None stands for "not typed", so that a stored signature's options can take effect.
-    return _parameter(field.name, Annotated[python_type | None, option], None)
+def _options(group: type[Options]) -> Iterator[Parameter]:
+    hints = get_type_hints(group)  # without their limits and descriptions
+    for field in msgspec.structs.fields(group):
+        hint, meta = hints[field.name], get_args(field.type)[1]
+        kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+        kind, extra = str if str in kinds else kinds[0], dict(meta.extra or {})
+        if get_origin(kind) is tuple:
+            kind, extra = str, {"callback": _split_pair, "metavar": "A,B"}
+        elif kind is str and (bool in kinds or int in kinds):
+            extra["callback"] = _name_or_switch if bool in kinds else _name_or_position
+        option = typer.Option(
+            # A field named after a Python keyword ends in an underscore, which the option drops.
+            *([f"--{field.name[:-1]}"] if field.name.endswith("_") else []),
+            help=meta.description,
+            show_default=field.default is not None and str(field.default).lower(),
+            rich_help_panel=group.__name__.replace("Options", " options"),
+            **extra,
+        )
+        # None stands for "not typed", so that a stored signature's options can take effect.
+        yield _parameter(field.name, Annotated[kind | None, option], None)
 
 
 def _split_pair(text: str | None) -> list[str | int | None] | None:
@@ -178,11 +175,3 @@ def _name_or_position(text: str | None) -> str | int | None:
 
 def _name_or_switch(text: str | None) -> str | int | None:
     return {"true": True, "false": False}.get((text or "").lower(), _name_or_position(text))
-
-
-_SCALARS: dict[type, type] = {
-    msgspec.inspect.BoolType: bool,
-    msgspec.inspect.IntType: int,
-    msgspec.inspect.FloatType: float,
-    msgspec.inspect.StrType: str,
-}

@@ -53,43 +53,28 @@ def node_columns(graph: Graph, triangles: Ints) -> tuple[list[str], Floats32]:
     def means(*columns: Array) -> Floats32:
         return neighbour_means(graph, np.stack(columns, axis=1, dtype=np.float32)).T
 
-    degrees, log = graph.degrees.astype(np.float32), np.log1p
-    layers = _layer_columns(graph)
-    averaged = sorted(_AVERAGED & set(layers))
+    found, degrees, log = _layer_columns(graph), graph.degrees.astype(np.float32), np.log1p
+    found["degree"], found["triangles"] = log(degrees), log(triangles)
+    around = degrees[graph.neighbours]
+    found["largest"] = log(_reduce(graph, around, np.maximum, np.float32))
+    smallest = log(_reduce(graph, around, np.minimum, np.float32))
+
+    averaged = sorted(_AVERAGED & set(found))
     inflow, reach, near_triangles, leaves, clustering_1, degree_1, *layers_1 = means(
         *(1 / edges, degrees, triangles, degrees == 1, clustering(edges, triangles), log(degrees)),
-        *(layers[name] for name in averaged),
+        *(found[name] for name in averaged),
     )
-    arrivals, reach, around = (
-        log(inflow * edges),
-        log(reach * edges),
-        degrees[graph.neighbours],
-    )
-    smallest = log(_reduce(graph, around, np.minimum, np.float32))
-    second, mean, square, degree_2, *ones = means(
+    found.update(zip([f"{name}_1" for name in averaged], layers_1, strict=True))
+    arrivals, reach = log(inflow * edges), log(reach * edges)
+    found |= {"arrivals": arrivals, "reach": reach, "clustering_1": clustering_1}
+    found |= {"log_reach": log(degree_1 * edges), "triangle_reach": log(near_triangles * edges)}
+
+    second, mean, square, found["degree_2"], *further = means(
         inflow, arrivals, arrivals**2, degree_1, log(leaves * edges), reach, smallest, clustering_1
     )
-    spread = np.sqrt(np.maximum(square - mean**2, 0))
-    spread_1, leaves_2, reach_2, smallest_2, clustering_3 = means(spread, *ones)
-    smallest_3, clustering_4 = means(smallest_2, clustering_3)
-    found = layers | {
-        "degree": log(degrees),
-        "triangles": log(triangles),
-        "arrivals": arrivals,
-        "second_arrivals": log(second * edges),
-        "reach": reach,
-        "log_reach": log(degree_1 * edges),
-        "triangle_reach": log(near_triangles * edges),
-        "largest": log(_reduce(graph, around, np.maximum, np.float32)),
-        "clustering_1": clustering_1,
-        "spread_1": spread_1,
-        "degree_2": degree_2,
-        "leaves_2": leaves_2,
-        "reach_2": reach_2,
-        "smallest_3": smallest_3,
-        "clustering_4": clustering_4,
-    }
-    found |= {f"{name}_1": values for name, values in zip(averaged, layers_1, strict=True)}
+    found["second_arrivals"], spread = log(second * edges), np.sqrt((square - mean**2).clip(0))
+    found["spread_1"], found["leaves_2"], found["reach_2"], *further = means(spread, *further)
+    found["smallest_3"], found["clustering_4"] = means(*further)
     names = [name for name in COLUMNS if name in found]
     return names, np.array([found[name] for name in names], np.float32).T
 
@@ -101,9 +86,7 @@ def weight_roots(graph: Graph) -> list[Floats32]:
     roots = [np.copysign(np.sqrt(np.abs(weights)), weights) for weights in ways]
     sizes = abs(roots[0] if graph.directions is None else roots[0][graph.directions != IN])
     # The heaviest quarter counts for less, or a few heavy edges would make all others light.
-    usual = (
-        np.minimum(sizes, np.quantile(sizes, 0.75)).mean() + sizes.mean() / 100 if len(sizes) else 0
-    )
+    usual = sizes.clip(0, np.quantile(sizes, 0.75)).mean() + sizes.mean() / 100 if len(sizes) else 0
     scaled = [(each / (usual or 1)).astype(np.float32) for each in roots]
     return [scaled[0], scaled[-1]]
 
@@ -119,7 +102,7 @@ def scales(values: Floats32, names: Sequence[str], floor: float = 1) -> Floats32
     return np.asarray(np.sqrt((variances + least**2) * _PLAIN_COLUMNS), np.float32)
 
 
-def _layer_columns(graph: Graph) -> dict[str, Floats]:
+def _layer_columns(graph: Graph) -> dict[str, Array]:
     found, edges, arcs = {}, np.maximum(graph.degrees, 1), 2.0 * graph.degrees
     if graph.directions is not None:
         arcs_out, arcs_in = (_reduce(graph, graph.directions & way > 0) for way in (OUT, IN))

@@ -65,8 +65,6 @@ def explain(
 def _gaps(own: Index, other: Index) -> tuple[Ints, Floats, Floats32]:
     """The nodes that are far from the other graph, their scores, and how their columns differ."""
     count = min(own.count, other.count)
-    if not count:
-        return np.empty(0, np.int64), np.empty(0), own.points[:0]
     # A hasty search gives a distance that is too long, if anything, and so rules out most nodes.
     hasty = other.nearest(own.points[own.order], _HASTY, count=1)[0][:, 0]
     least = np.quantile(hasty, max(1 - _MOST_IN_DOUBT / len(hasty), 0))
@@ -85,40 +83,35 @@ def _odd_ones(
     graph: Graph, own: Index, other: Index, names: list[str], top: int
 ) -> tuple[list[OddNode], list[OddGroup]]:
     """Chance makes some nodes a little odd, so a node is named only if its group stands out."""
+    if not (own.count and other.count):
+        return [], []
     nodes, scores, gaps = _gaps(own, other)
+    ids, degrees = graph.ids[nodes], graph.degrees[nodes]
+    # In a graph that is mostly leaves, a hub's luck repeats in every one of its leaves.
+    leaf_luck = np.mean(graph.degrees == 1) ** 2
     standing_out = []
     for group in _groups(graph, nodes, own.points[nodes]):
         # A very odd group makes its ordinary neighbours a little odd.
         group = group[scores[group] > _LEAST_SHARE * scores[group[:_NEIGHBOURS]].min()]
-        if scores[group].mean() > 0.13 + 18 / len(group) ** 2 + 1.1 / graph.n_nodes**0.5:
+        chance = 0.13 + 18 / len(group) ** 2 + 1.1 / graph.n_nodes**0.5
+        if scores[group].mean() > chance + leaf_luck * np.mean(degrees[group] == 1):
             standing_out.append(group)
     places, groups = np.full(len(nodes), -1), []
     for place, group in enumerate(sorted(standing_out, key=lambda each: -scores[each].sum())):
         places[group], reason = place, _reason(gaps[group].mean(axis=0), names)
-        groups.append(
-            OddGroup(graph.ids[nodes[group]].tolist(), scores[group].mean().item(), reason)
-        )
+        groups.append(OddGroup(ids[group].tolist(), scores[group].mean().item(), reason))
     first = np.flatnonzero(places >= 0)[:top]
-    ids, degrees = graph.ids[nodes[first]].tolist(), graph.degrees[nodes[first]].tolist()
-    reasons = (_reason(gap, names) for gap in gaps[first])
-    fields = ids, scores[first].tolist(), degrees, reasons, places[first].tolist()
-    return [*map(OddNode, *fields)], groups
+    fields = (field[first].tolist() for field in (ids, scores, degrees, places))
+    return [*map(OddNode, *fields, (_reason(gap, names) for gap in gaps[first]))], groups
 
 
 def _groups(graph: Graph, nodes: Ints, points: Floats32) -> list[Ints]:
-    """Places in `nodes`. An edge joins two, as do equal points and a neighbour that many share."""
-    if not len(nodes):
-        return []
-    links = adjacency(graph)[nodes]
-    shared = np.bincount(links.indices, minlength=graph.n_nodes) >= _NEIGHBOURS
-    shared[nodes] = False
-    links = links[:, np.concatenate([nodes, np.flatnonzero(shared)])]
-    links.resize(links.shape[1], links.shape[1])
+    """Places in `nodes`. Two nodes are in one group if an edge joins them, or they are twins."""
+    links = adjacency(graph)[nodes][:, nodes]
     _, firsts, kinds = np.unique(row_hashes(points), return_index=True, return_inverse=True)
     links += coo_array((np.ones(len(nodes)), (np.arange(len(nodes)), firsts[kinds])), links.shape)
-    components = connected_components(links, directed=False)[1][: len(nodes)]
-    order = components.argsort(kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(components[order])) + 1)
+    components = connected_components(links, directed=False)[1]
+    return np.split(components.argsort(kind="stable"), np.bincount(components).cumsum())[:-1]
 
 
 def _reason(gaps: Floats32, names: list[str]) -> str:
