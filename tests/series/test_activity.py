@@ -119,7 +119,7 @@ def test_a_smooth_and_noisy_rhythm_gets_its_own_period(period, cycles):
     chance, times = np.random.default_rng(0), np.arange(period * cycles)
     levels = np.sin(2 * np.pi * times / period) + chance.normal(0, 0.4, len(times))
     aspect = volume(times, np.exp(6 + levels)[:, None].repeat(3, axis=1), VerdictOptions())
-    assert without_rhythm(aspect, [])[1] % period == 0
+    assert without_rhythm(aspect, times, [])[1] % period == 0
 
 
 def test_a_daily_rhythm_in_hours_hides_no_outage():

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rwt.analysis.series.windows import medians, usual
+from rwt.analysis.series.windows import limit_factor, medians, usual
 from rwt.arrays import Array, Floats, Ints
 from rwt.options import MIN_SIZE_RATIO, VerdictOptions
 from rwt.signatures import Points, Signature, default_alpha, noise_of
@@ -19,11 +21,10 @@ _CHANCE = 4.0  # deviations of sampling or counting noise, within which nothing 
 _LEAST_VOLUME = -math.log(0.9)  # a change in size of under a tenth is none
 _STEADY_STEPS = 6  # times the usual step in size, which a change must exceed in a steady series
 _SKETCH_NOISE = PATTERN_BUCKETS**-0.5
-_ROWS_AT_ONCE, _BURST_ROWS = 1_000, 100  # so that the work stays in a processor's cache
 _SAMPLE = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Aspect:
     name: str
     times: Ints
@@ -46,27 +47,35 @@ class Aspect:
     def __len__(self) -> int:
         return len(self.times)
 
-    @property
+    @cached_property
     def floor(self) -> Floats:
         return self._as_gap(self.least) + ROUNDING
 
+    @cached_property
+    def steps(self) -> Floats:
+        """The gap from each row to the next."""
+        return self.gap(self.points[:-1], self.points[1:])
+
+    @cached_property
+    def step_limits(self) -> Floats:
+        """The highest step that chance explains."""
+        return limit_factor(len(self.steps)) * usual(self.steps)
+
     def gap(self, a: Floats, b: Floats) -> Floats:
         """A distance on a scale that has no end, so that any multiple of a gap can be reached."""
-        a, b = np.broadcast_arrays(np.atleast_2d(a), b)
-        parts = (np.s_[first : first + _ROWS_AT_ONCE] for first in range(0, len(a), _ROWS_AT_ONCE))
-        return self._as_gap(np.concatenate([self.distance(a[part], b[part]) for part in parts]))
+        return self._as_gap(self.distance(a, b))
 
     def as_distance(self, gaps: Floats) -> Floats:
         return gaps if self.most == math.inf else np.asarray(gaps / (1 + gaps / self.most))
 
-    def across(self, starts: Ints, cuts: Ints, stops: Ints) -> Floats:
+    def across(self, starts: ArrayLike, cuts: ArrayLike, stops: ArrayLike) -> Floats:
         """The gaps between the medians of `start:cut` and `cut:stop`."""
         sides = medians(self.points, np.append(starts, cuts), np.append(cuts, stops))
         return self.gap(*np.split(sides, 2))
 
-    def slopes(self, starts: Ints, stops: Ints) -> Floats:
+    def slopes(self, starts: ArrayLike, stops: ArrayLike) -> Floats:
         """The gaps between the two halves of `start:stop`, which show drift."""
-        return self.across(starts, (starts + stops) // 2, stops)
+        return self.across(starts, np.add(starts, stops) // 2, stops)
 
     def _as_gap(self, distances: Floats) -> Floats:
         if self.most == math.inf:
@@ -120,18 +129,16 @@ def volume(times: Ints, sizes: Floats, verdict: VerdictOptions) -> Aspect:
 def turnover(times: Ints, activities: Activities) -> Aspect | None:
     """The share of the edges that differ. None if the ids don't carry over."""
     points = activities["pattern"][times].astype(np.float32)
-    points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1)[:, None]
-    overlaps = np.einsum("ij,ij->i", points[1:], points[:-1])
-    if not len(overlaps) or np.median(overlaps) < _CHANCE * _SKETCH_NOISE:
+    points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1)
+    if np.median(np.vecdot(points[1:], points[:-1])) < _CHANCE * _SKETCH_NOISE:
         return None
     least = np.full(len(times), 1 - MIN_SIZE_RATIO)
     return Aspect("turnover", times, points, _turnover, least, most=1.0, noise_power=1.0)
 
 
 def _turnover(a: Floats, b: Floats) -> Floats:
-    ab, aa, bb = (np.einsum("ij,ij->i", *pair) for pair in ((a, b), (a, a), (b, b)))
-    # An overlap within the sketch's noise can't be told from none.
-    return np.asarray(1 - np.clip(ab / np.sqrt(aa * bb + ROUNDING**2), _SKETCH_NOISE, 1))
+    overlap = np.vecdot(a, b) / np.sqrt(np.vecdot(a, a) * np.vecdot(b, b) + ROUNDING**2)
+    return np.asarray(1 - overlap.clip(_SKETCH_NOISE, 1))  # an overlap within the noise is none
 
 
 def bursts(activities: Activities, phases: Ints, units: Floats) -> Floats:
@@ -140,15 +147,9 @@ def bursts(activities: Activities, phases: Ints, units: Floats) -> Floats:
     Weights count in `units`. An edge's usual weight comes from all the other snapshots of the
     same phase, since a burst may well outlast a snapshot's neighbours.
     """
-    found = np.zeros(len(phases))
-    order = np.argsort(phases, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(phases[order])) + 1):
-        steps = np.sqrt(activities["heaviest"][rows] / units[rows]) / PEAK_STEPS
-        peaks = activities["peaks"][rows]
-        total, others = np.einsum("ij,i->j", peaks, steps), max(len(rows) - 1, 1)
-        for part in (np.s_[at : at + _BURST_ROWS] for at in range(0, len(rows), _BURST_ROWS)):
-            roots = peaks[part] * steps[part, None]
-            # Averaging the roots keeps one burst from hiding the next.
-            usual = ((total - roots) / others) ** 2
-            found[rows[part]] = ((roots**2 - usual) / np.sqrt(usual + 1)).max(axis=1)
-    return np.maximum(found, 0)
+    roots = activities["peaks"] * (np.sqrt(activities["heaviest"] / units) / PEAK_STEPS)[:, None]
+    # Averaging the roots keeps one burst from hiding the next.
+    totals = np.zeros((phases.max() + 1, roots.shape[1]))
+    np.add.at(totals, phases, roots)
+    expected = ((totals[phases] - roots) / (np.bincount(phases) - 1).clip(1)[phases, None]) ** 2
+    return np.asarray(((roots**2 - expected) / np.sqrt(expected + 1)).max(axis=1, initial=0))

@@ -5,7 +5,6 @@ against the median of its neighbours in its own stretch, so a shift causes no sp
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +12,8 @@ import numpy as np
 from rwt.analysis.series.aspects import Aspect
 from rwt.analysis.series.options import ChangeOptions
 from rwt.analysis.series.rhythms import has_slipped, same_phase, without_rhythm
-from rwt.analysis.series.shifts import OVER_SLOPE, Shift, ShiftSearch
-from rwt.analysis.series.windows import (
-    NEIGHBOURS,
-    limit_factor,
-    medians,
-    neighbourhoods,
-    scatter_of,
-    usual,
-)
+from rwt.analysis.series.shifts import OVER_SLOPE, find_shifts
+from rwt.analysis.series.windows import NEIGHBOURS, limit_factor, medians, neighbourhoods, usual
 from rwt.arrays import Floats, Ints
 
 MIN_SNAPSHOTS = 4
@@ -36,7 +28,6 @@ class Findings(NamedTuple):
     gaps: Floats
     limits: Floats
     """NaN if the series is too short."""
-    step_limits: Floats
 
 
 def find_changes(
@@ -51,88 +42,57 @@ def find_changes(
     `slots` are the snapshots' places on the clock, which rhythms go by. `calendar` has the slots in
     a day and in a week, where the times tell.
     """
-    clocked = [replace(aspect, times=slots[aspect.times]) for aspect in aspects]
-    even, periods = zip(*(without_rhythm(aspect, calendar) for aspect in clocked), strict=True)
+    levelled = (without_rhythm(aspect, slots[aspect.times], calendar) for aspect in aspects)
+    even, periods = zip(*levelled, strict=True)
     period = next((period for period in periods if period > 1), 1)
-    searches = [
-        ShiftSearch(replace(aspect, points=level.points), options)
-        for aspect, level in zip(aspects, even, strict=True)
-    ]
-    shifts = _merged([list(search.run()) for search in searches])
-    times = sorted({shift.time for own in shifts for shift in own})
-    findings = []
-    for aspect, search, own in zip(aspects, searches, shifts, strict=True):
-        findings.append(found := _judge(search, edges, slots, period, own, times))
+    shifts = find_shifts(even, options)
+    findings = [_spikes(aspect, edges, slots, period, [*shifts], options) for aspect in even]
+    for number, (aspect, (_, gaps, limits)) in enumerate(zip(aspects, findings, strict=True)):
         if period > 1 and not calendar:
-            over = (found.gaps > found.limits) & ~np.isin(aspect.times, times)
-            for row in np.flatnonzero(over).tolist():
-                if has_slipped(aspect, period, row, found.limits[row]):
-                    found.limits[row] = found.gaps[row]
-    return findings, times, period
+            for row in np.flatnonzero(gaps > limits).tolist():
+                if has_slipped(aspect, period, row, limits[row]):
+                    limits[row] = gaps[row]
+        for row, steps in zip(aspect.times.searchsorted([*shifts]), shifts.values(), strict=True):
+            if step := steps[number]:
+                gaps[row], limits[row] = step[0], min(step[1], limits[row])
+    return findings, [*shifts], period
 
 
-def drift(found: Findings, start: int, stop: int, width: int) -> Floats:
-    """The distance between the first and last `width` snapshots of a stretch, and its limit."""
-    aspect = found.aspect
+def drifts(aspect: Aspect, start: int, stop: int, width: int, sensitivity: float) -> bool:
+    """Whether the last `width` snapshots of a stretch lie far from its first."""
     start, stop = np.searchsorted(aspect.times, [start, stop])
     if stop - start < 2 * width:
-        return np.full(2, np.nan)
+        return False
     starts = np.array([start, stop - width])
-    gap = aspect.gap(*medians(aspect.points, starts, starts + width))[0]
-    limit = max(found.step_limits[[start, stop - 2]].max(), *aspect.floor[starts])
-    return aspect.as_distance(np.array([gap, limit]))
+    limit = max(*aspect.step_limits[[start, stop - 2]] / sensitivity, *aspect.floor[starts])
+    return bool(aspect.gap(*medians(aspect.points, starts, starts + width)) > limit)
 
 
-def _merged(shifts: list[list[Shift]]) -> list[list[Shift]]:
-    """Aspects may place one shift a little apart. The sharpest aspect decides the place."""
-    placed: dict[int, set[int]] = {}
-    merged: list[list[Shift]] = [[] for _ in shifts]
-    entries = [(owner, shift) for owner, own in enumerate(shifts) for shift in own]
-    for owner, shift in sorted(entries, key=lambda e: (e[1].width, -e[1].gap / e[1].limit)):
-        around = range(shift.time - shift.width // 2, shift.time + shift.width // 2 + 1)
-        near = [time for time in around if owner not in placed.get(time, {owner})]
-        time = min(near, key=lambda time: abs(time - shift.time), default=shift.time)
-        placed.setdefault(time, set()).add(owner)
-        merged[owner].append(shift._replace(time=time))
-    return merged
-
-
-def _judge(
-    search: ShiftSearch, edges: Ints, slots: Ints, period: int, own: list[Shift], times: list[int]
+def _spikes(
+    aspect: Aspect, edges: Ints, slots: Ints, period: int, shifts: list[int], options: ChangeOptions
 ) -> Findings:
-    aspect, cuts = search.aspect, [0]
-    for cut in np.searchsorted(aspect.times, times).tolist():
+    cuts = [0]
+    for cut in np.searchsorted(aspect.times, shifts).tolist():
         if cuts[-1] + 1 < cut < len(aspect) - 1:  # each row needs a neighbour
             cuts.append(cut)
-    starts, stops = neighbourhoods(np.array([*cuts, len(aspect)]), max(NEIGHBOURS, search.lasting))
+    starts, stops = neighbourhoods(np.array([*cuts, len(aspect)]), max(NEIGHBOURS, options.lasting))
     gaps = aspect.gap(aspect.points, medians(aspect.points, starts, stops, others=True))
     if len(aspect) < MIN_SNAPSHOTS:
-        return Findings(aspect, gaps, np.full(len(aspect), np.nan), search.step_limits)
-    typical, phases = usual(gaps), slots[aspect.times] % period
+        return Findings(aspect, gaps, np.full(len(aspect), np.nan))
     # Small snapshots differ more by chance, and so do the quiet days of a rhythm.
-    if aspect.noise_power:
-        sizes = edges[aspect.times].astype(float)
-        normal = same_phase(sizes, phases, period) if period > 1 else medians(sizes, starts, stops)
-        typical *= (normal.clip(aspect.few_edges) / sizes).clip(1) ** aspect.noise_power
+    sizes, times = edges[aspect.times].clip(1).astype(float), slots[aspect.times]
+    normal = same_phase(sizes, times, period) if period > 1 else medians(sizes, starts, stops)
+    typical = usual(gaps) * (normal.clip(aspect.few_edges) / sizes).clip(1) ** aspect.noise_power
     if period > 1:
-        typical = np.maximum(typical, same_phase(gaps, phases, period))
-    lags = _lag_limits(aspect, search.steps, starts, stops)
-    factor = limit_factor(len(gaps), scatter_of(gaps, typical))
-    limits = np.maximum(np.maximum(factor * typical, lags) / search.sensitivity, search.floor)
+        typical = np.maximum(typical, same_phase(gaps, times, period))
+    limits = np.maximum(limit_factor(len(gaps)) * typical, _lag_limits(aspect, starts, stops))
+    limits = np.maximum(limits / options.sensitivity, aspect.floor)
     for cut in cuts[1:]:
         _excuse_transition(aspect, cut, starts[cut - 1], stops[cut], gaps, limits)
-    if len(cuts) > 1:
-        at, width = np.array(cuts[1:]), 2 * search.lasting - 1
-        sides = np.maximum(starts[at - 1], at - width), at, np.minimum(stops[at], at + width)
-        gaps[at] = np.maximum(gaps[at], aspect.across(*sides))
-    for shift in own:
-        row = np.searchsorted(aspect.times, shift.time)
-        if row < len(aspect) and aspect.times[row] == shift.time:
-            gaps[row], limits[row] = shift.gap, shift.limit
-    return Findings(aspect, gaps, limits, search.step_limits)
+    return Findings(aspect, gaps, limits)
 
 
-def _lag_limits(aspect: Aspect, steps: Floats, starts: Ints, stops: Ints) -> Floats:
+def _lag_limits(aspect: Aspect, starts: Ints, stops: Ints) -> Floats:
     """Near the end of a stretch the neighbours lie to one side, so drift alone makes a gap."""
     here = np.arange(len(aspect))
     lopsided = np.abs((here - starts) - (stops - 1 - here)) / (stops - starts)
@@ -143,7 +103,7 @@ def _lag_limits(aspect: Aspect, steps: Floats, starts: Ints, stops: Ints) -> Flo
     if near_end.any():
         starts, stops = starts[near_end], stops[near_end]
         # Drift shows in most steps. Other spikes tilt the side too, but in only a few.
-        covered = medians(steps, starts, stops - 1) * (stops - starts) / 2
+        covered = medians(aspect.steps, starts, stops - 1) * (stops - starts) / 2
         lags[near_end] = np.minimum(aspect.slopes(starts, stops), covered)
     return np.asarray(OVER_SLOPE * lopsided * lags)
 
@@ -153,7 +113,7 @@ def _excuse_transition(
 ) -> None:
     """Snapshots that touch a shift and lie between its two sides belong to the shift."""
     sides = medians(aspect.points, np.array([start, cut]), np.array([cut, stop]))
-    direct = aspect.gap(*sides)[0]
+    direct = aspect.gap(*sides)
     for outwards in (range(cut - 1, start, -1), range(cut + 1, stop)):
         for at in outwards:
             detour = aspect.gap(sides, aspect.points[at]).sum()

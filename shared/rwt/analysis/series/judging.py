@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rwt.analysis.series import aspects
-from rwt.analysis.series.detection import MIN_SNAPSHOTS, Findings, drift, find_changes
+from rwt.analysis.series.detection import MIN_SNAPSHOTS, Findings, drifts, find_changes
 from rwt.analysis.series.explaining import Explainer
 from rwt.analysis.series.options import ChangeOptions
 from rwt.analysis.series.snapshots import Snapshots
@@ -159,9 +159,10 @@ def _drifts(findings: list[Findings], cuts: list[int], options: ChangeOptions) -
     for start, stop in pairwise(cuts):
         # A shift may take a few snapshots, which are no drift.
         start, stop = start + width * (start > 0), stop - width * (stop < cuts[-1])
-        ends = [(found.aspect.name, drift(found, start, stop, width)) for found in findings]
-        if over := {name for name, (distance, limit) in ends if distance > limit}:
-            score, limit = _nan_as_none(dict(ends).get("structure", np.full(2, np.nan)))
-            changed = _in_words([name for name in ASPECTS if name in over])
-            size_ratio = float(np.exp(-ends[0][1][0]))  # the volume is the first aspect
-            yield Drift(start, stop - 1, changed, score, limit, size_ratio)
+        over = {
+            f.aspect.name
+            for f in findings
+            if drifts(f.aspect, start, stop, width, options.sensitivity)
+        }
+        if over:
+            yield Drift(start, stop - 1, _in_words([name for name in ASPECTS if name in over]))

@@ -11,38 +11,28 @@ from rwt.arrays import Floats, Ints
 
 _CALENDAR = 7, 24, 168  # for snapshots without times, which may well be days or hours
 _OTHER_PERIODS = range(2, 32)
-# Events can line up by chance, so a period that the calendar doesn't suggest needs more evidence:
-# more cycles, in most of which the rhythm must help.
-_CYCLES, _OTHER_CYCLES, _MOST = 3, 7, 3 / 4
+_CYCLES, _OTHER_CYCLES = 3, 7  # events can line up by chance, so other periods need more cycles
 _CLEARLY = 0.9  # a rhythm must bring the mean gap down to this share
 _SAMPLE = 2_000
 
 
-def without_rhythm(aspect: Aspect, calendar: Sequence[int]) -> tuple[Aspect, int]:
+def without_rhythm(aspect: Aspect, times: Ints, calendar: Sequence[int]) -> tuple[Aspect, int]:
     """The aspect less its rhythm, and that rhythm's period; 1 if there is none.
 
     This is the classical decomposition into a level and a season. A snapshot's season is the
     median over the cycles around it, without its own, so an event leaves no trace in a season.
     """
-    calendar = calendar or _CALENDAR
-    period = _likely_period(aspect, calendar)
+    points, period = aspect.points, _likely_period(aspect, times, calendar or _CALENDAR)
     if period == 1:
         return aspect, 1
-    points, times = aspect.points, aspect.times
     first = np.clip(times - period // 2, times[0], times[-1] + 1 - period)
     starts, stops = np.searchsorted(times, [first, first + period])
     sums = np.vstack([np.zeros_like(points[0]), points.cumsum(axis=0, dtype=float)])
     levels = ((sums[stops] - sums[starts]) / (stops - starts)[:, None]).astype(points.dtype)
     even = points - same_phase(points - levels, times, period)
     even[(even < 0) & (points.min(axis=0) >= 0)] = 0  # a rate must stay a rate
-    before, after = (
-        np.bincount((times - times[0]) // period, aspect.as_distance(aspect.gap(each, levels)))
-        for each in (points, even)
-    )
-    steady = period in calendar or (after < before)[before > 0].mean() >= _MOST
-    if steady and after.sum() < _CLEARLY * before.sum():
-        return replace(aspect, points=even), period
-    return aspect, 1
+    before, after = (aspect.as_distance(aspect.gap(each, levels)).sum() for each in (points, even))
+    return (replace(aspect, points=even), period) if after < _CLEARLY * before else (aspect, 1)
 
 
 def same_phase(values: Floats, times: Ints, period: int) -> Floats:
@@ -66,18 +56,15 @@ def has_slipped(aspect: Aspect, period: int, row: int, near: float) -> bool:
     return len(set((alike - time) // period)) >= _CYCLES and period in abs(alike - time)
 
 
-def _likely_period(aspect: Aspect, calendar: Sequence[int]) -> int:
+def _likely_period(aspect: Aspect, times: Ints, calendar: Sequence[int]) -> int:
     """The lag at which snapshots are most alike, if they are less alike at half that lag."""
-    times, points = aspect.times, aspect.points
-    rows = np.random.default_rng(0).permutation(len(times))[:_SAMPLE]
+    points, rows = aspect.points, np.random.default_rng(0).permutation(len(times))[:_SAMPLE]
 
     def mean_gap(lag: int) -> float:
         later = np.searchsorted(times, times[rows] + lag).clip(max=len(times) - 1)
         met = times[later] == times[rows] + lag
-        if not met.any():
-            return np.inf
-        # A median would overlook one day in seven.
-        return float(aspect.as_distance(aspect.gap(points[rows[met]], points[later[met]])).mean())
+        gaps = aspect.as_distance(aspect.gap(points[rows[met]], points[later[met]]))
+        return float(gaps.mean()) if met.any() else np.inf  # a median would miss one day in seven
 
     best, lowest = 1, np.inf
     for period in dict.fromkeys([*calendar, *_OTHER_PERIODS]):

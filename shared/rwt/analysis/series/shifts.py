@@ -2,132 +2,106 @@
 
 import bisect
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+import sys
+from collections.abc import Iterator, Sequence
+from statistics import median_low
 
 import numpy as np
 
 from rwt.analysis.series.aspects import ROUNDING, Aspect
 from rwt.analysis.series.options import ChangeOptions
-from rwt.analysis.series.windows import limit_factor, medians, usual
-from rwt.arrays import Floats
+from rwt.analysis.series.windows import limit_factor, medians
 
 OVER_SLOPE = 4.0  # steady drift puts two windows twice as far apart as one window's halves
-_WIDENINGS = 1, 2, 4, 8  # multiples of the shortest window, to find ever fainter or slower shifts
+_STRIDES = 1, 2, 4, 8  # multiples of the shortest window, to find ever fainter or slower shifts
 _WINDOWS_AROUND = 12  # to each side, from which the usual gap across a cut is learnt
-_STRIDE_SLACK = 1.5  # a gap between strided windows may fall this far short of the exact one
 _MEDIAN_VARIANCE = math.pi / 2  # the variance of a median over that of a mean
 
-
-class Shift(NamedTuple):
-    time: int
-    """The first snapshot of the new level."""
-    gap: float
-    limit: float
-    width: int
-    """The width of the windows that showed the shift."""
+Step = tuple[float, float]
+"""The gap between the two sides of a shift, and its limit."""
 
 
-class ShiftSearch:
-    """The search of one aspect. A cut at `t` lies between row `t - 1` and row `t`."""
+def find_shifts(aspects: Sequence[Aspect], options: ChangeOptions) -> dict[int, list[Step | None]]:
+    """By the first snapshot of each new level: its step in each aspect that can judge it."""
+    shifts, bounds = {}, [0, sys.maxsize]
+    for stride in _STRIDES:
+        searches = [_Search(aspect, options, stride, bounds) for aspect in aspects]
+        candidates = [(*each, search) for search in searches for each in search.candidates()]
+        for _, near, search in sorted(candidates, key=lambda each: -each[0]):
+            time = search.locate(near)
+            if time is not None and (step := search.step(time)) and step[0] > step[1]:
+                shifts[time] = [each.step(time) for each in searches]
+                bisect.insort(bounds, time)
+    return dict(sorted(shifts.items()))
 
-    def __init__(self, aspect: Aspect, options: ChangeOptions) -> None:
-        self.aspect, self.floor = aspect, aspect.floor
-        self.lasting, self.sensitivity = options.lasting, options.sensitivity
-        self.cuts = [0, len(aspect)]
-        self.steps = aspect.gap(aspect.points[:-1], aspect.points[1:])
-        self.step_limits = limit_factor(len(self.steps)) * usual(self.steps) / options.sensitivity
 
-    def run(self) -> Iterator[Shift]:
-        if len(self.aspect) < 2 * self.lasting:
-            return
-        for stride in _WIDENINGS:
-            # `lasting` snapshots are enough to move the median of the shortest window.
-            width = (2 * self.lasting - 1) * stride
-            across = self._across(width, stride)
-            for near in self._candidates(across, width, stride):
-                if shift := self._confirm(near, width, across):
-                    yield shift
+class _Search:
+    """One aspect in windows of one width. The cut `t` lies between row `t - 1` and row `t`."""
 
-    def _across(self, width: int, stride: int) -> Floats:
-        """The gap between the windows on either side of each cut. Wide windows move in strides."""
-        count, apart = len(self.aspect), width // stride
-        stops = np.arange(stride, count + width, stride)
-        windows = medians(self.aspect.points, (stops - width).clip(0), stops.clip(max=count))
-        if len(windows) <= apart:
-            return np.zeros(count - 1)
-        gaps = self.aspect.gap(windows[:-apart], windows[apart:])
-        return gaps.take((np.arange(1, count) - (stride + 1) // 2) // stride, mode="clip")
+    def __init__(
+        self, aspect: Aspect, options: ChangeOptions, stride: int, bounds: list[int]
+    ) -> None:
+        """No window reaches across `bounds`, the growing list of the shifts found so far."""
+        self.aspect, self.options, self.bounds = aspect, options, bounds
+        shortest = 2 * options.lasting - 1  # `lasting` snapshots move the median of so many
+        self.width = shortest * stride
+        stops = np.arange(stride, len(aspect) + self.width, stride)
+        windows = medians(aspect.points, (stops - self.width).clip(0), stops.clip(max=len(aspect)))
+        self.cuts, self.gaps = (
+            stops[:-shortest],
+            aspect.gap(windows[:-shortest], windows[shortest:]),
+        )
 
-    def _candidates(self, across: Floats, width: int, stride: int) -> list[int]:
-        """The cuts that chance alone can't explain, clearest first."""
-        shrinkage = _shrinkage(width, width)
-        chance = np.maximum(self.step_limits * shrinkage, self._lowered(self.floor[1:], shrinkage))
-        excess = (across / chance)[stride - 1 :: stride]
-        order = np.argsort(-excess, kind="stable")
-        return list((stride * (order[excess[order] > 1] + 1)).tolist())
+    def candidates(self) -> Iterator[tuple[float, int]]:
+        """The cuts that chance alone can't explain, each after its gap's multiple of chance."""
+        shrinkage = _shrinkage(self.width, self.width)
+        chance = self.aspect.step_limits[self.cuts - 1] * shrinkage / self.options.sensitivity
+        floor = self.aspect.floor[self.cuts] * (shrinkage if self.aspect.least_is_noise else 1)
+        excess = self.gaps / np.maximum(chance, floor)
+        return zip(excess[excess > 1].tolist(), self.cuts[excess > 1].tolist(), strict=True)
 
-    def _confirm(self, near: int, width: int, across: Floats) -> Shift | None:
-        """The shift that lies near a candidate cut, given the shifts found so far."""
-        place = bisect.bisect(self.cuts, near)
-        start, stop = self.cuts[place - 1 : place + 1]
-        if min(near - start, stop - near) < self.lasting:
+    def locate(self, near: int) -> int | None:
+        """The time near a cut that leaves the snapshots closest to the median of their side."""
+        if not (window := self._window(near)):
             return None
-        cut = self._locate(max(near - width, start), near, min(near + width, stop))
-        start, stop = max(cut - width, start), min(cut + width, stop)
-        if min(cut - start, stop - cut) < self.lasting:
-            return None
-        sudden = self._sudden_limit(start, cut, stop)
-        faint = self._faint_limit(start, cut, stop, across, width)
-        if _STRIDE_SLACK * across[max(cut - 2, 0) : cut + 1].max() < min(sudden, faint):
-            return None  # most candidates end here, before any more medians are taken
-        gap = float(self.aspect.across(np.array([start]), np.array([cut]), np.array([stop]))[0])
-        slopes = OVER_SLOPE * self.aspect.slopes(np.array([start, cut]), np.array([cut, stop]))
-        # Drift slopes both sides, where a spike would slope only one. But part of a slope is no
-        # faint shift: a wider window will take the slope whole.
-        sudden, faint = max(sudden, slopes.min()), max(faint, slopes.max())
-        floor = self._lowered(self.floor[cut - 1 : cut + 1], _shrinkage(cut - start, stop - cut))
-        limit = float(max(min(sudden, faint), *floor))
-        if gap <= limit:
-            return None
-        self.cuts.insert(place, cut)
-        return Shift(int(self.aspect.times[cut]), gap, limit, width)
-
-    def _lowered(self, floor: Floats, shrinkage: float) -> Floats:
-        return floor * shrinkage if self.aspect.least_is_noise else floor
-
-    def _sudden_limit(self, start: int, cut: int, stop: int) -> float:
-        """The limit for a step that stands out, and at least half of which must stay."""
-        step, limit = self.steps[cut - 1], self.step_limits[cut - 1]
-        sides = self.steps[start : cut - 1], self.steps[cut : stop - 1]
-        pace = max(np.sort(side)[(len(side) - 1) // 2] for side in sides)
-        return float(max(limit, step / 2)) if step > max(limit, 2 * pace) else math.inf
-
-    def _faint_limit(self, start: int, cut: int, stop: int, across: Floats, width: int) -> float:
-        """The limit for a gap that only shows between medians, learnt from the cuts around."""
-        reach = _WINDOWS_AROUND * width
-        others = np.arange(max(cut - reach, 1), min(cut + reach, len(self.aspect)))
-        first = bisect.bisect_left(self.cuts, others[0]) - 1
-        cuts = np.array(self.cuts[first : bisect.bisect(self.cuts, others[-1]) + 1])
-        place = np.searchsorted(cuts, others)
-        room = np.minimum(cuts[place] - others, others - cuts[place - 1])
-        others = others[(room > width // 2) & (np.abs(others - cut) > width // 2)]
-        if len(others) < 2 * width:
-            return math.inf
-        chance = self.step_limits[cut - 1] * _shrinkage(cut - start, stop - cut)
-        around = limit_factor(1) * np.median(across[others - 1]) / self.sensitivity
-        return float(max(chance, around))
-
-    def _locate(self, start: int, near: int, stop: int) -> int:
-        """The cut that leaves the snapshots closest to the median of their side."""
-        points = self.aspect.points[start:stop]
-        sides = medians(self.aspect.points, np.array([start, near]), np.array([near, stop]))
-        scale = max(self.step_limits[near - 1], self.floor[near])
-        to_before, to_after = (self.aspect.gap(points, side) / scale for side in sides)
+        aspect, (start, stop) = self.aspect, window
+        sides = medians(aspect.points, np.array([start, near]), np.array([near, stop]))
+        scale = max(aspect.step_limits[near - 1] / self.options.sensitivity, aspect.floor[near])
+        to_before, to_after = aspect.gap(aspect.points[start:stop], sides[:, None]) / scale
         # A spike belongs to neither side, and goes with the earlier side, to be flagged too.
         stray = np.minimum(to_before, to_after) > 1
         costs = np.cumsum(np.where(stray, -ROUNDING, to_before - to_after))
-        return start + 1 + int(np.argmin(costs[:-1]))
+        return int(aspect.times[start + 1 + np.argmin(costs[:-1])])
+
+    def step(self, time: int) -> Step | None:
+        aspect, cut = self.aspect, int(self.aspect.times.searchsorted(time))
+        if time not in aspect.times[cut : cut + 1] or not (window := self._window(cut)):
+            return None
+        start, stop = window
+        chance, shrinkage = aspect.step_limits[cut - 1], _shrinkage(cut - start, stop - cut)
+        # A shift is either one step that stands out from the steps beside it...
+        pace = max(map(median_low, (aspect.steps[start : cut - 1], aspect.steps[cut : stop - 1])))
+        is_sudden = aspect.steps[cut - 1] > max(chance / self.options.sensitivity, 2 * pace)
+        sudden = chance if is_sudden else math.inf
+        # ...or a faint gap between medians, which stands out from those at the cuts around.
+        away = np.abs(self.cuts - cut)
+        around = self.gaps[(away > self.width // 2) & (away < _WINDOWS_AROUND * self.width)]
+        faint = math.inf
+        if len(around) >= 4 * self.options.lasting - 2:
+            faint = max(chance * shrinkage, limit_factor(1) * float(np.median(around)))
+        # Drift slopes both sides, where a spike would slope only one. But part of a slope is no
+        # faint shift: a wider window will take the slope whole.
+        slopes = OVER_SLOPE * aspect.slopes([start, cut], [cut, stop])
+        limit = min(max(sudden, slopes.min()), max(faint, slopes.max())) / self.options.sensitivity
+        floor = aspect.floor[cut - 1 : cut + 1].max() * (shrinkage if aspect.least_is_noise else 1)
+        return aspect.across(start, cut, stop)[0], max(limit, floor)
+
+    def _window(self, cut: int) -> tuple[int, int] | None:
+        """The start and stop of the rows on both sides of a cut. None if a side is too short."""
+        place = bisect.bisect(self.bounds, self.aspect.times[cut])
+        start, stop = self.aspect.times.searchsorted(self.bounds[place - 1 : place + 1])
+        start, stop = max(start, cut - self.width), min(stop, cut + self.width)
+        return (start, stop) if min(cut - start, stop - cut) >= self.options.lasting else None
 
 
 def _shrinkage(before: int, after: int) -> float:

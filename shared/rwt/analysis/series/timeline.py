@@ -68,9 +68,6 @@ class Drift(Struct, frozen=True):
     first: int
     last: int
     changed: str
-    score: float | None
-    limit: float | None
-    size_ratio: float
 
 
 @dataclass(frozen=True, slots=True, repr=False)

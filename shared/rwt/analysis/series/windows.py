@@ -3,16 +3,14 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rwt.arrays import Floats, Ints
 
 NEIGHBOURS = 7  # the snapshots to each side that make a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
-_NARROW = 9  # enough to notice a short noisy stretch
-# In a steady series the root of a gap is near normal, and its deviation is a share of its median.
-# The share is learnt only within these bounds, so that real changes can't raise their own limit.
-_LEAST_SCATTER, _SCATTER = 0.15, 0.27
-_QUARTILE = 0.6745  # of the normal distribution
+# In a steady series the root of a gap is near normal, with this share of its median as deviation.
+_SCATTER = 0.27
 _DEVIATIONS = 4.0  # from the median up to the limit, in a short series
 _MARGIN = 1.4  # deviations beyond the largest that a long series is expected to show
 _BATCH_CELLS = 16_000  # windows are sorted in batches that fit a processor's cache
@@ -51,20 +49,11 @@ def neighbourhoods(cuts: Ints, reach: int) -> tuple[Ints, Ints]:
     return starts, np.minimum(here + reach + 1, np.repeat(cuts[1:], lengths))
 
 
-def limit_factor(count: int, scatter: float = _SCATTER) -> float:
+def limit_factor(count: int) -> float:
     """The highest gap that `count` snapshots make likely, as a multiple of the usual gap."""
     # The largest of n normal draws grows as sqrt(2 ln n), so a long series needs a higher limit.
     deviations = max(_DEVIATIONS, math.sqrt(2 * math.log(count)) + _MARGIN)
-    return (1 + deviations * scatter) ** 2
-
-
-def scatter_of(gaps: Floats, typical: Floats) -> float:
-    """The relative deviation of the gaps' roots. If it is low, a smaller change stands out."""
-    roots = np.sqrt(gaps[typical > 0] / typical[typical > 0])
-    if len(roots) < _WIDE or not (middle := np.median(roots)):
-        return _SCATTER
-    scatter = (np.quantile(roots, 3 / 4) / middle - 1) / _QUARTILE
-    return float(np.clip(scatter, _LEAST_SCATTER, _SCATTER))
+    return (1 + deviations * _SCATTER) ** 2
 
 
 def usual(gaps: Floats) -> Floats:
@@ -73,15 +62,7 @@ def usual(gaps: Floats) -> Floats:
     Each side is judged alone and the higher median counts, so that a calm stretch doesn't make
     events of a noisy stretch beside it. A gap that a quarter of the snapshots reach is usual too.
     """
-    wide, narrow = (_on_higher_side(gaps, width, 1 / 2) for width in (_WIDE, _NARROW))
-    common = _on_higher_side(gaps, _WIDE, 3 / 4) * (len(gaps) >= _WIDE / 2)
-    return np.asarray(np.max([wide, narrow / 2, common / 3], axis=0))
-
-
-def _on_higher_side(gaps: Floats, width: int, share: float) -> Floats:
-    """A quantile of the window that ends at each gap, or of the one that starts there."""
-    width, here = min(width, len(gaps)), np.arange(len(gaps))
-    ranked = np.sort(np.lib.stride_tricks.sliding_window_view(gaps, width))
-    place = share * (width - 1)
-    quantiles = (ranked[:, math.floor(place)] + ranked[:, math.ceil(place)]) / 2
-    return np.asarray(quantiles.take([here - width + 1, here], mode="clip").max(axis=0))
+    width, here = min(_WIDE, len(gaps)), np.arange(len(gaps))
+    quantiles = np.quantile(sliding_window_view(gaps, width), [1 / 2, 3 / 4], axis=1)
+    median, quartile = quantiles.take([here - width + 1, here], axis=1, mode="clip").max(axis=1)
+    return np.asarray(np.maximum(median, quartile / 3 * (len(gaps) >= _WIDE / 2)))
