@@ -69,7 +69,8 @@ def with_pandas(path, pattern):
 
 
 def with_rwt(path):
-    assert sum(1 for _ in open_snapshots(path, TimeOptions(every="1d"), ReadOptions())) == DAYS
+    snapshots = open_snapshots(path, TimeOptions(every="1d"), ReadOptions())
+    assert sum(1 for _ in snapshots.entries) == DAYS
 
 
 def long_log(folder, rows):

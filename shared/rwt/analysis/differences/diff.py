@@ -10,7 +10,7 @@ import rwt
 from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned, edge_lists
 from rwt.analysis.differences.ranking import compare_edges
 from rwt.analysis.differences.results import Diff, DiffOptions
-from rwt.analysis.nodes.inputs import find_nodes, load, with_shared_layers
+from rwt.analysis.nodes.inputs import load, with_shared_layers
 from rwt.analysis.nodes.results import Matching
 from rwt.errors import MismatchError
 from rwt.graph import Graph, Ids
@@ -64,14 +64,11 @@ def diff(
 
 def _by_partners(graphs: list[Graph], matching: Matching) -> tuple[Ids, list[EdgeList]]:
     """As `aligned`, with each node of the second graph under its partner's id in the first."""
-    a, b = graphs
-    numbers = np.full(b.n_nodes, -1, np.int32)
-    partners = find_nodes(a.ids, matching.first, "The first graph")
-    numbers[find_nodes(b.ids, matching.second, "The second graph")] = partners
-    new = np.flatnonzero(numbers < 0)
-    numbers[new] = a.n_nodes + np.arange(len(new))
-    ids = np.array([*a.ids.tolist(), *(f"second:{id_}" for id_ in b.ids[new])], object)
-    return ids, edge_lists(graphs, [np.arange(a.n_nodes, dtype=np.int32), numbers], len(ids))
+    partners = dict(zip(matching.second, matching.first, strict=True))
+    places = {id_: place for place, id_ in enumerate(graphs[0].ids.tolist())}
+    renamed = (partners.get(id_, f"second:{id_}") for id_ in graphs[1].ids.tolist())
+    numbers = range(len(places)), [places.setdefault(id_, len(places)) for id_ in renamed]
+    return np.array([*places], object), edge_lists(graphs, numbers, len(places))
 
 
 def _overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:
@@ -79,7 +76,7 @@ def _overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:
     shared, fewest = a.n_edges - change.edges_removed, min(a.n_edges, b.n_edges)
     if fewest < _MIN_EDGES or shared > fewest / 2:
         return False
-    sources, targets, degrees = a.keys >> HALF, a.keys & LOW, b.degrees.astype(float)
+    sources, targets, degrees = a.keys >> HALF, a.keys & LOW, b.degrees.clip(0).astype(float)
     expected = np.minimum(degrees[sources] * degrees[targets] / degrees.sum(), 1).sum()
     turned = np.sort(targets << HALF | sources)  # an arc that has turned still joins its nodes
     still_joined = np.count_nonzero(b.keys.take(b.keys.searchsorted(turned), mode="clip") == turned)
@@ -117,9 +114,10 @@ def _losses(change: Diff, ids: Ids, a: EdgeList, b: EdgeList, min_overlap: float
         yield f"the nodes overlap by {change.node_overlap:.4f}, {bound}"
     # Even the largest hubs may hold only a hundredth of the edges.
     hubs = np.argpartition(-a.degrees, _HUBS)[:_HUBS] if len(ids) > _HUBS else np.arange(len(ids))
-    hubs = hubs[b.degrees[hubs] < min(_HUB_SHARE, min_overlap) * a.degrees[hubs]]
+    left = b.degrees.clip(0)
+    hubs = hubs[left[hubs] < min(_HUB_SHARE, min_overlap) * a.degrees[hubs]]
     if len(hubs) and a.degrees[hub := hubs[a.degrees[hubs].argmax()]] >= _HUB_DEGREE:
-        yield f"the hub {ids[hub]} had {a.degrees[hub]:,} neighbours and has {b.degrees[hub]:,}"
+        yield f"the hub {ids[hub]} had {a.degrees[hub]:,} neighbours and has {left[hub]:,}"
 
 
 def _has_weights(graph: Graph) -> bool:

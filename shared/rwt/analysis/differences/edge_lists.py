@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rwt import readers
-from rwt.arrays import Bytes, Floats, Ints, Ints32
+from rwt.arrays import Floats, Ints, Ints32
 from rwt.graph import OUT, Graph, Ids
-from rwt.native.jit import kernel
 from rwt.native.threads import in_threads
 
 HALF = 32  # an edge's key has its source above this bit, and its target below
@@ -20,9 +20,8 @@ class EdgeList(NamedTuple):
     keys: Ints
     """Ascending. An edge of weight 0 counts as absent."""
     weights: Floats
-    strengths: Floats
-    """The summed size of each node's weights, and NaN for a node that the graph lacks."""
     degrees: Ints32
+    """-1 for a node that the graph lacks."""
     n_edges: float
     """For an average of graphs, the mean of their counts."""
     lightest: float
@@ -36,15 +35,15 @@ def aligned(graphs: Sequence[Graph]) -> tuple[Ids, list[EdgeList]]:
     # With `return_index` NumPy sorts stably, which merges the graphs' sorted ids in linear time.
     ids, _, numbers = np.unique(np.concatenate(own), return_index=True, return_inverse=True)
     stops = np.cumsum([graph.n_nodes for graph in graphs])
-    return ids, edge_lists(graphs, np.split(numbers.astype(np.int32), stops[:-1]), len(ids))
+    return ids, edge_lists(graphs, np.split(numbers, stops[:-1]), len(ids))
 
 
-def edge_lists(graphs: Sequence[Graph], numbers: Sequence[Ints32], count: int) -> list[EdgeList]:
+def edge_lists(graphs: Sequence[Graph], numbers: Sequence[ArrayLike], count: int) -> list[EdgeList]:
     """Each graph's edges, with its nodes at `numbers` among `count`; arcs, if all are directed."""
     if any(graph.directions is None and graph.n_edges for graph in graphs):
         graphs = [readers.load_graph(graph, directed=False) for graph in graphs]
     threads = None if sum(graph.n_edges for graph in graphs) > _THREADED_EDGES else 1
-    pairs = zip(graphs, numbers, strict=True)
+    pairs = zip(graphs, (np.asarray(each, np.int32) for each in numbers), strict=True)
     return in_threads(lambda pair: _edge_list(*pair, count), pairs, threads)
 
 
@@ -53,10 +52,20 @@ def average_edges(lists: Sequence[EdgeList]) -> EdgeList:
     keys, places = np.unique(np.concatenate([each.keys for each in lists]), return_inverse=True)
     weights = np.concatenate([each.weights for each in lists])
     roots = np.bincount(places, signed_roots(weights)) / len(lists)
-    strengths = node_sums(keys, roots**2, len(lists[0].strengths))
     degrees = np.max([each.degrees for each in lists], axis=0)
     n_edges, lightest = len(weights) / len(lists), min(each.lightest for each in lists)
-    return EdgeList(keys, roots * np.abs(roots), strengths, degrees, n_edges, lightest)
+    return EdgeList(keys, roots * np.abs(roots), degrees, n_edges, lightest)
+
+
+def side_by_side(a: EdgeList, b: EdgeList) -> tuple[Ints, Floats, Floats]:
+    """The keys of the edges that either list has, and their weights in each."""
+    places = a.keys.searchsorted(b.keys)
+    is_new = np.append(a.keys, -1)[places] != b.keys
+    added = b.keys[is_new]
+    places[is_new] = len(a.keys) + np.arange(len(added))
+    before, after = np.zeros((2, len(a.keys) + len(added)))
+    before[: len(a.keys)], after[places] = a.weights, b.weights
+    return np.append(a.keys, added), before, after
 
 
 def signed_roots(weights: Floats) -> Floats:
@@ -70,41 +79,14 @@ def node_sums(keys: Ints, values: Floats, count: int) -> Floats:
 
 
 def _edge_list(graph: Graph, numbers: Ints32, count: int) -> EdgeList:
-    strengths, degrees = np.full(count, np.nan), np.zeros(count, np.int32)
-    strengths[numbers], degrees[numbers] = 0, graph.degrees
-    weights = None if graph.weights is None else np.ascontiguousarray(graph.weights)
-    directions = None if graph.directions is None else np.ascontiguousarray(graph.directions)
-    lists = graph.offsets, graph.neighbours, weights, directions
-    keys, listed = _list_edges(*lists, numbers, strengths)
+    degrees = np.full(count, -1, np.int32)
+    degrees[numbers] = graph.degrees
+    sources, targets = numbers.repeat(graph.degrees), numbers.take(graph.neighbours)
+    listed = sources < targets if graph.directions is None else graph.directions & OUT > 0
+    at = np.flatnonzero(listed if graph.weights is None else listed & (graph.weights != 0))
+    keys = sources.take(at).astype(np.int64) << HALF | targets.take(at)
     if (numbers[1:] < numbers[:-1]).any():
         order = keys.argsort()
-        keys, listed = keys[order], listed[order]
-    lightest = 1.0 if weights is None else float(np.abs(listed).min(initial=np.inf))
-    return EdgeList(keys, listed, strengths, degrees, len(keys), lightest)
-
-
-@kernel
-def _list_edges(
-    offsets: Ints,
-    neighbours: Ints32,
-    weights: Floats | None,
-    directions: Bytes | None,
-    numbers: Ints32,
-    strengths: Floats,
-) -> tuple[Ints, Floats]:
-    keys, listed = np.empty(len(neighbours), np.int64), np.empty(len(neighbours))
-    count = 0
-    for node in range(len(numbers)):
-        source, strength = np.int64(numbers[node]), 0.0
-        for at in range(offsets[node], offsets[node + 1]):
-            weight, target = 1.0 if weights is None else weights[at], numbers[neighbours[at]]
-            keys[count], listed[count] = source << HALF | target, weight
-            if directions is None:
-                strength += abs(weight)
-                count += source < target and weight != 0
-            elif directions[at] & OUT:
-                strength += abs(weight)
-                strengths[target] += abs(weight)
-                count += weight != 0
-        strengths[source] += strength
-    return keys[:count], listed[:count]
+        keys, at = keys[order], at[order]
+    weights = np.ones(len(at)) if graph.weights is None else graph.weights[at]
+    return EdgeList(keys, weights, degrees, len(keys), np.abs(weights).min(initial=np.inf))

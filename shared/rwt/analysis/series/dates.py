@@ -105,9 +105,12 @@ def _midnights_and_seconds(texts: pa.Array) -> tuple[pa.DictionaryArray, Floats]
     seconds = 3600 * (hour - 12 * (am & (hour == 12)) + 12 * (pm & (hour < 12)))
     seconds += np.where((minute < 60) & (second < 61), 60 * minute + second, np.nan)[tail]
     seconds[np.isnan(minute)[tail] & np.isnan(hour)] = 0
-    starts = pc.replace_substring_regex(heads.dictionary, _HOUR, " 00:00 ").take(head)
-    midnights = pc.binary_join_element_wise(starts, after.field("rest").take(tail), nothing)
-    return midnights.dictionary_encode(), seconds
+    starts = pc.replace_substring_regex(heads.dictionary, _HOUR, " 00:00 ")
+    ends = after.field("rest").dictionary_encode()
+    pairs = pc.dictionary_encode(ends.indices.to_numpy()[tail] * np.int64(len(starts)) + head)
+    end, start = np.divmod(pairs.dictionary.to_numpy(), len(starts))
+    midnights = pc.binary_join_element_wise(starts.take(start), ends.dictionary.take(end), nothing)
+    return midnights.dictionary_encode().take(pairs.indices), seconds
 
 
 def _numbers(parts: pa.StructArray, name: str) -> Floats:

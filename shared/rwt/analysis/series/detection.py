@@ -58,13 +58,14 @@ def find_changes(
     return findings, [*shifts], period
 
 
-def drifts(aspect: Aspect, start: int, stop: int, width: int, sensitivity: float) -> bool:
-    """Whether the last `width` snapshots of a stretch lie far from its first."""
+def drifting(aspect: Aspect, start: int, stop: int, options: ChangeOptions) -> bool:
+    """Whether the last snapshots of a stretch lie far from its first."""
     start, stop = np.searchsorted(aspect.times, [start, stop])
+    width = 2 * options.lasting - 1
     if stop - start < 2 * width:
         return False
     starts = np.array([start, stop - width])
-    limit = max(*aspect.step_limits[[start, stop - 2]] / sensitivity, *aspect.floor[starts])
+    limit = max(*aspect.step_limits[[start, stop - 2]] / options.sensitivity, *aspect.floor[starts])
     return bool(aspect.gap(*medians(aspect.points, starts, starts + width)) > limit)
 
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, compress, islice
 
 import msgspec
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from rwt.analysis.series.dates import read_dates
 from rwt.analysis.series.options import TimeOptions
-from rwt.analysis.series.snapshots import GivenSnapshots, Snapshots
+from rwt.analysis.series.snapshots import Snapshots, as_given
 from rwt.errors import InputError, OptionError
 from rwt.options import ReadOptions
 from rwt.signatures import is_signature_file
@@ -34,30 +34,33 @@ def open_snapshots(series: object, timing: TimeOptions, read: ReadOptions) -> Sn
     """One table or one file is an edge list with times. All else is snapshots already."""
     if read.weights is None:
         read = msgspec.structs.replace(read, weights="auto")
-    if (table := _as_edge_table(series)) is not None:
-        return _cut(table, timing, read)
-    listed = named_sources(series)
-    head = list(islice(listed, 2))
-    lone = head[0].item if len(head) == 1 else None
-    if isinstance(lone, str | os.PathLike) and not is_signature_file(lone):
-        return _cut(lone, timing, read)
-    if isinstance(lone, InputError):
-        raise lone
+    if (table := _as_edge_table(series)) is None:
+        listed = named_sources(series)
+        head = list(islice(listed, 2))
+        lone = head[0].item if len(head) == 1 else None
+        if isinstance(lone, InputError):
+            raise lone
+        if not isinstance(lone, str | os.PathLike) or is_signature_file(lone):
+            given = _chosen(chain(head, listed), _leaves_order_open(series), timing)
+            return as_given(given, len(given) if isinstance(given, list) else listed.total, read)
+        table = lone
+    from rwt.analysis.series.cutting import cut_snapshots  # stored signatures need no Numba
+
+    return cut_snapshots(table, timing, read)
+
+
+def _chosen(given: Iterable[NamedSource], sort: bool, timing: TimeOptions) -> Iterable[NamedSource]:
+    """The snapshots to judge, in order."""
     for name, value in msgspec.structs.asdict(timing).items():
         if name not in _FOR_SNAPSHOTS and value != getattr(TimeOptions(), name):
             raise OptionError(f"{name} goes with one edge list that has times, not with snapshots.")
-    given: Iterable[NamedSource] = chain(head, listed)
-    if _leaves_order_open(series):
+    if sort:
         given = _in_time_order(list(given), timing)
-    if (timing.from_, timing.to) != (None, None):
-        given = _between_names(list(given), timing)
-    return GivenSnapshots(given, len(given) if isinstance(given, Sequence) else listed.total, read)
-
-
-def _cut(table: object, timing: TimeOptions, read: ReadOptions) -> Snapshots:
-    from rwt.analysis.series.cutting import CutSnapshots  # stored signatures need no Numba
-
-    return CutSnapshots(table, timing, read)
+    if timing.from_ is None and timing.to is None:
+        return given
+    sources = list(given)
+    start = None if timing.from_ is None else _places(sources, "from", timing.from_)[0]
+    return sources[start : None if timing.to is None else _places(sources, "to", timing.to)[-1] + 1]
 
 
 def _as_edge_table(series: object) -> object:
@@ -95,7 +98,12 @@ def _in_time_order(sources: list[NamedSource], timing: TimeOptions) -> list[Name
     parts = [_DATE.split(source.name) for source in sources]
     if len({tuple(re.sub(r"\d+", "0", text) for text in each) for each in parts}) != 1:
         return sources
-    days = _days(sources, timing) if len(parts[0]) > 1 else [0] * len(sources)
+    days = np.zeros(len(sources))
+    if len(parts[0]) > 1:
+        texts = [re.sub(_MARK, "-", _DATE.findall(source.name)[0]) for source in sources]
+        days, _, problem = read_dates(pa.array(texts), timing)
+        for source in compress(sources, np.isnat(days)):
+            raise InputError(f"The date in the name {source.name} {problem}.")
     keys = [(day, natural_order("".join(each))) for day, each in zip(days, parts, strict=True)]
     order = sorted(range(len(sources)), key=keys.__getitem__)
     if order != list(range(len(sources))):
@@ -104,26 +112,10 @@ def _in_time_order(sources: list[NamedSource], timing: TimeOptions) -> list[Name
     return [sources[at] for at in order]
 
 
-def _between_names(sources: list[NamedSource], timing: TimeOptions) -> list[NamedSource]:
-    """From the first snapshot whose name holds `from_` to the last whose name holds `to`."""
-
-    def places(option: str, text: str) -> list[int]:
-        part = re.compile(rf"(?<!\d){re.escape(text)}(?!\d)")  # day1 is no part of day10
-        found = [at for at, source in enumerate(sources) if part.search(source.name)]
-        if sources and not found:
-            raise OptionError(
-                f"Bad {option} {text!r}: no snapshot has that in its name, "
-                f"and they run from {sources[0].name} to {sources[-1].name}."
-            )
-        return found or [0]
-
-    start = None if timing.from_ is None else places("from", timing.from_)[0]
-    return sources[start : None if timing.to is None else places("to", timing.to)[-1] + 1]
-
-
-def _days(sources: Sequence[NamedSource], timing: TimeOptions) -> list[int]:
-    texts = [re.sub(_MARK, "-", _DATE.findall(source.name)[0]) for source in sources]
-    days, _, problem = read_dates(pa.array(texts), timing)
-    for source in compress(sources, np.isnat(days)):
-        raise InputError(f"The date in the name {source.name} {problem}.")
-    return list(days.view(np.int64).tolist())
+def _places(sources: list[NamedSource], option: str, text: str) -> list[int]:
+    """Where the snapshots' names hold the text."""
+    part = re.compile(rf"(?<!\d){re.escape(text)}(?!\d)")  # day1 is no part of day10
+    if found := [at for at, source in enumerate(sources) if part.search(source.name)]:
+        return found
+    known = f", and they run from {sources[0].name} to {sources[-1].name}" if sources else ""
+    raise OptionError(f"Bad {option} {text!r}: no snapshot has that in its name{known}.")

@@ -52,6 +52,5 @@ class ChangeOptions(Options, frozen=True):
         float, Meta(ge=0.01, le=100, description="Above 1 flags more, and below 1 flags less.")
     ] = 1.0
     lasting: Annotated[
-        int,
-        Meta(ge=2, le=100, description="A change that lasts this many snapshots is a shift."),
+        int, Meta(ge=2, le=100, description="A change that lasts so many snapshots is a shift.")
     ] = 3

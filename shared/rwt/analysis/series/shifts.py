@@ -47,10 +47,8 @@ class _Search:
         self.width = shortest * stride
         stops = np.arange(stride, len(aspect) + self.width, stride)
         windows = medians(aspect.points, (stops - self.width).clip(0), stops.clip(max=len(aspect)))
-        self.cuts, self.gaps = (
-            stops[:-shortest],
-            aspect.gap(windows[:-shortest], windows[shortest:]),
-        )
+        self.cuts = stops[:-shortest]
+        self.gaps = aspect.gap(windows[:-shortest], windows[shortest:])
 
     def candidates(self) -> Iterator[tuple[float, int]]:
         """The cuts that chance alone can't explain, each after its gap's multiple of chance."""

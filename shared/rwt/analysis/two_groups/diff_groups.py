@@ -85,7 +85,8 @@ def diff_groups(
 
     def effects(block: Mask) -> tuple[Floats, Floats32, Floats32]:
         """Those of the whole graph, of the nodes and of the edges, with a column for each split."""
-        of_edges = (roots @ block.T.astype(np.float32)) ** 2
+        of_edges = roots @ block.T.astype(np.float32)
+        of_edges *= of_edges
         of_nodes = shares @ of_edges
         return node_variations[None] @ of_nodes / (node_variations.sum() or 1), of_nodes, of_edges
 
