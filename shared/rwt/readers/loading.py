@@ -40,7 +40,6 @@ if TYPE_CHECKING:
 Details = dict[str, Any]
 """Fields of a `Reading`, each of its own type."""
 
-_MAY_BE_HEADER = "read its first row as an edge; no other has those names, so it may need --header"
 _PLAIN = DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
 
 
@@ -162,10 +161,6 @@ def _read(source: object, options: ReadOptions, name: str | None = None) -> tupl
             details["weights"] = None if graph.weights is None else "values"
             return graph, details | {"notes": tuple(notes)}
         n_rows, remarks = edges.n_listed, edges.remarks
-        in_doubt = remarks.first_row_in_doubt and not edges.nodes.gaps
-        first_edge = edges.chunks[0][:2].tolist() if in_doubt else []
         graph, built = build_graph(edges, options, notes)
-        if len(set(first_edge)) == 2 and (graph.degrees[first_edge] == 1).all():
-            notes.append(_MAY_BE_HEADER)
         notes += remarks.count_notes(graph.n_nodes, graph.n_edges, n_rows, built["loops_dropped"])
     return graph, details | remarks.details | built | {"notes": tuple(notes)}

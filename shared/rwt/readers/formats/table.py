@@ -136,7 +136,7 @@ def _stretch(rows: Rows, layout: Layout) -> Stretch:
 def _read_rows(rows: Rows, layout: Layout) -> Stretch:
     ends, directed, note = as_chunk(rows.columns(*layout.ends)), None, None
     if isinstance(ends, Fields):
-        rows = _without_headers(rows, layout.header)
+        rows = rows.without(layout.header)
         fields = rows.columns(*layout.ends)
         if (empty := fields.starts == fields.ends).any():
             cause = "lacks an endpoint; if it is a total, begin it with #"
@@ -175,14 +175,6 @@ def _without_rules(rows: Rows, layout: Layout) -> Rows:
     return rows.take(~odd)
 
 
-def _without_headers(rows: Rows, header: list[str]) -> Rows:
-    """Joined files repeat their header."""
-    is_copy = rows.widths == (len(header) if header and not is_numeric(header[0]) else -1)
-    for column, name in enumerate(header):
-        is_copy &= is_copy.any() and rows.column(column).equal_to(name)
-    return rows.take(~is_copy)
-
-
 def _weights(rows: Rows, layout: Layout) -> Floats | None:
     if layout.weights is None or (at := layout.weights.at) is None:
         return None
@@ -194,13 +186,7 @@ def _weights(rows: Rows, layout: Layout) -> Floats | None:
 
 
 def _times(rows: Rows, span: tuple[int, ...]) -> "pa.Array":
-    import pyarrow as pa
-
     if (short := rows.widths <= span[0]).any():
         raise rows.problem(short.argmax(), "lacks a time")
-    starts, ends = rows.column(span[0]).starts, rows.column(span[-1]).ends
-    # Every other string of this array is a time, and the rest is what lies between the times.
-    bounds = np.append(np.column_stack([starts, ends]), np.int32(ends[-1:].sum()))
-    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(rows.fields.data)]
-    spans = pa.Array.from_buffers(pa.string(), 2 * len(starts), buffers)
-    return spans.take(np.arange(0, len(spans), 2)).cast(pa.large_string())
+    times = rows.column(span[0])._replace(ends=rows.column(span[-1]).ends)
+    return times.strings().drop_null().cast("large_string")

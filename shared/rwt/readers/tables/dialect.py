@@ -16,7 +16,7 @@ _SPELLED = {name.lower(): mark for mark, name in DELIMITERS.items()} | {r"\t": "
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
 _FIRST_LINES = re.compile(rb"\A(?:(?>(?:\s*[#%][^\r\n]*)*)\s*+[^\r\n]*[\r\n]){0,60}")
 # What is left where a row was split at the wrong mark: half a bracket, or two ids in one cell.
-_TORN = re.compile(r"""[,;|]$|" "|\) \(|\] \[| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
+_TORN = re.compile(r"""[,;|]$|" "|[)\]][ ;|\t][(\[]| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
 
 
 def first_rows(source: OpenFile) -> Rows:
@@ -61,13 +61,13 @@ def _best(marks: list[str], top: bytes, loose: str) -> str:
 
 
 def _begins_names(mark: str, text: bytes, top: bytes) -> bool:
-    """Whether it begins hashtags or URL-encoded titles in the rows, and so not comments."""
+    """Whether the mark begins hashtags or URL-encoded titles in the rows, and so not comments."""
     if (last := text.rfind(mark.encode())) < 0:
         return False
     lines = (text if last > len(top) else top).decode().splitlines()
     data = [line for line in lines if not re.match(r"\s*([#%]([\s#%]|$)|$)", line)]
-    second = re.compile(rf"([^,;\t]+[,;\t]\s*|\S+\s+)\"?{mark}[^\W\d]|(%[0-9A-F]{{2}}){{2}}")
-    first = re.compile(rf"{mark}\w\S*\s*[,;\t ]\s*\S")
-    numbers = 2 * sum(bool(re.match(r"\s*\d+\W+\d+\b", line)) for line in data) >= len(data)
+    second = re.compile(rf"([^,;|\t]+[,;|\t]\s*|\S+\s+)\"?{mark}[^\W\d]|(%[0-9A-F]{{2}}){{2}}")
+    first = re.compile(rf"{mark}\w\S*\s*[,;|\s]\s*\S")
+    numbers = 2 * sum(bool(re.match(r"\s*\d+[,;|\s]+\d+\b", line)) for line in data) >= len(data)
     always_first = len(data) > 1 and all(map(first.match, data[1:]))
     return not numbers and (always_first or any(map(second.match, data)))

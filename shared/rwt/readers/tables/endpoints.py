@@ -61,8 +61,15 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
             return f"{column.name!r} names no endpoint"
         if others and (column.kind == DATES or column.kind not in (WHOLE, TEXT, partner.kind)):
             return f"column {column.label} holds {column.kind}"
-    if others and len(b.cells) >= ENOUGH and b.values == {"0", "1"} and a.counts_rows:
-        return f"column {b.label} holds only 0 and 1"
+    if (
+        a.counts_rows
+        and b.kind in (c.kind for c in others)
+        and not columns.NODES & {*columns.words(b.name)}
+    ):
+        # A path or a tree may list each node once, but then nearly always after its parent.
+        before = np.count_nonzero(b.keys < a.keys), np.count_nonzero(b.keys > a.keys)
+        if max(before) < len(a.keys) - 1 or len(b.values) == 2:
+            return f"column {a.label} may only number the rows"
     others = list(filter(_could_be_ids, others))
     if not others or (own := _likeness(a, b)) > 0.5:
         return None

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rwt.arrays import Mask
-from rwt.readers.building.edges import Edges, Nodes, Remarks, Weights, require_size
+from rwt.arrays import Floats, Mask
+from rwt.readers.building.edges import Edges, Nodes, Remarks, require_size
 from rwt.readers.building.ids import Chunk, Numbering, separate_sides
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.tables.dialect import DELIMITERS
@@ -21,7 +21,7 @@ class Stretch(NamedTuple):
     """What some rows hold. Each array has one value for each edge, and `ends` two."""
 
     ends: Chunk
-    weights: Weights | None = None
+    weights: Floats | None = None
     directed: Mask | None = None
     """Where the table says it for each row."""
     times: object = None
@@ -49,9 +49,9 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
     if layout.direction is not None and any(map(np.any, directed)):
         edges.directed = True
         if not layout.times and not all(map(np.all, directed)):
-            edges.both_ways(~np.concatenate(directed))
+            edges.two_way = ~np.concatenate(directed)
     found = details(layout) | {"columns": tuple(layout.names[at] or at for at in layout.ends)}
-    edges.remarks = Remarks(stated.nodes, stated.edges, layout.first_row_in_doubt, found)
+    edges.remarks = Remarks(stated.nodes, stated.edges, details=found)
     for at in layout.times[:1]:
         edges.times, edges.time_name = times, layout.names[at] or f"column {at}"
     return edges

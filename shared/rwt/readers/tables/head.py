@@ -77,6 +77,12 @@ class Head:
         later, first = list(map(len, self.later)), list(map(len, self.rows[:MAX_TITLE_ROWS]))
         return max(set(later), key=lambda n: (later.count(n), n > 1, first.count(n)), default=0)
 
+    @cached_property
+    def columns(self) -> list["Column"]:
+        """Text has at least two, so that a row with one field is refused with its line."""
+        count = max(len(self.names), 2 * bool(self.delimiter), *map(len, self.rows))
+        return [Column(self, at) for at in range(count)]
+
     @property
     def spaced(self) -> bool:
         return self.delimiter == SPACE
@@ -88,11 +94,12 @@ class Head:
 
 
 class Column:
-    def __init__(self, head: Head, at: int, name: str = "") -> None:
-        self.head, self.at, self.name = head, at, name
-        self.cells = [row[at] if len(row) > at else "" for row in head.rows]
+    def __init__(self, head: Head, at: int) -> None:
+        self.head, self.at, self.name = head, at, head.names[at] if at < len(head.names) else ""
+        self.cells = [row[at] if at < len(row) else "" for row in head.rows]
         self.values = set(self.cells) - {""}
-        self.label = name if name and not name.isdecimal() and "," not in name else str(at)
+        self.is_distinct = len(self.values) == len(self.cells)
+        self.label = self.name if re.fullmatch(r"(?!\d+$)[^,]+", self.name) else str(at)
         """As `--columns` takes it."""
 
     @cached_property
@@ -118,19 +125,13 @@ class Column:
     @cached_property
     def counts_rows(self) -> bool:
         """Whether its numbers only rise. The first rows rule most columns out."""
-        distinct = self.kind == WHOLE and len(self.values) == len(self.cells) >= ENOUGH
-        return distinct and bool((np.diff(self.keys) > 0).all())
-
-    @property
-    def numbers_rows(self) -> bool:
-        """Whether it is an index or counts from 0 or 1, and so is not offered as weights."""
-        first = int(self.cells[0] != "0" and len(self.cells) >= ENOUGH)
-        counts = all(cell == str(row) for row, cell in enumerate(self.cells, first))
-        return counts or (self.at == 0 and self.is_index)
+        may_rise = self.kind == WHOLE and self.is_distinct and len(self.cells) >= ENOUGH
+        return may_rise and bool((np.diff(self.keys) > 0).all())
 
     @property
     def is_index(self) -> bool:
         """Whether it only labels the rows, as a data frame's index or a column of edge ids does."""
-        distinct = len(self.values) == len(self.cells)
-        pattern = r"(?i)[\W_]*(|unnamed[\W\d_]+" + distinct * r"|(edge|row)[\W_]*(id)?" + ")"
+        pattern = (
+            r"(?i)[\W_]*(|unnamed[\W\d_]+" + self.is_distinct * r"|(edge|row)[\W_]*(id)?" + ")"
+        )
         return any(self.head.names) and bool(re.fullmatch(pattern, self.name))

@@ -50,6 +50,7 @@ class Layout(msgspec.Struct):
     matrix: MatrixForm | None = None
     ends: tuple[int, int] = (0, 1)
     weights: WeightField | None = None
+    weight_column: int | None = None
     """The keys of networkx's dictionaries, in the last column, count as further columns."""
     direction: int | None = None
     """The column that says `Directed` or `Undirected` for each row, as Gephi's Type does."""
@@ -66,11 +67,6 @@ class Layout(msgspec.Struct):
     widths: tuple[int, int] = (0, 2**31)
     """The fewest and the most fields that a row may have."""
     guessed_header: bool = False
-    first_row_in_doubt: bool = False
-
-    @property
-    def weight_column(self) -> int | None:
-        return self.weights.at if self.weights else None
 
     @property
     def has_weights(self) -> bool:
@@ -88,72 +84,68 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
     >>> decide(Head([["2", "a", "b"]], names=["weight", "to", "from"]), ReadOptions()).ends
     (2, 1)
     """
-    width = max([*map(len, head.rows), 2 * bool(head.delimiter)])
-    names, stated = head.names + [""] * (width - len(head.names)), stated or Statements()
+    table, stated = head.columns, stated or Statements()
+    names = [column.name for column in table]
     if len(names) < 2:
         raise Unreadable(f"edges need two columns, and it has {listed(names) or 'none'}")
     layout, timed = Layout(names, head.names, stated), isinstance(options, TimedOptions)
-    layout.matrix = None if timed or stated.konect else matrix_form(head, names, options)
+    layout.matrix = None if timed or stated.konect else matrix_form(head, options)
     if layout.matrix:
         return layout
 
-    table = [Column(head, at, name) for at, name in enumerate(names)]
     layout.two_sets = options.format == "bipartite" or stated.konect == "bip"
-    if isinstance(options, TimedOptions):
-        layout.times = _clear_times(table, options.time_column)
+    time = _clear_time(table, options.time_column) if isinstance(options, TimedOptions) else None
     if options.columns:
         a, b = (columns.require_column(wanted, names, "--columns") for wanted in options.columns)
         layout.ends = a, b
     elif head.rows and not stated.konect:
-        spare = *layout.times, columns.find_column(options.weights, names) if names[2:] else None
+        spare = time, columns.find_column(options.weights, names) if names[2:] else None
         first, second = endpoints.find_endpoints(table, spare, layout.two_sets)
         layout.ends = first.at, second.at
         layout.two_kinds = "" if layout.two_sets else endpoints.two_kinds(first, second)
-    if timed and not layout.times:
-        layout.times = _remaining_times(table, layout)
+    if timed:
+        time = _remaining_time(table, layout) if time is None else time
+        # Where spaces split the rows, the time of day and the zone are further columns.
+        clocks = takewhile(lambda c: head.spaced and c.kind == CLOCK, table[time + 1 :])
+        layout.times = (time, *(column.at for column in clocks))
     taken = {*layout.ends, *layout.times}
     if len(taken) < 2 + len(layout.times):
         raise Unreadable("an endpoint's column has another use too; name the two with --columns")
     rest = [column for column in table if column.at not in taken and column.cells]
     directions = (c.at for c in rest if c.cells[0].lower() in ("directed", "undirected"))
     layout.direction = next(directions, None)
-    numeric = [c.at for c in rest if c.kind in NUMBERS and not c.numbers_rows]
+    numbers = (c for c in rest if c.kind in NUMBERS and c.cells[:3] != ["0", "1", "2"])
+    numeric = [c.at for c in numbers if not (c.counts_rows or (c.at == 0 and c.is_index))]
     if rest and table[-1].kind == ATTRIBUTES:
         taken, text = {*taken, len(table) - 1}, "".join(table[-1].values)
         for key in sorted(set(re.findall(r"'(\w+)': ", text))):
             numeric += [len(names)] * bool(re.search(rf"'{key}': (np\.|-?\d)", text))
             names = [*names, key]
     layout.weights = weight_field(options, names, taken, 2 if stated.weighted else None, numeric)
+    layout.weight_column = layout.weights.at
     return layout
 
 
-def _clear_times(table: list[Column], given: str | int | None) -> tuple[int, ...]:
-    """As given, or as named, or the one column of dates. The endpoints are among the others."""
+def _clear_time(table: list[Column], given: str | int | None) -> int | None:
+    """The column that is given, or is named for a time, or alone holds dates."""
     names = [column.name for column in table]
     if given is not None:
-        return _with_clock(table, columns.require_column(given, names, "--time-column"))
+        return columns.require_column(given, names, "--time-column")
     ends = next(iter(columns.named_pairs(names)), ())
     named = columns.time_column(["" if at in ends else name for at, name in enumerate(names)])
     dated = [c.at for c in table if c.at not in ends and c.kind in TIMES]
-    found = dated if named is None else [named]
-    return _with_clock(table, found[0]) if len(found) == 1 else ()
+    return dated[0] if named is None and len(dated) == 1 else named
 
 
-def _remaining_times(table: list[Column], layout: Layout) -> tuple[int, ...]:
+def _remaining_time(table: list[Column], layout: Layout) -> int:
     """The only column beside the endpoints, or the one after a weight as in KONECT."""
     rest = [c for c in table if c.at not in layout.ends and c.kind not in (EMPTY, CLOCK)]
+    after_weight = [(column.at, column.name) for column in rest] == [(2, ""), (3, "")]
     rest = [column for column in rest if column.name] or rest
-    if [(column.at, column.name) for column in rest] == [(2, ""), (3, "")]:
-        return _with_clock(table, 3)
-    if len(rest) != 1 or layout.stated.konect or columns.names_a_measure(rest[0].name):
+    alone = len(rest) == 1 and not (layout.stated.konect or columns.names_a_measure(rest[0].name))
+    if not (after_weight or alone):
         raise Unreadable("no column is named for a time; choose one with --time-column")
-    return _with_clock(table, rest[0].at)
-
-
-def _with_clock(table: list[Column], at: int) -> tuple[int, ...]:
-    """Where spaces split the rows, a time takes several columns: date, time of day, and zone."""
-    clocks = takewhile(lambda c: c.head.spaced and c.kind == CLOCK, table[at + 1 :])
-    return (at, *(column.at for column in clocks))
+    return rest[-1].at
 
 
 def endpoints_of(

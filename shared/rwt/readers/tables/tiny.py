@@ -12,6 +12,7 @@ import numpy as np
 
 from rwt.arrays import Ints
 from rwt.readers.tables.columns import named_pairs
+from rwt.readers.tables.header import is_first_edge
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".edges", ".edgelist"
 _MOST_BYTES = 8_192
@@ -37,4 +38,6 @@ def plain_pairs(path: str) -> Ints | None:
         sure = named_pairs([name.decode().strip('"') for name in table.group(2, 3)]) == [(0, 1)]
     else:  # a first row that counts the nodes would begin with the greatest number
         sure = ends[0] < ends[2:].max()
+        if ends[0] == 0 and ends[1] == 1:
+            sure = is_first_edge(ends[2:200].tolist(), spaced=table[1] == b" ")
     return ends.reshape(-1, 2) if sure else None

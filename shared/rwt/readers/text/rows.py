@@ -1,10 +1,11 @@
 """Text as rows of fields, a block at a time and on all cores."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from rwt.arrays import Array, Bytes, Floats, Ints, Ints32, Mask
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import LINE_END
-from rwt.readers.text import digits, tokens
-from rwt.readers.text.values import read_number
+from rwt.readers.text import tokens
+from rwt.readers.text.values import is_numeric, read_number
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Result = TypeVar("Result")
 Index = int | np.intp
@@ -22,6 +26,7 @@ SPACE = " "
 MAX_LINE_BYTES = 2**26
 MAX_QUOTED_BYTES = 2**22
 NO_NUMBER = np.finfo(np.float64).min
+_SWAPPED_MARKS = np.frombuffer(bytes.maketrans(b".,", b",."), np.uint8)
 _STAND_IN = b"\x1f"  # for a delimiter of several bytes
 
 
@@ -57,13 +62,30 @@ class Fields(NamedTuple):
     def integers(self) -> Ints | None:
         """The values, if all are integers in their one plain spelling."""
         values = np.empty(len(self.starts), np.int64)
-        return values if digits.parse_integers(*self, values) else None
+        return values if tokens.parse_integers(*self, values) else None
+
+    def strings(self, wanted: Mask | bool = True) -> "pa.Array":
+        """Without a copy: the `wanted` fields are the odd items, and all other items are null."""
+        import pyarrow as pa
+
+        bounds = np.full(2 * len(self.starts) + 2, len(self.data), np.int32)
+        valid = np.zeros(len(bounds) - 1, bool)
+        bounds[0], bounds[1:-1:2], bounds[2::2], valid[1::2] = 0, self.starts, self.ends, wanted
+        buffers = map(pa.py_buffer, [np.packbits(valid, bitorder="little"), bounds, self.data])
+        return pa.Array.from_buffers(pa.string(), len(valid), list(buffers))
 
     def numbers(self, decimal: str = "", otherwise: float = np.nan) -> Floats:
         """The values: NaN where one is missing, and `otherwise` where the text is no number."""
-        values = np.empty(len(self.starts))
-        digits.parse_numbers(*self, ord(decimal or "."), values)
-        left = np.flatnonzero(np.isnan(values) & (self.starts < self.ends))
+        if (whole := self.integers()) is not None:
+            return whole.astype(float)
+        data = _SWAPPED_MARKS[self.data] if decimal == "," else self.data
+        values, filled = np.full(len(self.starts), np.nan), self.starts < self.ends
+        plain = filled & (data[self.ends - 1] - ord("0") < 10)  # unlike `NA`, `inf` and `35%`
+        with suppress(ValueError):
+            floats = self._replace(data=data).strings(plain).cast("float64").buffers()[1]
+            np.copyto(values, np.frombuffer(floats)[1::2], where=plain)
+        too_small = (values == 0) & (data[self.ends - 4] == ord("-"))  # such as 1e-999
+        left = np.flatnonzero(filled & (np.isnan(values) | too_small))
         texts = self.take(left).texts()
         number = {text: read_number(text, decimal) for text in set(texts)}
         values[left] = [otherwise if number[text] is None else number[text] for text in texts]
@@ -115,6 +137,16 @@ class Rows:
         fields = self.fields.take(kept.repeat(self.widths))
         firsts = np.append(0, self.widths[kept]).cumsum(dtype=np.int32)
         return replace(self, fields=fields, firsts=firsts, lines=self.lines[kept])
+
+    def after(self, n_rows: int) -> "Rows":
+        return self.take(np.arange(len(self)) >= n_rows)
+
+    def without(self, header: list[str]) -> "Rows":
+        """Joined files repeat their header. A copy of one that has only numbers may be an edge."""
+        is_copy = self.widths == (-1 if all(map(is_numeric, header)) else len(header))
+        for column, name in enumerate(header):
+            is_copy &= is_copy.any() and self.column(column).equal_to(name)
+        return self.take(~is_copy)
 
     def column(self, *columns: int) -> Fields:
         """These columns' fields, row after row, with an empty one where a row is too short."""

@@ -1,4 +1,4 @@
-"""Kernels that cut text into fields. Every line-based format goes through them.
+"""Kernels that cut text into fields and read integers, for every line-based format.
 
 No library does this both right and fast: they merge `007` with `7`, cut `C#` short, or refuse
 comments and runs of spaces. The text ends in a line end, followed by `PADDING` bytes.
@@ -8,6 +8,7 @@ import numpy as np
 
 from rwt.arrays import Bytes, Ints, Ints32
 from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import word_at
 
 PADDING = 8
 MAX_BRACKETED = 80
@@ -17,7 +18,7 @@ BLANK, DELIMITER, LINE_END = 1, 2, 3
 # What a byte is at the start of a line.
 COMMENT, COMMENT_BEFORE_BLANK = 1, 2
 
-QUOTE, APOSTROPHE, OPEN, CLOSE, CR, LF, TAB = b"\"'{}\r\n\t"
+QUOTE, APOSTROPHE, OPEN, CLOSE, CR, LF, TAB, MINUS, DIGIT_0 = b"\"'{}\r\n\t-0"
 ROUND, ROUND_END, SQUARE, SQUARE_END, COMMA, BACKSLASH = b"()[],\\"
 u64 = np.uint64
 ONE = u64(1)
@@ -106,10 +107,8 @@ def split_rows(
     while at < size:
         row_start, row_line, first, filled = at, line, fields, u64(0)
         while True:
-            while kinds[data[at]] == BLANK:
-                at += ONE
-            byte, start = data[at], at
-            end = at
+            start = end = at = _skip_blanks(data, kinds, at)
+            byte = data[at]
             if spaced and kinds[byte] == LINE_END:
                 break
             if marks[byte] and (fields == first or (spaced and fields > first + ONE)):
@@ -192,3 +191,30 @@ def find_values(data: Bytes, starts: Ints32, ends: Ints32, key: Bytes) -> None:
                 starts[i] = at + 1
             at += 1
         ends[i] = at
+
+
+@kernel
+def parse_integers(data: Bytes, starts: Ints32, ends: Ints32, values: Ints) -> bool:
+    """Whether every field is an int64 as Python would print it. Reads eight digits at a time."""
+    for i in range(len(starts)):
+        at, end = u64(starts[i]), u64(ends[i])
+        negative = data[at] == MINUS
+        at += u64(negative)
+        digits = end - at
+        if digits - ONE >= u64(19) or (data[at] == DIGIT_0 and (digits > ONE or negative)):
+            return False
+        value = u64(0)
+        while at < end:
+            count = ((end - at - ONE) & u64(7)) + ONE
+            word = (word_at(data, at) ^ u64(0x3030303030303030)) << (u64(64) - u64(8) * count)
+            if (word | (word + u64(0x7676767676767676))) & u64(0x8080808080808080):
+                return False  # a byte is no digit
+            word = (word * u64(10) + (word >> u64(8))) & u64(0x00FF00FF00FF00FF)
+            word = (word * u64(100) + (word >> u64(16))) & u64(0x0000FFFF0000FFFF)
+            word = (word * u64(10_000) + (word >> u64(32))) & u64(0xFFFFFFFF)
+            value = value * u64(10**8) + word
+            at += count
+        if value >> u64(63):
+            return False
+        values[i] = -np.int64(value) if negative else np.int64(value)
+    return True

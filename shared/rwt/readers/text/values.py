@@ -1,4 +1,4 @@
-"""Numbers as people write them, for the cells that the fast kernel leaves."""
+"""Numbers as people write them, for the cells that Arrow leaves."""
 
 import math
 import re
