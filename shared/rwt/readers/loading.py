@@ -24,7 +24,6 @@ from rwt.readers.building.graphs import (
     with_options,
 )
 from rwt.readers.building.weights import unused_numbers
-from rwt.readers.data_sets import only_graph
 from rwt.readers.formats.folders.parts import Folder
 from rwt.readers.label_files import read_labels
 from rwt.readers.objects.containers import object_edges
@@ -153,8 +152,6 @@ def _found(
 
 
 def _read(source: object, options: ReadOptions, name: str | None = None) -> tuple[Graph, Details]:
-    if isinstance(source, str | Path) and not options.member:
-        source = only_graph(source) or source
     with _found(source, name or file_name(source), options) as (edges, notes, details):
         if isinstance(edges, Graph):
             graph = with_options(edges, options)

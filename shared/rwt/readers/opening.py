@@ -10,8 +10,7 @@ from typing import BinaryIO, TextIO, cast
 from rwt.files import expanded
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.formats.folders.joining import open_folder
-from rwt.readers.formats.folders.parts import Folder, local_files
+from rwt.readers.formats.folders import Folder, local_files, open_folder
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.report import log_note
 from rwt.readers.streams.archives import open_source
@@ -38,8 +37,7 @@ def opened(file: object, name: str, options: ReadOptions) -> Iterator[OpenFile]:
         if isinstance(file, Folder):
             source = stack.enter_context(open_folder(file, options))
         else:
-            binary = _binary(file, stack)
-            source = stack.enter_context(open_source(binary, name, options, formats.is_graph_name))
+            source = open_source(_binary(file, stack), name, options, formats.is_graph_name)
         if not source.start:
             raise Empty("it is empty")
         yield source

@@ -1,7 +1,6 @@
 """The record of how a source was read."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -53,23 +52,19 @@ def log_note(name: str, note: str) -> None:
 @contextmanager
 def each_note_once() -> Iterator[None]:
     """While many graphs are read, log a note only for the first, and count the rest at the end."""
-    first: dict[object, object] = {}
-    repeats: Counter[object] = Counter()
+    names: dict[object, list[object]] = {}
 
     def is_new(record: logging.LogRecord) -> bool:
         if record.msg != _NOTE or not isinstance(record.args, tuple):
             return True
         name, note = record.args
-        if note in first:
-            repeats[note] += 1
-            return False
-        first[note] = name
-        return True
+        names.setdefault(note, []).append(name)
+        return len(names[note]) == 1
 
     _log.addFilter(is_new)
     try:
         yield
     finally:
         _log.removeFilter(is_new)
-    for note, count in repeats.items():
-        _log.warning("The warning for %s also holds for %s more.", first[note], f"{count:,}")
+    for first, *others in (each for each in names.values() if each[1:]):
+        _log.warning("The warning for %s also holds for %s more.", first, f"{len(others):,}")

@@ -4,7 +4,6 @@ import gzip
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, BinaryIO
 
@@ -34,42 +33,35 @@ MAX_LAYERS = 3
 MAX_EXPANSION = 2_000
 UNCHECKED_BYTES = 2**27
 
-_NOT_DATA = re.compile(
-    r"(^|/)(\.|__MACOSX/|readme|licen[cs]e|meta\.)|(/|\.md|\.html?|\.pdf)$", re.I
-)
+_NOT_DATA = re.compile(r"(?i)(^|/)(\.(?!/)|__MACOSX/|readme|licen[cs]e|meta\.)|(/|\.(md|html?|pdf))$")
 _WORKBOOK_FILES = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TU_EDGES = re.compile(r"_A\.txt(\.gz|\.bz2|\.xz)?$")
 
 IsGraphName = Callable[[str], bool]
 
 
-@contextmanager
 def open_source(
     file: BinaryIO, name: str, options: ReadOptions, is_graph_name: IsGraphName = bool
-) -> Iterator[OpenFile]:
+) -> OpenFile:
     """`is_graph_name` picks the graph among a zip archive's files."""
     can_seek = file.seekable() and file.tell() == 0
     source = OpenFile(name, _pieces(file), options, file if can_seek else None)
-    with ExitStack() as stack:
-        for _ in range(MAX_LAYERS):
-            kind = next((k for k, c in COMPRESSIONS.items() if re.match(c, source.start)), None)
-            if kind:
-                name, pieces = (
-                    PACKED_SUFFIX.sub("", source.name),
-                    _expanded(source.seekable(), kind),
-                )
-            elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
-                archive = stack.enter_context(open_zip(source.seekable()))
-                if not _WORKBOOK_FILES.isdisjoint(archive.namelist()):
-                    break
-                source.member = name = _choose_member(source, archive.namelist(), is_graph_name)
-                kind, pieces = "zip", _unzipped(archive, name)
-                if name == options.member:  # any other names a sheet or a variable of the file
-                    source.options = replace(options, member=None)
-            else:
+    for _ in range(MAX_LAYERS):
+        kind = next((k for k, mark in COMPRESSIONS.items() if re.match(mark, source.start)), None)
+        if kind:
+            name, pieces = PACKED_SUFFIX.sub("", name), _expanded(source.seekable(), kind)
+        elif source.start.startswith(ZIP_STARTS) and not is_npz(source.start):
+            archive = open_zip(source.seekable())
+            if not _WORKBOOK_FILES.isdisjoint(archive.namelist()):
                 break
-            source = OpenFile(name, pieces, source.options, None, kind, source.member, source.notes)
-        yield source
+            source.member = name = _choose_member(source, archive.namelist(), is_graph_name)
+            kind, pieces = "zip", _unzipped(archive, name)
+            if name == options.member:  # any other names a sheet or a variable of the file
+                options = replace(options, member=None)
+        else:
+            break
+        source = OpenFile(name, pieces, options, None, kind, source.member, source.notes)
+    return source
 
 
 def is_npz(start: bytes) -> bool:
@@ -90,13 +82,9 @@ def open_zip(file: BinaryIO) -> "ZipFile":
     return archive
 
 
-def data_files(names: list[str]) -> list[str]:
-    return sorted(name for name in names if not _NOT_DATA.search(name.removeprefix("./")))
-
-
 def tu_prefix(names: list[str]) -> str | None:
     """What the files of a TU data set begin with, if these are of exactly one."""
-    prefixes = [_TU_EDGES.sub("", name) for name in data_files(names) if _TU_EDGES.search(name)]
+    prefixes = [_TU_EDGES.sub("", n) for n in names if _TU_EDGES.search(n) and not _NOT_DATA.search(n)]
     if len(prefixes) == 1 and any(n.startswith(f"{prefixes[0]}_graph_indicator.") for n in names):
         return prefixes[0]
     return None
@@ -111,7 +99,7 @@ def _choose_member(source: OpenFile, names: list[str], is_graph_name: IsGraphNam
         raise Unreadable("it is PyTorch's pickle; load it in Python, and pass the object")
     if tu_prefix(names):
         raise Unreadable("it is a TU data set of many graphs, which `rwt index` reads")
-    if not (names := data_files(names)):
+    if not (names := sorted(name for name in names if not _NOT_DATA.search(name))):
         raise Unreadable("the zip archive holds no graph")
     likely = [name for name in names if is_graph_name(name.rpartition("/")[2])]
     return source.choose_member("file", names, likely) if names[1:] else names[0]
@@ -157,7 +145,5 @@ def _decompressor(packed: BinaryIO, kind: str) -> "pa.NativeFile":
 
 def _require_modest_expansion(size: float, packed_size: float) -> None:
     if size > UNCHECKED_BYTES and size > MAX_EXPANSION * packed_size:
-        raise Unreadable(
-            f"it expands over {MAX_EXPANSION:,} times; unpack it first if that is meant"
-        )
+        raise Unreadable(f"it expands over {MAX_EXPANSION:,} times; if that is meant, unpack it")
     require_memory(size, f"it expands to about {size / 1e9:,.0f} GB")

@@ -18,8 +18,6 @@ from rwt.readers.tables.head import CLOCK, DATES, EMPTY, ENOUGH, TEXT, WHOLE, Co
 JUDGED_COLUMNS = 24
 ONE_SET = 0.2
 """Two columns that overlap this much may hold one set of ids."""
-DISCOUNT = 5.0
-"""What an overlap is divided by, for each sign that the columns are unrelated."""
 Pair = tuple[Column, Column]
 # One of the ids in a cell that lists several. Names may hold spaces, and numbers don't.
 _MEMBER = re.compile(r"\b\d+\b|[^,;|\[\]'\"\s][^,;|\[\]'\"]*")
@@ -61,23 +59,18 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
             return f"{column.name!r} names no endpoint"
         if others and (column.kind == DATES or column.kind not in (WHOLE, TEXT, partner.kind)):
             return f"column {column.label} holds {column.kind}"
-    if (
-        a.counts_rows
-        and b.kind in (c.kind for c in others)
-        and not columns.NODES & {*columns.words(b.name)}
-    ):
-        # A path or a tree may list each node once, but then nearly always after its parent.
-        before = np.count_nonzero(b.keys < a.keys), np.count_nonzero(b.keys > a.keys)
-        if max(before) < len(a.keys) - 1 or len(b.values) == 2:
-            return f"column {a.label} may only number the rows"
-    others = list(filter(_could_be_ids, others))
-    if not others or (own := _likeness(a, b)) > 0.5:
-        return None
-    best = _best_pair([a, b, *others])
+    rivals = list(filter(_could_be_ids, others))
+    own = _likeness(a, b) if rivals else 1.0
+    best = _best_pair([a, b, *rivals]) if own <= 0.5 else None
     if best and _likeness(*best) >= max(ONE_SET, 2 * own):
         return "other columns than the first two look like the endpoints"
-    rivals = (c for c in others if c.kind in (TEXT, a.kind, b.kind))
-    if own >= ONE_SET or all(2 * len(c.distinct) < len(b.distinct) for c in rivals):
+    if b.kind in (c.kind for c in others) and a.counts_rows and columns.NODES.isdisjoint(columns.words(b.name)):
+        # A path or a tree lists each node once too, but on one side of its parent.
+        one_side = max(np.count_nonzero(b.keys < a.keys), np.count_nonzero(b.keys > a.keys))
+        if one_side < len(a.keys) - 1 or len(b.values) == 2:
+            return f"column {a.label} may only number the rows"
+    rivals = [c for c in rivals if c.kind in (TEXT, a.kind, b.kind)]
+    if own >= ONE_SET or all(len(c.distinct) < min(len(a.distinct), len(b.distinct)) for c in rivals):
         return None
     # The ends of edges may overlap little. But unlike a layer, a relation or a row's number, they
     # then share some names, or are numbers that repeat no pair.
@@ -103,16 +96,18 @@ def _best_pair(table: list[Column]) -> Pair | None:
 def _likeness(a: Column, b: Column) -> float:
     """From 0 to 1. For numbers their ranges count too, as a large graph's sample shares few ids."""
     share = _overlap(a, b)
-    if a.kind == b.kind != TEXT and len(a.distinct) and len(b.distinct):
-        (lowest, low), (high, highest) = (sorted([a.distinct[k], b.distinct[k]]) for k in (0, -1))
+    if a.kind == b.kind != TEXT:
+        # A range leaves out the tenth of the values at each end.
+        inner = [c.distinct[[len(c.distinct) // 10, -1 - len(c.distinct) // 10]] for c in (a, b)]
+        (lowest, high), (low, highest) = np.sort(inner, axis=0)
         share = (share + max(high - low + 1, 0) / (highest - lowest + 1)) / 2
-    # Unrelated columns agree now and then, and few graphs have loops. Nor do ids only rise.
-    return share / DISCOUNT ** int(_has_loops(a, b) + (a.counts_rows != b.counts_rows))
+    # Each sign that the columns are unrelated leaves a fifth of the overlap.
+    return share / 5 ** int(_agree_by_chance(a, b) + (a.counts_rows != b.counts_rows))
 
 
 def are_one_set(a: Column, b: Column) -> bool:
     """Whether they plainly are the ends of edges, so that a hint may name them."""
-    return min(_overlap(a, b), _likeness(a, b)) >= ONE_SET and not _has_loops(a, b)
+    return min(_overlap(a, b), _likeness(a, b)) >= 0.25
 
 
 def _overlap(a: Column, b: Column) -> float:
@@ -121,8 +116,10 @@ def _overlap(a: Column, b: Column) -> float:
     return shared / max(len(a.distinct) + len(b.distinct) - shared, 1)
 
 
-def _has_loops(a: Column, b: Column) -> bool:
-    return bool(np.count_nonzero(a.keys == b.keys) > 1)
+def _agree_by_chance(a: Column, b: Column) -> bool:
+    """Whether rows have one value in both, but neither as seldom nor as often as a graph's loops."""
+    loops, chance = np.count_nonzero(a.keys == b.keys), len(a.keys) / min(len(a.distinct), len(b.distinct))
+    return bool(loops > 1 and not 5 * chance < loops < len(a.keys) / 2)
 
 
 def _advice(a: Column, b: Column) -> str:

@@ -119,8 +119,8 @@ class Column:
 
     @cached_property
     def distinct(self) -> Array:
-        """The sample's keys, once each and in order."""
-        return np.unique(self.keys[~np.isnan(self.keys)])
+        """The sample's keys, once each and in order. A missing number counts as 0."""
+        return np.unique(np.nan_to_num(self.keys))
 
     @cached_property
     def counts_rows(self) -> bool:

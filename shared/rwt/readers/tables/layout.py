@@ -94,20 +94,18 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
         return layout
 
     layout.two_sets = options.format == "bipartite" or stated.konect == "bip"
-    time = _clear_time(table, options.time_column) if isinstance(options, TimedOptions) else None
+    if isinstance(options, TimedOptions):
+        layout.times = _with_clock(table, _clear_time(table, options.time_column))
     if options.columns:
         a, b = (columns.require_column(wanted, names, "--columns") for wanted in options.columns)
         layout.ends = a, b
     elif head.rows and not stated.konect:
-        spare = time, columns.find_column(options.weights, names) if names[2:] else None
+        spare = *layout.times, columns.find_column(options.weights, names) if names[2:] else None
         first, second = endpoints.find_endpoints(table, spare, layout.two_sets)
         layout.ends = first.at, second.at
         layout.two_kinds = "" if layout.two_sets else endpoints.two_kinds(first, second)
-    if timed:
-        time = _remaining_time(table, layout) if time is None else time
-        # Where spaces split the rows, the time of day and the zone are further columns.
-        clocks = takewhile(lambda c: head.spaced and c.kind == CLOCK, table[time + 1 :])
-        layout.times = (time, *(column.at for column in clocks))
+    if timed and not layout.times:
+        layout.times = _with_clock(table, _remaining_time(table, layout))
     taken = {*layout.ends, *layout.times}
     if len(taken) < 2 + len(layout.times):
         raise Unreadable("an endpoint's column has another use too; name the two with --columns")
@@ -146,6 +144,12 @@ def _remaining_time(table: list[Column], layout: Layout) -> int:
     if not (after_weight or alone):
         raise Unreadable("no column is named for a time; choose one with --time-column")
     return rest[-1].at
+
+
+def _with_clock(table: list[Column], at: int | None) -> tuple[int, ...]:
+    """Where spaces split the rows, a time takes several columns: date, time of day, and zone."""
+    clocks = takewhile(lambda c: c.head.spaced and c.kind == CLOCK, table[(at or 0) + 1 :])
+    return () if at is None else (at, *(column.at for column in clocks))
 
 
 def endpoints_of(

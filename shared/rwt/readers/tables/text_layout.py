@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from rwt.readers.problems import listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import about_nodes
@@ -34,7 +36,9 @@ def text_layout(source: OpenFile) -> Layout:
     while start and above and re.match(r"\s*([#%]|$)", above[-1]):
         above.pop()
 
-    body = _head(text.after(start).without(header), source) if start or header else head
+    body = head
+    if start or header:
+        body = _head(text.take(np.arange(len(text)) >= start).without(header), source)
     if header:
         marked = any(line[:1] in '" ' for line in above[-1:])
         body = replace(body, names=_aligned(header, body, marked))

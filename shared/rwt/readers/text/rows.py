@@ -138,9 +138,6 @@ class Rows:
         firsts = np.append(0, self.widths[kept]).cumsum(dtype=np.int32)
         return replace(self, fields=fields, firsts=firsts, lines=self.lines[kept])
 
-    def after(self, n_rows: int) -> "Rows":
-        return self.take(np.arange(len(self)) >= n_rows)
-
     def without(self, header: list[str]) -> "Rows":
         """Joined files repeat their header. A copy of one that has only numbers may be an edge."""
         is_copy = self.widths == (-1 if all(map(is_numeric, header)) else len(header))
@@ -177,8 +174,7 @@ class Rows:
         """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
         values = fields.numbers(decimal, NO_NUMBER)
         if (wrong := values == NO_NUMBER).any():
-            comma = "," in fields.take([int(wrong.argmax())]).texts()[0]
-            wanted = "a number" + comma * " whose comma clearly marks thousands or a fraction"
+            wanted = "a number with a clear decimal mark"
             raise self.field_problem(fields, wrong.argmax(), wanted)
         values[~np.isfinite(values)] = 0
         return values

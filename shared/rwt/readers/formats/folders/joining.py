@@ -31,12 +31,8 @@ class OpenFolder(OpenFile):
 
     @contextmanager
     def open_part(self, part: Part) -> Iterator[OpenFile]:
-        with (
-            in_part(part),
-            self.file_system.open(part.path, "rb") as file,
-            open_source(file, part.name, self.options) as source,
-        ):
-            yield source
+        with in_part(part), self.file_system.open(part.path, "rb") as file:
+            yield open_source(file, part.name, self.options)
 
     @cached_property
     def first_part(self) -> OpenFile:
