@@ -13,7 +13,7 @@ import pytest
 
 from rwt import InputError
 from rwt.readers import list_parts, load_graph, read_graph, read_stream, read_timed_edges
-from rwt.readers.formats.folders.parts import Folder
+from rwt.readers.formats.folders import Folder
 from rwt.sources import named_sources
 from tests.readers.support import arrays, contents, expected_of
 

@@ -162,7 +162,7 @@ def test_rows_and_columns_with_other_names_are_two_sets_of_nodes(mark, corner, n
         ("0,1,0,0,1,1\n1,0,0,1,0,0\n0,0,0,1,1,0\n", "3 by 6, not square"),
         (",a,b,c\na,0,1,2\nb,1,0,oops\nc,2,1,0\n", "line 3: 'oops' is not a number"),
         (",a,b,Total\na,1,.2,.7\nb,.2,1,.6\nTotal,.7,.6,1\n", "doesn't hold its sums"),
-        ("id,chess,judo\n" + "".join(f"{k},{k % 2},1\n" for k in range(9)), "only 0 and 1"),
+        ("id,chess,judo\n" + "".join(f"{k},{k % 2},1\n" for k in range(9)), "number the rows"),
         ("0\n1 0\n0 1 0\n1 1 0 0\n0 1 0 1 0\n", "line"),
     ],
 )

@@ -18,7 +18,7 @@ from rwt import readers
 from rwt.graph_codec import decode_graph, encode_graph, node_range
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, WalkOptions
-from rwt.readers.formats.folders.parts import Folder, Part
+from rwt.readers.formats.folders import Folder, Part
 from rwt.readers.pieces.letters import read_piece
 from rwt.readers.pieces.shards import build_shard, finish_shard
 from rwt.readers.pieces.surveying import check_graph, check_rows, review, survey

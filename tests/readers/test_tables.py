@@ -313,9 +313,11 @@ def test_a_problem_in_a_late_block_names_its_line(end, write, small_blocks):
         load_graph(write(end.join(rows)))
 
 
-def test_a_first_row_that_resembles_a_header_is_not_dropped_if_its_names_ever_return(write):
+def test_a_first_row_that_resembles_a_header_is_not_dropped_if_its_names_ever_return(
+    write, small_blocks
+):
     chain = [(f"g{k}", f"g{k + 1}") for k in range(300)]
-    near, far = ([("BRCA1", "BRCA2"), *chain[:n], ("g5", "BRCA2")] for n in (50, 300))
+    near, far = ([("BRCA1", "BRCA2"), *chain[:n], ("g5", "BRCA2")] for n in (20, 300))
     assert arrays(load_graph(write("".join(f"{a}\t{b}\n" for a, b in near)))) == expected(near)
     text = "".join(f"{a}\t{b}\n" for a, b in far)
     with pytest.raises(InputError, match=r"later rows have those names.*--no-header"):

@@ -4,7 +4,7 @@ import random
 
 from rwt import InputError, load_graph
 from rwt.readers import read_graph
-from rwt.readers.tables.tiny import plain_pairs
+from rwt.readers.loading import plain_pairs
 
 HEADERS = [
     "",

@@ -7,7 +7,7 @@ import fsspec
 from rwt.local import LocalBackend
 from rwt.options import ReadOptions, WalkOptions
 from rwt.readers import load_graph, read_stream
-from rwt.readers.formats.folders.parts import Folder, Part
+from rwt.readers.formats.folders import Folder, Part
 from rwt.readers.pieces.letters import read_piece
 from rwt.readers.pieces.shards import build_shard
 from rwt.readers.pieces.surveying import survey

@@ -10,7 +10,7 @@ from rwt.errors import InputError
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions
-from rwt.readers.formats.folders.parts import Folder
+from rwt.readers.formats.folders import Folder
 from rwt.readers.pieces.table import SurveyedTable
 from rwt.service.messages import Edge, Source, shown
 from rwt.service.records import Json

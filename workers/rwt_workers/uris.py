@@ -16,7 +16,7 @@ import urllib3
 
 from rwt import readers
 from rwt.errors import InputError, RwtError
-from rwt.readers.formats.folders.parts import Part
+from rwt.readers.formats.folders import Part
 from rwt.readers.problems import reading
 from rwt.service.messages import shown
 from rwt.service.settings import Settings

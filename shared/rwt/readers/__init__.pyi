@@ -3,9 +3,9 @@ from .data_sets import tu_labels as tu_labels
 from .formats import format_of_name as format_of_name
 from .formats.binary import graph_file_parts as graph_file_parts
 from .formats.binary import save_graph as save_graph
-from .formats.folders.parts import is_folder_of_parts as is_folder_of_parts
-from .formats.folders.parts import list_parts as list_parts
-from .formats.folders.parts import local_files as local_files
+from .formats.folders import is_folder_of_parts as is_folder_of_parts
+from .formats.folders import list_parts as list_parts
+from .formats.folders import local_files as local_files
 from .label_files import read_id_pairs as read_id_pairs
 from .label_files import read_labels as read_labels
 from .loading import load_graph as load_graph

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from itertools import chain
 
 from rwt.files import StrPath
 from rwt.options import ReadOptions, parse
@@ -10,10 +11,10 @@ from rwt.readers.opening import opened
 from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import find_column, require_column
-from rwt.readers.tables.dialect import first_rows
+from rwt.readers.tables.gathering import respell
 from rwt.readers.tables.head import Head
-from rwt.readers.tables.spelling import respell
-from rwt.readers.text.rows import Rows, map_rows
+from rwt.readers.tables.text_layout import first_rows
+from rwt.readers.text.rows import Fields, Rows, map_rows
 
 _ID_NAMES = "id", "node id", "node", "vertex"
 
@@ -57,11 +58,10 @@ def _labels(source: OpenFile, column: str) -> object:
             raise rows.problem(rows.widths.argmax(), "has too many fields; quote its label")
         return rows.take(rows.widths > max(ids_at, *others)).column(ids_at, *others).texts()
 
-    cells = [cell for block in map_rows(source.blocks(), text.dialect, pairs) for cell in block]
-    labelled = [
-        *zip(_respelled([c.strip() or "id" for c in cells[0::2]]), cells[1::2], strict=True)
-    ]
-    mapping = dict(labelled)
+    cells = list(chain.from_iterable(map_rows(source.blocks(), text.dialect, pairs)))
+    ids, labels = _respelled([cell.strip() or "id" for cell in cells[0::2]]), cells[1::2]
+    mapping = dict(zip(ids, labels, strict=True))
+    labelled = zip(ids, labels, strict=True) if len(mapping) < len(ids) else ()
     if twice := {node for node, label in labelled if mapping[node] != label}:
         raise Unreadable(f"some ids have more than one label: {listed(sorted(twice), 3)}")
     return mapping
@@ -69,4 +69,5 @@ def _labels(source: OpenFile, column: str) -> object:
 
 def _respelled(ids: list[str]) -> list[str]:
     """The first may be a header, which mustn't keep the others from being read as numbers."""
-    return respell(ids[:1], []) + respell(ids[1:], [])
+    is_plain = Fields.of(ids[1:]).integers() is not None
+    return respell(ids[:1], []) + (ids[1:] if is_plain else respell(ids[1:], []))

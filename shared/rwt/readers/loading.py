@@ -1,37 +1,36 @@
 """From any source to a graph, and to the record of how it was read."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
+from stat import S_ISREG
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import msgspec
 import numpy as np
 
+from rwt.arrays import Ints
 from rwt.graph import Graph
 from rwt.native.threads import thread_limit
 from rwt.options import ReadOptions, label_file, parse
 from rwt.readers import formats
+from rwt.readers.building import graphs
 from rwt.readers.building.edges import Edges
-from rwt.readers.building.graphs import (
-    DEFAULTS,
-    build_graph,
-    small_graph,
-    weight_range,
-    with_options,
-)
 from rwt.readers.building.weights import unused_numbers
-from rwt.readers.formats.folders.parts import Folder
+from rwt.readers.data_sets import only_graph
+from rwt.readers.formats.folders import Folder
 from rwt.readers.label_files import read_labels
 from rwt.readers.objects.containers import object_edges
 from rwt.readers.opening import file_name, noting, opened
 from rwt.readers.problems import Unreadable, reading
 from rwt.readers.report import Reading
+from rwt.readers.tables.columns import named_pairs
+from rwt.readers.tables.header import is_first_edge
 from rwt.readers.tables.layout import TimedOptions
-from rwt.readers.tables.tiny import plain_pairs
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,7 +38,13 @@ if TYPE_CHECKING:
 Details = dict[str, Any]
 """Fields of a `Reading`, each of its own type."""
 
-_PLAIN = DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
+_PLAIN = graphs.DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
+_TINY_SUFFIXES = ".csv", ".tsv", ".txt", ".edges", ".edgelist"
+_TINY_BYTES = 8_192
+_ID, _NAME = rb"(?:0|[1-9]\d{0,8})", rb'("[a-zA-Z]\w*"|[a-zA-Z]\w*)'
+_TINY_TABLE = re.compile(
+    rb'(?=[\w"]+([, \t]))(?:%b\1%b\r?\n)?((?>(?:%b\1%b\r?\n){4,}))' % (_NAME, _NAME, _ID, _ID)
+)
 
 
 def load_graph(source: object, *, threads: int | None = None, **options: object) -> Graph:
@@ -53,12 +58,16 @@ def load_graph(source: object, *, threads: int | None = None, **options: object)
     Graph(n_nodes=4, n_edges=2)
     """
     given = with_label_file(_options(options))
-    if isinstance(source, Graph) and given == DEFAULTS:
+    if isinstance(source, Graph) and given == graphs.DEFAULTS:
         return source
     # Collections bring tiny files and small arrays by the thousand.
     if isinstance(source, str | os.PathLike) and given in _PLAIN:
         source = pairs if (pairs := plain_pairs(os.fsdecode(source))) is not None else source
-    if type(source) is np.ndarray and given == DEFAULTS and (graph := small_graph(source)):
+    if (
+        type(source) is np.ndarray
+        and given == graphs.DEFAULTS
+        and (graph := graphs.small_graph(source))
+    ):
         return graph
     with thread_limit(threads):
         return _read(source, given)[0]
@@ -79,7 +88,7 @@ def read_graph(
         edges=graph.n_edges,
         max_degree=int(graph.degrees.max(initial=0)),
         isolated_nodes=graph.n_nodes - graph.n_connected,
-        weight_range=weight_range(graph),
+        weight_range=graphs.weight_range(graph),
         directed=graph.directions is not None,
         labels=len(graph.labels.names) if graph.labels else None,
         **details,
@@ -130,7 +139,7 @@ def _last_labels(data: bytes, path: str, column: str) -> object:
 
 
 def _options(values: dict[str, object]) -> ReadOptions:
-    return parse(ReadOptions, values) if values else DEFAULTS
+    return parse(ReadOptions, values) if values else graphs.DEFAULTS
 
 
 @contextmanager
@@ -152,12 +161,37 @@ def _found(
 
 
 def _read(source: object, options: ReadOptions, name: str | None = None) -> tuple[Graph, Details]:
+    if isinstance(source, str | Path) and not options.member:
+        source = only_graph(source) or source
     with _found(source, name or file_name(source), options) as (edges, notes, details):
         if isinstance(edges, Graph):
-            graph = with_options(edges, options)
+            graph = graphs.with_options(edges, options)
             details["weights"] = None if graph.weights is None else "values"
             return graph, details | {"notes": tuple(notes)}
         n_rows, remarks = edges.n_listed, edges.remarks
-        graph, built = build_graph(edges, options, notes)
+        graph, built = graphs.build_graph(edges, options, notes)
         notes += remarks.count_notes(graph.n_nodes, graph.n_edges, n_rows, built["loops_dropped"])
     return graph, details | remarks.details | built | {"notes": tuple(notes)}
+
+
+def plain_pairs(path: str) -> Ints | None:
+    """The rows of a tiny file of two whole numbers a line, under no header or a known one.
+
+    Judging such a table would take longer than all else. What is in any doubt gives None.
+    """
+    table = None
+    with suppress(OSError, ValueError):
+        facts = os.stat(path)  # noqa: PTH116 - pathlib would take as long as the rest
+        if path.endswith(_TINY_SUFFIXES) and S_ISREG(facts.st_mode) and facts.st_size < _TINY_BYTES:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                table = _TINY_TABLE.fullmatch(file.read())
+    if not table:
+        return None
+    ends = np.fromstring(table[4].replace(b",", b" "), np.int64, sep=" ")
+    if table[2]:
+        sure = named_pairs([name.decode().strip('"') for name in table.group(2, 3)]) == [(0, 1)]
+    elif ends[0] == 0 and ends[1] == 1:
+        sure = is_first_edge(ends[2:200].tolist(), spaced=table[1] == b" ")
+    else:  # a first row that counts the nodes would begin with the greatest number
+        sure = ends[0] < ends[2:].max()
+    return ends.reshape(-1, 2) if sure else None

@@ -9,7 +9,6 @@ from rwt.errors import OptionError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.readers.building.edges import Edges
-from rwt.readers.formats.cells import TABLE_FORMATS
 from rwt.readers.formats.refusals import first_match, refuse_binary, refuse_text
 from rwt.readers.problems import Unreadable
 from rwt.readers.streams.archives import PACKED_SUFFIX, ZIP_STARTS, is_npz
@@ -26,6 +25,7 @@ class Format(NamedTuple):
     """A pattern for the start of the text, after any comments. It outranks the suffix."""
 
 
+TABLE_FORMATS = ("edges", "matrix", "adjlist")
 _XML = r"(<[?!].*)?<(\w+:)?"
 _JSON_VALUE = r'(-?[\d.eE+-]+|"[^"]*"|true|false|null)'
 _JSON = rf'(\[\s*)?\{{\s*"[^"]*"\s*:|\[\s*\[[\s\[]*({_JSON_VALUE}\s*[,\]]|\])'

@@ -11,8 +11,8 @@ from rwt.readers.formats.numbered import disagreement
 from rwt.readers.formats.records import Gatherer
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.dialect import given_delimiter
-from rwt.readers.tables.spelling import respell
+from rwt.readers.tables.gathering import respell
+from rwt.readers.tables.text_layout import given_delimiter
 from rwt.readers.text.rows import SPACE, Dialect, Rows, map_rows
 
 # networkx's other form: a node and its count of neighbours, then a line for each with attributes.

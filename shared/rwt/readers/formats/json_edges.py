@@ -10,7 +10,6 @@ import msgspec
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import separate_sides
 from rwt.readers.formats import json_shapes, records, table
-from rwt.readers.formats.cells import as_text
 from rwt.readers.formats.json_shapes import NO_EDGES, WRAPPERS, Document, Json, item_columns
 from rwt.readers.formats.records import ID_KEYS, Columns, Key, LineOf, Record, node_id
 from rwt.readers.problems import Empty, Unreadable, listed
@@ -45,7 +44,7 @@ def read_lines(source: OpenFile) -> Edges:
     # Only a table has times. As text, it gains a line for its header.
     keys = list(item_columns(head[0]))
     rows = (row for c, _ in batches for row in zip_longest(*(c.get(key, ()) for key in keys)))
-    text = as_text(source, chain([keys], rows))
+    text = table.as_text(source, chain([keys], rows))
     text.options = msgspec.structs.replace(text.options, header=True)
     try:
         return table.read(text)

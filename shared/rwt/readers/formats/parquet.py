@@ -10,8 +10,7 @@ import pyarrow.parquet as pq
 from rwt.native.memory import require_memory
 from rwt.native.threads import reading_threads
 from rwt.readers.building.edges import Edges, require_size
-from rwt.readers.formats.folders.joining import OpenFolder
-from rwt.readers.formats.folders.parts import Part, in_part
+from rwt.readers.formats.folders import OpenFolder, Part, in_part
 from rwt.readers.problems import Unreadable, damaged, listed
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import frames

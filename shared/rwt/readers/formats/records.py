@@ -16,7 +16,7 @@ from rwt.readers.building.weights import as_weights, holds_numbers, weight_field
 from rwt.readers.formats.numbered import set_arcs
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.spelling import MAX_TYPED_IDS, doubts
+from rwt.readers.tables.gathering import MAX_TYPED_IDS, doubts
 from rwt.readers.text.rows import Fields
 
 BATCH_EDGES = 2**13

@@ -1,20 +1,23 @@
 """Tables as text: a row for each edge, as SNAP, KONECT, spreadsheets and networkx write them."""
 
+import csv
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from rwt.arrays import Floats, Ints
 from rwt.native.threads import thread_map
 from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import as_chunk
 from rwt.readers.building.matrices import entry_edges
-from rwt.readers.formats.folders.joining import OpenFolder, with_cells
-from rwt.readers.formats.folders.parts import Part
+from rwt.readers.formats import TABLE_FORMATS
+from rwt.readers.formats.folders import OpenFolder, Part, with_cells
 from rwt.readers.problems import Empty, Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SMALL_PART_BYTES = 2**22
+_BATCH_ROWS = 2**14
 
 
 def layout_of(source: OpenFile) -> Layout:
@@ -190,3 +194,26 @@ def _times(rows: Rows, span: tuple[int, ...]) -> "pa.Array":
         raise rows.problem(short.argmax(), "lacks a time")
     times = rows.column(span[0])._replace(ends=rows.column(span[-1]).ends)
     return times.strings().drop_null().cast("large_string")
+
+
+def as_text(source: OpenFile, rows: Iterable[Iterable[object]]) -> OpenFile:
+    """Rows of values as a text table, in which a message's line is the row's number."""
+
+    def pieces(rest: Iterator[Iterable[object]]) -> Iterator[bytes]:
+        while batch := [map(cell_text, row) for row in islice(rest, _BATCH_ROWS)]:
+            text = io.StringIO()
+            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(batch)
+            yield text.getvalue().encode()
+
+    given = (
+        source.options.format if source.options.format in (*TABLE_FORMATS, "bipartite") else None
+    )
+    options = replace(source.options, delimiter="\t", format=given)
+    return OpenFile("table", pieces(iter(rows)), options, notes=source.notes, encoding="utf-8")
+
+
+def cell_text(value: object) -> str:
+    if type(value) is float and value.is_integer():
+        # A sheet keeps 15 digits, and shows so with an exponent.
+        return str(int(value)) if abs(value) < 1e15 else f"{value:.15E}"
+    return "" if value is None else " ".join(str(value).splitlines())

@@ -7,7 +7,6 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from rwt.readers.building.edges import Edges
 from rwt.readers.formats import adjlist, detect, table
-from rwt.readers.formats.cells import as_text, cell_text
 from rwt.readers.problems import Empty, Unreadable, damaged
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables import columns
@@ -39,12 +38,14 @@ def _sheet(source: OpenFile) -> OpenFile:
         raise Empty("no sheet has two columns")
     likely = [name for name, sheet in sheets.items() if _shows_a_graph(sheet, source)]
     likely = likely or list(filter(_GRAPH_NAME.search, sheets))
-    return as_text(source, sheets[source.choose_member("sheet", list(sheets), likely)].iter_rows())
+    chosen = source.choose_member("sheet", list(sheets), likely)
+    return table.as_text(source, sheets[chosen].iter_rows())
 
 
 def _shows_a_graph(sheet: CalamineSheet, source: OpenFile) -> bool:
     """Whether a header names the endpoints, or the rows have the names of the columns."""
-    rows = [list(map(cell_text, row)) for row in islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)]
+    top = islice(filter(any, sheet.iter_rows()), _HEAD_ROWS)
+    rows = [list(map(table.cell_text, row)) for row in top]
     if str in map(type, source.options.columns or ()):
         return any(columns.has_names(row, source.options.columns) for row in rows)
     side = [row[0] for row in rows]

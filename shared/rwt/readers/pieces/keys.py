@@ -14,7 +14,7 @@ from rwt.readers.building.edges import interleave
 from rwt.readers.building.ids import INTEGER, Chunk
 from rwt.readers.building.interning import Interner
 from rwt.readers.pieces.table import IdKind, Splitters
-from rwt.readers.tables.spelling import disguised_integers
+from rwt.readers.tables.gathering import disguised_integers
 from rwt.readers.text.rows import Fields
 from rwt.readers.text.values import MISSING
 

@@ -20,7 +20,7 @@ from rwt.readers.building.graphs import fill_missing
 from rwt.readers.building.ids import Chunk
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
-from rwt.readers.formats.folders.parts import Part, in_part
+from rwt.readers.formats.folders import Part, in_part
 from rwt.readers.pieces import keys
 from rwt.readers.pieces.table import Piece, RetryHints, SurveyedTable
 from rwt.readers.problems import Unreadable
@@ -89,10 +89,9 @@ class PieceReader:
                 yield stretch
 
     def _whole(self, file: BinaryIO, part: Part) -> Iterator[bytes]:
-        with open_source(file, part.name, self.table.options) as source:
-            for block in source.blocks():
-                self.report.end += len(block)
-                yield block
+        for block in open_source(file, part.name, self.table.options).blocks():
+            self.report.end += len(block)
+            yield block
 
     def _range(self, file: BinaryIO, stop: int) -> Iterator[bytes]:
         if self.piece.start:

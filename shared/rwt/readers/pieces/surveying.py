@@ -19,7 +19,7 @@ from rwt.readers.building.graphs import choose_layers, weight_notes
 from rwt.readers.building.ids import Chunk
 from rwt.readers.formats import parquet
 from rwt.readers.formats import table as text_table
-from rwt.readers.formats.folders.parts import Folder, Part, in_part
+from rwt.readers.formats.folders import Folder, Part, in_part
 from rwt.readers.opening import opened
 from rwt.readers.pieces import keys
 from rwt.readers.pieces.letters import NotUtf8Error, PieceReader, Report
@@ -28,8 +28,7 @@ from rwt.readers.pieces.table import Piece, RetryHints, Splitters, SurveyedTable
 from rwt.readers.problems import Empty, Unreadable, reading
 from rwt.readers.streams.archives import PACKED_SUFFIX, open_source
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.gathering import require_true_header
-from rwt.readers.tables.spelling import doubts, stripped
+from rwt.readers.tables.gathering import doubts, require_true_header, stripped
 
 MAX_PIECES = 1_024
 PARQUET_ROW_BYTES = 16  # what a row counts as, beside text
@@ -112,11 +111,8 @@ def _places(files: AbstractFileSystem, table: SurveyedTable, whole: bool) -> lis
     if not (whole or any(PACKED_SUFFIX.search(part.name) for part in table.parts)):
         return [range(part.size + 1) for part in table.parts]
     largest = max(table.parts, key=lambda part: part.size)
-    with (
-        in_part(largest),
-        files.open(largest.path, "rb") as file,
-        open_source(file, largest.name, table.options) as source,
-    ):
+    with in_part(largest), files.open(largest.path, "rb") as file:
+        source = open_source(file, largest.name, table.options)
         growth = (len(source.start) + sum(map(len, islice(source.rest, 8)))) / file.tell()
     return [[0, round(growth * part.size)] for part in table.parts]
 

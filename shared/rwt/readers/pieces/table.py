@@ -6,7 +6,7 @@ import msgspec
 
 from rwt.options import ReadOptions
 from rwt.readers.building.lists import LayerChoice
-from rwt.readers.formats.folders.parts import Part
+from rwt.readers.formats.folders import Part
 from rwt.readers.tables.layout import Layout
 
 Splitters = list[int | str]

@@ -33,7 +33,9 @@ MAX_LAYERS = 3
 MAX_EXPANSION = 2_000
 UNCHECKED_BYTES = 2**27
 
-_NOT_DATA = re.compile(r"(?i)(^|/)(\.(?!/)|__MACOSX/|readme|licen[cs]e|meta\.)|(/|\.(md|html?|pdf))$")
+_NOT_DATA = re.compile(
+    r"(?i)(^|/)(\.(?!/)|__MACOSX/|readme|licen[cs]e|meta\.)|(/|\.(md|html?|pdf))$"
+)
 _WORKBOOK_FILES = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TU_EDGES = re.compile(r"_A\.txt(\.gz|\.bz2|\.xz)?$")
 
@@ -84,7 +86,9 @@ def open_zip(file: BinaryIO) -> "ZipFile":
 
 def tu_prefix(names: list[str]) -> str | None:
     """What the files of a TU data set begin with, if these are of exactly one."""
-    prefixes = [_TU_EDGES.sub("", n) for n in names if _TU_EDGES.search(n) and not _NOT_DATA.search(n)]
+    prefixes = [
+        _TU_EDGES.sub("", n) for n in names if _TU_EDGES.search(n) and not _NOT_DATA.search(n)
+    ]
     if len(prefixes) == 1 and any(n.startswith(f"{prefixes[0]}_graph_indicator.") for n in names):
         return prefixes[0]
     return None

@@ -64,13 +64,18 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
     best = _best_pair([a, b, *rivals]) if own <= 0.5 else None
     if best and _likeness(*best) >= max(ONE_SET, 2 * own):
         return "other columns than the first two look like the endpoints"
-    if b.kind in (c.kind for c in others) and a.counts_rows and columns.NODES.isdisjoint(columns.words(b.name)):
+    if (
+        b.kind in (c.kind for c in others)
+        and a.counts_rows
+        and columns.NODES.isdisjoint(columns.words(b.name))
+    ):
         # A path or a tree lists each node once too, but on one side of its parent.
         one_side = max(np.count_nonzero(b.keys < a.keys), np.count_nonzero(b.keys > a.keys))
         if one_side < len(a.keys) - 1 or len(b.values) == 2:
             return f"column {a.label} may only number the rows"
     rivals = [c for c in rivals if c.kind in (TEXT, a.kind, b.kind)]
-    if own >= ONE_SET or all(len(c.distinct) < min(len(a.distinct), len(b.distinct)) for c in rivals):
+    few = min(len(a.distinct), len(b.distinct) / 2)
+    if own >= ONE_SET or all(len(rival.distinct) < few for rival in rivals):
         return None
     # The ends of edges may overlap little. But unlike a layer, a relation or a row's number, they
     # then share some names, or are numbers that repeat no pair.
@@ -97,9 +102,7 @@ def _likeness(a: Column, b: Column) -> float:
     """From 0 to 1. For numbers their ranges count too, as a large graph's sample shares few ids."""
     share = _overlap(a, b)
     if a.kind == b.kind != TEXT:
-        # A range leaves out the tenth of the values at each end.
-        inner = [c.distinct[[len(c.distinct) // 10, -1 - len(c.distinct) // 10]] for c in (a, b)]
-        (lowest, high), (low, highest) = np.sort(inner, axis=0)
+        (lowest, high), (low, highest) = np.sort([a.distinct[[0, -1]], b.distinct[[0, -1]]], axis=0)
         share = (share + max(high - low + 1, 0) / (highest - lowest + 1)) / 2
     # Each sign that the columns are unrelated leaves a fifth of the overlap.
     return share / 5 ** int(_agree_by_chance(a, b) + (a.counts_rows != b.counts_rows))
@@ -117,8 +120,11 @@ def _overlap(a: Column, b: Column) -> float:
 
 
 def _agree_by_chance(a: Column, b: Column) -> bool:
-    """Whether rows have one value in both, but neither as seldom nor as often as a graph's loops."""
-    loops, chance = np.count_nonzero(a.keys == b.keys), len(a.keys) / min(len(a.distinct), len(b.distinct))
+    """Whether they agree in some rows, but not so much more than by chance as loops would."""
+    loops, chance = (
+        np.count_nonzero(a.keys == b.keys),
+        len(a.keys) / min(len(a.distinct), len(b.distinct)),
+    )
     return bool(loops > 1 and not 5 * chance < loops < len(a.keys) / 2)
 
 

@@ -1,5 +1,7 @@
-"""A table's edges, put together from its stretches of rows, which are read one by one."""
+"""A table's edges, put together from its stretches of rows, with their ids tidied."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -7,14 +9,22 @@ import numpy as np
 
 from rwt.arrays import Floats, Mask
 from rwt.readers.building.edges import Edges, Nodes, Remarks, require_size
-from rwt.readers.building.ids import Chunk, Numbering, separate_sides
-from rwt.readers.problems import Unreadable, listed
-from rwt.readers.tables.dialect import DELIMITERS
+from rwt.readers.building.ids import INTEGER, Chunk, Numbering, separate_sides
+from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.tables.layout import Layout
-from rwt.readers.tables.spelling import respell
+from rwt.readers.tables.text_layout import DELIMITERS
+from rwt.readers.text.values import MISSING
 
 BEYOND_CHANCE = 5
 """What chance brings about so many times is absent from fewer than one table in a hundred."""
+MAX_TYPED_IDS = 50_000  # larger tables come from programs
+
+# As pandas, NumPy and R write an integer that has been a float, or with a remark after it.
+_DISGUISED = re.compile(
+    r"(-?(?:0|[1-9][0-9]{0,15})(?:\.0+)?|-?[0-9](?:\.[0-9]+)?(?:e\+1|[eE]\+0)[0-9])(\s+#.*)?"
+)
+_ROUNDED = re.compile(r"^\d(?:[.,]\d+)?E\+[1-9]\d$", re.MULTILINE)
+_REMARK = re.compile(r"(?m)^.* # .*")
 
 
 class Stretch(NamedTuple):
@@ -60,12 +70,11 @@ def gather(stretches: Iterable[Stretch], layout: Layout, notes: list[str]) -> Ed
 def _numbered(ids: Numbering, n_declared: int, notes: list[str]) -> Edges:
     """Declared nodes that no row names are isolated."""
     require_size(n_declared)
-    low, high = (ids.narrow_range() if n_declared else None) or (-1, -1)
     edges = ids.edges(
         lambda names: respell(names, notes) + [f"~{k + 1}" for k in range(n_declared - len(names))]
     )
-    first = min(low, 1)  # numbers may run from 0 or from 1
-    if edges.nodes.gaps and first >= 0 and high < first + n_declared:
+    first, end = min(edges.nodes.low, 1), edges.nodes.low + edges.nodes.span
+    if edges.nodes.gaps and first >= 0 and end <= first + n_declared:  # from 0 or from 1
         edges.nodes = Nodes(n_declared, low=first)
     return edges
 
@@ -102,3 +111,56 @@ def details(layout: Layout) -> dict[str, object]:
     mark = layout.dialect and layout.dialect.delimiter
     header = any(layout.header) or layout.stated.in_first_row
     return {"header": header, "delimiter": mark and DELIMITERS.get(mark, mark)}
+
+
+def respell(ids: list[str], notes: list[str]) -> list[str]:
+    """Tidy a table's distinct ids, some of which are not plain integers."""
+    ids = stripped(ids)
+    if (values := disguised_integers(ids)) is not None:
+        plain = list(map(str, values))
+        if len(set(plain)) < len(set(ids)):
+            example = next(name for name in ids if not INTEGER.fullmatch(name))
+            notes.append(f"read ids such as {quoted(example)} as the integers that they equal")
+        return plain
+    notes += doubts(ids)
+    return ids
+
+
+def stripped(ids: list[str]) -> list[str]:
+    ids = [name.strip() for name in ids]
+    if "" in ids:
+        raise Unreadable("a row lacks an endpoint, and has only an unusual space in its place")
+    return ids
+
+
+def disguised_integers(ids: list[str]) -> list[int] | None:
+    """The integers that the ids stand for, if they all do."""
+    if all(map(_DISGUISED.fullmatch, ids)):
+        values = [float(name.partition("#")[0]) for name in ids]
+        if all(value.is_integer() and abs(value) < 2**53 for value in values):
+            return list(map(int, values))
+    return None
+
+
+def doubts(ids: list[str]) -> list[str]:
+    """Notes on ids that other programs or people may have misspelt."""
+    notes = []
+    text = "\n".join(ids)
+    if missing := sorted(MISSING.intersection(ids)):
+        notes.append(f"read {listed(missing)} as names, though they often mean a missing value")
+    if "E+" in text and (match := _ROUNDED.search(text)):
+        notes.append(f"a spreadsheet seems to have rounded ids such as {quoted(match[0])}")
+    if " # " in text and (match := _REMARK.search(text)):
+        notes.append(f"read {quoted(match[0])} as a name; a comment needs a line of its own")
+    spellings: dict[str, str] = {}
+    for name in ids if len(ids) <= MAX_TYPED_IDS else ():
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").strip(" .")
+        if (twin := spellings.setdefault(plain, name)) != name:
+            notes.append(f"read {quoted(twin)} and {quoted(name)} as two nodes")
+            break
+    some = ids[:MAX_TYPED_IDS]
+    numbers = sum(map(str.isdecimal, some))
+    numeric = not missing and numbers + ("Total" in some) > 0.9 * len(some)
+    if numeric and (words := [name for name in ids if not re.search(r"\d", name)]):
+        notes.append(f"read {listed(words, 3)} as nodes, though nearly all ids are numbers")
+    return notes

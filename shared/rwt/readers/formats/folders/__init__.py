@@ -1,1 +1,0 @@
-"""A folder of parts, as one table."""
