@@ -1,32 +1,22 @@
 """A folder of parts, as Spark, Hive, Dask and Arrow write them, opened as one table."""
 
-
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import unquote
-
-from rwt.readers.problems import Unreadable
-
-import re
 from bisect import bisect_right
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import unquote
 
 import msgspec
 
 from rwt.options import ReadOptions
 from rwt.readers import formats
-from rwt.readers.problems import Empty, Unreadable, listed
+from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.archives import open_source
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.columns import ROLES, names_endpoints, words
-from rwt.readers.tables.text_layout import DELIMITERS, given_delimiter
-from rwt.readers.text.values import is_numeric
 
 if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
@@ -43,7 +33,6 @@ _NOT_A_PART = re.compile(r"(?i)[._].*|readme.*|.*(\.crc|\.md|_\$folder\$)")
 _TABLE = re.compile(r".*\.(parquet|csv|tsv|jsonl)")
 # Delta, Hudi, Spark's streams and Iceberg keep a log that says which of their files count.
 _LOGS = "_delta_log", ".hoodie", "_spark_metadata"
-_ICEBERG_LOG = ".metadata.json"
 _LOGGED = "only its log says which of its files count, so export the table"
 
 
@@ -149,7 +138,7 @@ def _lies_in_logged_table(file_system: "AbstractFileSystem", folder: str) -> boo
             return True
         above, _, name = root.rstrip("/").rpartition("/")
         beside = file_system.ls(f"{above}/metadata", detail=False) if name == "data" else []
-        return any(_ICEBERG_LOG in path for path in beside)
+        return any(".metadata.json" in path for path in beside)
     return False
 
 
@@ -166,7 +155,7 @@ def _require_finished(names: set[str]) -> None:
 
 
 class OpenFolder(OpenFile):
-    """Its text is that of all the parts, with the columns of their `key=value` folders."""
+    """Its text is that of all the parts, from whose first rows the layout of each is decided."""
 
     def __init__(self, folder: Folder, parts: list[Part], options: ReadOptions) -> None:
         super().__init__("parts", iter(()), options, encoding="utf-8")
@@ -190,41 +179,18 @@ class OpenFolder(OpenFile):
         raise Empty("its parts are all empty")
 
     def joined_blocks(self, kind: str) -> Generator[bytes, None, None]:
-        first, line = self.first_part, 1
-        top = _top_line(first)
-        delimiter = given_delimiter(first) or next((m for m in DELIMITERS if m in top), ",")
-        has_header = kind == "edges" and self._is_header(top, delimiter)
-        ends = [key for key in self.parts[0].keys if ROLES.intersection(words(key))]
-        if kind == "edges" and ends and not (has_header or self.options.columns):
-            raise Unreadable(
-                f"its folders name {listed(ends)}, but its parts have no header; give the "
-                "endpoints with --columns, counting the folders' columns last"
-            )
+        line = 1
         for part in self.parts:
             self.first_lines.append(line)
             with self.open_part(part) as source:
-                blocks: Iterator[bytes] = source.blocks()
-                if part.keys and has_header and _top_line(source) == top:
-                    yield with_cells(f"{top}\n".encode(), part.keys, delimiter)
-                    blocks, line = source.blocks(skip_lines=1), line + 1
-                for block in map(_with_newlines, blocks):
-                    line += block.count(b"\n")
-                    if kind == "jsonl" and part.keys:
-                        block = block.replace(b"}\n", b",%b\n" % msgspec.json.encode(part.keys)[1:])
-                    elif kind == "edges":
-                        block = with_cells(block, part.keys.values(), delimiter)
+                for block in source.blocks():
+                    line += block.count(b"\n") or block.count(b"\r")
+                    if kind == "jsonl" and part.keys:  # as further members of each object
+                        members = b"," + msgspec.json.encode(part.keys)[1:]
+                        block = block.replace(b"}\r", members + b"\r").replace(
+                            b"}\n", members + b"\n"
+                        )
                     yield block
-
-    def _is_header(self, top: str, delimiter: str) -> bool:
-        """It names the endpoints, or has words above numbers, or begins the last part too."""
-        cells, keys = [cell.strip(' "') for cell in top.split(delimiter)], self.parts[0].keys
-        if self.options.header is not None or not keys or names_endpoints([*cells, *keys]):
-            return self.options.header is not False
-        below = self.first_part.top(2).decode().removeprefix(top).split(delimiter)
-        with self.open_part(self.parts[-1]) as last:
-            repeated = len(self.parts) > 1 and _top_line(last) == top
-        above_numbers = any(is_numeric(cell.strip()) for cell in below)
-        return (repeated or above_numbers) and not any(map(is_numeric, cells))
 
 
 @contextmanager
@@ -251,24 +217,3 @@ def open_folder(folder: Folder, options: ReadOptions) -> Iterator[OpenFolder]:
                 problem.part = source.parts[at].name
                 problem.line -= source.first_lines[at] - 1
             raise
-
-
-def with_cells(block: bytes, cells: Iterable[str], delimiter: str) -> bytes:
-    """These cells at the end of each line that isn't blank."""
-    quoted = (
-        c if re.fullmatch(r"[\w.+-]*", c) else '"' + c.replace('"', '""') + '"' for c in cells
-    )
-    if not (end := "".join(delimiter + cell for cell in quoted).encode()):
-        return block
-    block = _with_newlines(block)
-    if b"\n\n" in block or block.startswith(b"\n"):
-        return b"\n".join(line and line + end for line in block.split(b"\n"))
-    return block.replace(b"\n", end + b"\n")
-
-
-def _with_newlines(block: bytes) -> bytes:
-    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
-def _top_line(source: OpenFile) -> str:
-    return source.top(1).decode().rstrip("\r\n")

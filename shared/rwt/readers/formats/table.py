@@ -17,7 +17,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import as_chunk
 from rwt.readers.building.matrices import entry_edges
 from rwt.readers.formats import TABLE_FORMATS
-from rwt.readers.formats.folders import OpenFolder, Part, with_cells
+from rwt.readers.formats.folders import OpenFolder, Part
 from rwt.readers.problems import Empty, Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import names_endpoints
@@ -37,15 +37,12 @@ _BATCH_ROWS = 2**14
 
 
 def layout_of(source: OpenFile) -> Layout:
-    layout = text_layout(source)
-    if isinstance(source, OpenFolder):  # whose text has further columns
-        layout.preamble = source.first_part.top(len(layout.preamble.splitlines()))
-    return layout
+    return text_layout(source, source.parts[0].keys if isinstance(source, OpenFolder) else {})
 
 
 def is_matrix(source: OpenFile) -> bool:
     with suppress(Unreadable):
-        return bool(text_layout(source).matrix)
+        return bool(layout_of(source).matrix)
     return False
 
 
@@ -106,12 +103,11 @@ def stretches(
         start += block
     skipped = len(preamble.splitlines()) * start.startswith(preamble)
     for row in split(start, layout.dialect).texts(1) if layout.header and not skipped else ():
-        if row != layout.header[: -len(keys) or None] and names_endpoints([*row, *keys]):
+        if row != layout.header and names_endpoints([*row, *keys]):
             raise Unreadable(f"its header, {listed(row)}, isn't that of the first part")
-    keyed = partial(with_cells, cells=keys.values(), delimiter=layout.dialect.delimiter)
-    own = map(keyed, chain([start.removeprefix(preamble)] * bool(start), blocks))
-    work = partial(_stretch, layout=layout)
-    for stretch in map_rows(own, layout.dialect, work, skipped + 1, map(keyed, beyond)):
+    own = chain([start.removeprefix(preamble)] * bool(start), blocks)
+    work = partial(_stretch, layout=layout, keys=keys)
+    for stretch in map_rows(own, layout.dialect, work, skipped + 1, beyond):
         yield stretch._replace(n_lines=stretch.n_lines + skipped)
         skipped = 0
 
@@ -127,13 +123,13 @@ def _stretches_of_parts(folder: OpenFolder, layout: Layout) -> Iterator[Stretch]
     return chain.from_iterable(map(of_part, folder.parts))
 
 
-def _stretch(rows: Rows, layout: Layout) -> Stretch:
+def _stretch(rows: Rows, layout: Layout, keys: Mapping[str, str]) -> Stretch:
     """Of several bad rows, the first is the one that is reported, wherever blocks are cut."""
     try:
-        return _read_rows(_without_rules(rows, layout), layout)
+        return _read_rows(_without_rules(rows.with_cells(keys.values()), layout), layout)
     except Unreadable as problem:
         if problem.line:
-            _stretch(rows.take(rows.lines < problem.line), layout)
+            _stretch(rows.take(rows.lines < problem.line), layout, keys)
         raise
 
 
@@ -205,10 +201,10 @@ def as_text(source: OpenFile, rows: Iterable[Iterable[object]]) -> OpenFile:
             csv.writer(text, delimiter="\t", lineterminator="\n").writerows(batch)
             yield text.getvalue().encode()
 
-    given = (
-        source.options.format if source.options.format in (*TABLE_FORMATS, "bipartite") else None
+    kept = source.options.format in (*TABLE_FORMATS, "bipartite")
+    options = replace(
+        source.options, delimiter="\t", format=source.options.format if kept else None
     )
-    options = replace(source.options, delimiter="\t", format=given)
     return OpenFile("table", pieces(iter(rows)), options, notes=source.notes, encoding="utf-8")
 
 

@@ -105,7 +105,7 @@ def _likeness(a: Column, b: Column) -> float:
         (lowest, high), (low, highest) = np.sort([a.distinct[[0, -1]], b.distinct[[0, -1]]], axis=0)
         share = (share + max(high - low + 1, 0) / (highest - lowest + 1)) / 2
     # Each sign that the columns are unrelated leaves a fifth of the overlap.
-    return share / 5 ** int(_agree_by_chance(a, b) + (a.counts_rows != b.counts_rows))
+    return float(share / 5 ** int(_agree_by_chance(a, b) + (a.counts_rows != b.counts_rows)))
 
 
 def are_one_set(a: Column, b: Column) -> bool:

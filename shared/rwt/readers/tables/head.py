@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
@@ -80,8 +81,9 @@ class Head:
     @cached_property
     def columns(self) -> list["Column"]:
         """Text has at least two, so that a row with one field is refused with its line."""
-        count = max(len(self.names), 2 * bool(self.delimiter), *map(len, self.rows))
-        return [Column(self, at) for at in range(count)]
+        names = self.names + [""] * (2 * bool(self.delimiter) - len(self.names))
+        columns = enumerate(zip_longest(names, *self.rows, fillvalue=""))
+        return [Column(self, at, name, cells) for at, (name, *cells) in columns]
 
     @property
     def spaced(self) -> bool:
@@ -94,12 +96,11 @@ class Head:
 
 
 class Column:
-    def __init__(self, head: Head, at: int) -> None:
-        self.head, self.at, self.name = head, at, head.names[at] if at < len(head.names) else ""
-        self.cells = [row[at] if at < len(row) else "" for row in head.rows]
-        self.values = set(self.cells) - {""}
-        self.is_distinct = len(self.values) == len(self.cells)
-        self.label = self.name if re.fullmatch(r"(?!\d+$)[^,]+", self.name) else str(at)
+    def __init__(self, head: Head, at: int, name: str, cells: list[str]) -> None:
+        self.head, self.at, self.name, self.cells = head, at, name, cells
+        self.values = set(cells) - {""}
+        self.is_distinct = len(self.values) == len(cells)
+        self.label = name if name and not name.isdecimal() and "," not in name else str(at)
         """As `--columns` takes it."""
 
     @cached_property

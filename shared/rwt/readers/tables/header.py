@@ -1,6 +1,7 @@
 """Which of a text's first rows are titles, which is the header, and where the data begin."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from rwt.options import ReadOptions
@@ -27,8 +28,11 @@ class Top(NamedTuple):
     """Whether the header could also be an edge, or the first edge a header."""
 
 
-def find_header(head: Head, text: Rows, options: ReadOptions) -> Top:
-    """By its names, or as unlike the rows below, or in a comment, or else by its form."""
+def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[str]) -> Top:
+    """By its names, or as unlike the rows below, or in a comment, or else by its form.
+
+    `keys` name the further columns that a part's `key=value` folders add.
+    """
     rows = head.rows[:MAX_TITLE_ROWS]
     fitting = [at for at, row in enumerate(rows) if _fits(head, row)]
     numeric = [at for at, row in enumerate(rows) if is_numeric(_filled(row)[0])]
@@ -38,7 +42,7 @@ def find_header(head: Head, text: Rows, options: ReadOptions) -> Top:
     if options.header is False or not rows:
         return Top([], start)
     first = next((at for at in fitting if _is_data(head, at)), top + 1)
-    if (at := _named_header(head, first, options)) is not None:
+    if (at := _named_header(head, first, options, keys)) is not None:
         return _below(head, at)
     if unlike := [at for at in fitting if at < first and _could_be_header(rows[at])]:
         at = max(reversed(unlike), key=lambda at: len(_filled(rows[at])))
@@ -69,7 +73,7 @@ def _below(head: Head, at: int, guessed: bool = False) -> Top:
 def _fits(head: Head, row: list[str]) -> bool:
     """Whether a row is about as wide as the table, and is no title or line such as `Author: us`."""
     as_wide = len(row) - head.width in ((-2, -1, 0) if head.spaced else (-1, 0, 1))
-    return as_wide and len(_filled(row)) > 1 and not row[0].endswith(":")
+    return as_wide and len(_filled(row)) >= min(head.width, 2) and not row[0].endswith(":")
 
 
 def _is_data(head: Head, at: int) -> bool:
@@ -92,18 +96,21 @@ def _is_data(head: Head, at: int) -> bool:
     return True
 
 
-def _named_header(head: Head, first: int, options: ReadOptions) -> int | None:
+def _named_header(
+    head: Head, first: int, options: ReadOptions, keys: Collection[str]
+) -> int | None:
     """The row with the names of `--columns` or of endpoints. The data seem to begin at `first`."""
     rows = head.rows
     # Among numbers, the header of a second table stands out however far down it is.
     for at, row in enumerate(rows if rows[-1][0].isdecimal() else rows[:MAX_TITLE_ROWS]):
-        if columns.has_names(row, options.columns):
+        names = [*row, *keys]
+        if columns.has_names(names, options.columns):
             return at
         is_sentence = head.spaced and len(row) > head.width + 1
-        if row[0].isdecimal() or is_sentence or not columns.names_endpoints(row):
+        if row[0].isdecimal() or is_sentence or not columns.names_endpoints(names):
             continue
         below = {cell for other in rows[at + 1 :] if other != row for cell in other}
-        if not options.header and all(row[end] in below for end in columns.named_pairs(row)[0]):
+        if not options.header and all(names[end] in below for end in columns.named_pairs(names)[0]):
             return None
         if options.header or at <= first:
             return at

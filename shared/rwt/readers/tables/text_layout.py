@@ -1,6 +1,7 @@
 """The layout of a text table: how its lines are split, its header, and how its rows may vary."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from rwt.errors import OptionError
 from rwt.readers.problems import Unreadable, listed
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.tables.columns import about_nodes, names_endpoints
+from rwt.readers.tables.columns import ROLES, about_nodes, names_endpoints, words
 from rwt.readers.tables.endpoints import are_one_set
 from rwt.readers.tables.head import ATTRIBUTES, CLOCK, SAMPLE_ROWS, TEXT, WHOLE, Head
 from rwt.readers.tables.header import find_header
@@ -30,10 +31,11 @@ _FIRST_LINES = re.compile(rb"\A(?:(?>(?:\s*[#%][^\r\n]*)*)\s*+[^\r\n]*[\r\n]){0,
 _TORN = re.compile(r"""[,;|]$|" "|[)\]][ ;|\t][(\[]| \{['}]|^-?\d+(\s+-?\d+\b|;\d|,\d+,)""")
 
 
-def text_layout(source: OpenFile) -> Layout:
-    text, options = first_rows(source), source.options
+def text_layout(source: OpenFile, keys: Mapping[str, str]) -> Layout:
+    """`keys` are the further columns that the first part's `key=value` folders add."""
+    text, options = first_rows(source, may_be_one_column=bool(keys)), source.options
     head = _head(text, source)
-    header, start, guessed = find_header(head, text, options)
+    header, start, guessed = find_header(head, text, options, keys)
     stated = _in_comments("\n".join(text.lines_above(start)), head.width)
     unsure = options.header is None and not (header or stated.konect or stated.nodes)
     if unsure and len(text) > start + 2 and _COUNTS.fullmatch(" ".join(head.rows[start])):
@@ -45,12 +47,19 @@ def text_layout(source: OpenFile) -> Layout:
         above.pop()
 
     body = head
-    if start or header:
-        body = _head(text.take(np.arange(len(text)) >= start).without(header), source)
+    if start or header or keys:
+        below = text.take(np.arange(len(text)) >= start).without(header)
+        body = _head(below.with_cells(keys.values()), source)
+    may_name_an_end = head.width == 1 or any(ROLES.intersection(words(key)) for key in keys)
+    if keys and may_name_an_end and not (header or options.columns):
+        raise Unreadable(
+            f"its folders name {listed(keys)}, but its parts show no header; use --header if they "
+            "have one, or give the endpoints with --columns, counting the folders' columns last"
+        )
     if header:
         marked = any(line[:1] in '" ' for line in above[-1:])
-        body = replace(body, names=_aligned(header, body, marked))
-    body.width = head.width
+        body = replace(body, names=_aligned([*header, *keys], body, marked))
+    body.width = head.width + len(keys)
     layout = decide(body, options, stated)
     layout.header, layout.dialect, layout.preamble = header, text.dialect, source.top(len(above))
     layout.decimal = _decimal(body, layout)
@@ -143,7 +152,7 @@ def _decimal(body: Head, layout: Layout) -> str:
     return decimal_mark(cells) or ("," if body.delimiter == ";" and "," in "".join(cells) else "")
 
 
-def first_rows(source: OpenFile) -> Rows:
+def first_rows(source: OpenFile, may_be_one_column: bool = False) -> Rows:
     """The file's first block, split in the dialect that suits it best."""
     hint = _EXCEL_HINT.match(source.head)
     text = source.head[hint.end() :] if hint else source.head
@@ -152,6 +161,8 @@ def first_rows(source: OpenFile) -> Rows:
     loose = "".join(mark for mark in "#%" if _begins_names(mark, text, top))
     top = text[:_JUDGED_BYTES] + b"\n" if loose else top
     marks = [given] if given else [mark for mark in DELIMITERS if mark.encode() in top] or [SPACE]
+    if may_be_one_column and not given and not any(m.encode() in source.top(1) for m in marks):
+        marks = [","]
     rows = split(text, Dialect(_best(marks, top, loose), loose_comments=loose))
     if rows.widths.max(initial=0) > MAX_COLUMNS:
         line = int(rows.lines[rows.widths.argmax()]) + 1

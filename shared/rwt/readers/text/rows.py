@@ -1,6 +1,6 @@
 """Text as rows of fields, a block at a time and on all cores."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -80,12 +80,13 @@ class Fields(NamedTuple):
             return whole.astype(float)
         data = _SWAPPED_MARKS[self.data] if decimal == "," else self.data
         values, filled = np.full(len(self.starts), np.nan), self.starts < self.ends
-        plain = filled & (data[self.ends - 1] - ord("0") < 10)  # unlike `NA`, `inf` and `35%`
+        plain = filled & (data.take(self.ends - 1) - ord("0") < 10)  # unlike `NA`, `inf` and `35%`
         with suppress(ValueError):
             floats = self._replace(data=data).strings(plain).cast("float64").buffers()[1]
             np.copyto(values, np.frombuffer(floats)[1::2], where=plain)
-        too_small = (values == 0) & (data[self.ends - 4] == ord("-"))  # such as 1e-999
-        left = np.flatnonzero(filled & (np.isnan(values) | too_small))
+        zeros = np.flatnonzero(values == 0)
+        values[zeros[data[self.ends[zeros] - 4] == ord("-")]] = np.nan  # 1e-999 is no zero
+        left = np.flatnonzero(filled & np.isnan(values))
         texts = self.take(left).texts()
         number = {text: read_number(text, decimal) for text in set(texts)}
         values[left] = [otherwise if number[text] is None else number[text] for text in texts]
@@ -140,10 +141,23 @@ class Rows:
 
     def without(self, header: list[str]) -> "Rows":
         """Joined files repeat their header. A copy of one that has only numbers may be an edge."""
-        is_copy = self.widths == (-1 if all(map(is_numeric, header)) else len(header))
+        is_copy = np.full(len(self), not all(map(is_numeric, header)))
         for column, name in enumerate(header):
             is_copy &= is_copy.any() and self.column(column).equal_to(name)
         return self.take(~is_copy)
+
+    def with_cells(self, cells: Collection[str]) -> "Rows":
+        """With these cells at the end of every row."""
+        if not cells:
+            return self
+        (data, *bounds), (more, *added) = self.fields, Fields.of(list(cells))
+        places = self.firsts[1:].repeat(len(cells))
+        starts, ends = (
+            np.insert(old, places, np.tile(new + len(data), len(self)))
+            for old, new in zip(bounds, added, strict=True)
+        )
+        firsts = self.firsts + len(cells) * np.arange(len(self) + 1, dtype=np.int32)
+        return replace(self, fields=Fields(np.append(data, more), starts, ends), firsts=firsts)
 
     def column(self, *columns: int) -> Fields:
         """These columns' fields, row after row, with an empty one where a row is too short."""
