@@ -9,6 +9,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from rwt import InputError, load_graph
 from rwt.service.messages import Source
+from rwt.service.settings import Settings
 from rwt_workers.sources import load_source
 
 
@@ -24,7 +25,8 @@ def folder(write):
 
 def ids_for_a_worker(path, **options):
     root = next(above for above in path.parents if above.name == "root")
-    return list(load_source("graph", Source(uri=str(path), **options), [str(root)], 30).ids)
+    settings = Settings(redis_url="", allowed_roots=(str(root),))
+    return list(load_source("graph", Source(uri=str(path), **options), settings).ids)
 
 
 def test_a_partition_may_be_a_link(folder, write):

@@ -113,10 +113,12 @@ class Column:
         """A number for each cell of the larger sample: its value, or else its text's hash."""
         sample, is_number = self.head.sample, self.kind in (WHOLE, SECONDS)
         cells = sample(self.at) if sample and self.head.n_rows != len(self.cells) else self.cells
+        if isinstance(cells, Fields):
+            return cells.numbers() if is_number else np.array(list(map(hash, cells.texts())), float)
         if is_number and isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
             return cells.astype(float)
-        fields = cells if isinstance(cells, Fields) else Fields.of(list(map(str, cells)))
-        return fields.numbers() if is_number else np.array(list(map(hash, fields.texts())), float)
+        texts = list(map(str, cells))
+        return Fields.of(texts).numbers() if is_number else np.array(list(map(hash, texts)), float)
 
     @cached_property
     def distinct(self) -> Array:
