@@ -7,6 +7,9 @@ from tests.nodes.support import LAYERS, layered, shuffled, social
 
 SYMMETRIC = {
     "grid": nx.grid_2d_graph(10, 13),
+    "square": nx.grid_2d_graph(12, 12),
+    "honeycomb": nx.hexagonal_lattice_graph(8, 9),
+    "caves": nx.connected_caveman_graph(20, 6),
     "ring": nx.cycle_graph(200),
     "tree": nx.balanced_tree(3, 5),
     "star": nx.star_graph(1_200),
@@ -84,6 +87,18 @@ def test_each_layer_tells_apart_the_nodes_of_a_symmetric_graph(layer):
     copy, ids = shuffled(graph, 1)
     options = dict.fromkeys(LAYERS, False) | {layer: LAYERS[layer]}
     assert share_right(rwt.match(graph, copy, **options), ids) >= 0.98
+
+
+def test_one_seed_fixes_a_ring():
+    found = rwt.match(nx.cycle_graph(200), nx.cycle_graph(200), seeds={150: 7})
+    assert (found.pairs[150], found.pairs[50], found.edges_kept) == (7, 107, 1)
+
+
+def test_noisy_weights_match_a_complete_graph():
+    random = np.random.default_rng(0)
+    first, order = random.lognormal(0, 1, (80, 80)), random.permutation(80)
+    second = (first * random.lognormal(0, 0.5, (80, 80)))[order][:, order]
+    assert share_right(rwt.match(first, second), dict(zip(order, range(80), strict=True))) == 1
 
 
 def test_threads_change_nothing_and_progress_reaches_its_end():

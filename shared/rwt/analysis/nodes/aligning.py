@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from rwt.analysis.nodes import columns, statistics
 from rwt.analysis.nodes.node_signatures import Index, row_hashes
-from rwt.analysis.nodes.votes import NOBODY, Beliefs, Round, Side, settling_places, vote
+from rwt.analysis.nodes.votes import NOBODY, Beliefs, Round, Side, empty_tally, settle, vote
 from rwt.arrays import Array, Floats32, Ints, Ints32, Mask
 from rwt.graph import IN, OUT, Graph
 from rwt.native.threads import in_threads, reading_threads
@@ -36,20 +36,19 @@ def align(
         step_done()
         # A node that is all but decided is asked again only now and then.
         in_doubt = (beliefs.weights.max(axis=1) < 0.98) | (number % 6 == 0)
-        candidates = _vote(a, b, beliefs, Round(reach, sharpness, _PRIOR), in_doubt)
+        rules = Round(reach, sharpness, _PRIOR)
+        candidates = _vote(a, b, beliefs, rules, in_doubt)
         # The prices of the round before, a little faded, are a good start.
         beliefs = _weigh(candidates, scores, seeds, 0.9 * beliefs.prices)
     step_done()
 
+    partners = np.full(first.n_nodes, NOBODY, np.int32)
+    partners[seeds[:, 0]], a.twins[seeds[:, 0]] = seeds[:, 1], 1
     # Rounding errors favour some of several twins, so these share their weights and their prices.
     beliefs.weights[:] /= a.twins[:, None]
-    beliefs.weights[seeds[:, 0], 0] = 1
     beliefs.prices[:] = np.bincount(b.first_twins, beliefs.prices)[b.first_twins] / b.twins
-    order = settling_places(a, beliefs.weights.max(axis=1)).argsort()
-    order = order[~np.isin(order, seeds[:, 0])]
-    candidates[order, -1] = nearest[order, 0]
-    vote(a, b, beliefs, Round(reach, sharpness, _PRIOR, settles=True), order, candidates.copy())
-    partners, paired = candidates[:, 0], candidates[:, 0] != NOBODY
+    settle(a, b, beliefs, rules, partners, b.first_twins[nearest[:, 0]], empty_tally(b))
+    paired = partners != NOBODY
 
     # One more round shows each pair's rivals. It is softer, so that a weight is about a chance.
     beliefs.taken[:] = False
@@ -65,7 +64,7 @@ def _vote(a: Side, b: Side, beliefs: Beliefs, rules: Round, asked: Mask) -> Ints
     nodes, best = np.flatnonzero(asked), beliefs.candidates.copy()
     parts = min(reading_threads(), 1 + len(nodes) // _NODES_FOR_A_THREAD)
     shares = (nodes[part::parts].copy() for part in range(parts))
-    in_threads(lambda share: vote(a, b, beliefs, rules, share, best), shares)
+    in_threads(lambda share: vote(a, b, beliefs, rules, share, best, empty_tally(b)), shares)
     return best
 
 

@@ -16,7 +16,7 @@ NOBODY = -1
 _LEAST_WEIGHT = 1e-3  # a lighter candidate has no vote
 _WORST = np.float32(-1e9)
 _DEGREE_RATIO = 16  # a candidate with more edges than that isn't scored, or hubs would cost n²
-_CERTAIN = 20  # a certain node is settled as early as one with this many settled neighbours
+_CERTAIN, _TWIN = 20, 8  # in `settle`, each counts for as many settled neighbours
 f32, u32 = np.float32, np.uint32
 
 Tally = tuple[Floats32, Floats32, Ints32]
@@ -52,72 +52,83 @@ class Beliefs(NamedTuple):
 
 class Round(NamedTuple):
     reach: float
-    """A candidate of weight 1 passes its vote to at most this many neighbours."""
+    """A candidate of weight 1 adds nothing to a shortlist if it has more neighbours than this."""
     sharpness: float
     prior: float
     """A score is `sharpness` times the normed votes, less `prior` times the points' distance."""
-    settles: bool = False
-    """Whether each node takes its best candidate at once, so that equal choices stay consistent."""
+
+
+def empty_tally(b: Side) -> Tally:
+    size = len(b.norms) + 1  # the last entry is `NOBODY`'s
+    return np.zeros((3, size), f32), np.zeros(size, f32), np.zeros(size, np.int32)
 
 
 @kernel
-def vote(a: Side, b: Side, beliefs: Beliefs, rules: Round, nodes: Ints, best: Ints32) -> None:
+def vote(
+    a: Side, b: Side, beliefs: Beliefs, rules: Round, nodes: Ints, best: Ints32, tally: Tally
+) -> None:
     """Write the new candidates of these nodes into `best`, and their scores into the beliefs."""
-    candidates, scores, weights, prices, taken = beliefs
-    size, width = len(taken) + 1, best.shape[1]
-    voters, votes, voted = np.zeros((3, size), f32), np.zeros(size, f32), np.zeros(size, np.int32)
-    shortlist, twins_taken = np.zeros(width, np.int32), np.zeros(size, np.int32)
+    (candidates, scores, weights, _, taken), (voters, votes, voted) = beliefs, tally
+    shortlist = np.zeros(best.shape[1], np.int32)
     for node in nodes:
-        if rules.settles:  # a row can't hold all twins, so its last candidate becomes a free one
-            first = b.first_twins[candidates[node, -1]]
-            while taken[first + twins_taken[first]] and twins_taken[first] + 1 < b.twins[first]:
-                twins_taken[first] += 1
-            candidates[node, -1] = first + twins_taken[first]
-        # Shortlist by the votes that hubs cut short, and then count the shortlist's votes in full.
+        # Shortlist by the votes of all but hubs, and then count the shortlist's votes in full.
         most_edges = _DEGREE_RATIO * (a.offsets[node + 1] - a.offsets[node] + 2)
         shortlist[:], scores[node] = NOBODY, _WORST
-        for other in voted[: _spread(a, b, beliefs, rules, node, (voters, votes, voted))]:
+        for other in voted[: _spread(a, b, beliefs, rules, node, tally)]:
             if not taken[other] and b.offsets[other + 1] - b.offsets[other] <= most_edges:
                 _insert(shortlist, scores[node], other, votes[other] * b.norms[other])
             votes[other] = 0
         best[node], scores[node] = NOBODY, _WORST
         for others in shortlist, candidates[node]:
-            for place in range(width):
+            for place in range(len(shortlist)):
                 other = others[place]
                 if other != NOBODY and not taken[other] and not votes[other]:
                     votes[other] = 1  # marks it as scored
                     score = _score(a, b, rules, node, other, voters, most_edges)
-                    _insert(best[node], scores[node], other, score - rules.settles * prices[other])
-        for place in range(width):
+                    _insert(best[node], scores[node], other, score)
+        for place in range(len(shortlist)):
             votes[shortlist[place]] = votes[candidates[node, place]] = 0
         for neighbour in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
-            for place in range(width):
+            for place in range(len(shortlist)):
                 if weights[neighbour, place] >= _LEAST_WEIGHT:
                     voters[:, candidates[neighbour, place]] = 0
-        if rules.settles:
-            weights[node], candidates[node, 0] = 0, best[node, 0]
-            if best[node, 0] != NOBODY:
-                weights[node, 0] = taken[best[node, 0]] = 1
 
 
 @kernel
-def settling_places(a: Side, certainties: Floats32) -> Ints:
-    """Each node's turn. Certain nodes go first, and those with many settled neighbours.
+def settle(
+    a: Side, b: Side, beliefs: Beliefs, rules: Round, partners: Ints32, alike: Ints, tally: Tally
+) -> None:
+    """Give one node after another its best free candidate, so that equal choices stay consistent.
 
-    A twin starts a region only as a last resort, since its choice must fit its neighbours'.
+    Certain nodes go first, and those with many settled neighbours. `alike` has the first twin of
+    each node's nearest signature.
     """
-    priorities, places, count = _CERTAIN * certainties, np.full(len(certainties), NOBODY), 0
-    queue = [(-priorities[n] * (1 if a.twins[n] == 1 else 0.01), n) for n in range(len(places))]
+    candidates, scores, weights, prices, taken = beliefs
+    best, twins_taken = np.zeros_like(candidates), np.zeros(len(taken), np.int32)
+    priorities = np.array([_CERTAIN * weights[n].max() / a.twins[n] ** 2 for n in range(len(best))])
+    queue = [(-priority, node, False) for node, priority in enumerate(priorities)]
     heapq.heapify(queue)
     while queue:
-        node = heapq.heappop(queue)[1]
-        if places[node] == NOBODY:
-            places[node], count = count, count + 1
+        key, node, may_wait = heapq.heappop(queue)
+        if np.isnan(priorities[node]):  # it is settled
+            continue
+        if partners[node] == NOBODY:
+            first = alike[node]  # a row can't hold all twins, so offer one that is free
+            while taken[first + twins_taken[first]] and twins_taken[first] + 1 < b.twins[first]:
+                twins_taken[first] += 1
+            candidates[node, -1] = first + twins_taken[first]
+            vote(a, b, beliefs, rules, np.full(1, node), best, tally)
+            if may_wait and scores[node, 0] < scores[node, :2][-1] + 1e-3:
+                heapq.heappush(queue, (key + 0.5, node, False))  # a neighbour may break the tie
+                continue
+            partners[node] = best[node, (scores[node] - prices[best[node]]).argmax()]
+        weights[node], priorities[node] = 0, np.nan
+        if partners[node] != NOBODY:
+            candidates[node, 0], weights[node, 0], taken[partners[node]] = partners[node], 1, True
             for other in a.neighbours[a.offsets[node] : a.offsets[node + 1]]:
-                if places[other] == NOBODY:
-                    priorities[other] += 1
-                    heapq.heappush(queue, (-np.float64(priorities[other]), np.int64(other)))  # type: ignore[misc]
-    return places
+                if not np.isnan(priorities[other]):
+                    priorities[other] = max(priorities[other], _TWIN * (a.twins[other] > 1)) + 1
+                    heapq.heappush(queue, (-priorities[other], np.int64(other), True))  # type: ignore[misc]
 
 
 @inlined
@@ -135,12 +146,9 @@ def _spread(a: Side, b: Side, beliefs: Beliefs, rules: Round, node: int, tally: 
             if len(a.arcs):
                 voters[1, voter] += weight * a.arcs[arc, 0]
                 voters[2, voter] += weight * a.arcs[arc, 1]
-            low, high, width = b.offsets[voter], b.offsets[voter + 1], int(weight * rules.reach) + 2
-            if high - low > width:  # a hub votes only for neighbours of about the node's rank
-                own = a.neighbours[a.offsets[neighbour] : a.offsets[neighbour + 1]]
-                middle = low + np.searchsorted(own, node) * (high - low) // len(own)
-                low = min(max(low, middle - width // 2), high - width)
-                high = low + width
+            low, high = b.offsets[voter], b.offsets[voter + 1]
+            if high - low > weight * rules.reach + 2:
+                continue
             for other in b.neighbours[low:high]:
                 voted[u32(count)] = other
                 count += votes[u32(other)] == 0
