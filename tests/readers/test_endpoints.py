@@ -185,7 +185,7 @@ def test_a_cell_that_lists_nodes_is_not_one_node(write):
 def test_the_numbers_that_pandas_writes_above_columns_are_no_edge(write):
     edges = [(a + 1, b + 1) for a, b in NUMBERS]
     assert arrays(load_graph(write(table("0,1\n{a},{b}", edges[::-1])))) == expected(edges)
-    with pytest.raises(InputError, match="--header if pandas"):
+    with pytest.raises(InputError, match=r"what pandas calls unnamed columns.*--header"):
         load_graph(write(table("0,1\n{a},{b}", edges)))
     for graph in NUMBERS, list(nx.path_graph(30).edges):
         assert arrays(load_graph(write(table("{a},{b}", graph)))) == expected(graph)

@@ -122,7 +122,7 @@ REFUSALS = {
     "Ann Lee Bo Wu\nBo Wu Cy Ito\n": "If its names have spaces",
     "0 1 2\n1 2\n2 3\n": "--format adjlist",
     "id,person,friend\n1,ann,bo\n2,bo,cy\n": "--columns person,friend",
-    "0,1\n52,7\n7,9\n": "--header if pandas wrote the file",
+    "0,1\n52,7\n7,9\n": "what pandas calls unnamed columns.*--header",
     "4 9\nann bo\nbo cy\n": "may count the nodes",
     "cat dog\nsun moon\nparent child\nhot cold\n": "'child' looks like a header.*--no-header",
     "id,name\n1,ann\n2,bo\nsource,target\n1,2\n": "'target' looks like a header",

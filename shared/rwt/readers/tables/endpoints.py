@@ -64,11 +64,8 @@ def _doubt(a: Column, b: Column, others: list[Column]) -> str | None:
     best = _best_pair([a, b, *rivals]) if own <= 0.5 else None
     if best and _likeness(*best) >= max(ONE_SET, 2 * own):
         return "other columns than the first two look like the endpoints"
-    if (
-        b.kind in (c.kind for c in others)
-        and a.counts_rows
-        and columns.NODES.isdisjoint(columns.words(b.name))
-    ):
+    names_a_node = columns.NODES.intersection(columns.words(b.name))
+    if b.kind in (c.kind for c in others) and a.counts_rows and not names_a_node:
         # A path or a tree lists each node once too, but on one side of its parent.
         one_side = max(np.count_nonzero(b.keys < a.keys), np.count_nonzero(b.keys > a.keys))
         if one_side < len(a.keys) - 1 or len(b.values) == 2:
@@ -121,10 +118,8 @@ def _overlap(a: Column, b: Column) -> float:
 
 def _agree_by_chance(a: Column, b: Column) -> bool:
     """Whether they agree in some rows, but not so much more than by chance as loops would."""
-    loops, chance = (
-        np.count_nonzero(a.keys == b.keys),
-        len(a.keys) / min(len(a.distinct), len(b.distinct)),
-    )
+    loops = np.count_nonzero(a.keys == b.keys)
+    chance = len(a.keys) / min(len(a.distinct), len(b.distinct))
     return bool(loops > 1 and not 5 * chance < loops < len(a.keys) / 2)
 
 
@@ -136,9 +131,8 @@ def two_kinds(a: Column, b: Column) -> str:
     """A refusal's cause, if the header may name two kinds of thing, each numbered from 1."""
     ours, theirs = ({word for word in columns.words(c.name) if word.isalpha()} for c in (a, b))
     one_kind = ours == theirs or ("id" in ours & theirs and (ours & theirs) - columns.IDS)
-    if one_kind or ours <= columns.IDS or theirs <= columns.IDS:
-        return ""
-    if columns.named_pairs([a.name, b.name]) or not a.kind == b.kind == WHOLE:
+    unnamed = ours <= columns.IDS or theirs <= columns.IDS
+    if one_kind or unnamed or columns.named_pairs([a.name, b.name]) or {a.kind, b.kind} != {WHOLE}:
         return ""
     loops = sum(map(str.__eq__, a.cells, b.cells))
     things = (ours | theirs) & (columns.KINDS | {"id"})
@@ -164,7 +158,5 @@ def _require_single_ids(column: Column, partner: Column) -> None:
     ids = set().union(*members)
     shared = 4 * len(members) >= len(lists) and 2 * len(ids & partner.values) > len(ids) > 2
     if shared or (all(cell[:1] == "[" for cell in column.cells) and partner.cells[0][:1] != "["):
-        raise column.head.refusal(
-            f"column {column.label} lists several nodes in a cell",
-            "Give each edge a row of its own, as pandas's `explode` does",
-        )
+        advice = "Give each edge a row of its own, as pandas's `explode` does"
+        raise column.head.refusal(f"column {column.label} lists several nodes in a cell", advice)

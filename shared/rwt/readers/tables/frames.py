@@ -119,7 +119,7 @@ def stretches(
     batches: Callable[[Sequence[int], int], Batches], layout: Layout, row: int = 0
 ) -> Iterator[Stretch]:
     """The batches begin at this `row`. Only the columns that the layout needs are asked for."""
-    others = layout.weight_column, layout.direction
+    others = layout.weights and layout.weights.at, layout.direction
     needed = [*{*layout.ends, *layout.times, *(at for at in others if at is not None)}]
     for batch in batches(needed, BATCH_ROWS):
         yield _stretch(dict(zip(needed, map(_decoded, batch), strict=True)), layout, row)
@@ -130,8 +130,8 @@ def _stretch(arrays: dict[int, pa.Array], layout: Layout, row: int) -> Stretch:
     (first, second), weights, directed = (arrays[at] for at in layout.ends), None, None
     try:
         ends = _ends(first, second, row)
-        if layout.weight_column is not None:
-            values = arrays[layout.weight_column].to_numpy(False)
+        if layout.weights and layout.weights.at is not None:
+            values = arrays[layout.weights.at].to_numpy(False)
             is_time = values.dtype.kind in "mM"  # which would pass for a number
             weights = as_weights(values.astype(str) if is_time else values, first=row)
     except Unreadable:  # the first bad row is the one to report, wherever batches are cut

@@ -99,7 +99,7 @@ def _numbers_are_nodes(edges: Edges) -> bool:
 
 
 def require_true_header(layout: Layout, has_any_id: Callable[[Sequence[str]], bool]) -> None:
-    if layout.guessed_header and has_any_id(layout.names[:2]):
+    if layout.stated.guessed and has_any_id(layout.names[:2]):
         raise Unreadable(
             f"its first row, {listed(layout.header)}, looks like a header, but later rows have "
             "those names too; say which it is with --header or --no-header"

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 from rwt.options import ReadOptions
 from rwt.readers.building.matrices import NARROW
 from rwt.readers.problems import listed
 from rwt.readers.tables import columns
 from rwt.readers.tables.head import ENOUGH, MAX_TITLE_ROWS, RULE, Head
+from rwt.readers.tables.layout import Statements
 from rwt.readers.text.rows import Rows
 from rwt.readers.text.values import MISSING, is_numeric, read_number
 
+HEADER_ADVICE = "Use --no-header if that row is an edge, or --header if the edges begin below it"
 _TYPE = re.compile(r"(?i)-|<\w+>|str(ing)?|text|varchar|integer|long|double|(int|float)(32|64)?")
 _COMMENT_MARK = re.compile(r"(?i)^[#%\s]*(fields\b:?\s*)?")  # the keyword is a log's
 _PROSE = re.compile(r"(?i)edges|links|graph|network|the|of|[-\d.,:/]+")
@@ -19,16 +20,7 @@ _PROSE = re.compile(r"(?i)edges|links|graph|network|the|of|[-\d.,:/]+")
 _VARYING = re.compile(r"(?m)\d+|(?<![^\W_])[^\W\d_](?![^\W_])|(?<=[a-z])[A-Z]$")
 
 
-class Top(NamedTuple):
-    header: list[str]
-    """Empty if there is none."""
-    start: int
-    """The first row of data."""
-    guessed: bool = False
-    """Whether the header could also be an edge, or the first edge a header."""
-
-
-def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[str]) -> Top:
+def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[str]) -> Statements:
     """By its names, or as unlike the rows below, or in a comment, or else by its form.
 
     `keys` name the further columns that a part's `key=value` folders add.
@@ -40,7 +32,7 @@ def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[s
     # Without a header, titles are known only above numbers: among words they may be broken rows.
     start = top if top in numeric or any(row[0].endswith(":") for row in rows[:top]) else 0
     if options.header is False or not rows:
-        return Top([], start)
+        return Statements(start)
     first = next((at for at in fitting if _is_data(head, at)), top + 1)
     if (at := _named_header(head, first, options, keys)) is not None:
         return _below(head, at)
@@ -48,26 +40,27 @@ def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[s
         at = max(reversed(unlike), key=lambda at: len(_filled(rows[at])))
         return _below(head, at, guessed=is_numeric(rows[at][0]))
     if commented := _commented_header(head, text.lines_above(start), options):
-        return Top(commented, start)
+        return Statements(start, commented)
     if options.header or _numbers_the_columns(head, top):
         return _below(head, top)
-    if not (names := _unknown_names(head, text, top)):
-        return Top([], start)
-    is_header = _has_the_form_of_a_header(names, head.rows[top + 1 :])
-    return _below(head, top, guessed=True) if is_header else Top([], start, len(rows) > top + 2)
+    names = _unknown_names(head, text, top)
+    if names and _has_the_form_of_a_header(names, head.rows[top + 1 :]):
+        return _below(head, top, guessed=True)
+    note = "took its first row for an edge; if it is a header, use --header"
+    return Statements(start, note=note if names and rows[top + 2 :] else None)
 
 
 def _filled(row: list[str]) -> list[str]:
     return [cell for cell in row if cell]
 
 
-def _below(head: Head, at: int, guessed: bool = False) -> Top:
+def _below(head: Head, at: int, guessed: bool = False) -> Statements:
     """The header is row `at`. A rule, or a row of types or units, may stand under it."""
     row, *rest = head.rows[at + 1 :] or [[]]
     # The two ends have one type, and in a graph of types the names would come again.
     typed = rest and row[:1] == row[1:2] and _TYPE.fullmatch(row[0])
     types = typed and not any(row[0] in other for other in rest)
-    return Top(head.rows[at], at + 1 + bool(types or RULE.fullmatch("".join(row))), guessed)
+    return Statements(at + 1 + bool(types or RULE.fullmatch("".join(row))), head.rows[at], guessed)
 
 
 def _fits(head: Head, row: list[str]) -> bool:
@@ -114,10 +107,8 @@ def _named_header(
             return None
         if options.header or at <= first:
             return at
-        raise head.refusal(
-            f"the row {listed(row)} looks like a header, but those above it like data",
-            "Use --no-header if every row is an edge, or --header to begin at that row",
-        )
+        doubt = f"the row {listed(row)} looks like a header, but those above it like data"
+        raise head.refusal(doubt, HEADER_ADVICE)
     return None
 
 
@@ -193,10 +184,7 @@ def _numbers_the_columns(head: Head, at: int) -> bool:
         return False
     if 0 not in ends and len(rest) > NARROW and ends[::2] != sorted(ends[::2]):
         return True
-    raise head.refusal(
-        "its first row may be an edge, or the numbers that pandas writes above unnamed columns",
-        "Use --header if pandas wrote the file, or --no-header if the row is an edge",
-    )
+    raise head.refusal("its first row may be what pandas calls unnamed columns", HEADER_ADVICE)
 
 
 def is_first_edge(ends: list[int], spaced: bool) -> bool:

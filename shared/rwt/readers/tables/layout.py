@@ -25,18 +25,23 @@ class TimedOptions(ReadOptions, frozen=True):
 
 
 class Statements(msgspec.Struct):
-    """What a text says about itself, in SNAP's or KONECT's comments or in a first row of counts."""
+    """What stands above a text's data: a header, SNAP's or KONECT's comments, or counts."""
 
+    start: int = 0
+    """The first row of data."""
+    header: list[str] = []
+    guessed: bool = False
+    """Whether the header could also be an edge."""
+    note: str | None = None
+    """What was guessed about the first row."""
     nodes: int | None = None
     edges: int | None = None
+    in_first_row: bool = False
+    """Whether those counts stand where the first edge would."""
     directed: bool = False
     konect: str | None = None
     weighted: bool = False
     """Whether the third column holds weights."""
-    in_first_row: bool = False
-    """Whether the counts stand where the first edge would."""
-    note: str | None = None
-    """What was guessed about the first row."""
 
 
 class Layout(msgspec.Struct):
@@ -50,7 +55,6 @@ class Layout(msgspec.Struct):
     matrix: MatrixForm | None = None
     ends: tuple[int, int] = (0, 1)
     weights: WeightField | None = None
-    weight_column: int | None = None
     """The keys of networkx's dictionaries, in the last column, count as further columns."""
     direction: int | None = None
     """The column that says `Directed` or `Undirected` for each row, as Gephi's Type does."""
@@ -66,11 +70,10 @@ class Layout(msgspec.Struct):
     decimal: str = ""
     widths: tuple[int, int] = (0, 2**31)
     """The fewest and the most fields that a row may have."""
-    guessed_header: bool = False
 
     @property
     def has_weights(self) -> bool:
-        return self.weight_column is not None
+        return self.weights is not None and self.weights.at is not None
 
     def declare(self, edges: Edges) -> None:
         """Tell the builder what the table says of its weights and direction."""
@@ -120,7 +123,6 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
             numeric += [len(names)] * bool(re.search(rf"'{key}': (np\.|-?\d)", text))
             names = [*names, key]
     layout.weights = weight_field(options, names, taken, 2 if stated.weighted else None, numeric)
-    layout.weight_column = layout.weights.at
     return layout
 
 

@@ -88,12 +88,9 @@ def _has_entries(
     if named and (wide or (words and (width > 2 or not body.names[0]))):
         if options.format == "bipartite":
             return True
-        raise body.refusal(
-            "it may be a matrix between two sets of nodes, or a list of edges",
-            "Use --format bipartite if it is a matrix, or name the endpoints with --columns",
-        )
+        advice = "Use --format bipartite if it is a matrix, or name the endpoints with --columns"
+        raise body.refusal("it may be a matrix between two sets of nodes, or edges", advice)
     if n_rows < NARROW and width >= 2 * NARROW - 1:
-        raise body.refusal(
-            f"it has {n_rows} rows of {width:,} numbers", "If each column is an edge, transpose it"
-        )
+        advice = "If each column is an edge, transpose it"
+        raise body.refusal(f"it has {n_rows} rows of {width:,} numbers", advice)
     return False

@@ -12,14 +12,14 @@ from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.columns import ROLES, about_nodes, names_endpoints, words
 from rwt.readers.tables.endpoints import are_one_set
 from rwt.readers.tables.head import ATTRIBUTES, CLOCK, SAMPLE_ROWS, TEXT, WHOLE, Head
-from rwt.readers.tables.header import find_header
+from rwt.readers.tables.header import HEADER_ADVICE, find_header
 from rwt.readers.tables.layout import Layout, Statements, decide
 from rwt.readers.text.rows import SPACE, Dialect, Rows, split, whole_number
 from rwt.readers.text.values import decimal_mark
 
 _KONECT = re.compile(r"(?m)\s*%\s*(sym|asym|bip)\b *(\w*) *$(?:\s*%\s*(\d{1,18})\s+\d+\s+\d)?")
 _SNAP_COUNTS = re.compile(r"(?im)^#\s*nodes:\s*(\d{1,18})\W+edges:\s*(\d{1,18})\b")
-_SNAP_DIRECTED = re.compile(r"(?im)^#\s*directed\b(?!\W*(false|no|0)\b)")
+_SAYS_DIRECTED = re.compile(r"(?im)^#\s*directed\b(?!\W*(false|no|0)\b)|\A\s*%\s*asym\b")
 _COUNTS = re.compile(r"([1-9][0-9]{0,9})(( \1)? [1-9][0-9]{0,9})?")
 MAX_COLUMNS = 100_000
 _JUDGED_BYTES = 2**19
@@ -35,41 +35,34 @@ def text_layout(source: OpenFile, keys: Mapping[str, str]) -> Layout:
     """`keys` are the further columns that the first part's `key=value` folders add."""
     text, options = first_rows(source, may_be_one_column=bool(keys)), source.options
     head = _head(text, source)
-    header, start, guessed = find_header(head, text, options, keys)
-    stated = _in_comments("\n".join(text.lines_above(start)), head.width)
-    unsure = options.header is None and not (header or stated.konect or stated.nodes)
-    if unsure and len(text) > start + 2 and _COUNTS.fullmatch(" ".join(head.rows[start])):
-        _read_counts(head, start, len(text) - start - 1, stated)
-        start += stated.in_first_row
-    # The comments below a header belong to the data, where they may be doubted.
-    above = text.lines_above(start)
-    while start and above and re.match(r"\s*([#%]|$)", above[-1]):
-        above.pop()
-
-    body = head
-    if start or header or keys:
-        below = text.take(np.arange(len(text)) >= start).without(header)
-        body = _head(below.with_cells(keys.values()), source)
+    stated = find_header(head, text, options, keys)
+    _read_comments("\n".join(text.lines_above(stated.start)), head.width, stated)
+    if options.header is None and not (stated.header or stated.konect or stated.nodes):
+        _read_counts(head, len(text) - stated.start - 1, stated)
+    header, start = stated.header, stated.start
     may_name_an_end = head.width == 1 or any(ROLES.intersection(words(key)) for key in keys)
     if keys and may_name_an_end and not (header or options.columns):
         raise Unreadable(
             f"its folders name {listed(keys)}, but its parts show no header; use --header if they "
             "have one, or give the endpoints with --columns, counting the folders' columns last"
         )
+    # The comments below a header belong to the data, where they may be doubted.
+    above = text.lines_above(start)
+    while start and above and re.match(r"\s*([#%]|$)", above[-1]):
+        above.pop()
+
+    below = text.take(np.arange(len(text)) >= start).without(header).with_cells(keys.values())
+    body = head if below is text else _head(below, source)
     if header:
-        marked = any(line[:1] in '" ' for line in above[-1:])
-        body = replace(body, names=_aligned([*header, *keys], body, marked))
+        body = replace(body, names=_aligned([*header, *keys], body, "".join(above[-1:])))
     body.width = head.width + len(keys)
     layout = decide(body, options, stated)
     layout.header, layout.dialect, layout.preamble = header, text.dialect, source.top(len(above))
     layout.decimal = _decimal(body, layout)
-    if not (layout.matrix or options.columns):
-        layout.widths = _widths(body)
-        layout.guessed_header = guessed and bool(header) and layout.ends == (0, 1)
-        if guessed and not header and not stated.note:
-            stated.note = "took its first row for an edge; if it is a header, use --header"
-    if layout.guessed_header and not about_nodes(header[:2]):
+    stated.guessed &= layout.ends == (0, 1) and not (layout.matrix or options.columns)
+    if stated.guessed and not about_nodes(header[:2]):
         stated.note = f"took {listed(header)} as a header; --no-header reads it as an edge"
+    layout.widths = layout.widths if options.columns else _widths(body)
     return layout
 
 
@@ -79,18 +72,20 @@ def _head(text: Rows, source: OpenFile) -> Head:
     return Head(rows, n_rows, [], delimiter, lambda at: text.column(at).take(slice(SAMPLE_ROWS)))
 
 
-def _in_comments(comments: str, width: int) -> Statements:
+def _read_comments(comments: str, width: int, stated: Statements) -> None:
+    stated.directed = bool(_SAYS_DIRECTED.search(comments))
     if konect := _KONECT.match(comments):
-        weighted = konect[2] not in ("unweighted", "dynamic") and width > 2
-        edges = int(konect[3]) if konect[3] else None
-        return Statements(None, edges, konect[1] == "asym", konect[1], weighted)
-    snap, directed = _SNAP_COUNTS.search(comments), bool(_SNAP_DIRECTED.search(comments))
-    return Statements(int(snap[1]) if snap else None, int(snap[2]) if snap else None, directed)
+        stated.konect, stated.edges = konect[1], int(konect[3]) if konect[3] else None
+        stated.weighted = konect[2] not in ("unweighted", "dynamic") and width > 2
+    elif snap := _SNAP_COUNTS.search(comments):
+        stated.nodes, stated.edges = int(snap[1]), int(snap[2])
 
 
-def _read_counts(head: Head, at: int, n_seen: int, stated: Statements) -> None:
+def _read_counts(head: Head, n_seen: int, stated: Statements) -> None:
     """From a first row such as `nodes edges`, if it is unlike an edge and the rows bear it out."""
-    first, *rows = head.rows[at:]
+    first, *rows = head.rows[stated.start :] or [[]]
+    if len(rows) < 2 or not _COUNTS.fullmatch(" ".join(first)):
+        return
     nodes, edges = int(first[0]), int(first[-1])
     ids = {whole_number(cell) for row in rows for cell in row[:2]}
     named = ids == {None}
@@ -103,25 +98,23 @@ def _read_counts(head: Head, at: int, n_seen: int, stated: Statements) -> None:
     elif unlike and (counted or (within and not head.n_rows and edges > max(n_seen, nodes))):
         stated.nodes, stated.edges, stated.in_first_row = nodes, edges, True
     elif named or (within and n_seen > 5 and (counted or (nodes in ids and edges > nodes + 1))):
-        raise head.refusal(
-            "its first row may count the nodes and the edges, or be an edge",
-            "Use --no-header if it is an edge, or --header to skip it",
-        )
+        raise head.refusal("its first row may count the nodes and the edges", HEADER_ADVICE)
     if stated.in_first_row:
+        stated.start += 1
         stated.note = "took its first row for counts; --no-header reads it as an edge"
     elif counted and within:
         stated.note = "took its first row for an edge; if it gives the counts, use --header"
 
 
-def _aligned(header: list[str], body: Head, marked: bool) -> list[str]:
-    """The header, with room for unnamed fields. It is `marked` if a quote or a space begins it."""
-    names = list(header)
+def _aligned(names: list[str], body: Head, line: str) -> list[str]:
+    """The names from the header's `line`, with room for the fields that have no name."""
     for column in body.columns[1:] if body.spaced else ():
         if len(names) < body.width and column.kind == CLOCK:
             names.insert(column.at, "")  # the time of day, after its date
     if len(names) == body.width - 1 > 1:  # R and pandas give the column of row names no name
         first, second, third = body.columns[:3]
         numbered = first.counts_rows and are_one_set(second, third)
+        marked = line.startswith(('"', " "))
         labelled = first.kind == TEXT != second.kind and body.width > 3
         if first.is_distinct and (marked or numbered or labelled or first.values & {*names}):
             names.insert(0, "")
@@ -145,10 +138,9 @@ def _widths(body: Head) -> tuple[int, int]:
 
 def _decimal(body: Head, layout: Layout) -> str:
     """A semicolon stands between columns where a comma stands before fractions."""
-    read = body.columns[layout.matrix.first : 99] if layout.matrix else body.columns
-    cells = [
-        cell for c in read if layout.matrix or c.at == layout.weight_column for cell in c.cells
-    ]
+    at = layout.matrix.first if layout.matrix else layout.weights and layout.weights.at
+    width = 99 if layout.matrix else 1
+    cells = [] if at is None else [cell for row in body.rows for cell in row[at : at + width]]
     return decimal_mark(cells) or ("," if body.delimiter == ";" and "," in "".join(cells) else "")
 
 
