@@ -73,7 +73,7 @@ def ids(n_edges):
     import pyarrow.compute as pc
 
     from rwt.readers.building.interning import Interner
-    from rwt.readers.text.rows import Fields
+    from rwt.readers.text.values import Fields
 
     def ours(data, bounds, step=60_000):
         table, starts, ends = Interner(), bounds[:-1], bounds[1:]

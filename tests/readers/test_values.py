@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rwt.readers.text.rows import Fields
+from rwt.readers.text.values import Fields
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.18e}", "{:.3f}", "{:.25f}", "{:.0f}", "{:G}"])

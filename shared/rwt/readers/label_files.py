@@ -14,7 +14,8 @@ from rwt.readers.tables.columns import find_column, require_column
 from rwt.readers.tables.gathering import respell
 from rwt.readers.tables.head import Head
 from rwt.readers.tables.text_layout import first_rows
-from rwt.readers.text.rows import Fields, Rows, map_rows
+from rwt.readers.text.rows import Rows, map_rows
+from rwt.readers.text.values import Fields
 
 _ID_NAMES = "id", "node id", "node", "vertex"
 

@@ -19,7 +19,7 @@ from rwt.readers.building import csr
 from rwt.readers.building.edges import BYTES_PER_EDGE, Edges, Nodes
 from rwt.readers.building.interning import Interner
 from rwt.readers.problems import Unreadable
-from rwt.readers.text.rows import Fields
+from rwt.readers.text.values import Fields
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 DENSE_SPAN = 4  # integers are their own numbers if they span at most this many for each end

@@ -5,7 +5,7 @@ import numpy as np
 from rwt.arrays import Array, Ints, Ints32
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import prefetch, word_at
-from rwt.readers.text.rows import Fields
+from rwt.readers.text.values import Fields
 
 BATCH = 256
 u64 = np.uint64

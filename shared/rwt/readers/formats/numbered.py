@@ -11,7 +11,8 @@ from rwt.readers.building.matrices import entry_edges, require_shape
 from rwt.readers.building.weights import weight_field
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.text.rows import Dialect, Fields, Rows, map_rows, split, whole_number
+from rwt.readers.text.rows import Dialect, Rows, map_rows, split, whole_number
+from rwt.readers.text.values import Fields
 
 OWN_FIELDS = ("source", "target", "weight")
 _FLOW_FIELDS = ("source", "target", "low", "capacity", "cost")

@@ -6,7 +6,7 @@ from rwt.readers.building.edges import Edges
 from rwt.readers.building.ids import Numbering
 from rwt.readers.problems import Empty, Unreadable
 from rwt.readers.streams.open_file import OpenFile
-from rwt.readers.text.rows import Fields
+from rwt.readers.text.values import Fields
 
 
 def read(source: OpenFile) -> Edges:

@@ -17,7 +17,7 @@ from rwt.readers.formats.numbered import set_arcs
 from rwt.readers.problems import Unreadable, listed, quoted
 from rwt.readers.streams.open_file import OpenFile
 from rwt.readers.tables.gathering import MAX_TYPED_IDS, doubts
-from rwt.readers.text.rows import Fields
+from rwt.readers.text.values import Fields
 
 BATCH_EDGES = 2**13
 MAX_DEPTH = 256

@@ -26,8 +26,8 @@ from rwt.readers.tables.head import RULE
 from rwt.readers.tables.layout import Layout
 from rwt.readers.tables.text_layout import text_layout
 from rwt.readers.text import tokens
-from rwt.readers.text.rows import SPACE, Fields, Rows, map_rows, split
-from rwt.readers.text.values import is_numeric
+from rwt.readers.text.rows import SPACE, Rows, map_rows, split
+from rwt.readers.text.values import Fields, is_numeric
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -15,8 +15,7 @@ from rwt.readers.building.ids import INTEGER, Chunk
 from rwt.readers.building.interning import Interner
 from rwt.readers.pieces.table import IdKind, Splitters
 from rwt.readers.tables.gathering import disguised_integers
-from rwt.readers.text.rows import Fields
-from rwt.readers.text.values import MISSING
+from rwt.readers.text.values import MISSING, Fields
 
 Texts: TypeAlias = pa.LargeStringArray
 Keys: TypeAlias = Array | Texts

@@ -21,8 +21,7 @@ from rwt.readers.tables.gathering import Stretch, gather
 from rwt.readers.tables.head import SAMPLE_ROWS, Head
 from rwt.readers.tables.layout import Layout, decide
 from rwt.readers.text import tokens
-from rwt.readers.text.rows import Fields
-from rwt.readers.text.values import read_number
+from rwt.readers.text.values import Fields, read_number
 
 if TYPE_CHECKING:
     import pandas as pd  # type: ignore[import-untyped]
@@ -119,7 +118,7 @@ def stretches(
     batches: Callable[[Sequence[int], int], Batches], layout: Layout, row: int = 0
 ) -> Iterator[Stretch]:
     """The batches begin at this `row`. Only the columns that the layout needs are asked for."""
-    others = layout.weights and layout.weights.at, layout.direction
+    others = layout.weight_column, layout.direction
     needed = [*{*layout.ends, *layout.times, *(at for at in others if at is not None)}]
     for batch in batches(needed, BATCH_ROWS):
         yield _stretch(dict(zip(needed, map(_decoded, batch), strict=True)), layout, row)
@@ -130,8 +129,8 @@ def _stretch(arrays: dict[int, pa.Array], layout: Layout, row: int) -> Stretch:
     (first, second), weights, directed = (arrays[at] for at in layout.ends), None, None
     try:
         ends = _ends(first, second, row)
-        if layout.weights and layout.weights.at is not None:
-            values = arrays[layout.weights.at].to_numpy(False)
+        if layout.weight_column is not None:
+            values = arrays[layout.weight_column].to_numpy(False)
             is_time = values.dtype.kind in "mM"  # which would pass for a number
             weights = as_weights(values.astype(str) if is_time else values, first=row)
     except Unreadable:  # the first bad row is the one to report, wherever batches are cut

@@ -10,8 +10,8 @@ import numpy as np
 
 from rwt.arrays import Array
 from rwt.readers.problems import Unreadable, quoted
-from rwt.readers.text.rows import SPACE, Fields
-from rwt.readers.text.values import MISSING
+from rwt.readers.text.rows import SPACE
+from rwt.readers.text.values import MISSING, Fields
 
 SAMPLE_ROWS = 50_000
 MAX_TITLE_ROWS = 20
@@ -98,10 +98,16 @@ class Head:
 class Column:
     def __init__(self, head: Head, at: int, name: str, cells: list[str]) -> None:
         self.head, self.at, self.name, self.cells = head, at, name, cells
-        self.values = set(cells) - {""}
-        self.is_distinct = len(self.values) == len(cells)
         self.label = name if name and not name.isdecimal() and "," not in name else str(at)
         """As `--columns` takes it."""
+
+    @cached_property
+    def values(self) -> set[str]:
+        return set(self.cells) - {""}
+
+    @property
+    def is_distinct(self) -> bool:
+        return len(self.values) == len(self.cells)
 
     @cached_property
     def kind(self) -> str:

@@ -55,6 +55,7 @@ class Layout(msgspec.Struct):
     matrix: MatrixForm | None = None
     ends: tuple[int, int] = (0, 1)
     weights: WeightField | None = None
+    weight_column: int | None = None
     """The keys of networkx's dictionaries, in the last column, count as further columns."""
     direction: int | None = None
     """The column that says `Directed` or `Undirected` for each row, as Gephi's Type does."""
@@ -73,7 +74,7 @@ class Layout(msgspec.Struct):
 
     @property
     def has_weights(self) -> bool:
-        return self.weights is not None and self.weights.at is not None
+        return self.weight_column is not None
 
     def declare(self, edges: Edges) -> None:
         """Tell the builder what the table says of its weights and direction."""
@@ -123,6 +124,7 @@ def decide(head: Head, options: ReadOptions, stated: Statements | None = None) -
             numeric += [len(names)] * bool(re.search(rf"'{key}': (np\.|-?\d)", text))
             names = [*names, key]
     layout.weights = weight_field(options, names, taken, 2 if stated.weighted else None, numeric)
+    layout.weight_column = layout.weights.at
     return layout
 
 

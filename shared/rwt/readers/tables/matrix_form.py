@@ -8,8 +8,8 @@ from rwt.options import ReadOptions
 from rwt.readers.building.matrices import NARROW
 from rwt.readers.tables import columns
 from rwt.readers.tables.head import Head
-from rwt.readers.text.rows import NO_NUMBER, Fields
-from rwt.readers.text.values import decimal_mark, is_numeric, read_number
+from rwt.readers.text.rows import NO_NUMBER
+from rwt.readers.text.values import Fields, decimal_mark, is_numeric, read_number
 
 CORNER = 32
 """So many rows and columns are looked at."""

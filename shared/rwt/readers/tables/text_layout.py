@@ -62,7 +62,7 @@ def text_layout(source: OpenFile, keys: Mapping[str, str]) -> Layout:
     stated.guessed &= layout.ends == (0, 1) and not (layout.matrix or options.columns)
     if stated.guessed and not about_nodes(header[:2]):
         stated.note = f"took {listed(header)} as a header; --no-header reads it as an edge"
-    layout.widths = layout.widths if options.columns else _widths(body)
+    layout.widths = layout.widths if options.columns or layout.matrix else _widths(body)
     return layout
 
 
@@ -138,8 +138,7 @@ def _widths(body: Head) -> tuple[int, int]:
 
 def _decimal(body: Head, layout: Layout) -> str:
     """A semicolon stands between columns where a comma stands before fractions."""
-    at = layout.matrix.first if layout.matrix else layout.weights and layout.weights.at
-    width = 99 if layout.matrix else 1
+    at, width = (layout.matrix.first, 99) if layout.matrix else (layout.weight_column, 1)
     cells = [] if at is None else [cell for row in body.rows for cell in row[at : at + width]]
     return decimal_mark(cells) or ("," if body.delimiter == ";" and "," in "".join(cells) else "")
 

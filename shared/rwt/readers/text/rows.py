@@ -1,23 +1,19 @@
 """Text as rows of fields, a block at a time and on all cores."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rwt.arrays import Array, Bytes, Floats, Ints, Ints32, Mask
+from rwt.arrays import Array, Bytes, Floats, Ints32, Mask
 from rwt.native.threads import work_ahead
 from rwt.readers.problems import Unreadable, quoted
 from rwt.readers.streams.open_file import LINE_END
 from rwt.readers.text import tokens
-from rwt.readers.text.values import is_numeric, read_number
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from rwt.readers.text.values import Fields, is_numeric
 
 Result = TypeVar("Result")
 Index = int | np.intp
@@ -26,7 +22,6 @@ SPACE = " "
 MAX_LINE_BYTES = 2**26
 MAX_QUOTED_BYTES = 2**22
 NO_NUMBER = np.finfo(np.float64).min
-_SWAPPED_MARKS = np.frombuffer(bytes.maketrans(b".,", b",."), np.uint8)
 _STAND_IN = b"\x1f"  # for a delimiter of several bytes
 
 
@@ -37,71 +32,6 @@ class Dialect(NamedTuple):
     loose_comments: str = ""
     """Marks that begin a comment only before a blank, because names begin with them too."""
     keep_blank: bool = False
-
-
-class Fields(NamedTuple):
-    """Stretches of `data`, which has `tokens.PADDING` bytes to spare after the last."""
-
-    data: Bytes
-    starts: Ints32
-    ends: Ints32
-
-    @classmethod
-    def of(cls, texts: list[str]) -> "Fields":
-        joined = bytearray("\0".join(texts), "utf-8", "surrogatepass") + bytes(1 + tokens.PADDING)
-        data = np.frombuffer(joined, np.uint8)
-        ends = np.flatnonzero(data[: -tokens.PADDING] == 0)
-        if len(ends) != len(texts):  # some hold a NUL of their own
-            ends = np.cumsum([len(text.encode(errors="surrogatepass")) + 1 for text in texts]) - 1
-        bounds = np.append(-1, ends).astype(np.int32)
-        return cls(data, bounds[:-1] + 1, bounds[1:])
-
-    def take(self, index: slice | Array | list[int]) -> "Fields":
-        return Fields(self.data, self.starts[index], self.ends[index])
-
-    def integers(self) -> Ints | None:
-        """The values, if all are integers in their one plain spelling."""
-        values = np.empty(len(self.starts), np.int64)
-        return values if tokens.parse_integers(*self, values) else None
-
-    def strings(self, wanted: Mask | bool = True) -> "pa.Array":
-        """Without a copy: the `wanted` fields are the odd items, and all other items are null."""
-        import pyarrow as pa
-
-        bounds = np.full(2 * len(self.starts) + 2, len(self.data), np.int32)
-        valid = np.zeros(len(bounds) - 1, bool)
-        bounds[0], bounds[1:-1:2], bounds[2::2], valid[1::2] = 0, self.starts, self.ends, wanted
-        buffers = map(pa.py_buffer, [np.packbits(valid, bitorder="little"), bounds, self.data])
-        return pa.Array.from_buffers(pa.string(), len(valid), list(buffers))
-
-    def numbers(self, decimal: str = "", otherwise: float = np.nan) -> Floats:
-        """The values: NaN where one is missing, and `otherwise` where the text is no number."""
-        if (whole := self.integers()) is not None:
-            return whole.astype(float)
-        data = _SWAPPED_MARKS[self.data] if decimal == "," else self.data
-        values, filled = np.full(len(self.starts), np.nan), self.starts < self.ends
-        plain = filled & (data.take(self.ends - 1) - ord("0") < 10)  # unlike `NA`, `inf` and `35%`
-        with suppress(ValueError):
-            floats = self._replace(data=data).strings(plain).cast("float64").buffers()[1]
-            np.copyto(values, np.frombuffer(floats)[1::2], where=plain)
-        zeros = np.flatnonzero(values == 0)
-        values[zeros[data[self.ends[zeros] - 4] == ord("-")]] = np.nan  # 1e-999 is no zero
-        left = np.flatnonzero(filled & np.isnan(values))
-        texts = self.take(left).texts()
-        number = {text: read_number(text, decimal) for text in set(texts)}
-        values[left] = [otherwise if number[text] is None else number[text] for text in texts]
-        return values
-
-    def equal_to(self, text: str) -> Mask:
-        equal: Mask = self.ends - self.starts == len(wanted := text.encode())
-        for offset, byte in enumerate(wanted):
-            equal[equal] = self.data[self.starts[equal] + offset] == byte
-        return equal
-
-    def texts(self) -> list[str]:
-        data = self.data[: self.ends.max(initial=0)].tobytes()
-        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        return [data[start:end].decode() for start, end in spans]
 
 
 @dataclass
