@@ -93,7 +93,7 @@ class Points:
         return self._running_scores([*walks, *labels])[-1]
 
     def aspects(self, a: Floats, b: Floats) -> dict[str, Floats]:
-        """The parts of `score`, which add up to it. A further layer's is what it adds."""
+        """The parts of a `dense` score, which add up to it. A further layer's is what it adds."""
         terms = term(a, b, self.metric.relative) * self.metric.weight
         found = {name: terms[..., span].sum(axis=-1) for name, span in self.plain_aspects.items()}
         if "sides" in found:
@@ -104,11 +104,11 @@ class Points:
             found |= {"communities": found["communities"] - moved, "sides": found["sides"] + moved}
         scores = self._layer_scores(a, b)
         if self.metric.takes_mean:
-            found.update(zip(self.parts, scores[1:], strict=False))
+            found.update(zip(self.parts, scores[1:], strict=True))
             shared = sum(~np.isnan(score) for score in scores)
             return {name: np.fmax(part, 0) / shared for name, part in found.items()}
         rises = np.diff(self._running_scores(scores), axis=0)
-        for name, rise in zip(self.parts, rises, strict=False):
+        for name, rise in zip(self.parts, rises, strict=True):
             aspect = _ASPECT_OF_PART.get(name, name)
             found[aspect] = found.get(aspect, 0) + rise
         return found

@@ -101,8 +101,9 @@ def _odd_ones(
         places[group], reason = place, _reason(gaps[group].mean(axis=0), names)
         groups.append(OddGroup(ids[group].tolist(), scores[group].mean().item(), reason))
     first = np.flatnonzero(places >= 0)[:top]
-    fields = (field[first].tolist() for field in (ids, scores, degrees, places))
-    return [*map(OddNode, *fields, (_reason(gap, names) for gap in gaps[first]))], groups
+    fields = (field[first].tolist() for field in (ids, scores, degrees))
+    reasons = (_reason(gap, names) for gap in gaps[first])
+    return [*map(OddNode, *fields, reasons, places[first].tolist())], groups
 
 
 def _groups(graph: Graph, nodes: Ints, points: Floats32) -> list[Ints]:

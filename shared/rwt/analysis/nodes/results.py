@@ -50,10 +50,10 @@ class OddNode(Struct, frozen=True):
     score: float
     """How much farther the node is from the other graph's nodes than from its own graph's."""
     degree: int
-    group: int
-    """The place of the node's group in its graph's list of groups."""
     reason: str
     """What sets the node apart from the nearest nodes of the other graph."""
+    group: int
+    """The place of the node's group in its graph's list of groups."""
 
 
 class OddGroup(Struct, frozen=True):
