@@ -16,8 +16,6 @@ BYTES_PER_NODE = 32
 BYTES_PER_EDGE = 24
 CHUNK_ENDS = 2**18
 
-Weights = Floats
-
 
 @dataclass(slots=True)
 class Nodes:
@@ -72,8 +70,6 @@ class Remarks:
     stated_nodes: int | None = None
     stated_edges: int | None = None
     """Counts that the file gives, to be checked against the graph."""
-    first_row_in_doubt: bool = False
-    """Whether the first edge may be a header."""
     details: dict[str, object] = field(default_factory=dict)
     """More fields of the `Reading`."""
 
@@ -121,10 +117,6 @@ class Edges:
         """From one array for all rows."""
         bounds = accumulate((len(chunk) // 2 for chunk in self.chunks), initial=0)
         self.weights = [weights[start:stop] for start, stop in pairwise(bounds)]
-
-    def both_ways(self, undirected: ArrayLike) -> None:
-        """In a directed source, mark the rows that are arcs both ways, with a mask over all."""
-        self.two_way = np.asarray(undirected, bool)
 
 
 def require_size(n_nodes: int, n_edges: int = 0) -> None:

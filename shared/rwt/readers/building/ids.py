@@ -123,19 +123,15 @@ class Numbering:
     def has_any(self, names: Sequence[str]) -> bool:
         return not set(names).isdisjoint(self._names.fields().texts())
 
-    def narrow_range(self) -> tuple[int, int] | None:
-        """The least and the greatest id, if all are 32-bit integers."""
-        if not self.size or self._names.count or self._integers.count:
-            return None
-        extremes = [int(end) for c, _ in self._chunks if len(c) for end in (c.min(), c.max())]
-        return min(extremes), max(extremes)
-
     def edges(self, respell: Respell = list) -> Edges:
         """`respell` may tidy the distinct ids, if some are text; equal results are one node."""
-        bounds, chunks = self.narrow_range(), self._chunks
-        ends, self._chunks = [chunk for chunk, _ in chunks], []  # so that the builder can free them
-        if bounds and bounds[1] - bounds[0] < min(DENSE_SPAN * self.size + 2**12, MAX_NODES):
-            return Edges(ends, Nodes(bounds[1] - bounds[0] + 1, low=bounds[0], gaps=True))
+        chunks, self._chunks = self._chunks, []  # so that the builder can free them
+        ends = [chunk for chunk, _ in chunks]
+        if self.size and not (self._names.count or self._integers.count):
+            low = min(int(chunk.min()) for chunk in ends if len(chunk))
+            high = max(int(chunk.max()) for chunk in ends if len(chunk))
+            if high - low < min(DENSE_SPAN * self.size + 2**12, MAX_NODES):
+                return Edges(ends, Nodes(high - low + 1, low, gaps=True))
         for chunk, table in chunks:
             if table is None:
                 chunk[:] = self._integers.integers(chunk)

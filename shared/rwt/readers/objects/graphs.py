@@ -100,7 +100,7 @@ def geometric_edges(data: Any, options: ReadOptions) -> Edges:
     edges = numbered_edges(pairs, n_nodes)
     edges.directed = True
 
-    lengths = {k: len(v) for k, v in fields.items() if type(v) is list or getattr(v, "shape", ())}
+    lengths = {k: len(v) for k, v in fields.items() if getattr(v, "ndim", type(v) is list)}
     # With as many nodes as arcs, only its name tells that a value is an edge's.
     names = [k for k in lengths if lengths[k] == len(pairs) and k not in _NOT_OF_EDGES]
     own = names.index("edge_weight") if "edge_weight" in names else None
