@@ -153,7 +153,9 @@ def real_tests(folder, side=5, tries=200):
                 embedding = Embedding(
                     points[[*a, *b]], lambda x, y: abs(x - y).sum(axis=-1), random
                 )
-                found.append(energy_test([embedding], Splits((side, side), None, 999, 0)))
+                found.append(
+                    energy_test([embedding], Splits((side, side), np.zeros(2 * side, int), 999, 0))
+                )
             rejected.append(np.array(found) <= 0.05)
         cells = [f"{share:.0%}" for share in np.mean(rejected, axis=0)]
         print(f"| {each.name}", *cells, sep=" | ", end=" |\n", flush=True)

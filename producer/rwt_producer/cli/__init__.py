@@ -26,7 +26,7 @@ COMMANDS = {
     "Many graphs": {
         "collections": ["index", "search", "matrix", "cluster"],
         "two_groups": ["compare-groups", "diff-groups"],
-        "series": ["changes"],
+        "differences": ["changes"],
         "pictures": ["plot", "paper"],
     },
     "Queue service": {

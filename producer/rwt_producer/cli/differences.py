@@ -1,13 +1,26 @@
-"""`rwt diff`."""
+"""`rwt diff` and `rwt changes`, which tell what changed, and serve as gates."""
 
 from typing import Annotated
 
 import typer
 
 import rwt
+from rwt.analysis import plots
 from rwt.analysis.differences.results import DiffOptions
-from rwt_producer.cli.output import fail_on, print_result
-from rwt_producer.cli.parameters import AsCsv, AsJson, Given, GraphFile, Place, Read
+from rwt.analysis.series.options import ChangeOptions, TimeOptions
+from rwt_producer.cli.output import fail_on, print_result, print_tables
+from rwt_producer.cli.parameters import (
+    AsCsv,
+    AsJson,
+    Given,
+    GraphFile,
+    Place,
+    Plot,
+    Read,
+    Verdict,
+    Walk,
+    working,
+)
 from rwt_producer.cli.placing import run_at
 
 
@@ -33,3 +46,43 @@ def diff(
     print_result(change, as_json, as_csv)
     if check:
         fail_on(change.problems)
+
+
+def changes(
+    *,
+    series: Annotated[
+        list[str], typer.Argument(help="An edge list with times, or snapshots as for index.")
+    ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 if the newest snapshot is out of line.")
+    ] = False,
+    plot: Plot = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every snapshot, as --json and --csv do.")
+    ] = False,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="List the most surprising snapshots, highest first.")
+    ] = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    timing: Annotated[Given, TimeOptions],
+    judging: Annotated[Given, ChangeOptions],
+    verdict: Verdict,
+    walk: Walk,
+    read: Read,
+    place: Place,
+) -> None:
+    """Find when a graph changed in structure, volume or turnover, and at which nodes."""
+    if top and (everything or as_json or as_csv):
+        raise rwt.OptionError("--top can't go with --all, --json or --csv, which list all.")
+    with working("Walking", place) as run:
+        found = rwt.changes(series, **run, **timing, **judging, **verdict, **walk, **read)
+    if plot:  # first, since a reader such as `head` may end the printing
+        plots.save_figure(plots.timeline(found), plot)
+    if (top or everything) and not (as_json or as_csv):
+        chosen = found.most_surprising(top) if top else found.snapshots
+        print_tables(found.summary(), found.tables(chosen))
+    else:
+        print_result(found, as_json, as_csv)
+    if check:
+        fail_on(found.problems)

@@ -1,17 +1,16 @@
 """When a series of graphs changed, in what, and where."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
-from itertools import compress, pairwise, repeat
+from itertools import compress, repeat
 
 import numpy as np
 
 from rwt.analysis.collections.building import BuildProgress
 from rwt.analysis.series import aspects
-from rwt.analysis.series.detection import MIN_SNAPSHOTS, Findings, drifting, find_changes
+from rwt.analysis.series.detection import MIN_SNAPSHOTS, drifts, find_changes
 from rwt.analysis.series.explaining import MOST_PEERS, Explainer
 from rwt.analysis.series.opening import open_snapshots
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
@@ -77,10 +76,8 @@ def _judge(
     active = whole[edges[whole] > 0]
     # A period much longer or shorter than the rest has another structure for that reason alone.
     thick = whole[(edges[whole] >= aspects.THIN) & (abs(lengths[whole] - 1) < _ODD_LENGTH)]
-    volumes, unit, weighted = edges.astype(float), 1.0, False
-    if activities is not None:
-        volumes, unit = activities["volume"], np.median(activities["typical"][active]) or 1.0
-        weighted = bool(np.ptp(activities["heaviest"][active]))
+    volumes, unit = activities["volume"], np.median(activities["typical"][active]) or 1.0
+    weighted = bool(np.ptp(activities["heaviest"][active]))
 
     sizes = _at_usual_length(np.column_stack([nodes, edges, volumes / unit]), lengths, weighted)
     volume = aspects.volume(whole, sizes[whole], verdict)
@@ -88,7 +85,7 @@ def _judge(
     judged = [volume, replace(volume, points=volume.points[:, :1])]
     if len(thick) > 1:
         judged.append(aspects.structure({at: signatures[at] for at in thick.tolist()}, verdict))
-        if activities is not None and (turnover := aspects.turnover(thick, activities)):
+        if turnover := aspects.turnover(thick, activities):
             judged.append(turnover)
     findings, shifts, period = find_changes(judged, edges, slots, opened.calendar, options)
     shares, distances = np.zeros((len(ASPECTS), count)), np.full((len(ASPECTS), count), np.nan)
@@ -104,7 +101,7 @@ def _judge(
     over = shares > 1
 
     burst = np.zeros(count)
-    if activities is not None and weighted and verdict.size_filter and len(active) >= MIN_SNAPSHOTS:
+    if weighted and verdict.size_filter and len(active) >= MIN_SNAPSHOTS:
         units = unit * lengths[active].clip(1)
         heights = aspects.bursts(activities[active], slots[active] % period, units)
         # A burst that goes on keeps its surprise, and yet is no event in every snapshot.
@@ -116,7 +113,7 @@ def _judge(
     kinds[[*opened.partial]] = "partial"
     kinds[over.any(axis=0)] = "spike"
     kinds[shifts] = "shift"
-    changed = [_in_words([*compress(ASPECTS, flags)]) or None for flags in over.T.tolist()]
+    changed = [_in_words({*compress(ASPECTS, flags)}) or None for flags in over.T.tolist()]
     columns = (
         *(range(count), names, kinds, changed),
         *map(_nan_as_none, (distances[_STRUCTURE], limits, np.exp(-distances[_VOLUME]))),
@@ -127,9 +124,10 @@ def _judge(
     events = np.flatnonzero(over.any(axis=0)).tolist()
     graph = lru_cache(MOST_PEERS + 1)(opened.graph)
     explain = Explainer(graph, edges, shifts, events, slots % period, by_burst)
+    drifting = drifts([found.aspect for found in findings], [0, *shifts, count], options)
     return Changes(
         snapshots=list(map(Snapshot, *columns, repeat(explain))),
-        drifts=list(_drifts(findings, [0, *shifts, count], options)),
+        drifts=[Drift(first, last, _in_words(own)) for first, last, own in drifting],
         every=opened.every,
         method=next(iter(signatures.values())).method,
         signatures=signatures,
@@ -157,11 +155,10 @@ def _lost_layers(measured: Measured) -> list[str]:
     """The layers that the newest snapshot lacks, though the previous snapshot has them."""
     *_, (before, earlier), (newest, latest) = measured.signatures.items()
     had, has = ({*each.layers, *each.ignored} for each in (earlier, latest))
-    if measured.activities is not None:
-        # A table that has lost its weights counts 1 for each row, as a log with few repeats does.
-        last, own = measured.activities[[before, newest]]
-        if own["heaviest"] == own["typical"] == 1 and not 1 <= last["typical"] < 1.2:
-            has -= {"weights"}
+    # A table that has lost its weights counts 1 for each row, as a log with few repeats does.
+    last, own = measured.activities[[before, newest]]
+    if own["heaviest"] == own["typical"] == 1 and not 1 <= last["typical"] < 1.2:
+        has -= {"weights"}
     return sorted(had - has) if newest == len(measured.names) - 1 else []
 
 
@@ -169,14 +166,5 @@ def _nan_as_none(values: Floats) -> list[float | None]:
     return [None if math.isnan(value) else value for value in values.tolist()]
 
 
-def _in_words(names: list[str]) -> str:
-    return " and ".join(", ".join(names).rsplit(", ", 1))
-
-
-def _drifts(findings: list[Findings], cuts: list[int], options: ChangeOptions) -> Iterator[Drift]:
-    width = 2 * options.lasting - 1
-    for start, stop in pairwise(cuts):
-        # A shift may take a few snapshots, which are no drift.
-        start, stop = start + width * (start > 0), stop - width * (stop < cuts[-1])
-        if over := {each.name for each, _, _ in findings if drifting(each, start, stop, options)}:
-            yield Drift(start, stop - 1, _in_words([name for name in ASPECTS if name in over]))
+def _in_words(changed: set[str]) -> str:
+    return " and ".join(", ".join(name for name in ASPECTS if name in changed).rsplit(", ", 1))

@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
-from numpy.typing import NDArray
 
 from rwt.analysis.series.options import DateOrder, TimeOptions, TimeUnit
 from rwt.arrays import Array, Floats
@@ -75,15 +74,14 @@ def read_dates(texts: pa.Array, options: TimeOptions, last: bool = False) -> Tim
     return Times(values, None, problems.get(first_bad, "has a bad time of day"))
 
 
-def local_times(instants: pa.Array, timezone: str | None) -> NDArray[np.datetime64]:
+def local_times(instants: pa.Array, timezone: str | None) -> Array:
     """What the zone's clocks showed. Times without a zone stay unchanged."""
     if instants.type.tz is not None and timezone is not None and timezone.upper() != "UTC":
         try:
             instants = pc.local_timestamp(instants.cast(pa.timestamp("us", timezone or "?")))
         except pa.ArrowInvalid:
-            raise OptionError(
-                f"Bad timezone {timezone!r}: expected a name such as Europe/Paris, or +01:00."
-            ) from None
+            like = "a name such as Europe/Paris, or +01:00"
+            raise OptionError(f"Bad timezone {timezone!r}: expected {like}.") from None
     return np.asarray(instants)
 
 
@@ -125,13 +123,11 @@ def _only_order(spellings: list[str]) -> DateOrder:
     readings = {order: [_in_order(each, order) for each in found] for order in get_args(DateOrder)}
     best: DateOrder = min(readings, key=lambda order: readings[order].count(None))
     for days in readings.values():
-        if [*map(bool, days)] == [*map(bool, readings[best])]:
-            for match, day, other in zip(found, readings[best], days, strict=True):
-                if day != other:
-                    raise InputError(
-                        f"The date {match[1]} could be {day} or {other}: "
-                        "say which with --date-order dmy, mdy or ymd."
-                    )
+        fits_as_well = days.count(None) == readings[best].count(None)
+        for match, day, other in zip(found, readings[best], days, strict=True):
+            if fits_as_well and day and other and day != other:
+                hint = "say which with --date-order dmy, mdy or ymd"
+                raise InputError(f"The date {match[1]} could be {day} or {other}: {hint}.")
     return best
 
 

@@ -14,35 +14,21 @@ class TimeOptions(Options, frozen=True):
     """How one edge list is cut into snapshots."""
 
     every: Annotated[
-        str | None,
-        Meta(
-            description="A snapshot's length: 30s, 10min, 1h, 1d, 1w, 1mo, 1y or a number of "
-            "steps. By default it follows from the times."
-        ),
+        str | None, Meta(description="A snapshot's length: 30s, 10min, 1h, 1d, 1w, 1mo or steps.")
     ] = None
-    time_column: Annotated[
-        str | int | None, Meta(description="The time column, by name or by position from 0.")
-    ] = None
+    time_column: Annotated[str | int | None, Meta(description="Its name, or place from 0.")] = None
     date_order: Annotated[
         DateOrder | None, Meta(description="How to read dates such as 01/02/2024.")
     ] = None
     time_unit: Annotated[
-        TimeUnit | None,
-        Meta(description="Times count this unit since 1970, or are a spreadsheet's days."),
+        TimeUnit | None, Meta(description="Times count this since 1970, or a spreadsheet's days.")
     ] = None
     timezone: Annotated[
-        str | None,
-        Meta(description="The zone whose clock cuts the snapshots, such as Europe/Paris (UTC)."),
+        str | None, Meta(description="The clock that cuts snapshots, such as Europe/Paris (UTC).")
     ] = None
-    from_: Annotated[
-        str | None, Meta(description="Begin at this time, or at the snapshot of this name.")
-    ] = None
-    to: Annotated[
-        str | None, Meta(description="End with this time, day or month, or with this snapshot.")
-    ] = None
-    skip_bad_times: Annotated[
-        bool, Meta(description="Leave out and count the rows whose time can't be read.")
-    ] = False
+    from_: Annotated[str | None, Meta(description="The first time or snapshot to keep.")] = None
+    to: Annotated[str | None, Meta(description="The last time, day, month or snapshot.")] = None
+    skip_bad_times: Annotated[bool, Meta(description="Skip rows whose time can't be read.")] = False
 
 
 class ChangeOptions(Options, frozen=True):

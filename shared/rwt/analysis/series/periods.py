@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +15,11 @@ from rwt.arrays import Array, Floats, Ints
 from rwt.errors import OptionError
 
 MAX_PERIODS = 100_000
-_UNITS = {"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "day": "d"}
-_UNITS |= {"wk": "w", "week": "w", "month": "mo", "yr": "y", "year": "y"}
-_SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+_UNITS = {"second": "s", "sec": "s", "minute": "min", "min": "min", "hour": "h", "hr": "h"}
+_UNITS |= {"day": "d", "week": "w", "wk": "w", "month": "mo", "year": "y", "yr": "y"}
 _MONTHS = {"mo": 1, "y": 12}
-_SHORTEST_MONTH = 28 * 86_400
+_SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+_SECONDS |= {"mo": 28 * 86_400, "y": 365 * 86_400}  # at the least
 _DAY, _TICK = 86_400 * 10**6, 900 * 10**6  # clocks change by whole quarters of an hour
 _ROUND_TIMES = "1ms 10ms 100ms 1s 10s 1min 5min 10min 30min 1h 1d 1w 1mo 3mo 1y 10y"
 # A chosen length gives few enough periods to read, with enough edges in each to have a structure.
@@ -71,12 +71,10 @@ class Periods(NamedTuple):
         """Each period's start, in the shortest exact form."""
         if self.starts.dtype.kind != "M":
             return [f"{start:.15g}" for start in self.starts]
-        units: list[Literal["Y", "M", "D", "m", "s", "ms"]] = ["D", "m", "s", "ms"]
-        if self.every.unit in _MONTHS:
-            units = ["Y" if self.every.unit == "y" else "M"]
-        exact = (unit for unit in units if (self.starts.astype(f"M8[{unit}]") == self.starts).all())
-        texts = np.datetime_as_string(self.starts, next(exact, "us"))
-        return [text.replace("T", " ") for text in texts.tolist()]
+        units = {"y": ["Y"], "mo": ["M"]}.get(self.every.unit, ["D", "m", "s", "ms", "us"])
+        rounded = (self.starts.astype(f"M8[{unit}]") for unit in units)
+        exact = next(starts for starts in rounded if (starts == self.starts).all())
+        return [text.replace("T", " ") for text in np.datetime_as_string(exact).tolist()]
 
 
 def parse_every(text: str) -> Every:
@@ -88,24 +86,19 @@ def parse_every(text: str) -> Every:
     match = re.fullmatch(r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)?\s*([a-z]*)", text.strip().lower())
     if match and match[0]:
         count = float(match[1] or 1)
-        word = match[2] if len(match[2]) < 3 else match[2].removesuffix("s")
-        unit = _UNITS.get(word, word)
-        if unit in _MONTHS:
-            fits = count.is_integer() and 1 <= count <= 10_000
-        else:
-            fits = 1e-6 <= count * _SECONDS.get(unit, 0) <= 1e12 if unit else 1e-6 <= count <= 1e300
-        if fits:
+        unit = _UNITS.get(match[2].removesuffix("s"), match[2])
+        size = count * _SECONDS.get(unit, 0) if unit else count
+        is_whole = count.is_integer() or unit not in _MONTHS
+        if is_whole and 1e-6 <= size <= (1e12 if unit else 1e300):
             return Every(count, unit)
-    raise OptionError(
-        f"Bad every {text!r}: expected a length such as 30s, 10min, 1h, 1d, 1w, 1mo or 1y, "
-        "or a number of steps."
-    )
+    like = "30s, 10min, 1h, 1d, 1w, 1mo or 1y"
+    raise OptionError(f"Bad every {text!r}: expected a number of steps, or a length like {like}.")
 
 
 def cut_periods(times: Times, options: TimeOptions) -> Periods:
     """Days start at midnight, weeks on Monday, and months and years with the calendar."""
-    every = _chosen_every(times) if options.every is None else parse_every(options.every)
     values = times.values
+    every = _chosen_every(values) if options.every is None else parse_every(options.every)
     if every.unit and not times.are_dates:
         values = _steps_as_dates(values, every, options)
     elif times.are_dates and not every.unit:
@@ -144,26 +137,22 @@ def _steps_as_dates(steps: Floats, every: Every, options: TimeOptions) -> Array:
     low, high = steps.min(), steps.max()
     if every.unit == "y" and low >= 1 and high <= 9999:
         return (np.floor(steps) - 1970).astype(np.int64).view("M8[Y]").astype("M8[us]")
-    seconds = every.amount * _SECONDS.get(every.unit, _SHORTEST_MONTH)
-    if not seconds <= high - low <= 10**9:
-        raise OptionError(
-            f"The times are plain numbers {span(steps)}, so give every as a "
-            "plain number too, or their --time-unit (s, ms, us, ns or excel)."
-        )
+    if not every.amount * _SECONDS[every.unit] <= high - low <= 10**9:
+        hint = "give every as a plain number too, or their --time-unit"
+        raise OptionError(f"The times are plain numbers {span(steps)}, so {hint}.")
     logging.getLogger("rwt").info("Taking the times as seconds; --time-unit says otherwise.")
     return since_epoch(steps, "s", options.timezone).values
 
 
-def _chosen_every(times: Times) -> Every:
+def _chosen_every(values: Array) -> Every:
     """The shortest round length whose snapshots aren't too many or too thin."""
-    values = times.values
     stride = len(values) // _SAMPLE + 1
     sample = np.sort(np.append(values[::stride], [values.min(), values.max()]))
     distinct = np.unique(sample)
     if len(distinct) < 2:
         raise OptionError("All the edges have the same time, so there is no series.")
     choices = _round_lengths(distinct)
-    chosen = choices[-1]
+    chosen, count = choices[-1], 0
     for every in reversed(choices):
         numbers = _numbered(sample, every)[0]
         rows = np.unique(numbers, return_counts=True)[1] * stride
@@ -172,8 +161,8 @@ def _chosen_every(times: Times) -> Every:
         enough = _ENOUGH_ROWS_AT_ONE_TIME if as_given else _ENOUGH_ROWS
         if numbers[-1] - numbers[0] >= MAX_PERIODS or len(rows) > _MOST * (1 + as_given):
             break
-        if np.median(rows) >= enough or len(np.unique(_numbered(sample, chosen)[0])) < _FEWEST:
-            chosen = every
+        if np.median(rows) >= enough or count < _FEWEST:
+            chosen, count = every, len(rows)
         if as_given:
             break
     return chosen

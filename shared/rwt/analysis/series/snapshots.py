@@ -20,7 +20,7 @@ from rwt.errors import EmptyError, InputError
 from rwt.graph import Graph
 from rwt.options import ReadOptions
 from rwt.signatures import Signature, require_comparable
-from rwt.sources.activity import Activities, activities
+from rwt.sources.activity import ACTIVITY, Activities, activities
 from rwt.sources.listing import NamedSource
 
 _KEPT_EDGES = 20_000_000  # past this total, a graph is read again to name its nodes
@@ -51,8 +51,7 @@ class Measured(NamedTuple):
     names: list[str]
     nodes: Ints
     edges: Ints
-    activities: Activities | None
-    """None with bare signatures, which know nothing of weights or ids."""
+    activities: Activities
     signatures: dict[int, Signature]
     """By index, for the snapshots that are whole and have edges."""
 
@@ -121,5 +120,9 @@ def measure(
         if progress:
             progress(walking[place] + 1, opened.total and max(opened.total, len(names)))
     nodes, edges = np.array(sizes, np.int64).reshape(-1, 2).T
-    known = activities(records) if all(compress(records, edges)) else None
+    if all(compress(records, edges)):
+        known = activities(records)
+    else:  # bare signatures know nothing of ids, and each of their edges weighs 1
+        known = np.ones(len(names), ACTIVITY)
+        known["volume"], known["pattern"] = edges, 0
     return Measured(names, nodes, edges, known, dict(sorted(signatures.items())))

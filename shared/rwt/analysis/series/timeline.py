@@ -1,6 +1,5 @@
 """What `changes` answers."""
 
-import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import InitVar, dataclass, field, fields
 from operator import attrgetter
@@ -122,7 +121,7 @@ class Changes(Result):
     def most_surprising(self, top: int = 10) -> list[Snapshot]:
         """The snapshots with the most surprise, highest first, whether or not they are events."""
         unusual = (each for each in self.snapshots if each.surprise)
-        return heapq.nlargest(top, unusual, key=lambda each: each.surprise)
+        return sorted(unusual, key=lambda each: -each.surprise)[:top]
 
     def highlights(self) -> list[Snapshot]:
         """The events; or if there are none, the few snapshots that came closest, in order."""

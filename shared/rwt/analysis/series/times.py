@@ -6,7 +6,6 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from rwt.analysis.series.dates import ZONED, Times, local_times, read_dates
 from rwt.analysis.series.options import TimeOptions, TimeUnit
@@ -20,10 +19,7 @@ _EXCEL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
 _COMPACT = 6, 8, 10, 12, 14  # digits, from 202401 to 20240131235959
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _NAIVE = pa.timestamp("us")
-_ARROW_READS = (
-    *(pa.int64(), pa.float64()),
-    *(pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")),
-)
+_TIMESTAMPS = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
 _SAMPLE = 1_000
 
 
@@ -74,7 +70,7 @@ def span(values: Array) -> str:
 
 def _read(column: pa.Array, options: TimeOptions) -> Times:
     if pa.types.is_dictionary(column.type):
-        return _read(column.dictionary_decode(), options)
+        column = column.dictionary_decode()
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         own = getattr(column.type, "tz", None)
         instants = column.cast(ZONED if own else _NAIVE, safe=False)
@@ -88,7 +84,7 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
     except pa.ArrowException:
         return Times(np.full(len(column), np.nan))
     sample = texts[:: len(texts) // _SAMPLE + 1]
-    for kind in _ARROW_READS:
+    for kind in (pa.int64(), pa.float64(), *_TIMESTAMPS):
         with suppress(pa.ArrowInvalid):
             sample.cast(kind)  # Arrow is slow to refuse a long column
             return _read(texts.cast(kind), options)
@@ -101,8 +97,6 @@ def _read(column: pa.Array, options: TimeOptions) -> Times:
 
 def _from_numbers(numbers: Array, options: TimeOptions) -> Times:
     unit, finite = options.time_unit, np.isfinite(numbers)
-    if not finite.all():
-        numbers = np.where(finite, numbers, np.nan)
     if unit == "excel":  # such days carry no zone, and rounding keeps midnight from falling short
         seconds = np.round((numbers.astype(np.float64) - _EXCEL_EPOCH) * 86_400)
         return since_epoch(seconds, "s", "UTC")._replace(unit=None)
@@ -117,7 +111,7 @@ def _from_numbers(numbers: Array, options: TimeOptions) -> Times:
         low, high = _EPOCH_SECONDS
         unit = next((u for u, scale in PER_SECOND.items() if low <= typical / scale < high), None)
     if unit is None:
-        return Times(numbers.astype(np.float64))
+        return Times(np.where(finite, numbers, np.nan).astype(np.float64))
     return since_epoch(numbers, unit, options.timezone)
 
 
@@ -132,9 +126,10 @@ def since_epoch(numbers: Array, unit: TimeUnit, timezone: str | None) -> Times:
     return Times(local_times(instants, timezone), unit, problem)
 
 
-def _compact_dates(numbers: Array, digits: int) -> NDArray[np.datetime64]:
+def _compact_dates(numbers: Array, digits: int) -> Array:
     """Numbers such as 20240131 as dates from 1900 to 2099, and NaT for the rest."""
-    fits = (numbers % 1 == 0) & np.isin(numbers // 10 ** (digits - 2), (19, 20))
+    century = 10 ** (digits - 2)
+    fits = (numbers == numbers.round()) & (numbers >= 19 * century) & (numbers < 21 * century)
     distinct = pa.array(np.where(fits, numbers, 0).astype(np.int64)).dictionary_encode()
     pattern, texts = "%Y%m%d%H%M%S"[: digits - 2], distinct.dictionary.cast(pa.string())
     dates = pc.strptime(texts, pattern, "s", error_is_null=True)

@@ -1,7 +1,8 @@
 """`compare_groups`: gathering the groups, ranking candidates, and holding a graph to a null."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from os import PathLike
 from typing import Any, overload
 
 import numpy as np
@@ -11,7 +12,7 @@ from rwt.analysis import nodes
 from rwt.analysis.collections.building import BuildProgress
 from rwt.analysis.collections.collection import Collection
 from rwt.analysis.two_groups.contrast import contrast
-from rwt.analysis.two_groups.design import Design, name_of
+from rwt.analysis.two_groups.design import Design, Group, group_of
 from rwt.analysis.two_groups.results import GroupComparison, NullOptions, Ranking, Statistic
 from rwt.backend import Backend
 from rwt.errors import InputError, OptionError
@@ -22,17 +23,15 @@ from rwt.signatures import require_comparable
 from rwt.sources.listing import named_sources
 from rwt.sources.paths import as_text
 
-Candidates = Mapping[object, object] | Iterable[object]
-Groups = Sequence[tuple[str, object]]
-"""Each group's name and graphs."""
-
 SHUFFLES, MANY_EDGES, SHUFFLES_OF_MANY = 99, 50_000, 39
 _MEASURED_SHUFFLES = 20
 _NOT_SET_BY_DEGREES = "triangles", "clustering", "transitivity", "assortativity", "components"
 
 
 @overload
-def compare_groups(graphs_a: object, *, candidates: Candidates, **options: Any) -> Ranking: ...
+def compare_groups(
+    graphs_a: object, *, candidates: Iterable[object], **options: Any
+) -> Ranking: ...
 @overload
 def compare_groups(
     graphs_a: object, graphs_b: object = None, *, candidates: None = None, **options: Any
@@ -41,7 +40,7 @@ def compare_groups(
     graphs_a: object,
     graphs_b: object = None,
     *,
-    candidates: Candidates | None = None,
+    candidates: Iterable[object] | None = None,
     threads: int | None = None,
     backend: Backend | None = None,
     progress: BuildProgress | None = None,
@@ -71,22 +70,14 @@ def compare_groups(
         raise OptionError("--shuffles goes with --null.")
     build = partial(Collection.build, threads=threads, backend=backend, progress=progress)
 
-    def compare(groups: Groups, **reading: Any) -> list[GroupComparison]:
+    def compare(groups: list[Group], **reading: Any) -> list[GroupComparison]:
         """Each further group against the first."""
-        sources = [g if isinstance(g, Collection) else named_sources(g) for _, g in groups]
-        stored = [
-            g.options if isinstance(g, Collection) else g.first_signature_options() for g in sources
-        ]
+        stored = [graphs.first_signature_options() for _, graphs in groups]
         walk = inherit(next(filter(None, stored), None), options)
         for other in filter(None, stored):
             require_comparable(walk, other)
-        built = []
-        for (name, _), group, made_with in zip(groups, sources, stored, strict=True):
-            if not isinstance(group, Collection):
-                if group.peek() is None:
-                    raise InputError(f"Found no graphs in {name}.")
-                group = build(group, **asdict(made_with or walk), **reading)
-            built.append(group)
+        walks = zip(groups, (asdict(own or walk) for own in stored), strict=True)
+        built = [build(graphs, **own, **reading) for (_, graphs), own in walks]
         others = enumerate(groups[1:], 1)
         return [contrast(built, at, name, design, walk.seed) for at, (name, _) in others]
 
@@ -96,13 +87,15 @@ def compare_groups(
             return _against_shuffles(graph, null.shuffles, seed, compare)
     if candidates is None:
         return compare(design.groups(graphs_a, graphs_b), **read)[0]
-    results = compare([(name_of(graphs_a, "the reference"), graphs_a), *_named(candidates)], **read)
+    results = compare([group_of(graphs_a, "the reference"), *_named(candidates)], **read)
     results = [_reworded(result, "the reference", "the candidate") for result in results]
     return Ranking(sorted(results, key=lambda result: result.distance))
 
 
 def _one_graph(source: object, read: dict[str, object]) -> Graph:
-    sources = list(named_sources(source if name_of(source, "") else {"graph": source}))
+    sources = list(
+        named_sources(source if isinstance(source, str | PathLike) else {"graph": source})
+    )
     if len(sources) != 1 or not isinstance(graph := sources[0].load(**read), Graph):
         raise InputError("A null model shuffles one graph, and neither a group nor a signature.")
     return graph
@@ -121,7 +114,8 @@ def _against_shuffles(
             measured.append(nodes.graph_statistics(shuffle))
         return shuffle
 
-    groups = [("the graph", [graph]), ("shuffles", map(measure, shuffles(graph, count, seed)))]
+    drawn = map(measure, shuffles(graph, count, seed))
+    groups = [group_of([graph], "the graph"), group_of(drawn, "shuffles")]
     result, own, statistics = compare(groups)[0], nodes.graph_statistics(graph), []
     for name in _NOT_SET_BY_DEGREES:
         values = np.array([each[name] for each in measured], float)
@@ -130,12 +124,15 @@ def _against_shuffles(
     return replace(_reworded(result, "the graph", "a shuffle"), statistics=statistics)
 
 
-def _named(candidates: Candidates) -> Groups:
+def _named(candidates: Iterable[object]) -> list[Group]:
     if isinstance(candidates, str | Collection) or not isinstance(candidates, Iterable):
         raise OptionError("Give candidates as a list of groups, or a mapping from names to groups.")
     if isinstance(candidates, Mapping):
-        return [(as_text(str(name)), group) for name, group in candidates.items()]
-    return [(name_of(group, f"candidate {at}"), group) for at, group in enumerate(candidates)]
+        return [
+            (as_text(str(name)), group_of(group, str(name))[1])
+            for name, group in candidates.items()
+        ]
+    return [group_of(group, f"candidate {at}") for at, group in enumerate(candidates)]
 
 
 def _reworded(result: GroupComparison, first: str, second: str) -> GroupComparison:

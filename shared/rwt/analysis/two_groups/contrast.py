@@ -1,7 +1,6 @@
 """Two groups of signatures: the test, the size of their difference, and the words for it."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -33,11 +32,11 @@ def contrast(
     signatures, sizes = [*first.values(), *second.values()], (len(first), len(second))
     splits = design.splits(first.names, second.names, seed)
     points, random = _points(signatures, splits, layers, iterations), np.random.default_rng(seed)
-    tested = (
-        _scaled_by_spread(points.values)
-        if signatures[0].options.flow_version > 1
-        else points.values
-    )
+    tested = points.values
+    if first.options.flow_version > 1:
+        # The noisiest columns mustn't drown the rest. No permutation changes the pooled spread.
+        spreads = np.nanmean(np.abs(tested - np.nanmean(tested, axis=0)), axis=0)
+        tested = tested / np.sqrt(spreads + _LEAST_SPREAD)
     # Each layer is tested on its own score, so that a noisy layer hides no other's difference.
     embeddings = [
         Embedding(tested[:, span], replace(points, layers={layer: slice(None)}).score, random)
@@ -47,9 +46,8 @@ def contrast(
 
     a, b = np.split(np.ascontiguousarray(points.values), sizes[:1])
     names = [*points.plain_aspects, *layers]
-    means = np.array(
-        [_mean_aspects(points, *pair, names, random) for pair in ((a, b), (a, a), (b, b))]
-    )
+    pairs = (a, b), (a, a), (b, b)
+    means = np.array([_mean_aspects(points, *pair, names, random) for pair in pairs])
     aspects = dict(zip(names, (means.T @ [1, -0.5, -0.5]).tolist(), strict=True))
     between, *within = means.sum(axis=1).tolist()
     # A single graph is taken to vary as the other group does.
@@ -65,12 +63,11 @@ def contrast(
             reason = f"{reason}, and {spread}" if _is_shifted(points, a, b, within) else spread
     if smallest_p > LEVEL:
         reason += f"; the test is too small to give a p-value below {smallest_p:.2g}"
-    seen = {*first.layers, *second.layers, *chain.from_iterable(s.ignored for s in signatures)}
+    seen = {*first.layers, *second.layers, *(name for s in signatures for name in s.ignored)}
     if left_out := [layer for layer in LAYERS if layer in seen - {*layers}]:
         reason += f"; left out: {' and '.join(left_out)}"
     distance = sum(aspects.values())
-    sample = signatures[:: 1 + len(signatures) // 100]
-    alpha = float(np.median([*map(default_alpha, sample)]))
+    alpha = float(np.median([*map(default_alpha, signatures[:: 1 + len(signatures) // 100])]))
     return GroupComparison(
         name=name,
         p_value=p_value,
@@ -86,30 +83,19 @@ def contrast(
         smallest_p=smallest_p,
         exact=splits.exact,
         left_out=left_out,
-        failed=(dict(first.report.failed), dict(second.report.failed)),
+        failed=(first.report.failed, second.report.failed),
     )
 
 
-def _points(
-    signatures: list[Signature], splits: Splits, layers: list[str], iterations: int
-) -> Points:
-    parts = [part for part in distinct_parts(signatures) if NEEDED_LAYERS[part] <= {*layers}]
-    label_columns = max(_LABEL_CELLS // len(signatures), _LEAST_LABEL_COLUMNS)
-    points = Points.of(signatures, iterations, parts).dense(min(label_columns, LABEL_COLUMNS))
+def _points(pool: list[Signature], splits: Splits, layers: list[str], iterations: int) -> Points:
+    parts = [part for part in distinct_parts(pool) if NEEDED_LAYERS[part] <= {*layers}]
+    label_columns = max(_LABEL_CELLS // len(pool), _LEAST_LABEL_COLUMNS)
+    points = Points.of(pool, iterations, parts).dense(min(label_columns, LABEL_COLUMNS))
     if splits.strata.any():  # what sets the pairs or strata apart would drown the groups' gap
         for span in points.layers.values():
             layer = splits.centred(points.values[:, span]) + np.nanmean(points.values[:, span], 0)
             points.values[:, span] = layer.clip(0) if points.metric.relative else layer
     return points
-
-
-def _scaled_by_spread(values: Floats) -> Floats:
-    """Each column over the root of its spread, so that the noisiest columns don't drown the rest.
-
-    The spread is that of both groups together, which no permutation changes.
-    """
-    spreads = np.nanmean(np.abs(values - np.nanmean(values, axis=0)), axis=0)
-    return np.asarray(values / np.sqrt(spreads + _LEAST_SPREAD))
 
 
 def _mean_aspects(

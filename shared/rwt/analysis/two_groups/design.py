@@ -13,9 +13,11 @@ from rwt.analysis.two_groups.splits import Splits
 from rwt.errors import InputError, OptionError
 from rwt.options import is_missing, take
 from rwt.readers.problems import listed
-from rwt.sources.listing import named_sources
+from rwt.sources.listing import NamedSources, named_sources
 from rwt.sources.paths import as_text
+from rwt.sources.records import file_of
 
+Group = tuple[str, NamedSources]
 _log = logging.getLogger("rwt")
 
 
@@ -33,53 +35,44 @@ class Design:
         if asked.paired and asked.group and not asked.pair:
             raise OptionError("With --group, name the column that pairs the graphs: --pair COLUMN.")
 
-    def groups(self, a: object, b: object) -> list[tuple[str, object]]:
-        """The two groups, with their names. A table's `group` column parts the graphs of `a`."""
+    def groups(self, a: object, b: object) -> list[Group]:
+        """The two groups. A table's `group` column parts the graphs of `a`."""
         if (b is None) != bool(self.options.group):
             raise OptionError("Give either a second group, or --participants with --group.")
         if not self.options.group:
-            return [(name_of(a, "the first group"), a), (name_of(b, "the second group"), b)]
+            return [group_of(a, "the first group"), group_of(b, "the second group")]
         column, _, chosen = self.options.group.partition("=")
         table = os.path.realpath(str(self.options.participants))
-        graphs = {
-            source.name: source.item
-            for source in named_sources(a)
-            if not source.origin or os.path.realpath(source.origin) != table
-        }
+        sources = (s for s in named_sources(a) if os.path.realpath(file_of(s.origin)) != table)
+        graphs = {source.name: source.item for source in sources}
         values = self._column(column, graphs)
         found = sorted(set(values.values()))
         names = chosen.split(",") if chosen else found
-        if len(set(names)) != 2 or len(names) != 2 or not set(names) <= set(found):
-            raise InputError(
-                f"The graphs' values of {column!r} are {listed(found)}, and a test takes two of "
-                f"them, as in --group {column}=FIRST,SECOND."
-            )
+        if len(names) != 2 or len(set(names) & set(found)) != 2:
+            hint = f"a test takes two of them, as in --group {column}=FIRST,SECOND"
+            raise InputError(f"The graphs' values of {column!r} are {listed(found)}, and {hint}.")
         if unlisted := [name for name in graphs if values.get(name) not in names]:
             _log.warning("Left out, as they are in neither group: %s.", listed(unlisted))
         _log.info("The first group is %s, and the second is %s.", *names)
-        return [(name, {g: graphs[g] for g in values if values[g] == name}) for name in names]
+        return [group_of({g: graphs[g] for g in values if values[g] == n}, n) for n in names]
 
     def splits(self, first: Sequence[str], second: Sequence[str], seed: int) -> Splits:
         """The permutations of two groups whose graphs have these names."""
         sizes, labels = (len(first), len(second)), self._strata(first, second)
         if sizes == (1, 1):
-            raise InputError(
-                "The groups hold one graph each. Use compare or diff for two graphs, or give a "
-                "group as a folder, a glob in quotes or a collection."
-            )
-        if labels is None:
-            return Splits(sizes, None, self.options.permutations, seed)
+            hint = "Use compare or diff, or give a group as a folder or a glob in quotes"
+            raise InputError(f"The groups hold one graph each. {hint}.")
         shared = set(labels[: sizes[0]]) & set(labels[sizes[0] :])
         if not shared:
             raise InputError("No pair or stratum has graphs of both groups, so there is no test.")
         named = zip([*first, *second], labels, strict=True)
         if alone := [name for name, label in named if label not in shared]:
             _log.warning("The other group has no graph to hold against %s.", listed(alone))
-        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-        strata = np.array([numbers[label] for label in labels])
+        numbers: dict[Hashable, int] = {}
+        strata = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
         return Splits(sizes, strata, self.options.permutations, seed)
 
-    def _strata(self, first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable] | None:
+    def _strata(self, first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable]:
         """A label for each graph. A pair is a stratum of two."""
         asked, names = self.options, [*first, *second]
         columns = [*filter(None, [asked.pair, *(asked.strata or "").split(",")])]
@@ -88,7 +81,8 @@ class Design:
         if columns:
             by_column = (_in_order(self._column(each, names), names, each) for each in columns)
             return list(zip(*by_column, strict=True))
-        return None if self._labels is None else _in_order(self._labels, names, "stratum")
+        labels = [0] * len(names) if self._labels is None else self._labels
+        return _in_order(labels, names, "stratum")
 
     def _column(self, column: str, names: Iterable[str]) -> dict[str, str]:
         """By a graph's name, the column's value in the row whose id is a part of that name."""
@@ -102,25 +96,24 @@ class Design:
         values = {}
         for name in names:
             words = _words(name)
-            parts = (words[at:stop] for stop in range(len(words) + 1) for at in range(stop))
-            ids = {part for part in parts if part in cells}
-            longest = [id_ for id_ in ids if len(id_) == max(map(len, ids))]
-            if len(longest) > 1:
-                raise InputError(
-                    f"Several rows of {path} fit {name}; give whole file names as ids."
-                )
-            if longest and cells[longest[0]].casefold() not in ("", "n/a", "na", "nan"):
-                values[name] = cells[longest[0]]
+            parts = {words[at:stop] for stop in range(len(words) + 1) for at in range(stop)}
+            ids = sorted(parts & cells.keys(), key=len, reverse=True)
+            if len(ids) > 1 and len(ids[0]) == len(ids[1]):
+                raise InputError(f"Several rows of {path} fit {name}; give whole names as ids.")
+            if ids and cells[ids[0]].casefold() not in ("", "n/a", "na", "nan"):
+                values[name] = cells[ids[0]]
         if not values:
-            raise InputError(
-                f"No id in the first column of {path} that has a value of {column!r} is part of "
-                f"a graph's name, such as {next(iter(names), '')}."
-            )
+            fault = f"is part of a graph's name, such as {next(iter(names), '')}"
+            raise InputError(f"No id in the first column of {path} that has a {column!r} {fault}.")
         return values
 
 
-def name_of(group: object, otherwise: str) -> str:
-    return as_text(os.fsdecode(group)) if isinstance(group, str | os.PathLike) else otherwise
+def group_of(graphs: object, name: str) -> Group:
+    """A group goes by its path if it has one, and else by `name`."""
+    name = as_text(os.fsdecode(graphs) if isinstance(graphs, str | os.PathLike) else name)
+    if (sources := named_sources(graphs)).peek() is None:
+        raise InputError(f"Found no graphs in {name}.")
+    return name, sources
 
 
 def _words(name: str) -> tuple[str, ...]:
@@ -137,10 +130,8 @@ def _pairs(first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable]:
     if not lone:
         return [*first, *second]
     if len(first) != len(second) or set(first) & set(second):
-        raise InputError(
-            f"Paired groups need the same names, or else as many graphs. These have {len(first)} "
-            f"and {len(second)}, and only one has {listed(lone)}."
-        )
+        have = f"These have {len(first)} and {len(second)}, and only one has {listed(lone)}"
+        raise InputError(f"Paired groups need the same names, or else as many graphs. {have}.")
     _log.info("Paired in order, from %s with %s.", first[0], second[0])
     return [*range(len(first))] * 2
 
@@ -151,10 +142,8 @@ def _in_order(labels: object, names: Sequence[str], what: str) -> Sequence[Hasha
         labels = map({str(name): label for name, label in labels.items()}.get, names)
     ordered = list(labels) if isinstance(labels, Iterable) else []
     if len(ordered) != len(names) or not all(isinstance(each, Hashable) for each in ordered):
-        raise OptionError(
-            f"strata needs a label for each of the {len(names)} graphs that were read, the first "
-            "group's first, or a mapping from their names to labels."
-        )
+        wanted = f"a label for each of the {len(names)} graphs that were read"
+        raise OptionError(f"strata needs {wanted}, as a list or a mapping from their names.")
     if missing := [name for name, label in zip(names, ordered, strict=True) if is_missing(label)]:
         raise InputError(f"No {what} is given for {listed(missing)}.")
     return ordered

@@ -27,7 +27,7 @@ from rwt.errors import InputError, MismatchError
 from rwt.graph import Graph, Ids
 from rwt.native.threads import in_threads, thread_limit
 from rwt.options import Options, ReadOptions, parse, take
-from rwt.sources.listing import NamedSource, named_sources
+from rwt.sources.listing import NamedSource
 
 MAX_CELLS = 250_000_000  # graphs times distinct edges
 _ROUNDING = 1e-5  # effects are summed in single precision
@@ -62,10 +62,7 @@ def diff_groups(
     design, asked = Design(options), take(_Options, options)
     read = asdict(parse(ReadOptions, options))
     names, groups = zip(*design.groups(graphs_a, graphs_b), strict=True)
-    first, second = sources = [list(named_sources(group)) for group in groups]
-    for name, group in zip(names, sources, strict=True):
-        if not group:
-            raise InputError(f"Found no graphs in {name}.")
+    first, second = map(list, groups)
     sizes = len(first), len(second)
     splits = design.splits([s.name for s in first], [s.name for s in second], asked.seed)
     with thread_limit(threads):
@@ -139,9 +136,7 @@ def _weight_table(graphs: Sequence[Graph]) -> tuple[Ids, Ints, Floats]:
     encoded = pa.chunked_array([each.keys for each in lists]).combine_chunks().dictionary_encode()
     keys, columns = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
     if len(keys) * len(graphs) > MAX_CELLS:
-        raise InputError(
-            f"{len(graphs):,} graphs times {len(keys):,} distinct edges is over {MAX_CELLS:,}."
-        )
+        raise InputError(f"{len(graphs):,} graphs times {len(keys):,} edges is over {MAX_CELLS:,}.")
     weights = np.zeros((len(graphs), len(keys)))
     stops = np.cumsum([len(each.keys) for each in lists])
     for row, own, each in zip(weights, np.split(columns, stops[:-1]), lists, strict=True):

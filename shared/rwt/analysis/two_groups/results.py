@@ -20,22 +20,15 @@ class DesignOptions(Options, frozen=True):
         Annotated[int, Meta(ge=1, le=1_000_000)] | None,
         Meta(description="Splits to draw (9,999, or 999 above 1,000 graphs)."),
     ] = None
-    paired: Annotated[
-        bool, Meta(description="Pair the two groups' graphs by name, or else in order.")
-    ] = False
+    paired: Annotated[bool, Meta(description="Pair the graphs by name, or else in order.")] = False
     participants: Annotated[
         str | None, Meta(description="A table whose first column names the graphs.")
     ] = None
     group: Annotated[
-        str | None,
-        Meta(description="The table's column of groups: COLUMN, or COLUMN=FIRST,SECOND."),
+        str | None, Meta(description="Its column of groups: COLUMN, or COLUMN=FIRST,SECOND.")
     ] = None
-    pair: Annotated[
-        str | None, Meta(description="The table's column that pairs graphs, such as subject.")
-    ] = None
-    strata: Annotated[
-        str | None, Meta(description="The table's columns to control for, such as site,sex.")
-    ] = None
+    pair: Annotated[str | None, Meta(description="Its column of pairs, such as subject.")] = None
+    strata: Annotated[str | None, Meta(description="Its columns of strata, as in site,sex.")] = None
 
 
 class NullOptions(Options, frozen=True):

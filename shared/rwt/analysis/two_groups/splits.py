@@ -16,20 +16,16 @@ PERMUTATIONS, MANY, PERMUTATIONS_OF_MANY = 9_999, 1_000, 999
 class Splits:
     """The given split and its permutations. Graphs trade places only within their stratum."""
 
-    def __init__(
-        self, sizes: tuple[int, int], strata: Ints | None, permutations: int | None, seed: int
-    ) -> None:
+    def __init__(self, sizes: tuple[int, int], strata: Ints, drawn: int | None, seed: int) -> None:
         """`strata` has a number from 0 for each graph, with the first group's graphs first."""
-        total = sum(sizes)
-        self.strata = np.zeros(total, np.int64) if strata is None else strata
+        total, self.strata, self._seed = sum(sizes), strata, seed
         # No statistic tells the sides apart, and the smaller side is the quicker to enumerate.
         self._given = (np.arange(total) < sizes[0]) == (sizes[0] <= sizes[1])
         order = np.lexsort((~self._given, self.strata))
         members = np.split(order, np.bincount(self.strata).cumsum()[:-1])
         self._members = [(each, int(self._given[each].sum())) for each in members]
-        self._seed = seed
 
-        drawn = permutations or (PERMUTATIONS if total <= MANY else PERMUTATIONS_OF_MANY)
+        drawn = drawn or (PERMUTATIONS if total <= MANY else PERMUTATIONS_OF_MANY)
         possible = math.prod(math.comb(len(each), chosen) for each, chosen in self._members)
         self.exact = possible <= drawn + 1
         self.count = min(possible, drawn + 1)
