@@ -15,8 +15,8 @@ from sklearn.metrics import adjusted_rand_score
 import rwt
 from benchmarks.graph_sets import sets_in
 from benchmarks.models import MODELS, holme_kim, uniform
-from rwt.analysis.two_groups.energy import Embedding, energy_test
-from rwt.analysis.two_groups.splits import Splits
+from rwt.analysis.two_groups.contrast import Embedding, energy_test
+from rwt.analysis.two_groups.design import Splits
 
 FURTHER_MODELS = {
     "tree": lambda n, d, s: nx.random_labeled_tree(n, seed=s),

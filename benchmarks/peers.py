@@ -11,7 +11,8 @@ from benchmarks.baselines import slaq
 from benchmarks.descriptors import as_networkx, karateclub_model, netlsd_heat
 from benchmarks.shapes import heavy_tailed
 from benchmarks.timing import best_seconds, print_header, print_row
-from rwt.analysis.plots.figures import COLOURS, new_figure, save_figure, styled
+from rwt.analysis.plots.figures import new_figure, save_figure, styled
+from rwt.display import COLOURS
 
 SIZES = [10**power for power in range(3, 8)]
 GIVE_UP_SECONDS = 4  # a peer that takes this long isn't tried at ten times the size

@@ -1,21 +1,19 @@
 """Results as people see them: table cells, and HTML for notebooks. All text is escaped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from itertools import islice
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, cast
 
 import msgspec
-
-if TYPE_CHECKING:
-    from rwt.arrays import Floats
 
 Row = Sequence[object]
 Table = tuple[Sequence[str], Iterable[Row]]
 """A header, which may be empty, and the rows."""
 
-CURVE_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222"
 # These classes keep a notebook from typesetting whatever lies between two dollar signs.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 _NOTEBOOK_ROWS = 50
@@ -71,7 +69,7 @@ def html_table(header: Sequence[str], rows: Iterable[Row], caption: str | None =
     return f'<table class="{_NO_MATHS}">{title}{head}<tbody>{body}</tbody></table>'
 
 
-def sketch(curves: Sequence[tuple[str, "Floats"]]) -> str:
+def sketch(curves: Sequence[tuple[str, Collection[float]]]) -> str:
     """Titled curves from -1 to 1 as a small SVG, so that a signature shows without matplotlib."""
     low = -1 if any(min(values) < -0.05 for _, values in curves) else 0
     shapes = [
@@ -79,7 +77,7 @@ def sketch(curves: Sequence[tuple[str, "Floats"]]) -> str:
         f'<text x="8" y="12" fill="#888">1</text><text x="4" y="106" fill="#888">{low}</text>',
     ]
     for number, (title, values) in enumerate(curves):
-        colour, width = CURVE_COLOURS[number], 200 / max(len(values) - 1, 1)
+        colour, width = COLOURS[number], 200 / max(len(values) - 1, 1)
         heights = (105 - 100 * (value - low) / (1 - low) for value in values)
         points = " ".join(f"{20 + i * width:.1f},{y:.1f}" for i, y in enumerate(heights))
         shapes += [

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import rwt
-from rwt.analysis.two_groups.splits import Splits
+from rwt.analysis.two_groups.design import Splits
 from tests.commands import run_rwt
 
 NODES = 24

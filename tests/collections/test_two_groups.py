@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rwt
-from rwt.analysis.two_groups import energy
+from rwt.analysis.two_groups import contrast
 from tests.cluster.harness import Cluster
 from tests.collections.support import QUICK, CountingBackend, families, run, write_graph
 
@@ -68,7 +68,7 @@ def test_few_graphs_give_the_exact_energy_test_on_the_score(method, first):
 
 @pytest.mark.parametrize("landmarks", [200, 4])
 def test_groups_from_one_model_give_even_p_values(alike, landmarks, monkeypatch):
-    monkeypatch.setattr(energy, "LANDMARKS", landmarks)
+    monkeypatch.setattr(contrast, "LANDMARKS", landmarks)
     random, found = np.random.default_rng(0), []
     for seed in range(200):
         drawn = [alike[at] for at in random.permutation(60)[:16]]
@@ -132,7 +132,7 @@ def test_a_single_graph_is_a_reference(alike, monkeypatch):
     assert result.p_value == result.smallest_p == 0.1
     assert "too small to give a p-value below 0.1" in result.reason
     assert "the second has more edges for each node" in result.reason
-    monkeypatch.setattr(energy, "LANDMARKS", 3)
+    monkeypatch.setattr(contrast, "LANDMARKS", 3)
     for seed in range(5):
         assert rwt.compare_groups(nx.path_graph(60), alike, seed=seed).p_value == 1 / 61
 

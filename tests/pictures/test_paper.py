@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from rwt.analysis.paper import PaperOptions
 from rwt.analysis.paper.experiments import MODELS, Lab
-from rwt.analysis.paper.options import PaperOptions
 from rwt.local import LocalBackend
 
 PUBLISHED = {

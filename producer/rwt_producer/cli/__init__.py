@@ -25,8 +25,7 @@ COMMANDS = {
     },
     "Many graphs": {
         "collections": ["index", "search", "matrix", "cluster"],
-        "two_groups": ["compare-groups", "diff-groups"],
-        "differences": ["changes"],
+        "differences": ["compare-groups", "diff-groups", "changes"],
         "pictures": ["plot", "paper"],
     },
     "Queue service": {

@@ -1,4 +1,4 @@
-"""`rwt diff` and `rwt changes`, which tell what changed, and serve as gates."""
+"""The commands that tell how two graphs, the snapshots of a series, or two groups differ."""
 
 from typing import Annotated
 
@@ -8,7 +8,8 @@ import rwt
 from rwt.analysis import plots
 from rwt.analysis.differences.results import DiffOptions
 from rwt.analysis.series.options import ChangeOptions, TimeOptions
-from rwt_producer.cli.output import fail_on, print_result, print_tables
+from rwt.analysis.two_groups.results import DesignOptions, NullOptions, Ranking
+from rwt_producer.cli.output import ExitCode, fail_on, print_result, print_tables, progress_bar
 from rwt_producer.cli.parameters import (
     AsCsv,
     AsJson,
@@ -17,6 +18,7 @@ from rwt_producer.cli.parameters import (
     Place,
     Plot,
     Read,
+    Threads,
     Verdict,
     Walk,
     working,
@@ -86,3 +88,51 @@ def changes(
         print_result(found, as_json, as_csv)
     if check:
         fail_on(found.problems)
+
+
+def compare_groups(
+    *,
+    reference: Annotated[str, typer.Argument(help="A folder, glob in quotes, collection or file.")],
+    candidates: Annotated[
+        list[str] | None, typer.Argument(help="The second group, or several, which are ranked.")
+    ] = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    design: Annotated[Given, DesignOptions],
+    model: Annotated[Given, NullOptions],
+    walk: Walk,
+    read: Read,
+    place: Place,
+) -> None:
+    """Test whether two sets of graphs differ, rank several, or hold a graph against shuffles."""
+    second, *others = candidates or (None,)
+    with working("Indexing", place) as run:
+        options = run | design | model | walk | read
+        if others:
+            ranking = rwt.compare_groups(reference, candidates=[second, *others], **options)
+        else:
+            ranking = Ranking([rwt.compare_groups(reference, second, candidates=None, **options)])
+    print_result(ranking if others or as_csv else ranking[0], as_json, as_csv)
+    if any(any(result.failed) for result in ranking):
+        raise typer.Exit(ExitCode.SOME_FAILED)
+
+
+def diff_groups(
+    *,
+    first: Annotated[str, typer.Argument(help="The first group: a folder or a glob in quotes.")],
+    second: Annotated[
+        str | None, typer.Argument(help="The second group, unless --group parts the first.")
+    ] = None,
+    top: Annotated[int, typer.Option(help="How many nodes and edges to list.")] = 10,
+    seed: Annotated[int, typer.Option(help="Fixes the permutations.")] = 0,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    threads: Threads = None,
+    design: Annotated[Given, DesignOptions],
+    read: Read,
+) -> None:
+    """Name the nodes and edges at which two sets of graphs on the same nodes differ."""
+    with progress_bar("Permuting") as progress:
+        options = design | read | {"seed": seed}
+        found = rwt.diff_groups(first, second, top, threads=threads, progress=progress, **options)
+    print_result(found, as_json, as_csv)

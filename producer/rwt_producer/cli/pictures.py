@@ -8,7 +8,7 @@ import typer
 import rwt
 from rwt import files, sources
 from rwt.analysis import plots
-from rwt.analysis.paper.options import PaperOptions
+from rwt.analysis.paper import PaperOptions
 from rwt.analysis.series.options import TimeOptions
 from rwt_producer.cli.output import ExitCode, notice, print_result
 from rwt_producer.cli.parameters import AsCsv, AsJson, Given, Place, Read, Walk, working
@@ -20,9 +20,7 @@ Picture = Annotated[
 
 def plot(
     *,
-    graphs: Annotated[
-        list[str], typer.Argument(help="Graph files, folders, saved signatures or a collection.")
-    ],
+    graphs: Annotated[list[str], typer.Argument(help="Graphs, signatures or a collection.")],
     output: Picture = Path("rwt-plot.png"),
     kind: Annotated[
         Literal["curves", "heatmap", "timeline"] | None,

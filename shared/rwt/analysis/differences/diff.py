@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 import rwt
-from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, aligned, edge_lists
-from rwt.analysis.differences.ranking import compare_edges
+from rwt.analysis.differences.edge_lists import EdgeList, aligned, edge_lists
+from rwt.analysis.differences.ranking import compare_edges, highest, overlap_is_chance
 from rwt.analysis.differences.results import Diff, DiffOptions
 from rwt.analysis.nodes.inputs import load, with_shared_layers
 from rwt.analysis.nodes.results import Matching
@@ -17,10 +17,8 @@ from rwt.graph import Graph, Ids
 from rwt.native.threads import thread_limit
 from rwt.options import take
 
-_MIN_EDGES = 30  # with fewer edges, unrelated ids can't be told from a large change
 _HUBS, _HUB_DEGREE = 10, 10  # the hubs are the largest nodes, if they have so many neighbours
 _HUB_SHARE = 0.5  # a hub must keep at least this share of its neighbours
-_log = logging.getLogger("rwt")
 
 
 def diff(
@@ -53,11 +51,11 @@ def diff(
     change = compare_edges(ids, before, after, asked.top)
     problems += _losses(change, ids, before, after, asked.min_overlap)
     doubt = "No trustworthy pairing was found" if matching and not matching.trusted else None
-    if asked.match is None and _overlap_is_chance(change, before, after):
+    if asked.match is None and overlap_is_chance(change, before, after):
         doubt = "The graphs share no more edges than chance gives, so their ids seem unrelated"
     if doubt:
         hint = "" if matching else " --match pairs them by structure; --no-match trusts the ids."
-        _log.warning("%s. No nodes are ranked.%s", doubt, hint)
+        logging.getLogger("rwt").warning("%s. No nodes are ranked.%s", doubt, hint)
         change = replace(change, nodes=[], edges=[], unrelated=True)
     return replace(change, left_out=left_out, problems=problems)
 
@@ -69,18 +67,6 @@ def _by_partners(graphs: list[Graph], matching: Matching) -> tuple[Ids, list[Edg
     renamed = (partners.get(id_, f"second:{id_}") for id_ in graphs[1].ids.tolist())
     numbers = range(len(places)), [places.setdefault(id_, len(places)) for id_ in renamed]
     return np.array([*places], object), edge_lists(graphs, numbers, len(places))
-
-
-def _overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:
-    """Whether a random graph with the second's degrees would share about as many edges."""
-    shared, fewest = a.n_edges - change.edges_removed, min(a.n_edges, b.n_edges)
-    if fewest < _MIN_EDGES or shared > fewest / 2:
-        return False
-    sources, targets, degrees = a.keys >> HALF, a.keys & LOW, b.degrees.clip(0).astype(float)
-    expected = np.minimum(degrees[sources] * degrees[targets] / degrees.sum(), 1).sum()
-    turned = np.sort(targets << HALF | sources)  # an arc that has turned still joins its nodes
-    still_joined = np.count_nonzero(b.keys.take(b.keys.searchsorted(turned), mode="clip") == turned)
-    return bool(max(shared, still_joined) <= 1.5 * expected + 3 * np.sqrt(expected))
 
 
 def _lost_layers(a: Graph, b: Graph) -> Iterator[str]:
@@ -113,11 +99,11 @@ def _losses(change: Diff, ids: Ids, a: EdgeList, b: EdgeList, min_overlap: float
     elif change.node_overlap < min_overlap:
         yield f"the nodes overlap by {change.node_overlap:.4f}, {bound}"
     # Even the largest hubs may hold only a hundredth of the edges.
-    hubs = np.argpartition(-a.degrees, _HUBS)[:_HUBS] if len(ids) > _HUBS else np.arange(len(ids))
-    left = b.degrees.clip(0)
-    hubs = hubs[left[hubs] < min(_HUB_SHARE, min_overlap) * a.degrees[hubs]]
-    if len(hubs) and a.degrees[hub := hubs[a.degrees[hubs].argmax()]] >= _HUB_DEGREE:
-        yield f"the hub {ids[hub]} had {a.degrees[hub]:,} neighbours and has {left[hub]:,}"
+    for hub in highest(a.degrees, a.degrees, _HUBS):
+        had, has = a.degrees[hub], max(b.degrees[hub], 0)
+        if had >= _HUB_DEGREE and has < min(_HUB_SHARE, min_overlap) * had:
+            yield f"the hub {ids[hub]} had {had:,} neighbours and has {has:,}"
+            return
 
 
 def _has_weights(graph: Graph) -> bool:

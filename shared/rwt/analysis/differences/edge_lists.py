@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike
 from rwt import readers
 from rwt.arrays import Floats, Ints, Ints32
 from rwt.graph import OUT, Graph, Ids
-from rwt.native.threads import in_threads
 
 HALF = 32  # an edge's key has its source above this bit, and its target below
 LOW = 2**HALF - 1
-_THREADED_EDGES = 500_000
 
 
 class EdgeList(NamedTuple):
@@ -42,9 +40,8 @@ def edge_lists(graphs: Sequence[Graph], numbers: Sequence[ArrayLike], count: int
     """Each graph's edges, with its nodes at `numbers` among `count`; arcs, if all are directed."""
     if any(graph.directions is None and graph.n_edges for graph in graphs):
         graphs = [readers.load_graph(graph, directed=False) for graph in graphs]
-    threads = None if sum(graph.n_edges for graph in graphs) > _THREADED_EDGES else 1
-    pairs = zip(graphs, (np.asarray(each, np.int32) for each in numbers), strict=True)
-    return in_threads(lambda pair: _edge_list(*pair, count), pairs, threads)
+    pairs = zip(graphs, numbers, strict=True)
+    return [_edge_list(graph, np.asarray(own, np.int32), count) for graph, own in pairs]
 
 
 def average_edges(lists: Sequence[EdgeList]) -> EdgeList:

@@ -4,10 +4,11 @@ import numpy as np
 
 from rwt.analysis.differences.edge_lists import HALF, LOW, EdgeList, node_sums, side_by_side
 from rwt.analysis.differences.results import Diff, EdgeChange, NodeChange
-from rwt.arrays import Floats, Ints
+from rwt.arrays import Array, Floats, Ints
 from rwt.graph import Ids
 
 _ROUNDING = 1e-9  # weights that differ by this share are equal
+_MIN_EDGES = 30  # with fewer edges, unrelated ids can't be told from a large change
 
 
 def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -> Diff:
@@ -18,15 +19,13 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -
     # An edge that changes its sign keeps nothing.
     kept = np.minimum(abs(before), abs(after)) * (np.sign(before) == np.sign(after))
     gained, lost = (node_sums(keys, abs(side) - kept, len(ids)) for side in (after, before))
-    strengths = node_sums(a.keys, abs(a.weights), len(ids))
-    sizes, roots = strengths + gained, [np.sqrt(abs(each.weights)).sum() for each in (a, b)]
+    strengths = [node_sums(each.keys, abs(each.weights), len(ids)) for each in (a, b)]
+    sizes, roots = strengths[0] + gained, [np.sqrt(abs(each.weights)).sum() for each in (a, b)]
     # For counts the unit is 1. Other weights may be near 0, so the typical weight bounds the unit.
     typical = (sum(roots) / max(a.n_edges + b.n_edges, 1)) ** 2
     unit = max(min(a.lightest, b.lightest), typical / 10)
-    # Growth of the typical weight is discounted, unless `sign` asks where the weight went.
-    growth = 1.0
-    if all(roots) and not sign:
-        growth = (roots[1] * a.n_edges / (roots[0] * b.n_edges)) ** 2
+    # Growth of the typical root is discounted, unless `sign` asks where the weight went.
+    growth = roots[1] * a.n_edges / (roots[0] * b.n_edges) if all(roots) and not sign else 1.0
 
     changed, deviances = np.flatnonzero(gained + lost), np.zeros(len(ids))
     for side in {1: [after], -1: [before], 0: [after, before]}[sign]:
@@ -35,16 +34,16 @@ def compare_edges(ids: Ids, a: EdgeList, b: EdgeList, top: int, sign: int = 0) -
     node_scores = np.sqrt(deviances)
     nodes = changed[highest(node_scores[changed], (gained + lost)[changed], top)]
     # An edge's score is Pearson's residual against its lesser weight.
-    old, new = before * (np.sqrt(growth) / unit), after / (np.sqrt(growth) * unit)
+    old, new = before * (growth / unit), after / (growth * unit)
     edge_scores = abs(new - old) / np.sqrt(np.minimum(abs(old), abs(new)) + 1)
     if sign:
         edge_scores[sign * (abs(after) - abs(before)) < 0] = 0
     ends = np.array([keys >> HALF, keys & LOW])
     edges = highest(edge_scores, node_scores[ends].min(axis=0), top)
 
-    node_columns = ids, strengths, sizes - lost, gained, lost, node_scores
+    node_columns = ids, *strengths, gained, lost, node_scores
     edge_columns = *ids[ends[:, edges]], before[edges], after[edges], edge_scores[edges]
-    shared, whole = (strengths - lost).sum(), sizes.sum()
+    shared, whole = (strengths[0] - lost).sum(), sizes.sum()
     in_a, in_b = a.degrees >= 0, b.degrees >= 0
     return Diff(
         node_overlap=float((in_a & in_b).mean()) if len(ids) else 1.0,
@@ -68,12 +67,20 @@ def _excess(moved: Floats, sizes: Floats, among: Ints) -> Floats:
     return np.asarray(2 * sizes[among] * np.maximum(bits, 0))
 
 
-def highest(scores: Floats, ties: Floats, top: int) -> Ints:
+def highest(scores: Array, ties: Array, top: int) -> Ints:
     """The places of the highest scores, in linear time. Among equal scores, `ties` decides."""
-    places = np.arange(len(scores))
-    if len(scores) > top:
-        bar = np.partition(scores, -top)[-top]
-        above, level = np.flatnonzero(scores > bar), np.flatnonzero(scores == bar)
-        wanted = top - len(above)
-        places = np.append(above, level[np.argpartition(-ties[level], wanted - 1)[:wanted]])
-    return places[np.lexsort((places, -ties[places], -scores[places]))]
+    keys = -scores - 1j * ties  # NumPy orders complex numbers by one part and then the other
+    places = np.sort(keys.argpartition(top)[:top]) if len(keys) > top else np.arange(len(keys))
+    return places[keys[places].argsort(kind="stable")]
+
+
+def overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:
+    """Whether a random graph with the second's degrees would share about as many edges."""
+    shared, fewest = a.n_edges - change.edges_removed, min(a.n_edges, b.n_edges)
+    if fewest < _MIN_EDGES or shared > fewest / 2:
+        return False
+    sources, targets, degrees = a.keys >> HALF, a.keys & LOW, b.degrees.clip(0).astype(float)
+    expected = np.minimum(degrees[sources] * degrees[targets] / degrees.sum(), 1).sum()
+    turned = np.sort(targets << HALF | sources)  # an arc that has turned still joins its nodes
+    still_joined = np.count_nonzero(b.keys.take(b.keys.searchsorted(turned), mode="clip") == turned)
+    return bool(max(shared, still_joined) <= 1.5 * expected + 3 * np.sqrt(expected))

@@ -18,11 +18,7 @@ class DiffOptions(Options, frozen=True):
         float, Meta(ge=0, le=1, description="The least overlap that passes --check.")
     ] = 0.95
     match: Annotated[
-        bool | None,
-        Meta(
-            description="Pair the nodes by structure, not by id. --no-match ranks by id even if "
-            "the ids seem unrelated."
-        ),
+        bool | None, Meta(description="Pair nodes by structure; or by id, however unrelated.")
     ] = None
 
 

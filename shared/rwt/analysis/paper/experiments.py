@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, groupby, product
 from operator import attrgetter
+from typing import Literal
 
 import networkx as nx
 import numpy as np
@@ -11,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from rwt.analysis.nodes.inputs import stepper
-from rwt.analysis.paper.options import PaperOptions
+from rwt.analysis.paper import PaperOptions
 from rwt.analysis.two_groups.shuffling import swapped
 from rwt.api import choose_backend
 from rwt.arrays import Floats
@@ -48,8 +49,7 @@ _FRESH_EDGES = 200_000  # networkx is slow, so past this many edges graphs are u
 class Trial(Struct, frozen=True):
     """The scores of one setting's repeats."""
 
-    experiment: str
-    """self-similarity, rerouting or cross-model."""
+    experiment: Literal["self-similarity", "rerouting", "cross-model"]
     model: str
     nodes: int
     mean: float

@@ -1,14 +1,15 @@
 """The cooling curves of a few graphs, or of many."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
+from itertools import chain
 
 import numpy as np
 
 import rwt
-from rwt.analysis.plots.figures import COLOURS, Axes, Figure, labels, new_figure, styled
-from rwt.errors import InputError
-from rwt.signatures import Signature, require_comparable
+from rwt.analysis.plots.figures import Axes, Figure, labels, new_figure, styled
+from rwt.api import options_to_meet
+from rwt.display import COLOURS
+from rwt.signatures import Signature
 from rwt.signatures.signature import WALKS
 from rwt.signatures.tables import label_counts
 
@@ -17,7 +18,6 @@ Row = list[tuple[Signature, dict[str, object]]]
 
 _DASHES = "solid", "dashed", "dotted"
 MAX_NAMED_CURVES = len(COLOURS) * len(_DASHES)
-_BAND_ERRORS = 2
 _TITLES = "Low threshold", "Middle threshold", "High threshold", "Cohesion", "Lean"
 _LEAST_RANGE = 0.1  # shown beside 0, so that noise doesn't fill the panel
 _LABELS_SHOWN = 12
@@ -29,21 +29,17 @@ def cooling_curves(graphs: object) -> Figure:
 
     `graphs` maps names to signatures, or is anything that `Collection.build` takes.
     """
-    walked = isinstance(graphs, Mapping) and all(isinstance(g, Signature) for g in graphs.values())
-    signatures = cast(Mapping[str, Signature], graphs) if walked else rwt.Collection.build(graphs)
-    if not signatures:
-        raise InputError("There is no graph to draw.")
-    first, *others = signatures.values()
-    for other in others:
-        require_comparable(first.options, other.options)
+    if isinstance(graphs, Mapping) and {*map(type, graphs.values())} == {Signature}:
+        signatures: Mapping[str, Signature] = graphs
+    else:
+        signatures = rwt.Collection.build(graphs)
+    first = next(iter(signatures.values()))
+    options_to_meet([*signatures.values()], {})  # refuses signatures that can't be compared
     named = len(signatures) <= MAX_NAMED_CURVES
     drawn = [(each, _style(index, named)) for index, each in enumerate(signatures.values())]
     titles = _TITLES[: len(first.curves())] if len(first.rates) > 1 else ("The paper's threshold",)
-    rows = {
-        walk: [each for each in drawn if walk in each[0].walks()]
-        for walks in WALKS.values()
-        for walk in walks
-    }
+    walks = chain.from_iterable(WALKS.values())
+    rows = {walk: [each for each in drawn if walk in each[0].walks()] for walk in walks}
     rows["labels"] = [each for each in drawn if "labels" in each[0].layers]
     rows = {name: row for name, row in rows.items() if row}
     height = max(2.3 * len(rows) + 0.7, 0.2 * len(signatures) * named + 0.4)
@@ -61,8 +57,6 @@ def cooling_curves(graphs: object) -> Figure:
         legend = figure.legend(grid[0, 0].lines, ["name"] * len(drawn), loc="outside right center")
         for text, name in zip(legend.get_texts(), labels(list(signatures)), strict=True):
             text.set_text(name)
-    else:
-        figure.suptitle(f"{len(signatures):,} graphs")
     return figure
 
 
@@ -77,11 +71,11 @@ def _draw_walk(
 ) -> None:
     for signature, style in row:
         for axes, (_, values, errors) in zip(panels, signature.curves(walk), strict=True):
-            iterations, margin = np.arange(1, len(values) + 1), _BAND_ERRORS * errors
+            iterations = np.arange(1, len(values) + 1)
             (line,) = axes.plot(iterations, values, marker="." * (named and len(values) <= 30))
             line.set(**style)
             if named:
-                band = values - margin, values + margin
+                band = values - 2 * errors, values + 2 * errors
                 axes.fill_between(iterations, *band, color=line.get_color(), alpha=0.2, linewidth=0)
     for axes, title in zip(panels, titles, strict=True):
         axes.set(title=title, xlabel="iteration")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from os.path import commonprefix
 from pathlib import Path
 
-from rwt.display import printable
+from rwt.display import COLOURS, printable
 from rwt.errors import MissingExtraError, OptionError
 from rwt.files import PICTURE, StrPath, atomic_write
 
@@ -17,8 +17,6 @@ try:
 except ImportError as error:
     raise MissingExtraError("matplotlib", "plot") from error
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222"
 _KEPT_CHARACTERS = 6  # of what all names share, beside where they differ
 styled = rc_context(
     {

@@ -5,7 +5,8 @@ import numpy as np
 import rwt
 from rwt.analysis.nodes.inputs import find_nodes
 from rwt.analysis.nodes.results import Explanation
-from rwt.analysis.plots.figures import COLOURS, Figure, new_figure, styled
+from rwt.analysis.plots.figures import Figure, new_figure, styled
+from rwt.display import COLOURS
 
 _MOST_DOTS = 5_000
 _AXES = {"triangles": "triangles + 1", "reach": "edges of its neighbours + 1"}
@@ -35,6 +36,6 @@ def odd_nodes(a: object, b: object, why: Explanation) -> Figure:
             axes.label_outer()
         panels[0].set_title(f"{title} graph")
         if groups:
-            panels[0].legend(loc="lower right", fontsize="small")
+            panels[0].legend(loc="lower right", fontsize="small", frameon=True)
     figure.suptitle(why.summary())
     return figure

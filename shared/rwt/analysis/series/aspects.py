@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rwt.analysis.series.windows import limit_factor, medians, usual
+from rwt.analysis.series.windows import Rows, limit_factor, medians, usual
 from rwt.arrays import Array, Floats, Ints
 from rwt.options import MIN_SIZE_RATIO, VerdictOptions
 from rwt.signatures import Points, Signature, default_alpha, noise_of
@@ -68,12 +67,12 @@ class Aspect:
     def as_distance(self, gaps: Floats) -> Floats:
         return gaps if self.most == math.inf else np.asarray(gaps / (1 + gaps / self.most))
 
-    def across(self, starts: ArrayLike, cuts: ArrayLike, stops: ArrayLike) -> Floats:
+    def across(self, starts: Rows, cuts: Rows, stops: Rows) -> Floats:
         """The gaps between the medians of `start:cut` and `cut:stop`."""
         sides = medians(self.points, np.append(starts, cuts), np.append(cuts, stops))
         return self.gap(*np.split(sides, 2))
 
-    def slopes(self, starts: ArrayLike, stops: ArrayLike) -> Floats:
+    def slopes(self, starts: Rows, stops: Rows) -> Floats:
         """The gaps between the two halves of `start:stop`, which show drift."""
         return self.across(starts, np.add(starts, stops) // 2, stops)
 

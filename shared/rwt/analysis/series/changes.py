@@ -1,6 +1,5 @@
 """When a series of graphs changed, in what, and where."""
 
-import math
 from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
@@ -122,7 +121,7 @@ def _judge(
     )
     by_burst = burst > np.where(shares > 1, shares, 0).max(axis=0)
     events = np.flatnonzero(over.any(axis=0)).tolist()
-    graph = lru_cache(MOST_PEERS + 1)(opened.graph)
+    graph = lru_cache(2 * MOST_PEERS)(opened.graph)
     explain = Explainer(graph, edges, shifts, events, slots % period, by_burst)
     drifting = drifts([found.aspect for found in findings], [0, *shifts, count], options)
     return Changes(
@@ -163,7 +162,7 @@ def _lost_layers(measured: Measured) -> list[str]:
 
 
 def _nan_as_none(values: Floats) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    return list(np.where(np.isnan(values), np.array(None), values))
 
 
 def _in_words(changed: set[str]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import compress
 
-import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from rwt import readers
 from rwt.analysis.series.options import TimeOptions
@@ -30,8 +30,7 @@ def cut_snapshots(table: object, timing: TimeOptions, read: ReadOptions) -> Snap
     """The rows stay in memory, so any snapshot can be built again."""
     if timing.every is not None:
         parse_every(timing.every)  # a bad length is refused before a long read
-    options = msgspec.structs.asdict(read)
-    edges, column, name = readers.read_timed_edges(table, timing.time_column, **options)
+    edges, column, name = readers.read_timed_edges(table, timing.time_column, **asdict(read))
     if not len(column):
         raise InputError("The edge list has no edges.")
     times = read_times(column, name, timing)

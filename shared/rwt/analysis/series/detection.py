@@ -108,8 +108,12 @@ def _spikes(
         typical = np.maximum(typical, same_phase(gaps, times, period))
     limits = np.maximum(limit_factor(len(gaps)) * typical, _lag_limits(aspect, starts, stops))
     limits = np.maximum(limits / options.sensitivity, aspect.floor)
-    for cut in cuts[1:]:
-        _excuse_transition(aspect, cut, starts[cut - 1], stops[cut], gaps, limits)
+    for cut in cuts[1:]:  # snapshots beside a shift that lie between its sides belong to it
+        rows = cut - 2 + np.flatnonzero(gaps[cut - 2 : cut + 3] > limits[cut - 2 : cut + 3])
+        sides = medians(aspect.points, [starts[cut - 1], cut], [cut, stops[cut]])
+        detours = aspect.gap(aspect.points[rows], sides[:, None]).sum(axis=0)
+        rows = rows[detours <= _MAX_DETOUR * aspect.gap(*sides)]
+        limits[rows] = gaps[rows].clip(aspect.gap(*sides))
     return Findings(aspect, gaps, limits)
 
 
@@ -126,20 +130,6 @@ def _lag_limits(aspect: Aspect, starts: Ints, stops: Ints) -> Floats:
     covered = medians(aspect.steps, starts, stops - 1) * (stops - starts) / 2
     lags[near_end] = np.minimum(aspect.slopes(starts, stops), covered)
     return np.asarray(_OVER_SLOPE * lopsided * lags)
-
-
-def _excuse_transition(
-    aspect: Aspect, cut: int, start: int, stop: int, gaps: Floats, limits: Floats
-) -> None:
-    """Snapshots that touch a shift and lie between its two sides belong to the shift."""
-    sides = medians(aspect.points, np.array([start, cut]), np.array([cut, stop]))
-    direct = aspect.gap(*sides)
-    for outwards in (range(cut - 1, start, -1), range(cut + 1, stop)):
-        for at in outwards:
-            detour = aspect.gap(sides, aspect.points[at]).sum()
-            if gaps[at] <= limits[at] or detour > _MAX_DETOUR * direct:
-                break
-            limits[at] = max(direct, gaps[at])
 
 
 def _shifts(aspects: Sequence[Aspect], options: ChangeOptions) -> dict[int, list[Step | None]]:
@@ -184,7 +174,7 @@ class _Search:
         if not (window := self._window(near)):
             return None
         aspect, (start, stop) = self.aspect, window
-        sides = medians(aspect.points, np.array([start, near]), np.array([near, stop]))
+        sides = medians(aspect.points, [start, near], [near, stop])
         scale = max(aspect.step_limits[near - 1] / self.options.sensitivity, aspect.floor[near])
         to_before, to_after = aspect.gap(aspect.points[start:stop], sides[:, None]) / scale
         # A spike belongs to neither side, and goes with the earlier side, to be flagged too.
@@ -214,7 +204,7 @@ class _Search:
         slopes = _OVER_SLOPE * aspect.slopes([start, cut], [cut, stop])
         limit = min(max(sudden, slopes.min()), max(faint, slopes.max())) / self.options.sensitivity
         floor = aspect.floor[cut - 1 : cut + 1].max() * (shrinkage if aspect.least_is_noise else 1)
-        return aspect.across(start, cut, stop)[0], max(limit, floor)
+        return aspect.across([start], [cut], [stop])[0], max(limit, floor)
 
     def _window(self, cut: int) -> tuple[int, int] | None:
         """The start and stop of the rows on both sides of a cut. None if a side is too short."""

@@ -60,7 +60,7 @@ class Explainer:
         stretches = np.searchsorted(self.shifts, peers, "right")
         inside = (stretches == np.searchsorted(self.shifts, index)) | self.by_burst[index]
         in_step = self.phases[peers] == self.phases[index]
-        peers = next((peers[each] for each in (inside & in_step, inside) if each.sum() > 1), peers)
-        if self.by_burst[index]:
-            return list(peers[:: 1 + (len(peers) - 1) // most].tolist())
-        return list(peers[np.abs(peers - index).argsort()[:most]].tolist())
+        alike = next((peers[each] for each in (inside & in_step, inside) if each.sum() > 1), peers)
+        if self.by_burst[index]:  # the second half shows which edges are busy at any time
+            return [int(at) for half in (alike, peers) for at in half[:: 1 + len(half) // most]]
+        return list(alike[np.abs(alike - index).argsort()[:most]].tolist())

@@ -1,6 +1,5 @@
 """Whatever `changes` is given, as named snapshots in order."""
 
-import logging
 import os
 import re
 from collections.abc import Iterable
@@ -67,11 +66,12 @@ def _as_edge_table(series: object) -> object:
     """A data frame, an open file, or rows of two ends and a time. None for anything else."""
     if hasattr(type(series), "columns") or hasattr(series, "readline"):
         return series
-    if not isinstance(series, np.ndarray | list | tuple) or not len(series):
+    rows = series[:1] if isinstance(series, np.ndarray) else series
+    if not (
+        isinstance(rows, np.ndarray | list | tuple) and len(rows) and all(map(_is_timed_edge, rows))
+    ):
         return None
-    if not all(map(_is_timed_edge, series[:1] if isinstance(series, np.ndarray) else series)):
-        return None
-    columns = series.T if isinstance(series, np.ndarray) else zip(*series, strict=True)
+    columns = series.T if isinstance(series, np.ndarray) else zip(*rows, strict=True)
     try:
         return pa.table(list(columns), ["source", "target", "time"])
     except pa.ArrowException as error:
@@ -105,11 +105,7 @@ def _in_time_order(sources: list[NamedSource], timing: TimeOptions) -> list[Name
         for source in compress(sources, np.isnat(days)):
             raise InputError(f"The date in the name {source.name} {problem}.")
     keys = [(day, natural_order("".join(each))) for day, each in zip(days, parts, strict=True)]
-    order = sorted(range(len(sources)), key=keys.__getitem__)
-    if order != list(range(len(sources))):
-        first, last = sources[order[0]].name, sources[order[-1]].name
-        logging.getLogger("rwt").info("The snapshots go by their names, %s to %s.", first, last)
-    return [sources[at] for at in order]
+    return [sources[at] for at in sorted(range(len(sources)), key=keys.__getitem__)]
 
 
 def _places(sources: list[NamedSource], option: str, text: str) -> list[int]:

@@ -18,7 +18,6 @@ from rwt.signatures import Signature
 Kind = Literal["steady", "spike", "shift", "thin", "empty", "partial"]
 _Named = tuple["Snapshot", list[NodeChange], list[EdgeChange]]
 ASPECTS = "structure", "volume", "turnover"
-_CLOSEST = 3
 _NAMED = 1_000  # tables and JSON name the nodes of so many snapshots, besides the events
 
 
@@ -124,8 +123,8 @@ class Changes(Result):
         return sorted(unusual, key=lambda each: -each.surprise)[:top]
 
     def highlights(self) -> list[Snapshot]:
-        """The events; or if there are none, the few snapshots that came closest, in order."""
-        return self.events or sorted(self.most_surprising(_CLOSEST), key=lambda each: each.index)
+        """The events; or if there are none, the three snapshots that came closest, in order."""
+        return self.events or sorted(self.most_surprising(3), key=lambda each: each.index)
 
     def summary(self) -> str:
         found = [_counted(len(self.spikes), "spike"), _counted(len(self.shifts), "shift")]

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rwt.arrays import Floats, Ints
 
+Rows = Ints | list[int]
 NEIGHBOURS = 7  # the snapshots to each side that make a baseline
 _WIDE = 40  # snapshots to each side from which the usual gap is learnt
 # In a steady series the root of a gap is near normal, with this share of its median as deviation.
@@ -17,25 +18,23 @@ _BATCH_CELLS = 16_000  # windows are sorted in batches that fit a processor's ca
 
 
 def medians(
-    values: Floats, starts: Ints, stops: Ints, others: bool = False, toward_zero: bool = False
+    values: Floats, starts: Rows, stops: Rows, others: bool = False, toward_zero: bool = False
 ) -> Floats:
     """The median row of each `values[start:stop]`.
 
     With `others`, window `i` leaves out row `i`. With `toward_zero`, an even count is settled
     by one more row of zeros.
 
-    >>> medians(np.array([[1.0], [9.0], [2.0]]), np.array([0, 0]), np.array([3, 2])).tolist()
+    >>> medians(np.array([[1.0], [9.0], [2.0]]), [0, 0], [3, 2]).tolist()
     [[2.0], [5.0]]
     """
-    counts = stops - starts - others
+    starts, counts = np.asarray(starts), np.subtract(stops, starts) - others
     found = np.zeros((len(starts), *values.shape[1:]), values.dtype)
     for count in np.unique(counts[counts > 0]).tolist():
         alike = np.flatnonzero(counts == count)
-        batch = _BATCH_CELLS // values[0].size + 1
-        for part in (alike[first : first + batch] for first in range(0, len(alike), batch)):
+        for part in np.array_split(alike, 1 + len(alike) * values[0].size // _BATCH_CELLS):
             index = starts[part] + np.arange(count)[:, None]
-            if others:
-                index += index >= part
+            index += others & (index >= part)
             ranked = np.sort(values[index], axis=0)
             low, high = ranked[(count - 1) // 2], ranked[count // 2]
             found[part] = np.clip(0, low, high) if toward_zero else (low + high) / 2

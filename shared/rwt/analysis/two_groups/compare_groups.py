@@ -88,8 +88,8 @@ def compare_groups(
     if candidates is None:
         return compare(design.groups(graphs_a, graphs_b), **read)[0]
     results = compare([group_of(graphs_a, "the reference"), *_named(candidates)], **read)
-    results = [_reworded(result, "the reference", "the candidate") for result in results]
-    return Ranking(sorted(results, key=lambda result: result.distance))
+    results.sort(key=lambda result: result.distance)
+    return Ranking(_reworded(result, "the reference", "the candidate") for result in results)
 
 
 def _one_graph(source: object, read: dict[str, object]) -> Graph:

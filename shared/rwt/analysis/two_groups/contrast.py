@@ -1,15 +1,21 @@
-"""Two groups of signatures: the test, the size of their difference, and the words for it."""
+"""Two groups of signatures: the test, the size of their difference, and the words for it.
 
+The test is of the energy distance (Székely and Rizzo), in linear time. The graphs are embedded so
+that squared distances are scores. A split's energy distance is then the squared distance between
+its two sides' means, so many splits take one matrix product. The embedding comes from scores
+against a few landmarks, as in Nyström's method. Landmarks are drawn without regard to the groups,
+so the test is valid even if the embedding is poor.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rwt.analysis.collections.collection import Collection
-from rwt.analysis.two_groups.design import Design
-from rwt.analysis.two_groups.energy import CACHED_CELLS, Embedding, energy_test
-from rwt.analysis.two_groups.results import GroupComparison
-from rwt.analysis.two_groups.splits import LEVEL, Splits
-from rwt.arrays import Floats
+from rwt.analysis.two_groups.design import Design, Splits, p_values
+from rwt.analysis.two_groups.results import LEVEL, GroupComparison
+from rwt.arrays import Floats, Mask
 from rwt.signatures import Points, Signature, default_alpha, differences, traits_of
 from rwt.signatures.points import LABEL_COLUMNS
 from rwt.signatures.tables import distinct_parts
@@ -20,6 +26,10 @@ _LEAST_SPREAD = 1e-6  # a smaller spread is rounding
 _CLUSTERING_GAP = 0.04  # means over a group are more exact than one estimate
 MOST_PAIRS = 40_000  # the pairs that are sampled for a mean score
 _LABEL_CELLS, _LEAST_LABEL_COLUMNS = 500_000, 128  # among many graphs, rare labels share columns
+LANDMARKS = 200
+_ROUNDING = 1e-9  # values that differ by less than this share of their scale are equal
+_BLOCK_CELLS, _CACHED_CELLS = 1 << 20, 1 << 17
+Score = Callable[[Floats, Floats], Floats]
 
 
 def contrast(
@@ -106,7 +116,7 @@ def _mean_aspects(
     rows, others = np.divmod(random.choice(count, min(count, MOST_PAIRS), replace=False), len(b))
     pairs = np.column_stack([rows, others])[(rows != others) | (a is not b)]
     sums = np.zeros(len(names))
-    for chunk in np.array_split(pairs, 1 + len(pairs) * a.shape[1] // CACHED_CELLS):
+    for chunk in np.array_split(pairs, 1 + len(pairs) * a.shape[1] // _CACHED_CELLS):
         found = points.aspects(a[chunk[:, 0]], b[chunk[:, 1]])
         sums += [np.sum(found.get(name, 0)) for name in names]
     return sums / max(len(pairs), 1)
@@ -130,3 +140,44 @@ def _is_shifted(points: Points, a: Floats, b: Floats, within: list[float]) -> bo
     # The mean of n graphs strays by about their score within, over the root of 2n.
     chance = np.sqrt(within[0] ** 2 / (2 * len(a)) + within[1] ** 2 / (2 * len(b)))
     return bool(points.score(np.nanmean(a, axis=0), np.nanmean(b, axis=0)) > 2 * chance)
+
+
+class Embedding:
+    """The graphs' coordinates in one layer. A graph without the layer counts for neither side."""
+
+    def __init__(self, points: Floats, score: Score, random: np.random.Generator) -> None:
+        has = ~np.isnan(points[:, 0])
+        held = np.ascontiguousarray(points[has])
+        marks = np.sort(random.permutation(len(held))[:LANDMARKS])
+        chunks = np.array_split(held, min(1 + held.size * len(marks) // _CACHED_CELLS, len(held)))
+        scores = np.vstack([score(chunk[:, None], held[marks]) for chunk in chunks])
+        means = scores.mean(axis=1)
+        middle = means[marks].mean()
+        products = (means[:, None] + means[marks] - middle - scores) / 2
+        lengths, axes = np.linalg.eigh(products[marks])
+        kept = lengths > _ROUNDING * max(lengths[-1], 0)
+        embedded = products @ (axes[:, kept] / np.sqrt(lengths[kept]))
+        # What the landmarks don't span is a direction of the graph's own: an outlier stays far.
+        rest = np.maximum(means - middle / 2 - (embedded**2).sum(axis=1), 0)
+        self._columns = np.zeros((len(points), kept.sum() + 2))
+        self._columns[has] = np.column_stack([embedded, rest, np.ones(len(held))])
+        self._totals = self._columns.sum(axis=0)
+        self.scale = float(means.mean())
+
+    def separations(self, splits: Mask) -> Floats:
+        """The sum of squares between the sides. A split is true for the graphs on one side."""
+        first = splits.astype(float) @ self._columns
+        sides = first, self._totals - first
+        sizes = [side[:, -1:] for side in sides]
+        a, b = (side / np.maximum(size, 1) for side, size in zip(sides, sizes, strict=True))
+        n, m = (size[:, 0] for size in sizes)
+        squares = ((a - b)[:, :-2] ** 2).sum(axis=1) * n * m + a[:, -2] * m + b[:, -2] * n
+        return np.asarray(squares / (n + m))
+
+
+def energy_test(layers: Sequence[Embedding], splits: Splits) -> float:
+    """The p-value of the given split."""
+    blocks = splits.blocks(1 + _BLOCK_CELLS // len(splits.strata))
+    null = np.hstack([np.sum([each.separations(block) for each in layers], 0) for block in blocks])
+    rounding = _ROUNDING * (null[0] + sum(layer.scale for layer in layers))
+    return float(p_values(null[0], null, rounding))

@@ -1,15 +1,17 @@
-"""A study's design: which graphs form the two groups, and their pairs or strata."""
+"""A study's design: the two groups, their pairs or strata, and the splits that these allow."""
 
 import logging
+import math
 import os
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations, islice, product
 
 import numpy as np
 
 from rwt import readers
 from rwt.analysis.two_groups.results import DesignOptions
-from rwt.analysis.two_groups.splits import Splits
+from rwt.arrays import Floats, Ints, Mask
 from rwt.errors import InputError, OptionError
 from rwt.options import is_missing, take
 from rwt.readers.problems import listed
@@ -18,6 +20,8 @@ from rwt.sources.paths import as_text
 from rwt.sources.records import file_of
 
 Group = tuple[str, NamedSources]
+# Many graphs take long to permute, and leave little doubt.
+PERMUTATIONS, MANY, PERMUTATIONS_OF_MANY = 9_999, 1_000, 999
 _log = logging.getLogger("rwt")
 
 
@@ -56,7 +60,7 @@ class Design:
         _log.info("The first group is %s, and the second is %s.", *names)
         return [group_of({g: graphs[g] for g in values if values[g] == n}, n) for n in names]
 
-    def splits(self, first: Sequence[str], second: Sequence[str], seed: int) -> Splits:
+    def splits(self, first: Sequence[str], second: Sequence[str], seed: int) -> "Splits":
         """The permutations of two groups whose graphs have these names."""
         sizes, labels = (len(first), len(second)), self._strata(first, second)
         if sizes == (1, 1):
@@ -147,3 +151,65 @@ def _in_order(labels: object, names: Sequence[str], what: str) -> Sequence[Hasha
     if missing := [name for name, label in zip(names, ordered, strict=True) if is_missing(label)]:
         raise InputError(f"No {what} is given for {listed(missing)}.")
     return ordered
+
+
+class Splits:
+    """The given split and its permutations. Graphs trade places only within their stratum."""
+
+    def __init__(self, sizes: tuple[int, int], strata: Ints, drawn: int | None, seed: int) -> None:
+        """`strata` has a number from 0 for each graph, with the first group's graphs first."""
+        total, self.strata, self._seed = sum(sizes), strata, seed
+        # No statistic tells the sides apart, and the smaller side is the quicker to enumerate.
+        self._given = (np.arange(total) < sizes[0]) == (sizes[0] <= sizes[1])
+        order = np.lexsort((~self._given, self.strata))
+        members = np.split(order, np.bincount(self.strata).cumsum()[:-1])
+        self._members = [(each, int(self._given[each].sum())) for each in members]
+
+        drawn = drawn or (PERMUTATIONS if total <= MANY else PERMUTATIONS_OF_MANY)
+        possible = math.prod(math.comb(len(each), chosen) for each, chosen in self._members)
+        self.exact = possible <= drawn + 1
+        self.count = min(possible, drawn + 1)
+        mirrored = self.exact and all(len(each) == 2 * chosen for each, chosen in self._members)
+        self.smallest_p = (1 + mirrored) / self.count
+
+    def blocks(self, rows: int) -> Iterator[Mask]:
+        """A row for each split, true for the graphs on one side. The given split comes first."""
+        random = np.random.default_rng(self._seed)
+        ways = (combinations(each.tolist(), chosen) for each, chosen in self._members)
+        choices = product(*ways) if self.exact else iter(())
+        for start in range(0, self.count, rows):
+            block = np.zeros((min(rows, self.count - start), len(self._given)), bool)
+            if self.exact:
+                chosen = [[*chain(*choice)] for choice in islice(choices, rows)]
+                np.put_along_axis(block, np.array(chosen), True, axis=1)
+            else:
+                block[:] = self._given
+                drawn = block[start == 0 :]
+                for each, _ in self._members:
+                    drawn[:, each] = random.permuted(drawn[:, each], axis=1)
+            yield block
+
+    def balanced(self) -> Ints:
+        """The places of as many graphs from each side of a stratum as its smaller side has."""
+        kept = []
+        for each, chosen in self._members:
+            fewer = min(chosen, len(each) - chosen)
+            kept += [*each[:fewer], *each[chosen : chosen + fewer]]
+        return np.array(kept)
+
+    def centred(self, values: Floats) -> Floats:
+        """Each graph's row less the mean of its stratum. Rows of NaN stay so, and don't count."""
+        centred = values.astype(float)
+        for each, _ in self._members:
+            if len(known := each[~np.isnan(values[each, 0])]):
+                centred[each] -= centred[known].mean(axis=0)
+        return centred
+
+
+def p_values(observed: Floats, null: Floats, rounding: float) -> Floats:
+    """The share of the splits' statistics, `null`, that reach each observed value.
+
+    >>> p_values(np.array([3.0, 1.0]), np.array([3.0, 1.0, 2.0, 0.0]), 1e-9).tolist()
+    [0.25, 0.75]
+    """
+    return (len(null) - np.searchsorted(np.sort(null), observed - rounding)) / len(null)

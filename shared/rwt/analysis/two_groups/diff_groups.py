@@ -18,9 +18,8 @@ from scipy.sparse import csc_array
 from rwt.analysis.differences.edge_lists import HALF, LOW, aligned, signed_roots
 from rwt.analysis.differences.ranking import highest
 from rwt.analysis.nodes.inputs import load, with_shared_layers
-from rwt.analysis.two_groups.design import Design
-from rwt.analysis.two_groups.results import EdgeEffect, GroupDiff, NodeEffect
-from rwt.analysis.two_groups.splits import LEVEL, Splits, p_values
+from rwt.analysis.two_groups.design import Design, Splits, p_values
+from rwt.analysis.two_groups.results import LEVEL, EdgeEffect, GroupDiff, NodeEffect
 from rwt.arrays import Array, Floats, Floats32, Ints, Mask
 from rwt.backend import Progress
 from rwt.errors import InputError, MismatchError
@@ -82,13 +81,13 @@ def diff_groups(
 
     def effects(block: Mask) -> tuple[Floats, Floats32, Floats32]:
         """Those of the whole graph, of the nodes and of the edges, with a column for each split."""
-        of_edges = roots @ block.T.astype(np.float32)
-        of_edges *= of_edges
+        of_edges = (roots @ block.T.astype(np.float32)) ** 2
         of_nodes = shares @ of_edges
         return node_variations[None] @ of_nodes / (node_variations.sum() or 1), of_nodes, of_edges
 
     greatest: list[tuple[float, ...]] = []
-    for block in splits.blocks(max(_CELLS_AT_ONCE // (len(keys) + len(ids)), len(weights))):
+    # Each block reads all the roots, so even the largest graphs get several splits in one.
+    for block in splits.blocks(_CELLS_AT_ONCE // (len(ids) + sum(roots.shape)) + min(*sizes, 64)):
         greatest += zip(*(each.max(axis=0, initial=0) for each in effects(block)), strict=True)
         if progress:
             progress(len(greatest), splits.count)
@@ -138,9 +137,8 @@ def _weight_table(graphs: Sequence[Graph]) -> tuple[Ids, Ints, Floats]:
     if len(keys) * len(graphs) > MAX_CELLS:
         raise InputError(f"{len(graphs):,} graphs times {len(keys):,} edges is over {MAX_CELLS:,}.")
     weights = np.zeros((len(graphs), len(keys)))
-    stops = np.cumsum([len(each.keys) for each in lists])
-    for row, own, each in zip(weights, np.split(columns, stops[:-1]), lists, strict=True):
-        row[own] = each.weights
+    rows = np.arange(len(lists), dtype=np.int32).repeat([len(each.keys) for each in lists])
+    weights[rows, columns] = np.concatenate([each.weights for each in lists])
     return ids, keys, weights
 
 

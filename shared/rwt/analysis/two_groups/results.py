@@ -8,9 +8,10 @@ from msgspec.structs import astuple
 
 from rwt.analysis.differences.results import NodesAndEdges
 from rwt.analysis.nodes.results import NodeId
-from rwt.analysis.two_groups.splits import LEVEL
 from rwt.display import Result, Row, Table
 from rwt.options import Options
+
+LEVEL = 0.05  # a higher p-value is put down to chance
 
 
 class DesignOptions(Options, frozen=True):
@@ -33,8 +34,7 @@ class DesignOptions(Options, frozen=True):
 
 class NullOptions(Options, frozen=True):
     null: Annotated[
-        Literal["degrees"] | None,
-        Meta(description="Hold one graph against shuffles of it that keep every degree."),
+        Literal["degrees"] | None, Meta(description="Hold one graph against its shuffles.")
     ] = None
     shuffles: Annotated[
         Annotated[int, Meta(ge=2, le=10_000)] | None,

@@ -18,7 +18,7 @@ from rwt.native.threads import thread_map
 from rwt.walk.draws import subkey
 
 TRIES_PER_EDGE = 5  # on each of the two legs from a graph to a shuffle
-_FREE = -1
+_FREE, _NO_SIGN = -1, 2**63 - 1
 
 
 def shuffles(graph: Graph, count: int, seed: int) -> Iterator[Graph]:
@@ -69,12 +69,13 @@ def _swap(ends: Ints32, n_one_way: int, table: Ints, tries: int, most: int, seed
     for attempt in range(tries):
         if not most:
             return
-        draw, more = np.int64(subkey(seed, 2 * attempt)), np.int64(subkey(seed, 2 * attempt + 1))
-        first, side = _below(draw, len(ends)), draw & 1
+        draw = np.int64(subkey(seed, 2 * attempt)) & _NO_SIGN
+        more = np.int64(subkey(seed, 2 * attempt + 1)) & _NO_SIGN
+        first, side = (draw >> 1) % len(ends), draw & 1
         if first < n_one_way:
-            second, other_side = _below(more, n_one_way), side
+            second, other_side = (more >> 1) % n_one_way, side
         else:
-            second, other_side = n_one_way + _below(more, len(ends) - n_one_way), more & 1
+            second, other_side = n_one_way + (more >> 1) % (len(ends) - n_one_way), more & 1
         a, b = ends[first, 1 - side], ends[first, side]
         c, d = ends[second, 1 - other_side], ends[second, other_side]
         new = _key(a, d), _key(c, b)
@@ -87,11 +88,6 @@ def _swap(ends: Ints32, n_one_way: int, table: Ints, tries: int, most: int, seed
             table[_slot(table, key)] = key
         ends[first, side], ends[second, other_side] = d, b
         most -= 1
-
-
-@inlined
-def _below(draw: np.int64, count: int) -> int:
-    return int((draw >> 1) & (2**62 - 1)) % count
 
 
 @inlined
