@@ -239,6 +239,18 @@ def test_the_header_of_a_lone_partition_is_no_edge(tmp_path):
     assert list(load_graph(tmp_path).ids) == [1, 2, 3]
 
 
+def test_a_partitions_only_column_may_have_names_with_spaces(write):
+    for name in "Ann Lee", "Bo Wu":
+        part = write(f"target\nCy Ito\nDi {name}\n", f"out/source={name}/part-0.csv")
+    ids = ["Ann Lee", "Bo Wu", "Cy Ito", "Di Ann Lee", "Di Bo Wu"]
+    assert list(load_graph(part.parents[1]).ids) == ids
+
+
+def test_a_folders_value_stays_out_of_a_name_that_spans_lines(write):
+    part = write('source,target\n"a\nb",c\n', "out/day=1 May/part-0.csv")
+    assert list(load_graph(part.parents[1]).ids) == ["a\nb", "c"]
+
+
 def test_a_row_of_words_that_begins_every_part_gives_a_warning(write):
     for at in range(2):
         folder = write(f"wer,wen\nann{at},bo\nbo,cy{at}\n", f"out/{at}.part").parent

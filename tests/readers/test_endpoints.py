@@ -191,6 +191,37 @@ def test_the_numbers_that_pandas_writes_above_columns_are_no_edge(write):
         assert arrays(load_graph(write(table("{a},{b}", graph)))) == expected(graph)
 
 
+@pytest.mark.parametrize(("delimiter", "index"), [(",", False), (",", True), (" ", False)])
+@pytest.mark.parametrize("first_id", [0, 1])
+def test_shuffled_edges_as_pandas_saves_them_are_right_or_refused(
+    write, delimiter, index, first_id
+):
+    graph = nx.gnm_random_graph(200, 400, seed=0)
+    for seed in range(5):
+        frame = pd.DataFrame(list(graph.edges)).sample(frac=1, random_state=seed) + first_id
+        for header in True, False:
+            text = frame.reset_index(drop=True).to_csv(sep=delimiter, index=index, header=header)
+            try:
+                found = load_graph(write(text))
+            except InputError as error:
+                assert header != index
+                assert ("--header" if header else "--columns 1,2") in str(error)
+            else:
+                assert arrays(found) == expected(frame.to_numpy().tolist())
+
+
+def test_numbered_rows_beside_counts_are_no_endpoints(write):
+    with pytest.raises(InputError, match="column plot may only number the rows"):
+        load_graph(write(table("plot,bee,fly\n{row},{stars},{stars}", NUMBERS)))
+
+
+def test_a_graph_with_many_loops_is_still_found_behind_a_time(write):
+    edges = [*nx.gnm_random_graph(900, 3000, seed=0).edges, *((k, k) for k in range(0, 900, 9))]
+    random.Random(0).shuffle(edges)
+    with pytest.raises(InputError, match="--columns 1,2"):
+        load_graph(write(table("{step} {a} {b}", edges)))
+
+
 def test_edges_with_many_zeros_or_many_attributes_are_no_matrix(write, small_blocks):
     star = [(0, leaf)[:: 1 if leaf % 2 else -1] for leaf in range(1, 30)]
     assert arrays(load_graph(write(table(",p,q\n{row},{a},{b}", star)))) == expected(star)

@@ -186,6 +186,18 @@ def test_numbers_may_name_the_rows(corner, names, write):
     assert graph.degrees.tolist() == values.sum(axis=0).tolist()
 
 
+def test_two_names_in_a_square_matrix_are_no_pair_of_endpoints(write):
+    values = with_diagonal(matrix(6, directed=True, whole=True), 7)
+    frame = pd.DataFrame(values, NAMES[:6], ["cook", "Child1", "Child2", "maid", "nun", "mayor"])
+    assert load_graph(write(frame.to_csv())).n_edges == np.count_nonzero(values)
+
+
+@pytest.mark.parametrize("n", [3, 4])
+def test_a_small_square_of_fractions_is_a_matrix_whatever_its_diagonal(n, write):
+    values = with_diagonal(matrix(n, directed=True, dense=True), 0.5)
+    assert contents(load_graph(write(saved(values)))) == truth(values, named=False)
+
+
 def test_one_triangle_is_undirected(write):
     values = matrix(5)
     for half in np.triu, np.tril:

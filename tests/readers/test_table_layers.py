@@ -33,6 +33,7 @@ WEIGHTED = {
     "thousands": 'source,target,weight\nann,bo,0.5\nbo,cy,"1,234"\nbo,di,-2\n',
     "per cent": "source target weight\nann bo 50%\nbo cy 1.234e3\nbo di -200%\n",
     "commented header": "# source target weight\nann,bo,.5\nbo,cy,1234\nbo,di,-2\n",
+    "a row of types": "u,v,weight\nstring,string,string\nann,bo,0.5\nbo,cy,1234\nbo,di,-2\n",
     "joined files": "a,b,weight\nann,bo,0.5\na,b,weight\nbo,cy,1234\nbo,di,-2\n",
     "networkx": "ann bo {'weight': np.float64(0.5)}\nbo cy {'max weight': 1, 'weight': 1234}\n"
     "bo di {'weight': -2, 'kind': 'a b'}\n",

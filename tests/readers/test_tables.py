@@ -60,6 +60,11 @@ SAME_WORDS = {
     "nodes named like the header": "ann,bo,weight\nann,bo,1\nbo,cy,1\nbo,di,1\n",
     "a row of units": "source,target,weight\n-,-,kg\nann,bo,1\nbo,cy,1\nbo,di,1\n",
     "a row of types": "source,target,weight\nstring,string,int\nann,bo,1\nbo,cy,1\nbo,di,1\n",
+    "a label among the titles": "Report,\nAuthor:,Us\n\nperson,friend\nann,bo\nbo,cy\nbo,di\n",
+    "a number among the titles": "Year,2024\nsource,target\nann,bo\nbo,cy\nbo,di\n",
+    "pandas with spaces": " u v\n0 ann bo\n1 bo cy\n2 bo di\n",
+    "numbered columns and spaces": "0 1\nann bo\nbo cy\nbo di\n",
+    "numbered columns in a sheet": ",0,1,\n,ann,bo,\n,bo,cy,\n,bo,di,\n",
     "no-break space": "ann,bo\u00a0\nbo,cy\nbo,di\n",
     "dirty weight in the first row": "ann,bo,n/a\nbo,cy,2\nbo,di,3\n",
 }
@@ -78,6 +83,8 @@ SAME_NUMBERS = {
     "optional weights": "1 2 0.5\n2 3\n2 10 1.5\n",
     "tight comment": "#Nodes #Edges\n1 2\n2 3\n2 10\n",
     "weights of zero": "1 2 0\n2 3 0\n2 10 0\n1 2 0\n",
+    "r's row names and a time": '"u" "v" "at"\n'
+    "1 1 2 2024-01-02 10:00\n2 2 3 2024-01-02 11:00\n3 2 10 2024-01-03 9:00\n",
     "many columns": "1,2,0,0,1,0\n2,3,0,1,0,0\n2,10,1,0,0,0\n",
 }
 NAMES = {
@@ -246,10 +253,19 @@ def test_a_first_row_of_counts_is_no_edge_and_declares_the_nodes(counts, write):
     assert "--no-header" in reading.notes[0]
 
 
-def test_a_first_row_of_counts_above_names_declares_the_nodes(write):
-    graph, reading = read_graph(write("5 3\nann bo\nbo cy\nbo di\n"))
-    assert arrays(graph) == expected(WORDS, ["eve"])
+@pytest.mark.parametrize("name", ["n{}", "10.0.0.{}", "#tag{}"])
+@pytest.mark.parametrize("weight", ["", "|0.5"])
+def test_a_first_row_of_counts_above_names_declares_the_nodes(name, weight, write):
+    edges = [(name.format(a), name.format(b)) for a, b in [(1, 2), (2, 3), (2, 4)]]
+    graph, reading = read_graph(write("5|3\n" + "".join(f"{a}|{b}{weight}\n" for a, b in edges)))
+    assert arrays(graph) == expected(edges, ["~"])
     assert "--no-header" in reading.notes[0]
+
+
+@pytest.mark.parametrize("delimiter", "|;")
+def test_tuples_are_not_split_at_their_commas(delimiter, write):
+    edges = [("(0, 0)", "(0, 1)"), ("(0, 1)", "(1, 1)"), ("(1, 1)", "(1, 0)")]
+    assert arrays(load_graph(write("\n".join(map(delimiter.join, edges))))) == expected(edges)
 
 
 def test_the_two_sides_of_a_bipartite_table_are_kept_apart(write):
@@ -324,6 +340,11 @@ def test_a_first_row_that_resembles_a_header_is_not_dropped_if_its_names_ever_re
         load_graph(write(text))
     assert arrays(load_graph(write(text), header=False)) == expected(far)
     assert "--no-header" in read_graph(write(text.replace("g5\tBRCA2", "")))[1].notes[0]
+
+
+def test_a_first_row_is_an_edge_if_a_name_returns_anywhere_in_the_first_block(write):
+    edges = [("BRCA1", "BRCA2"), *((f"g{k}", f"g{k + 1}") for k in range(900)), ("g5", "BRCA2")]
+    assert arrays(load_graph(write("".join(f"{a}\t{b}\n" for a, b in edges)))) == expected(edges)
 
 
 def test_quoted_names_between_spaces_may_hold_any_delimiter(write):

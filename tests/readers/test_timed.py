@@ -71,6 +71,7 @@ def test_a_frame_whose_first_column_holds_no_nodes_is_refused(tmp_path):
     [
         ("1 2\n2 3\n", None, "--time-column"),
         ("source,target,weight\na,b,1\n", None, "--time-column"),
+        (",source,target\n0,a,b\n1,b,c\n", None, "--time-column"),
         ("% sym positive\n1 2 5\n", None, "--time-column"),
         ("source,target,time\na,b,1\n", "day", "its columns are"),
         ("source,target,time\na,b,1\nb,c\n", None, "line 3: .* lacks a time"),

@@ -38,7 +38,7 @@ def test_random_tiny_tables_read_the_same_either_way(tmp_path, caplog):
             [low + chance.randrange(span) for _ in "ab"] for _ in range(chance.randrange(1, 12))
         ]
         first = chance.choice(
-            [None, None, None, [low + span, len(rows)], [max(map(max, rows))] * 2]
+            [None, None, [0, 1], [low + span, len(rows)], [max(map(max, rows))] * 2]
         )
         lines = [chance.choice(HEADERS).split(), first, *rows]
         mark, end = chance.choice(", \t"), chance.choice(["\n", "\r\n"])

@@ -37,7 +37,7 @@ def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[s
     if (at := _named_header(head, first, options, keys)) is not None:
         return _below(head, at)
     if unlike := [at for at in fitting if at < first and _could_be_header(rows[at])]:
-        at = max(reversed(unlike), key=lambda at: len(_filled(rows[at])))
+        at = max(reversed(unlike), key=lambda at: len({*_filled(rows[at])}))
         return _below(head, at, guessed=is_numeric(rows[at][0]))
     if commented := _commented_header(head, text.lines_above(start), options):
         return Statements(start, commented)
@@ -70,7 +70,7 @@ def _fits(head: Head, row: list[str]) -> bool:
 
 
 def _is_data(head: Head, at: int) -> bool:
-    """Whether a row has numbers and words where later rows do, or else shares ids with them."""
+    """Whether a row has numbers wherever the later rows do, or else shares ids with them."""
 
     def is_value(cell: str) -> bool:
         """A matrix's entries may be `TRUE` or `inf`, too."""
@@ -81,8 +81,10 @@ def _is_data(head: Head, at: int) -> bool:
     if len(row) > 2 and not row[0] and all(other[0] for other in head.rows[at + 1 :]):
         return False  # a frame's index has no name
     for column, cell in enumerate(row[:32]):
+        if not cell or cell in MISSING or is_value(cell):
+            continue
         below = {other[column] for other in later if other[column:]} - MISSING - {""}
-        if below and cell and cell not in MISSING and is_value(cell) not in map(is_value, below):
+        if below and all(map(is_value, below)):
             ids = {name for other in head.rows[at + 1 :] if other != row for name in other[:2]}
             shared = not ids.isdisjoint(_filled(row[:2])) and ids.isdisjoint(row[2:])
             return shared and not any(map(columns.names_a_measure, row[2:]))
@@ -105,7 +107,9 @@ def _named_header(
         below = {cell for other in rows[at + 1 :] if other != row for cell in other}
         if not options.header and all(names[end] in below for end in columns.named_pairs(names)[0]):
             return None
-        if options.header or at <= first:
+        forms = [list(map(is_numeric, other)) for other in rows[first:at] if _fits(head, other)]
+        is_shared = any(other[0] in below for other in rows[first:at] if other[0])
+        if options.header or not (is_shared or list(map(is_numeric, rows[-1])) in forms):
             return at
         doubt = f"the row {listed(row)} looks like a header, but those above it like data"
         raise head.refusal(doubt, HEADER_ADVICE)
@@ -170,7 +174,8 @@ def _numbers_the_columns(head: Head, at: int) -> bool:
     diagonal = {other[k] for k, other in enumerate(rest[: len(row)]) if other[k:]}
     if len(names) > NARROW or (len(rest) == len(names) > 2 and len(diagonal) == 1):
         flags = {cell for other in rest for cell in other[1:]} <= {"0", "1"}
-        return flags or head.n_rows != at + len(names)  # or else it is a matrix's first row
+        in_a_matrix = head.n_rows == at + len(names) and is_numeric(_filled(rest[0])[0])
+        return flags or not in_a_matrix
     if names[0] == "1":
         return False
     below = list(zip(*(other[row.index("0") :] for other in rest), strict=False))

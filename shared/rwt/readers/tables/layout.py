@@ -142,6 +142,7 @@ def _clear_time(table: list[Column], given: str | int | None) -> int | None:
 def _remaining_time(table: list[Column], layout: Layout) -> int:
     """The only column beside the endpoints, or the one after a weight as in KONECT."""
     rest = [c for c in table if c.at not in layout.ends and c.kind not in (EMPTY, CLOCK)]
+    rest = [column for column in rest if column.at or not column.is_index]
     after_weight = [(column.at, column.name) for column in rest] == [(2, ""), (3, "")]
     rest = [column for column in rest if column.name] or rest
     alone = len(rest) == 1 and not (layout.stated.konect or columns.names_a_measure(rest[0].name))

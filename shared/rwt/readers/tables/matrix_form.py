@@ -59,8 +59,9 @@ def _has_entries(
     """Whether its numbers are unlike edges. It may be `named` along both sides, with `words`."""
     width, n_rows = form.end - form.first, len(body.rows)
     names, wide = body.names[form.first : form.end], width > NARROW
-    # The names of a matrix's nodes may look like a pair, but then they all have one stem.
-    paired = columns.named_pairs(body.names) and len({columns.words(n)[:-1] for n in names}) > 1
+    # The names of a matrix's nodes may look like a pair: in a large square, or with one stem.
+    by_chance = (wide and body.n_rows == width) or len({columns.words(n)[:-1] for n in names}) < 2
+    paired = columns.named_pairs(body.names) and not by_chance
     measured = any(map(columns.names_a_measure, names[2 * wide : NARROW]))
     if paired or measured or columns.names_endpoints(body.names):
         return False

@@ -118,7 +118,8 @@ class Rows:
         """A matrix's values, with 0 for those that are missing or infinite, which are no edge."""
         values = fields.numbers(decimal, NO_NUMBER)
         if (wrong := values == NO_NUMBER).any():
-            wanted = "a number with a clear decimal mark"
+            comma = "," in fields.take([int(wrong.argmax())]).texts()[0]
+            wanted = "a number" + comma * " whose comma clearly marks thousands or a fraction"
             raise self.field_problem(fields, wrong.argmax(), wanted)
         values[~np.isfinite(values)] = 0
         return values
