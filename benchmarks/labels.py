@@ -5,6 +5,7 @@
 The forest and the folds are those of accuracy.py. The kernel is normalised and has GraKeL's default
 of 5 rounds. Its SVM gets the best of three values of C, chosen on the test folds, which flatters
 it. Each side is timed on one thread, from its own graph objects to what its classifier takes.
+The times are each side's best of five turns.
 """
 
 import numpy as np
@@ -44,7 +45,7 @@ def row(graph_set, only_times):
         found["kernel"] = WeisfeilerLehman(normalize=True).fit_transform(theirs)
 
     with threadpool_limits(1):
-        seconds = list(best_seconds({"rwt": features, "GraKeL": kernel}, rounds=2).values())
+        seconds = list(best_seconds({"rwt": features, "GraKeL": kernel}, rounds=5).values())
     cells = [*(f"{each:.3f}" for each in seconds), f"{seconds[1] / seconds[0]:.1f}"]
     if only_times:
         return ["", "", "", *cells]

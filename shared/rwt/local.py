@@ -46,12 +46,12 @@ class LocalBackend:
             return _walk(pack, options, 1, give_up_if_stopped)
 
         try:
-            for is_large, run in groupby(graphs, lambda graph: _size(graph) * repeats > LARGE_SIZE):
+            packs = _packs(graphs, repeats, PACK_SIZE if _can_pack(options) else 0)
+            for is_large, run in groupby(packs, lambda pack: _size(pack[0]) * repeats > LARGE_SIZE):
                 if is_large:
-                    yield from (self.signature(graph, options) for graph in run)
+                    yield from (self.signature(graph, options) for [graph] in run)
                 else:
-                    packs = _packs(run, PACK_SIZE / repeats if _can_pack(options) else 0)
-                    yield from chain.from_iterable(thread_map(walk, packs, self.threads))
+                    yield from chain.from_iterable(thread_map(walk, run, self.threads))
         finally:  # after an error or Ctrl-C, Python would wait for the walks that are under way
             stopped.set()
 
@@ -88,15 +88,20 @@ def _repeats(options: WalkOptions) -> float:
     return (options.runs or 1) * max(options.iterations / 10, 1)
 
 
-def _packs(graphs: Iterable[Graph], most: float) -> Iterator[list[Graph]]:
+def _packs(graphs: Iterable[Graph], repeats: float, most: int) -> Iterator[list[Graph]]:
+    """A graph that would fill a pack is alone in one."""
     pack: list[Graph] = []
-    size = 0
+    total = 0.0
     for graph in graphs:
-        pack.append(graph)
-        size += _size(graph)
-        if size > most:
+        size = _size(graph) * repeats
+        if size > most and pack:
             yield pack
-            pack, size = [], 0
+            pack = []
+        pack.append(graph)
+        total += size
+        if total > most:
+            yield pack
+            pack, total = [], 0
     if pack:
         yield pack
 

@@ -76,7 +76,7 @@ def _add_labels(
         data.update(zip(*block.parts[LABELLED_ARCS], strict=True))
     labels = label_counts(list(data.values()), options.flow_version)
     firsts = np.array([*data]) * rows.shape[1] + start
-    buckets = labels.rounds * record.LABEL_BUCKETS + labels.keys % record.LABEL_BUCKETS
+    buckets = labels.rounds * record.LABEL_BUCKETS + (labels.keys & record.LABEL_BUCKETS - 1)
     np.add.at(rows.reshape(-1), firsts[labels.owners] + buckets, labels.counts)
 
 

@@ -178,20 +178,35 @@ def add_products(
 ) -> None:
     """Add each heading's outer product with itself, weighted by strength, in whole numbers.
 
-    Only the upper triangle is sure to be filled. `copies` is room for the group's rows, and then
-    for one piece of each, weighted.
+    Only the upper triangle is sure to be filled. `copies` is room for squares of `WIDTH` nodes by
+    `WIDTH` bytes: one for the piece in hand, weighted, and then one for each piece of the rows.
     """
     size, first_lane = u64(rows.shape[1]), u64(CURVES * rules.digits)
     for piece in range(u64(0), u64(used_bytes(rules)), u64(WIDTH)):
         for i in range(u64(WIDTH)):
             own = load_doubles(rows, (low + i) * size + piece) - ZERO
             weight = np.rint(group.strengths[i] * (PRODUCT_ROOM / rules.arcs))
-            store(copies, i * size + piece, own)
-            store(copies, (size + i) * u64(WIDTH), own * weight)
-        for lane in range(min(piece + u64(WIDTH) - first_lane, u64(rules.lanes))):
-            total, other = load_doubles(products, lane * size + piece), doubles(0)
-            for i in range(u64(WIDTH)):  # two sums take turns, to overlap
-                weighted = load_doubles(copies, (size + i) * u64(WIDTH))
-                own = doubles(copies[i * size + first_lane + lane])
-                total, other = whole_product_sum(weighted, own, other), total
-            store(products, lane * size + piece, total + other)
+            store(copies, i * u64(WIDTH), own * weight)
+            store(copies, _copy_of(piece, i), own)
+        lanes = min(piece + u64(WIDTH) - first_lane, u64(rules.lanes))
+        for a in range(u64(0), lanes, u64(2)):  # two lanes share each load; an odd one goes twice
+            b = min(a + u64(1), lanes - u64(1))
+            total_a = load_doubles(products, a * size + piece)
+            total_b = load_doubles(products, b * size + piece)
+            for i in range(u64(WIDTH)):
+                weighted = load_doubles(copies, i * u64(WIDTH))
+                own_a, own_b = (
+                    copies[_copy_of(first_lane + a, i)],
+                    copies[_copy_of(first_lane + b, i)],
+                )
+                total_a = whole_product_sum(weighted, doubles(own_a), total_a)
+                total_b = whole_product_sum(weighted, doubles(own_b), total_b)
+            store(products, a * size + piece, total_a)
+            store(products, b * size + piece, total_b)
+
+
+@inlined
+def _copy_of(byte: int, node: int) -> int:
+    """The place in `copies` of a byte of a node's row."""
+    square, within = byte // u64(WIDTH) + u64(1), byte % u64(WIDTH)
+    return square * u64(WIDTH * WIDTH) + within + node * u64(WIDTH)

@@ -71,21 +71,40 @@ def new_state(rules: Rules, totals: Floats) -> State:
     return State(frozen(rows), rows, np.empty((groups, CURVES, WIDTH), np.float32), totals)
 
 
-share_with_kernels(new_state)
-
-
-class _Scratch(NamedTuple):
+class Scratch(NamedTuple):
     """Working space for one group. The first three are a row's bytes x `WIDTH`."""
 
     columns: Floats32
     old: Bytes
     older: Bytes
     sums: Floats
-    """`WIDTH` partial sums for each column of the tally."""
+    """`WIDTH` partial sums for each column of the tally. They are 0 between steps."""
     copies: Floats
     mean: Floats32
     places: Floats32
     """0, 1, 2 and so on."""
+    group: Group
+
+
+def new_scratch(rules: Rules) -> Scratch:
+    """It also serves rules with fewer lanes."""
+    size, tally_size = row_bytes(rules), tally_columns(rules)
+    notes = aligned_zeros(5 * size).reshape(5, size)
+    tables = aligned_zeros(2 * size * WIDTH).reshape(2, size, WIDTH)
+    olds = aligned_bytes(2 * size * WIDTH).reshape(2, size, WIDTH)
+    wide = aligned_zeros(2 * (tally_size + size + WIDTH) * WIDTH).view(np.float64)
+    sums, copies = wide[: tally_size * WIDTH], wide[tally_size * WIDTH :]
+    running = aligned_bytes(2 * (RUNNING_ARCS + 2) * WIDE).view(np.uint16)
+    group = Group(notes[0], tables[1], running, notes[1], notes[2])
+    scratch = Scratch(tables[0], olds[0], olds[1], sums, copies, notes[3], notes[4], group)
+    for byte in range(size):
+        is_heading = byte >= CURVES * rules.digits
+        group.centres[byte], group.signs[byte] = (ZERO, 1) if is_heading else (0, -1)
+        scratch.places[byte] = byte
+    return scratch
+
+
+share_with_kernels(new_state, new_scratch)
 
 
 @kernel
@@ -96,35 +115,22 @@ def walk_steps(
 
     Several steps at once must cover all nodes, with `state.totals` as their `tallies.steps`.
     """
-    size, tally_size = row_bytes(rules), tally_columns(rules)
-    notes = aligned_zeros(5 * size).reshape(5, size)
-    tables = aligned_zeros(2 * size * WIDTH).reshape(2, size, WIDTH)
-    olds = aligned_bytes(2 * size * WIDTH).reshape(2, size, WIDTH)
-    wide = aligned_zeros(2 * (tally_size + size + WIDTH) * WIDTH).view(np.float64)
-    sums, copies = wide[: tally_size * WIDTH], wide[tally_size * WIDTH :]
-    running = aligned_bytes(2 * (RUNNING_ARCS + 2) * WIDE).view(np.uint16)
-    group = Group(notes[0], tables[1].reshape(WIDTH, size), running, notes[1], notes[2])
-    scratch = _Scratch(tables[0], olds[0], olds[1], sums, copies, notes[3], notes[4])
-    for byte in range(size):
-        is_heading = byte >= CURVES * rules.digits
-        group.centres[byte], group.signs[byte] = (ZERO, 1) if is_heading else (0, -1)
-        scratch.places[byte] = byte
+    scratch = new_scratch(rules)
     for step in range(steps[0], steps[1]):
-        _step(rules, view, state, step, nodes, tallies, group, scratch)
+        walk_step(rules, view, state, step, nodes, tallies, scratch)
 
 
 @inlined
-def _step(
+def walk_step(
     rules: Rules,
     view: View,
     state: State,
     step: int,
     nodes: Range,
     tallies: Tallies,
-    group: Group,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> None:
-    columns, old, older, sums, copies, mean, places = scratch
+    columns, old, older, sums, copies, mean, places, group = scratch
     run, iteration = divmod(step, rules.steps)
     has_momentum = rules.settled > 0 and iteration >= headings.FIRST_WITH_MOMENTUM
     has_walkers = iteration <= rules.iterations
@@ -134,6 +140,7 @@ def _step(
     earlier = state.earlier[(step + 1) % len(state.earlier)]
     later = state.later[step % len(state.later)]
     size, used = u64(later.shape[1]), u64(used_bytes(rules))
+    gathered = group.sums[: later.shape[1]].reshape(WIDTH, later.shape[1])
     per_byte = headings.whole_mean(rules, iteration, before, mean)
     scales = (
         crowd_scales(rules, before, 0),
@@ -154,7 +161,7 @@ def _step(
         else:
             for piece in range(u64(0), used, u64(WIDTH)):
                 ahead = look_ahead(view, earlier, ahead)
-                floats_to_columns(group.sums, piece, columns, piece * u64(WIDTH))
+                floats_to_columns(gathered, piece, columns, piece * u64(WIDTH))
                 bytes_to_columns(earlier, node * size + piece, old, piece * u64(WIDTH))
                 if has_momentum:
                     bytes_to_columns(later, low * size + piece, older, piece * u64(WIDTH))
@@ -184,7 +191,7 @@ def _step(
         if iteration and iteration == rules.settled:
             products = tallies.products[run % len(tallies.products)]
             headings.add_products(rules, later, low, group, copies, products)
-    move_sums(sums, tallies.steps[step % len(tallies.steps)])
+    move_sums(sums, tallies.steps[step % len(tallies.steps)], has_noise)
 
 
 @inlined

@@ -31,7 +31,8 @@ from rwt.walk.record import (
 
 Hashes = NDArray[np.uint64]
 MOST_ENTRIES = LABEL_ROUNDS * MOST_LABELS
-_PAIRS = 1
+_PAIRS = 1  # that round's number
+_BOTH_WAYS = OUT | IN
 
 
 @lru_cache(1_024)
@@ -56,31 +57,52 @@ def count_labels(
     lists: Lists, codes: Ints32, names: Hashes, follow_arcs: bool, entries: Array
 ) -> int:
     """Write each round's keys and counts to `entries`, and return how many rows they take."""
-    offsets, neighbours, nodes = lists.offsets, lists.neighbours, len(codes)
-    hashes, later = np.empty(nodes, np.uint64), np.empty(nodes, np.uint64)
+    nodes, filled = len(codes), 0
+    hashes, sent = np.empty(nodes, np.uint64), np.empty((3 if follow_arcs else 1, nodes), np.uint64)
     for node in range(nodes):
         hashes[node] = names[codes[node]]
-    most_pairs, filled = min(len(neighbours), len(names) ** 2), 0
-    room = np.empty((2 << _bits(max(nodes, most_pairs)), 2), np.int64)
-    best = np.empty(MOST_LABELS + 1)
+    most_pairs = min(len(lists.neighbours), len(names) ** 2)
+    table, best = (
+        np.empty((2 << _bits(max(nodes, most_pairs)), 2), np.int64),
+        np.empty(MOST_LABELS + 1),
+    )
     for number in range(LABEL_ROUNDS):
         most = (min(len(names), nodes), most_pairs, nodes)[min(number, 2)]
-        table, shift = room[: 2 << _bits(most)], HASH_BITS - 1 - _bits(most)
-        table[:] = 0
-        for node in range(u64(nodes)):
-            total = own = hashes[node]
-            for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)] * (number > 0))):
-                ways = int(entry(lists.directions, arc)) if follow_arcs else OUT | IN
-                other = subkey(hashes[np.uint32(neighbours[arc])], ways * (number != _PAIRS))
-                total += other
-                if number == _PAIRS and ways & OUT:
-                    _count(table, shift, subkey(own, other))
-            later[node] = subkey(total, own) if number > _PAIRS else own
-            if number != _PAIRS:
-                _count(table, shift, later[node])
-        hashes, later = later, hashes
-        filled = _keep(table, number, best, entries, filled)
+        used = _count_round(lists, number, hashes, sent, table, 1 + _bits(most))
+        filled = _keep(table, used, number, best, entries, filled)
     return filled
+
+
+@inlined
+def _count_round(
+    lists: Lists, number: int, hashes: Hashes, sent: Hashes, room: Ints, bits: int
+) -> int:
+    """Leave the round's keys and counts in the first rows of `room`, and return how many.
+
+    `sent` is room for what each node shows a neighbour: a row for each way that arcs can join them.
+    """
+    offsets, nodes, table = lists.offsets, u64(len(hashes)), room[: 1 << bits]
+    for slot in range(u64(len(table))):
+        table[slot, 0] = table[slot, 1] = 0
+    for row in range(len(sent) * (number > 0)):
+        for node in range(nodes):
+            sent[row, node] = subkey(hashes[node], (_BOTH_WAYS - row) * (number != _PAIRS))
+    for node in range(nodes * u64(number > 0)):
+        total = own = hashes[node]
+        for arc in range(u64(offsets[node]), u64(offsets[node + u64(1)])):
+            ways = int(entry(lists.directions, arc)) if len(sent) > 1 else _BOTH_WAYS
+            other = sent[u64(_BOTH_WAYS - ways), np.uint32(lists.neighbours[arc])]
+            total += other
+            if number == _PAIRS and ways & OUT:
+                _count(table, bits, subkey(own, other))
+        hashes[node] = subkey(total, own) if number > _PAIRS else own
+    for node in range(nodes * u64(number != _PAIRS)):
+        _count(table, bits, hashes[node])
+    used = 0
+    for slot in range(u64(len(table))):
+        table[u64(used), 0], table[u64(used), 1] = table[slot, 0], table[slot, 1]
+        used += table[slot, 1] > 0
+    return used
 
 
 @inlined
@@ -92,10 +114,10 @@ def _bits(count: int) -> int:
 
 
 @inlined
-def _count(table: Ints, shift: int, whole_hash: int) -> None:
+def _count(table: Ints, bits: int, whole_hash: int) -> None:
     """A key's first slot is its highest bits, so the table is nearly sorted."""
     key = np.int64(whole_hash >> u64(64 - HASH_BITS))
-    slot = key >> shift
+    slot = key >> HASH_BITS - bits
     while table[slot, 1] and table[slot, 0] != key:
         slot = (slot + 1) & (len(table) - 1)
     table[slot, 0] = key
@@ -108,15 +130,11 @@ def _priority(key: int, count: int) -> float:
 
 
 @inlined
-def _keep(table: Ints, number: int, best: Floats, entries: Array, start: int) -> int:
+def _keep(table: Ints, used: int, number: int, best: Floats, entries: Array, start: int) -> int:
     """All of a round's hashes, or else a priority sample (Duffield, Lund and Thorup, 2007).
 
     That is a weighted MinHash: graphs keep the same hashes, and a common hash is always kept.
     """
-    used = 0
-    for slot in range(len(table)):
-        table[used, 0], table[used, 1] = table[slot, 0], table[slot, 1]
-        used += table[slot, 1] > 0
     floor = 0.0
     if used > MOST_LABELS:
         best[:] = 0

@@ -11,10 +11,11 @@ from rwt.graph import Graph, read_only
 from rwt.native.jit import inlined, kernel
 from rwt.native.lanes import frozen, u64
 from rwt.options import WalkOptions
-from rwt.walk.flow.kernel import Tallies, new_state, walk_steps
+from rwt.walk.flow.kernel import Tallies, new_scratch, new_state, walk_step
 from rwt.walk.flow.labels import Hashes, count_labels, name_hashes
 from rwt.walk.flow.rules import (
     CLOSED,
+    MAX_AXES,
     PLAIN,
     Request,
     product_shape,
@@ -27,6 +28,7 @@ from rwt.walk.flow.views import EXPONENTS, Lists, lists_of, make_view, measure, 
 from rwt.walk.flow.wedges import closed_weight, draw_wedges
 from rwt.walk.record import AS_PLAIN_FLAG, IGNORED_FLAG, LABEL_ENTRY, PARTS, SIZE_BYTES, layout_of
 
+_NO_VALUES = lists_of(Graph(np.zeros(1, np.int64), np.empty(0, np.int32)))[2:]
 _NO_LABELS = read_only(np.empty(0, np.int32)), name_hashes(())
 # A record's parts, numbered as in its tags. The plain curves, which have no tag, count as the last.
 _WEIGHTS, _DIRECTION, _LABELS, _WEIGHTED_ARCS, _LABELLED_ARCS, _PLAIN = range(len(PARTS) + 1)
@@ -41,7 +43,9 @@ class _Pack(NamedTuple):
     codes: Ints32
     names: Hashes
     bounds: Ints
-    """For each of those seven arrays, where each graph's part begins."""
+    """For the offsets, neighbours, codes and names: where each graph's part begins."""
+    value_bounds: Ints
+    """Likewise for the lists' other arrays. Graphs without weights or direction share the first."""
     layers: Ints
     """For each graph, a bit for each layer that it declares."""
 
@@ -56,18 +60,26 @@ def walk_pack(graphs: Sequence[Graph], options: WalkOptions) -> list[bytes]:
 
 
 def _pack_of(graphs: Sequence[Graph]) -> _Pack:
-    labels = (graph.labels for graph in graphs)
-    named = ((it.codes, name_hashes(tuple(it.names))) if it else _NO_LABELS for it in labels)
-    columns = [*zip(*map(lists_of, graphs), strict=True), *zip(*named, strict=True)]
-    *lists, codes, names = (read_only(np.concatenate(column)) for column in columns)
+    rows, value_rows, layers = [], [_NO_VALUES], []
+    for graph in graphs:
+        labels = graph.labels
+        codes, names = (labels.codes, name_hashes(tuple(labels.names))) if labels else _NO_LABELS
+        rows.append((graph.offsets, graph.neighbours, codes, names))
+        own = (graph.weights is not None) << _WEIGHTS | (graph.directions is not None) << _DIRECTION
+        layers.append(own | 1 << _LABELS if labels else own)
+        if own:
+            value_rows.append(lists_of(graph)[2:])
+    (offsets, neighbours, codes, names), bounds = _end_to_end(rows)
+    values, value_bounds = _end_to_end(value_rows)
+    lists = Lists(offsets, neighbours, *values)
+    return _Pack(lists, codes, names, bounds, value_bounds, np.array(layers))
+
+
+def _end_to_end(rows: Sequence[Sequence[Array]]) -> tuple[list[Array], Ints]:
+    """Each column's arrays as one, and for each column where its arrays begin."""
+    columns = list(zip(*rows, strict=True))
     bounds = [[0, *accumulate(map(len, column))] for column in columns]
-    layers = [
-        (graph.weights is not None) << _WEIGHTS
-        | (graph.directions is not None) << _DIRECTION
-        | (graph.labels is not None) << _LABELS
-        for graph in graphs
-    ]
-    return _Pack(Lists(*lists), codes, names, np.array(bounds), np.array(layers))
+    return [read_only(np.concatenate(column)) for column in columns], np.array(bounds)
 
 
 @kernel
@@ -75,20 +87,25 @@ def _walk_pack(request: Request, pack: _Pack, curve_bytes: int, parts: Array, ou
     """Write the records to `out`, and return their bounds. `parts` has a row of room for each."""
     sizes, ends = np.zeros((2, EXPONENTS), np.int64), np.zeros(len(pack.layers) + 1, np.int64)
     data, lengths = parts.view(np.uint8), np.zeros(len(parts), np.int64)
-    counts = np.zeros(3, np.int64)  # the nodes, edges and runs
+    counts, valued = np.zeros(3, np.int64), 0  # the first is for the nodes, edges and runs
+    scratch = new_scratch(rules_for(request, MAX_AXES, 0, 0))  # the most lanes
     for graph, layers in enumerate(pack.layers):
-        low, high = pack.bounds[:, graph], pack.bounds[:, graph + 1]
+        has_values = layers & (1 << _WEIGHTS | 1 << _DIRECTION) > 0
+        valued += has_values
+        own, values = pack.bounds[:, graph:], pack.value_bounds[:, valued * has_values :]
         lists = Lists(
-            pack.lists.offsets[low[0] : high[0]],
-            pack.lists.neighbours[low[1] : high[1]],
-            pack.lists.weights[low[2] : high[2]],
-            pack.lists.in_weights[low[3] : high[3]],
-            pack.lists.directions[low[4] : high[4]],
+            pack.lists.offsets[own[0, 0] : own[0, 1]],
+            pack.lists.neighbours[own[1, 0] : own[1, 1]],
+            pack.lists.weights[values[0, 0] : values[0, 1]],
+            pack.lists.in_weights[values[1, 0] : values[1, 1]],
+            pack.lists.directions[values[2, 0] : values[2, 1]],
         )
+        if layers >> _WEIGHTS & 1:  # else the sizes are never read
+            sizes.fill(0)
         arcs, facts = len(lists.neighbours), measure(lists, request.version, sizes)
         counts[:] = len(lists.offsets) - 1, arcs // 2, request.runs if request.version else 0
         if request.version and layers >> _LABELS:
-            codes, names = pack.codes[low[5] : high[5]], pack.names[low[6] : high[6]]
+            codes, names = pack.codes[own[2, 0] : own[2, 1]], pack.names[own[3, 0] : own[3, 1]]
             for part in (_LABELS, _LABELLED_ARCS):
                 if part == _LABELS or facts.directed_arcs < arcs:
                     entries = count_labels(lists, codes, names, part != _LABELS, parts[part])
@@ -101,7 +118,8 @@ def _walk_pack(request: Request, pack: _Pack, curve_bytes: int, parts: Array, ou
             tallies = Tallies(steps, np.zeros((rules.runs, *product_shape(rules))))
             if view_arcs:
                 view, state = make_view(lists, 0, kind, mean, rules), new_state(rules, steps)
-                walk_steps(rules, view, state, (0, len(steps)), (0, nodes), tallies)
+                for step in range(len(steps)):
+                    walk_step(rules, view, state, step, (0, nodes), tallies, scratch)
                 if kind == PLAIN and rules.settled:
                     steps[1, CLOSED] = closed_weight(view, draw_wedges(rules, view))
             curves = data[part, lengths[part] : lengths[part] + curve_bytes].view(np.float64)
@@ -110,7 +128,6 @@ def _walk_pack(request: Request, pack: _Pack, curve_bytes: int, parts: Array, ou
             lengths[part] += curve_bytes
         end = _append(out, ends[graph], counts.view(np.uint8))
         ends[graph + 1] = _join(data, lengths, layers, request.version, out, end)
-        sizes.fill(0)
         lengths.fill(0)
     return ends
 

@@ -41,7 +41,7 @@ class Group(NamedTuple):
 
     strengths: Floats32
     sums: Floats32
-    """Nodes x bytes: the sum of each node's neighbours' rows."""
+    """The sum of each node's neighbours' rows, one after another."""
     running: NDArray[np.uint16]
     centres: Floats32
     """For each byte of a row: `ZERO` in a heading, and 0 elsewhere."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from rwt.arrays import Floats
 from rwt.native.jit import inlined, kernel
+from rwt.native.lanes import u64
 from rwt.walk.flow.headings import PRODUCT_ROOM, UNIT
 from rwt.walk.flow.kernel import Tallies
 from rwt.walk.flow.rules import (
@@ -84,8 +85,8 @@ def summarise(rules: Rules, tallies: Tallies, record: Floats) -> None:
             errors[2 * row + t] = _error(rules, steps, t + 1, shift, 0)
             far[row] += _mean(rules, steps, rules.settled - t, column) / 2
         errors[4 + row] = _error(rules, steps, rules.settled, shift, 1) / 2
-    for products in tallies.products:
-        agreement, variance = _agreement(rules, products)
+    for run in range(len(tallies.products)):
+        agreement, variance = _agreement(rules, tallies.products[run])
         far[2] += agreement / len(tallies.products)
         errors[6] += variance
     errors[6] = math.sqrt(errors[6]) / len(tallies.products)
@@ -149,8 +150,10 @@ def _agreement(rules: Rules, products: Floats) -> tuple[float, float]:
     is_drawn, total, trace = lanes < rules.nodes, 0.0, 0.0
     for lane in range(lanes):
         trace += products[lane, first + lane] / (PRODUCT_ROOM * UNIT**2)
-        for other in range(lane, lanes):
-            total += _square(products[lane, first + other]) * (1 + (other > lane))
+        row, whole = products[lane], 0  # integers can be added several at a time
+        for other in range(u64(first + lane), u64(first + lanes)):
+            whole += int(_square(row[other]))
+        total += 2 * whole - _square(row[first + lane])
     total /= PRODUCT_ROOM
     if not is_drawn:
         return total, 0.0

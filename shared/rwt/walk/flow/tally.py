@@ -11,7 +11,7 @@ from rwt.native.floats import WIDTH, doubles, load_doubles, rint, whole_sum
 from rwt.native.jit import inlined, share_with_kernels
 from rwt.native.lanes import Vector, f32, store, u64
 from rwt.walk.flow import rules as sizes
-from rwt.walk.flow.rules import ALIVE, HUBS, Rules
+from rwt.walk.flow.rules import ALIVE, HUBS, LANE_COLUMNS, MEAN, Rules
 
 ROOM = 2.0**50
 OPEN_SCALE = 2.0**20
@@ -29,11 +29,13 @@ def add_to(sums: Floats, column: int, terms: Vector) -> None:
 
 
 @inlined
-def move_sums(sums: Floats, tally: Floats) -> None:
-    """Add the partial sums to a tally, and clear them."""
-    for column in range(u64(len(tally))):
+def move_sums(sums: Floats, tally: Floats, has_noise: bool) -> None:
+    """Add the partial sums to a tally, and clear them. Without noise, the `SHIFT`s are all 0."""
+    column = u64(0)
+    while column < u64(len(tally)):
         tally[column] += whole_sum(load_doubles(sums, column * u64(WIDTH)))
         store(sums, column * u64(WIDTH), doubles(0))
+        column += u64(1 if has_noise or column < MEAN else LANE_COLUMNS)
 
 
 @inlined
