@@ -210,6 +210,13 @@ def test_shuffled_edges_as_pandas_saves_them_are_right_or_refused(
                 assert arrays(found) == expected(frame.to_numpy().tolist())
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_ids_that_are_numbered_as_they_appear_begin_with_an_edge(write, seed):
+    shuffled = np.random.default_rng(seed).permutation(nx.gnm_random_graph(400, 800, seed).edges)
+    edges = pd.factorize(shuffled.ravel())[0].reshape(-1, 2).tolist()
+    assert arrays(load_graph(write(table("{a},{b}", edges) + "\n"))) == expected(edges)
+
+
 def test_numbered_rows_beside_counts_are_no_endpoints(write):
     with pytest.raises(InputError, match="column plot may only number the rows"):
         load_graph(write(table("plot,bee,fly\n{row},{stars},{stars}", NUMBERS)))

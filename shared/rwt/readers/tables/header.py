@@ -187,7 +187,8 @@ def _numbers_the_columns(head: Head, at: int) -> bool:
     ]
     if is_first_edge(ends, head.spaced):
         return False
-    if 0 not in ends and len(rest) > NARROW and ends[::2] != sorted(ends[::2]):
+    is_sorted = ends[::2] == sorted(ends[::2])
+    if 0 not in ends and min(ends[:2]) > 2 and len(rest) > NARROW and not is_sorted:
         return True
     raise head.refusal("its first row may be what pandas calls unnamed columns", HEADER_ADVICE)
 
@@ -200,4 +201,5 @@ def is_first_edge(ends: list[int], spaced: bool) -> bool:
     if spaced:  # as pandas seldom writes, and people often type
         return goes_on or len(ends) < 2 * MAX_TITLE_ROWS
     # Under pandas's header, sorted edges may also begin at node 1.
-    return goes_on and (0 in ends or ends.count(1) < 2 or len(ends) <= 2 * NARROW)
+    from_one = ends[:1] == [1] and ends.count(1) > 1 and 0 not in ends and len(ends) > 2 * NARROW
+    return goes_on and not from_one

@@ -7,6 +7,7 @@ import numpy as np
 from rwt.options import ReadOptions
 from rwt.readers.building.matrices import NARROW
 from rwt.readers.tables import columns
+from rwt.readers.tables.endpoints import are_one_set
 from rwt.readers.tables.head import Head
 from rwt.readers.text.rows import NO_NUMBER
 from rwt.readers.text.values import Fields, decimal_mark, is_numeric, read_number
@@ -86,7 +87,9 @@ def _has_entries(
         return True
     if (wide or named) and (no_ids or zeros):
         return True
-    if named and (wide or (words and (width > 2 or not body.names[0]))):
+    # Beside numbered rows, a wide table whose first numbers are one set of ids is a frame of edges.
+    doubtful = (width > 2 or not body.names[0]) if named and words else named and wide
+    if doubtful and (words or not are_one_set(*body.columns[form.first :][:2])):
         if options.format == "bipartite":
             return True
         advice = "Use --format bipartite if it is a matrix, or name the endpoints with --columns"
