@@ -127,6 +127,13 @@ def test_a_layer_counts_among_the_graphs_that_have_it():
     assert ranking[0].aspects == ranking[1].aspects
 
 
+def test_weights_can_be_turned_off_for_collections_too():
+    graphs = holme_kim(0.1, range(5), nodes=40)
+    mild, wild = (rwt.Collection.build(weighted(graphs, power)) for power in (1, 12))
+    assert rwt.compare_groups(mild, wild).p_value < 0.05
+    assert rwt.compare_groups(mild, wild, weights=False).p_value == 1
+
+
 def test_a_single_graph_is_a_reference(alike, monkeypatch):
     result = rwt.compare_groups(nx.path_graph(60), alike[:9])
     assert result.p_value == result.smallest_p == 0.1

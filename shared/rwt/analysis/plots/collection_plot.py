@@ -45,7 +45,6 @@ def heat_map(graphs: object) -> Figure:
     ticks = [names[graph] for graph in order] if named else []
     axes.set_xticks(range(len(ticks)), ticks, rotation=90, size=8.5)
     axes.set_yticks(range(len(ticks)), ticks, size=8.5)
-    axes.set_xlabel(f"{count:,} graphs")
     return figure
 
 

@@ -103,4 +103,3 @@ def _draw_labels(panels: Sequence[Axes], row: Row) -> None:
             places = np.arange(shares.shape[1]) + 0.7 * (place + 0.5) / len(row)
             axes.vlines(places, 0, shares[place]).set(**style | {"linewidth": width})
         axes.set(title=titles[number], xlabel="commonest", xticks=[], ylim=(0, None))
-        axes.set_xlim(-0.3, shares.shape[1])

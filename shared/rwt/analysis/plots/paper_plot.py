@@ -15,8 +15,7 @@ from rwt.score import metric_of
 def experiments(results: Experiments) -> Figure:
     """Self-similarity and Table 1 above, and rerouting below, from `reproduce`."""
     figure = new_figure(10.5, 7.4)
-    rows = figure.add_gridspec(2)
-    upper, lower = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
+    upper, lower = figure.subfigures(2, squeeze=False)[:, 0]
     upper.suptitle(f"Mean and range of {results.repeats} pairs of graphs; stars are the paper's")
     own, cross = upper.subplots(1, 2)
     own.plot(*PUBLISHED_SELF_SCORE, "k*", markersize=10)

@@ -72,8 +72,8 @@ class Design:
         named = zip([*first, *second], labels, strict=True)
         if alone := [name for name, label in named if label not in shared]:
             _log.warning("The other group has no graph to hold against %s.", listed(alone))
-        numbers: dict[Hashable, int] = {}
-        strata = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        strata = np.array([numbers[label] for label in labels])
         return Splits(sizes, strata, self.options.permutations, seed)
 
     def _strata(self, first: Sequence[str], second: Sequence[str]) -> Sequence[Hashable]:

@@ -7,35 +7,29 @@ of every permutation, which corrects for the many tests (Westfall and Young's ma
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
-from msgspec import Meta
 from msgspec.structs import asdict
 from scipy.sparse import csc_array
 
 from rwt.analysis.differences.edge_lists import HALF, LOW, aligned, signed_roots
 from rwt.analysis.differences.ranking import highest
+from rwt.analysis.differences.results import DiffOptions
 from rwt.analysis.nodes.inputs import load, with_shared_layers
 from rwt.analysis.two_groups.design import Design, Splits, p_values
 from rwt.analysis.two_groups.results import LEVEL, EdgeEffect, GroupDiff, NodeEffect
-from rwt.arrays import Array, Floats, Floats32, Ints, Mask
+from rwt.arrays import Array, Floats, Floats32, Ints
 from rwt.backend import Progress
 from rwt.errors import InputError, MismatchError
 from rwt.graph import Graph, Ids
 from rwt.native.threads import in_threads, thread_limit
-from rwt.options import Options, ReadOptions, parse, take
+from rwt.options import ReadOptions, WalkOptions, parse
 from rwt.sources.listing import NamedSource
 
 MAX_CELLS = 250_000_000  # graphs times distinct edges
 _ROUNDING = 1e-5  # effects are summed in single precision
-_EDGES_AT_ONCE, _CELLS_AT_ONCE = 1_024, 1 << 20
-
-
-class _Options(Options, frozen=True):
-    top: Annotated[int, Meta(ge=1)]
-    seed: Annotated[int, Meta(ge=0)] = 0
+_EDGES_AT_ONCE, _CELLS_AT_ONCE, _LEAST_SPLITS = 1_024, 1 << 18, 16
 
 
 def diff_groups(
@@ -57,13 +51,13 @@ def diff_groups(
     >>> edge.source, edge.target, edge.direction, edge.p_value == 2 / 252
     (0, 3, 'higher', True)
     """
-    options["top"] = top
-    design, asked = Design(options), take(_Options, options)
+    design, top = Design(options), parse(DiffOptions, {"top": top}).top
+    seed = parse(WalkOptions, {"seed": options.pop("seed", 0)}).seed
     read = asdict(parse(ReadOptions, options))
     names, groups = zip(*design.groups(graphs_a, graphs_b), strict=True)
     first, second = map(list, groups)
     sizes = len(first), len(second)
-    splits = design.splits([s.name for s in first], [s.name for s in second], asked.seed)
+    splits = design.splits([s.name for s in first], [s.name for s in second], seed)
     with thread_limit(threads):
         graphs, left_out = with_shared_layers(_load([*first, *second], read))
         ids, keys, weights = _weight_table(graphs)
@@ -78,21 +72,9 @@ def diff_groups(
     node_variations = incidence @ variations
     # A node's effect is the mean of its edges' effects, each weighted by its variation.
     shares = csc_array(incidence * variations * _inverse(node_variations)[:, None], dtype="f4")
-
-    def effects(block: Mask) -> tuple[Floats, Floats32, Floats32]:
-        """Those of the whole graph, of the nodes and of the edges, with a column for each split."""
-        of_edges = (roots @ block.T.astype(np.float32)) ** 2
-        of_nodes = shares @ of_edges
-        return node_variations[None] @ of_nodes / (node_variations.sum() or 1), of_nodes, of_edges
-
-    greatest: list[tuple[float, ...]] = []
-    # Each block reads all the roots, so even the largest graphs get several splits in one.
-    for block in splits.blocks(_CELLS_AT_ONCE // (len(ids) + sum(roots.shape)) + min(*sizes, 64)):
-        greatest += zip(*(each.max(axis=0, initial=0) for each in effects(block)), strict=True)
-        if progress:
-            progress(len(greatest), splits.count)
-    null = np.array(greatest, float).T
-    _, node_effects, edge_effects = (e[:, 0].clip(0, 1) for e in effects(next(splits.blocks(1))))
+    edge_effects = np.minimum((roots @ in_second.astype(np.float32)) ** 2, 1)
+    node_effects = np.minimum(shares @ edge_effects, 1)
+    null = _null_effects(roots, shares, node_variations, splits, progress)
     node_p = p_values(node_effects, null[1], _ROUNDING).clip(splits.smallest_p)
     edge_p = p_values(edge_effects, null[2], _ROUNDING).clip(splits.smallest_p)
     # A change may be spread thin, or lie at one node or edge. The clearest of the three counts.
@@ -102,8 +84,8 @@ def diff_groups(
     gaps = in_second @ weights / (in_second @ in_second)
     means = weights.mean(axis=0) + np.outer([-sizes[1], sizes[0]], gaps) / len(weights)
     means = means.clip(weights.min(axis=0), weights.max(axis=0))
-    nodes = _ranked([ids], means @ incidence.T, node_effects, node_p, asked.top)
-    edges = _ranked([*ids[ends.T]], means, edge_effects, edge_p, asked.top)
+    nodes = _ranked([ids], means @ incidence.T, node_effects, node_p, top)
+    edges = _ranked([*ids[ends.T]], means, edge_effects, edge_p, top)
     return GroupDiff(
         p_value=float(np.mean(least_p <= least_p[0])),
         effect=float(null[0, 0]),
@@ -152,6 +134,26 @@ def _standard_roots(weights: Floats, splits: Splits, scale: float) -> tuple[Floa
         variations[at] = (centred**2).sum(axis=0)
         roots[at] = (centred * np.sqrt(_inverse(scale * variations[at]))).T
     return roots, variations
+
+
+def _null_effects(
+    roots: Floats32, shares: csc_array, variation: Floats, splits: Splits, progress: Progress | None
+) -> Floats:
+    """For each split: the whole graph's effect, the greatest of a node and that of an edge."""
+    step, found = max(_EDGES_AT_ONCE, len(variation)), list[Floats]()
+    parts = [(roots[i : i + step], shares[:, i : i + step]) for i in range(0, len(roots), step)]
+    for block in splits.blocks(_LEAST_SPLITS + _CELLS_AT_ONCE // step):
+        of_nodes, greatest = np.zeros((len(variation), len(block)), "f4"), np.zeros(len(block))
+        sides = np.ascontiguousarray(block.T, np.float32)
+        for own_roots, own_shares in parts:
+            of_edges = (own_roots @ sides) ** 2
+            of_nodes += own_shares @ of_edges
+            greatest = np.maximum(greatest, of_edges.max(axis=0))
+        whole = variation @ of_nodes / (variation.sum() or 1)
+        found.extend(np.column_stack([whole, of_nodes.max(axis=0), greatest]))
+        if progress:
+            progress(len(found), splits.count)
+    return np.array(found).T
 
 
 def _inverse(totals: Floats) -> Floats:
