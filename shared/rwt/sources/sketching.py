@@ -19,14 +19,16 @@ def activity_of(graph: Graph, keys: Ints | None = None) -> bytes:
 
     `keys` take the place of the `id_keys` of the graph's own ids.
     """
-    if keys is None:
-        keys = id_keys(graph.ids) if graph.make_ids else _NO_KEYS
-    lists = graph.offsets, graph.neighbours, read_only(keys)
-    records = np.zeros(1 + (graph.directions is not None), ACTIVITY)
-    _sketch(*lists, _whole(_edge_weights(graph)), _NO_DIRECTIONS, records)
-    if graph.directions is not None:
-        _sketch(*lists, _whole(graph.weights), _whole(graph.directions), records[1:])
-    return records.tobytes()
+    if keys is None and graph.make_ids:
+        keys = id_keys(graph.ids)
+    lists = graph.offsets, graph.neighbours, _NO_KEYS if keys is None else read_only(keys)
+    edges = bytearray(ACTIVITY.itemsize)
+    _sketch(*lists, _whole(_edge_weights(graph)), _NO_DIRECTIONS, edges)
+    if graph.directions is None:
+        return bytes(edges)
+    arcs = bytearray(ACTIVITY.itemsize)
+    _sketch(*lists, _whole(graph.weights), _whole(graph.directions), arcs)
+    return bytes(edges + arcs)
 
 
 def _whole(array: Array | None) -> Array:
@@ -58,9 +60,9 @@ def id_keys(ids: Ids) -> Ints:
 
 @kernel
 def _sketch(
-    offsets: Ints, neighbours: Ints32, keys: Ints, weights: Floats, directions: Bytes, out: Array
+    offsets: Ints, neighbours: Ints32, keys: Ints, weights: Floats, directions: Bytes, out: bytearray
 ) -> None:
-    """Fill in the first record of `out`. Keys, weights and directions may be empty."""
+    """Write the record to `out`. Keys, weights and directions may be empty."""
     pattern, peaks = np.zeros(PATTERN_BUCKETS), np.zeros(PEAK_BUCKETS)
     hashes, of_arcs = np.empty(len(offsets) - 1, np.uint64), len(directions) > 0
     for node in range(len(hashes)):
@@ -82,7 +84,8 @@ def _sketch(
             peaks[peak] = max(peaks[peak], root)
     if not volume:
         return
-    widest, highest, record = max(pattern.max(), -pattern.min()), peaks.max(), out[0]
+    widest, highest = max(pattern.max(), -pattern.min()), peaks.max()
+    record = np.frombuffer(out, ACTIVITY)[0]
     record.volume, record.heaviest = volume, highest**2
     record.typical = (roots / count) ** 2
     for bucket in range(PATTERN_BUCKETS * (widest > 0)):
