@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
-from itertools import chain, groupby
+from itertools import groupby
 from threading import Event
 
 import numpy as np
 
 from rwt.backend import Progress
 from rwt.graph import Graph
-from rwt.native.threads import thread_limit, thread_map
+from rwt.native.threads import thread_limit, work_ahead
 from rwt.options import WalkOptions, thread_count
 from rwt.score import metric_of
 from rwt.signatures import Signature
@@ -51,7 +51,8 @@ class LocalBackend:
                 if is_large:
                     yield from (self.signature(graph, options) for [graph] in run)
                 else:
-                    yield from chain.from_iterable(thread_map(walk, run, self.threads))
+                    for _, walked in work_ahead(walk, run, self.threads, joins_in=True):
+                        yield from walked()
         finally:  # after an error or Ctrl-C, Python would wait for the walks that are under way
             stopped.set()
 

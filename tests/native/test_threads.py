@@ -5,7 +5,7 @@ import pytest
 
 import rwt
 from rwt.native import threads
-from rwt.native.threads import in_threads, reading_threads, thread_limit, thread_map
+from rwt.native.threads import in_threads, reading_threads, thread_limit, thread_map, work_ahead
 from tests.commands import run_rwt
 
 
@@ -59,3 +59,23 @@ def test_one_thread_holds_for_reading(call, tmp_path, monkeypatch):
     assert not pools
     call(path, threads=2)
     assert pools
+
+
+def test_a_caller_that_joins_in_works_while_the_other_thread_is_held_up():
+    caller, began, helped = threading.get_ident(), threading.Event(), threading.Event()
+
+    def work(item):
+        if threading.get_ident() == caller:
+            helped.set()
+        began.set()
+        assert helped.wait(10)
+        return -item, threading.get_ident()
+
+    def items():
+        yield from range(2)
+        assert began.wait(10)
+        yield from range(2, 20)
+
+    results, threads = zip(*(done() for _, done in work_ahead(work, items(), 2, True)), strict=True)
+    assert results == tuple(range(0, -20, -1))
+    assert len(set(threads)) == 2

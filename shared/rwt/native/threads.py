@@ -33,11 +33,16 @@ def reading_threads() -> int:
 
 
 def work_ahead(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int | None = None,
+    joins_in: bool = False,
 ) -> Generator[tuple[Item, Callable[[], Result]], None, None]:
     """Each item in order, with a call that gives its result. Threads keep a few items ahead.
 
     `threads` defaults to `reading_threads()`. Work that runs on a thread gets no further ones.
+    With `joins_in`, the caller is one of the threads, and takes an item instead of waiting. That
+    suits a caller that has much to do for each item, and would fall behind on a shared core.
     """
     remaining = iter(items)
     first = list(islice(remaining, 2 * (threads != 1)))
@@ -45,15 +50,24 @@ def work_ahead(
     if threads == 1:
         yield from ((item, partial(work, item)) for item in chain(first, remaining))
         return
-    pool = ThreadPoolExecutor(threads, initializer=_limit.set, initargs=(1,))
+    pool = ThreadPoolExecutor(threads - joins_in, initializer=_limit.set, initargs=(1,))
     pending: deque[tuple[Item, Future[Result]]] = deque()
+
+    def oldest() -> tuple[Item, Callable[[], Result]]:
+        for at in reversed(range(len(pending) * joins_in)):
+            if not pending[0][1].done() and pending[at][1].cancel():
+                pending[at] = pending[at][0], Future()
+                pending[at][1].set_result(work(pending[at][0]))
+        item, future = pending.popleft()
+        return item, future.result
+
     try:
         for item in chain(first, remaining):
             pending.append((item, pool.submit(work, item)))
             if len(pending) > 2 * threads:
-                oldest, future = pending.popleft()
-                yield oldest, future.result
-        yield from ((item, future.result) for item, future in pending)
+                yield oldest()
+        while pending:
+            yield oldest()
     finally:  # an error or Ctrl-C waits for nothing
         pool.shutdown(wait=False, cancel_futures=True)
 
