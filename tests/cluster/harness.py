@@ -29,11 +29,12 @@ def free_port():
 
 
 def wait_until(condition, seconds=30, what="the condition"):
-    """Poll until `condition()` is true, and return its value."""
-    deadline = time.monotonic() + seconds
+    """Poll until `condition()` is true, and return its value. The pace slows as the wait grows."""
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Waited {seconds} s for {what}."
-        time.sleep(0.01)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"Waited {seconds} s for {what}."
+        time.sleep(min(0.005 + waited / 10, 0.05))
     return value
 
 

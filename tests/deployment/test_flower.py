@@ -3,6 +3,7 @@
 import re
 import shutil
 import signal
+import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -20,8 +21,16 @@ REQUEST = {"graph": {"edges": EDGES}}
 
 
 @pytest.fixture(scope="module")
-def up(tmp_path_factory):
-    with Up(tmp_path_factory.mktemp("up"), "--json", "--concurrency", 1) as started:
+def silent_site():
+    """A job that reads from here stays started, and takes no processor time."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"http://127.0.0.1:{server.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory, silent_site):
+    settings = {"RWT_ALLOWED_ROOTS": silent_site, "RWT_PATIENCE_SECONDS": "300"}
+    with Up(tmp_path_factory.mktemp("up"), "--json", "--concurrency", 1, **settings) as started:
         yield started.ready()
 
 
@@ -164,15 +173,17 @@ def test_a_workers_page_is_up_to_date(client, flower):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_an_operator_finds_and_cancels_jobs_in_a_browser(app, client, flower, tmp_path):
+def test_an_operator_finds_and_cancels_jobs_in_a_browser(
+    app, client, flower, silent_site, tmp_path
+):
     folder = "s3://graph-warehouse-production/exports/social/follower-edges/version-12/2026-03"
-    for day in range(20):
-        flower.task(client.submit(f"{folder}/day-{day:02}.parquet").id, "FAILURE")
+    for job in [client.submit(f"{folder}/day-{day:02}.parquet") for day in range(20)]:
+        flower.task(job.id, "FAILURE")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         login = dict(zip(("username", "password"), flower.login, strict=True))
         page = browser.new_page(viewport={"width": 1280, "height": 900}, http_credentials=login)
-        request = REQUEST | ENDLESS | {"runs": 10}
+        request = {"graph": {"uri": f"{silent_site}/edges.csv"}}
         app.send_task("rwt.signature", (), request, task_id="nightly #7", queue="rwt")
         flower.task("nightly%20%237", "STARTED")
         page.goto(tasks := f"http://127.0.0.1:{flower.port}/tasks")
@@ -198,6 +209,7 @@ def test_an_operator_finds_and_cancels_jobs_in_a_browser(app, client, flower, tm
         page.screenshot(path=tmp_path / "worker.png")
         expect(page.locator("#worker-pool-grow")).to_be_visible()
         expect(page.locator("#worker-tab-limits")).to_be_hidden()
+    wait_until(lambda: not any(worker.busy for worker in client.workers()), what="its task to end")
 
 
 def test_a_workers_page_shows_its_counts(client, flower):

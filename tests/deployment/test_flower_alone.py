@@ -73,6 +73,15 @@ def test_every_way_to_say_all_addresses_needs_a_login(address, is_open):
     assert _why_unsafe(SimpleNamespace(basic_auth=["rwt:secret"], **chosen)) is None
 
 
+def test_without_a_login_its_api_is_closed(cluster):
+    started = Flower(free_port(), None)
+    environment = cluster.environment() | {"FLOWER_PORT": str(started.port)}
+    with running(programs.FLOWER, cluster.folder / "open.log", environment):
+        wait_until(started.serves, START_SECONDS, "Flower to start")
+        assert started.get(f"/task/{cluster.client.submit(EDGES).id}").ok
+        assert started.request("GET", "/api/task/info/any").status_code == 401
+
+
 def test_a_port_that_is_taken_gets_one_sentence(cluster):
     done = spawn_rwt("flower", "--port", cluster.server.port, env=cluster.environment())
     (sentence,) = done.stderr.splitlines()

@@ -4,17 +4,17 @@ import psutil
 import pytest
 
 import rwt
-from tests.cluster.harness import START_SECONDS, Cluster, clean_environment, wait_until
-from tests.cluster.support import EDGES, QUICK, in_process
+from tests.cluster.harness import START_SECONDS, clean_environment, wait_until
+from tests.cluster.support import EDGES, QUICK, GatedCluster, in_process
 from tests.commands import spawn_rwt
 from tests.deployment.support import PASSWORD, RWT, alive, running
 
 
 @pytest.mark.slow
 def test_a_worker_serves_and_is_replaced_by_a_later_patch_under_a_running_job(tmp_path):
-    log, options = tmp_path / "old.log", {"iterations": 100, "runs": 1}
+    log, options = tmp_path / "old.log", {"iterations": 12, "runs": 1}
     environment = clean_environment(cache_dir=tmp_path, concurrency=1)
-    with Cluster(tmp_path, 0, password=PASSWORD) as cluster:
+    with GatedCluster(tmp_path, 0, password=PASSWORD, lease_seconds=5) as cluster:
         client = cluster.client
         command = [RWT, "worker", "--redis", cluster.url, "--concurrency", "2"]
         with running(command, log, environment) as old:
@@ -25,14 +25,15 @@ def test_a_worker_serves_and_is_replaced_by_a_later_patch_under_a_running_job(tm
             assert client.submit(EDGES, **QUICK).result(60) == in_process()
 
             later = f"{rwt.__version__}.post1"
-            cluster.start_worker(
-                module="tests.cluster.faulty_worker", pretend_version=later, gates=tmp_path
-            )
+            cluster.start_worker(pretend_version=later)
+            cluster.order("shard", "pause")  # which only the later worker obeys
             job = client.submit(EDGES, shards=3, **options)
-            wait_until(lambda: job.status().iteration >= 3)
+            cluster.caught("shard")
+            wait_until(lambda: f"{job.id}.shard" in log.read_text(), what="the old worker's share")
             old.terminate()
             assert old.wait(60) == 0
             assert not alive(processes)
+        cluster.open_gates()
         assert job.result(60) == rwt.signature(EDGES, **options)
         assert [worker.version for worker in client.workers()] == [later]
     assert job.id in log.read_text()

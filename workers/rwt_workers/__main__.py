@@ -1,5 +1,6 @@
 """`python -m rwt_workers`: one worker, set up by the `RWT_*` variables."""
 
+import gc
 import os
 import socket
 import sys
@@ -32,6 +33,7 @@ def main() -> None:
 
 def _serve() -> bool:
     """Whether the worker ended because it was asked to. Celery returns alike after an error."""
+    gc.disable()  # until the pool is forked, since little of what is loaded becomes garbage
     app, settings = rwt_workers.app.app, rwt_workers.app.settings
     rwt_workers.process.shard_cache()  # refuses a bad folder
     server = Server(settings.redis_url, settings, retries=0)

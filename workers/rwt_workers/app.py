@@ -2,6 +2,8 @@
 
 import os
 import ssl
+import sys
+from importlib import import_module
 from urllib.parse import quote
 
 from celery import Celery
@@ -11,7 +13,6 @@ from kombu.transport import TRANSPORT_ALIASES
 from rwt.service.connection import CONNECT_SECONDS, REPLY_SECONDS, Address
 from rwt.service.records import QUEUE, SHARED_QUEUES, UNACKED
 from rwt.service.settings import Settings
-from rwt_workers.monitoring import server
 
 
 def _redis_config(address: Address) -> dict[str, object]:
@@ -38,7 +39,8 @@ def _redis_config(address: Address) -> dict[str, object]:
             # Tasks are acknowledged as they start, so this only brings back a message whose
             # worker went away in the moment of taking it, or during its countdown.
             "visibility_timeout": settings.lease_seconds,
-            "unacked_restore_interval": settings.tick_seconds / 5,
+            "unacked_restore_interval": 2 * settings.tick_seconds,
+            "unacked_restore_throttle": 1,
             "unacked_mutex_expire": max(round(settings.lease_seconds), 1),
         },
         "result_backend": f"rwt_workers.hooks:{backend}+{address}",
@@ -57,7 +59,8 @@ TRANSPORT_ALIASES.update(
     redis="rwt_workers.hooks:RedisTransport", sentinel="rwt_workers.hooks:SentinelTransport"
 )
 
-server.install()
+if "flower" in sys.modules:  # its command loads this app
+    import_module("rwt_workers.monitoring.server").install()
 
 settings = Settings.from_environment()
 app = Celery("rwt", include=["rwt_workers.tasks", "rwt_workers.consumer"])

@@ -1,5 +1,6 @@
 """The worker's main process: it takes messages, survives bad ones and keeps the heartbeat."""
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -143,6 +144,8 @@ def _prepare(**_: object) -> None:
     app.conf.task_queues = None  # only Flower needs them, and `inspect conf` can't encode them
     load_kernels()
     hooks.hasten_pool_exit()
+    gc.freeze()  # or each process's collector would copy the pages that they share
+    gc.enable()
 
 
 @signals.worker_ready.connect

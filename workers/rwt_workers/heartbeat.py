@@ -104,7 +104,7 @@ class Heartbeat:
 
     def _replace_frozen(self) -> None:
         busy = {request.worker_pid for request in tuple(state.active_requests)}
-        self._frozen.kill([child.pid for child in psutil.Process().children()], busy)
+        self._frozen.kill(self._worker.pool.info["processes"], busy)
 
     def _end_abandoned_tasks(self) -> None:
         """A kernel or a reader can't be interrupted, so a long one is killed with its process."""

@@ -103,12 +103,11 @@ class _Unacknowledged(transports.QoS):
 
     def restore_visible(self, start: int = 0, num: int = 10, interval: int = 10) -> None:
         """A task that waits out its countdown here isn't lost, and mustn't be queued again."""
-        if self._vrestore_count % interval == 0:
-            tags = list(self._delivered.keys() - self._dirty)
+        tags = list(self._delivered.keys() - self._dirty)
+        for first in range(0, len(tags), TAGS_A_WRITE):
+            seen = dict.fromkeys(tags[first : first + TAGS_A_WRITE], time.time())
             with self.channel.conn_or_acquire() as client:
-                for first in range(0, len(tags), TAGS_A_WRITE):
-                    seen = dict.fromkeys(tags[first : first + TAGS_A_WRITE], time.time())
-                    client.zadd(self.unacked_index_key, seen, xx=True)
+                client.zadd(self.unacked_index_key, seen, xx=True)
         super().restore_visible(start, num, interval)
 
 

@@ -72,7 +72,8 @@ def collecting_warnings() -> Iterator[list[logging.LogRecord]]:
     """The library's warnings are for the job's sender, whatever the worker's log level."""
     library, handler = logging.getLogger("rwt"), BufferingHandler(sys.maxsize)
     handler.setLevel(logging.WARNING)
-    library.setLevel(min(library.getEffectiveLevel(), logging.WARNING))
+    if not library.isEnabledFor(logging.WARNING):
+        library.setLevel(logging.WARNING)
     library.addHandler(handler)
     try:
         yield handler.buffer

@@ -7,9 +7,11 @@ from typing import NoReturn
 
 import flower.app
 import flower.command
+from celery import Celery
 from flower.options import options
 from tornado.options import OptionParser
 
+from rwt.service.messages import TASKS
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt_workers.monitoring.pages import extended
@@ -23,10 +25,13 @@ _DEFAULTS = {
 
 
 class Server(flower.app.Flower):  # type: ignore[misc]
-    def __init__(self, options: OptionParser, **arguments: object) -> None:
+    def __init__(self, options: OptionParser, capp: Celery, **arguments: object) -> None:
         if refusal := _why_unsafe(options):
             _refuse(refusal)
-        super().__init__(options, **arguments)
+        capp.conf.include = []  # Flower only sends tasks, so it needs their names and no kernels
+        for name in TASKS:
+            capp.task(lambda: None, name=name, typing=False)
+        super().__init__(options, capp, **arguments)
         self.watcher = Watcher(self.events, Store(Settings.from_environment(), retries=0))
 
     def start_http_server(self) -> object:
