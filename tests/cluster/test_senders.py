@@ -173,6 +173,11 @@ def test_a_malformed_request_fails_with_its_cause_and_breaks_the_schema(
         validate(kwargs, f"{name.title()}Request")
 
 
+def test_an_option_that_is_not_a_number_is_not_taken_for_its_default(app):
+    with pytest.raises(rwt.InputError, match="malformed"):
+        task(app, "compare", a=GRAPH, b=GRAPH, alpha=float("nan")).delay().get(timeout=60)
+
+
 def test_requests_past_the_size_limits_are_refused(app):
     huge = {"edges": [["a" * (1 << 20), "b"]] * 33}
     with pytest.raises(rwt.InputError, match="at most 32 MB"):

@@ -119,8 +119,9 @@ def flower_for(environment, log):
     flower = Flower(free_port(), ("rwt", "flower-secret"))
     own = {"PORT": str(flower.port), "BASIC_AUTH": ":".join(flower.login)}
     variables = environment | {f"FLOWER_{name}": value for name, value in own.items()}
-    with running(programs.FLOWER, log, variables):
-        wait_until(flower.online, START_SECONDS, "Flower to see a worker")
+    with running(programs.FLOWER, log, variables) as process:
+        wait_until(lambda: process.poll() or flower.online(), START_SECONDS, "Flower")
+        assert process.poll() is None, log.read_text()
         yield flower
 
 

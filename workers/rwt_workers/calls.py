@@ -44,9 +44,9 @@ def run(store: Store, job: str, record: Load) -> Done:
 
 
 def _load(store: Store, job: str, request: Request, name: str, source: Source) -> Graph:
-    file = (
-        io.BytesIO(*store.main.read(job, [upload_blob(name)])) if name in request.uploads else None
-    )
+    file = None
+    if name in request.uploads:
+        file = io.BytesIO(*store.main.read(job, [upload_blob(name)]))
     graph = load_source(name, source, store.settings, file=file)
     assert isinstance(graph, Graph)  # since no table was to be cut
     return graph

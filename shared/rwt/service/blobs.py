@@ -1,7 +1,7 @@
 """A job's bulk data: named, checksummed byte strings in one Redis hash on each server."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import redis
@@ -64,30 +64,26 @@ class BlobServer(Server):
 
     def heads(self, job: str, names: Sequence[str]) -> list[tuple[int, str]]:
         """Each blob's size and checksum."""
-        return [
-            (int(size), sum.decode()) for size, sum in map(bytes.split, self._fetch(job, names))
-        ]
+        heads = (head.decode().split() for head in self._fetch(job, names))
+        return [(int(size), checksum) for size, checksum in heads]
 
     def discard(self, job: str, names: Sequence[str]) -> None:
         """Free blobs that have served."""
         if not names:
             return
-        with self.talking():
-            heads = zip(names, self.redis.hmget(_key(job), names), strict=True)
-            counts = {name: len(_starts(int(head.split()[0]))) for name, head in heads if head}
-            chunks = [f"{name}/{index}" for name in counts for index in range(counts[name])]
-            self.redis.hdel(_key(job), *names, *chunks)
+        heads = zip(names, self.ask("HMGET", _key(job), *names), strict=True)
+        counts = {name: len(_starts(int(head.split()[0]))) for name, head in heads if head}
+        chunks = [f"{name}/{index}" for name in counts for index in range(counts[name])]
+        self.ask("HDEL", _key(job), *names, *chunks)
 
     def discard_prefix(self, job: str, prefix: str) -> None:
         """Free the blobs whose names start so, even those that were never finished."""
-        with self.talking():
-            if fields := [f for f in self.redis.hkeys(_key(job)) if f.startswith(prefix.encode())]:
-                self.redis.hdel(_key(job), *fields)
+        if fields := [f for f in self.ask("HKEYS", _key(job)) if f.startswith(prefix.encode())]:
+            self.ask("HDEL", _key(job), *fields)
 
     def drop(self, job: str) -> None:
         """Free all that a job has here."""
-        with self.talking():
-            self.redis.unlink(_key(job))
+        self.ask("UNLINK", _key(job))
 
     def keep(self, jobs: Iterable[str]) -> None:
         """Start the expiry of these jobs' data anew."""
@@ -102,14 +98,10 @@ class BlobServer(Server):
 
     def _store(self, job: str, fields: dict[str, bytes | memoryview]) -> None:
         # One transaction, so that a writer's death can't leave data that never expires.
-        commands: list[list[object]] = [
-            ["HSET", _key(job), *chain.from_iterable(fields.items())],
-            ["PEXPIRE", _key(job), self._ttl_ms],
-        ]
         with self.talking(), self.redis.pipeline() as pipeline:
+            pipeline.hset(_key(job), mapping=fields).pexpire(_key(job), self._ttl_ms)
+            commands = [words for words, _ in pipeline.command_stack]
             try:
-                for command in commands:
-                    pipeline.execute_command(*command)
                 pipeline.execute()
             except redis.ResponseError as error:
                 if not (is_out_of_memory(error) and self._may_overdraw(fields)):
@@ -122,8 +114,7 @@ class BlobServer(Server):
         return drains or self.memory().used is not None
 
     def _fetch(self, job: str, fields: Sequence[str]) -> list[bytes]:
-        with self.talking():
-            values: list[bytes] = self.redis.hmget(_key(job), fields) if fields else []
+        values: list[bytes] = self.ask("HMGET", _key(job), *fields) if fields else []
         if None in values:
             raise ServiceError(
                 f"The job's data is gone from Redis at {self.address}: it expired, "

@@ -1,5 +1,6 @@
 """The JSON that other apps send, and the JSON Schema that describes it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -147,6 +148,7 @@ def parse_request(task: str, args: Sequence[object], kwargs: Mapping[str, object
         raise InputError(f"{task} takes {' and '.join(f'`{name}`' for name in names)}, once.")
     values.update(zip(missing, args, strict=True))
     graphs = [(name, values.pop(name)) for name in names]
+    json.dumps(values, allow_nan=False)  # or a NaN would be stored as null, the option's default
     if task == BATCH:
         graphs = _members(graphs[0][1])
         require_batch_size(len(graphs), parse_terms(task, values).walk)
@@ -205,9 +207,7 @@ def batch_limit(options: WalkOptions) -> int:
 
 def require_batch_size(graphs: int, options: WalkOptions) -> None:
     if graphs > (limit := batch_limit(options)):
-        raise InputError(
-            f"A batch takes at most {limit:,} graphs at {options.iterations} iterations."
-        )
+        raise InputError(f"A batch takes at most {limit:,} graphs with these iterations.")
 
 
 def json_schema() -> Json:

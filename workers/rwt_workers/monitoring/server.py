@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import flower.app
 import flower.command
-from celery import Celery
+from celery import Celery, Task
 from flower.options import options
 from tornado.options import OptionParser
 
@@ -30,7 +30,7 @@ class Server(flower.app.Flower):  # type: ignore[misc]
             _refuse(refusal)
         capp.conf.include = []  # Flower only sends tasks, so it needs their names and no kernels
         for name in TASKS:
-            capp.task(lambda: None, name=name, typing=False)
+            capp.register_task(type("Job", (Task,), {"name": name, "typing": False})())
         super().__init__(options, capp, **arguments)
         self.watcher = Watcher(self.events, Store(Settings.from_environment(), retries=0))
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice, takewhile
 
+from celery import states
 from celery.events.state import Task
 from flower.events import Events, EventsState
 from msgspec.structs import replace
@@ -20,13 +21,28 @@ from rwt.service.messages import BATCH, TASKS, shown
 from rwt.service.records import HOST_QUEUE, QUEUE, SHARED_QUEUES, UNACKED, Json, State, Status
 from rwt.service.store import Store
 from rwt_workers.heartbeat import repeat
-from rwt_workers.hooks import MALFORMED
-from rwt_workers.monitoring import rows
+from rwt_workers.hooks import MALFORMED, editing_row
 
 POLL_SECONDS = 1
 _NEW_MESSAGES_A_POLL = 1_000
 _ENDING_EVENTS = {"task-failed": State.FAILED, "task-revoked": State.CANCELLED}
 _LOST = "Redis lost it, as by restarting empty. Send it again."
+PARTIAL = "PARTIAL"
+"""The state of a batch in which some graphs failed, and some didn't."""
+# Flower offers its Revoke button for RECEIVED, and Terminate for STARTED.
+_STATES = {
+    State.QUEUED: states.RECEIVED,
+    State.RUNNING: states.STARTED,
+    State.SUCCEEDED: states.SUCCESS,
+    State.FAILED: states.FAILURE,
+    State.CANCELLED: states.REVOKED,
+}
+_ENDINGS = {
+    states.SUCCESS: "succeeded",
+    PARTIAL: "succeeded",
+    states.FAILURE: "failed",
+    states.REVOKED: "revoked",
+}
 
 
 class Watcher:
@@ -80,7 +96,26 @@ class Watcher:
             self._open.pop(status.id, None)
         else:
             self._open[status.id] = status
-        self._later(rows.show_job, self._board, status, worker, names)
+        self._later(self._edit_row, status, worker, names)
+
+    def _edit_row(self, status: Status, worker: str | None, names: str | None) -> None:
+        """Only the server's thread may edit rows. A search finds the job by any of `names`."""
+        board = self._board
+        with editing_row(board, status.id) as row:
+            if worker:
+                row.worker = board.get_or_create_worker(worker)[0]
+            if names is not None:
+                row.graph_names = names
+            # A status from just before the end may come late. Another job may reuse the id.
+            if status.over or row.received != status.submitted or row.state not in _ENDINGS:
+                vars(row).update(_fields(status))
+        document = board.search_engine.documents[status.id]
+        document.all_text += getattr(row, "graph_names", "").casefold()
+        if status.over and row.worker and getattr(row, "counted", None) != status.submitted:
+            row.counted, worker = status.submitted, row.worker.hostname
+            board.counter[worker].update(["task-received", f"task-{_ENDINGS[row.state]}"])
+            if status.state is State.SUCCEEDED:
+                board.metrics.runtime.labels(worker, row.name).observe(row.runtime or 0)
 
     def _show_untaken(self, id: str, task: str, request: str) -> None:
         now = time.time()
@@ -143,3 +178,33 @@ def _headers(stored: bytes) -> dict[str, str]:
         ]
         return {name: shown(str(headers[name])) for name in ("id", "task", "kwargsrepr")}
     return {}
+
+
+def _fields(status: Status) -> dict[str, object]:
+    latest, state = status.ended or time.time(), _STATES[status.state]
+    if status.graphs_failed:
+        state = PARTIAL if status.graphs_failed < status.graphs else states.FAILURE
+    return {
+        **{name: latest if name == _ENDINGS.get(state) else None for name in _ENDINGS.values()},
+        "name": status.task,
+        "state": state,
+        "args": "()",
+        "kwargs": status.request,
+        "received": status.submitted,
+        "started": status.started,
+        "timestamp": latest,
+        "runtime": status.started and max(latest - status.started, 0),
+        "result": "\nWarning: ".join([_result(status), *status.warnings]),
+        "exception": status.error if status.state is State.FAILED else None,
+    }
+
+
+def _result(status: Status) -> str:
+    match status.state:
+        case State.QUEUED:
+            return "waiting for its turn"
+        case State.RUNNING:
+            return status.summary() if status.units else "working on its graphs"
+        case State.CANCELLED:
+            return f"cancelled at {status.summary()}" if status.units_done else "cancelled"
+    return status.error or status.outcome or ""
