@@ -56,6 +56,7 @@ def gate(owner, name, before=None, after=None):
 
 
 if __name__ == "__main__":
+    from rwt.service import server
     from rwt.service.store import Store
     from rwt_workers import calls, coordinator, pieces, units
     from rwt_workers.__main__ import main
@@ -64,6 +65,7 @@ if __name__ == "__main__":
     from rwt_workers.shards import ShardStep
 
     rwt.__version__ = os.environ.get("RWT_PRETEND_VERSION", rwt.__version__)
+    server.CONNECT_SECONDS = float(os.environ.get("RWT_SILENCE_SECONDS", server.CONNECT_SECONDS))
     gate(units, "load", before="load")
     gate(pieces, "read_piece", after="read")
     gate(pieces, "read", after="shuffled")
@@ -79,6 +81,7 @@ if __name__ == "__main__":
     gate(calls, "run", before="call")
     gate(rwt.Collection, "load", before="collection")
     gate(ShardStep, "run", before="shard", after="written")
+    gate(ShardStep, "run", before=lambda step: ["third-step"] * (step.step == 2))
     gate(Store, "commit", after="committed")
     gate(coordinator, "aggregate", after="aggregate")
     gate(coordinator, "finish", before="finish")

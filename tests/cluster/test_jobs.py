@@ -65,12 +65,13 @@ def test_a_running_job_shows_its_progress_and_can_be_cancelled(cluster, client, 
 
 
 @pytest.mark.parametrize("task", ["", ".shard.0.1.0"])
-def test_celerys_revoke_of_a_job_or_of_one_of_its_tasks_cancels_it(cluster, client, app, task):
-    job = client.submit(EDGES, **LONG)
+def test_celerys_revoke_of_a_job_or_of_one_of_its_tasks_cancels_it(gated, task):
+    job = gated.client.submit(EDGES, **LONG)
     wait_until(lambda: job.status().iteration)
-    app.control.revoke(job.id + task)
+    with sender(gated) as app:
+        app.control.revoke(job.id + task)
     assert job.wait(10).state == "cancelled"
-    assert_tidy(cluster)
+    assert_tidy(gated)
 
 
 def test_cancelling_a_finished_job_keeps_its_result(client):
@@ -134,7 +135,6 @@ def test_an_upload_that_is_interrupted_leaves_nothing(start_cluster):
 DYING_PRODUCER = """
 import os
 from rwt_producer import Client
-from tests.collections.support import write_tu
 
 def graphs():
     yield from [[(0, 1), (1, 2)]] * 3

@@ -89,7 +89,8 @@ def test_a_tiny_job_passes_those_that_wait_for_memory(tight):
         job.cancel()
 
 
-def test_a_job_that_another_app_leaves_no_room_for_is_refused(tight):
+def test_a_job_that_another_app_leaves_no_room_for_is_refused(tight, monkeypatch):
+    monkeypatch.setattr("rwt.service.room.SETTLE_SECONDS", 0.3)
     tight.redis.setrange("ballast", 15 * MB, "x")
     with never_full(tight), sender(tight) as app:
         kwargs = {"graph": {"edges": GRAPH.tolist()}, "shards": 4, **HUNGRY}

@@ -76,11 +76,10 @@ def test_a_whole_worker_is_killed(gated, app, point):
 
 
 def test_shards_that_wait_for_a_dead_host_go_to_another(gated):
-    job = gated.client.submit(EDGES, shards=8, iterations=20, runs=1)
-    wait_until(lambda: job.status().iteration >= 1)
-    gated.order("shard", "pause")
-    gated.worker_of(gated.caught("shard")).kill()
-    assert job.result(30) == rwt.signature(EDGES, iterations=20, runs=1)
+    gated.order("third-step", "pause")
+    job = gated.client.submit(EDGES, shards=8, **QUICK)
+    gated.worker_of(gated.caught("third-step")).kill()
+    assert job.result(30) == in_process()
     assert_tidy(gated)
 
 
@@ -236,7 +235,7 @@ def test_a_worker_that_is_asked_to_stop_first_ends_its_task(gated):
 def test_a_damaged_cached_shard_is_fetched_again(gated, damage):
     assert_tidy(gated)  # of an earlier test's shards
     gated.order("written", "pause")
-    job = gated.client.submit(EDGES, shards=1, iterations=30, runs=1)
+    job = gated.client.submit(EDGES, shards=1, **QUICK)
     pid = gated.caught("written")
     (path,) = wait_until(lambda: cached_shards(gated))
     half = path.read_bytes()[: path.stat().st_size // 2]
@@ -251,7 +250,7 @@ def test_a_damaged_cached_shard_is_fetched_again(gated, damage):
     else:
         path.write_bytes(left)
     gated.open_gates()
-    assert job.result(60) == rwt.signature(EDGES, iterations=30, runs=1)
+    assert job.result(60) == in_process()
     assert_tidy(gated)
 
 

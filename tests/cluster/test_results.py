@@ -13,7 +13,7 @@ from rwt.local import LocalBackend
 from rwt.options import WalkOptions
 from rwt.service import upload
 from rwt.walk.methods import METHODS
-from rwt_producer.backend import ClusterBackend
+from rwt_producer.backend import FIRST_BATCH_GRAPHS, ClusterBackend
 from tests.cluster.harness import wait_until
 from tests.cluster.support import EDGES, QUICK, STEPS, assert_tidy, in_process
 from tests.walk.support import layered
@@ -119,8 +119,8 @@ def test_the_backend_keeps_the_order_of_a_long_mixed_stream(cluster, monkeypatch
 
 
 def test_the_backend_reads_only_so_far_ahead_and_cancels_what_is_not_wanted(cluster):
-    graph, taken = rwt.load_graph(EDGES), itertools.count()
-    stream = (graph for _ in taken)
+    quick, slow, taken = rwt.load_graph([(0, 1)]), rwt.load_graph(EDGES), itertools.count()
+    stream = (quick if number < FIRST_BATCH_GRAPHS else slow for number in taken)
     found = ClusterBackend(cluster.url).signatures(stream, WalkOptions(runs=100))
     next(found)
     found.close()

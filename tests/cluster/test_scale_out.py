@@ -50,13 +50,12 @@ def test_edges_leave_each_data_server_about_once(spread, dense):
 
 
 def test_an_idle_host_takes_shards_from_a_busy_one(spread):
-    job = spread.client.submit(EDGES, shards=8, iterations=30, runs=1)
-    wait_until(lambda: job.status().iteration >= 1)
-    spread.order("shard", "pause")
-    spread.caught("shard")
+    spread.order("third-step", "pause")
+    job = spread.client.submit(EDGES, shards=8, **QUICK)
+    spread.caught("third-step")
     wait_until(lambda: job.status().shards_done == 7, 20, "the other shards to be done")
     spread.open_gates()
-    assert job.result(60) == rwt.signature(EDGES, iterations=30, runs=1)
+    assert job.result(60) == in_process()
 
 
 def test_a_cache_folder_may_be_emptied_under_a_job(spread):
@@ -85,7 +84,7 @@ def test_a_data_server_that_restarts_empty_fails_the_job(spread):
 def test_a_data_server_that_is_away_holds_up_only_its_own_jobs(start_cluster, fault):
     durable = "--appendonly", "yes", "--appendfsync", "always"
     keywords = {"data_servers": 1, "redis_arguments": durable, "patience_seconds": 600}
-    cluster = start_cluster(1, kind=GatedCluster, **keywords)
+    cluster = start_cluster(1, kind=GatedCluster, silence_seconds=0.5, **keywords)
     (server,) = cluster.data_servers
     cluster.order("shard", "pause")
     job = cluster.client.submit(EDGES, shards=4, **QUICK)

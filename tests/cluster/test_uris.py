@@ -9,13 +9,11 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import boto3
 import h5py
 import numpy as np
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
-from moto.server import ThreadedMotoServer
 
 import rwt
 from rwt import InputError
@@ -152,6 +150,9 @@ def test_a_file_that_changes_while_one_worker_reads_it_is_refused(root, monkeypa
 
 @pytest.mark.slow
 def test_a_worker_reads_from_s3(start_cluster, monkeypatch):
+    import boto3  # here, or each process of a parallel run would load these to collect the file
+    from moto.server import ThreadedMotoServer
+
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     try:
