@@ -3,9 +3,9 @@
 import socket
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -13,7 +13,7 @@ import rwt
 from rwt.errors import RwtError, ServiceError
 from rwt.service.connection import Address, UnreachableError
 from rwt.service.messages import SIGNATURE, Request
-from rwt.service.records import Caller, WorkerInfo, release
+from rwt.service.records import Caller, Json, WorkerInfo, release
 from rwt.service.server import USABLE_MEMORY, Server
 from rwt.service.settings import Settings
 from rwt.service.store import Store
@@ -22,9 +22,6 @@ from rwt_producer.job import Job, WaitTimeoutError
 
 OLDEST_REDIS = 7
 CROWDED_MEMORY = 0.75
-
-Info = Mapping[str, Any]
-"""A server's answer to INFO. Hosted servers often refuse CONFIG."""
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -57,7 +54,7 @@ def examine(settings: Settings, local: bool = False) -> list[Check]:
 
 
 def server_checks(server: Server) -> list[Check]:
-    """Check one Redis server."""
+    """Check one Redis server, from INFO alone, since hosted servers often refuse CONFIG."""
     try:
         info = server.info()
     except ServiceError as error:
@@ -78,14 +75,12 @@ def _trial(settings: Settings) -> Check:
     shards = max(len(settings.data_urls), 1)
     ring = {"edges": [[node, (node + 1) % (8 * shards)] for node in range(8 * shards)]}
     options = {"method": "paper", "iterations": 1, "shards": shards}
-    request, start = Request(SIGNATURE, [("graph", ring)], options), time.monotonic()
+    caller, start = Caller(SIGNATURE, request="the trial of rwt doctor"), time.monotonic()
     # As a worker's, this store doesn't wait for room.
     with closing(Store(settings, worker=True)) as store:
         job = Job[object](store, f"doctor-{uuid.uuid4()}")
         try:
-            submit_request(
-                store, job.id, Caller(SIGNATURE, request="the trial of rwt doctor"), request
-            )
+            submit_request(store, job.id, caller, Request(SIGNATURE, [("graph", ring)], options))
             job.result(3 * settings.lease_seconds)  # enough for a frozen process to be replaced
             return Check("trial", "ok", f"A tiny job took {time.monotonic() - start:.2f} s.")
         except WaitTimeoutError:
@@ -107,7 +102,7 @@ def _unreachable(error: ServiceError) -> Check:
     return Check("redis", "problem", str(error), advice)
 
 
-def _server(info: Info, address: Address) -> Check:
+def _server(info: Json, address: Address) -> Check:
     version = str(info["redis_version"])
     found = f"Redis {version} at {address}"
     if int(version.partition(".")[0]) < OLDEST_REDIS:
@@ -123,7 +118,7 @@ def _server(info: Info, address: Address) -> Check:
     return Check("redis", "ok", f"{found} answers.")
 
 
-def _eviction(info: Info) -> Check:
+def _eviction(info: Json) -> Check:
     policy = info.get("maxmemory_policy")
     if policy == "noeviction":
         return Check("eviction", "ok", "It never evicts keys.")
@@ -131,7 +126,7 @@ def _eviction(info: Info) -> Check:
     return Check("eviction", "problem", found, "Set `maxmemory-policy noeviction`.")
 
 
-def _memory(info: Info) -> Check:
+def _memory(info: Json) -> Check:
     used, limit = info["used_memory"], info.get("maxmemory")
     if not limit:
         found = f"It uses {used >> 20:,} MB and has no limit, so a large job can get it killed."
@@ -145,7 +140,7 @@ def _memory(info: Info) -> Check:
     return Check("memory", "ok", found)
 
 
-def _persistence(info: Info) -> Check:
+def _persistence(info: Json) -> Check:
     # Either failure makes Redis refuse writes, unless it is told otherwise.
     if "err" in (info.get("aof_last_write_status"), info.get("rdb_last_bgsave_status")):
         advice = "Give it room and the right to write in its folder; its log has the cause."
@@ -165,15 +160,11 @@ def _presence(workers: list[WorkerInfo]) -> Check:
 
 def _agreement(workers: list[WorkerInfo], count: int) -> Iterator[Check]:
     """Whether the workers have our version, and our `count` of data servers."""
-    if others := sorted(
-        f"{w.name} runs {w.version}" for w in workers if release(w.version) != release()
-    ):
+    if others := [f"{w.name} runs {w.version}" for w in workers if release(w.version) != release()]:
         found = f"This is rwt {rwt.__version__}, but {', '.join(others)}."
         yield Check("version", "problem", found, "Use one major and minor version everywhere.")
     elif versions := " or ".join(sorted({worker.version for worker in workers})):
         yield Check("version", "ok", f"Each worker runs rwt {versions}.")
-    if others := sorted(
-        f"{w.name} has {w.data_servers}" for w in workers if w.data_servers != count
-    ):
+    if others := [f"{w.name} has {w.data_servers}" for w in workers if w.data_servers != count]:
         found = f"Data servers: this client has {count}, but {', '.join(others)}."
         yield Check("data servers", "problem", found, "Give the same RWT_DATA_URLS to all.")

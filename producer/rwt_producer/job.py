@@ -66,7 +66,7 @@ class Job(Generic[Result]):
         With no timeout, give up once Redis or all workers have been away for RWT_PATIENCE_SECONDS.
         """
         start = healthy = time.monotonic()
-        state, warned = "open", False
+        state, warned, patience = "open", False, self._store.settings.patience_seconds
         while True:
             try:
                 status = self._known_status(progress)
@@ -80,12 +80,7 @@ class Job(Generic[Result]):
             now = time.monotonic()
             if not trouble:
                 healthy, warned = now, False
-            deadline = (
-                healthy + self._store.settings.patience_seconds
-                if timeout is None
-                else start + timeout
-            )
-            if now >= deadline:
+            if now >= (healthy + patience if timeout is None else start + timeout):
                 cause = trouble or f"The wait of {timeout:g} s is over"
                 raise WaitTimeoutError(f"{cause}, and job {self.id} is still {state}.")
             if now > healthy + QUIET_SECONDS and not warned:

@@ -46,7 +46,7 @@ class Supervisor:
             signal.signal(signal.SIGHUP, self._interrupt)
 
     def start(
-        self, name: str, command: Sequence[str], variables: dict[str, str], cwd: Path | None = None
+        self, name: str, command: Sequence[str], variables: dict[str, str], cwd: str | None = None
     ) -> None:
         self._restarts[name] = partial(self.start, name, command, variables, cwd)
         with (self._folder / f"{name}.log").open("ab") as log:

@@ -50,16 +50,14 @@ def run_stack(
         # Flower would take its address and login from any FLOWER_* variable or flowerconfig.py.
         variables = {name: text for name, text in given.items() if not name.startswith("FLOWER_")}
         variables["TMPDIR"] = folder  # a killed pool leaves its temporary files
-        programs.start(
-            "redis", _redis(Path(folder), redis_port, redis_password), variables, Path(folder)
-        )
+        programs.start("redis", _redis(folder, redis_port, redis_password), variables, cwd=folder)
         programs.wait("Redis", lambda: store.main.ask("PING"))
         for check in server_checks(store.main):
             if check.state == "problem":
                 raise ServiceError(f"{check.found} {check.advice}".strip())
         logging.getLogger("rwt").info("Starting workers and Flower. The first time, they compile.")
         for_flower = variables | {"FLOWER_PORT": str(flower_port), "FLOWER_BASIC_AUTH": login}
-        programs.start("flower", FLOWER, for_flower, Path(folder))
+        programs.start("flower", FLOWER, for_flower, cwd=folder)
         for number in range(1, workers + 1):
             programs.start(f"worker-{number}", WORKER, variables)
         programs.wait("the workers", lambda: len(store.workers()) == workers)
@@ -69,14 +67,14 @@ def run_stack(
         programs.supervise(vital="redis")
 
 
-def _redis(folder: Path, port: int, password: str) -> list[str]:
+def _redis(folder: str, port: int, password: str) -> list[str]:
     """The password is in a file that only this user can reach, and not in the process list."""
     if not (server := shutil.which("redis-server") or shutil.which("valkey-server")):
         raise ServiceError(
             "There is no redis-server or valkey-server on PATH: run `apt install redis-server`, "
             "`dnf install valkey` or `brew install redis`."
         )
-    config = folder / "redis.conf"
+    config = Path(folder, "redis.conf")
     config.write_text(
         f"bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ''\n"
         f"maxmemory {psutil.virtual_memory().total // 2}\nmaxmemory-policy noeviction\n"
@@ -86,12 +84,9 @@ def _redis(folder: Path, port: int, password: str) -> list[str]:
 
 def _sees_a_worker(flower_url: str, login: str) -> bool:
     """The port opens before Flower listens for events, and a missed event never returns."""
-    with (
-        suppress(urllib3.exceptions.HTTPError),
-        urllib3.PoolManager(retries=False, timeout=10) as web,
-    ):
-        headers = urllib3.make_headers(basic_auth=login)
-        answer = web.request("GET", f"{flower_url}/workers?json=1", headers=headers)
+    url, headers = f"{flower_url}/workers?json=1", urllib3.make_headers(basic_auth=login)
+    with suppress(urllib3.exceptions.HTTPError):
+        answer = urllib3.request("GET", url, headers=headers, retries=False, timeout=10)
         return answer.status == 200 and bool(answer.json()["data"])
     return False
 

@@ -26,10 +26,9 @@ def aggregate(store: Store, job: str, split: Split) -> Done:
     if not split.earlier and (more := method.further(split.plan, record)):
         further = split_part(msgspec.structs.replace(split, plan=more, earlier=split.plan))
         return Done(Work([further]), partial(_discard, store, job, split, is_done=False))
-    manifest = store_manifest(
-        store, job, split.blob, Manifest(records={split.positions[0]: record})
-    )
-    return Done(Work([], manifest=manifest), partial(_discard, store, job, split, is_done=True))
+    found = Manifest(records={split.positions[0]: record})
+    work = Work([], manifest=store_manifest(store, job, split.blob, found))
+    return Done(work, partial(_discard, store, job, split, is_done=True))
 
 
 def _discard(store: Store, job: str, split: Split, is_done: bool) -> None:

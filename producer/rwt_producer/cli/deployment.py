@@ -10,7 +10,6 @@ import msgspec
 import typer
 
 import rwt_producer
-from rwt import service
 from rwt.service.settings import Settings
 from rwt_producer.cli.jobs import Redis
 from rwt_producer.cli.output import ExitCode, notice, print_fields, print_json, print_table
@@ -48,7 +47,8 @@ def up(
 
 def worker(*, redis: Redis = None, concurrency: Concurrency = None) -> None:
     """Serve a cluster's jobs. The RWT_* variables hold the other settings."""
-    _require_redis(redis)
+    # A worker sits out any outage, so with a wrong URL or password it would wait for ever.
+    rwt_producer.Client(redis).workers()
     # The worker takes this process's place, so the URL's password leaves the process list.
     os.execve(WORKER[0], WORKER, environment(redis_url=redis, concurrency=concurrency))
 
@@ -68,7 +68,7 @@ def flower(
     ] = 5555,
 ) -> None:
     """Watch and cancel a cluster's jobs in a browser. FLOWER_* variables hold other settings."""
-    _require_redis(redis)
+    rwt_producer.Client(redis).workers()  # is it there?
     variables = environment(redis_url=redis) | {"FLOWER_ADDRESS": address, "FLOWER_PORT": str(port)}
     # Flower's buttons work only behind a login. Beyond loopback, the operator must choose it.
     has_login = variables.keys() & {"FLOWER_BASIC_AUTH", "FLOWER_AUTH"}
@@ -102,9 +102,3 @@ def doctor(
         print_table(None, rows)
     if not healthy:
         raise typer.Exit(ExitCode.SERVICE)
-
-
-def _require_redis(url: str | None) -> None:
-    """Celery sits out any outage, so with a wrong URL or password it would wait for ever."""
-    settings = Settings.from_environment(redis_url=url)
-    service.server.Server(settings.redis_url, settings, retries=3).ask("PING")

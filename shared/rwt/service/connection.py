@@ -52,9 +52,8 @@ class Address:
             parts = [urlsplit(each.strip()) for each in (url.split(";") if is_sentinel else [url])]
             if not all(p.scheme in _QUERY and p.hostname and not p.fragment for p in parts):
                 raise ValueError
-            self.hosts = [
-                (str(p.hostname), p.port or (26379 if is_sentinel else 6379)) for p in parts
-            ]
+            usual_port = 26379 if is_sentinel else 6379
+            self.hosts = [(str(part.hostname), part.port or usual_port) for part in parts]
             self.scheme, self.db = parts[0].scheme, int(parts[0].path.strip("/") or 0)
         except ValueError:
             raise OptionError(

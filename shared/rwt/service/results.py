@@ -64,15 +64,11 @@ def signature_bytes(options: WalkOptions, graph: object) -> int:
     """The most that the packed signature of this graph takes. Nothing but a `Graph` has layers."""
     layout, size = record.layout_of(options), 64  # for the tags and sizes of its parts
     if isinstance(graph, Graph) and (layers := set(record.layers_of(graph))):
-        entries = record.LABEL_ROUNDS * min(
-            record.MOST_LABELS, max(graph.n_nodes, len(graph.neighbours))
-        )
-        parts = [
-            kind for name, kind in layout.parts.items() if record.NEEDED_LAYERS[name] <= layers
-        ]
-        size += sum(
-            kind.itemsize * (entries if kind is record.LABEL_ENTRY else 1) for kind in parts
-        )
+        labels = min(record.MOST_LABELS, max(graph.n_nodes, len(graph.neighbours)))
+        for name, kind in layout.parts.items():
+            if record.NEEDED_LAYERS[name] <= layers:
+                count = record.LABEL_ROUNDS * labels if kind is record.LABEL_ENTRY else 1
+                size += count * kind.itemsize
     return size + layout.plain.itemsize
 
 

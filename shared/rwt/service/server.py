@@ -16,6 +16,7 @@ from rwt.service.connection import (
     Address,
     UnreachableError,
 )
+from rwt.service.records import Json
 from rwt.service.settings import Settings
 
 Answer = TypeVar("Answer")
@@ -91,7 +92,7 @@ class Server:
                     f"add `+@pubsub &{' &'.join(listened + published)}` to its ACL."
                 ) from None
 
-    def info(self, *sections: str) -> dict[str, Any]:
+    def info(self, *sections: str) -> Json:
         """The answer to INFO. It is empty if the server refuses, as hosted ones may."""
         with self.talking(), suppress(redis.ResponseError):
             return dict(self.redis.info(*sections))
@@ -143,13 +144,9 @@ class Server:
             if "failover_in_progress" in master["flags"]:
                 return None, 0
             masters.add((master["ip"], master["port"]))
-            links = [
-                each.get("master-link-status") for each in replicas if each["flags"] == "slave"
-            ]
-            following = links.count("ok")
+            healthy = [replica for replica in replicas if replica["flags"] == "slave"]
+            following = sum(replica.get("master-link-status") == "ok" for replica in healthy)
         if not masters:
             self._silent_until.clear()
-            raise UnreachableError(
-                f"Can't reach Redis at {self.address}: no sentinel knows {name}."
-            )
+            raise UnreachableError(f"Can't reach a sentinel at {self.address} that knows {name}.")
         return masters.pop() if len(masters) == 1 else None, following

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from rwt.service.records import BULK_QUEUE, QUICK_QUEUE, RESULTS_QUEUE, Load, Pack, Split
 from rwt.walk import traffic
@@ -24,11 +25,11 @@ class Stage(msgspec.Struct, frozen=True, kw_only=True):
     """Reserved while it runs. It waits its turn if that is more than the stage before had."""
     units: int = 1
     rounds: int = 1
-    names: tuple[str, str] | msgspec.UnsetType = msgspec.UNSET
+    names: tuple[str, str] | UnsetType = UNSET
     """With several units or rounds: what the task and the status call a round, and a unit."""
-    cycle: int | msgspec.UnsetType = msgspec.UNSET
+    cycle: int | UnsetType = UNSET
     """The status counts rounds from 0 again after this many."""
-    home: str | msgspec.UnsetType = msgspec.UNSET
+    home: str | UnsetType = UNSET
     """A unit goes to the host that last ran the same index under this name."""
     counted: bool = True
     """In the job's progress."""
@@ -38,7 +39,7 @@ class StagedPart(msgspec.Struct, frozen=True):
     record: str
     """What a unit gets when it is claimed."""
     stages: list[Stage]
-    holds: Size | msgspec.UnsetType = msgspec.UNSET
+    holds: Size | UnsetType = UNSET
     """The size of the part's data in Redis. By default, that of the part that it follows."""
 
 
@@ -49,9 +50,9 @@ class Work(msgspec.Struct, frozen=True):
     fields: dict[str, str | int] = {}
     """For the job's record: its `width` in parts at once, or part of its status."""
     result_bytes: int = 0
-    upload: str | msgspec.UnsetType = msgspec.UNSET
+    upload: str | UnsetType = UNSET
     """The account whose memory the parts take over."""
-    manifest: str | msgspec.UnsetType = msgspec.UNSET
+    manifest: str | UnsetType = UNSET
     """The blob of one more of the job's manifests."""
 
 
@@ -65,10 +66,7 @@ class Done(NamedTuple):
 
 
 def load_part(
-    load: Load,
-    holds: Size | msgspec.UnsetType = msgspec.UNSET,
-    counted: bool = False,
-    task: str = "load",
+    load: Load, holds: Size | UnsetType = UNSET, counted: bool = False, task: str = "load"
 ) -> StagedPart:
     queue = QUICK_QUEUE if load.quick else BULK_QUEUE
     stage = Stage(task=task, queue=queue, phase=task, need=load.granted, counted=counted)
@@ -80,7 +78,7 @@ def pack_part(pack: Pack, holds: Size, alone: bool) -> StagedPart:
     return StagedPart(encoded(pack), [stage], holds)
 
 
-def split_part(split: Split, holds: Size | msgspec.UnsetType = msgspec.UNSET) -> StagedPart:
+def split_part(split: Split, holds: Size | UnsetType = UNSET) -> StagedPart:
     need = walk_need(split)
     walk = Stage(
         task="shard",

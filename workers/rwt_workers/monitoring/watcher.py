@@ -173,9 +173,8 @@ def _headers(stored: bytes) -> dict[str, str]:
     """Empty if it isn't a Celery message. One that a worker holds comes first in a list."""
     with suppress(*MALFORMED):
         message = json.loads(stored)
-        headers = {"kwargsrepr": ""} | (message[0] if isinstance(message, list) else message)[
-            "headers"
-        ]
+        message = message[0] if isinstance(message, list) else message
+        headers = {"kwargsrepr": ""} | message["headers"]
         return {name: shown(str(headers[name])) for name in ("id", "task", "kwargsrepr")}
     return {}
 

@@ -1,1 +1,0 @@
-from . import server as server
