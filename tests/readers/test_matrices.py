@@ -198,6 +198,12 @@ def test_a_small_square_of_fractions_is_a_matrix_whatever_its_diagonal(n, write)
     assert contents(load_graph(write(saved(values)))) == truth(values, named=False)
 
 
+def test_ids_that_have_become_floats_may_name_a_pivot_tables_columns(write):
+    values, ids = matrix(5), np.arange(5.0)
+    graph = load_graph(write(pd.DataFrame(values, ids, ids).to_csv(index_label="source")))
+    assert graph.degrees.tolist() == np.count_nonzero(values, axis=0).tolist()
+
+
 def test_one_triangle_is_undirected(write):
     values = matrix(5)
     for half in np.triu, np.tril:

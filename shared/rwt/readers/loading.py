@@ -20,6 +20,7 @@ from rwt.options import ReadOptions, label_file, parse
 from rwt.readers import formats
 from rwt.readers.building import graphs
 from rwt.readers.building.edges import Edges
+from rwt.readers.building.graphs import DEFAULTS
 from rwt.readers.building.weights import unused_numbers
 from rwt.readers.data_sets import only_graph
 from rwt.readers.formats.folders import Folder
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 Details = dict[str, Any]
 """Fields of a `Reading`, each of its own type."""
 
-_PLAIN = graphs.DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
+_PLAIN = DEFAULTS, ReadOptions(weights="auto"), ReadOptions(weights="count")
 _TINY_SUFFIXES = ".csv", ".tsv", ".txt", ".edges", ".edgelist"
 _TINY_BYTES = 8_192
 _ID, _NAME = rb"(?:0|[1-9]\d{0,8})", rb'("[a-zA-Z]\w*"|[a-zA-Z]\w*)'
@@ -58,16 +59,12 @@ def load_graph(source: object, *, threads: int | None = None, **options: object)
     Graph(n_nodes=4, n_edges=2)
     """
     given = with_label_file(_options(options))
-    if isinstance(source, Graph) and given == graphs.DEFAULTS:
+    if isinstance(source, Graph) and given == DEFAULTS:
         return source
     # Collections bring tiny files and small arrays by the thousand.
     if isinstance(source, str | os.PathLike) and given in _PLAIN:
         source = pairs if (pairs := plain_pairs(os.fsdecode(source))) is not None else source
-    if (
-        type(source) is np.ndarray
-        and given == graphs.DEFAULTS
-        and (graph := graphs.small_graph(source))
-    ):
+    if type(source) is np.ndarray and given == DEFAULTS and (graph := graphs.small_graph(source)):
         return graph
     with thread_limit(threads):
         return _read(source, given)[0]
@@ -139,7 +136,7 @@ def _last_labels(data: bytes, path: str, column: str) -> object:
 
 
 def _options(values: dict[str, object]) -> ReadOptions:
-    return parse(ReadOptions, values) if values else graphs.DEFAULTS
+    return parse(ReadOptions, values) if values else DEFAULTS
 
 
 @contextmanager

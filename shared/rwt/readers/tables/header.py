@@ -1,7 +1,6 @@
 """Which of a text's first rows are titles, which is the header, and where the data begin."""
 
 import re
-from collections.abc import Collection
 
 from rwt.options import ReadOptions
 from rwt.readers.building.matrices import NARROW
@@ -20,7 +19,7 @@ _PROSE = re.compile(r"(?i)edges|links|graph|network|the|of|[-\d.,:/]+")
 _VARYING = re.compile(r"(?m)\d+|(?<![^\W_])[^\W\d_](?![^\W_])|(?<=[a-z])[A-Z]$")
 
 
-def find_header(head: Head, text: Rows, options: ReadOptions, keys: Collection[str]) -> Statements:
+def find_header(head: Head, text: Rows, options: ReadOptions, keys: list[str]) -> Statements:
     """By its names, or as unlike the rows below, or in a comment, or else by its form.
 
     `keys` name the further columns that a part's `key=value` folders add.
@@ -91,9 +90,7 @@ def _is_data(head: Head, at: int) -> bool:
     return True
 
 
-def _named_header(
-    head: Head, first: int, options: ReadOptions, keys: Collection[str]
-) -> int | None:
+def _named_header(head: Head, first: int, options: ReadOptions, keys: list[str]) -> int | None:
     """The row with the names of `--columns` or of endpoints. The data seem to begin at `first`."""
     rows = head.rows
     # Among numbers, the header of a second table stands out however far down it is.
@@ -117,11 +114,11 @@ def _named_header(
 
 
 def _could_be_header(row: list[str]) -> bool:
-    """Numbers are names only above a matrix or a frame, and then are whole and all differ."""
+    """Numbers are names only above a matrix or a frame, and then they all differ."""
     numbers = list(filter(is_numeric, row))
-    above_numbered = len(row) > 3 or not row[0] or row[2:] == ["0"]
-    distinct = len(set(numbers)) == len(numbers) and "." not in "".join(numbers)
-    return not numbers or (above_numbered and distinct)
+    # A matrix's first row begins with an empty cell too, if its diagonal is blank.
+    may_name = (len(row) > 3 or row[2:] == ["0"]) if row[0] else "." not in "".join(numbers)
+    return not numbers or (may_name and len(set(numbers)) == len(numbers))
 
 
 def _commented_header(head: Head, lines: list[str], options: ReadOptions) -> list[str] | None:
@@ -182,9 +179,8 @@ def _numbers_the_columns(head: Head, at: int) -> bool:
     judged = below[: len(names) if len(rest) > NARROW else 2]
     if not all(any(map(str.isdecimal, cells)) for cells in judged):
         return True  # whole numbers above words, dates or fractions
-    ends = [
-        int(cell[:20]) for pair in zip(*below[:2], strict=True) for cell in pair if cell.isdecimal()
-    ]
+    cells = (cell for pair in zip(*below[:2], strict=True) for cell in pair)
+    ends = [int(cell[:20]) for cell in cells if cell.isdecimal()]
     if is_first_edge(ends, head.spaced):
         return False
     is_sorted = ends[::2] == sorted(ends[::2])

@@ -35,11 +35,8 @@ def matrix_form(body: Head, options: ReadOptions) -> MatrixForm | None:
     first, end = next((c.at for c in table if c.name or c.values), 0) * any(names), body.width
     if not (names[end - 1] or table[end - 1].values):
         end -= any(names) or body.n_rows != end
-    if (
-        not names[first]
-        and end > 3
-        and table[first + 1].cells == names[first + 2 :][: len(body.rows)]
-    ):
+    top = names[first + 2 :][: len(body.rows)]
+    if end > 3 and not names[first] and table[first + 1].cells == top:
         first += 1  # an index before the names
     labels = table[first]
     words = any(read_number(label, ",") is None for label in labels.cells[:CORNER])

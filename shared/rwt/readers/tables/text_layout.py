@@ -35,7 +35,7 @@ def text_layout(source: OpenFile, keys: Mapping[str, str]) -> Layout:
     """`keys` are the further columns that the first part's `key=value` folders add."""
     text, options = first_rows(source, may_be_one_column=bool(keys)), source.options
     head = _head(text, source)
-    stated = find_header(head, text, options, keys)
+    stated = find_header(head, text, options, list(keys))
     _read_comments("\n".join(text.lines_above(stated.start)), head.width, stated)
     if options.header is None and not (stated.header or stated.konect or stated.nodes):
         _read_counts(head, len(text) - stated.start - 1, stated)
