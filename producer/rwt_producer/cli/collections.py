@@ -44,9 +44,9 @@ def index(
     place: Place,
 ) -> None:
     """Save many graphs' signatures in one file. Only new or changed graphs are walked."""
+    graphs = graphs or []
     if not (graphs or prune or upgrade):
         raise rwt.OptionError("Give the graphs to add, or --prune or --upgrade.")
-    graphs = graphs or []
     if files.COLLECTION.may_replace(target := files.expanded(path)):
         library = _build(graphs, path, walk | read | {"prune": prune, "upgrade": upgrade}, place)
     else:  # with --force; the old file stays until there is something to put in its place
@@ -113,8 +113,7 @@ def _holds_many(path: str) -> bool:
     listed, place = sources.named_sources(path), files.expanded(path)
     first = listed.peek()
     is_one = first and isinstance(first.item, str) and Path(first.item) == place
-    is_folder = place.is_dir() and not is_one  # a table's parts are one graph
-    return is_folder or (listed.total or 0) > 1
+    return (listed.total or 0) > 1 or (place.is_dir() and not is_one)  # a table's parts are one
 
 
 def matrix(

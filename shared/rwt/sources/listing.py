@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
+from typing import TypeGuard, cast
 
 from rwt import readers
 from rwt.api import stored_or_source
+from rwt.arrays import Array
 from rwt.errors import InputError
 from rwt.files import StrPath
 from rwt.graph import Graph
@@ -28,12 +29,12 @@ class NamedSources(Iterator[NamedSource]):
     total: int | None = None
     """How many graphs there are, if known. It grows when a file turns out to hold many."""
 
-    def __init__(self, graphs: Any, output: StrPath | None, one_each: bool) -> None:
+    def __init__(self, graphs: object, output: StrPath | None, one_each: bool) -> None:
         self._output, self._one_each = output, one_each and not isinstance(graphs, _PATH)
         if many.is_grouped(graphs):
             graphs = dict(many.named_groups(graphs))
         elif many.has_graphs_last(graphs):
-            graphs = graphs.transpose(2, 0, 1)
+            graphs = cast(Array, graphs).transpose(2, 0, 1)
         elif isinstance(graphs, _PATH) or _is_one_graph(graphs) or many.is_batch(graphs):
             graphs = [graphs]
         if not isinstance(graphs, Iterable):
@@ -77,12 +78,12 @@ class NamedSources(Iterator[NamedSource]):
             else:
                 yield from self._from_paths([item])
 
-    def _unbatched(self, items: Iterable[Any]) -> Iterator[object]:
+    def _unbatched(self, items: Iterable[object]) -> Iterator[object]:
         for item in items:
             if type(item) is Graph or not many.is_batch(item):
                 yield item
             else:
-                graphs = item.to_data_list()
+                graphs = item.to_data_list()  # type: ignore[attr-defined]
                 self._count(len(graphs) - 1)
                 yield from graphs
 
@@ -123,9 +124,9 @@ def _is_one_graph(value: object) -> bool:
     return isinstance(value, Graph | Signature) or is_table or hasattr(type(value), "is_directed")
 
 
-def _has_names(graphs: Any) -> bool:
+def _has_names(graphs: object) -> TypeGuard[Mapping[object, object]]:
     """Whether these are a mapping, or a pandas column whose index is more than positions."""
-    if hasattr(graphs, "iloc"):
+    if hasattr(graphs, "iloc") and hasattr(graphs, "index"):
         return bool(graphs.index.dtype.kind != "i" and graphs.index.is_unique)
     return isinstance(graphs, Mapping)
 
@@ -136,7 +137,7 @@ def _is_name(first: object, second: object) -> bool:
     return is_label and (isinstance(second, Iterable | os.PathLike) or _is_one_graph(second))
 
 
-def _from_mapping(graphs: Any) -> Iterator[NamedSource]:
+def _from_mapping(graphs: Mapping[object, object]) -> Iterator[NamedSource]:
     identity = getattr(type(graphs), "identity", lambda *_: None)  # a collection's
     for name, item in graphs.items():
         yield NamedSource(as_text(str(name)), item, known=identity(graphs, name))

@@ -26,7 +26,7 @@ STDIN = "-"
 # What lies beside graphs in a folder, and is no graph. A file named outright is always read.
 _CLUTTER = re.compile(
     r"(readme|.*readme\.txt|licen[cs]e(\.txt)?"
-    r"|.*\.(md|rst|pdf|html|png|svg|jpg|py|ipynb|sh|rwtc))\Z",
+    r"|.*\.(md|rst|pdf|html|png|svg|jpg|py|ipynb|sh))\Z",
     re.IGNORECASE | re.DOTALL,
 )
 _HIDDEN = re.compile(
@@ -110,13 +110,11 @@ def _matches(pattern: str) -> list[tuple[str, bool]]:
 
 def _wanted(path: str, pattern: str = "*") -> bool:
     name = os.path.basename(os.path.normpath(path))
-    if _HIDDEN.match(name):
+    if _HIDDEN.match(name) or (name.endswith(SUFFIX) and not pattern.endswith(SUFFIX)):
         return False
-    if _CLUTTER.match(name) and not pattern.endswith(SUFFIX):
-        if not name.endswith(SUFFIX):
-            _log.info("Skipping %s, which isn't named like a graph.", path)
-        return False
-    return True
+    if is_clutter := _CLUTTER.match(name):
+        _log.info("Skipping %s, which isn't named like a graph.", path)
+    return not is_clutter
 
 
 def _head(path: str) -> bytes | None:

@@ -60,7 +60,12 @@ def id_keys(ids: Ids) -> Ints:
 
 @kernel
 def _sketch(
-    offsets: Ints, neighbours: Ints32, keys: Ints, weights: Floats, directions: Bytes, out: bytearray
+    offsets: Ints,
+    neighbours: Ints32,
+    keys: Ints,
+    weights: Floats,
+    directions: Bytes,
+    out: bytearray,
 ) -> None:
     """Write the record to `out`. Keys, weights and directions may be empty."""
     pattern, peaks = np.zeros(PATTERN_BUCKETS), np.zeros(PEAK_BUCKETS)

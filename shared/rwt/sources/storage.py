@@ -1,7 +1,6 @@
 """The collection file: an SQLite database, whose transactions outlast a crash or a rival writer."""
 
 import os
-import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +20,6 @@ from rwt.walk.record import layout_of
 SUFFIX = ".rwtc"
 FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RWTC")
-_HEADER_BYTES = 100
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
@@ -45,9 +43,8 @@ _Replaced = dict[str, bytes | None]
 def is_collection_file(path: StrPath) -> bool:
     """Whether `path` names a saved collection, whatever its suffix."""
     with suppress(OSError, ValueError):
-        if expanded(path).is_file():  # a look would consume a pipe
-            with expanded(path).open("rb") as file:
-                return bool(re.match(COLLECTION.start, file.read(_HEADER_BYTES), re.DOTALL))
+        place = expanded(path)
+        return place.is_file() and place.stat().st_size > 0 and COLLECTION.may_replace(place)
     return False
 
 

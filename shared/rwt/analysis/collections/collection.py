@@ -1,7 +1,6 @@
 """Named signatures that were computed once, to be searched, grouped and learnt from."""
 
 import logging
-import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
@@ -43,10 +42,6 @@ class _Asked(Options, frozen=True):
     groups: Annotated[int, Meta(ge=1)] | None = None
     cutoff: Annotated[float, Meta(ge=0)] | None = None
     max_score: Annotated[float, Meta(ge=0)] | None = None
-
-    @property
-    def highest(self) -> float:
-        return math.inf if self.max_score is None else self.max_score
 
 
 class Collection(Mapping[str, Signature]):
@@ -98,8 +93,7 @@ class Collection(Mapping[str, Signature]):
         if is_old and not upgrade:
             _log.info("%s has an old method; --upgrade renews it.", path)
         upgrade = upgrade and is_old
-        if upgrade:
-            table.options = newest
+        table.options = newest if upgrade else table.options
         require_same_options(table.options, inherit(table.options, options), str(path))
         files = dict.fromkeys(file_of(each.origin) for each in table.identities.values())
         collection, build = cls(table), Build(table, None if upgrade else path, progress)
@@ -211,7 +205,7 @@ class Collection(Mapping[str, Signature]):
             for at in _lowest(scores, asked.top)
         ]
         matches.sort(key=lambda match: match.score)
-        return Matches(match for match in matches if match.score <= asked.highest)
+        return Matches(each for each in matches if max_score is None or each.score <= max_score)
 
     def read_query(self, load: Callable[..., Graph], given: ReadOptions, origin: str = "") -> Graph:
         """Call `load` with the options that `search` would read a query with."""
@@ -281,7 +275,7 @@ class Collection(Mapping[str, Signature]):
                 raise InputError(next(iter(failed.values()), "Found no graphs among the queries."))
             names, top = [name for name, _ in found], min(asked.top, len(self))
             points = Points.of(self._signatures + [query for _, query in found])
-        nearest = collections.pairs.nearest_graphs(points, len(self), top, asked.highest, threads)
+        nearest = collections.pairs.nearest_graphs(points, len(self), top, asked.max_score, threads)
         return Neighbours(self.names, *nearest, names, failed)
 
     def cluster(

@@ -53,9 +53,8 @@ def feature_matrix(
             places, data = block.parts[name]
             walks[name] = np.array(places), np.frombuffer(b"".join(data), kinds[name])
         for part, field, shape, is_mean, span in columns:
-            for owners, curves in (
-                walks[n] for n in (*_STAND_INS.get(part, ()), part) if n in walks
-            ):
+            for name in (name for name in (*_STAND_INS.get(part, ()), part) if name in walks):
+                owners, curves = walks[name]
                 values = curves[field].mean(axis=-1) if is_mean else curves[field]
                 values = values.reshape(len(values), -1)
                 rows[owners, span] = np.tile(values, math.prod(shape) // values.shape[1])
@@ -88,15 +87,11 @@ def feature_names(options: WalkOptions, counts: bool, layers: Sequence[str]) -> 
     >>> feature_names(WalkOptions(), False, ["labels"])[7:12]
     ['lean_mean', 'far_1', 'far_2', 'far_3', 'labels_counts_1_1']
     """
-    return [
-        "_".join(
-            [name] * (name != PLAIN)
-            + [field, *(str(index + 1) for index in place)]
-            + ["mean"] * is_mean
-        )
-        for name, field, shape, is_mean, _ in _columns(options, counts, layers)
-        for place in np.ndindex(shape)
-    ]
+    names = []
+    for part, field, shape, is_mean, _ in _columns(options, counts, layers):
+        stem, end = field if part == PLAIN else f"{part}_{field}", "_mean" * is_mean
+        names += [stem + "".join(f"_{at + 1}" for at in place) + end for place in np.ndindex(shape)]
+    return names
 
 
 def _columns(options: WalkOptions, counts: bool, layers: Sequence[str]) -> Iterator[_Columns]:

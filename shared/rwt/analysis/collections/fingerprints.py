@@ -25,9 +25,9 @@ def file_fingerprint(item: object, read_options: str) -> bytes | None:
     """A hash of a plain file's bytes, which is far quicker than reading its graph. Else None."""
     if isinstance(item, Graph) or not isinstance(item, str | os.PathLike) or item == STDIN:
         return None
+    if not os.path.isfile(item):  # noqa: PTH113 - pathlib is slow for tiny files
+        return None
     try:
-        if not os.path.isfile(item):  # noqa: PTH113 - pathlib is slow for tiny files
-            return None
         with open(item, "rb", buffering=0) as file:  # noqa: PTH123
             digest = hashlib.file_digest(file, "sha256")
         if labels := label_file(msgspec.json.decode(read_options).get("labels")):

@@ -39,13 +39,14 @@ def group_graphs(
         labels = _by_average(scores, np.arange(len(names)), cutoff or 0, count)
     by_label = np.argsort(labels, kind="stable")
     parts = np.split(by_label, np.cumsum(np.bincount(labels))[:-1])
-    groups, numbers = [], np.empty(len(names), np.int64)
+    groups = Groups()
+    groups.labels = np.empty(len(names), np.int64)
     for number, members in enumerate(sorted(parts, key=lambda part: (-len(part), part[0]))):
         centre = members[np.argmin([scores[member, members].sum() for member in members])]
-        numbers[members] = number
+        groups.labels[members] = number
         named = [names[member] for member in members]
         groups.append(Group(names[centre], named, scores[centre, members].tolist()))
-    return Groups(groups, numbers)
+    return groups
 
 
 def find_families(scores: Floats, alphas: Floats) -> Ints:

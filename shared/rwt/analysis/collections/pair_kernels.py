@@ -68,8 +68,6 @@ class Queries(NamedTuple):
     """Queries x parts x `BUCKETS`, from `fold_labels`."""
     used: Array
     """In the same shape: the buckets' numbers, with the empty ones last."""
-    counts: Ints
-    """Queries x parts: the buckets that aren't empty."""
     found: Ints
     scores: Floats
 
@@ -197,14 +195,14 @@ def _label_floors(
     floors = _singles(0)
     for part in range(len(scoring.totals)):
         overlap, buckets = _counts(0), among.buckets[start // STRETCH, part]
-        units, used = queries.units[query, part], queries.used[query, part]
-        for at in range(u64(queries.counts[query, part])):
-            others = _load_counts(buckets, u64(used[at]) * u64(STRETCH))
-            overlap = overlap + minimum(others, units[used[at]])
-        own, totals = (
-            scoring.totals[part, queries.rows[query]],
-            _load_singles(among.totals[part], start),
-        )
+        units = queries.units[query, part]
+        for bucket in queries.used[query, part]:
+            if not units[bucket]:
+                break
+            others = _load_counts(buckets, u64(bucket) * u64(STRETCH))
+            overlap = overlap + minimum(others, units[bucket])
+        own = scoring.totals[part, queries.rows[query]]
+        totals = _load_singles(among.totals[part], start)
         # One unit more makes up for the rounding of single precision.
         floors = maximum(_label_score(own, totals, _singles(overlap + 1) * _UNIT), floors)
     return floors * (1 / len(scoring.ends) if scoring.takes_mean else 1.0)  # type: ignore[no-any-return]

@@ -39,7 +39,7 @@ def score_matrix(points: Points, threads: int | None) -> Floats:
 
 
 def nearest_graphs(
-    points: Points, candidates: int, top: int, max_score: float, threads: int | None
+    points: Points, candidates: int, top: int, max_score: float | None, threads: int | None
 ) -> tuple[Ints, Floats]:
     """Each query's `top` nearest others and their scores; of equally near ones, the earliest.
 
@@ -62,16 +62,17 @@ def nearest_graphs(
     leaves = blocks.reshape(len(earliest), -1, *blocks.shape[1:])
     corners = leaves.min(axis=1).min(axis=2), leaves.max(axis=1).max(axis=2)
     lows, highs = (_blocks(corner, np.arange(len(leaves)), WIDTH) for corner in corners)
-    found, scores = np.full((count, top), candidates), np.full((count, top), float(max_score))
+    found = np.full((count, top), candidates)
+    scores = np.full((count, top), np.inf if max_score is None else max_score)
 
     def search_from(starts: Ints) -> None:
         own = _with_own_room(scoring)
         for alike in (np.s_[start : start + width] for start in starts):
             rows, units = queries[alike], kernels.fold_labels(own, queries[alike])
-            used = (units == 0).argsort(kind="stable").astype(np.uint8), (units > 0).sum(axis=-1)
+            used = (units == 0).argsort(kind="stable").astype(np.uint8)
             values = np.ascontiguousarray(points.values[rows])
             floors = kernels.leaf_floors(own, values, lows, highs)
-            asked = Queries(rows, values, units, *used, found[alike], scores[alike])
+            asked = Queries(rows, values, units, used, found[alike], scores[alike])
             kernels.search(own, asked, among, floors, floors.sum(axis=0)[: len(leaves)].argsort())
 
     starts = np.arange(0, count * bool(top), width)

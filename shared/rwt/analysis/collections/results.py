@@ -1,6 +1,6 @@
 """What a collection answers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from rwt.arrays import Floats, Ints
@@ -93,11 +93,8 @@ class Groups(list[Group], Result):
     """Largest first."""
 
     header = "name", "group", "representative", "score"
-
-    def __init__(self, groups: Iterable[Group], labels: Ints) -> None:
-        super().__init__(groups)
-        self.labels = labels
-        """Each graph's place in this list, in the order of the collection's names."""
+    labels: Ints
+    """Each graph's place in this list, in the order of the collection's names."""
 
     def rows(self) -> Iterator[Row]:
         """A row a graph."""

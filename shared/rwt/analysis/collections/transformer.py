@@ -105,10 +105,8 @@ class RWTTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return options
 
     def __sklearn_clone__(self) -> "RWTTransformer":
-        twin = copy.deepcopy(self)
-        twin.__dict__.pop("layers_", None)
-        twin.__dict__.pop("versions_", None)
-        twin.backend = self.backend
+        twin: RWTTransformer = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.backend = self.backend  # which a copy leaves out
         return twin
 
     def __getstate__(self) -> dict[str, object]:
