@@ -89,6 +89,11 @@ def test_each_layer_tells_apart_the_nodes_of_a_symmetric_graph(layer):
     assert share_right(rwt.match(graph, copy, **options), ids) >= 0.98
 
 
+def test_nodes_whose_neighbours_are_all_hubs_find_their_partners():
+    graph = nx.bipartite.random_graph(20, 2_000, 0.3, seed=1)
+    assert rwt.match(graph, shuffled(graph, 1, 0.05)[0]).edges_kept > 0.8
+
+
 def test_one_seed_fixes_a_ring():
     found = rwt.match(nx.cycle_graph(200), nx.cycle_graph(200), seeds={150: 7})
     assert (found.pairs[150], found.pairs[50], found.edges_kept) == (7, 107, 1)

@@ -52,7 +52,7 @@ class Beliefs(NamedTuple):
 
 class Round(NamedTuple):
     reach: float
-    """A candidate of weight 1 adds nothing to a shortlist if it has more neighbours than this."""
+    """A candidate of weight 1 passes its vote to at most this many neighbours."""
     sharpness: float
     prior: float
     """A score is `sharpness` times the normed votes, less `prior` times the points' distance."""
@@ -71,7 +71,7 @@ def vote(
     (candidates, scores, weights, _, taken), (voters, votes, voted) = beliefs, tally
     shortlist = np.zeros(best.shape[1], np.int32)
     for node in nodes:
-        # Shortlist by the votes of all but hubs, and then count the shortlist's votes in full.
+        # Shortlist by the votes that hubs cut short, and then count the shortlist's votes in full.
         most_edges = _DEGREE_RATIO * (a.offsets[node + 1] - a.offsets[node] + 2)
         shortlist[:], scores[node] = NOBODY, _WORST
         for other in voted[: _spread(a, b, beliefs, rules, node, tally)]:
@@ -146,9 +146,12 @@ def _spread(a: Side, b: Side, beliefs: Beliefs, rules: Round, node: int, tally: 
             if len(a.arcs):
                 voters[1, voter] += weight * a.arcs[arc, 0]
                 voters[2, voter] += weight * a.arcs[arc, 1]
-            low, high = b.offsets[voter], b.offsets[voter + 1]
-            if high - low > weight * rules.reach + 2:
-                continue
+            low, high, width = b.offsets[voter], b.offsets[voter + 1], int(weight * rules.reach) + 2
+            if high - low > width:  # a hub votes only for neighbours of about the node's rank
+                own = a.neighbours[a.offsets[neighbour] : a.offsets[neighbour + 1]]
+                middle = low + np.searchsorted(own, node) * (high - low) // len(own)
+                low = min(max(low, middle - width // 2), high - width)
+                high = low + width
             for other in b.neighbours[low:high]:
                 voted[u32(count)] = other
                 count += votes[u32(other)] == 0
