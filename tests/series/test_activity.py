@@ -122,6 +122,12 @@ def test_a_smooth_and_noisy_rhythm_gets_its_own_period(period, cycles):
     assert without_rhythm(aspect, times, [])[1] % period == 0
 
 
+def test_counting_noise_has_no_rhythm():
+    for counts in np.random.default_rng(0).poisson(300, (100, 30)):
+        aspect = volume(np.arange(30), counts[:, None].repeat(3, axis=1), VerdictOptions())
+        assert without_rhythm(aspect, aspect.times, [])[1] == 1
+
+
 def test_a_daily_rhythm_in_hours_hides_no_outage():
     rates = [0.1 + 2 * np.sin(np.pi * (hour % 24) / 24) ** 2 for hour in range(24 * 6)]
     rates[24 * 3 + 12] = 0.1

@@ -32,7 +32,10 @@ def without_rhythm(aspect: Aspect, times: Ints, calendar: Sequence[int]) -> tupl
     even = points - same_phase(points - levels, times, period)
     even[(even < 0) & (points.min(axis=0) >= 0)] = 0  # a rate must stay a rate
     before, after = (aspect.as_distance(aspect.gap(each, levels)).sum() for each in (points, even))
-    return (replace(aspect, points=even), period) if after < _CLEARLY * before else (aspect, 1)
+    # Among so many periods, one often fits the noise. Its season is too small to be a change.
+    if after < _CLEARLY * before and (aspect.gap(points, even) > aspect.floor / 2).any():
+        return replace(aspect, points=even), period
+    return aspect, 1
 
 
 def same_phase(values: Floats, times: Ints, period: int) -> Floats:
