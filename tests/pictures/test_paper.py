@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from rwt.analysis import plots
 from rwt.analysis.paper import PaperOptions
-from rwt.analysis.paper.experiments import MODELS, Lab
+from rwt.analysis.paper.experiments import MODELS, TABLE_NODES, Experiments, Lab, Trial
+from rwt.display import COLOURS
 from rwt.local import LocalBackend
 
 PUBLISHED = {
@@ -34,6 +36,16 @@ def test_self_similarity_comes_from_two_walks_and_improves_with_size(model):
 def test_with_runs_averaged_the_score_grows_with_the_edges_rerouted():
     means = {t.rerouted: t.mean for t in lab(repeats=4).rerouting("WS", 250) if t.runs > 1}
     assert 0 < means[0] < means[10] < means[50]
+
+
+def test_the_models_get_colours_that_colour_blind_readers_can_tell_apart():
+    trials = [
+        Trial("rerouting", model, nodes, 1, 1, 1, edges=nodes)
+        for model in MODELS
+        for nodes in TABLE_NODES
+    ]
+    for axes in plots.experiments(Experiments(trials, trials, trials, 1)).get_axes()[:3]:
+        assert {line.get_color() for line in axes.lines} >= {*COLOURS[:3]}
 
 
 @pytest.mark.slow

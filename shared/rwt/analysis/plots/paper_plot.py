@@ -7,6 +7,7 @@ import numpy as np
 
 from rwt.analysis.paper.experiments import PUBLISHED_SELF_SCORE, REROUTING_EDGES, Experiments, Trial
 from rwt.analysis.plots.figures import Axes, Figure, new_figure, styled
+from rwt.display import COLOURS
 from rwt.options import WalkOptions
 from rwt.score import metric_of
 
@@ -31,7 +32,7 @@ def experiments(results: Experiments) -> Figure:
             for runs, line in groupby(of_size, lambda trial: trial.runs):
                 points = np.array([(trial.rerouted, trial.mean) for trial in line])
                 style, label = (".-", model) if runs == 1 else (".--", None)
-                axes.plot(*points.T, style, color=f"C{number}", label=label)
+                axes.plot(*points.T, style, color=COLOURS[number], label=label)
     for axes, edges in zip(panels, REROUTING_EDGES, strict=True):
         axes.set(title=f"About {edges:,} edges", xlabel="edges rerouted")
     panels[0].set(ylabel="mean score", ylim=(0, None))
@@ -43,9 +44,9 @@ def _draw_ranges(axes: Axes, trials: Sequence[Trial], **settings: object) -> Non
     for number, model in enumerate(dict.fromkeys(trial.model for trial in trials)):
         rows = [(t.nodes, t.mean, t.low, t.high, t.published) for t in trials if t.model == model]
         nodes, means, lows, highs, published = np.array(rows, float).T
-        axes.plot(nodes, means, ".-", color=f"C{number}", label=model)
-        axes.plot(nodes, published, "*", color=f"C{number}", markersize=10)
-        axes.fill_between(nodes, lows, highs, color=f"C{number}", alpha=0.13, linewidth=0)
+        axes.plot(nodes, means, ".-", color=COLOURS[number], label=model)
+        axes.plot(nodes, published, "*", color=COLOURS[number], markersize=10)
+        axes.fill_between(nodes, lows, highs, color=COLOURS[number], alpha=0.13, linewidth=0)
     axes.set(xscale="log", xlabel="nodes", ylabel="score", **settings)
     axes.set_xticks(nodes[:: len(nodes) // 4])
     axes.xaxis.set_major_formatter("{x:,.0f}")

@@ -7,6 +7,7 @@ import numpy as np
 from rwt.analysis.plots.figures import Axes, Figure, labels, new_figure, styled
 from rwt.analysis.series.timeline import Changes, Snapshot, edge_names, node_names
 from rwt.arrays import Floats
+from rwt.display import COLOURS
 
 _MAX_NAMED_EVENTS, _MAX_DOTS = 8, 150
 _MAX_NAME, _MAX_LINE = 24, 140  # characters in a snapshot's name, and side by side in the picture
@@ -39,6 +40,7 @@ def timeline(changes: Changes) -> Figure:
     structure.set(ylabel="structure", ylim=(0, 1.2 * np.nanmax([*scores, 0.1])))
     counts = _columns(changes.snapshots, "nodes", "edges", "volume")
     counts = counts[: 2 if np.array_equal(*counts[1:]) else 3]
+    sizes.set_prop_cycle(color=[*COLOURS[-2:], COLOURS[1]])  # the volume keeps its colour
     sizes.plot(counts.T, style, label=["nodes", "edges", "volume"][: len(counts)], linewidth=1)
     _scale(sizes, "size", counts.max(), np.median(counts[0, counts[0] > 0]))
 
