@@ -68,6 +68,10 @@ def test_version_is_the_librarys():
     assert run_rwt("--version").stdout == f"rwt {rwt.__version__}\n"
 
 
+def test_a_missing_command_is_an_error():
+    assert run_rwt("--").returncode == 2
+
+
 def test_help_loads_nothing_heavy():
     result = spawn_rwt("--help", PYTHONPROFILEIMPORTTIME="1")
     loaded = {line.split()[-1] for line in result.stderr.splitlines()}

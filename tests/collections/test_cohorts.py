@@ -5,6 +5,7 @@ import io
 import json
 from itertools import combinations
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -163,3 +164,9 @@ def test_the_command_prints_a_table_or_csv(study):
     rows = list(csv.DictReader(io.StringIO(run_rwt(*command, "--group=state", "--csv").stdout)))
     assert [row["kind"] for row in rows] == ["node", "node", "edge", "edge"]
     assert (rows[0]["id"], rows[0]["direction"]) == ("3", "lower")
+
+
+def test_groups_that_differ_wholly_have_an_effect_of_at_most_1():
+    for nodes in range(5, 15):
+        found = rwt.diff_groups([nx.path_graph(nodes)] * 4, [nx.complete_graph(nodes)] * 4)
+        assert 0.999 < found.effect <= 1

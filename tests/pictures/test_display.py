@@ -65,3 +65,9 @@ def test_changes_show_their_events_by_name():
 def test_display_needs_no_matplotlib():
     code = "import sys, rwt.display; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_ranking_names_its_candidates_even_as_text_and_may_be_empty():
+    paths = [nx.path_graph(nodes) for nodes in (8, 9)]
+    assert "stars" in repr(rwt.compare_groups(paths, candidates={"stars": [nx.star_graph(8)]}))
+    assert "no candidates" in rwt.compare_groups(paths, candidates=[])._repr_html_()

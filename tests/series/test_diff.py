@@ -229,3 +229,11 @@ def test_the_command_prints_a_table_json_or_csv(tmp_path):
     rows = list(csv.DictReader(io.StringIO(run_rwt("diff", a, b, "--csv").stdout)))
     assert [row["kind"] for row in rows] == ["node"] * 3 + ["edge"] * 2
     assert rows[0]["id"] == "'=1+1"
+
+
+def test_equal_changes_go_by_id_so_a_longer_list_begins_with_a_shorter_one():
+    before = nx.path_graph(100)
+    after = nx.compose(before, nx.complete_graph(range(100, 130)))
+    short, long = (rwt.diff(before, after, top=top) for top in (3, 50))
+    assert [node.id for node in short.nodes] == [100, 101, 102]
+    assert short.edges == long.edges[:3]

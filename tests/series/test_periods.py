@@ -43,6 +43,11 @@ def test_periods_follow_the_calendar_and_keep_the_empty_ones(times, every, names
     assert periods.numbers.tolist() == [0, len(names) - 1]
 
 
+@pytest.mark.parametrize("every", ["3mo", "3mos", "3 months"])
+def test_a_unit_may_be_a_plural(every):
+    assert str(cut(after([0, 400 * DAY]), every).every) == "3mo"
+
+
 def test_a_plain_length_counts_in_the_unit_of_epoch_times():
     assert len(cut(after([0, 2 * HOUR]), "3600000", unit="ms").starts) == 3
 

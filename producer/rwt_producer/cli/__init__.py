@@ -57,7 +57,7 @@ def _run() -> None:
 
 def _app(first_argument: str | None) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(invoke_without_command=True)(_root)
+    app.callback()(_root)
     commands = [
         (panel, name, module)
         for panel, modules in COMMANDS.items()
@@ -70,10 +70,15 @@ def _app(first_argument: str | None) -> typer.Typer:
     return app
 
 
-def _root(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-) -> None:
-    """Tell how alike graphs are in structure, in linear time."""
-    if version:
+def _show_version(asked: bool) -> None:
+    if asked:
         print(f"rwt {rwt.__version__}")
         raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tell how alike graphs are in structure, in linear time."""

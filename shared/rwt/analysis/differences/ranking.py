@@ -68,10 +68,10 @@ def _excess(moved: Floats, sizes: Floats, among: Ints) -> Floats:
 
 
 def highest(scores: Array, ties: Array, top: int) -> Ints:
-    """The places of the highest scores, in linear time. Among equal scores, `ties` decides."""
+    """The places of the highest scores, in linear time. Then `ties` decides, and then place."""
     keys = -scores - 1j * ties  # NumPy orders complex numbers by one part and then the other
-    places = np.sort(keys.argpartition(top)[:top]) if len(keys) > top else np.arange(len(keys))
-    return places[keys[places].argsort(kind="stable")]
+    places = np.flatnonzero(keys <= (np.partition(keys, top)[top] if len(keys) > top else np.inf))
+    return places[keys[places].argsort(kind="stable")[:top]]
 
 
 def overlap_is_chance(change: Diff, a: EdgeList, b: EdgeList) -> bool:

@@ -16,7 +16,7 @@ from rwt.errors import OptionError
 
 MAX_PERIODS = 100_000
 _UNITS = {"second": "s", "sec": "s", "minute": "min", "min": "min", "hour": "h", "hr": "h"}
-_UNITS |= {"day": "d", "week": "w", "wk": "w", "month": "mo", "year": "y", "yr": "y"}
+_UNITS |= {"day": "d", "week": "w", "wk": "w", "month": "mo", "mo": "mo", "year": "y", "yr": "y"}
 _MONTHS = {"mo": 1, "y": 12}
 _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _SECONDS |= {"mo": 28 * 86_400, "y": 365 * 86_400}  # at the least

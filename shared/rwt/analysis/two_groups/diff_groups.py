@@ -88,7 +88,7 @@ def diff_groups(
     edges = _ranked([*ids[ends.T]], means, edge_effects, edge_p, top)
     return GroupDiff(
         p_value=float(np.mean(least_p <= least_p[0])),
-        effect=float(null[0, 0]),
+        effect=min(float(null[0, 0]), 1.0),
         significant_nodes=int(np.count_nonzero(node_p <= LEVEL)),
         significant_edges=int(np.count_nonzero(edge_p <= LEVEL)),
         nodes=list(map(NodeEffect, *(column.tolist() for column in nodes))),

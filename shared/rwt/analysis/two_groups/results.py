@@ -87,6 +87,9 @@ class GroupComparison(Result, Struct, frozen=True):
     def summary(self) -> str:
         return f"p = {self.p_value:.2g}, effect {self.effect:.2f}: {self.reason}"
 
+    def __repr__(self) -> str:
+        return f"GroupComparison({self.name!r}, {self.summary()})"
+
     def tables(self) -> Iterator[Table]:
         header = "graphs", "p-value", "similar", "score between", "within", "distance"
         row = self.sizes, self.p_value, self.similar, self.between, self.within, self.distance
@@ -103,6 +106,8 @@ class Ranking(list[GroupComparison], Result):
 
     def summary(self) -> str:
         """Whether the nearest candidate fits, in one line."""
+        if not self:
+            return "There are no candidates"
         best = self[0]
         figures = f"its distance is {best.distance:.2f}, and alpha is {best.alpha:.2f}"
         if best.similar:
