@@ -68,7 +68,7 @@ class GatedCluster(Cluster):
     def __init__(self, folder, workers=2, **keywords):
         self.gates = Path(folder) / "gates"
         self.gates.mkdir(parents=True)
-        keywords = {"lease_seconds": 1, "gates": self.gates} | keywords
+        keywords = {"lease_seconds": 1, "log_level": "warning", "gates": self.gates} | keywords
         super().__init__(folder, workers, module="tests.cluster.faulty_worker", **keywords)
 
     def order(self, point, what):

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -29,6 +30,7 @@ from rwt_workers.process import shard_cache, store
 # mypy: disable-error-code="no-untyped-call, misc, untyped-decorator"
 
 logger = logging.getLogger(__name__)
+EVENT_DELAY_SECONDS = 0.05
 
 
 class Request(request.Request):
@@ -55,11 +57,19 @@ class Request(request.Request):
 class Consumer(consumer.Consumer):
     """Celery's own stops the worker at a malformed message, or leaves its sender waiting."""
 
+    _flush_at = 0.0
+
     def register_with_event_loop(self, hub: Hub) -> None:
         super().register_with_event_loop(hub)
         # Celery's own timer leaves a dead process's place empty for up to ten seconds.
         for chore in (self.pool.maintain_pool, _end_revoked_countdowns):
             hub.call_repeatedly(settings.tick_seconds / 2, chore)
+
+    def on_send_event_buffered(self) -> None:
+        """Publish events in bunches. One by one, they cost a short task a tenth more."""
+        if time.monotonic() >= self._flush_at:
+            self._flush_at = time.monotonic() + EVENT_DELAY_SECONDS
+            self.hub.call_later(EVENT_DELAY_SECONDS, super().on_send_event_buffered)
 
     def create_task_handler(self) -> Callable[[Message], None]:
         handle = super().create_task_handler()
