@@ -104,6 +104,10 @@ class Flower:
 
         return wait_until(shown, what=f"Flower to show {id} as {state}")
 
+    def worker_of(self, id):
+        """Who ended a job. An event tells, which may come after the job's state."""
+        return wait_until(lambda: self.task(id, "SUCCESS")["worker"], what="the job's worker")
+
     def everything(self):
         """The text of each page and API answer that tells of Redis or of a worker."""
         workers = wait_until(lambda: self.get("/api/workers?refresh=1").json())

@@ -12,7 +12,7 @@ import rwt
 from rwt.service.messages import TASKS
 from rwt_producer import Client
 from tests.cluster.harness import START_SECONDS, clean_environment, wait_until
-from tests.cluster.support import EDGES, QUICK, in_process, run_rwt, sender
+from tests.cluster.support import EDGES, QUICK, STEPS, in_process, run_rwt, sender
 from tests.deployment.support import ENDLESS, Up, alive
 
 pytestmark = pytest.mark.slow
@@ -116,7 +116,12 @@ def test_a_job_is_found_by_its_graphs_names_and_shows_its_options(up, client, fl
 def test_a_jobs_runtime_spans_its_tasks(client, flower):
     job = client.submit(EDGES, shards=2, **QUICK)
     shown = flower.task(job.id, "SUCCESS")
-    shards = [row for name, row in flower.inner_tasks(job.id).items() if "shard 0" in name][-3:]
+
+    def first_steps():
+        rows = [row for name, row in flower.inner_tasks(job.id).items() if "shard 0" in name]
+        return [row[0] for row in rows] == ["SUCCESS"] * STEPS and rows[-3:]
+
+    shards = wait_until(first_steps, what="the shard's tasks")
     runtimes = [float(n) / {"ms": 1000, "s": 1}[unit] for n, unit in (s[2].split() for s in shards)]
     status = job.status()
     assert shown["runtime"] == pytest.approx(status.ended - status.started)
@@ -162,7 +167,7 @@ def test_a_control_that_can_do_nothing_does_not_report_success(flower):
 def test_a_workers_page_is_up_to_date(client, flower):
     for _ in range(2):
         job = client.submit(EDGES, **QUICK)
-        worker = flower.task(job.id, "SUCCESS")["worker"]
+        worker = flower.worker_of(job.id)
         shown = flower.get(f"/worker/{worker}").text
         total = flower.get(f"/api/workers?refresh=1&workername={worker}").json()[worker]["stats"][
             "total"
@@ -213,7 +218,7 @@ def test_an_operator_finds_and_cancels_jobs_in_a_browser(
 
 
 def test_a_workers_page_shows_its_counts(client, flower):
-    worker = flower.task(client.submit(EDGES, **QUICK).id, "SUCCESS")["worker"]
+    worker = flower.worker_of(client.submit(EDGES, **QUICK).id)
 
     def counts():
         found = flower.get(f"/api/workers?refresh=1&workername={worker}").json()
@@ -228,7 +233,9 @@ def test_a_failed_job_shows_its_cause_as_text(client, flower):
     task = flower.task(job.id, "FAILURE")
     assert task["name"] == "rwt.signature"
     assert "may not read" in task["exception"]
-    wait_until(lambda: "may not read" in flower.inner_tasks(job.id)["rwt.load part 0"][-1])
+    wait_until(
+        lambda: "may not read" in flower.inner_tasks(job.id).get("rwt.load part 0", [""])[-1]
+    )
     (listed,) = flower.search(f"state:FAILURE {job.id}").values()
     assert "may not read" in listed["result"]  # a column of the list
     page = flower.get(f"/task/{job.id}").text
