@@ -7,8 +7,7 @@ from tests.cluster.harness import wait_until
 from tests.cluster.support import EDGES, QUICK, GatedCluster, assert_tidy, in_process, sender
 
 pytestmark = pytest.mark.slow
-BACKLOG = 80
-CELERY_BACKLOG = 150  # a worker takes dozens of messages in one turn
+BACKLOG = 150
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +70,10 @@ def test_a_celery_task_passes_a_backlog_of_them(held):
         return held.client.job(app.send_task("rwt.signature", (), kwargs, queue="rwt").id)
 
     with sender(held) as app, sender(held) as other_app:
-        backlog, newcomer = [send(app) for _ in range(CELERY_BACKLOG)], send(other_app)
+        backlog, newcomer = [send(app) for _ in range(BACKLOG)], send(other_app)
         held.open_gates()
         wait_until(lambda: newcomer.status().state != "unknown", 60)
-        assert started_before(newcomer, backlog) < CELERY_BACKLOG / 2
+        assert started_before(newcomer, backlog) < BACKLOG / 2
     for job in backlog:
         job.cancel()
     assert_tidy(held)

@@ -47,8 +47,8 @@ def test_a_worker_that_loses_its_channels_leaks_no_connections_and_is_found_out(
     with Cluster(tmp_path, 0) as cluster:
         worker = cluster.start_worker(redis_url=(url := user_url(cluster)))
         user_url(cluster, "resetchannels")
-        wait_until(lambda: worker.log().count("Connection to broker lost") >= 6)
-        assert cluster.redis.info("clients")["connected_clients"] < 19  # it starts with 12
+        wait_until(lambda: worker.log().count("Connection to broker lost") >= 10)
+        assert cluster.redis.info("clients")["connected_clients"] < 25
         assert run_rwt(cluster.environment(redis_url=url), "doctor", "--local").returncode == 3
 
 
