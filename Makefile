@@ -1,7 +1,7 @@
 PYTHON ?= python3
 JOBS ?= auto
 BIN := $(CURDIR)/.venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 export PATH := $(BIN):$(PATH):$(CURDIR)/.tools/bin
 # Without bytecode on disk, each of the many processes that tests start would compile rwt anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -15,10 +15,10 @@ demo: .venv/base.done
 	cd build/demo && $(BIN)/rwt compare karate.csv les_miserables.csv
 	cd build/demo && $(BIN)/rwt search graphs.rwtc graphs/ba_1.csv --top 5
 
-# The kernels are compiled first, or each process would do it at the same time.
+# The tests' processes fill the cores already, so NumPy's threads would only spin.
 test: .venv/dev.done servers
-	$(BIN)/python -c "from rwt_workers.kernels import load_kernels; load_kernels()"
-	$(BIN)/pytest --numprocesses $(JOBS) $(ARGS)
+	$(BIN)/python -m tests.warm_up
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(JOBS) $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .
@@ -40,7 +40,7 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 .venv/base.done: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable .
+	$(INSTALL) --compile-bytecode --editable .
 	touch $@
 
 .venv/dev.done: pyproject.toml | $(BIN)/uv
@@ -49,6 +49,6 @@ $(BIN)/uv:
 
 # karateclub pins old releases of NumPy and networkx, and runs on the current ones.
 .venv/bench.done: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable '.[bench]'
+	$(INSTALL) --compile-bytecode --editable '.[bench]'
 	$(INSTALL) --no-deps karateclub
 	touch $@
