@@ -29,7 +29,7 @@ def walked(title, call, command):
 
 def as_task(name, first, second, **options):
     """What has one worker run the whole call."""
-    return lambda backend: backend.call(f"rwt.{name}", first, second, dict(options))
+    return lambda backend: getattr(backend.client, name)(first, second, **options).result()
 
 
 def info(given):
