@@ -148,3 +148,8 @@ def test_each_layer_has_a_row_for_the_graphs_that_have_it():
     assert np.array_equal(against[4].lines[1].get_ydata(), whole.layers["direction"][1]["lean"])
     tallest = labels[0].collections[0].get_segments()[0][1, 1]
     assert tallest == pytest.approx(whole.layers["labels"]["count"][:3].max() / whole.n_nodes)
+
+
+def test_two_graphs_without_nodes_can_be_drawn(tmp_path):
+    plots.save_figure(plots.odd_nodes([], [], rwt.explain([], [])), tmp_path / "empty.svg")
+    assert "Every node has a counterpart" in (tmp_path / "empty.svg").read_text()

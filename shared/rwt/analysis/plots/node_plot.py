@@ -29,6 +29,8 @@ def odd_nodes(a: object, b: object, why: Explanation) -> Figure:
             for members, colour, label in dots:
                 x, y = np.exp(nodes.values[members][:, shown]).T
                 axes.scatter(x, y, 18, colour, alpha=0.6, linewidths=0, label=label)
+            if not len(nodes.ids):  # a log scale needs some value
+                axes.update_datalim([(1, 1)])
             axes.loglog(base=2)
             axes.xaxis.set_major_formatter("{x:,.0f}")
             axes.yaxis.set_major_formatter("{x:,.0f}")
