@@ -83,6 +83,11 @@ def test_an_iterable_is_read_no_further_than_it_is_used():
     assert len(list(graphs)) == 4
 
 
+def test_a_table_that_only_begins_like_a_report_is_listed(tmp_path):
+    (tmp_path / "a.csv").write_text("kind,id,target,weight\nx,a,b,1\n")
+    assert [source.name for source in named_sources(tmp_path)] == ["a.csv"]
+
+
 def test_batches_count_as_their_graphs():
     class Batch:
         def to_data_list(self):

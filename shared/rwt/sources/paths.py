@@ -37,7 +37,8 @@ _REPORT_HEADERS = (
     "name,rank,neighbour,score",
     "name,group,representative,score",
     "rank,name,graphs,distance,effect,",
-    "kind,id,target,",
+    "kind,id,target,before,after,",
+    "kind,id,target,direction,first,",
     "index,name,kind,changed,score,",
 )
 _HEAD_BYTES = 1_000
