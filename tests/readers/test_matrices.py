@@ -219,3 +219,8 @@ def test_a_frames_rows_and_columns_may_have_names_of_several_levels():
     names, values = pd.MultiIndex.from_product([["a", "b"], ["x", "y"]]), matrix(4)
     graph = load_graph(pd.DataFrame(values, names, names))
     assert (graph.ids[0], graph.degrees.tolist()) == ("(a, x)", (values > 0).sum(0).tolist())
+
+
+def test_the_zeros_of_a_matrix_market_array_are_no_edges_though_it_is_called_a_pattern(write):
+    text = "%%MatrixMarket matrix array pattern general\n3 3\n" + "\n".join("010101010")
+    assert load_graph(write(text, "a.mtx")).degrees.tolist() == [1, 2, 1]

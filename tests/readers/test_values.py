@@ -26,7 +26,7 @@ def test_numbers_have_the_bits_that_python_gives_them(form):
         ("1,234,567", "", 1234567),
         ("1\N{NO-BREAK SPACE}234", "", 1234),
         ("\N{MINUS SIGN}2", "", -2),
-        ("1e-999", "", 5e-324),
+        *((text, "", 5e-324) for text in ("1e-999", "2.5e-1234", "1E-12345")),
         ("TRUE", "", 1),
         ("-Inf", "", -np.inf),
         *((text, "", -7) for text in ("1,234", "1.2.3", "1e", "e5", "2024-01-02", "1_0", "+")),

@@ -51,7 +51,7 @@ def read_matrix_market(source: OpenFile) -> Edges:
     def values_at(rows: Rows, at: int) -> Array:
         if "complex" in banner:
             return rows.entries(rows.columns(at, at + 1)).view(complex)
-        if "pattern" in banner or (len(banner) <= 3 and (rows.widths <= at).any()):
+        if not dense and ("pattern" in banner or (len(banner) <= 3 and (rows.widths <= at).any())):
             return np.ones(len(rows), bool)
         values = rows.entries(rows.columns(at))
         return abs(values) if skew else values  # where the sign tells only the triangle

@@ -75,7 +75,9 @@ class Fields(NamedTuple):
         except ValueError:  # one is written in a way that Arrow doesn't know
             values = np.full(len(plain), np.nan)
         zeros = np.flatnonzero(values == 0)
-        values[zeros[data[self.ends[zeros] - 4] == ord("-")]] = np.nan  # 1e-999 is no zero
+        zeros = zeros[self.ends[zeros] - self.starts[zeros] >= len("1e-999")]
+        for digits in 3, 4, 5:  # of an exponent: 1e-999 is too small for a float, but no zero
+            values[zeros[data[self.ends[zeros] - digits - 1] == ord("-")]] = np.nan
         left = np.flatnonzero(filled & np.isnan(values))
         texts = self.take(left).texts()
         number = {text: read_number(text, decimal) for text in set(texts)}
