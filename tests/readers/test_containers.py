@@ -251,6 +251,29 @@ def test_a_folders_value_stays_out_of_a_name_that_spans_lines(write):
     assert list(load_graph(part.parents[1]).ids) == ["a\nb", "c"]
 
 
+@pytest.mark.parametrize("folder", ["day={}/", ""])
+@pytest.mark.parametrize("header", ["target,source", "source,target,weight"])
+def test_a_later_parts_other_header_is_refused(write, tmp_path, folder, header):
+    for at, names in enumerate(["source,target", header]):
+        write(f"{names}\na,b\nb,c\n", f"out/{folder.format(at)}part-0000{at}.csv")
+    with pytest.raises(InputError, match="isn't that of the first part"):
+        load_graph(tmp_path / "out")
+
+
+def test_a_folders_value_never_fills_a_short_row(write):
+    part = write("source,target,weight\na,b,2\nb,c\nc,d,3\n", "out/year=2024/day=7/part-0.csv")
+    assert load_graph(part.parents[2]).weights.tolist() == [2, 2, 1, 1, 3, 3]
+    assert load_graph(part.parents[2], weights="day").weights.tolist() == [7] * 6
+
+
+@pytest.mark.parametrize("other", ["weight=7/day=1", "weight=7"])
+def test_text_parts_below_other_keys_are_refused(write, tmp_path, other):
+    for folder in "day=3/weight=2", other:
+        write("source,target\na,b\n", f"out/{folder}/part-0.csv")
+    with pytest.raises(InputError, match=f"{other}/part-0.csv name other columns"):
+        load_graph(tmp_path / "out")
+
+
 def test_a_row_of_words_that_begins_every_part_gives_a_warning(write):
     for at in range(2):
         folder = write(f"wer,wen\nann{at},bo\nbo,cy{at}\n", f"out/{at}.part").parent

@@ -37,7 +37,13 @@ _BATCH_ROWS = 2**14
 
 
 def layout_of(source: OpenFile) -> Layout:
-    return text_layout(source, source.parts[0].keys if isinstance(source, OpenFolder) else {})
+    if not isinstance(source, OpenFolder):
+        return text_layout(source, {})
+    first = source.parts[0]
+    for part in source.parts:
+        if list(part.keys) != list(first.keys):
+            raise Unreadable(f"the folders of {first.name} and {part.name} name other columns")
+    return text_layout(source, first.keys)
 
 
 def is_matrix(source: OpenFile) -> bool:
@@ -126,7 +132,8 @@ def _stretches_of_parts(folder: OpenFolder, layout: Layout) -> Iterator[Stretch]
 def _stretch(rows: Rows, layout: Layout, keys: Mapping[str, str]) -> Stretch:
     """Of several bad rows, the first is the one that is reported, wherever blocks are cut."""
     try:
-        return _read_rows(_without_rules(rows.with_cells(keys.values()), layout), layout)
+        keyed = rows.with_cells(keys.values(), len(layout.header))
+        return _read_rows(_without_rules(keyed, layout), layout)
     except Unreadable as problem:
         if problem.line:
             _stretch(rows.take(rows.lines < problem.line), layout, keys)

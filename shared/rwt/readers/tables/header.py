@@ -101,8 +101,10 @@ def _named_header(head: Head, first: int, options: ReadOptions, keys: list[str])
         is_sentence = head.spaced and len(row) > head.width + 1
         if row[0].isdecimal() or is_sentence or not columns.names_endpoints(names):
             continue
-        below = {cell for other in rows[at + 1 :] if other != row for cell in other}
-        if not options.header and all(names[end] in below for end in columns.named_pairs(names)[0]):
+        ends = {names[end] for end in columns.named_pairs(names)[0]}
+        # A row with both names is the header of another part, whatever its other columns.
+        below = {cell for other in rows[at + 1 :] if not ends <= {*other, *keys} for cell in other}
+        if not options.header and ends <= below:
             return None
         forms = [list(map(is_numeric, other)) for other in rows[first:at] if _fits(head, other)]
         is_shared = any(other[0] in below for other in rows[first:at] if other[0])

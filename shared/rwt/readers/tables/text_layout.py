@@ -51,7 +51,8 @@ def text_layout(source: OpenFile, keys: Mapping[str, str]) -> Layout:
     while start and above and re.match(r"\s*([#%]|$)", above[-1]):
         above.pop()
 
-    below = text.take(np.arange(len(text)) >= start).without(header).with_cells(keys.values())
+    below = text.take(np.arange(len(text)) >= start).without(header)
+    below = below.with_cells(keys.values(), len(header))
     body = head if below is text else _head(below, source)
     if header:
         body = replace(body, names=_aligned([*header, *keys], body, "".join(above[-1:])))

@@ -76,17 +76,20 @@ class Rows:
             is_copy &= is_copy.any() and self.column(column).equal_to(name)
         return self.take(~is_copy)
 
-    def with_cells(self, cells: Collection[str]) -> "Rows":
-        """With these cells at the end of every row."""
+    def with_cells(self, cells: Collection[str], width: int) -> "Rows":
+        """With these cells at the end of every row, once empty ones have filled it to `width`."""
         if not cells:
             return self
-        (data, *bounds), (more, *added) = self.fields, Fields.of(list(cells))
-        places = self.firsts[1:].repeat(len(cells))
+        (data, *bounds), (more, *added) = self.fields, Fields.of(["", *cells])
+        counts = np.maximum(width - self.widths, 0) + len(cells)
+        totals = np.append(0, counts).cumsum(dtype=np.int32)
+        from_end = totals[1:].repeat(counts) - np.arange(totals[-1]) - 1
+        places, chosen = self.firsts[1:].repeat(counts), np.maximum(len(cells) - from_end, 0)
         starts, ends = (
-            np.insert(old, places, np.tile(new + len(data), len(self)))
+            np.insert(old, places, new[chosen] + len(data))
             for old, new in zip(bounds, added, strict=True)
         )
-        firsts = self.firsts + len(cells) * np.arange(len(self) + 1, dtype=np.int32)
+        firsts = self.firsts + totals
         return replace(self, fields=Fields(np.append(data, more), starts, ends), firsts=firsts)
 
     def column(self, *columns: int) -> Fields:
