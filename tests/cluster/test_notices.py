@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from rwt.service.server import TryLaterError
 from rwt.service.settings import Settings
 from rwt.service.store import Store
 from rwt_workers import notices
-from rwt_workers.cache import ShardCache
+from rwt_workers.cache import FileVersion, ShardCache
 from rwt_workers.notices import Board, Noticeboards
 from tests.cluster.harness import RedisServer
 
@@ -96,13 +95,21 @@ def test_a_step_takes_the_place_of_those_before_the_last(server, tmp_path):
     assert len(list(tmp_path.glob("*.*"))) == 2
 
 
-def test_a_late_write_for_an_earlier_step_has_the_step_run_again(server, tmp_path):
+@pytest.mark.parametrize("late", ["pin", "fetch"])
+def test_a_late_write_for_an_earlier_step_has_the_step_run_again(
+    server, tmp_path, monkeypatch, late
+):
+    version_of = FileVersion.of  # on many systems, writes within one tick leave the same time
+    timeless = staticmethod(lambda file, path: version_of(file, path)._replace(changed_ns=0))
+    monkeypatch.setattr(FileVersion, "of", timeless)
     cache, later = ShardCache(tmp_path, 1 << 30), BOARD._replace(step=3)
     own = Noticeboards(cache)
     with pytest.raises(TryLaterError), cache.unchanged():
         read(server, own, later)
-        time.sleep(0.02)  # a file's times may be as coarse as the kernel's tick
-        boards(tmp_path).pin(BOARD, 0, memoryview(PARTS[0][::-1]))
+        if late == "pin":
+            boards(tmp_path).pin(BOARD, 0, memoryview(PARTS[0][::-1]))
+        else:
+            boards(tmp_path).read(BOARD, [(server, str(n)) for n in reversed(range(len(PARTS)))])
     assert read(server, own, later) == WHOLE
 
 

@@ -89,6 +89,11 @@ class ShardCache:
         """
         return self._opened(Path(f"{self._path(job, series)}.{step % 2}"), size)
 
+    def mark_changed(self, file: BinaryIO) -> None:
+        """Lengthen a shared file before each write, since its times may be too coarse to tell."""
+        with self._locked():
+            os.pwrite(file.fileno(), b"\0", os.fstat(file.fileno()).st_size)
+
     def keep_only(self, open_jobs: Callable[[], Iterable[str]]) -> None:
         """Remove the shards of jobs that have ended."""
         # Listed first, or a job that starts in between would lose its files.

@@ -64,6 +64,7 @@ class Noticeboards:
                 self._cache.shared_file(*board) as file,
                 _locked(file, place, len(notice)),
             ):
+                self._cache.mark_changed(file)
                 write_at(file, place, [notice])
 
     def read(self, board: Board, blobs: Blobs) -> memoryview:
@@ -120,11 +121,29 @@ class Noticeboards:
                 whole = mapped(file)[:size]
                 for _ in range(_PASSES):
                     version = FileVersion.of(file, Path(file.name))
-                    _fill(board.job, file, whole, notices)
+                    self._fill(board.job, file, whole, notices)
                     if version.is_current():
                         return whole, version
         # The board is small, or the cache has no room.
         return memoryview(b"".join(_ask_servers(BlobServer.read, board.job, blobs))), None
+
+    def _fill(self, job: str, file: BinaryIO, whole: memoryview, notices: list[Notice]) -> None:
+        """Fetch each notice that isn't in its place. Those that another process holds go last."""
+        waiting = [(notice, fcntl.LOCK_NB) for notice in notices]
+        for notice, flags in waiting:
+            server, name, size, checksum, place = notice
+            try:
+                with _locked(file, place, size, flags):
+                    # Reading a hole through a map can kill the process, if the disk is full.
+                    is_written = os.lseek(file.fileno(), place, os.SEEK_HOLE) >= place + size
+                    if not (is_written and xxh3_64_hexdigest(whole[place:][:size]) == checksum):
+                        _, chunks = next(server.stream(job, [name]))
+                        self._cache.mark_changed(file)
+                        write_at(file, place, chunks)
+            except (BlockingIOError, PermissionError):
+                if not flags:
+                    raise
+                waiting.append((notice, 0))
 
 
 def _ask_servers(
@@ -136,23 +155,6 @@ def _ask_servers(
         names = [name for home, name in blobs if home is server]
         answers.update(zip(names, ask(server, job, names), strict=True))
     return [answers[name] for _, name in blobs]
-
-
-def _fill(job: str, file: BinaryIO, whole: memoryview, notices: list[Notice]) -> None:
-    """Fetch each notice that isn't in its place. Those that another process has in hand go last."""
-    waiting = [(notice, fcntl.LOCK_NB) for notice in notices]
-    for notice, flags in waiting:
-        server, name, size, checksum, place = notice
-        try:
-            with _locked(file, place, size, flags):
-                # Reading a hole through a map can kill the process, if the disk is full.
-                is_written = os.lseek(file.fileno(), place, os.SEEK_HOLE) >= place + size
-                if not (is_written and xxh3_64_hexdigest(whole[place : place + size]) == checksum):
-                    write_at(file, place, next(server.stream(job, [name]))[1])
-        except (BlockingIOError, PermissionError):
-            if not flags:
-                raise
-            waiting.append((notice, 0))
 
 
 @contextmanager
