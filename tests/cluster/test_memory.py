@@ -102,6 +102,13 @@ def test_a_job_that_another_app_leaves_no_room_for_is_refused(tight, monkeypatch
         assert tight.client.submit(EDGES, **QUICK).result(30) == in_process()
 
 
+def test_a_refused_request_keeps_no_place_among_the_uploads(tight):
+    tight.redis.config_set("maxmemory", 5 * MB)
+    with pytest.raises(rwt.ServiceError, match=r"needs \d+ MB of memory in Redis"):
+        tight.client.diff(DENSE, DENSE)
+    assert not tight.redis.exists("rwt:uploads")
+
+
 @pytest.mark.parametrize("edges", [GRAPH[:3_000], GRAPH], ids=["small", "large"])
 def test_a_redis_that_is_full_of_tasks_drains(start_cluster, edges):
     cluster = start_cluster(0, redis_arguments=["--maxmemory", "5mb"])

@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from contextlib import suppress
 from itertools import count, zip_longest
 
 from rwt.errors import ServiceError
@@ -38,7 +39,12 @@ class Room:
         self._result_bytes = result_bytes
         piece = added(piece, [result_bytes], [0] * len(held))
         if self._granted is None:
-            self._wait(held, piece)
+            try:
+                self._wait(held, piece)
+            except BaseException:
+                with suppress(ServiceError):
+                    self.give_up()  # or later uploads would wait behind this one
+                raise
         elif not self.ran_out and any(
             size > granted for size, granted in zip_longest(self.total, self._granted, fillvalue=0)
         ):
