@@ -152,6 +152,18 @@ def test_the_data_of_a_producer_that_died_in_its_upload_expires(start_cluster):
     wait_until(lambda: not cluster.redis.dbsize(), 5)
 
 
+def test_a_worker_renews_a_waiting_jobs_data_as_soon_as_it_sees_the_job(start_cluster, monkeypatch):
+    cluster = start_cluster(1, kind=GatedCluster)
+    cluster.order("shard", "pause")
+    cluster.client.submit(EDGES, shards=1, **QUICK)
+    cluster.caught("shard")
+    monkeypatch.setenv("RWT_WORK_TTL_SECONDS", "60")
+    with Client(cluster.url) as client:
+        for _ in range(2):
+            key = f"rwt:data:{client.submit(EDGES, **QUICK).id}"
+            wait_until(lambda key=key: cluster.redis.ttl(key) > 60, 5, "the data to be renewed")
+
+
 @pytest.mark.slow
 def test_a_long_job_outlives_its_keys_expiry_and_then_everything_expires(start_cluster):
     lives = {"work_ttl_seconds": 1.5, "result_ttl_seconds": 1}

@@ -45,7 +45,8 @@ class Heartbeat:
         self._worker, self._settings, self._cache = worker, settings, cache
         self._store = Store(settings, retries=1, worker=True)
         self._stopped, self._frozen = threading.Event(), FrozenProcesses(settings)
-        self._keep_at = [0.0] * len(self._store.servers)
+        self._renew_at: list[dict[str, float]] = [{} for _ in self._store.servers]
+        """For each server, when each job's data there is next due."""
         self._beating = self._repeat(self._beat)
         self._repeat(self._tidy)
         self._repeat(self._replace_frozen)
@@ -96,11 +97,13 @@ class Heartbeat:
 
     def _tend(self, server: int) -> None:
         """Measure a server's memory, and keep the open jobs' data there from expiring."""
-        if jobs := list(known_jobs):
+        if jobs := set(known_jobs):
             self._store.measure(server)
-            if time.monotonic() > self._keep_at[server]:
-                self._store.servers[server].keep(jobs)
-                self._keep_at[server] = time.monotonic() + self._settings.work_ttl_seconds / 4
+            now, due = time.monotonic(), self._renew_at[server]
+            fresh = {job: due[job] for job in jobs if due.get(job, now) > now}
+            self._store.servers[server].keep(jobs - fresh.keys())
+            later = now + self._settings.work_ttl_seconds / 4
+            self._renew_at[server] = dict.fromkeys(jobs, later) | fresh
 
     def _replace_frozen(self) -> None:
         busy = {request.worker_pid for request in tuple(state.active_requests)}
