@@ -260,6 +260,12 @@ def test_a_later_parts_other_header_is_refused(write, tmp_path, folder, header):
         load_graph(tmp_path / "out")
 
 
+def test_a_folders_value_never_fills_a_short_row_without_a_header(write):
+    part = write("1,2,2.5\n2,3\n3,4,3.5\n", "out/day=7/part-0.csv")
+    graph = load_graph(part.parents[1], weights=2)
+    assert graph.weights.tolist() == [2.5, 2.5, 1, 1, 3.5, 3.5]
+
+
 def test_a_folders_value_never_fills_a_short_row(write):
     part = write("source,target,weight\na,b,2\nb,c\nc,d,3\n", "out/year=2024/day=7/part-0.csv")
     assert load_graph(part.parents[2]).weights.tolist() == [2, 2, 1, 1, 3, 3]

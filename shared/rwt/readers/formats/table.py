@@ -132,7 +132,7 @@ def _stretches_of_parts(folder: OpenFolder, layout: Layout) -> Iterator[Stretch]
 def _stretch(rows: Rows, layout: Layout, keys: Mapping[str, str]) -> Stretch:
     """Of several bad rows, the first is the one that is reported, wherever blocks are cut."""
     try:
-        keyed = rows.with_cells(keys.values(), len(layout.header))
+        keyed = rows.with_cells(keys.values(), layout.first_key)
         return _read_rows(_without_rules(keyed, layout), layout)
     except Unreadable as problem:
         if problem.line:

@@ -71,6 +71,8 @@ class Layout(msgspec.Struct):
     decimal: str = ""
     widths: tuple[int, int] = (0, 2**31)
     """The fewest and the most fields that a row may have."""
+    first_key: int = 0
+    """The first of the columns that a part's `key=value` folders add."""
 
     @property
     def has_weights(self) -> bool:

@@ -52,14 +52,15 @@ def text_layout(source: OpenFile, keys: Mapping[str, str]) -> Layout:
         above.pop()
 
     below = text.take(np.arange(len(text)) >= start).without(header)
-    below = below.with_cells(keys.values(), len(header))
+    first_key = len(header) or head.width
+    below = below.with_cells(keys.values(), first_key)
     body = head if below is text else _head(below, source)
     if header:
         body = replace(body, names=_aligned([*header, *keys], body, "".join(above[-1:])))
     body.width = head.width + len(keys)
     layout = decide(body, options, stated)
     layout.header, layout.dialect, layout.preamble = header, text.dialect, source.top(len(above))
-    layout.decimal = _decimal(body, layout)
+    layout.decimal, layout.first_key = _decimal(body, layout), first_key
     stated.guessed &= layout.ends == (0, 1) and not (layout.matrix or options.columns)
     if stated.guessed and not about_nodes(header[:2]):
         stated.note = f"took {listed(header)} as a header; --no-header reads it as an edge"
