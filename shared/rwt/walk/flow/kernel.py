@@ -108,16 +108,11 @@ share_with_kernels(new_state, new_scratch)
 
 
 @kernel
-def walk_steps(
-    rules: Rules, view: View, state: State, steps: Range, nodes: Range, tallies: Tallies
+def walk_range(
+    rules: Rules, view: View, state: State, step: int, nodes: Range, tallies: Tallies
 ) -> None:
-    """Take a range of nodes, which starts a group, through a range of steps, and tally each.
-
-    Several steps at once must cover all nodes, with `state.totals` as their `tallies.steps`.
-    """
-    scratch = new_scratch(rules)
-    for step in range(steps[0], steps[1]):
-        walk_step(rules, view, state, step, nodes, tallies, scratch)
+    """Take a range of nodes, which starts a group, through one step, and tally it."""
+    walk_step(rules, view, state, step, nodes, tallies, new_scratch(rules))
 
 
 @inlined

@@ -24,7 +24,7 @@ LEAST_LANES, LANES_OF_FEW = 10, 58
 VERSION_1_ROW_BUDGET = 3_000_000  # a row's bytes times the edges
 
 # The kinds of view. The last two follow the arcs with their own weights.
-VIEWS = PLAIN, BY_WEIGHT, ALONG, AGAINST, WEIGHTED_ALONG, WEIGHTED_AGAINST = range(6)
+PLAIN, BY_WEIGHT, ALONG, AGAINST, WEIGHTED_ALONG, WEIGHTED_AGAINST = range(6)
 
 # The columns of a tally. With `w` walkers on a node of strength `s`, each curve has the sums of w,
 # of the chance that the node is no sink, of w * s and of w * w. `HUBS` is the sum of s * s.

@@ -11,7 +11,7 @@ from rwt.graph import Graph
 from rwt.native.floats import WIDTH
 from rwt.native.memory import require_memory
 from rwt.native.threads import thread_pool
-from rwt.walk.flow.kernel import Range, State, Tallies, new_state, walk_steps
+from rwt.walk.flow.kernel import Range, State, Tallies, new_state, walk_range
 from rwt.walk.flow.rows import View
 from rwt.walk.flow.rules import (
     CLOSED,
@@ -74,5 +74,5 @@ def step_range(rules: Rules, view: View, state: State, step: int, nodes: Range) 
     parts = Tallies(
         tally[:columns].reshape(1, -1), tally[columns:].reshape(1, *product_shape(rules))
     )
-    walk_steps(rules, view, state, (step, step + 1), nodes, parts)
+    walk_range(rules, view, state, step, nodes, parts)
     return tally
