@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -58,7 +59,7 @@ class ShardStep:
             (to, split.letter_blob(step + 1, shard, to), each) for to, each in result.letters
         )
         store.post(job, chain([tally], notices, letters))
-        for channel, node_bytes in channels(split.plan).items():
+        for channel, node_bytes in self._channels.items():
             if channel in result.notices:
                 place = node_bytes * split.bounds[shard]
                 self.boards.pin(self._board(channel, step + 1), place, result.notices[channel])
@@ -85,7 +86,7 @@ class ShardStep:
         """Redis still has that notice, since only this step's commit frees it."""
         server = self.store.server_for(self.shard)
         name = self.split.notice_blob(self.step - 1, channel, self.shard)
-        place = channels(self.split.plan)[channel] * self.split.bounds[self.shard]
+        place = self._channels[channel] * self.split.bounds[self.shard]
         self.boards.recall(self._board(channel, self.step - 1), server, name, place, into)
 
     def kept(self, name: str, make: Make) -> memoryview:
@@ -98,9 +99,13 @@ class ShardStep:
         notices = served_notices(self.split, self.step - 1, self.shard)
         self.store.server_for(self.shard).discard(self.job, self._letters + notices)
 
+    @cached_property
+    def _channels(self) -> dict[str, int]:
+        return channels(self.split.plan)
+
     def _board(self, channel: str, step: int) -> Board:
         plan = self.split.plan
-        size = channels(plan)[channel] * plan.n_connected
+        size = self._channels[channel] * plan.n_connected
         order = plan.first_run * plan.run_steps + step
         return Board(self.job, f"{self.split.blob}.{channel}", order, size)
 

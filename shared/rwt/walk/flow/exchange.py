@@ -46,10 +46,10 @@ def step_shard(plan: Plan, shard: Shard, step: int, mail: Mail) -> StepResult:
     later.fill(0)
     if iteration:
         before += np.frombuffer(mail.notices("tally")).reshape(-1, *before.shape).sum(axis=0)
+    else:
+        no_sink.fill(0)
     if 0 < iteration <= rules.iterations:
         mail.own_letter(letter)
-    elif not iteration:
-        no_sink.fill(0)
 
     notices: dict[str, Array] = {}
     for number, view in enumerate(views):
